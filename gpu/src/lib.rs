@@ -1,0 +1,12 @@
+//! oxel's kernels, a module for each operation. They hold the schedule; the maths is `oxel-shared`.
+
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
+// Nearly every line of a kernel touches memory or other threads. Each `unsafe fn` states what it
+// relies on, and the emulator checks it.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+#[cfg(feature = "mip")]
+pub mod mip;
+mod srgb;
+mod surface;

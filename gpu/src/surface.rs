@@ -1,0 +1,115 @@
+//! Rows of stored texels in global memory.
+
+use oxel_shared::storage::Raw;
+use oxel_std::Global;
+
+/// A place in a picture. Where the size of a texel is a constant, each access is one instruction.
+///
+/// Single texels are streamed, which leaves the L2 cache to the large carry of the strips.
+#[derive(Clone, Copy)]
+pub struct Surface {
+    start: Global<u8>,
+    pitch: u64,
+    texel_bytes: u32,
+}
+
+impl Surface {
+    /// The first texel of rows that are `pitch` bytes apart.
+    #[inline(always)]
+    pub fn new(start: Global<u8>, pitch: u64, texel_bytes: u32) -> Self {
+        Self { start, pitch, texel_bytes }
+    }
+
+    /// The first texel of rows of `width` texels with no gaps.
+    #[inline(always)]
+    pub fn packed(start: Global<u8>, width: u32, texel_bytes: u32) -> Self {
+        Self::new(start, u64::from(width) * u64::from(texel_bytes), texel_bytes)
+    }
+
+    /// The texel `x` to the right and `y` down.
+    #[inline(always)]
+    pub fn at(self, x: u32, y: u32) -> Self {
+        let offset = u64::from(y) * self.pitch + u64::from(x) * u64::from(self.texel_bytes);
+        Self { start: self.start.offset(offset), ..self }
+    }
+
+    /// # Safety
+    /// As for [`Global::load`].
+    #[inline(always)]
+    pub unsafe fn load(self) -> Raw {
+        match self.texel_bytes {
+            1 => [self.start.load_streaming().into(), 0, 0, 0],
+            2 => [self.start.cast::<u16>().load_streaming().into(), 0, 0, 0],
+            4 => [self.start.cast().load_streaming(), 0, 0, 0],
+            8 => {
+                let [a, b]: [u32; 2] = self.start.cast().load_streaming();
+                [a, b, 0, 0]
+            }
+            _ => self.start.cast().load_streaming(),
+        }
+    }
+
+    /// Reads four texels, up to 16 bytes at a time.
+    ///
+    /// # Safety
+    /// As for [`Global::load`], aligned to that.
+    #[inline(always)]
+    pub unsafe fn load_four(self) -> [Raw; 4] {
+        let chunk = |index| self.start.cast::<Raw>().offset(index).load();
+        let narrow = |[a, b, c, d]: Raw| [[a, 0, 0, 0], [b, 0, 0, 0], [c, 0, 0, 0], [d, 0, 0, 0]];
+        match self.texel_bytes {
+            1 => {
+                let all: u32 = self.start.cast().load();
+                narrow([all, all >> 8, all >> 16, all >> 24])
+            }
+            2 => {
+                let [left, right]: [u32; 2] = self.start.cast().load();
+                narrow([left, left >> 16, right, right >> 16])
+            }
+            4 => narrow(chunk(0)),
+            8 => {
+                let ([a, b, c, d], [e, f, g, h]) = (chunk(0), chunk(1));
+                [[a, b, 0, 0], [c, d, 0, 0], [e, f, 0, 0], [g, h, 0, 0]]
+            }
+            _ => [chunk(0), chunk(1), chunk(2), chunk(3)],
+        }
+    }
+
+    /// # Safety
+    /// As for [`Global::store`].
+    #[inline(always)]
+    pub unsafe fn store(self, raw: Raw) {
+        self.store_if(true, raw);
+    }
+
+    /// # Safety
+    /// As for [`Global::store_streaming_if`].
+    #[inline(always)]
+    pub unsafe fn store_if(self, condition: bool, raw: Raw) {
+        match self.texel_bytes {
+            1 => self.start.store_streaming_if(condition, raw[0] as u8),
+            2 => self.start.cast().store_streaming_if(condition, raw[0] as u16),
+            4 => self.start.cast().store_streaming_if(condition, raw[0]),
+            8 => self.start.cast().store_streaming_if(condition, [raw[0], raw[1]]),
+            _ => self.start.cast().store_streaming_if(condition, raw),
+        }
+    }
+
+    /// Writes two texels, at once if they fit in 16 bytes.
+    ///
+    /// # Safety
+    /// As for [`Global::store`], aligned to what is written at once.
+    #[inline(always)]
+    pub unsafe fn store_two(self, a: Raw, b: Raw) {
+        match self.texel_bytes {
+            1 => self.start.cast().store([a[0] as u8, b[0] as u8]),
+            2 => self.start.cast().store([a[0] as u16, b[0] as u16]),
+            4 => self.start.cast().store([a[0], b[0]]),
+            8 => self.start.cast().store([a[0], a[1], b[0], b[1]]),
+            _ => {
+                self.store(a);
+                self.at(1, 0).store(b);
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Runs `oxel-std` kernels on NVIDIA GPUs, through cust. It knows nothing of images.
+//!
+//! The driver is loaded at run time, so a program that links this starts on any machine.
+
+mod card;
+mod context;
+mod driver;
+mod forwards;
+mod stream;
+
+pub use card::{Card, cards};
+pub use cust;
+pub use stream::CudaStream;

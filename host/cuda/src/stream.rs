@@ -1,0 +1,155 @@
+//! Memory and launches on a CUDA stream.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::Arc;
+
+use cust::stream::StreamFlags;
+use cust::sys;
+use oxel_std::Grid;
+use oxel_std::launch::{Function, Kernel, Result, Stream};
+
+use crate::Card;
+use crate::context::Context;
+use crate::driver::Check;
+
+/// The most arguments that a kernel may have, its grid included.
+const MAX_ARGUMENTS: usize = 32;
+
+/// A stream in a card's primary context. Any thread may use it, and keeps its own current context.
+#[derive(Clone)]
+pub struct CudaStream(Arc<Inner>);
+
+struct Inner {
+    raw: sys::CUstream,
+    /// Absent if the stream is someone else's. It is dropped before the context.
+    _owned: Option<cust::stream::Stream>,
+    context: Arc<Context>,
+}
+
+// SAFETY: The driver's calls are thread-safe, and a stream belongs to no thread.
+unsafe impl Send for Inner {}
+// SAFETY: As above.
+unsafe impl Sync for Inner {}
+
+impl CudaStream {
+    /// Opens `card`, with a new stream.
+    pub fn open(card: Card) -> Result<Self> {
+        Self::create(Arc::new(Context::new(card)?))
+    }
+
+    /// A new stream on the same card.
+    pub fn sibling(&self) -> Result<Self> {
+        Self::create(self.0.context.clone())
+    }
+
+    /// The caller's own stream on the same card.
+    ///
+    /// # Safety
+    /// `raw` must be a stream of the card's primary context, or null for the legacy default stream,
+    /// and outlive the result. The per-thread stream will not do: it is many streams.
+    pub unsafe fn wrap(&self, raw: *mut c_void) -> Self {
+        Self(Arc::new(Inner { raw: raw.cast(), _owned: None, context: self.0.context.clone() }))
+    }
+
+    fn create(context: Arc<Context>) -> Result<Self> {
+        let _entered = context.enter()?;
+        let stream =
+            cust::stream::Stream::new(StreamFlags::DEFAULT, None).check("create a stream")?;
+        Ok(Self(Arc::new(Inner { raw: stream.as_inner(), _owned: Some(stream), context })))
+    }
+
+    /// The `CUstream`.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.0.raw.cast()
+    }
+
+    /// The card that it is on.
+    pub fn card(&self) -> &Card {
+        &self.0.context.card
+    }
+}
+
+impl Stream for CudaStream {
+    fn alloc(&self, bytes: u64) -> Result<u64> {
+        let _entered = self.0.context.enter()?;
+        let mut address = 0;
+        // SAFETY: It writes one address.
+        unsafe { sys::cuMemAlloc_v2(&mut address, bytes as usize) }
+            .check(format_args!("allocate {bytes} bytes on the GPU"))?;
+        Ok(address)
+    }
+
+    unsafe fn free(&self, address: u64) {
+        let _entered = self.0.context.enter();
+        // SAFETY: The caller gives the memory up, and work on any stream is done with it.
+        unsafe {
+            sys::cuCtxSynchronize();
+            sys::cuMemFree_v2(address);
+        }
+    }
+
+    unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        let _entered = self.0.context.enter()?;
+        // SAFETY: The caller vouches for the range, and `bytes` is borrowed until the copy is done.
+        unsafe {
+            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.0.raw)
+        }
+        .check("copy to the GPU")?;
+        self.synchronize()
+    }
+
+    unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        let _entered = self.0.context.enter()?;
+        // SAFETY: The caller vouches for the range, and `bytes` is borrowed until the copy is done.
+        unsafe {
+            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), self.0.raw)
+        }
+        .check("copy from the GPU")?;
+        self.synchronize()
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        let _entered = self.0.context.enter()?;
+        // SAFETY: The stream is alive.
+        unsafe { sys::cuStreamSynchronize(self.0.raw) }.check("finish the GPU's work")
+    }
+
+    fn load<K: Kernel>(&self, ptx: &'static str) -> Result<Function> {
+        self.0.context.load(ptx, K::NAME, K::THREADS)
+    }
+
+    unsafe fn launch<K: Kernel>(
+        &self,
+        function: Function,
+        blocks: u32,
+        grid: Grid,
+        args: K::Args,
+    ) -> Result<()> {
+        let _entered = self.0.context.enter()?;
+        let mut pointers = [ptr::null_mut::<c_void>(); MAX_ARGUMENTS];
+        pointers[0] = (&raw const grid).cast_mut().cast();
+        for (index, bytes) in K::bytes(&args).as_ref().iter().enumerate() {
+            pointers[index + 1] = bytes.as_ptr().cast_mut().cast();
+        }
+        let (function, stream, pointers) =
+            (function.handle as sys::CUfunction, self.0.raw, pointers.as_mut_ptr());
+        // SAFETY: The driver copies each argument during the call, and `Kernel` vouches for their
+        // types. The caller answers for their values.
+        unsafe {
+            sys::cuLaunchCooperativeKernel(
+                function,
+                blocks,
+                1,
+                1,
+                K::THREADS,
+                1,
+                1,
+                0,
+                stream,
+                pointers,
+            )
+        }
+        .check(format_args!("launch `{}`", K::NAME))
+    }
+}

@@ -1,0 +1,38 @@
+//! Draws the sample texture: `cargo run --example leaves -- docs/leaves.png`.
+//!
+//! The leaves have a cut-out alpha over hidden magenta, which a careless mip filter lets through.
+
+use std::f32::consts::TAU;
+
+use image::{Rgba, RgbaImage};
+
+const SIDE: u32 = 512;
+const LEAVES: u32 = 34;
+
+fn main() -> image::ImageResult<()> {
+    let path = std::env::args_os().nth(1).unwrap_or("leaves.png".into());
+    let pixel = |x: u32, y: u32| {
+        let centred = |at: u32| (at as f32 + 0.5) * 2.0 / SIDE as f32 - 1.0;
+        let top = (0..LEAVES).rev().find_map(|number| leaf(number, centred(x), centred(y)));
+        Rgba(top.unwrap_or([255, 0, 255, 0]))
+    };
+    RgbaImage::from_fn(SIDE, SIDE, pixel).save(path)
+}
+
+/// Leaves grow from the centre, each a golden angle on from the last and a little shorter.
+fn leaf(number: u32, x: f32, y: f32) -> Option<[u8; 4]> {
+    let age = number as f32 / LEAVES as f32;
+    let (sin, cos) = (number as f32 * TAU * 0.381_966).sin_cos();
+    let length = 0.97 - 0.7 * age;
+    let along = (x * cos + y * sin) / length;
+    let across = ((y * cos - x * sin) / length - 0.25 * along * (1.0 - along)).abs();
+    let teeth = 1.0 - 0.15 * (along * 22.0).fract();
+    let width = 0.75 * along * along * (1.0 - along) * teeth;
+    if along <= 0.0 || across >= width {
+        return None;
+    }
+    let vein = across < 0.005 || ((along - 1.5 * across) * 14.0).fract() < 0.1;
+    let light = (0.45 + 0.55 * along) * if vein { 1.3 } else { 1.0 };
+    let shade = |old: f32, young: f32| (light * (old + (young - old) * age)) as u8;
+    Some([shade(40.0, 170.0), shade(130.0, 195.0), shade(50.0, 60.0), 255])
+}

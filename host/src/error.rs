@@ -1,0 +1,75 @@
+//! What can go wrong.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this crate that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why something could not be done. Its text is complete, with the file's name where there is one.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Something went wrong with a file.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: Box<Error>,
+    },
+    /// Reading or writing failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The data is damaged, or of a kind that oxel does not read.
+    #[error("{0}")]
+    Decode(String),
+    /// An image has more pixels than allowed.
+    #[error("{width}x{height} is over the limit of {limit} pixels")]
+    TooLarge {
+        /// Its width.
+        width: u32,
+        /// Its height.
+        height: u32,
+        /// The most pixels allowed.
+        limit: u64,
+    },
+    /// The arguments make no sense, alone or together.
+    #[error("{0}")]
+    Invalid(String),
+    /// There is no usable GPU, or it failed.
+    #[error("{0}")]
+    Gpu(String),
+}
+
+impl Error {
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        Self::File { path: path.into(), cause: Box::new(self) }
+    }
+}
+
+impl From<oxel_std::launch::Error> for Error {
+    fn from(error: oxel_std::launch::Error) -> Self {
+        Self::Gpu(error.0)
+    }
+}
+
+/// Returns [`Error::Invalid`] unless a condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)*) => {
+        if !$condition {
+            return Err($crate::Error::Invalid(format!($($message)*)));
+        }
+    };
+}
+pub(crate) use require;
+
+/// `count` zeroed values, or an error where `vec!` would abort.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
+    let values = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
+    values.ok_or_else(|| {
+        let message =
+            format!("cannot allocate {} bytes", u128::from(count) * size_of::<T>() as u128);
+        io::Error::new(io::ErrorKind::OutOfMemory, message).into()
+    })
+}

@@ -1,0 +1,125 @@
+//! Pixel formats, and what their colour and alpha mean.
+
+use std::fmt;
+
+use oxel_shared::storage::{Sample, Storage};
+
+/// What colour values stand for. Alpha is always linear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Color {
+    /// Light through the sRGB curve. It is decoded, filtered, and encoded again.
+    Srgb,
+    /// Light or data, filtered as it is.
+    Linear,
+}
+
+/// What the fourth channel means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Alpha {
+    /// Straight in and out. Colour is weighted by alpha, or is the plain mean where all is clear.
+    Weighted,
+    /// Straight in, and premultiplied out, level 0 included.
+    Premultiply,
+    /// Premultiplied in and out.
+    Premultiplied,
+    /// A fourth channel of data.
+    Independent,
+}
+
+/// Declares each format once: its storage, then its Vulkan and DXGI numbers, linear and sRGB.
+macro_rules! formats {
+    ($($name:ident $text:literal $channels:literal x $sample:ident, $vulkan:expr, $dxgi:expr;)*) => {
+        /// How a pixel is stored. Channels are in the order red, green, blue, alpha, and little-endian.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Format {
+            $(#[doc = concat!(stringify!($channels), " × `", stringify!($sample), "`.")] $name,)*
+        }
+
+        impl Format {
+            pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
+
+            fn row(self) -> (&'static str, Storage, &'static [u32], &'static [u32]) {
+                match self {
+                    $(Self::$name => {
+                        ($text, Storage { sample: Sample::$sample, channels: $channels }, &$vulkan, &$dxgi)
+                    })*
+                }
+            }
+        }
+    };
+}
+
+formats! {
+    R8      "r8"      1 x U8,  [9, 15],  [61];
+    Rg8     "rg8"     2 x U8,  [16, 22], [49];
+    Rgba8   "rgba8"   4 x U8,  [37, 43], [28, 29];
+    R16     "r16"     1 x U16, [70],     [56];
+    Rg16    "rg16"    2 x U16, [77],     [35];
+    Rgba16  "rgba16"  4 x U16, [91],     [11];
+    R16F    "r16f"    1 x F16, [76],     [54];
+    Rg16F   "rg16f"   2 x F16, [83],     [34];
+    Rgba16F "rgba16f" 4 x F16, [97],     [10];
+    R32F    "r32f"    1 x F32, [100],    [41];
+    Rg32F   "rg32f"   2 x F32, [103],    [16];
+    Rgba32F "rgba32f" 4 x F32, [109],    [2];
+}
+
+impl Format {
+    /// The size of a pixel.
+    pub fn bytes_per_pixel(self) -> usize {
+        self.storage().bytes() as usize
+    }
+
+    /// Its `VkFormat`, if Vulkan has one that says `color`.
+    pub fn vulkan(self, color: Color) -> Option<u32> {
+        self.row().2.get(usize::from(color == Color::Srgb)).copied()
+    }
+
+    /// Its `DXGI_FORMAT`, if Direct3D has one that says `color`.
+    pub fn dxgi(self, color: Color) -> Option<u32> {
+        self.row().3.get(usize::from(color == Color::Srgb)).copied()
+    }
+
+    pub(crate) fn storage(self) -> Storage {
+        self.row().1
+    }
+
+    /// The format that an API's `number` stands for, where `of` is [`Self::vulkan`] or [`Self::dxgi`].
+    pub(crate) fn numbered(
+        number: u32,
+        of: fn(Self, Color) -> Option<u32>,
+    ) -> Option<(Self, Color)> {
+        let mut all =
+            Self::ALL.iter().flat_map(|&format| [(format, Color::Linear), (format, Color::Srgb)]);
+        all.find(|&(format, color)| of(format, color) == Some(number))
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.row().0)
+    }
+}
+
+impl fmt::Display for Color {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Srgb => "srgb",
+            Self::Linear => "linear",
+        })
+    }
+}
+
+impl fmt::Display for Alpha {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Weighted => "weighted",
+            Self::Premultiply => "premultiply",
+            Self::Premultiplied => "premultiplied",
+            Self::Independent => "independent",
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! Images and chains in a GPU's memory.
+
+use std::fmt;
+use std::sync::Arc;
+
+use oxel_std::Global;
+use oxel_std::launch::{Buffer, Stream};
+
+use super::{AnyStream, Gpu};
+use crate::error::{require, zeroed};
+use crate::{Chain, ChainInfo, Image, ImageInfo, Result};
+
+/// Device memory, ours or the caller's. Whatever holds it knows its size, and keeps within it.
+#[derive(Clone)]
+pub(crate) struct Memory {
+    gpu: Gpu,
+    address: u64,
+    _owned: Option<Arc<Buffer<AnyStream>>>,
+}
+
+impl Memory {
+    pub fn alloc(gpu: &Gpu, bytes: usize) -> Result<Self> {
+        let buffer = Buffer::new(&gpu.stream, bytes as u64)?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            address: buffer.global::<u8>().address(),
+            _owned: Some(Arc::new(buffer)),
+        })
+    }
+
+    /// # Safety
+    /// The memory must be allocated on `gpu`, to the size that its holder describes.
+    pub unsafe fn wrap(gpu: &Gpu, address: u64, alignment: u64) -> Result<Self> {
+        require!(
+            address != 0 && address.is_multiple_of(alignment),
+            "the device address {address:#x} is null or no multiple of {alignment}"
+        );
+        Ok(Self { gpu: gpu.clone(), address, _owned: None })
+    }
+
+    pub fn is_on(&self, gpu: &Gpu) -> bool {
+        self.gpu.stream.same_device(&gpu.stream)
+    }
+
+    pub fn global(&self) -> Global<u8> {
+        Global::at(self.address)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.write_at(0, bytes)
+    }
+
+    fn write_at(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: The holder keeps within its size.
+        Ok(unsafe { self.gpu.stream.write(self.address + offset as u64, bytes) }?)
+    }
+
+    fn read(&self, offset: usize, count: usize) -> Result<Vec<u8>> {
+        let mut bytes = zeroed(count as u64)?;
+        // SAFETY: The holder keeps within its size.
+        unsafe { self.gpu.stream.read(self.address + offset as u64, &mut bytes) }?;
+        Ok(bytes)
+    }
+}
+
+impl fmt::Debug for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:#x} on {}", self.address, self.gpu)
+    }
+}
+
+/// An image in a GPU's memory. A clone is the same memory.
+#[derive(Clone, Debug)]
+pub struct GpuImage {
+    pub(super) info: ImageInfo,
+    pub(super) pitch: usize,
+    pub(crate) memory: Memory,
+}
+
+impl GpuImage {
+    /// Its size and format.
+    pub fn info(&self) -> ImageInfo {
+        self.info
+    }
+
+    /// The device address of its first row.
+    pub fn address(&self) -> u64 {
+        self.memory.address
+    }
+
+    /// The bytes from one row to the next.
+    pub fn pitch(&self) -> usize {
+        self.pitch
+    }
+
+    /// Overwrites it with `image`, after the work on its stream, and waits.
+    pub fn write(&self, image: &Image) -> Result<()> {
+        let info = image.info();
+        self.info.require_shape(&info)?;
+        if self.pitch == info.row_bytes() {
+            return self.memory.write(&image.packed());
+        }
+        (0..info.height)
+            .try_for_each(|y| self.memory.write_at(y as usize * self.pitch, image.row(y)))
+    }
+}
+
+/// A mip chain in a GPU's memory, all levels packed in one buffer. A clone is the same memory.
+#[derive(Clone, Debug)]
+pub struct GpuChain {
+    pub(crate) info: ChainInfo,
+    pub(crate) memory: Memory,
+}
+
+impl GpuChain {
+    /// Its format and the places of its levels.
+    pub fn info(&self) -> ChainInfo {
+        self.info
+    }
+
+    /// The device address of the buffer.
+    pub fn address(&self) -> u64 {
+        self.memory.address
+    }
+
+    /// Level 0, to write or render into and then make the other levels from.
+    pub fn base(&self) -> GpuImage {
+        let (ChainInfo { format, color, alpha, file, .. }, level) = (self.info, self.info.level(0));
+        let info =
+            ImageInfo { width: level.width, height: level.height, format, color, alpha, file };
+        GpuImage { info, pitch: level.pitch, memory: self.memory.clone() }
+    }
+
+    /// Copies it to the host, after the work on its stream.
+    pub fn download(&self) -> Result<Chain> {
+        self.download_below(Arc::new(self.memory.read(0, self.info.level(0).bytes())?))
+    }
+
+    pub(crate) fn download_below(&self, base: Arc<Vec<u8>>) -> Result<Chain> {
+        let lower = self.memory.read(self.info.level(1).offset, self.info.lower_bytes())?;
+        Ok(Chain { info: self.info, base, lower, made_on: Some(self.memory.gpu.to_string()) })
+    }
+}

@@ -1,0 +1,87 @@
+//! One type for a CUDA stream and for the emulator, so that both run the same launch code.
+
+// With neither feature there is no stream, and no way into these functions.
+#![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
+
+use oxel_std::Grid;
+use oxel_std::launch::{Function, Kernel, Result, Stream};
+
+#[derive(Clone)]
+pub enum AnyStream {
+    #[cfg(feature = "cuda")]
+    Cuda(oxel_cuda::CudaStream),
+    #[cfg(feature = "emulator")]
+    Emulator(oxel_emulator::Emulator),
+}
+
+macro_rules! on {
+    ($any:expr, $stream:ident => $both:expr) => {
+        on!($any, $stream => $both, $stream => $both)
+    };
+    ($any:expr, $cuda:pat => $on_cuda:expr, $emulator:pat => $on_emulator:expr) => {
+        match $any {
+            #[cfg(feature = "cuda")]
+            AnyStream::Cuda($cuda) => $on_cuda,
+            #[cfg(feature = "emulator")]
+            AnyStream::Emulator($emulator) => $on_emulator,
+            #[cfg(not(any(feature = "cuda", feature = "emulator")))]
+            _ => unreachable!(),
+        }
+    };
+}
+
+impl AnyStream {
+    pub fn name(&self) -> String {
+        on!(self, cuda => format!("cuda:{}", cuda.card().index), _ => "emulator".into())
+    }
+
+    pub fn sibling(&self) -> Result<Self> {
+        on!(self, cuda => cuda.sibling().map(Self::Cuda), _ => Ok(self.clone()))
+    }
+
+    pub fn same_device(&self, other: &Self) -> bool {
+        on!(self,
+            a => on!(other, b => a.card().index == b.card().index, _ => false),
+            a => on!(other, _ => false, b => a.same_device(b)))
+    }
+}
+
+impl Stream for AnyStream {
+    fn alloc(&self, bytes: u64) -> Result<u64> {
+        on!(self, stream => stream.alloc(bytes))
+    }
+
+    unsafe fn free(&self, address: u64) {
+        // SAFETY: The contract is the same.
+        unsafe { on!(self, stream => stream.free(address)) }
+    }
+
+    unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        // SAFETY: The contract is the same.
+        unsafe { on!(self, stream => stream.write(address, bytes)) }
+    }
+
+    unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: The contract is the same.
+        unsafe { on!(self, stream => stream.read(address, bytes)) }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        on!(self, stream => stream.synchronize())
+    }
+
+    fn load<K: Kernel>(&self, ptx: &'static str) -> Result<Function> {
+        on!(self, stream => stream.load::<K>(ptx))
+    }
+
+    unsafe fn launch<K: Kernel>(
+        &self,
+        function: Function,
+        blocks: u32,
+        grid: Grid,
+        args: K::Args,
+    ) -> Result<()> {
+        // SAFETY: The contract is the same.
+        unsafe { on!(self, stream => stream.launch::<K>(function, blocks, grid, args)) }
+    }
+}

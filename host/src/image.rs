@@ -1,0 +1,160 @@
+//! An image in the host's memory.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use oxel_shared::mip::MAX_SIDE;
+
+use crate::error::require;
+use crate::{Alpha, Color, Format, Result};
+
+/// Far more than any memory holds, and little enough that no size in bytes overflows.
+const MAX_PIXELS: u64 = 1 << 40;
+
+/// An image's size and format, and how its pixels are taken unless options say otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageInfo {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) format: Format,
+    pub(crate) color: Color,
+    pub(crate) alpha: Alpha,
+    /// The channels that it had in its file, if it comes from one.
+    pub(crate) file: Option<Channels>,
+}
+
+/// Grey has red, green and blue alike. Opaque has no alpha of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Channels {
+    pub grey: bool,
+    pub opaque: bool,
+}
+
+impl ImageInfo {
+    /// Describes pixels in memory: sRGB if they are [`Format::Rgba8`], otherwise linear, and with
+    /// [`Alpha::Weighted`]. A side is 1 to 2³⁰.
+    pub fn new(width: u32, height: u32, format: Format) -> Result<Self> {
+        require!(width > 0 && height > 0, "an image of {width}x{height} has no pixels");
+        require!(
+            width.max(height) <= MAX_SIDE && u64::from(width) * u64::from(height) <= MAX_PIXELS,
+            "{width}x{height} is over the limits of 2^30 pixels a side and 2^40 in all"
+        );
+        let color = if format == Format::Rgba8 { Color::Srgb } else { Color::Linear };
+        Ok(Self { width, height, format, color, alpha: Alpha::Weighted, file: None })
+    }
+
+    /// The width, in pixels.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// The height, in pixels.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// How the pixels are stored.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub(crate) fn row_bytes(&self) -> usize {
+        self.width as usize * self.format.bytes_per_pixel()
+    }
+
+    pub(crate) fn require_shape(&self, given: &Self) -> Result<()> {
+        let shape = |info: &Self| (info.width, info.height, info.format);
+        let text = |info: &Self| format!("{}x{} {}", info.width, info.height, info.format);
+        require!(
+            shape(self) == shape(given),
+            "expected an image of {}, not {}",
+            text(self),
+            text(given)
+        );
+        Ok(())
+    }
+
+    /// Checks that rows `stride` bytes apart do not overlap, and returns the bytes that they span.
+    pub(crate) fn span(&self, stride: usize) -> Result<usize> {
+        let row = self.row_bytes();
+        require!(stride >= row, "rows of {row} bytes cannot be {stride} bytes apart");
+        let span =
+            stride.checked_mul(self.height as usize - 1).and_then(|gaps| gaps.checked_add(row));
+        span.ok_or_else(|| {
+            crate::Error::Invalid(format!("rows {stride} bytes apart do not fit in memory"))
+        })
+    }
+}
+
+/// Pixels, owned or borrowed, top row first.
+#[derive(Clone)]
+pub struct Image<'a> {
+    info: ImageInfo,
+    pixels: Pixels<'a>,
+    stride: usize,
+}
+
+#[derive(Clone)]
+enum Pixels<'a> {
+    /// A chain whose level 0 is this image shares them.
+    Owned(Arc<Vec<u8>>),
+    Borrowed(&'a [u8]),
+}
+
+impl Image<'static> {
+    /// Takes rows with no gaps between them.
+    pub fn new(info: ImageInfo, pixels: Vec<u8>) -> Result<Self> {
+        let (stride, given) = (info.row_bytes(), pixels.len());
+        let needed = info.span(stride)?;
+        require!(given == needed, "the image takes {needed} bytes, and {given} were given");
+        Ok(Self { info, pixels: Pixels::Owned(Arc::new(pixels)), stride })
+    }
+}
+
+impl<'a> Image<'a> {
+    /// Borrows rows that start `stride` bytes apart. They need no alignment, and the last no padding.
+    pub fn borrowed(info: ImageInfo, pixels: &'a [u8], stride: usize) -> Result<Self> {
+        let (needed, given) = (info.span(stride)?, pixels.len());
+        require!(given >= needed, "the image takes {needed} bytes, and {given} were given");
+        Ok(Self { info, pixels: Pixels::Borrowed(&pixels[..needed]), stride })
+    }
+
+    /// Its size and format.
+    pub fn info(&self) -> ImageInfo {
+        self.info
+    }
+
+    /// The pixels, with no gaps between rows.
+    pub fn packed(&self) -> Cow<'_, [u8]> {
+        if self.stride == self.info.row_bytes() {
+            return Cow::Borrowed(self.bytes());
+        }
+        Cow::Owned((0..self.info.height).map(|y| self.row(y)).collect::<Vec<_>>().concat())
+    }
+
+    pub(crate) fn row(&self, y: u32) -> &[u8] {
+        &self.bytes()[y as usize * self.stride..][..self.info.row_bytes()]
+    }
+
+    /// The packed pixels, copied only if they are borrowed.
+    pub(crate) fn share(&self) -> Arc<Vec<u8>> {
+        match &self.pixels {
+            Pixels::Owned(pixels) => pixels.clone(),
+            Pixels::Borrowed(_) => Arc::new(self.packed().into_owned()),
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        match &self.pixels {
+            Pixels::Owned(pixels) => pixels,
+            Pixels::Borrowed(pixels) => pixels,
+        }
+    }
+}
+
+impl fmt::Debug for Image<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Image").field("info", &self.info).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,34 @@
+//! GPU imaging with every kernel written in Rust, and the same bytes on the CPU.
+//!
+//! ```no_run
+//! use oxel::{Device, Image, MipOptions};
+//!
+//! let image = Image::open("leaves.png")?;
+//! let chain = Device::auto().mip(&image, &MipOptions::new())?;
+//! chain.save("leaves.ktx2")?;
+//! # Ok::<(), oxel::Error>(())
+//! ```
+//!
+//! [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what an upload to
+//! wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
+
+mod chain;
+mod device;
+mod error;
+mod file;
+mod format;
+pub mod gpu;
+mod image;
+mod mip;
+
+pub use chain::{Chain, ChainInfo, Level, LevelInfo};
+pub use device::Device;
+pub use error::{Error, Result};
+pub use file::{Container, DEFAULT_MAX_PIXELS};
+pub use format::{Alpha, Color, Format};
+pub use image::{Image, ImageInfo};
+pub use mip::{MipOptions, Round};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct ManualExamples;

@@ -1,0 +1,81 @@
+//! What the command says of drivers and cards that are not at hand, against a stand-in driver.
+
+#![cfg(target_os = "linux")]
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+/// The folder that holds the stand-in `libcuda.so.1`.
+static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("driver");
+    fs::create_dir_all(&folder).unwrap();
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.args(["--edition=2024", "--crate-type=cdylib", "tests/driver/stand_in.rs", "-o"]);
+    assert!(rustc.arg(folder.join("libcuda.so.1")).status().unwrap().success());
+    folder
+});
+
+// Compiled here as well, so that clippy and rustfmt see it.
+#[allow(dead_code)]
+#[path = "driver/stand_in.rs"]
+mod stand_in;
+
+/// The exit code and all that `oxel` prints, under a driver of that CUDA version with those cards.
+fn oxel(arguments: &[&str], cuda: u32, cards: &str) -> (i32, String) {
+    let mut oxel = Command::new(env!("CARGO_BIN_EXE_oxel"));
+    oxel.env("LD_LIBRARY_PATH", &*DRIVER)
+        .env("STAND_IN_CUDA", cuda.to_string())
+        .env("STAND_IN_CARDS", cards);
+    let output = oxel.args(arguments).current_dir(&*DRIVER).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
+}
+
+fn mip_error(device: &str, cuda: u32, cards: &str) -> String {
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/leaves.png");
+    let (code, message) =
+        oxel(&["mip", sample, "-o", "never.ktx2", "--device", device], cuda, cards);
+    assert_eq!((code, message.lines().count()), (1, 1), "{message}");
+    assert!(!DRIVER.join("never.ktx2").exists());
+    message
+}
+
+#[test]
+fn devices_lists_each_card_and_marks_the_fastest_that_can_be_used() {
+    let (code, list) = oxel(&["devices", "--threads", "3"], 12000, "75:300 70:900 89:500");
+    let expected = "cpu     3 threads
+cuda:0  Card 0, sm_75, 8 GiB, 300 GB/s
+cuda:1  Card 1, sm_70, 8 GiB, 900 GB/s (too old: it is sm_70, and sm_75 or newer is needed)
+cuda:2  Card 2, sm_89, 8 GiB, 500 GB/s (the fastest)
+";
+    assert_eq!((code, &*list), (0, expected));
+}
+
+#[test]
+fn devices_says_why_there_is_no_card() {
+    for (cuda, cards, reason) in
+        [(12000, "", "finds no GPU"), (10020, "75:300", "too old: it has CUDA 10.2")]
+    {
+        let (code, list) = oxel(&["devices"], cuda, cards);
+        assert!(code == 0 && list.contains("cuda    none: ") && list.contains(reason), "{list}");
+        assert!(mip_error("cuda", cuda, cards).contains(reason));
+    }
+}
+
+/// The stand-in fails to open any card, with a code that is newer than cust.
+#[test]
+fn cuda_picks_the_fastest_card_and_cuda_n_the_one_named() {
+    let cards = "75:300 70:900 89:500 89:500";
+    assert!(
+        mip_error("cuda", 12000, cards)
+            .contains("cannot open cuda:2 (Card 2): the driver failed (CUDA error 46)")
+    );
+    assert!(mip_error("cuda:0", 12000, cards).contains("cannot open cuda:0"));
+    assert!(mip_error("cuda:1", 12000, cards).contains("cuda:1 (Card 1) is too old: it is sm_70"));
+    assert!(mip_error("cuda:4", 12000, cards).contains("there is no cuda:4"));
+    assert!(mip_error("cuda", 12000, "61:300").contains("too old: it is sm_61"));
+}

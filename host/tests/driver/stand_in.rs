@@ -1,0 +1,72 @@
+//! As much of a CUDA driver as lists cards. `STAND_IN_CUDA` is its version, and `STAND_IN_CARDS` has
+//! a word for each card: its architecture and its GB/s, as in `75:300`.
+
+#![allow(non_snake_case)]
+
+use std::env;
+use std::io::Write;
+
+fn cards() -> Vec<(i32, i32)> {
+    let card = |word: &str| {
+        word.split_once(':').map(|(sm, speed)| (sm.parse().unwrap(), speed.parse().unwrap()))
+    };
+    env::var("STAND_IN_CARDS").unwrap().split(' ').filter_map(card).collect()
+}
+
+fn answer<T>(place: &mut T, value: T) -> i32 {
+    *place = value;
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDriverGetVersion(version: &mut i32) -> i32 {
+    answer(version, env::var("STAND_IN_CUDA").unwrap().parse().unwrap())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuInit(_flags: u32) -> i32 {
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGetCount(count: &mut i32) -> i32 {
+    answer(count, cards().len() as i32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGet(device: &mut i32, index: i32) -> i32 {
+    answer(device, index)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGetName(name: &mut [u8; 16], _length: i32, device: i32) -> i32 {
+    write!(&mut name[..], "Card {device}\0").map_or(1, |()| 0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceTotalMem_v2(bytes: &mut usize, _device: i32) -> i32 {
+    answer(bytes, 8 << 30)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32, device: i32) -> i32 {
+    let (sm, speed) = cards()[device as usize];
+    match attribute {
+        16 => answer(value, 40),             // Multiprocessors
+        36 => answer(value, speed * 15_625), // The memory's clock, in kHz
+        37 => answer(value, 256),            // Its bus, in bits
+        75 => answer(value, sm / 10),
+        76 => answer(value, sm % 10),
+        _ => 1,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxGetCurrent(context: &mut usize) -> i32 {
+    answer(context, 0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDevicePrimaryCtxRetain(_context: &mut usize, _device: i32) -> i32 {
+    46 // CUDA_ERROR_DEVICE_UNAVAILABLE
+}

@@ -1,0 +1,140 @@
+//! Arithmetic that gives the same bits on every processor.
+
+use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+/// Adding this to a number of magnitude under 2²² rounds it to the nearest integer, and leaves that
+/// integer in the low bits of the sum.
+pub const ROUND: f32 = 1.5 * exp2i(23);
+
+/// The operations that `core` lacks, as single instructions on the GPU.
+pub trait Float {
+    /// `self * factor + addend`, rounded once.
+    fn fma(self, factor: Self, addend: Self) -> Self;
+    /// The value of a half float.
+    fn from_f16_bits(bits: u16) -> Self;
+    /// The nearest half float, ties to even.
+    fn to_f16_bits(self) -> u16;
+}
+
+#[cfg(target_arch = "nvptx64")]
+impl Float for f32 {
+    #[inline(always)]
+    fn fma(self, factor: f32, addend: f32) -> f32 {
+        core::intrinsics::fmaf32(self, factor, addend)
+    }
+
+    #[inline(always)]
+    fn from_f16_bits(bits: u16) -> f32 {
+        f16::from_bits(bits) as f32
+    }
+
+    #[inline(always)]
+    fn to_f16_bits(self) -> u16 {
+        (self as f16).to_bits()
+    }
+}
+
+// The `const` conversions of `half` inline; the others detect CPU features on every call.
+#[cfg(not(target_arch = "nvptx64"))]
+impl Float for f32 {
+    #[inline(always)]
+    fn fma(self, factor: f32, addend: f32) -> f32 {
+        self.mul_add(factor, addend)
+    }
+
+    #[inline(always)]
+    fn from_f16_bits(bits: u16) -> f32 {
+        half::f16::from_bits(bits).to_f32_const()
+    }
+
+    #[inline(always)]
+    fn to_f16_bits(self) -> u16 {
+        half::f16::from_f32_const(self).to_bits()
+    }
+}
+
+/// 2 to the power `exponent`, for -126 to 127. 128 gives infinity.
+#[inline(always)]
+pub const fn exp2i(exponent: i32) -> f32 {
+    f32::from_bits(((exponent + 127) as u32) << 23)
+}
+
+/// `1 / x` for `x` in 2⁻¹²⁵..2¹²⁵, in half the instructions of a GPU's IEEE division.
+///
+/// Negating the bits negates the logarithm, which is right to 5%. Each Newton step squares the
+/// relative error: two leave 7·10⁻⁶, and three leave only rounding.
+#[inline(always)]
+pub fn reciprocal<const STEPS: usize>(x: f32) -> f32 {
+    let mut estimate = f32::from_bits(0x7ef3_11c7_u32.wrapping_sub(x.to_bits()));
+    for _ in 0..STEPS {
+        estimate = estimate.fma((-x).fma(estimate, 1.0), estimate);
+    }
+    estimate
+}
+
+/// `x` to the power `exponent`, for a positive, normal `x` and a result that does not underflow.
+///
+/// The relative error is under 10⁻⁶ for results in 2⁻¹⁰..2¹⁰.
+#[inline(always)]
+pub fn power(x: f32, exponent: f32) -> f32 {
+    exp2(exponent * log2(x))
+}
+
+/// With x = m·2ᵉ and m in √½..√2, ln m = 2 artanh s for s = (m − 1) / (m + 1), and |s| < 0.172.
+#[inline(always)]
+fn log2(x: f32) -> f32 {
+    let e = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
+    let m = f32::from_bits(x.to_bits().wrapping_sub((e << 23) as u32));
+    let s = (m - 1.0) * reciprocal::<3>(m + 1.0);
+    let series = horner(s * s, [1.0 / 7.0, 1.0 / 5.0, 1.0 / 3.0, 1.0]);
+    (s * series).fma(2.0 * LOG2_E, e as f32)
+}
+
+/// The whole part goes into the exponent, and the rest, at most ½, through Taylor's series.
+#[inline(always)]
+fn exp2(x: f32) -> f32 {
+    let x = if x < 128.0 { x } else { 128.0 };
+    let shifted = x + ROUND;
+    let whole = shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32;
+    let rest = (x - (shifted - ROUND)) * LN_2;
+    let terms = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+    horner(rest, terms) * exp2i(whole)
+}
+
+#[inline(always)]
+fn horner<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
+    let mut sum = highest_first[0];
+    for &term in &highest_first[1..] {
+        sum = sum.fma(x, term);
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn floats(from: f32, to: f32) -> impl Iterator<Item = f32> {
+        (from.to_bits()..to.to_bits()).step_by(997).map(f32::from_bits)
+    }
+
+    #[test]
+    fn the_reciprocal_keeps_its_bounds() {
+        for x in floats(exp2i(-125), exp2i(125)) {
+            let error = |estimate: f32| (f64::from(estimate) * f64::from(x) - 1.0).abs();
+            assert!(error(reciprocal::<2>(x)) < 7e-6, "{x}");
+            assert!(error(reciprocal::<3>(x)) < 1e-7, "{x}");
+        }
+    }
+
+    #[test]
+    fn the_power_keeps_its_bound() {
+        for (exponent, from, to) in [(2.4, 0.06, 17.0), (1.0 / 2.4, 1e-7, 1e7)] {
+            for x in floats(from, to) {
+                let exact = f64::from(x).powf(f64::from(exponent));
+                assert!((f64::from(power(x, exponent)) / exact - 1.0).abs() < 1e-6, "{x}");
+            }
+        }
+        assert_eq!(power(f32::MAX, 2.4), f32::INFINITY);
+    }
+}

@@ -1,0 +1,17 @@
+//! The per-pixel maths and the plain data of oxel, written once for the CPU and the GPU.
+//!
+//! Both give the same bytes because everything here is made of correctly rounded operations in a
+//! fixed order: rustc never fuses or reorders them, and nothing calls an approximate instruction
+//! or the platform's maths library.
+
+#![cfg_attr(target_arch = "nvptx64", no_std)]
+#![cfg_attr(target_arch = "nvptx64", feature(core_intrinsics, f16, link_llvm_intrinsics))]
+#![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
+
+mod bytes;
+pub mod codec;
+pub mod float;
+pub mod mip;
+pub mod srgb;
+pub mod storage;
+pub mod texel;

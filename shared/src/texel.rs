@@ -1,0 +1,47 @@
+//! A texel while it is being filtered.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+/// Four unrounded channels, in the units of the [`Codec`](crate::codec::Codec) that decoded them.
+///
+/// It is not a `Vec4`, which is an SSE register on the host: a loop over scalars vectorises across
+/// texels, to the CPU's full width.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Texel {
+    /// Red, green and blue.
+    pub rgb: Vec3,
+    /// Alpha.
+    pub alpha: f32,
+}
+
+impl Texel {
+    /// Transparent black.
+    pub const ZERO: Self = Self::new(0.0, 0.0, 0.0, 0.0);
+
+    /// A texel from its channels.
+    #[inline(always)]
+    pub const fn new(red: f32, green: f32, blue: f32, alpha: f32) -> Self {
+        Self { rgb: Vec3::new(red, green, blue), alpha }
+    }
+
+    /// Applies `f` to each channel.
+    #[inline(always)]
+    pub fn map(self, f: impl Fn(f32) -> f32) -> Self {
+        self.zip(self, |channel, _| f(channel))
+    }
+
+    /// Applies `f` to red, green and blue.
+    #[inline(always)]
+    pub fn map_rgb(self, f: impl Fn(f32) -> f32) -> Self {
+        Self::new(f(self.rgb.x), f(self.rgb.y), f(self.rgb.z), self.alpha)
+    }
+
+    /// Applies `f` to each pair of like channels.
+    #[inline(always)]
+    pub fn zip(self, other: Self, f: impl Fn(f32, f32) -> f32) -> Self {
+        let (a, b) = (self.rgb, other.rgb);
+        Self::new(f(a.x, b.x), f(a.y, b.y), f(a.z, b.z), f(self.alpha, other.alpha))
+    }
+}

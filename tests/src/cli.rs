@@ -1,0 +1,227 @@
+//! The `oxel` command, run as a user would.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions};
+use oxel_tests::pixels;
+use tempfile::TempDir;
+
+/// A folder that holds `in.png`, 37×20 with alpha.
+struct Folder(TempDir);
+
+struct Run {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        let pixels = pixels::patchy(37, 20, Format::Rgba8, 3);
+        image::save_buffer(
+            folder.path("in.png"),
+            &pixels.packed(),
+            37,
+            20,
+            image::ColorType::Rgba8,
+        )
+        .unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn names(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// A bundle names its own copy of the command.
+    fn run(&self, arguments: &str) -> Run {
+        let program =
+            env::var_os("OXEL_UNDER_TEST").unwrap_or(env!("CARGO_BIN_EXE_oxel-under-test").into());
+        let output = Command::new(program)
+            .args(arguments.split(' '))
+            .current_dir(self.0.path())
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    fn succeed(&self, arguments: &str) -> String {
+        let run = self.run(arguments);
+        assert_eq!((run.code, &*run.stderr), (0, ""), "{arguments}");
+        run.stdout
+    }
+}
+
+#[test]
+fn the_summary_says_what_was_made() {
+    let folder = Folder::new();
+    assert_eq!(
+        folder.succeed("mip in.png -o a.ktx2"),
+        "a.ktx2: 37x20, 6 levels, rgba8 srgb, alpha weighted, on cpu\n"
+    );
+    assert_eq!(folder.succeed("mip in.png -o a.ktx2 -q"), "");
+    assert!(folder.run("-v mip in.png -o a.ktx2").stderr.contains("write"));
+    assert_eq!(folder.names(""), ["a.ktx2", "in.png"]);
+    let permissions = |name| fs::metadata(folder.path(name)).unwrap().permissions();
+    assert_eq!(permissions("a.ktx2"), permissions("in.png"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_files_name_stays_text() {
+    let (folder, name) = (Folder::new(), "é\"\\\n.DDS");
+    let report: serde_json::Value =
+        serde_json::from_str(&folder.succeed(&format!("mip in.png --data --json -o {name}")))
+            .unwrap();
+    assert_eq!(
+        [&report["output"], &report["color"], &report["alpha"]],
+        [name, "linear", "independent"]
+    );
+    assert_eq!(folder.run(&format!("mip {name} -o a.dds")).stderr.lines().count(), 1);
+}
+
+#[test]
+fn each_flag_is_the_librarys_option() {
+    let (folder, new) = (Folder::new(), MipOptions::new);
+    let image = Image::open(folder.path("in.png")).unwrap();
+    let flags = [
+        ("--filter box --threads 3", new()),
+        ("--levels 2", new().levels(2)),
+        ("--color linear", new().color(Color::Linear)),
+        ("--color srgb --alpha weighted", new()),
+        ("--alpha premultiply", new().alpha(Alpha::Premultiply)),
+        ("--alpha premultiplied", new().alpha(Alpha::Premultiplied)),
+        ("--alpha independent", new().alpha(Alpha::Independent)),
+        ("--data", new().data()),
+    ];
+    for (flags, options) in flags {
+        folder.succeed(&format!("mip in.png -o a.dds {flags}"));
+        assert_eq!(
+            Chain::read(&folder.read("a.dds")[..]).unwrap(),
+            Device::cpu().mip(&image, &options).unwrap()
+        );
+    }
+}
+
+fn assert_same_file_as_the_cpu(device: &str) {
+    let folder = Folder::new();
+    folder.succeed("mip in.png -o cpu.ktx2 --device cpu");
+    assert!(
+        folder
+            .succeed(&format!("mip in.png -o gpu.ktx2 --device {device}"))
+            .contains(&format!("on {device}"))
+    );
+    assert_eq!(folder.read("gpu.ktx2"), folder.read("cpu.ktx2"));
+}
+
+#[test]
+fn the_emulator_writes_the_cpus_file() {
+    assert_same_file_as_the_cpu("emulator");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cuda_writes_the_cpus_file() {
+    assert_same_file_as_the_cpu("cuda");
+    assert_same_file_as_the_cpu("cuda:0");
+    assert!(Folder::new().succeed("devices").contains("cuda:0  NVIDIA"));
+}
+
+#[test]
+fn a_folder_gets_a_picture_for_each_level_and_a_warning_of_stale_ones() {
+    let folder = Folder::new();
+    folder.succeed("mip in.png -o levels/ --round up");
+    assert_eq!(folder.names("levels").len(), 7);
+    assert_eq!(image::image_dimensions(folder.path("levels/level_1.png")).unwrap(), (19, 10));
+    let run = folder.run("mip in.png -o levels/ --levels 5");
+    assert_eq!(run.code, 0);
+    assert!(run.stderr.ends_with(": level_5.png, level_6.png\n"), "{}", run.stderr);
+}
+
+#[test]
+fn a_folder_keeps_the_inputs_depth_and_channels() {
+    use image::ColorType::*;
+    let folder = Folder::new();
+    for kind in [L8, La8, Rgb8, Rgba8, L16, La16, Rgb16, Rgba16] {
+        let mut picture = image::DynamicImage::new(4, 2, kind);
+        picture.invert();
+        picture.save(folder.path("in.png")).unwrap();
+        folder.succeed("mip in.png -o levels/");
+        assert_eq!(image::open(folder.path("levels/level_0.png")).unwrap(), picture);
+    }
+}
+
+#[test]
+fn a_failure_is_one_line_that_names_the_file_and_leaves_the_old_output() {
+    let folder = Folder::new();
+    let png = folder.read("in.png");
+    for (name, bytes) in [
+        ("cut.png", &png[..png.len() / 2]),
+        ("empty.png", b""),
+        ("text.png", b"hello"),
+        ("old.ktx2", b"old"),
+    ] {
+        fs::write(folder.path(name), bytes).unwrap();
+    }
+    fs::create_dir(folder.path("taken.dds")).unwrap();
+    let before = folder.names("");
+    let failures = [
+        ("cut.png -o old.ktx2", 1, "cut.png: the file is cut short"),
+        ("empty.png -o old.ktx2", 1, "empty.png: the file is empty"),
+        ("text.png -o old.ktx2", 1, "text.png: it is not a PNG"),
+        ("gone.png -o old.ktx2", 1, "gone.png: "),
+        ("taken.dds -o old.ktx2", 1, "taken.dds: "),
+        (
+            "in.png -o old.ktx2 --max-pixels 739",
+            1,
+            "in.png: 37x20 is over the limit of 739 pixels (--max-pixels",
+        ),
+        ("in.png -o old.ktx2 --device cuda:99", 1, "--device cuda: "),
+        ("in.png -o taken.dds", 1, "taken.dds: "),
+        ("in.png -o gone/a.dds", 1, "gone/a.dds: "),
+        ("in.png -o old.ktx2/", 1, "old.ktx2/: "),
+        ("in.png -o old.ktx2 --round up", 2, "old.ktx2: KTX2 and DDS round sizes down"),
+        ("in.png -o in.png", 2, "in.png: a chain's path ends in .ktx2"),
+    ];
+    for (arguments, code, message) in failures {
+        let run = folder.run(&format!("mip {arguments}"));
+        assert_eq!(
+            (run.code, run.stderr.lines().count(), &*run.stdout),
+            (code, 1, ""),
+            "{arguments}"
+        );
+        assert!(run.stderr.starts_with(&format!("oxel: {message}")), "{}", run.stderr);
+    }
+    assert_eq!((folder.names(""), folder.read("old.ktx2")), (before, b"old".to_vec()));
+}
+
+#[test]
+fn flags_that_make_no_sense_are_usage_errors() {
+    let folder = Folder::new();
+    for flags in
+        ["--levels 0", "--threads 0", "--device cuda:x", "--data --color srgb", "--filter none"]
+    {
+        assert_eq!(folder.run(&format!("mip in.png -o a.dds {flags}")).code, 2, "{flags}");
+    }
+    assert_eq!(folder.names(""), ["in.png"]);
+}

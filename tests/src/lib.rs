@@ -1,0 +1,4 @@
+//! What the tests and the benchmark judge results by. It shares no code with the product.
+
+pub mod pixels;
+pub mod reference;

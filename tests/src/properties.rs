@@ -1,0 +1,255 @@
+//! Random and real images: the CPU against the f64 reference, and the GPUs against the CPU.
+
+use oxel::gpu::Gpu;
+use oxel::{Alpha, Color, Device, Format, Image, ImageInfo, MipOptions, Round};
+use oxel_tests::pixels::{self, FORMATS};
+use oxel_tests::reference;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::support::{card, data};
+
+on_both_gpus!(
+    any_bits_give_the_same_bytes,
+    every_schedule_gives_the_same_bytes,
+    a_large_carry_gives_the_same_bytes
+);
+
+const ALPHAS: [Alpha; 4] =
+    [Alpha::Weighted, Alpha::Premultiply, Alpha::Premultiplied, Alpha::Independent];
+
+#[derive(Debug)]
+struct Case {
+    size: (u32, u32),
+    formats: (Format, Format),
+    color: Color,
+    alpha: Alpha,
+    round: Round,
+    seed: u64,
+}
+
+impl Case {
+    fn image(&self) -> Image<'static> {
+        pixels::patchy(self.size.0, self.size.1, self.formats.0, self.seed)
+    }
+
+    fn options(&self) -> MipOptions {
+        MipOptions::new()
+            .format(self.formats.1)
+            .color(self.color)
+            .alpha(self.alpha)
+            .round(self.round)
+    }
+}
+
+/// Sides that are odd, even for some levels, or tiny, and formats with a kernel of their own or not.
+fn for_cases(cases: u32, test: impl Fn(Case)) {
+    let side = || prop_oneof![1..6_u32, 1..300_u32];
+    let size = prop_oneof![
+        (side(), side()),
+        (1..40_u32, 1..40_u32).prop_map(|(x, y)| (8 * x, 8 * y)),
+        (1000..2200_u32, 1..20_u32)
+    ];
+    let same = |formats: &'static [Format]| select(formats).prop_map(|format| (format, format));
+    let common = {
+        use Format::*;
+        &[Rgba8, Rgba8, Rgba8, Rgba16F, Rgba32F, R8, R16, R32F]
+    };
+    let formats = prop_oneof![2 => same(common), 1 => same(&FORMATS), 1 => (select(&FORMATS), select(&FORMATS))];
+    let modes =
+        (select(&[Color::Srgb, Color::Linear]), select(&ALPHAS), select(&[Round::Down, Round::Up]));
+    let case = (size, formats, modes, any::<u64>()).prop_map(
+        |(size, formats, (color, alpha, round), seed)| Case {
+            size,
+            formats,
+            color,
+            alpha,
+            round,
+            seed,
+        },
+    );
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&case, |case| {
+        test(case);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+fn assert_same_bytes(device: &Device, image: &Image, options: &MipOptions) {
+    let (found, expected) =
+        (device.mip(image, options).unwrap(), Device::cpu().mip(image, options).unwrap());
+    let differs = found.levels().zip(expected.levels()).position(|(a, b)| a != b);
+    assert!(found == expected, "level {differs:?} of {image:?} with {options:?}");
+}
+
+#[test]
+fn the_cpu_follows_the_reference() {
+    for_cases(600, |case| {
+        let image = case.image();
+        let chain = Device::cpu().mip(&image, &case.options()).unwrap();
+        let last = chain.levels().last().unwrap();
+        assert_eq!((last.width, last.height), (1, 1));
+        reference::check(&chain, &image, case.color, case.alpha, case.round);
+    });
+}
+
+#[test]
+#[should_panic(expected = "level 1")]
+fn the_reference_tells_a_wrong_chain() {
+    let image = pixels::patchy(8, 8, Format::Rgba8, 1);
+    let chain = Device::cpu().mip(&image, &MipOptions::new().alpha(Alpha::Independent)).unwrap();
+    reference::check(&chain, &image, Color::Srgb, Alpha::Weighted, Round::Down);
+}
+
+#[test]
+fn the_emulator_gives_the_cpus_bytes() {
+    for_cases(200, |case| {
+        assert_same_bytes(&Gpu::emulator(case.seed).into(), &case.image(), &case.options())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cuda_gives_the_cpus_bytes() {
+    let device = card().into();
+    for_cases(600, |case| assert_same_bytes(&device, &case.image(), &case.options()));
+}
+
+#[test]
+fn the_callers_thread_pool_does_the_work_and_changes_nothing() {
+    for (width, height) in [(1100, 700), (1023, 1023)] {
+        let image = pixels::patchy(width, height, Format::Rgba8, 9);
+        let make = || Device::cpu().mip(&image, &MipOptions::new()).unwrap();
+        let [one, seven] = [1, 7].map(|threads| {
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(make)
+        });
+        assert_eq!(one, seven);
+    }
+}
+
+/// NaNs, infinities, subnormals and negative alpha among them.
+fn any_bits_give_the_same_bytes(device: &Device) {
+    let mut random = fastrand::Rng::with_seed(3);
+    for format in [Format::Rgba16F, Format::Rgba32F, Format::Rg32F] {
+        for (width, height, target) in
+            [(64, 48, format), (37, 29, format), (37, 29, Format::Rgba16F), (9, 9, Format::Rgba8)]
+        {
+            let mut bytes = vec![0; width * height * format.bytes_per_pixel()];
+            random.fill(&mut bytes);
+            let image =
+                Image::new(ImageInfo::new(width as u32, height as u32, format).unwrap(), bytes)
+                    .unwrap();
+            for (alpha, color) in [
+                (Alpha::Weighted, Color::Linear),
+                (Alpha::Premultiply, Color::Srgb),
+                (Alpha::Independent, Color::Linear),
+            ] {
+                assert_same_bytes(
+                    device,
+                    &image,
+                    &MipOptions::new().format(target).alpha(alpha).color(color),
+                );
+            }
+        }
+    }
+}
+
+/// Sizes with a stage between the first and the last, whose patches are whole or overlap either way.
+fn every_schedule_gives_the_same_bytes(device: &Device) {
+    for (width, height) in
+        [(1280, 1040), (1000, 600), (511, 767), (513, 385), (70_001, 1), (1, 70_001), (3, 9000)]
+    {
+        for round in [Round::Down, Round::Up] {
+            assert_same_bytes(
+                device,
+                &pixels::patchy(width, height, Format::Rgba8, 11),
+                &MipOptions::new().round(round),
+            );
+        }
+    }
+}
+
+/// A carry large enough for strips of its own, with the chain ending in them and after them.
+fn a_large_carry_gives_the_same_bytes(device: &Device) {
+    for format in FORMATS {
+        assert_same_bytes(device, &pixels::patchy(447, 403, format, 7), &MipOptions::new());
+    }
+    for (width, height, levels) in
+        [(447, 403, 4), (447, 403, 5), (447, 403, 6), (1000, 600, 5), (1600, 1552, 12)]
+    {
+        let image = pixels::patchy(width, height, Format::Rgba8, 7);
+        assert_same_bytes(device, &image, &MipOptions::new().levels(levels));
+    }
+}
+
+#[test]
+fn the_cpu_takes_any_shape() {
+    for (width, height) in [(1, 2_200_000), (2_200_000, 1)] {
+        let image = pixels::patchy(width, height, Format::Rgba8, 4);
+        let chain = Device::cpu().mip(&image, &MipOptions::new()).unwrap();
+        assert_eq!(chain.levels().len(), 22);
+        reference::check(&chain, &image, Color::Srgb, Alpha::Weighted, Round::Down);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn cuda_gives_the_cpus_bytes_at_large_sizes() {
+    let device = card().into();
+    for (width, height) in
+        [(4096, 4096), (4095, 4095), (4097, 2049), (1920, 1080), (1, 2_200_000), (2_200_000, 1)]
+    {
+        for format in [Format::Rgba8, Format::Rgba16F, Format::Rgba32F, Format::R16] {
+            let image = pixels::patchy(width, height, format, 13);
+            assert_same_bytes(&device, &image, &MipOptions::new());
+            assert_same_bytes(
+                &device,
+                &image,
+                &MipOptions::new().alpha(Alpha::Premultiply).round(Round::Up),
+            );
+        }
+    }
+}
+
+const TEXTURES: [(&str, Format, Color, Alpha); 9] = [
+    ("textures/albedo_ship_hull.jpg", Format::Rgba8, Color::Srgb, Alpha::Weighted),
+    ("textures/foliage_leaves.png", Format::Rgba8, Color::Srgb, Alpha::Weighted),
+    ("textures/normal_chair_gl.jpg", Format::Rgba8, Color::Srgb, Alpha::Weighted),
+    ("textures/tiling_rock.jpg", Format::Rgba8, Color::Srgb, Alpha::Weighted),
+    ("textures/sprite_wrench.png", Format::Rgba8, Color::Srgb, Alpha::Weighted),
+    ("textures/height_terrain_16.png", Format::R16, Color::Linear, Alpha::Independent),
+    ("textures/env_venice.hdr", Format::Rgba16F, Color::Linear, Alpha::Weighted),
+    ("textures/arboretum.exr", Format::Rgba16F, Color::Linear, Alpha::Premultiplied),
+    ("photos/Landscape_1.jpg", Format::Rgba8, Color::Srgb, Alpha::Weighted),
+];
+
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs the test data")]
+fn with_data_real_textures_follow_the_reference_on_the_cpu_and_the_emulator() {
+    for (name, format, color, alpha) in TEXTURES {
+        let image = Image::open(data(name)).unwrap();
+        let chain = Device::cpu().mip(&image, &MipOptions::new()).unwrap();
+        assert_eq!(
+            (chain.info().format(), chain.info().color(), chain.info().alpha()),
+            (format, color, alpha)
+        );
+        reference::check(&chain, &image, color, alpha, Round::Down);
+        assert_same_bytes(&Gpu::emulator(5).into(), &image, &MipOptions::new());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU and the test data"]
+fn with_data_real_textures_give_the_same_bytes_on_cuda() {
+    for (name, ..) in TEXTURES {
+        assert_same_bytes(&card().into(), &Image::open(data(name)).unwrap(), &MipOptions::new());
+    }
+}

@@ -1,0 +1,198 @@
+//! The API for renderers: borrowed pixels, plans, and the caller's own device memory and streams.
+
+use std::{ptr, thread};
+
+use oxel::gpu::Gpu;
+use oxel::{Alpha, Chain, Device, Format, Image, ImageInfo, MipOptions};
+use oxel_cuda::cust::prelude::*;
+use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
+use oxel_tests::pixels;
+
+use crate::support::card;
+
+on_both_gpus!(
+    a_plan_is_reused_in_place,
+    a_window_of_the_callers_memory_is_an_image,
+    level_0_can_be_left_alone,
+    what_does_not_fit_a_plan_is_refused,
+    plans_on_two_streams_keep_apart,
+);
+
+fn texture(width: u32, height: u32, seed: u64) -> Image<'static> {
+    pixels::patchy(width, height, Format::Rgba8, seed)
+}
+
+fn on_cpu(image: &Image) -> Chain {
+    Device::cpu().mip(image, &MipOptions::new()).unwrap()
+}
+
+#[test]
+fn borrowed_rows_need_no_alignment_and_levels_come_out_ready_to_upload() {
+    let pixels = [&[9][..], &[10, 0, 30, 0], &[9; 3], &[50, 0, 70, 0]].concat();
+    let info = ImageInfo::new(2, 2, Format::R16).unwrap();
+    let image = Image::borrowed(info, &pixels[1..], 7).unwrap();
+    for device in [Device::cpu(), Gpu::emulator(1).into()] {
+        let chain = device.mip(&image, &MipOptions::new()).unwrap();
+        let levels: Vec<_> =
+            chain.levels().map(|level| (level.width, level.pitch, level.bytes)).collect();
+        assert_eq!(levels, [(2, 4, &[10, 0, 30, 0, 50, 0, 70, 0][..]), (1, 2, &[40, 0])]);
+        assert!(
+            chain
+                .levels()
+                .all(|level| (level.vulkan_format, level.dxgi_format) == (Some(70), Some(56)))
+        );
+    }
+}
+
+#[test]
+fn pixels_that_do_not_match_their_description_are_refused() {
+    let info = ImageInfo::new(2, 2, Format::R16).unwrap();
+    for (bytes, stride) in [(10, 7), (16, 3), (16, usize::MAX)] {
+        assert!(Image::borrowed(info, &[0; 16][..bytes], stride).is_err());
+    }
+    assert!(Image::new(info, vec![0; 9]).is_err());
+    for (width, height) in [(0, 1), (1, 0), (u32::MAX, 1), (1 << 30, 1 << 30)] {
+        assert!(ImageInfo::new(width, height, Format::R8).is_err());
+    }
+}
+
+fn a_plan_is_reused_in_place(gpu: &Gpu) {
+    let plan = gpu.plan_mip(texture(320, 272, 0).info(), &MipOptions::new()).unwrap();
+    let chain = plan.alloc_chain().unwrap();
+    for seed in 0..3 {
+        let image = texture(320, 272, seed);
+        chain.base().write(&image).unwrap();
+        plan.run(&chain.base(), &chain).unwrap();
+        assert_eq!(chain.download().unwrap(), on_cpu(&image));
+    }
+}
+
+fn a_window_of_the_callers_memory_is_an_image(gpu: &Gpu) {
+    let info = ImageInfo::new(160, 48, Format::Rgba8).unwrap();
+    // The first is aligned to 16 bytes. The second's address and the third's pitch are not.
+    for (width, left) in [(200, 40), (200, 3), (163, 0)] {
+        let atlas = texture(width, 48, 1);
+        let (uploaded, bytes, pitch) =
+            (gpu.upload(&atlas).unwrap(), atlas.packed(), 4 * width as usize);
+        let plan = gpu.plan_mip(info, &MipOptions::new()).unwrap();
+        let room = gpu.upload(&texture(plan.chain_info().bytes() as u32 / 4, 1, 2)).unwrap();
+        // SAFETY: The window lies in the atlas, the chain fills the room, and both outlive them.
+        let (window, chain) = unsafe {
+            (
+                gpu.wrap_image(info, uploaded.address() + 4 * left, pitch).unwrap(),
+                plan.wrap_chain(room.address()).unwrap(),
+            )
+        };
+        plan.run(&window, &chain).unwrap();
+        let expected = on_cpu(&Image::borrowed(info, &bytes[4 * left as usize..], pitch).unwrap());
+        assert_eq!(chain.download().unwrap(), expected);
+
+        window.write(&texture(160, 48, 3)).unwrap();
+        plan.run(&window, &chain).unwrap();
+        assert_eq!(chain.download().unwrap(), on_cpu(&texture(160, 48, 3)));
+    }
+}
+
+fn level_0_can_be_left_alone(gpu: &Gpu) {
+    let (image, other) = (texture(50, 30, 1), texture(50, 30, 2));
+    let plan = gpu.plan_mip(image.info(), &MipOptions::new()).unwrap();
+    let (source, chain) = (gpu.upload(&image).unwrap(), plan.alloc_chain().unwrap());
+    chain.base().write(&other).unwrap();
+    plan.run_lower_levels(&source, &chain).unwrap();
+    let chain = chain.download().unwrap();
+    assert_eq!(chain.levels().next().unwrap().bytes, &*other.packed());
+    assert!(chain.levels().skip(1).eq(on_cpu(&image).levels().skip(1)));
+}
+
+fn what_does_not_fit_a_plan_is_refused(gpu: &Gpu) {
+    let (image, options) = (texture(8, 8, 1), MipOptions::new().alpha(Alpha::Premultiply));
+    let plan = gpu.plan_mip(image.info(), &options).unwrap();
+    let (source, chain) = (gpu.upload(&image).unwrap(), plan.alloc_chain().unwrap());
+    let short = gpu.plan_mip(image.info(), &options.levels(2)).unwrap().alloc_chain().unwrap();
+    let refusal = |source, chain| plan.run(&source, chain).unwrap_err().to_string();
+    assert_eq!(
+        refusal(gpu.upload(&texture(8, 9, 1)).unwrap(), &chain),
+        "expected an image of 8x8 rgba8, not 8x9 rgba8"
+    );
+    assert!(refusal(source.clone(), &short).contains("another plan"));
+    assert!(refusal(chain.base(), &chain).contains("overlaps"));
+    assert!(refusal(Gpu::emulator(0).upload(&image).unwrap(), &chain).contains("one GPU"));
+    assert!(source.write(&texture(9, 8, 1)).is_err());
+    // SAFETY: Nothing is made of these addresses.
+    unsafe {
+        for (address, pitch) in
+            [(0, 32), (source.address() + 2, 32), (source.address(), 28), (source.address(), 34)]
+        {
+            assert!(gpu.wrap_image(image.info(), address, pitch).is_err());
+        }
+        assert!(plan.wrap_chain(chain.address() + 4).is_err());
+    }
+}
+
+/// Small grids, so that a card runs both streams' launches at once.
+fn plans_on_two_streams_keep_apart(gpu: &Gpu) {
+    let launches = if gpu.to_string() == "emulator" { 1 } else { 100 };
+    thread::scope(|scope| {
+        for (width, height) in [(447, 301), (400, 400)] {
+            scope.spawn(move || {
+                let gpu = gpu.with_new_stream().unwrap();
+                let images = [texture(width, height, 1), texture(width, height, 2)];
+                let sources = images.each_ref().map(|image| gpu.upload(image).unwrap());
+                let plan = gpu.plan_mip(images[0].info(), &MipOptions::new()).unwrap();
+                let chains: Vec<_> =
+                    (0..2 * launches).map(|_| plan.alloc_chain().unwrap()).collect();
+                for (chain, source) in chains.iter().zip(sources.iter().cycle()) {
+                    plan.run(source, chain).unwrap();
+                }
+                for (chain, expected) in
+                    chains.iter().zip(images.each_ref().map(on_cpu).iter().cycle())
+                {
+                    assert_eq!(&chain.download().unwrap(), expected);
+                }
+            });
+        }
+    });
+}
+
+/// Capture fails if a run allocates, copies from the host or waits.
+#[test]
+#[ignore = "needs a GPU"]
+fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
+    let card = card();
+    let index = card.to_string().strip_prefix("cuda:").unwrap().parse().unwrap();
+    let _context =
+        Context::new(oxel_cuda::cust::device::Device::get_device(index).unwrap()).unwrap();
+    let mut raw = ptr::null_mut();
+    let info = ImageInfo::new(1001, 700, Format::Rgba8).unwrap();
+    let mut pixels = DeviceBuffer::from_slice(&texture(1001, 700, 0).packed()).unwrap();
+    // SAFETY: The stream and the buffer outlive the work, and each call gets the handle it expects.
+    unsafe {
+        // A blocking stream's capture would be broken by other tests' use of the default stream.
+        assert_eq!(sys::cuStreamCreateWithPriority(&mut raw, 1, 0), CUDA_SUCCESS);
+        let gpu = card.with_raw_stream(raw.cast()).unwrap();
+        let source = gpu.wrap_image(info, pixels.as_device_ptr().as_raw(), 4 * 1001).unwrap();
+        let plan = gpu.plan_mip(info, &MipOptions::new()).unwrap();
+        let chain = plan.alloc_chain().unwrap();
+
+        let (mut graph, mut replay) = (ptr::null_mut(), ptr::null_mut());
+        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        assert_eq!(sys::cuStreamBeginCapture_v2(raw, mode), CUDA_SUCCESS);
+        plan.run(&source, &chain).unwrap();
+        assert_eq!(sys::cuStreamEndCapture(raw, &mut graph), CUDA_SUCCESS);
+        assert_eq!(
+            sys::cuGraphInstantiate_v2(&mut replay, graph, ptr::null_mut(), ptr::null_mut(), 0),
+            CUDA_SUCCESS
+        );
+        for seed in 1..4 {
+            let image = texture(1001, 700, seed);
+            pixels.copy_from(&image.packed()[..]).unwrap();
+            assert_eq!(sys::cuStreamSynchronize(ptr::null_mut()), CUDA_SUCCESS);
+            assert_eq!(sys::cuGraphLaunch(replay, raw), CUDA_SUCCESS);
+            assert_eq!(chain.download().unwrap(), on_cpu(&image));
+        }
+        assert_eq!(
+            [sys::cuGraphExecDestroy(replay), sys::cuGraphDestroy(graph)],
+            [CUDA_SUCCESS; 2]
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! oxel's tests. Those that need a GPU are ignored: `--include-ignored` runs them.
+
+#[macro_use]
+mod support;
+
+mod cli;
+mod containers;
+mod files;
+mod mip;
+mod properties;
+mod resident;

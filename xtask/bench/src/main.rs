@@ -1,0 +1,73 @@
+//! The benchmark. It checks each result, and then times oxel, the copy floor and the peers in one
+//! run. `docs/performance.md` has the method.
+
+mod card;
+mod cpu;
+mod files;
+mod mip;
+mod peers;
+mod results;
+mod tables;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Parser, ValueEnum};
+
+use crate::card::Card;
+use crate::results::Results;
+
+/// Checks and times oxel, the copy floor and its peers
+#[derive(Parser)]
+struct Args {
+    /// Where to write the results, as JSON
+    #[arg(short, long, default_value = "benchmark.json")]
+    output: PathBuf,
+    /// Run only these parts
+    #[arg(long, value_delimiter = ',', default_value = "files,cpu,gpu")]
+    only: Vec<Part>,
+    /// The `ktx` program of KTX-Software
+    #[arg(long, default_value = "ktx")]
+    ktx: PathBuf,
+    /// CuRast's `textureTools.cu`, to compile with nvcc and time
+    #[arg(long)]
+    curast: Option<PathBuf>,
+    /// Time nothing, and write this page's tables from the results in `benchmarks/` beside it
+    #[arg(long, value_name = "PAGE", exclusive = true)]
+    tables: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Files,
+    Cpu,
+    Gpu,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    if let Some(page) = &args.tables {
+        return tables::update(page);
+    }
+    let mut results = Results::new();
+    // First, while this process holds neither a context nor much memory for its children to inherit.
+    if args.only.contains(&Part::Files) {
+        files::run(&args.ktx, &mut results)?;
+    }
+    if args.only.contains(&Part::Cpu) {
+        cpu::run(&mut results)?;
+    }
+    match Card::open() {
+        Ok(card) => {
+            results.card = Some(card.title.clone());
+            if args.only.contains(&Part::Gpu) {
+                mip::run(&card, args.curast.as_deref(), &mut results)?;
+            }
+        }
+        Err(reason) => results.skip("the GPU", &reason),
+    }
+    let json = serde_json::to_string_pretty(&results)? + "\n";
+    std::fs::write(&args.output, json).with_context(|| args.output.display().to_string())?;
+    println!("\n{}", tables::markdown(&results));
+    Ok(())
+}

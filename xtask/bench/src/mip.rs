@@ -1,0 +1,95 @@
+//! Mip chains on the GPU.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use oxel::{Alpha, Color, Device, Format, Image, MipOptions, Round};
+use oxel_tests::{pixels, reference};
+
+use crate::card::Card;
+use crate::peers::{self, Missing};
+use crate::results::{Results, Table};
+
+const CASES: [(u32, u32, Format, Color); 15] = {
+    use {Color::*, Format::*};
+    [
+        (1024, 1024, Rgba8, Srgb),
+        (2048, 2048, Rgba8, Srgb),
+        (4096, 4096, Rgba8, Srgb),
+        (8192, 8192, Rgba8, Srgb),
+        (16384, 16384, Rgba8, Srgb),
+        (1920, 1080, Rgba8, Srgb),
+        (3840, 2160, Rgba8, Srgb),
+        (4095, 4095, Rgba8, Srgb),
+        (8191, 8191, Rgba8, Srgb),
+        (4096, 4096, Rgba8, Linear),
+        (4096, 4096, Rgba16F, Linear),
+        (4096, 4096, Rgba32F, Linear),
+        (4096, 4096, Rgba16, Linear),
+        (4096, 4096, R32F, Linear),
+        (4096, 4096, R8, Linear),
+    ]
+};
+
+pub fn run(card: &Card, curast: Option<&Path>, results: &mut Results) -> Result<()> {
+    for (width, height, format, color) in CASES {
+        let (case, image) =
+            (format!("{width}×{height} {format} {color}"), pixels::noise(width, height, format, 1));
+        let options = MipOptions::new().color(color);
+        let expected = Device::cpu().mip(&image, &options)?;
+        reference::check(&expected, &image, color, Alpha::Weighted, Round::Down);
+
+        let plan = card.gpu.plan_mip(image.info(), &options)?;
+        let chain = plan.alloc_chain()?;
+        let base = chain.base();
+        base.write(&image)?;
+        plan.run(&base, &chain)?;
+        ensure!(chain.download()? == expected, "{case}: the GPU's bytes are not the CPU's");
+
+        let in_place = || {
+            let copy = plan.alloc_chain()?;
+            plan.run(&base, &copy)?;
+            Ok((copy.base(), copy))
+        };
+        let bytes = plan.chain_info().bytes();
+        let oxel = card.time(bytes, in_place, |(base, chain)| Ok(plan.run(base, chain)?))?;
+        results.add(Table::GpuMicroseconds, &case, "oxel", oxel);
+        results.add(
+            Table::GpuMicroseconds,
+            &case,
+            "copy floor",
+            card.copy_floor(bytes, &image.packed())?,
+        );
+        if (width, height, color) == (peers::SIDE, peers::SIDE, Color::Srgb) {
+            time_peers(card, &image, curast, oxel, results)?;
+        }
+    }
+    Ok(())
+}
+
+/// A peer that is not installed is noted. One that gives a wrong result ends the run.
+fn time_peers(
+    card: &Card,
+    image: &Image,
+    curast: Option<&Path>,
+    oxel: f64,
+    results: &mut Results,
+) -> Result<()> {
+    let pixels = image.packed();
+    let times = [
+        ("CuRast (no sRGB, no alpha)", peers::curast::time(card, &pixels, curast)),
+        ("NPP super-sampling (no sRGB, no weighting)", peers::npp::time(card, &pixels)),
+        ("`glGenerateMipmap` (sRGB, no weighting)", peers::opengl::time(&pixels)),
+    ];
+    for (peer, time) in times {
+        match time {
+            Ok(time) => {
+                results.add(Table::PeerMicroseconds, peer, "peer", time);
+                results.add(Table::PeerMicroseconds, peer, "oxel", oxel);
+            }
+            Err(error) if error.is::<Missing>() => results.skip(peer, &error),
+            Err(error) => return Err(error.context(peer)),
+        }
+    }
+    Ok(())
+}

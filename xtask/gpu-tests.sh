@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs a bundle's tests, those for the GPU included, and then the latter under compute-sanitizer.
+# The tests that need the test data run if OXEL_TEST_DATA names its folder.
+set -euo pipefail
+bundle=$(cd "$(dirname "$0")" && pwd)
+export OXEL_UNDER_TEST=$bundle/oxel
+
+skipped=()
+if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
+    echo "OXEL_TEST_DATA is not a folder, so the tests that need it are skipped."
+    skipped=(--skip with_data)
+fi
+"$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}"
+
+for tool in memcheck racecheck synccheck; do
+    echo "compute-sanitizer --tool $tool"
+    compute-sanitizer --tool "$tool" --error-exitcode 1 "$bundle/oxel-tests" --quiet --ignored mip::cuda:: properties::cuda:: resident::cuda::
+done

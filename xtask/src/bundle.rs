@@ -1,0 +1,39 @@
+//! The programs that a GPU machine needs, as binaries.
+
+use std::fs;
+use std::process::Stdio;
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::{cargo, root};
+
+/// The names of cargo's targets, and of their copies in the bundle.
+const PROGRAMS: [(&str, &str); 3] =
+    [("oxel", "oxel"), ("oxel-bench", "oxel-bench"), ("suite", "oxel-tests")];
+
+pub fn make() -> Result<()> {
+    let bundle = root().join("bundle");
+    fs::create_dir_all(&bundle)?;
+    let mut build = cargo(&[
+        "build",
+        "--release",
+        "--bins",
+        "--test=suite",
+        "--message-format=json-render-diagnostics",
+    ]);
+    build.args(["--package=oxel", "--package=oxel-bench", "--package=oxel-tests"]);
+    let output = build.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the build failed");
+
+    for message in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
+        let message = message?;
+        let program = PROGRAMS.iter().find(|(target, _)| message["target"]["name"] == *target);
+        if let (Some((_, name)), Some(executable)) = (program, message["executable"].as_str()) {
+            fs::copy(executable, bundle.join(name))?;
+        }
+    }
+    fs::copy(root().join("xtask/gpu-tests.sh"), bundle.join("gpu-tests.sh"))?;
+    println!("On the GPU machine, run bundle/gpu-tests.sh and bundle/oxel-bench.");
+    Ok(())
+}

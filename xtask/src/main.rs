@@ -1,0 +1,66 @@
+//! `cargo xtask`: builds, checks and bundles oxel.
+
+mod bundle;
+mod ptx;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+/// Builds, checks and bundles oxel
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compile the kernels to PTX where they changed, and then the `oxel` binary
+    Build,
+    /// Fail if the committed PTX is stale, or if ptxas finds a stack frame or a spill in it
+    CheckPtx,
+    /// Run the benchmark; `-- --help` lists its flags
+    Bench {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        flags: Vec<OsString>,
+    },
+    /// Put the tests, the benchmark and `oxel` in `bundle/`, for a GPU machine that has no Rust
+    Bundle,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Build => {
+            ptx::build()?;
+            run(&mut cargo(&["build", "--release", "--package=oxel"]))
+        }
+        Task::CheckPtx => ptx::check(),
+        Task::Bench { flags } => {
+            ptx::build()?;
+            run(&mut cargo(&["build", "--release", "--package=oxel", "--package=oxel-bench"]))?;
+            run(Command::new(target_dir().join("release/oxel-bench")).args(flags))
+        }
+        Task::Bundle => ptx::build().and_then(|()| bundle::make()),
+    }
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
+
+fn target_dir() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn cargo(arguments: &[&str]) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(arguments).current_dir(root());
+    cargo
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status =
+        command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;
+    ensure!(status.success(), "{:?} failed", command.get_program());
+    Ok(())
+}
