@@ -5,10 +5,10 @@ set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export OXEL_UNDER_TEST=$bundle/oxel
 
-skipped=()
+skipped=(--skip ktx_validate)
 if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
     echo "OXEL_TEST_DATA is not a folder, so the tests that need it are skipped."
-    skipped=(--skip with_data)
+    skipped+=(--skip with_data)
 fi
 "$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}"
 

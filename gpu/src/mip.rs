@@ -15,6 +15,7 @@ mod patches;
 mod strips;
 mod tiles;
 
+use glam::UVec2;
 use oxel_shared::codec::{Codec, Decoded, General, Rgba8};
 use oxel_shared::mip::schedule::{Base, Extras, Job, LevelRecord, Pass, THREADS};
 use oxel_shared::srgb::Tables;
@@ -196,4 +197,10 @@ impl<C: Codec> Work<'_, C> {
 #[inline(always)]
 fn carried(carry: Global<Texel>, width: u32, x: u32, y: u32) -> Global<Texel> {
     carry.offset(u64::from(y) * u64::from(width) + u64::from(x))
+}
+
+/// The column and row of item `index` in rows of `width` items.
+#[inline(always)]
+fn place(index: u32, width: u32) -> UVec2 {
+    UVec2::new(index % width, index / width)
 }

@@ -9,8 +9,8 @@ use oxel_shared::mip::MAX_SIDE;
 use crate::error::require;
 use crate::{Alpha, Color, Format, Result};
 
-/// Far more than any memory holds, and little enough that no size in bytes overflows.
-const MAX_PIXELS: u64 = 1 << 40;
+/// Little enough that no size in bytes overflows, nor any count of pieces of work on a GPU.
+const MAX_PIXELS: u64 = 1 << 36;
 
 /// An image's size and format, and how its pixels are taken unless options say otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl ImageInfo {
         require!(width > 0 && height > 0, "an image of {width}x{height} has no pixels");
         require!(
             width.max(height) <= MAX_SIDE && u64::from(width) * u64::from(height) <= MAX_PIXELS,
-            "{width}x{height} is over the limits of 2^30 pixels a side and 2^40 in all"
+            "{width}x{height} is over the limits of 2^30 pixels a side and 2^36 in all"
         );
         let color = if format == Format::Rgba8 { Color::Srgb } else { Color::Linear };
         Ok(Self { width, height, format, color, alpha: Alpha::Weighted, file: None })

@@ -12,6 +12,7 @@
 //! [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what an upload to
 //! wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
+mod buffer;
 mod chain;
 mod device;
 mod error;

@@ -1,6 +1,7 @@
 //! KTX2 and DDS, read back field by field at the offsets that their specifications give.
 
 use std::fs::File;
+use std::process::Command;
 
 use oxel::{Alpha, Chain, Color, Device, Format, MipOptions, Round};
 use oxel_tests::pixels::{self, FORMATS};
@@ -84,6 +85,31 @@ fn format_numbers_are_those_of_vulkan_and_dxgi() {
             [format!("{bits}_{vulkan}"), format!("{bits}_{dxgi}")]
         );
     }
+}
+
+#[test]
+#[ignore = "needs the `ktx` program of KTX-Software"]
+fn ktx_validate_passes_every_kind_with_no_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.ktx2");
+    let validates = || {
+        let mut ktx = Command::new("ktx");
+        ktx.args(["validate", "--warnings-as-errors"]).arg(&path).status().unwrap().success()
+    };
+    let new = MipOptions::new;
+    for format in FORMATS {
+        let srgb = if pixels::layout(format).0.bytes() == 1 { Color::Srgb } else { Color::Linear };
+        for options in
+            [new().color(srgb), new().data(), new().alpha(Alpha::Premultiply), new().levels(2)]
+        {
+            for (width, height) in [(13, 7), (1, 1), (64, 1)] {
+                chain(width, height, format, options.clone()).save(&path).unwrap();
+                assert!(validates(), "{width}x{height} {format} with {options:?}");
+            }
+        }
+    }
+    File::options().write(true).open(&path).unwrap().set_len(100).unwrap();
+    assert!(!validates(), "a file that is cut short");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! oxel's tests. Those that need a GPU are ignored: `--include-ignored` runs them.
+//! oxel's tests. Those that need a GPU are ignored: `--ignored cuda` runs them.
 
 #[macro_use]
 mod support;

@@ -11,7 +11,7 @@ use oxel_shared::texel::Texel;
 use oxel_std::thread::{sync_threads, thread_idx_x};
 use oxel_std::{Global, Shared, unroll};
 
-use super::{Work, carried};
+use super::{Work, carried, place};
 use crate::surface::Surface;
 
 /// A thread's texel in every patch. A patch's levels lie one after another in shared memory, in the
@@ -37,7 +37,7 @@ impl Role {
             if let Some(index) = thread_idx_x().checked_sub(const { first_thread(STEP) }) {
                 role = Self {
                     depth: STEP as u32 + 1,
-                    place: UVec2::new(index % SIDE, index / SIDE),
+                    place: place(index, SIDE),
                     above_start: const { first_thread(ABOVE) },
                     above_side: PATCH_SIDES[ABOVE],
                 };
@@ -63,7 +63,7 @@ impl<C: Codec> Work<'_, C> {
             let stage = Stage::below(top, pyramid);
             arrival.wait(); // The stage reads what other blocks carried.
             for patch in self.grid.block_stride(stage.patches.x * stage.patches.y) {
-                let patch = UVec2::new(patch % stage.patches.x, patch / stage.patches.x);
+                let patch = place(patch, stage.patches.x);
                 self.reduce_patch(stage, role, record, patch * stage.patch, carry, memory);
             }
             (top, carry) = (stage.bottom, carry.offset(pyramid.texels(top)));

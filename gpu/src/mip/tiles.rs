@@ -11,7 +11,7 @@ use oxel_shared::texel::Texel;
 use oxel_std::unroll;
 use oxel_std::warp::{FULL_MASK, lane_id, warp_shuffle_xor};
 
-use super::{Work, carried};
+use super::{Work, carried, place};
 
 const LANES_ACROSS: u32 = WARP_TILE.x / LANE_TILE.x;
 /// The most that a lane loads at a time: 32 registers.
@@ -61,8 +61,8 @@ impl<C: Codec> Work<'_, C> {
 
     #[inline(always)]
     fn lane_corner(self, tile: u32) -> UVec2 {
-        let lane = UVec2::new(lane_id() % LANES_ACROSS, lane_id() / LANES_ACROSS);
-        UVec2::new(tile % self.job.tiles.x, tile / self.job.tiles.x) * WARP_TILE + lane * LANE_TILE
+        let lane = place(lane_id(), LANES_ACROSS);
+        place(tile, self.job.tiles.x) * WARP_TILE + lane * LANE_TILE
     }
 
     #[inline(always)]

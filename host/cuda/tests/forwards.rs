@@ -26,7 +26,7 @@ fn sources(path: &Path) -> String {
 
 #[test]
 fn every_function_that_cust_calls_is_forwarded() {
-    let metadata = ["metadata", "--format-version=1", "--offline", "--filter-platform=host-tuple"];
+    let metadata = ["metadata", "--format-version=1", "--filter-platform=host-tuple"];
     let metadata = Command::new(env!("CARGO")).args(metadata).output().unwrap().stdout;
     let metadata: serde_json::Value = serde_json::from_slice(&metadata).unwrap();
     let cust =

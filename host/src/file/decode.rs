@@ -4,8 +4,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
-use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use bytemuck::Pod;
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use rayon::prelude::*;
 
+use crate::buffer::zeroed;
 use crate::image::Channels;
 use crate::{Alpha, Color, Error, Format, Image, ImageInfo, Result};
 
@@ -43,49 +47,76 @@ fn decode(mut reader: impl BufRead + Seek, maybe_tga: bool, limit: u64) -> Resul
         guess.filter(ImageFormat::reading_enabled).or(maybe_tga.then_some(ImageFormat::Tga));
     let unknown =
         || Error::Decode("it is not a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR image".into());
-    let format = format.ok_or_else(unknown)?;
-    if format == ImageFormat::Jpeg {
+    let file_format = format.ok_or_else(unknown)?;
+    if file_format == ImageFormat::Jpeg {
         require_whole_jpeg(&mut reader)?;
     }
 
-    let mut reader = ImageReader::with_format(reader, format);
+    let mut reader = ImageReader::with_format(reader, file_format);
     let mut limits = Limits::default();
     // Room for the largest pixels twice over. The default would refuse 16384².
     limits.max_alloc = limits.max_alloc.max(Some(limit.saturating_mul(32)));
     reader.limits(limits);
-    let mut decoder = reader.into_decoder().map_err(explain)?;
+    let decoder = reader.into_decoder().map_err(explain)?;
     let (width, height) = decoder.dimensions();
     if u64::from(width) * u64::from(height) > limit {
         return Err(Error::TooLarge { width, height, limit });
     }
-    let orientation = decoder.orientation().map_err(explain)?;
-    let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
-    picture.apply_orientation(orientation);
-    adopt(
-        picture,
-        if format == ImageFormat::OpenExr { Alpha::Premultiplied } else { Alpha::Weighted },
-    )
+    let kind = decoder.color_type();
+    let ((width, height), samples) = read_upright(decoder)?;
+
+    // 8-bit grey becomes RGBA too, so that it gives the bytes of the same picture saved in colour.
+    let channels = usize::from(kind.channel_count());
+    let (format, pixels) = match kind.bytes_per_pixel() / kind.channel_count() {
+        1 => (Format::Rgba8, to_rgba(samples, channels, [u8::MAX])?),
+        2 if channels == 1 => (Format::R16, samples),
+        2 => (Format::Rgba16, to_rgba(samples, channels, u16::MAX.to_le_bytes())?),
+        _ => (Format::Rgba32F, to_rgba(samples, channels, 1_f32.to_le_bytes())?),
+    };
+    let srgb = format == Format::Rgba8 || (format == Format::Rgba16 && kind.has_color());
+    let info = ImageInfo {
+        color: if srgb { Color::Srgb } else { Color::Linear },
+        alpha: if file_format == ImageFormat::OpenExr {
+            Alpha::Premultiplied
+        } else {
+            Alpha::Weighted
+        },
+        file: Some(Channels { grey: !kind.has_color(), opaque: !kind.has_alpha() }),
+        ..ImageInfo::new(width, height, format)?
+    };
+    Image::new(info, pixels)
 }
 
-/// 8-bit grey becomes RGBA too, so that it gives the bytes of the same picture saved in colour.
-fn adopt(picture: DynamicImage, alpha: Alpha) -> Result<Image<'static>> {
-    fn bytes<T: bytemuck::Pod>(samples: Vec<T>) -> Vec<u8> {
-        bytemuck::cast_slice(&samples).to_vec()
+fn read_upright(mut decoder: impl ImageDecoder) -> Result<((u32, u32), Vec<u8>)> {
+    let orientation = decoder.orientation().map_err(explain)?;
+    if orientation == Orientation::NoTransforms {
+        let (size, mut samples) = (decoder.dimensions(), zeroed(decoder.total_bytes())?);
+        decoder.read_image(&mut samples).map_err(explain)?;
+        return Ok((size, samples));
     }
-    let (width, height, kind) = (picture.width(), picture.height(), picture.color());
-    let (format, color, pixels) = match kind {
-        ColorType::L16 => (Format::R16, Color::Linear, picture.into_bytes()),
-        ColorType::La16 => (Format::Rgba16, Color::Linear, bytes(picture.into_rgba16().into_raw())),
-        ColorType::Rgb16 | ColorType::Rgba16 => {
-            (Format::Rgba16, Color::Srgb, bytes(picture.into_rgba16().into_raw()))
-        }
-        ColorType::Rgb32F | ColorType::Rgba32F => {
-            (Format::Rgba32F, Color::Linear, bytes(picture.into_rgba32f().into_raw()))
-        }
-        _ => (Format::Rgba8, Color::Srgb, picture.into_rgba8().into_raw()),
-    };
-    let file = Some(Channels { grey: !kind.has_color(), opaque: !kind.has_alpha() });
-    Image::new(ImageInfo { color, alpha, file, ..ImageInfo::new(width, height, format)? }, pixels)
+    let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
+    picture.apply_orientation(orientation);
+    Ok(((picture.width(), picture.height()), picture.into_bytes()))
+}
+
+/// Widens pixels whose samples have `N` bytes, on all threads.
+fn to_rgba<const N: usize>(samples: Vec<u8>, channels: usize, opaque: [u8; N]) -> Result<Vec<u8>> {
+    fn widen<T: Pod + Send + Sync, const IN: usize>(
+        samples: &[u8],
+        rgba: impl Fn([T; IN]) -> [T; 4] + Sync,
+    ) -> Result<Vec<u8>> {
+        let mut wide = zeroed((samples.len() / IN * 4) as u64)?;
+        let pixels =
+            bytemuck::cast_slice_mut(&mut wide).par_iter_mut().zip(bytemuck::cast_slice(samples));
+        pixels.for_each(|(wide, &narrow)| *wide = rgba(narrow));
+        Ok(wide)
+    }
+    match channels {
+        1 => widen(&samples, |[grey]| [grey, grey, grey, opaque]),
+        2 => widen(&samples, |[grey, alpha]: [[u8; N]; 2]| [grey, grey, grey, alpha]),
+        3 => widen(&samples, |[red, green, blue]| [red, green, blue, opaque]),
+        _ => Ok(samples),
+    }
 }
 
 fn explain(error: ImageError) -> Error {

@@ -15,7 +15,8 @@ use glam::UVec2;
 use oxel_shared::mip::{Pyramid, Rounding};
 
 use self::pending::Pending;
-use crate::error::{require, zeroed};
+use crate::buffer::zeroed;
+use crate::error::require;
 use crate::{Alpha, Chain, ChainInfo, Color, Error, Format, ImageInfo, Result};
 
 /// What a chain is saved as.

@@ -7,7 +7,8 @@ use oxel_std::Global;
 use oxel_std::launch::{Buffer, Stream};
 
 use super::{AnyStream, Gpu};
-use crate::error::{require, zeroed};
+use crate::buffer::zeroed;
+use crate::error::require;
 use crate::{Chain, ChainInfo, Image, ImageInfo, Result};
 
 /// Device memory, ours or the caller's. Whatever holds it knows its size, and keeps within it.

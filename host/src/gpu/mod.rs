@@ -70,9 +70,10 @@ impl Gpu {
     /// and outlive the result and all that is made from it. The per-thread stream will not do.
     pub unsafe fn with_raw_stream(&self, stream: *mut std::ffi::c_void) -> Result<Self> {
         match &self.stream {
-            // SAFETY: The contract is the same.
             AnyStream::Cuda(cuda) => {
-                Ok(Self { stream: AnyStream::Cuda(unsafe { cuda.wrap(stream) }) })
+                // SAFETY: The contract is the same.
+                let wrapped = unsafe { cuda.wrap(stream) };
+                Ok(Self { stream: AnyStream::Cuda(wrapped) })
             }
             #[cfg(feature = "emulator")]
             AnyStream::Emulator(_) => {

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 use self::rows::{Row, RowCodec};
 use super::Recipe;
-use crate::error::zeroed;
+use crate::buffer::zeroed;
 use crate::{Chain, ChainInfo, Image, Result};
 
 /// How many levels a stage makes.
@@ -32,11 +32,11 @@ const BAND_HEIGHT: u32 = 16;
 pub fn seconds(recipe: &Recipe) -> f64 {
     let conversion = recipe.conversion;
     let nanoseconds = match conversion.kept_format() {
-        Some((Sample::U8, 4, _)) => 1.5,
-        _ if conversion.source_transfer == Transfer::Srgb => 6.0,
-        _ => 3.0,
+        Some((Sample::U8, 4, _)) => 2.5,
+        _ if conversion.source_transfer == Transfer::Srgb => 8.0,
+        _ => 0.5 + 0.5 * f64::from(conversion.source.bytes()),
     };
-    let passes = if conversion.is_identity() { 1.0 } else { 2.5 };
+    let passes = if conversion.is_identity() { 1.0 } else { 2.0 };
     let texels = recipe.chain.pyramid.texels(0) as f64;
     1e-9 * nanoseconds * passes * texels / rayon::current_num_threads() as f64
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::transmute;
-use std::ptr::{null, null_mut};
+use std::ptr::{NonNull, null, null_mut};
 
 use anyhow::{Context, Result, ensure};
 use oxel_tests::reference::{light_to_srgb, srgb_to_light};
@@ -25,13 +25,13 @@ type Handle = *mut c_void;
 
 /// Timed on the host's clock up to `glFinish`, as CUDA's events do not see OpenGL's work.
 pub fn time(pixels: &[u8]) -> Result<f64> {
-    type Find = unsafe extern "C" fn(*const c_char) -> Option<unsafe extern "C" fn()>;
+    type Find = unsafe extern "C" fn(*const c_char) -> Option<NonNull<c_void>>;
     // SAFETY: That is its signature.
     let find = unsafe { load("libEGL.so.1", "EGL")?.get::<Find>("eglGetProcAddress")? };
     macro_rules! call {
         ($name:ident($($value:expr => $type:ty),*) $(-> $result:ty)?) => {{
             let function = find(CString::new(stringify!($name))?.as_ptr()).context(Missing(stringify!($name)))?;
-            transmute::<unsafe extern "C" fn(), unsafe extern "C" fn($($type),*) $(-> $result)?>(function)($($value),*)
+            transmute::<NonNull<c_void>, unsafe extern "C" fn($($type),*) $(-> $result)?>(function)($($value),*)
         }};
     }
 
