@@ -13,3 +13,29 @@ pub fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
         io::Error::new(io::ErrorKind::OutOfMemory, message).into()
     })
 }
+
+/// A zeroed buffer that `fill` has written, on this thread.
+///
+/// Meanwhile another thread has its pages mapped, which is a tenth of the time that a PNG takes.
+pub fn filled(bytes: u64, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Vec<u8>> {
+    let mut buffer = zeroed(bytes)?;
+    rayon::in_place_scope(|scope| {
+        let (start, length) = (buffer.as_ptr() as usize, buffer.len());
+        scope.spawn(move |_| map_pages(start, length));
+        fill(&mut buffer)
+    })?;
+    Ok(buffer)
+}
+
+/// It goes a piece at a time, as the kernel holds up the process's other mappings meanwhile.
+#[cfg(target_os = "linux")]
+fn map_pages(start: usize, length: usize) {
+    const PIECE: usize = 1 << 20;
+    for piece in start.div_ceil(PIECE)..(start + length) / PIECE {
+        // SAFETY: This advice changes no contents, and one that fails costs only the time saved.
+        unsafe { libc::madvise((piece * PIECE) as *mut _, PIECE, libc::MADV_POPULATE_WRITE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn map_pages(_start: usize, _length: usize) {}

@@ -9,7 +9,7 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use rayon::prelude::*;
 
-use crate::buffer::zeroed;
+use crate::buffer::{filled, zeroed};
 use crate::image::Channels;
 use crate::{Alpha, Color, Error, Format, Image, ImageInfo, Result};
 
@@ -28,7 +28,7 @@ impl Image<'static> {
     pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
         let path = path.as_ref();
         let tga = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tga"));
-        let read = || decode(BufReader::new(File::open(path)?), tga, max_pixels);
+        let read = || decode(BufReader::with_capacity(1 << 18, File::open(path)?), tga, max_pixels);
         read().map_err(|error| error.in_file(path))
     }
 
@@ -90,9 +90,8 @@ fn decode(mut reader: impl BufRead + Seek, maybe_tga: bool, limit: u64) -> Resul
 fn read_upright(mut decoder: impl ImageDecoder) -> Result<((u32, u32), Vec<u8>)> {
     let orientation = decoder.orientation().map_err(explain)?;
     if orientation == Orientation::NoTransforms {
-        let (size, mut samples) = (decoder.dimensions(), zeroed(decoder.total_bytes())?);
-        decoder.read_image(&mut samples).map_err(explain)?;
-        return Ok((size, samples));
+        let (size, bytes) = (decoder.dimensions(), decoder.total_bytes());
+        return Ok((size, filled(bytes, |samples| decoder.read_image(samples).map_err(explain))?));
     }
     let mut picture = DynamicImage::from_decoder(decoder).map_err(explain)?;
     picture.apply_orientation(orientation);
