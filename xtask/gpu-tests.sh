@@ -12,7 +12,12 @@ if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
 fi
 "$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}"
 
-for tool in memcheck racecheck synccheck; do
-    echo "compute-sanitizer --tool $tool"
-    compute-sanitizer --tool "$tool" --error-exitcode 1 "$bundle/oxel-tests" --quiet --ignored mip::cuda:: properties::cuda:: resident::cuda::
-done
+sanitize() {
+    echo "compute-sanitizer --tool $1"
+    compute-sanitizer --tool "$1" --error-exitcode 1 "$bundle/oxel-tests" --quiet --ignored \
+        --test-threads=1 ::cuda:: "${@:2}"
+}
+sanitize memcheck
+sanitize synccheck
+# It looks within a block, so the hundreds of launches on two streams would add only time.
+sanitize racecheck --skip two_streams
