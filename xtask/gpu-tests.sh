@@ -3,7 +3,7 @@
 # The tests that need the test data run if OXEL_TEST_DATA names its folder.
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
-export OXEL_UNDER_TEST=$bundle/oxel
+export OXEL_UNDER_TEST=$bundle/oxel OXEL_PROBES=$bundle
 
 skipped=(--skip ktx_validate)
 if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then

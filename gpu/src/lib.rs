@@ -8,5 +8,7 @@
 
 #[cfg(feature = "mip")]
 pub mod mip;
+#[cfg(feature = "mip")]
 mod srgb;
+#[cfg(feature = "mip")]
 mod surface;

@@ -21,7 +21,7 @@ use oxel_shared::mip::schedule::{Base, Extras, Job, LevelRecord, Pass, THREADS};
 use oxel_shared::srgb::Tables;
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
-use oxel_std::grid::Stride;
+use oxel_std::grid::{Stride, warp_stride};
 use oxel_std::warp::{WARP_SIZE, lane_id};
 use oxel_std::{Global, Grid, Shared, kernel, shared_array};
 
@@ -46,7 +46,7 @@ pub struct Buffers {
 }
 
 /// 8-bit sRGB RGBA. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_srgba8(grid: Grid, job: Job, buffers: Buffers) {
     let memory = shared_array![u8; TABLE_BYTES];
     let weighting = job.conversion.weighting;
@@ -58,45 +58,45 @@ pub unsafe fn mip_srgba8(grid: Grid, job: Job, buffers: Buffers) {
 }
 
 /// 8-bit linear RGBA. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_rgba8(grid: Grid, job: Job, buffers: Buffers) {
     let codec = Rgba8::<_, false> { tables: NoTables, weighting: job.conversion.weighting };
     Work { grid, codec, job: &job, buffers }.run(Extras::All, shared_array![Texel; THREADS], || ());
 }
 
 /// Linear RGBA in half floats. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_rgba16f(grid: Grid, job: Job, buffers: Buffers) {
     linear(grid, &job, buffers, Storage { sample: Sample::F16, channels: 4 });
 }
 
 /// Linear RGBA in floats. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_rgba32f(grid: Grid, job: Job, buffers: Buffers) {
     linear(grid, &job, buffers, Storage { sample: Sample::F32, channels: 4 });
 }
 
 /// One linear channel of 8 bits: masks. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_r8(grid: Grid, job: Job, buffers: Buffers) {
     linear(grid, &job, buffers, Storage { sample: Sample::U8, channels: 1 });
 }
 
 /// One linear channel of 16 bits: heights. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_r16(grid: Grid, job: Job, buffers: Buffers) {
     linear(grid, &job, buffers, Storage { sample: Sample::U16, channels: 1 });
 }
 
 /// One linear channel of floats: depths. See the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_r32f(grid: Grid, job: Job, buffers: Buffers) {
     linear(grid, &job, buffers, Storage { sample: Sample::F32, channels: 1 });
 }
 
 /// Every other format and conversion, with only the stages that it cannot do without. See
 /// the [module](self) for its contract.
-#[kernel(cooperative, threads = THREADS)]
+#[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_any(grid: Grid, job: Job, buffers: Buffers) {
     let codec = General(job.conversion);
     Work { grid, codec, job: &job, buffers }.run(
@@ -141,7 +141,7 @@ impl<C: Codec> Work<'_, C> {
                     carry,
                     levels,
                 }
-                .run(grid);
+                .run();
             }
         }
         if job.base != Base::Keep {
@@ -153,7 +153,7 @@ impl<C: Codec> Work<'_, C> {
                 Surface::packed(carry.cast(), strips.halvings[0][0].from, codec.source_bytes());
             carry = carry.offset(job.pyramid.texels(job.depth));
             grid.sync(); // The stage reads what other blocks carried.
-            Sweep { codec, strips, source, chain, carry, levels }.run(grid);
+            Sweep { codec, strips, source, chain, carry, levels }.run();
         }
         self.reduce_patches(carry, memory);
     }
@@ -164,7 +164,7 @@ impl<C: Codec> Work<'_, C> {
         const RUN: u32 = 4;
         let size = self.job.pyramid.base;
         let across = size.x.div_ceil(RUN * WARP_SIZE);
-        for piece in self.grid.warp_stride(across * size.y) {
+        for piece in warp_stride(across * size.y) {
             let (x, y) = (piece % across * RUN * WARP_SIZE + lane_id(), piece / across);
             let load = |run: u32| self.source().at((x + run * WARP_SIZE).min(size.x - 1), y).load();
             // The texels move up a queue, which keeps the indices constant and the body single.

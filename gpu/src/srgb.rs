@@ -39,7 +39,7 @@ impl LaneTables {
         let chunk = |round: usize| thread_idx_x() + round as u32 * THREADS;
         let mut entries = [0; ROUNDS];
         for (round, entry) in entries.iter_mut().enumerate() {
-            *entry = tables.cast::<u32>().offset((chunk(round) * 16 / ENTRY_BYTES).into()).load();
+            *entry = tables.cast::<u32>().offset(chunk(round) * 16 / ENTRY_BYTES).load();
         }
         for (round, entry) in entries.into_iter().enumerate() {
             memory.cast().offset(chunk(round)).store([entry; 4]);

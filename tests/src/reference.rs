@@ -1,4 +1,4 @@
-//! A mip chain in f64, straight from its definition.
+//! The right results in f64, straight from their definitions.
 
 use oxel::{Alpha, Chain, Color, Image, Round};
 use rayon::prelude::*;
@@ -110,4 +110,24 @@ fn overlaps(from: usize, to: usize, index: usize) -> impl Iterator<Item = (usize
     let (start, end) = (index * from, (index + 1) * from);
     (start / to..end.div_ceil(to))
         .map(move |old| (old, (end.min((old + 1) * to) - start.max(old * to)) as f64 / from as f64))
+}
+
+/// A quarter of the length of the Sobel gradient of each pixel's brightness, with the edge repeated.
+pub fn sobel(pixels: &[[u8; 4]], width: usize) -> Vec<u8> {
+    let (width, height) = (width as isize, (pixels.len() / width) as isize);
+    let brightness = |x: isize, y: isize| {
+        let at = y.clamp(0, height - 1) * width + x.clamp(0, width - 1);
+        let [red, green, blue, _] = pixels[at as usize].map(f64::from);
+        ((54.0 * red + 183.0 * green + 19.0 * blue) / 256.0).floor()
+    };
+    let slope = |at: isize| {
+        let (mut across, mut down) = (0.0_f64, 0.0_f64);
+        for (dx, dy) in (0..9).map(|tap| (tap % 3 - 1, tap / 3 - 1)) {
+            let value = brightness(at % width + dx, at / width + dy);
+            across += (dx * (2 - dy.abs())) as f64 * value;
+            down += (dy * (2 - dx.abs())) as f64 * value;
+        }
+        ((across * across + down * down).sqrt() / 4.0) as u8
+    };
+    (0..width * height).into_par_iter().map(slope).collect()
 }

@@ -6,6 +6,7 @@ mod support;
 mod cli;
 mod containers;
 mod files;
+mod kit;
 mod mip;
 mod properties;
 mod resident;

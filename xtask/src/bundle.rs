@@ -6,7 +6,7 @@ use std::process::Stdio;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::{cargo, root};
+use crate::{cargo, ptx, root};
 
 /// The names of cargo's targets, and of their copies in the bundle.
 const PROGRAMS: [(&str, &str); 3] =
@@ -32,6 +32,9 @@ pub fn make() -> Result<()> {
         if let (Some((_, name)), Some(executable)) = (program, message["executable"].as_str()) {
             fs::copy(executable, bundle.join(name))?;
         }
+    }
+    for architecture in ptx::PROBE_ARCHITECTURES {
+        ptx::probes(architecture).copy_to(bundle.join(format!("{architecture}.ptx"))).build()?;
     }
     fs::copy(root().join("xtask/gpu-tests.sh"), bundle.join("gpu-tests.sh"))?;
     println!("On the GPU machine, run bundle/gpu-tests.sh and bundle/oxel-bench.");

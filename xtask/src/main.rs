@@ -2,6 +2,7 @@
 
 mod bundle;
 mod ptx;
+mod scaffold;
 
 use std::env;
 use std::ffi::OsString;
@@ -17,6 +18,24 @@ use clap::Parser;
 enum Task {
     /// Compile the kernels to PTX where they changed, and then the `oxel` binary
     Build,
+    /// Compile only the kernels
+    Ptx {
+        /// The modules, such as `mip` [default: all]
+        modules: Vec<String>,
+    },
+    /// Add a working kernel, its launch and its test to this workspace
+    NewKernel {
+        /// Its name, in snake_case
+        name: String,
+    },
+    /// Start a project of your own, with a working kernel, launch and test
+    NewProject {
+        /// A new folder, which also names the package
+        folder: PathBuf,
+        /// Where the project gets oxel from [default: this checkout's last commit]
+        #[arg(long, value_name = "URL")]
+        git: Option<String>,
+    },
     /// Fail if the committed PTX is stale, or if ptxas finds a stack frame or a spill in it
     CheckPtx,
     /// Run the benchmark; `-- --help` lists its flags
@@ -31,16 +50,19 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Build => {
-            ptx::build()?;
+            ptx::build(&[])?;
             run(&mut cargo(&["build", "--release", "--package=oxel"]))
         }
+        Task::Ptx { modules } => ptx::build(&modules),
+        Task::NewKernel { name } => scaffold::kernel(&name),
+        Task::NewProject { folder, git } => scaffold::project(&folder, git.as_deref()),
         Task::CheckPtx => ptx::check(),
         Task::Bench { flags } => {
-            ptx::build()?;
+            ptx::build(&[])?;
             run(&mut cargo(&["build", "--release", "--package=oxel", "--package=oxel-bench"]))?;
             run(Command::new(target_dir().join("release/oxel-bench")).args(flags))
         }
-        Task::Bundle => ptx::build().and_then(|()| bundle::make()),
+        Task::Bundle => ptx::build(&[]).and_then(|()| bundle::make()),
     }
 }
 

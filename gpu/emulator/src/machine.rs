@@ -2,104 +2,178 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::HashMap;
-use std::{panic, ptr};
+use std::ptr;
 
 use corosensei::Yielder;
-use oxel_std::machine::{Machine, Position, Space};
+use oxel_std::machine::{self, Exchange, Machine, Position, Space};
 
+use crate::fault::raise;
 use crate::memory::Memory;
+use crate::{RESIDENT_BLOCKS, SHARED_BYTES};
+
+/// What a kernel's shared arrays may come to, on any card.
+const ARRAY_BYTES: usize = 48 << 10;
+/// A thread that reads the same few places this often, with no pause, waits for them to change.
+const SPIN_READS: u32 = 1 << 22;
 
 /// What a thread stopped for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
-    Barrier,
-    Shuffle { mask: u32, value: u32, from: u32 },
+    Barrier { vote: bool },
+    Exchange { mask: u32, exchange: Exchange },
+    ActiveMask,
     Poll,
 }
 
-/// A thread is resumed with its shuffle's result.
+/// A thread is resumed with the outcome of its wait.
 pub type Switch = Yielder<u32, Wait>;
 
 pub struct Gpu {
     pub global: RefCell<Memory>,
-    shared: Vec<RefCell<Memory>>,
-    arrays: RefCell<HashMap<(u32, u64), u32>>,
+    /// One for each block that is resident.
+    shared: [RefCell<SharedMemory>; RESIDENT_BLOCKS as usize],
     /// The thread that is running. The scheduler sets it.
-    pub position: Cell<Position>,
+    pub running: Cell<Running>,
+    /// Whether a thread has changed memory or read a new place since the scheduler cleared this.
+    pub progress: Cell<bool>,
+    /// The last places that the running thread read, and how often it has only read them again.
+    recent: Cell<[u64; 4]>,
+    rereads: Cell<u32>,
     /// That thread's way back to the scheduler. The thread sets it.
     switch: Cell<*const Switch>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Running {
+    pub position: Position,
+    /// Which of the resident blocks it is in.
+    pub slot: usize,
+}
+
+#[derive(Default)]
+struct SharedMemory {
+    memory: Memory,
+    dynamic: u32,
+    /// By the site of each one's declaration.
+    arrays: HashMap<u64, u32>,
+    /// The bytes that further arrays may have.
+    room: usize,
+}
+
 impl Gpu {
-    pub fn new(global: Memory, blocks: u32, threads: u32) -> Self {
+    pub fn new(global: Memory) -> Self {
         Self {
             global: RefCell::new(global),
-            shared: (0..blocks).map(|_| RefCell::new(Memory::shared())).collect(),
-            arrays: RefCell::default(),
-            position: Cell::new(Position { thread: 0, threads, block: 0, blocks }),
+            shared: Default::default(),
+            running: Cell::default(),
+            progress: Cell::new(false),
+            recent: Cell::default(),
+            rereads: Cell::new(0),
             switch: Cell::new(ptr::null()),
         }
+    }
+
+    /// Gives the block that starts in `slot` unwritten shared memory.
+    pub fn reset_shared(&self, slot: usize, dynamic_bytes: usize) -> Result<(), String> {
+        let mut memory = Memory::shared();
+        let dynamic = memory.alloc(dynamic_bytes)? as u32;
+        let room = ARRAY_BYTES.min(SHARED_BYTES - dynamic_bytes);
+        self.shared[slot].replace(SharedMemory { memory, dynamic, arrays: HashMap::new(), room });
+        Ok(())
     }
 
     /// The body of a thread's coroutine.
     pub fn run_thread(&self, switch: &Switch, kernel: impl FnOnce()) {
         self.switch.set(switch);
+        self.rereads.set(0);
         kernel();
     }
 
+    /// The thread's own state waits on its stack while others run.
     fn wait(&self, wait: Wait) -> u32 {
-        let switch = self.switch.get();
+        let (switch, recent, site) = (self.switch.get(), self.recent.get(), machine::site());
         // SAFETY: Only kernel code calls this, from within `run_thread`, which keeps the switch alive.
         // Each thread sets its own again whenever it takes over.
-        let answer = unsafe { &*switch }.suspend(wait);
+        let outcome = unsafe { &*switch }.suspend(wait);
         self.switch.set(switch);
-        answer
+        self.recent.set(recent);
+        self.rereads.set(0);
+        machine::set_site(site);
+        outcome
+    }
+
+    fn shared(&self) -> RefMut<'_, SharedMemory> {
+        self.shared[self.running.get().slot].borrow_mut()
     }
 
     fn memory(&self, space: Space) -> RefMut<'_, Memory> {
         match space {
             Space::Global => self.global.borrow_mut(),
-            Space::Shared => self.shared[self.position.get().block as usize].borrow_mut(),
+            Space::Shared => RefMut::map(self.shared(), |shared| &mut shared.memory),
         }
     }
-}
 
-/// Ends the thread, as a panic does but without printing.
-fn fault(message: String) {
-    panic::resume_unwind(Box::new(message))
+    fn note_progress(&self) {
+        self.progress.set(true);
+        self.rereads.set(0);
+    }
 }
 
 impl Machine for Gpu {
     fn position(&self) -> Position {
-        self.position.get()
+        self.running.get().position
     }
 
     fn load(&self, space: Space, address: u64, bytes: &mut [u8]) {
-        self.memory(space).load(address, bytes).unwrap_or_else(fault);
+        self.memory(space).load(address, bytes).unwrap_or_else(raise);
+        let recent @ [a, b, c, _] = self.recent.get();
+        if !recent.contains(&address) {
+            self.recent.set([address, a, b, c]);
+            self.note_progress();
+        } else if self.rereads.replace(self.rereads.get() + 1) == SPIN_READS {
+            raise("deadlock: it waits on a plain load, which needs to be `atomic::load`".into())
+        }
     }
 
     fn store(&self, space: Space, address: u64, bytes: &[u8]) {
-        self.memory(space).store(address, bytes).unwrap_or_else(fault);
-    }
-
-    fn declare_shared(&self, site: u64, bytes: usize) -> u32 {
-        let mut arrays = self.arrays.borrow_mut();
-        let array = arrays.entry((self.position.get().block, site));
-        *array.or_insert_with(|| self.memory(Space::Shared).alloc(bytes) as u32)
-    }
-
-    fn sync_threads(&self) {
-        self.wait(Wait::Barrier);
-    }
-
-    fn shuffle(&self, mask: u32, value: u32, from: u32) -> u32 {
-        let lane = oxel_std::warp::lane_id();
-        if (mask >> lane) & (mask >> from) & 1 == 0 {
-            fault(format!(
-                "a shuffle's mask {mask:#010x} lacks lane {lane} or its source, lane {from}"
-            ));
+        if self.memory(space).store(address, bytes).unwrap_or_else(raise) {
+            self.note_progress();
         }
-        self.wait(Wait::Shuffle { mask, value, from })
+    }
+
+    fn shared_array(&self, site: u64, bytes: usize) -> u32 {
+        let SharedMemory { memory, arrays, room, .. } = &mut *self.shared();
+        *arrays.entry(site).or_insert_with(|| {
+            *room = room.checked_sub(bytes.next_multiple_of(16)).unwrap_or_else(|| {
+                raise(format!(
+                    "a shared array of {bytes} bytes does not fit the {room} that are left"
+                ))
+            });
+            memory.alloc(bytes).unwrap_or_else(raise) as u32
+        })
+    }
+
+    fn dynamic_shared(&self) -> u32 {
+        self.shared().dynamic
+    }
+
+    fn sync_threads(&self, vote: bool) -> u32 {
+        self.wait(Wait::Barrier { vote })
+    }
+
+    fn exchange(&self, mask: u32, exchange: Exchange) -> u32 {
+        let lane = oxel_std::warp::lane_id();
+        let source = if let Exchange::Shuffle { from, .. } = exchange { from } else { lane };
+        for (lane, role) in [(lane, "its own lane"), (source, "the lane that it reads")] {
+            if mask & (1 << lane) == 0 {
+                return raise(format!("the mask {mask:#010x} lacks {role}, {lane}"));
+            }
+        }
+        self.wait(Wait::Exchange { mask, exchange })
+    }
+
+    fn activemask(&self) -> u32 {
+        self.wait(Wait::ActiveMask)
     }
 
     fn poll(&self) {

@@ -29,10 +29,14 @@ impl Memory {
         Self { name: "shared", offset_bits: 24, allocations: Vec::new() }
     }
 
-    pub fn alloc(&mut self, bytes: usize) -> u64 {
-        self.allocations
-            .push(Allocation { bytes: vec![POISON; bytes], written: vec![false; bytes] });
-        (self.allocations.len() as u64) << self.offset_bits
+    /// An allocation starts in the middle of its addresses, so that an access before it is told as one.
+    pub fn alloc(&mut self, bytes: usize) -> Result<u64, String> {
+        let middle = 1 << (self.offset_bits - 1);
+        let allocation = filled(POISON, bytes).zip(filled(false, bytes)).filter(|_| bytes < middle);
+        let (bytes, written) =
+            allocation.ok_or_else(|| format!("cannot allocate {bytes} bytes in the emulator"))?;
+        self.allocations.push(Allocation { bytes, written });
+        Ok((self.allocations.len() as u64) << self.offset_bits | middle as u64)
     }
 
     pub fn free(&mut self, address: u64) {
@@ -56,33 +60,46 @@ impl Memory {
     /// A read by one instruction of a kernel.
     pub fn load(&self, address: u64, bytes: &mut [u8]) -> Result<(), String> {
         self.check_alignment(address, bytes.len())?;
-        let unwritten =
-            || format!("read of {} memory that nothing wrote, at {address:#x}", self.name);
+        let (name, offset) = (self.name, self.offset(address));
+        let unwritten = || format!("read of {name} memory that nothing wrote, {offset} bytes in");
         self.read(address, bytes)?.then_some(()).ok_or_else(unwritten)
     }
 
-    /// A write by one instruction of a kernel.
-    pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<(), String> {
+    /// A write by one instruction of a kernel. Returns whether it changed anything.
+    pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<bool, String> {
         self.check_alignment(address, bytes.len())?;
-        self.write(address, bytes)
+        let old = &mut [0; 16][..bytes.len()];
+        let same = self.read(address, old)? && old == bytes;
+        self.write(address, bytes).map(|()| !same)
     }
 
     fn check_alignment(&self, address: u64, size: usize) -> Result<(), String> {
-        let misaligned =
-            || format!("misaligned {} access of {size} bytes at {address:#x}", self.name);
+        let (name, offset) = (self.name, self.offset(address));
+        let misaligned = || format!("misaligned {name} access of {size} bytes at offset {offset}");
         (address & (size as u64 - 1) == 0).then_some(()).ok_or_else(misaligned)
     }
 
-    fn locate(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), String> {
-        let index = ((address >> self.offset_bits) as usize).wrapping_sub(1);
-        let start = (address & ((1 << self.offset_bits) - 1)) as usize;
-        let length = self.allocations.get(index).map_or(0, |allocation| allocation.bytes.len());
-        if start + size > length {
-            let name = self.name;
-            return Err(format!(
-                "out-of-bounds {name} access of {size} bytes at offset {start} of {length}"
-            ));
-        }
-        Ok((index, start..start + size))
+    fn offset(&self, address: u64) -> i64 {
+        (address & ((1 << self.offset_bits) - 1)) as i64 - (1 << (self.offset_bits - 1))
     }
+
+    fn locate(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), String> {
+        let (name, start) = (self.name, self.offset(address));
+        let index = ((address >> self.offset_bits) as usize).wrapping_sub(1);
+        let place = match self.allocations.get(index).map(|allocation| allocation.bytes.len()) {
+            Some(length) if start >= 0 && start as usize + size <= length => {
+                return Ok((index, start as usize..start as usize + size));
+            }
+            Some(length) => format!("offset {start} of {length}"),
+            None => format!("{address:#x}, which is in no allocation"),
+        };
+        Err(format!("out-of-bounds {name} access of {size} bytes at {place}"))
+    }
+}
+
+fn filled<T: Clone>(value: T, length: usize) -> Option<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(length).ok()?;
+    values.resize(length, value);
+    Some(values)
 }

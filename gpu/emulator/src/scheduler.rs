@@ -1,183 +1,142 @@
-//! Decides which thread runs next, and lets waiting threads go on.
+//! The running of a grid: which blocks are resident, and whose turn it is.
 
-use std::any::Any;
 use std::mem;
-use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::sync::{Mutex, PoisonError};
 
+use corosensei::Coroutine;
 use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult};
 use fastrand::Rng;
+use oxel_std::glam::UVec3;
+use oxel_std::launch::Block;
 use oxel_std::machine::{self, Position};
-use oxel_std::warp::WARP_SIZE;
 
-use crate::machine::{Gpu, Wait};
+use crate::machine::{Gpu, Running};
 use crate::memory::Memory;
+use crate::warp::{State, Thread};
+use crate::{RESIDENT_BLOCKS, block};
 
 /// Room for an unoptimised kernel, and for a panic to print its backtrace.
 const STACK_BYTES: usize = 1 << 20;
-/// It is a deadlock when threads have done nothing but poll for this many rounds.
-const IDLE_ROUNDS: u32 = 1000;
+/// It is a deadlock when, for this many rounds, no thread has ended, changed memory or read a new
+/// place.
+const IDLE_ROUNDS: u32 = 10_000;
+/// More would take hours.
+const MAX_BLOCKS: u64 = 1 << 26;
 
 /// Stacks are slow to map, and a process may have only so many mappings. So launches take turns
 /// with one set.
 static STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    /// It can go on, with this result if it was in a shuffle.
-    Ready(u32),
-    Waiting(Wait),
-    Done,
-}
-
-struct Thread {
-    coroutine: Coroutine<u32, Wait, (), DefaultStack>,
-    position: Position,
-    state: State,
-}
-
 /// Runs `kernel` once for each thread of a grid.
 pub fn run(
     memory: &mut Memory,
     order: &mut Rng,
-    blocks: u32,
-    threads: u32,
-    kernel: impl Fn() + Copy + 'static,
+    blocks: UVec3,
+    shape: Block,
+    kernel: Rc<dyn Fn()>,
 ) -> Result<(), String> {
-    let mut stacks = STACKS.lock().unwrap_or_else(PoisonError::into_inner);
-    while stacks.len() < (blocks * threads) as usize {
-        stacks.push(DefaultStack::new(STACK_BYTES).map_err(|error| format!("no stack: {error}"))?);
+    let count = blocks.to_array().map(u64::from).into_iter().product::<u64>();
+    if count > MAX_BLOCKS {
+        return Err(format!("{count} blocks are over the emulator's limit of {MAX_BLOCKS}"));
     }
-    let gpu = Rc::new(Gpu::new(mem::take(memory), blocks, threads));
-    let spawn = |(index, stack)| {
-        let gpu = Rc::clone(&gpu);
-        let body = move |switch: &_, _| gpu.run_thread(switch, kernel);
-        let position =
-            Position { thread: index % threads, threads, block: index / threads, blocks };
-        Thread { coroutine: Coroutine::with_stack(stack, body), position, state: State::Ready(0) }
-    };
-    let mut grid: Vec<_> =
-        (0..blocks * threads).zip(std::iter::from_fn(|| stacks.pop())).map(spawn).collect();
+    let mut queue: Vec<_> = (0..count as u32).collect();
+    order.shuffle(&mut queue);
 
+    let stacks = &mut STACKS.lock().unwrap_or_else(PoisonError::into_inner);
+    let gpu = Rc::new(Gpu::new(mem::take(memory)));
     machine::install(Some(gpu.clone()));
-    let result = Scheduler { gpu: &gpu, order, idle_rounds: 0 }.run_grid(&mut grid, threads);
-    for mut thread in grid {
-        thread.coroutine.force_unwind(); // A fault leaves threads waiting.
-        stacks.push(thread.coroutine.into_stack());
-    }
+    let mut grid =
+        Grid { gpu: &gpu, blocks, shape, kernel, queue, stacks, slots: Default::default() };
+    let result = grid.run(order);
+    (0..grid.slots.len()).for_each(|slot| grid.vacate(slot));
     machine::install(None);
     *memory = gpu.global.take();
     result
 }
 
-struct Scheduler<'a> {
-    gpu: &'a Gpu,
-    order: &'a mut Rng,
-    idle_rounds: u32,
+struct Grid<'a> {
+    gpu: &'a Rc<Gpu>,
+    blocks: UVec3,
+    shape: Block,
+    kernel: Rc<dyn Fn()>,
+    /// The numbers of the blocks that have not started.
+    queue: Vec<u32>,
+    stacks: &'a mut Vec<DefaultStack>,
+    /// The threads of each resident block.
+    slots: [Vec<Thread>; RESIDENT_BLOCKS as usize],
 }
 
-impl Scheduler<'_> {
-    fn run_grid(&mut self, grid: &mut [Thread], threads: u32) -> Result<(), String> {
-        while let Some(waiting) = grid.iter().find(|thread| thread.state != State::Done) {
-            if self.idle_rounds == IDLE_ROUNDS {
-                return Err(waiting.blame("deadlock: every thread that is left waits"));
+impl Grid<'_> {
+    fn run(&mut self, order: &mut Rng) -> Result<(), String> {
+        let mut idle_rounds = 0;
+        while !self.queue.is_empty() || self.slots.iter().any(|block| !block.is_empty()) {
+            let mut turns: [usize; RESIDENT_BLOCKS as usize] = std::array::from_fn(|slot| slot);
+            order.shuffle(&mut turns);
+            for slot in turns {
+                self.take_turn(slot, order)?;
             }
-            self.idle_rounds += 1;
-            for block in self.shuffled(grid, threads) {
-                self.run_block(block)?;
+            idle_rounds = if self.gpu.progress.take() { 0 } else { idle_rounds + 1 };
+            if idle_rounds == IDLE_ROUNDS {
+                return Err(self.deadlock());
             }
         }
         Ok(())
     }
 
-    fn run_block(&mut self, block: &mut [Thread]) -> Result<(), String> {
-        let at_barrier = |thread: &Thread| thread.state == State::Waiting(Wait::Barrier);
-        loop {
-            for warp in self.shuffled(block, WARP_SIZE) {
-                self.run_warp(warp)?;
-            }
-            if !block.iter().all(at_barrier) {
-                break;
-            }
-            block.iter_mut().for_each(|thread| thread.state = State::Ready(0));
+    fn take_turn(&mut self, slot: usize, order: &mut Rng) -> Result<(), String> {
+        if self.slots[slot].is_empty() {
+            let Some(number) = self.queue.pop() else { return Ok(()) };
+            self.start(slot, unflatten(number, self.blocks))?;
         }
-        match block.iter().find(|thread| thread.state == State::Done) {
-            Some(gone) if block.iter().any(at_barrier) => {
-                Err(gone.blame("it ended without reaching a barrier that others wait at"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn run_warp(&mut self, warp: &mut [Thread]) -> Result<(), String> {
-        loop {
-            for thread in warp.iter_mut() {
-                self.resume(thread)?;
-            }
-            if !finish_shuffles(warp) {
-                return Ok(());
-            }
-        }
-    }
-
-    fn resume(&mut self, thread: &mut Thread) -> Result<(), String> {
-        let answer = match thread.state {
-            State::Ready(answer) => answer,
-            State::Waiting(Wait::Poll) => 0,
-            _ => return Ok(()),
-        };
-        self.gpu.position.set(thread.position);
-        let state = match panic::catch_unwind(AssertUnwindSafe(|| thread.coroutine.resume(answer)))
-        {
-            Ok(CoroutineResult::Yield(wait)) => State::Waiting(wait),
-            Ok(CoroutineResult::Return(())) => State::Done,
-            Err(payload) => return Err(thread.blame(message(&*payload))),
-        };
-        if mem::replace(&mut thread.state, state) != state {
-            self.idle_rounds = 0;
+        block::run(&mut self.slots[slot], self.gpu, order)?;
+        if self.slots[slot].iter().all(|thread| thread.state == State::Done) {
+            self.vacate(slot);
         }
         Ok(())
     }
 
-    fn shuffled<'t, T>(&mut self, threads: &'t mut [T], size: u32) -> Vec<&'t mut [T]> {
-        let mut groups: Vec<_> = threads.chunks_mut(size as usize).collect();
-        self.order.shuffle(&mut groups);
-        groups
+    fn start(&mut self, slot: usize, block: UVec3) -> Result<(), String> {
+        let (Block { threads, shared_bytes }, blocks) = (self.shape, self.blocks);
+        self.gpu.reset_shared(slot, shared_bytes as usize)?;
+        for rank in 0..threads.element_product() {
+            let stack = self.stacks.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
+            let stack = stack.map_err(|error| format!("no stack: {error}"))?;
+            let (gpu, kernel) = (Rc::clone(self.gpu), Rc::clone(&self.kernel));
+            let body = move |switch: &_, _| gpu.run_thread(switch, &*kernel);
+            let position = Position { thread: unflatten(rank, threads), threads, block, blocks };
+            self.slots[slot].push(Thread {
+                coroutine: Coroutine::with_stack(stack, body),
+                place: Running { position, slot },
+                state: State::Ready(0),
+            });
+        }
+        Ok(())
     }
-}
 
-/// Completes each shuffle that all its lanes have reached, and returns whether there was one.
-fn finish_shuffles(warp: &mut [Thread]) -> bool {
-    let mut offers = [(0, 0); WARP_SIZE as usize];
-    let mut arrived = 0;
-    for (lane, thread) in warp.iter().enumerate() {
-        if let State::Waiting(Wait::Shuffle { mask, value, .. }) = thread.state {
-            offers[lane] = (mask, value);
-            arrived |= 1 << lane;
+    fn vacate(&mut self, slot: usize) {
+        for mut thread in self.slots[slot].drain(..) {
+            thread.coroutine.force_unwind(); // A fault leaves threads waiting.
+            self.stacks.push(thread.coroutine.into_stack());
         }
     }
-    let mut finished = false;
-    for thread in warp {
-        if let State::Waiting(Wait::Shuffle { mask, from, .. }) = thread.state
-            && arrived & mask == mask
-            && offers[from as usize].0 == mask
-        {
-            thread.state = State::Ready(offers[from as usize].1);
-            finished = true;
-        }
-    }
-    finished
-}
 
-impl Thread {
-    fn blame(&self, fault: &str) -> String {
-        format!("block {}, thread {}: {fault}", self.position.block, self.position.thread)
+    fn deadlock(&self) -> String {
+        let polling = self.slots.iter().flatten().filter(|thread| block::polls(thread));
+        let first = polling.min_by_key(|thread| thread.place.position.block.to_array());
+        let Some(thread @ Thread { state: State::Waiting(_, site), .. }) = first else {
+            unreachable!("a block's turn ends only when a thread polls")
+        };
+        let queued = match self.queue.len() {
+            0 => String::new(),
+            count => format!(", and {count} blocks cannot start until a resident one ends"),
+        };
+        thread.blame(&format!(
+            "deadlock: it waits at {site} for a write that no thread makes{queued}"
+        ))
     }
 }
 
-fn message(payload: &(dyn Any + Send)) -> &str {
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked")
+fn unflatten(number: u32, size: UVec3) -> UVec3 {
+    UVec3::new(number % size.x, number / size.x % size.y, number / size.x / size.y)
 }

@@ -1,17 +1,31 @@
 //! The `#[kernel]` attribute. Use it through `oxel-std`.
 
-use proc_macro2::TokenStream;
-use quote::quote;
-use syn::parse::Parser;
-use syn::{Error, Expr, FnArg, Index, ItemFn, ReturnType};
+mod options;
 
-/// Makes a function a kernel: `#[kernel(cooperative, threads = 256)]`.
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, FnArg, Index, ItemFn, ReturnType, Signature, Type};
+
+use crate::options::Options;
+
+/// Makes a function a kernel.
 ///
-/// The function is `unsafe`, returns nothing, and takes a `Grid` and then plain data. `threads` is
-/// the size of its blocks, which also tells the assembler how many registers a thread may have.
+/// The function is `unsafe`, is not generic, and returns nothing. Its arguments are plain data
+/// (`bytemuck::NoUninit`), such as numbers and `Global`s. Its body needs no `unsafe` blocks.
 ///
-/// For the GPU this makes an entry point of the same name. For the host it makes a type of that
-/// name which implements `Kernel`, for typed launches and the emulator.
+/// | Option | Meaning |
+/// |---|---|
+/// | `cooperative` | All blocks are resident at once. The first argument is a `Grid`, for its barrier. |
+/// | `threads = 256`, `threads = [32, 8]` | The size of its blocks. Without it the launch picks one. |
+/// | `min_blocks = 2` | Use so few registers that a multiprocessor holds this many blocks. |
+///
+/// For the GPU this makes an entry point of the same name, which must be unique in its PTX module.
+/// For the host it makes a type of that name, whose `load(stream, ptx)` gives the handle that
+/// launches it: a `Plain` or a `Cooperative`.
 #[proc_macro_attribute]
 pub fn kernel(
     options: proc_macro::TokenStream,
@@ -20,73 +34,147 @@ pub fn kernel(
     expand(options.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// A number that no other use in the crate gets. `line!` would not do: within a caller's own macro
+/// it is the same everywhere.
+#[doc(hidden)]
+#[proc_macro]
+pub fn site(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    static USES: AtomicU64 = AtomicU64::new(0);
+    let mut hasher = DefaultHasher::new();
+    USES.fetch_add(1, Ordering::Relaxed).hash(&mut hasher);
+    let number = hasher.finish();
+    quote!(#number).into()
+}
+
 fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
-    let ItemFn { attrs, vis, sig, block } = syn::parse2(function)?;
-    let threads = block_size(options)?;
-    let plain = sig.generics.params.is_empty() && matches!(sig.output, ReturnType::Default);
-    if sig.unsafety.is_none() || sig.inputs.is_empty() || !plain {
-        let shape = "a kernel is an `unsafe fn` with no generics and no result, whose first argument is a `Grid`";
-        return Err(Error::new_spanned(&sig, shape));
+    let function: ItemFn = syn::parse2(function)?;
+    let options = Options::parse(options)?;
+    let types = data_types(&function.sig, options.cooperative)?;
+    let (entry, handle) = (entry_point(&function, &options), handle(&function, &options, &types));
+
+    let count = types.len();
+    let arguments = types.iter().map(|argument| {
+        quote_spanned!(argument.span()=> ::oxel_std::__private::check_argument::<#argument>();)
+    });
+    let block = options.threads.iter().map(|sides| {
+        quote! {
+            ::core::assert!(
+                ::oxel_std::__private::is_block(::oxel_std::glam::UVec3::new(#(#sides),*)),
+                "a block has 1 to 1024 threads, and at most 64 along z",
+            );
+        }
+    });
+    Ok(quote! {
+        const _: () = { #(#arguments)* #(#block)* };
+        #[cfg(target_arch = "nvptx64")]
+        #entry
+        #handle
+        #[cfg(not(target_arch = "nvptx64"))]
+        const _: () = ::core::assert!(
+            #count <= ::oxel_std::launch::MAX_ARGUMENTS,
+            "a kernel has at most 32 arguments: put some in a struct",
+        );
+    })
+}
+
+/// The types of the arguments that the caller of a launch supplies.
+fn data_types(signature: &Signature, cooperative: bool) -> syn::Result<Vec<&Type>> {
+    let plain = signature.generics.params.is_empty()
+        && signature.asyncness.is_none()
+        && matches!(signature.output, ReturnType::Default);
+    if signature.unsafety.is_none() || !plain {
+        let shape = "a kernel is an `unsafe fn` with no generics and no result";
+        return Err(Error::new_spanned(signature, shape));
     }
-    let types = sig.inputs.iter().skip(1).map(|input| match input {
-        FnArg::Typed(argument) => Ok(&argument.ty),
+    let types = signature.inputs.iter().map(|input| match input {
+        FnArg::Typed(argument) => Ok(&*argument.ty),
         FnArg::Receiver(_) => Err(Error::new_spanned(input, "a kernel has no `self`")),
     });
-    let types = types.collect::<syn::Result<Vec<_>>>()?;
-    let fields: Vec<_> = (0..types.len()).map(Index::from).collect();
-    let (name, inputs) = (&sig.ident, &sig.inputs);
-    let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let mut types = types.collect::<syn::Result<Vec<_>>>()?;
+    let is_grid = |argument: &&Type| matches!(argument, Type::Path(name) if name.path.segments.last().is_some_and(|last| last.ident == "Grid"));
+    if cooperative {
+        if types.is_empty() {
+            let missing = "a cooperative kernel's first argument is a `Grid`";
+            return Err(Error::new_spanned(signature, missing));
+        }
+        types.remove(0);
+    } else if let Some(grid) = types.first().filter(|first| is_grid(first)) {
+        return Err(Error::new_spanned(grid, "only a `#[kernel(cooperative)]` has a `Grid`"));
+    }
+    Ok(types)
+}
 
-    Ok(quote! {
-        #[cfg(target_arch = "nvptx64")]
+fn entry_point(ItemFn { attrs, vis, sig, block }: &ItemFn, options: &Options) -> TokenStream {
+    let (name, inputs) = (&sig.ident, &sig.inputs);
+    let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |blocks| quote!(#blocks));
+    let bounds = options.threads.iter().map(
+        |sides| quote!(::oxel_std::__private::launch_bounds::<#({ #sides },)* { #min_blocks }>();),
+    );
+    quote! {
         #(#attrs)*
+        #[allow(unsafe_op_in_unsafe_fn)]
         #[unsafe(no_mangle)]
         #vis unsafe extern "ptx-kernel" fn #name(#inputs) {
-            ::oxel_std::launch_bounds::<{ #threads }>();
+            #(#bounds)*
             #block
         }
+    }
+}
 
+fn handle(function: &ItemFn, options: &Options, types: &[&Type]) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block } = function;
+    let name = &sig.ident;
+    let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let fields: Vec<_> = (0..types.len()).map(Index::from).collect();
+    let launch = quote!(::oxel_std::launch);
+    let threads = match &options.threads {
+        Some(sides) => quote!(Some(::oxel_std::glam::UVec3::new(#(#sides),*))),
+        None => quote!(None),
+    };
+    let (kind, grid, first) = match options.cooperative {
+        true => (quote!(#launch::Cooperative), quote!(::oxel_std::Grid), quote!(_grid,)),
+        false => (quote!(#launch::Plain), quote!(#launch::NoGrid), quote!()),
+    };
+    quote! {
         #[cfg(not(target_arch = "nvptx64"))]
         #(#docs)*
         #[allow(non_camel_case_types)]
         #vis enum #name {}
 
         #[cfg(not(target_arch = "nvptx64"))]
-        // SAFETY: The name, the block size and the arguments come from the kernel's own signature.
-        unsafe impl ::oxel_std::launch::Kernel for #name {
-            const NAME: &'static str = stringify!(#name);
-            const THREADS: u32 = #threads;
-            type Args = (#(#types,)*);
-
-            fn bytes(args: &Self::Args) -> impl AsRef<[&[u8]]> {
-                [#(::oxel_std::launch::bytes_of(&args.#fields)),*]
+        const _: () = {
+            impl #name {
+                /// Loads this kernel on `stream`, from the PTX module that it was compiled into.
+                #[allow(dead_code)]
+                pub fn load<S: #launch::Stream>(
+                    stream: &S,
+                    ptx: &'static str,
+                ) -> #launch::Result<#kind<Self, S>> {
+                    #kind::new(stream, ptx)
+                }
             }
 
-            #[inline]
-            unsafe fn run_thread(grid: ::oxel_std::Grid, args: Self::Args) {
-                #(#attrs)*
+            // SAFETY: The name, the block size and the arguments come from the kernel's own signature.
+            unsafe impl #launch::Kernel for #name {
+                const NAME: &'static str = stringify!(#name);
+                const THREADS: Option<::oxel_std::glam::UVec3> = #threads;
+                type Grid = #grid;
+                type Args = (#(#types,)*);
+
+                fn bytes(_arguments: &Self::Args) -> impl AsRef<[&[u8]]> {
+                    [#(::oxel_std::bytemuck::bytes_of(&_arguments.#fields)),*]
+                }
+
                 #[inline]
-                #sig #block
-                // SAFETY: The caller upholds the kernel's contract.
-                unsafe { #name(grid, #(args.#fields),*) }
+                unsafe fn run_thread(_grid: Self::Grid, _arguments: Self::Args) {
+                    #(#attrs)*
+                    #[inline]
+                    #[allow(unsafe_op_in_unsafe_fn)]
+                    #sig #block
+                    // SAFETY: The caller upholds the kernel's contract.
+                    unsafe { #name(#first #(_arguments.#fields),*) }
+                }
             }
-        }
-    })
-}
-
-fn block_size(options: TokenStream) -> syn::Result<Expr> {
-    const USAGE: &str = "expected `#[kernel(cooperative, threads = N)]`";
-    let (mut cooperative, mut threads) = (false, None);
-    let parser = syn::meta::parser(|option| {
-        if option.path.is_ident("cooperative") {
-            cooperative = true;
-        } else if option.path.is_ident("threads") {
-            threads = Some(option.value()?.parse()?);
-        } else {
-            return Err(option.error(USAGE));
-        }
-        Ok(())
-    });
-    parser.parse2(options.clone())?;
-    threads.filter(|_| cooperative).ok_or_else(|| Error::new_spanned(options, USAGE))
+        };
+    }
 }

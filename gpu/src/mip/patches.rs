@@ -8,6 +8,7 @@ use glam::UVec2;
 use oxel_shared::codec::Codec;
 use oxel_shared::mip::schedule::{LevelRecord, PATCH_SIDES, Stage, THREADS};
 use oxel_shared::texel::Texel;
+use oxel_std::grid::block_stride;
 use oxel_std::thread::{sync_threads, thread_idx_x};
 use oxel_std::{Global, Shared, unroll};
 
@@ -62,7 +63,7 @@ impl<C: Codec> Work<'_, C> {
             let arrival = self.grid.arrive();
             let stage = Stage::below(top, pyramid);
             arrival.wait(); // The stage reads what other blocks carried.
-            for patch in self.grid.block_stride(stage.patches.x * stage.patches.y) {
+            for patch in block_stride(stage.patches.x * stage.patches.y) {
                 let patch = place(patch, stage.patches.x);
                 self.reduce_patch(stage, role, record, patch * stage.patch, carry, memory);
             }

@@ -9,8 +9,9 @@ use oxel_shared::codec::Codec;
 use oxel_shared::mip::schedule::{STRIP_WIDTH, Strips};
 use oxel_shared::storage::Raw;
 use oxel_shared::texel::Texel;
-use oxel_std::warp::{FULL_MASK, lane_id, warp_shuffle_down};
-use oxel_std::{Global, Grid, unroll};
+use oxel_std::grid::warp_stride;
+use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, warp_shuffle_down};
+use oxel_std::{Global, unroll};
 
 use super::carried;
 use crate::surface::Surface;
@@ -49,9 +50,9 @@ struct Walk {
 
 impl<C: Codec> Sweep<'_, C> {
     #[inline(always)]
-    pub(super) unsafe fn run(self, grid: Grid) {
+    pub(super) unsafe fn run(self) {
         let Strips { count, height, halvings, .. } = *self.strips;
-        for strip in grid.warp_stride(count.x * count.y) {
+        for strip in warp_stride(count.x * count.y) {
             let (x, top) = (strip % count.x * STRIP_WIDTH + lane_id(), strip / count.x * height);
             self.reduce_strip(x, top, (top + height).min(halvings[1][1].to));
         }
@@ -141,5 +142,5 @@ impl<C: Codec> Sweep<'_, C> {
 
 #[inline(always)]
 unsafe fn from_right(texel: Texel) -> Texel {
-    texel.map(|value| warp_shuffle_down(FULL_MASK, value, 1))
+    texel.map(|value| warp_shuffle_down(FULL_MASK, value, 1, WARP_SIZE).0)
 }

@@ -8,8 +8,9 @@ use oxel_shared::codec::Codec;
 use oxel_shared::mip::schedule::{LANE_TILE, WARP_TILE};
 use oxel_shared::storage::Raw;
 use oxel_shared::texel::Texel;
+use oxel_std::grid::warp_stride;
 use oxel_std::unroll;
-use oxel_std::warp::{FULL_MASK, lane_id, warp_shuffle_xor};
+use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, warp_shuffle_xor};
 
 use super::{Work, carried, place};
 
@@ -24,10 +25,8 @@ impl<C: Codec> Work<'_, C> {
     /// Calls `prepare`, on all threads, when the first loads have left.
     #[inline(always)]
     pub(super) unsafe fn reduce_tiles(self, prepare: impl FnOnce()) {
-        let mut corners = self
-            .grid
-            .warp_stride(self.job.tiles.x * self.job.tiles.y)
-            .map(|tile| self.lane_corner(tile));
+        let mut corners =
+            warp_stride(self.job.tiles.x * self.job.tiles.y).map(|tile| self.lane_corner(tile));
         let mut next = corners.next();
         let mut ahead = self.load_batch(next.unwrap_or_default(), 0);
         prepare();
@@ -128,6 +127,7 @@ impl<C: Codec> Work<'_, C> {
 
     #[inline(always)]
     unsafe fn pair_with(self, texel: Texel, flip: u32) -> Texel {
-        self.codec.pair(texel, texel.map(|value| warp_shuffle_xor(FULL_MASK, value, flip)))
+        self.codec
+            .pair(texel, texel.map(|value| warp_shuffle_xor(FULL_MASK, value, flip, WARP_SIZE).0))
     }
 }

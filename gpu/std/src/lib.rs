@@ -3,18 +3,26 @@
 //! Compiled for `nvptx64-nvidia-cuda`, each function here is a PTX instruction or a few. Compiled
 //! for the host, it calls into the emulator, so the same kernel source runs in a test. Modules and
 //! functions have the names of `cuda_std`'s. Memory is reached through the handles [`Global`] and
-//! [`Shared`], which the emulator can check.
+//! [`Shared`], which the emulator can check. `docs/kernels.md` is the guide.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
-#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, stdarch_nvptx))]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(asm_experimental_arch, core_intrinsics, stdarch_nvptx)
+)]
+#![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
-#[cfg_attr(target_arch = "nvptx64", path = "arch/ptx.rs")]
+mod access;
+#[cfg_attr(target_arch = "nvptx64", path = "arch/ptx/mod.rs")]
 #[cfg_attr(not(target_arch = "nvptx64"), path = "arch/hosted.rs")]
 mod arch;
 pub mod atomic;
-pub mod global;
+pub mod block;
+pub mod float;
+mod global;
 pub mod grid;
 pub mod int;
+mod io;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod launch;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -23,13 +31,41 @@ pub mod shared;
 pub mod thread;
 pub mod warp;
 
-#[cfg(target_arch = "nvptx64")]
-#[doc(hidden)]
-pub use arch::launch_bounds;
-pub use global::Global;
+pub use float::GpuFloat;
+pub use global::{Count, Global};
 pub use grid::Grid;
 pub use oxel_macros::kernel;
 pub use shared::Shared;
+pub use {bytemuck, glam};
+
+/// What most kernels need.
+pub mod prelude {
+    pub use glam::{UVec2, UVec3};
+
+    pub use crate::{Global, GpuFloat, Grid, Shared, kernel, shared_array};
+    pub use crate::{atomic, block, grid, shared, thread, warp};
+}
+
+/// For the macros' own use.
+#[doc(hidden)]
+pub mod __private {
+    pub use oxel_macros::site;
+
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::arch::launch_bounds;
+    pub use crate::arch::print;
+
+    /// rustc gives an empty argument no parameter, so the others would arrive in the wrong places.
+    pub const fn check_argument<T: bytemuck::NoUninit>() {
+        assert!(size_of::<T>() > 0, "a kernel's argument cannot be empty");
+    }
+
+    /// Whether CUDA allows a block of that size.
+    pub const fn is_block(threads: glam::UVec3) -> bool {
+        let count = threads.x.saturating_mul(threads.y).saturating_mul(threads.z);
+        count > 0 && count <= 1024 && threads.z <= 64
+    }
+}
 
 /// Repeats a block with a constant for each of the listed values.
 ///
@@ -49,10 +85,4 @@ macro_rules! unroll {
             $body
         })*
     };
-}
-
-/// One memory access moves 1, 2, 4, 8 or 16 bytes.
-const fn access_bytes<T>() -> usize {
-    assert!(size_of::<T>().is_power_of_two() && size_of::<T>() <= 16, "no access has this size");
-    size_of::<T>()
 }

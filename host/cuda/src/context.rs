@@ -6,17 +6,17 @@ use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
 use cust::device::Device;
-use cust::module::Module;
 use cust::sys;
-use oxel_std::launch::{Error, Function, Result};
+use oxel_std::launch::{Block, Error, Function, Result};
 
 use crate::Card;
+use crate::compiled::Compiled;
 use crate::driver::Check;
 
 pub struct Context {
     pub card: Card,
     /// By the address of the PTX and the kernel's name.
-    modules: Mutex<HashMap<(usize, &'static str), Module>>,
+    kernels: Mutex<HashMap<(usize, &'static str), Compiled>>,
     primary: cust::context::Context,
 }
 
@@ -47,7 +47,7 @@ impl Context {
             sys::cuCtxSetCurrent(callers).check(action)?;
             primary
         };
-        Ok(Self { card, modules: Mutex::default(), primary })
+        Ok(Self { card, kernels: Mutex::default(), primary })
     }
 
     pub fn enter(&self) -> Result<Entered> {
@@ -57,52 +57,21 @@ impl Context {
         Ok(Entered(()))
     }
 
-    pub fn load(&self, ptx: &'static str, name: &'static str, threads: u32) -> Result<Function> {
+    pub fn load(&self, ptx: &'static str, name: &'static str, block: Block) -> Result<Function> {
         let _entered = self.enter()?;
-        let action = format_args!("load the kernel `{name}`");
-        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        let module = match modules.entry((ptx.as_ptr() as usize, name)) {
+        let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        let kernel = match kernels.entry((ptx.as_ptr() as usize, name)) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                entry.insert(Module::from_ptx(only(ptx, name), &[]).check(action)?)
-            }
+            Entry::Vacant(entry) => entry.insert(Compiled::new(ptx, name)?),
         };
-        let function = module.get_function(name).check(action)?;
-        let each =
-            function.max_active_blocks_per_multiprocessor(threads.into(), 0).check(action)?;
-        let resident_blocks = each * self.card.multiprocessors;
-        Ok(Function { handle: function.to_raw() as usize, resident_blocks })
+        let resident_blocks = kernel.blocks_per_multiprocessor(block)? * self.card.multiprocessors;
+        Ok(Function { handle: kernel.handle(), block, resident_blocks })
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
         let _entered = self.enter();
-        self.modules = Mutex::default();
-    }
-}
-
-/// `ptx` without its other kernels, all of which the driver would compile on first use.
-fn only(ptx: &str, kernel: &str) -> String {
-    let mut skipping = false;
-    let keeps = |line: &&str| {
-        if let Some(entry) = line.strip_prefix(".visible .entry ") {
-            skipping = entry.split('(').next() != Some(kernel);
-        }
-        let keep = !skipping;
-        skipping &= line.trim_end() != "}";
-        keep
-    };
-    ptx.split_inclusive('\n').filter(keeps).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn other_kernels_are_left_out() {
-        let entry = |name| format!(".visible .entry {name}(\n)\n{{\n\t{{\n\t}}\n\tret;\n}}\n");
-        let (head, helper) = (".version 6.3\n", ".func helper()\n{\n}\n");
-        let ptx = [head, &entry("ab"), helper, &entry("a"), &entry("b")].concat();
-        assert_eq!(super::only(&ptx, "a"), [head, helper, &entry("a")].concat());
+        self.kernels = Mutex::default();
     }
 }

@@ -3,6 +3,7 @@
 //! The driver is loaded at run time, so a program that links this starts on any machine.
 
 mod card;
+mod compiled;
 mod context;
 mod driver;
 mod forwards;

@@ -6,15 +6,12 @@ use std::sync::Arc;
 
 use cust::stream::StreamFlags;
 use cust::sys;
-use oxel_std::Grid;
-use oxel_std::launch::{Function, Kernel, Result, Stream};
+use oxel_std::glam::UVec3;
+use oxel_std::launch::{Block, Function, Kernel, MAX_ARGUMENTS, Result, Stream};
 
 use crate::Card;
 use crate::context::Context;
 use crate::driver::Check;
-
-/// The most arguments that a kernel may have, its grid included.
-const MAX_ARGUMENTS: usize = 32;
 
 /// A stream in a card's primary context. Any thread may use it, and keeps its own current context.
 #[derive(Clone)]
@@ -33,6 +30,11 @@ unsafe impl Send for Inner {}
 unsafe impl Sync for Inner {}
 
 impl CudaStream {
+    /// Opens the card with the fastest memory, or says why there is none.
+    pub fn fastest() -> Result<Self> {
+        Self::open(Card::fastest()?)
+    }
+
     /// Opens `card`, with a new stream.
     pub fn open(card: Card) -> Result<Self> {
         Self::create(Arc::new(Context::new(card)?))
@@ -74,8 +76,8 @@ impl Stream for CudaStream {
     fn alloc(&self, bytes: u64) -> Result<u64> {
         let _entered = self.0.context.enter()?;
         let mut address = 0;
-        // SAFETY: It writes one address.
-        unsafe { sys::cuMemAlloc_v2(&mut address, bytes as usize) }
+        // SAFETY: It writes one address. The driver refuses a size of 0.
+        unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1) as usize) }
             .check(format_args!("allocate {bytes} bytes on the GPU"))?;
         Ok(address)
     }
@@ -115,40 +117,39 @@ impl Stream for CudaStream {
         unsafe { sys::cuStreamSynchronize(self.0.raw) }.check("finish the GPU's work")
     }
 
-    fn load<K: Kernel>(&self, ptx: &'static str) -> Result<Function> {
-        self.0.context.load(ptx, K::NAME, K::THREADS)
+    fn load<K: Kernel>(&self, ptx: &'static str, block: Block) -> Result<Function> {
+        self.0.context.load(ptx, K::NAME, block)
     }
 
     unsafe fn launch<K: Kernel>(
         &self,
-        function: Function,
-        blocks: u32,
-        grid: Grid,
+        Function { handle, block, .. }: Function,
+        blocks: UVec3,
+        grid: K::Grid,
         args: K::Args,
     ) -> Result<()> {
         let _entered = self.0.context.enter()?;
-        let mut pointers = [ptr::null_mut::<c_void>(); MAX_ARGUMENTS];
-        pointers[0] = (&raw const grid).cast_mut().cast();
+        let grid = grid.into();
+        let mut pointers = [ptr::null_mut::<c_void>(); 1 + MAX_ARGUMENTS];
         for (index, bytes) in K::bytes(&args).as_ref().iter().enumerate() {
-            pointers[index + 1] = bytes.as_ptr().cast_mut().cast();
+            pointers[1 + index] = bytes.as_ptr().cast_mut().cast();
         }
-        let (function, stream, pointers) =
-            (function.handle as sys::CUfunction, self.0.raw, pointers.as_mut_ptr());
+        let (function, stream, shared) =
+            (handle as sys::CUfunction, self.0.raw, block.shared_bytes);
+        let ([bx, by, bz], [tx, ty, tz]) = (blocks.to_array(), block.threads.to_array());
         // SAFETY: The driver copies each argument during the call, and `Kernel` vouches for their
         // types. The caller answers for their values.
         unsafe {
-            sys::cuLaunchCooperativeKernel(
-                function,
-                blocks,
-                1,
-                1,
-                K::THREADS,
-                1,
-                1,
-                0,
-                stream,
-                pointers,
-            )
+            if let Some(grid) = &grid {
+                pointers[0] = ptr::from_ref(grid).cast_mut().cast();
+                let args = pointers.as_mut_ptr();
+                sys::cuLaunchCooperativeKernel(
+                    function, bx, by, bz, tx, ty, tz, shared, stream, args,
+                )
+            } else {
+                let (args, none) = (pointers[1..].as_mut_ptr(), ptr::null_mut());
+                sys::cuLaunchKernel(function, bx, by, bz, tx, ty, tz, shared, stream, args, none)
+            }
         }
         .check(format_args!("launch `{}`", K::NAME))
     }

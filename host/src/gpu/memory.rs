@@ -6,7 +6,7 @@ use std::sync::Arc;
 use oxel_std::Global;
 use oxel_std::launch::{Buffer, Stream};
 
-use super::{AnyStream, Gpu};
+use super::Gpu;
 use crate::buffer::zeroed;
 use crate::error::require;
 use crate::{Chain, ChainInfo, Image, ImageInfo, Result};
@@ -16,15 +16,15 @@ use crate::{Chain, ChainInfo, Image, ImageInfo, Result};
 pub(crate) struct Memory {
     gpu: Gpu,
     address: u64,
-    _owned: Option<Arc<Buffer<AnyStream>>>,
+    _owned: Option<Arc<Buffer<u8, Gpu>>>,
 }
 
 impl Memory {
     pub fn alloc(gpu: &Gpu, bytes: usize) -> Result<Self> {
-        let buffer = Buffer::new(&gpu.stream, bytes as u64)?;
+        let buffer = Buffer::new(gpu, bytes)?;
         Ok(Self {
             gpu: gpu.clone(),
-            address: buffer.global::<u8>().address(),
+            address: buffer.global().address(),
             _owned: Some(Arc::new(buffer)),
         })
     }
@@ -53,13 +53,13 @@ impl Memory {
 
     fn write_at(&self, offset: usize, bytes: &[u8]) -> Result<()> {
         // SAFETY: The holder keeps within its size.
-        Ok(unsafe { self.gpu.stream.write(self.address + offset as u64, bytes) }?)
+        Ok(unsafe { self.gpu.write(self.address + offset as u64, bytes) }?)
     }
 
     fn read(&self, offset: usize, count: usize) -> Result<Vec<u8>> {
         let mut bytes = zeroed(count as u64)?;
         // SAFETY: The holder keeps within its size.
-        unsafe { self.gpu.stream.read(self.address + offset as u64, &mut bytes) }?;
+        unsafe { self.gpu.read(self.address + offset as u64, &mut bytes) }?;
         Ok(bytes)
     }
 }

@@ -30,7 +30,7 @@ pub use oxel_cuda::Card;
 #[cfg(feature = "cuda")]
 use oxel_cuda::CudaStream;
 use oxel_std::launch::Stream;
-pub(crate) use stream::AnyStream;
+use stream::AnyStream;
 
 use crate::error::require;
 use crate::mip::Recipe;
@@ -48,14 +48,14 @@ pub fn cards() -> Result<Vec<Card>> {
 /// It displays as `cuda:N` or `emulator`.
 #[derive(Clone)]
 pub struct Gpu {
-    pub(crate) stream: AnyStream,
+    stream: AnyStream,
 }
 
 #[cfg(feature = "cuda")]
 impl Gpu {
     /// Opens the card with the fastest memory.
     pub fn fastest() -> Result<Self> {
-        Ok(Self { stream: AnyStream::Cuda(CudaStream::open(Card::fastest()?)?) })
+        Ok(Self { stream: AnyStream::Cuda(CudaStream::fastest()?) })
     }
 
     /// Opens the card with this [index](Card::index).
@@ -139,7 +139,7 @@ impl Gpu {
 
     /// Waits for the stream's work.
     pub fn synchronize(&self) -> Result<()> {
-        Ok(self.stream.synchronize()?)
+        Ok(Stream::synchronize(self)?)
     }
 }
 

@@ -3,8 +3,10 @@
 // With neither feature there is no stream, and no way into these functions.
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
 
-use oxel_std::Grid;
-use oxel_std::launch::{Function, Kernel, Result, Stream};
+use glam::UVec3;
+use oxel_std::launch::{Block, Function, Kernel, Result, Stream};
+
+use super::Gpu;
 
 #[derive(Clone)]
 pub enum AnyStream {
@@ -46,42 +48,43 @@ impl AnyStream {
     }
 }
 
-impl Stream for AnyStream {
+/// Your own kernels can run on it, in order with oxel's.
+impl Stream for Gpu {
     fn alloc(&self, bytes: u64) -> Result<u64> {
-        on!(self, stream => stream.alloc(bytes))
+        on!(&self.stream, stream => stream.alloc(bytes))
     }
 
     unsafe fn free(&self, address: u64) {
         // SAFETY: The contract is the same.
-        unsafe { on!(self, stream => stream.free(address)) }
+        unsafe { on!(&self.stream, stream => stream.free(address)) }
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
         // SAFETY: The contract is the same.
-        unsafe { on!(self, stream => stream.write(address, bytes)) }
+        unsafe { on!(&self.stream, stream => stream.write(address, bytes)) }
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: The contract is the same.
-        unsafe { on!(self, stream => stream.read(address, bytes)) }
+        unsafe { on!(&self.stream, stream => stream.read(address, bytes)) }
     }
 
     fn synchronize(&self) -> Result<()> {
-        on!(self, stream => stream.synchronize())
+        on!(&self.stream, stream => stream.synchronize())
     }
 
-    fn load<K: Kernel>(&self, ptx: &'static str) -> Result<Function> {
-        on!(self, stream => stream.load::<K>(ptx))
+    fn load<K: Kernel>(&self, ptx: &'static str, block: Block) -> Result<Function> {
+        on!(&self.stream, stream => stream.load::<K>(ptx, block))
     }
 
     unsafe fn launch<K: Kernel>(
         &self,
         function: Function,
-        blocks: u32,
-        grid: Grid,
+        blocks: UVec3,
+        grid: K::Grid,
         args: K::Args,
     ) -> Result<()> {
         // SAFETY: The contract is the same.
-        unsafe { on!(self, stream => stream.launch::<K>(function, blocks, grid, args)) }
+        unsafe { on!(&self.stream, stream => stream.launch::<K>(function, blocks, grid, args)) }
     }
 }

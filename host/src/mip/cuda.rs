@@ -8,14 +8,15 @@ use oxel_gpu::mip::{
 use oxel_shared::codec::{Conversion, Transfer};
 use oxel_shared::mip::LEVEL_ALIGNMENT;
 use oxel_shared::mip::schedule::{Base, Extras, Job, LevelRecord};
-use oxel_shared::srgb::TABLES;
+use oxel_shared::srgb::{TABLES, Tables};
 use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
+use oxel_std::Grid;
 use oxel_std::launch::{self, Buffer, Cooperative, Kernel};
 
 use super::Recipe;
 use crate::error::require;
-use crate::gpu::{AnyStream, Gpu, GpuChain, GpuImage, Memory};
+use crate::gpu::{Gpu, GpuChain, GpuImage, Memory};
 use crate::{Chain, ChainInfo, Image, Result};
 
 const PTX: &str = include_str!("../../ptx/mip.ptx");
@@ -31,9 +32,9 @@ pub struct MipPlan {
     gpu: Gpu,
     recipe: Recipe,
     kernel: Loaded,
-    carry: Buffer<AnyStream>,
-    levels: Buffer<AnyStream>,
-    tables: Buffer<AnyStream>,
+    carry: Buffer<Texel, Gpu>,
+    levels: Buffer<LevelRecord, Gpu>,
+    tables: Buffer<Tables, Gpu>,
 }
 
 /// One of the kernels, with the size of its grid.
@@ -51,7 +52,7 @@ trait MipKernel: Send + Sync {
     unsafe fn launch(&self, blocks: u32, args: Args) -> launch::Result<()>;
 }
 
-impl<K: Kernel<Args = Args>> MipKernel for Cooperative<K, AnyStream> {
+impl<K: Kernel<Grid = Grid, Args = Args>> MipKernel for Cooperative<K, Gpu> {
     unsafe fn launch(&self, blocks: u32, args: Args) -> launch::Result<()> {
         // SAFETY: The contract is the same.
         unsafe { Cooperative::launch(self, blocks, args) }
@@ -59,30 +60,26 @@ impl<K: Kernel<Args = Args>> MipKernel for Cooperative<K, AnyStream> {
 }
 
 impl Loaded {
-    fn new(stream: &AnyStream, conversion: Conversion, texels: u64) -> Result<Self> {
+    fn new(gpu: &Gpu, conversion: Conversion, texels: u64) -> Result<Self> {
         use Transfer::{Linear, Srgb};
         match conversion.kept_format() {
-            Some((Sample::U8, 4, Srgb)) => Self::load::<mip_srgba8>(stream, texels, Extras::All),
-            Some((Sample::U8, 4, Linear)) => Self::load::<mip_rgba8>(stream, texels, Extras::All),
-            Some((Sample::F16, 4, Linear)) => {
-                Self::load::<mip_rgba16f>(stream, texels, Extras::Tiles)
-            }
-            Some((Sample::F32, 4, Linear)) => {
-                Self::load::<mip_rgba32f>(stream, texels, Extras::Tiles)
-            }
-            Some((Sample::U8, 1, Linear)) => Self::load::<mip_r8>(stream, texels, Extras::Tiles),
-            Some((Sample::U16, 1, Linear)) => Self::load::<mip_r16>(stream, texels, Extras::Tiles),
-            Some((Sample::F32, 1, Linear)) => Self::load::<mip_r32f>(stream, texels, Extras::Tiles),
-            _ => Self::load::<mip_any>(stream, texels, Extras::None),
+            Some((Sample::U8, 4, Srgb)) => Self::load::<mip_srgba8>(gpu, texels, Extras::All),
+            Some((Sample::U8, 4, Linear)) => Self::load::<mip_rgba8>(gpu, texels, Extras::All),
+            Some((Sample::F16, 4, Linear)) => Self::load::<mip_rgba16f>(gpu, texels, Extras::Tiles),
+            Some((Sample::F32, 4, Linear)) => Self::load::<mip_rgba32f>(gpu, texels, Extras::Tiles),
+            Some((Sample::U8, 1, Linear)) => Self::load::<mip_r8>(gpu, texels, Extras::Tiles),
+            Some((Sample::U16, 1, Linear)) => Self::load::<mip_r16>(gpu, texels, Extras::Tiles),
+            Some((Sample::F32, 1, Linear)) => Self::load::<mip_r32f>(gpu, texels, Extras::Tiles),
+            _ => Self::load::<mip_any>(gpu, texels, Extras::None),
         }
     }
 
-    fn load<K: Kernel<Args = Args>>(
-        stream: &AnyStream,
+    fn load<K: Kernel<Grid = Grid, Args = Args>>(
+        gpu: &Gpu,
         texels: u64,
         extras: Extras,
     ) -> Result<Self> {
-        let kernel = Cooperative::<K, _>::new(stream, PTX)?;
+        let kernel = Cooperative::<K, _>::new(gpu, PTX)?;
         let blocks = texels.div_ceil(TEXELS_PER_BLOCK).min(kernel.resident_blocks().into()) as u32;
         Ok(Self { kernel: Box::new(kernel), blocks, extras })
     }
@@ -93,13 +90,10 @@ impl MipPlan {
         let pyramid = recipe.chain.pyramid;
         let levels: Vec<_> = LevelRecord::all(pyramid, recipe.conversion.target.bytes()).collect();
         Ok(Self {
-            kernel: Loaded::new(&gpu.stream, recipe.conversion, pyramid.texels(0))?,
-            carry: Buffer::new(
-                &gpu.stream,
-                Job::carry_texels(pyramid) * size_of::<Texel>() as u64,
-            )?,
-            levels: Buffer::with(&gpu.stream, &levels)?,
-            tables: Buffer::with(&gpu.stream, &[*TABLES])?,
+            kernel: Loaded::new(gpu, recipe.conversion, pyramid.texels(0))?,
+            carry: Buffer::new(gpu, Job::carry_texels(pyramid) as usize)?,
+            levels: Buffer::from_slice(gpu, &levels)?,
+            tables: Buffer::from_slice(gpu, &[*TABLES])?,
             gpu: gpu.clone(),
             recipe,
         })

@@ -4,6 +4,7 @@
 mod card;
 mod cpu;
 mod files;
+mod kit;
 mod mip;
 mod peers;
 mod results;
@@ -24,7 +25,7 @@ struct Args {
     #[arg(short, long, default_value = "benchmark.json")]
     output: PathBuf,
     /// Run only these parts
-    #[arg(long, value_delimiter = ',', default_value = "files,cpu,gpu")]
+    #[arg(long, value_delimiter = ',', default_value = "files,cpu,gpu,kit")]
     only: Vec<Part>,
     /// The `ktx` program of KTX-Software
     #[arg(long, default_value = "ktx")]
@@ -42,6 +43,7 @@ enum Part {
     Files,
     Cpu,
     Gpu,
+    Kit,
 }
 
 fn main() -> Result<()> {
@@ -62,6 +64,9 @@ fn main() -> Result<()> {
             results.card = Some(card.title.clone());
             if args.only.contains(&Part::Gpu) {
                 mip::run(&card, args.curast.as_deref(), &mut results)?;
+            }
+            if args.only.contains(&Part::Kit) {
+                kit::run(&card, &mut results)?;
             }
         }
         Err(reason) => results.skip("the GPU", &reason),

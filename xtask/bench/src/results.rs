@@ -29,6 +29,7 @@ pub struct Figure {
 pub enum Table {
     GpuMicroseconds,
     PeerMicroseconds,
+    KitMicroseconds,
     CpuMilliseconds,
     FileMilliseconds,
     FileMegabytes,

@@ -22,6 +22,9 @@ fn layout(table: Table) -> (&'static str, Option<Ratio>) {
         Table::PeerMicroseconds => {
             ("GPU peers, 4096² RGBA8, µs", Some(("oxel is faster by", "peer", &["oxel"])))
         }
+        Table::KitMicroseconds => {
+            ("The example kernels, µs", Some(("Rust against CUDA C", "Rust", &["CUDA C"])))
+        }
         Table::CpuMilliseconds => ("On the CPU, in memory, ms", None),
         Table::FileMilliseconds => {
             ("PNG to KTX2 on the CPU, ms", Some(("oxel is faster by", "ktx create", &["oxel"])))

@@ -3,19 +3,23 @@
 //! It needs the standard library's source, and no CUDA toolkit, LLVM, linker or nightly compiler.
 //!
 //! ```no_run
-//! oxel_builder::PtxBuilder::new("kernels").copy_to("kernels.ptx").build()?;
+//! // In `build.rs`:
+//! let ptx = std::path::Path::new(&std::env::var_os("OUT_DIR").unwrap()).join("kernels.ptx");
+//! oxel_builder::PtxBuilder::new("kernels").copy_to(ptx).build()?;
 //! # Ok::<(), oxel_builder::Error>(())
 //! ```
 
+mod inputs;
 mod ptx;
 mod rust_src;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs, io};
+use std::process::{Command, Stdio};
+use std::{env, fmt, fs, io};
 
 /// Why there is no PTX.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file could not be used, or a program not be started.
@@ -30,6 +34,13 @@ pub enum Error {
          or install micromamba so that it can come from conda-forge"
     )]
     NoRustSrc,
+}
+
+/// `unwrap` and `main` print this.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 fn at(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Error {
@@ -63,7 +74,8 @@ impl PtxBuilder {
         Self { feature: Some(feature.into()), ..self }
     }
 
-    /// Sets the folder for intermediate files. The default is `target/ptx` in the kernels' crate.
+    /// Sets the folder for intermediate files. The default is `ptx` in the target folder of the build
+    /// script that calls this, or else `target/ptx` in the kernels' crate.
     pub fn target_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { target_dir: Some(folder.into()), ..self }
     }
@@ -73,23 +85,38 @@ impl PtxBuilder {
         Self { copy_to: Some(file.into()), ..self }
     }
 
-    /// Compiles what has changed, and returns the PTX file's path.
+    /// Compiles what has changed, and returns the PTX file's path. The compiler's messages go to
+    /// stderr as they are.
+    ///
+    /// In a build script, it tells cargo to run that again when a file that went into the PTX changes.
     pub fn build(self) -> Result<PathBuf, Error> {
-        let target_dir =
-            self.target_dir.clone().unwrap_or_else(|| self.crate_dir.join("target/ptx"));
+        let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
+        let target_dir = match (&self.target_dir, &out_dir) {
+            (Some(folder), _) => folder.clone(),
+            (None, Some(out_dir)) => target_of(out_dir).join("ptx"),
+            (None, None) => self.crate_dir.join("target/ptx"),
+        };
+        let manifest = self.crate_dir.join("Cargo.toml");
+        let manifest = manifest.canonicalize().map_err(at(&manifest))?;
         let target_dir = std::path::absolute(&target_dir).map_err(at(&target_dir))?;
         fs::create_dir_all(&target_dir).map_err(at(&target_dir))?;
-        let crate_dir = self.crate_dir.canonicalize().map_err(at(&self.crate_dir))?;
-        let name = crate_dir.file_name().unwrap_or_default().display();
-        let feature = self.feature.as_deref().unwrap_or("default");
-        let assembly = target_dir.join(format!("{name}-{feature}-{}.s", self.arch));
+        let mut name = DefaultHasher::new();
+        (&manifest, &self.feature, &self.arch).hash(&mut name);
+        let assembly = target_dir.join(format!("{:016x}.s", name.finish()));
 
-        let mut cargo = self.cargo(&target_dir, &assembly);
+        let mut cargo = self.cargo(&manifest, &target_dir, &assembly);
         if let Some(library) = rust_src::provide(&target_dir)? {
             cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
         }
-        if !cargo.status().map_err(at("cargo"))?.success() {
+        let output = cargo.stderr(Stdio::inherit()).output().map_err(at("cargo"))?;
+        if !output.status.success() {
             return Err(Error::Compile(self.crate_dir));
+        }
+        // Cargo sets both for a build script, and only the first for the programs of its package.
+        if out_dir.is_some() && env::var_os("OPT_LEVEL").is_some() {
+            for file in inputs::list(&manifest, &output.stdout)? {
+                println!("cargo::rerun-if-changed={}", file.display());
+            }
         }
 
         let module = ptx::finish(&fs::read_to_string(&assembly).map_err(at(&assembly))?);
@@ -103,11 +130,12 @@ impl PtxBuilder {
     }
 
     /// A static library with fat LTO is one LLVM module, whose assembly is the PTX.
-    fn cargo(&self, target_dir: &Path, assembly: &Path) -> Command {
+    fn cargo(&self, manifest: &Path, target_dir: &Path, assembly: &Path) -> Command {
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
         cargo.args(["rustc", "--quiet", "--lib", "--crate-type=staticlib", "--profile=ptx"]);
+        cargo.arg("--message-format=json-render-diagnostics");
         cargo.args(["-Zbuild-std=core", "--target=nvptx64-nvidia-cuda"]);
-        cargo.arg("--manifest-path").arg(self.crate_dir.join("Cargo.toml"));
+        cargo.arg("--manifest-path").arg(manifest);
         cargo.arg("--target-dir").arg(target_dir);
         for setting in ["inherits='release'", "lto='fat'", "codegen-units=1", "panic='abort'"] {
             cargo.arg(format!("--config=profile.ptx.{setting}"));
@@ -119,6 +147,15 @@ impl PtxBuilder {
         let cpu = format!("-Ctarget-cpu={}", self.arch);
         let flags = [&cpu, "-Zunstable-options", "-Cpanic=immediate-abort"].join("\x1f");
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
+        // Under `cargo clippy` it would be clippy, and every switch between the two would rebuild.
+        cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
         cargo
     }
+}
+
+/// The target folder, which cargo tags. All profiles then share one build of `core`.
+fn target_of(out_dir: &Path) -> &Path {
+    let is_tagged = |folder: &&Path| folder.join("CACHEDIR.TAG").exists();
+    // OUT_DIR is TARGET/[TRIPLE/]PROFILE/build/PACKAGE/out.
+    out_dir.ancestors().take(6).find(is_tagged).unwrap_or(out_dir)
 }

@@ -2,27 +2,18 @@
 
 use std::ffi::c_void;
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use oxel_cuda::cust::prelude::*;
-use oxel_cuda::cust::sys;
 
-use super::{BASE_BYTES, CHAIN_BYTES, Missing, SIDE, check_level_1, plain_mean};
-use crate::card::{Card, duplicate, succeeded};
+use super::{BASE_BYTES, CHAIN_BYTES, Missing, SIDE, check_level_1, nvcc, plain_mean};
+use crate::card::{Card, duplicate};
 
 const THREADS: u32 = 128;
 
 pub fn time(card: &Card, pixels: &[u8], source: Option<&Path>) -> Result<f64> {
     let source = source.context(Missing("--curast"))?;
-    let cubin = tempfile::NamedTempFile::new()?;
-    let (major, minor) = card.info.capability;
-    let mut nvcc = Command::new("nvcc");
-    nvcc.args(["-O3", "-w", "-cubin", &format!("-arch=sm_{major}{minor}"), "-o"])
-        .arg(cubin.path())
-        .arg(source);
-    ensure!(nvcc.status().context(Missing("nvcc"))?.success(), "nvcc failed");
-    let module = Module::from_file(cubin.path())?;
+    let module = nvcc::compile(card, source)?;
     let kernel = module.get_function("kernel_computeMipMap")?;
     let blocks =
         kernel.max_active_blocks_per_multiprocessor(THREADS.into(), 0)? * card.info.multiprocessors;
@@ -31,22 +22,8 @@ pub fn time(card: &Card, pixels: &[u8], source: Option<&Path>) -> Result<f64> {
         let (mut address, mut side) = (chain.as_device_ptr().as_raw(), SIDE);
         let side = (&raw mut side).cast::<c_void>();
         let mut arguments = [(&raw mut address).cast(), side, side];
-        let (kernel, stream) = (kernel.to_raw(), card.stream.as_inner());
         // SAFETY: The kernel takes a packed chain, its width and its height.
-        succeeded(unsafe {
-            sys::cuLaunchCooperativeKernel(
-                kernel,
-                blocks,
-                1,
-                1,
-                THREADS,
-                1,
-                1,
-                0,
-                stream,
-                arguments.as_mut_ptr(),
-            )
-        })
+        unsafe { nvcc::launch_cooperative(card, &kernel, blocks, THREADS, &mut arguments) }
     };
     let base = DeviceBuffer::from_slice(pixels)?;
     let chain = duplicate(&base, CHAIN_BYTES)?;

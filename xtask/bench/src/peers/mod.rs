@@ -2,6 +2,7 @@
 
 pub mod curast;
 pub mod npp;
+pub mod nvcc;
 pub mod opengl;
 
 use std::fmt;

@@ -1,0 +1,251 @@
+//! Each kind of broken kernel is caught, and slow but sound ones are not.
+
+use oxel_emulator::Emulator;
+use oxel_std::atomic::Ordering::Relaxed;
+use oxel_std::launch::{Buffer, Cooperative, Kernel, NoGrid, Plain};
+use oxel_std::prelude::*;
+use oxel_std::thread::{block_idx_x, grid_dim_x, index, sync_threads, thread_idx_x};
+use oxel_std::warp::{FULL_MASK, sync_warp, warp_shuffle_down, warp_shuffle_up, warp_shuffle_xor};
+
+const THREADS: u32 = 64;
+const WORDS: usize = 3 * THREADS as usize;
+
+/// A kernel's words, and which of its cases to run.
+type Args = (Global<u32>, u32);
+
+/// Launches three blocks of `K` over words of zero, and returns them.
+fn cooperative<K: Kernel<Grid = Grid, Args = Args>>(
+    seed: u64,
+    case: u32,
+) -> Result<Vec<u32>, String> {
+    let gpu = Emulator::new(seed);
+    let (words, kernel) = (
+        Buffer::from_slice(&gpu, &[0; WORDS]).unwrap(),
+        Cooperative::<K, _>::new(&gpu, "").unwrap(),
+    );
+    // SAFETY: The emulator checks every access.
+    unsafe { kernel.launch(3, (words.global(), case)) }.map_err(|error| error.0)?;
+    Ok(words.to_vec().unwrap())
+}
+
+fn plain<K: Kernel<Grid = NoGrid, Args = Args>>(
+    seed: u64,
+    blocks: [u32; 2],
+    case: u32,
+) -> Result<Vec<u32>, String> {
+    let gpu = Emulator::new(seed);
+    let (words, kernel) =
+        (Buffer::from_slice(&gpu, &[0; WORDS]).unwrap(), Plain::<K, _>::new(&gpu, "").unwrap());
+    // SAFETY: The emulator checks every access.
+    unsafe { kernel.launch(blocks, (words.global(), case)) }.map_err(|error| error.0)?;
+    Ok(words.to_vec().unwrap())
+}
+
+/// The source of the first line of this file that `error` names.
+fn named_line(error: &str) -> &'static str {
+    let number = error.split("broken.rs:").nth(1).expect(error).split(':').next().unwrap();
+    include_str!("broken.rs").lines().nth(number.parse::<usize>().unwrap() - 1).unwrap()
+}
+
+/// Passes each thread's number on within its warp, its block and the grid, over memory that is all
+/// written before. So only the order of the threads can show which barrier is skipped.
+#[kernel(cooperative, threads = THREADS)]
+unsafe fn relay(grid: Grid, words: Global<u32>, skipped: u32) {
+    let (tile, t) = (shared_array![u32; THREADS], thread_idx_x());
+    let word = |block: u32| words.offset(block % grid_dim_x() * THREADS + t);
+    let mut value = index();
+    for (barrier, partner) in [(1, t ^ 1), (2, t ^ 32)] {
+        tile.offset(t).store(0);
+        sync_threads();
+        tile.offset(t).store(value);
+        match barrier {
+            _ if barrier == skipped => {}
+            1 => sync_warp(FULL_MASK),
+            _ => sync_threads(),
+        }
+        value = tile.offset(partner).load();
+        sync_threads();
+    }
+    word(block_idx_x()).store(value);
+    if skipped != 3 {
+        grid.sync();
+    }
+    value = word(block_idx_x() + 1).load();
+    if skipped != 4 {
+        grid.sync();
+    }
+    word(block_idx_x()).store(value);
+}
+
+#[test]
+fn a_missing_barrier_gives_a_wrong_result_that_follows_from_the_seed() {
+    let right: Vec<_> = (0..WORDS as u32).map(|i| ((i + THREADS) % WORDS as u32) ^ 33).collect();
+    let run = |seed, skipped| cooperative::<relay>(seed, skipped).unwrap();
+    assert!((0..8).all(|seed| run(seed, 0) == right));
+    for skipped in 1..=4 {
+        assert!((0..8).all(|seed| run(seed, skipped) != right), "barrier {skipped}");
+        assert!((1..8).any(|seed| run(seed, skipped) != run(0, skipped)), "barrier {skipped}");
+        assert_eq!(run(5, skipped), run(5, skipped));
+    }
+}
+
+/// Thread 5 of block 1 goes wrong.
+#[kernel(cooperative, threads = THREADS)]
+unsafe fn faulty(grid: Grid, words: Global<u32>, case: u32) {
+    let tile = shared_array![u32; 4];
+    if (block_idx_x(), thread_idx_x()) == (1, 5) {
+        match case {
+            0 => words.offset(WORDS).store(0),
+            1 => _ = words.offset(-1).load(),
+            2 => tile.offset(4).store(0),
+            3 => shared::dynamic_shared_mem::<u8>().store(0),
+            4 => Global::<u8>::at(0).store(0),
+            5 => words.offset(1).vectors().store([0; 2]),
+            6 => _ = tile.offset(1).load(),
+            7 => _ = atomic::fetch_add(tile, 1, Relaxed),
+            8 => _ = shared_array![u8; 48 << 10],
+            9 => _ = warp_shuffle_xor(1 << 5, 0_u32, 1, 32),
+            10 => sync_warp(1),
+            11 => while words.load() == 0 {},
+            12 => return,
+            13 => sync_threads(),
+            _ => panic!("on purpose"),
+        }
+    }
+    grid.sync();
+}
+
+#[test]
+fn a_fault_names_its_kernel_block_thread_and_line() {
+    let faults = [
+        "out-of-bounds global access of 4 bytes at offset 768 of 768",
+        "out-of-bounds global access of 4 bytes at offset -4 of 768",
+        "out-of-bounds shared access of 4 bytes at offset 16 of 16",
+        "out-of-bounds shared access of 1 bytes at offset 0 of 0",
+        "out-of-bounds global access of 1 bytes at 0x0, which is in no allocation",
+        "misaligned global access of 8 bytes at offset 4",
+        "read of shared memory that nothing wrote, 4 bytes in",
+        "read of shared memory that nothing wrote, 0 bytes in",
+        "a shared array of 49152 bytes does not fit the 49136 that are left",
+        "the mask 0x00000020 lacks the lane that it reads, 4",
+        "the mask 0x00000001 lacks its own lane, 5",
+        "deadlock: it waits on a plain load",
+    ];
+    for (case, fault) in (0..).zip(faults) {
+        let error = cooperative::<faulty>(7, case).unwrap_err();
+        assert!(
+            error.starts_with(&format!("kernel `faulty`, block 1, thread 5: {fault}")),
+            "{error}"
+        );
+        assert!(named_line(&error).contains(&format!(" {case} => ")), "{error}");
+    }
+}
+
+#[test]
+fn a_thread_that_skips_a_barrier_is_named() {
+    for (case, instead) in [(12, ", and ended"), (13, ", and waits at")] {
+        let error = cooperative::<faulty>(7, case).unwrap_err();
+        assert!(
+            error.starts_with("kernel `faulty`, block 1, thread 5: it skipped the barrier at"),
+            "{error}"
+        );
+        assert!(error.contains(instead) && named_line(&error).contains("grid.sync()"), "{error}");
+    }
+}
+
+#[test]
+fn a_panic_is_named_and_the_emulator_goes_on() {
+    assert_eq!(
+        cooperative::<faulty>(7, 14).unwrap_err(),
+        "kernel `faulty`, block 1, thread 5: on purpose"
+    );
+    assert!(cooperative::<relay>(7, 0).is_ok());
+}
+
+/// Each case waits for what never comes.
+#[kernel(cooperative, threads = THREADS)]
+unsafe fn stuck(grid: Grid, words: Global<u32>, case: u32) {
+    let odd_one = index() == THREADS + 7;
+    match case {
+        0 if block_idx_x() != 2 => grid.sync(),
+        1 => {
+            while thread::sync_threads_or(if odd_one { atomic::load(words, Relaxed) } else { 0 })
+                == 0
+            {}
+        }
+        2 if odd_one => sync_threads(),
+        3 if odd_one => _ = warp_shuffle_up(FULL_MASK, 0_u32, 1, 32),
+        4 if odd_one => {}
+        2..=4 => _ = warp_shuffle_down(FULL_MASK, 0_u32, 1, 32),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_deadlock_says_who_waits_for_what() {
+    let faults = [
+        (0, "block 0, thread 0: deadlock: it waits at", " 0 if "),
+        (2, "block 1, thread 7: deadlock: it waits at", " 2 if "),
+        (3, "block 1, thread 7: deadlock: it waits at", " 3 if "),
+        (4, "block 1, thread 6: it reads lane 7, which has ended", " 2..=4 "),
+    ];
+    for (case, fault, line) in faults {
+        let error = cooperative::<stuck>(7, case).unwrap_err();
+        assert!(error.starts_with(&format!("kernel `stuck`, {fault}")), "{error}");
+        assert!(named_line(&error).contains(line), "{error}");
+    }
+}
+
+#[test]
+fn a_loop_of_barriers_that_never_ends_is_a_deadlock() {
+    let error = cooperative::<stuck>(7, 1).unwrap_err();
+    assert!(error.contains("deadlock"), "{error}");
+}
+
+/// A grid barrier made by hand, in a launch that does not keep all blocks resident.
+#[kernel(threads = [2, 2])]
+unsafe fn home_made_barrier(words: Global<u32>, blocks: u32) {
+    if thread::thread_idx() == UVec3::new(1, 1, 0) {
+        atomic::fetch_add(words, 1, Relaxed);
+        while atomic::load(words, Relaxed) < blocks {}
+    }
+}
+
+#[test]
+fn blocks_of_a_plain_launch_cannot_wait_for_each_other() {
+    assert_eq!(plain::<home_made_barrier>(7, [3, 1], 3).unwrap()[0], 3);
+    let error = plain::<home_made_barrier>(7, [4, 2], 8).unwrap_err();
+    assert!(
+        error.contains("), thread (1, 1): deadlock")
+            && error.ends_with("5 blocks cannot start until a resident one ends"),
+        "{error}"
+    );
+}
+
+/// Notes the order in which threads come.
+#[kernel(threads = THREADS)]
+unsafe fn queue(words: Global<u32>, _: u32) {
+    words.offset(1 + atomic::fetch_add(words, 1, Relaxed)).store(index());
+}
+
+#[test]
+fn the_seed_varies_which_block_warp_and_lane_is_first() {
+    let firsts: Vec<_> = (0..16).map(|seed| plain::<queue>(seed, [2, 1], 0).unwrap()[1]).collect();
+    for (level, bit) in [("lane", 1), ("warp", 32), ("block", THREADS)] {
+        assert!(firsts.iter().any(|first| first & bit != firsts[0] & bit), "{level}: {firsts:?}");
+    }
+}
+
+/// Many atomic operations that change nothing, on data that is new each time.
+#[kernel(threads = 1)]
+unsafe fn patient(words: Global<u32>, rounds: u32) {
+    for round in 0..rounds {
+        atomic::fetch_max(words, words.offset(1 + round % 100).load(), Relaxed);
+    }
+    words.store(rounds);
+}
+
+#[test]
+fn long_work_is_no_deadlock() {
+    assert_eq!(plain::<patient>(7, [1, 1], 50_000).unwrap()[0], 50_000);
+}

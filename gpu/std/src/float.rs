@@ -1,0 +1,154 @@
+//! The float functions that `core` lacks.
+
+/// The methods that `std` gives `f32` and `f64`, for kernels, with the same bits on every processor.
+///
+/// Those from `sqrt` to `fract` are exact, and an instruction or a few. The rest are on the `libm`
+/// crate, in software, and cost tens to hundreds. The bits of a NaN are not fixed.
+///
+/// On the host, `x.sin()` finds `std`'s own method first, whose last bit can differ. Write
+/// `GpuFloat::sin(x)` to have the emulator match the GPU.
+#[allow(missing_docs)]
+pub trait GpuFloat: Copy {
+    fn sqrt(self) -> Self;
+    fn mul_add(self, a: Self, b: Self) -> Self;
+    fn floor(self) -> Self;
+    fn ceil(self) -> Self;
+    fn round(self) -> Self;
+    fn round_ties_even(self) -> Self;
+    fn trunc(self) -> Self;
+    fn fract(self) -> Self;
+    fn div_euclid(self, rhs: Self) -> Self;
+    fn rem_euclid(self, rhs: Self) -> Self;
+
+    fn powi(self, n: i32) -> Self;
+    fn powf(self, n: Self) -> Self;
+    fn cbrt(self) -> Self;
+    fn hypot(self, other: Self) -> Self;
+    fn exp(self) -> Self;
+    fn exp2(self) -> Self;
+    fn exp_m1(self) -> Self;
+    fn ln(self) -> Self;
+    fn ln_1p(self) -> Self;
+    fn log(self, base: Self) -> Self;
+    fn log2(self) -> Self;
+    fn log10(self) -> Self;
+    fn sin(self) -> Self;
+    fn cos(self) -> Self;
+    fn sin_cos(self) -> (Self, Self);
+    fn tan(self) -> Self;
+    fn asin(self) -> Self;
+    fn acos(self) -> Self;
+    fn atan(self) -> Self;
+    fn atan2(self, other: Self) -> Self;
+    fn sinh(self) -> Self;
+    fn cosh(self) -> Self;
+    fn tanh(self) -> Self;
+    fn asinh(self) -> Self;
+    fn acosh(self) -> Self;
+    fn atanh(self) -> Self;
+}
+
+/// IEEE 754 fixes these results, so the GPU's instruction and the host's `std` agree.
+macro_rules! exact {
+    ($float:ident: $($name:ident($($argument:ident),*) = $intrinsic:ident;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: Self),*) -> Self {
+            #[cfg(target_arch = "nvptx64")]
+            return core::intrinsics::$intrinsic(self, $($argument),*);
+            #[cfg(not(target_arch = "nvptx64"))]
+            $float::$name(self, $($argument),*)
+        }
+    )*};
+}
+
+macro_rules! from_libm {
+    ($($name:ident($($argument:ident),*) = $function:ident;)*) => {$(
+        #[inline]
+        fn $name(self, $($argument: Self),*) -> Self {
+            libm::Libm::<Self>::$function(self, $($argument),*)
+        }
+    )*};
+}
+
+macro_rules! gpu_float {
+    ($float:ident: $sqrt:ident, $fma:ident, $floor:ident, $ceil:ident, $round:ident, $even:ident, $trunc:ident) => {
+        impl GpuFloat for $float {
+            exact! { $float:
+                sqrt() = $sqrt;
+                mul_add(a, b) = $fma;
+                floor() = $floor;
+                ceil() = $ceil;
+                round() = $round;
+                round_ties_even() = $even;
+                trunc() = $trunc;
+            }
+
+            from_libm! {
+                powf(n) = pow;
+                cbrt() = cbrt;
+                hypot(other) = hypot;
+                exp() = exp;
+                exp2() = exp2;
+                exp_m1() = expm1;
+                ln() = log;
+                ln_1p() = log1p;
+                log2() = log2;
+                log10() = log10;
+                sin() = sin;
+                cos() = cos;
+                tan() = tan;
+                asin() = asin;
+                acos() = acos;
+                atan() = atan;
+                atan2(other) = atan2;
+                sinh() = sinh;
+                cosh() = cosh;
+                tanh() = tanh;
+                asinh() = asinh;
+                acosh() = acosh;
+                atanh() = atanh;
+            }
+
+            #[inline(always)]
+            fn fract(self) -> Self {
+                self - GpuFloat::trunc(self)
+            }
+
+            #[inline]
+            fn div_euclid(self, rhs: Self) -> Self {
+                let whole = GpuFloat::trunc(self / rhs);
+                if libm::Libm::<Self>::fmod(self, rhs) < 0.0 { whole - rhs.signum() } else { whole }
+            }
+
+            // LLVM's `%` for a GPU is a division and a product, which is not exact.
+            #[inline]
+            fn rem_euclid(self, rhs: Self) -> Self {
+                let rest = libm::Libm::<Self>::fmod(self, rhs);
+                if rest < 0.0 { rest + rhs.abs() } else { rest }
+            }
+
+            #[inline]
+            fn powi(self, n: i32) -> Self {
+                let (mut result, mut square, mut bits) = (1.0, self, n.unsigned_abs());
+                while bits != 0 {
+                    result *= if bits % 2 == 1 { square } else { 1.0 };
+                    (square, bits) = (square * square, bits / 2);
+                }
+                if n < 0 { 1.0 / result } else { result }
+            }
+
+            #[inline]
+            fn log(self, base: Self) -> Self {
+                GpuFloat::ln(self) / GpuFloat::ln(base)
+            }
+
+            #[inline]
+            fn sin_cos(self) -> (Self, Self) {
+                libm::Libm::<Self>::sincos(self)
+            }
+        }
+    };
+}
+
+gpu_float!(f32: sqrtf32, fmaf32, floorf32, ceilf32, roundf32, round_ties_even_f32, truncf32);
+gpu_float!(f64: sqrtf64, fmaf64, floorf64, ceilf64, roundf64, round_ties_even_f64, truncf64);

@@ -1,0 +1,33 @@
+use oxel_cuda::CudaStream;
+use oxel_emulator::Emulator;
+use oxel_std::launch::{Buffer, Result, Stream};
+
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+
+fn add(gpu: &impl Stream, a: &[f32], b: &[f32]) -> Result<Vec<f32>> {
+    assert_eq!(a.len(), b.len());
+    let count = u32::try_from(a.len()).unwrap();
+    let (a, b) = (Buffer::from_slice(gpu, a)?, Buffer::from_slice(gpu, b)?);
+    let sum = Buffer::new(gpu, a.len())?;
+    let kernel = kernels::add::load(gpu, PTX)?;
+    // SAFETY: Each buffer has `count` elements.
+    unsafe { kernel.launch_over(count, (a.global(), b.global(), sum.global(), count))? };
+    sum.to_vec()
+}
+
+fn main() -> Result<()> {
+    let (a, b) = ([1.0, 2.0, 3.0], [10.0, 20.0, 30.0]);
+    match CudaStream::fastest() {
+        Ok(gpu) => println!("{:?} on {}", add(&gpu, &a, &b)?, gpu.card().name),
+        Err(why) => println!("{:?} on the emulator, as {why}", add(&Emulator::new(0), &a, &b)?),
+    }
+    Ok(())
+}
+
+#[test]
+fn it_adds() {
+    for seed in 0..4 {
+        let sum = add(&Emulator::new(seed), &[1.0, 2.0, 3.0], &[10.0, 20.0, 30.0]).unwrap();
+        assert_eq!(sum, [11.0, 22.0, 33.0]);
+    }
+}

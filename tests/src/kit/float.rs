@@ -1,0 +1,59 @@
+//! `GpuFloat` is near `std`, and has the host's bits everywhere.
+
+use oxel::gpu::Gpu;
+use oxel_probes::every_function;
+use oxel_probes::float::*;
+use oxel_std::GpuFloat;
+use oxel_std::launch::Buffer;
+
+use super::probe;
+
+on_both_gpus!(singles_have_the_same_bits, doubles_have_the_same_bits);
+
+const PAIRS: u32 = 1024;
+
+/// Ties, edges of ranges and specials against each other, and then numbers of all sizes.
+fn pairs() -> Vec<[f64; 2]> {
+    let halves =
+        [0.5, -0.5, 2.5, -3.5, 0.499_999_970_197_677_6, 0.499_999_999_999_999_94, 8_388_607.5];
+    let others = [0.0, -0.0, 1.0, -1.0, 1e-40, 1e-310, 1e30, f64::INFINITY, f64::NAN];
+    let special = [&halves[..], &others].concat();
+    let mut pairs: Vec<_> =
+        special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y])).collect();
+    let mut random = fastrand::Rng::with_seed(4);
+    pairs.resize_with(PAIRS as usize, || {
+        [0; 2].map(|_| (random.f64() - 0.3) * 2_f64.powi(random.i32(-8..12)))
+    });
+    pairs
+}
+
+macro_rules! same_bits {
+    ($name:ident, $float:ident, $kernel:ident) => {
+        fn $name(gpu: &Gpu) {
+            let pairs: Vec<_> =
+                pairs().iter().map(|pair| pair.map(|number| number as $float)).collect();
+            let buffer = Buffer::from_slice(gpu, &pairs).unwrap();
+            let same =
+                |a: $float, b: $float| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+            for (found, [x, y]) in
+                probe!(gpu, $kernel, PAIRS / 64, 64, buffer.global()).iter().zip(pairs)
+            {
+                let (hosts, stds) =
+                    (every_function!(GpuFloat, x, y), every_function!($float, x, y));
+                for (function, ((&found, host), std)) in
+                    found.iter().zip(hosts).zip(stds).enumerate()
+                {
+                    let near = (found - std).abs() <= 8.0 * $float::EPSILON * std.abs();
+                    let right = same(found, std) || (function >= EXACT && near);
+                    assert!(
+                        right && same(found, host),
+                        "function {function} of {x:e}, {y:e}: {found:e}, {host:e}, {std:e}"
+                    );
+                }
+            }
+        }
+    };
+}
+
+same_bits!(singles_have_the_same_bits, f32, singles);
+same_bits!(doubles_have_the_same_bits, f64, doubles);

@@ -1,0 +1,63 @@
+//! Arguments, and global and shared memory.
+
+use oxel::gpu::Gpu;
+use oxel_probes::memory::*;
+use oxel_std::glam::{uvec2, vec4};
+use oxel_std::launch::Buffer;
+
+use super::{output, probe, ptx, random_words};
+
+on_both_gpus!(
+    arguments_of_every_alignment_arrive_whole,
+    each_shared_array_is_its_own,
+    values_of_any_size_move_whole,
+    bytes_multiply_and_add,
+);
+
+fn arguments_of_every_alignment_arrive_whole(gpu: &Gpu) {
+    let (kernel, empty) =
+        (arguments::load(gpu, ptx(gpu)).unwrap(), nothing::load(gpu, ptx(gpu)).unwrap());
+    let kernel = kernel.with_threads(1).unwrap();
+    let (b, d, f) = (Aligned([2, 3, 4, 5]), uvec2(7, 8), vec4(10.0, 11.0, 12.0, 13.0));
+    // SAFETY: One thread writes one element, and the other kernel nothing.
+    let found = output(gpu, 1, |out| unsafe {
+        empty.launch(1, ())?;
+        kernel.launch(1, (1, b, 6, d, -9, f, [14, 0, 15], 16.0, out))
+    });
+    assert_eq!(found, [[1, 2, 3, 4, 5, 6, 7, 8, -9, 10, 11, 12, 13, 14, 15, 16].map(f64::from)]);
+}
+
+fn each_shared_array_is_its_own(gpu: &Gpu) {
+    // The first is past the 48 KiB that a kernel gets without asking, and the second must not undo it.
+    let kernels = [15_000, 256].map(|words| {
+        (words, arrays::load(gpu, ptx(gpu)).unwrap().with_shared_bytes(4 * words).unwrap())
+    });
+    for (words, kernel) in kernels {
+        // SAFETY: The output has an element for each thread, and the dynamic memory `words`.
+        let found = output(gpu, 256, |out| unsafe { kernel.launch(1, (out, words)) });
+        let expected: Vec<_> = (0..256).map(|t| [1255, 2255 - t, 2999 + words - t]).collect();
+        assert_eq!(found, expected);
+    }
+}
+
+fn values_of_any_size_move_whole(gpu: &Gpu) {
+    let bytes: Vec<u8> = bytemuck::cast_slice(&random_words(2048, u32::MAX)).to_vec();
+    let (source, out) =
+        (Buffer::from_slice(gpu, &bytes).unwrap(), Buffer::from_slice(gpu, &[0; 8192]).unwrap());
+    // SAFETY: Both have 1024 bytes for each size.
+    unsafe { sizes::load(gpu, ptx(gpu)).unwrap().launch(1, (out.global(), source.global())) }
+        .unwrap();
+    let found = out.to_vec().unwrap();
+    for ((size, bytes), found) in
+        [1, 2, 3, 4, 8, 12, 16, 32].into_iter().zip(bytes.chunks(1024)).zip(found.chunks(1024))
+    {
+        let mut expected: Vec<_> =
+            bytes[..32 * size].chunks(size).rev().flatten().copied().collect();
+        expected.resize(1024, 0);
+        assert_eq!(found, expected, "{size} bytes");
+    }
+}
+
+fn bytes_multiply_and_add(gpu: &Gpu) {
+    assert_eq!(probe!(gpu, dot, 1, 1, 0x0102_03ff, 0x0a0a_0a02), [1000 + 60 + 510]);
+}

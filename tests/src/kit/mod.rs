@@ -1,0 +1,67 @@
+//! Every primitive of `oxel-std` gives the same, right result on the emulator and on a card.
+
+mod atomic;
+mod examples;
+mod float;
+mod launch;
+mod memory;
+mod thread;
+mod warp;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use bytemuck::Pod;
+use oxel::gpu::Gpu;
+use oxel_builder::PtxBuilder;
+use oxel_std::Global;
+use oxel_std::launch::{Buffer, Result};
+
+/// The PTX of `oxel-probes`, from the folder that `OXEL_PROBES` names, or else compiled now.
+fn compiled(architecture: &str) -> String {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let file = match env::var_os("OXEL_PROBES") {
+        Some(folder) => PathBuf::from(folder).join(format!("{architecture}.ptx")),
+        None => PtxBuilder::new(workspace.join("tests/kernels"))
+            .target_dir(workspace.join("target/ptx"))
+            .arch(architecture)
+            .build()
+            .unwrap(),
+    };
+    fs::read_to_string(file).unwrap()
+}
+
+fn is_emulator(gpu: &Gpu) -> bool {
+    gpu.to_string() == "emulator"
+}
+
+/// The emulator needs none.
+fn ptx(gpu: &Gpu) -> &'static str {
+    static PTX: LazyLock<String> = LazyLock::new(|| compiled("sm_75"));
+    if is_emulator(gpu) { "" } else { &PTX }
+}
+
+/// What `launch` writes to `count` new elements.
+fn output<T: Pod>(gpu: &Gpu, count: u32, launch: impl FnOnce(Global<T>) -> Result<()>) -> Vec<T> {
+    let out = Buffer::new(gpu, count as usize).unwrap();
+    launch(out.global()).unwrap();
+    out.to_vec().unwrap()
+}
+
+/// Launches a probe with its output as the first argument, and returns that.
+macro_rules! probe {
+    ($gpu:expr, $kernel:ident, $blocks:expr, $threads:expr $(, $argument:expr)*) => {{
+        use oxel_std::launch::Extent;
+        let kernel = $kernel::load($gpu, super::ptx($gpu)).unwrap().with_threads($threads).unwrap();
+        let count = ($blocks.into_3d() * $threads.into_3d()).element_product();
+        // SAFETY: The output has an element for each thread.
+        super::output($gpu, count, |out| unsafe { kernel.launch($blocks, (out, $($argument),*)) })
+    }};
+}
+use probe;
+
+fn random_words(count: u32, below: u32) -> Vec<u32> {
+    let mut random = fastrand::Rng::with_seed(count.into());
+    (0..count).map(|_| random.u32(..below)).collect()
+}
