@@ -11,7 +11,8 @@
 //! shows too, as a read of unwritten memory or as a wrong result. Try a few seeds.
 //!
 //! The device has the limits of the oldest card, and holds three blocks at once. It keeps every
-//! access in order, so it cannot show a missing fence or too weak an `Ordering`.
+//! access in order, so it cannot show a missing fence or too weak an `Ordering`. A loop that
+//! never ends and waits on no memory runs for ever, as it does on a GPU.
 
 mod block;
 mod fault;

@@ -168,7 +168,7 @@ unsafe fn stuck(grid: Grid, words: Global<u32>, case: u32) {
     let odd_one = index() == THREADS + 7;
     match case {
         0 if block_idx_x() != 2 => grid.sync(),
-        1 => {
+        1 if block_idx_x() == 1 => {
             while thread::sync_threads_or(if odd_one { atomic::load(words, Relaxed) } else { 0 })
                 == 0
             {}
@@ -197,9 +197,9 @@ fn a_deadlock_says_who_waits_for_what() {
 }
 
 #[test]
-fn a_loop_of_barriers_that_never_ends_is_a_deadlock() {
+fn a_wait_with_a_barrier_in_its_loop_is_a_deadlock() {
     let error = cooperative::<stuck>(7, 1).unwrap_err();
-    assert!(error.contains("deadlock"), "{error}");
+    assert!(error.contains("block 1, thread 7: deadlock"), "{error}");
 }
 
 /// A grid barrier made by hand, in a launch that does not keep all blocks resident.

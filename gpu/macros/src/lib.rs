@@ -105,18 +105,18 @@ fn data_types(signature: &Signature, cooperative: bool) -> syn::Result<Vec<&Type
 }
 
 fn entry_point(ItemFn { attrs, vis, sig, block }: &ItemFn, options: &Options) -> TokenStream {
-    let (name, inputs) = (&sig.ident, &sig.inputs);
+    let (name, inputs, body) = (&sig.ident, &sig.inputs, &block.stmts);
     let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |blocks| quote!(#blocks));
     let bounds = options.threads.iter().map(
         |sides| quote!(::oxel_std::__private::launch_bounds::<#({ #sides },)* { #min_blocks }>();),
     );
     quote! {
         #(#attrs)*
-        #[allow(unsafe_op_in_unsafe_fn)]
+        #[allow(improper_ctypes_definitions, unsafe_op_in_unsafe_fn)]
         #[unsafe(no_mangle)]
         #vis unsafe extern "ptx-kernel" fn #name(#inputs) {
             #(#bounds)*
-            #block
+            #(#body)*
         }
     }
 }

@@ -105,7 +105,6 @@ macro_rules! gpu_float {
                 cosh() = cosh;
                 tanh() = tanh;
                 asinh() = asinh;
-                acosh() = acosh;
                 atanh() = atanh;
             }
 
@@ -140,6 +139,12 @@ macro_rules! gpu_float {
             #[inline]
             fn log(self, base: Self) -> Self {
                 GpuFloat::ln(self) / GpuFloat::ln(base)
+            }
+
+            // libm's gives a number for some that are far below zero.
+            #[inline]
+            fn acosh(self) -> Self {
+                if self < 1.0 { Self::NAN } else { libm::Libm::<Self>::acosh(self) }
             }
 
             #[inline]

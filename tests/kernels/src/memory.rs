@@ -94,3 +94,10 @@ pub unsafe fn sizes(out: Global<u8>, bytes: Global<u8>) {
 pub unsafe fn dot(out: Global<u32>, a: u32, b: u32) {
     out.store(oxel_std::int::dp4a(a, b, 1000));
 }
+
+/// The order of two slices, as long as the thread's number. It takes a call of `memcmp`.
+#[kernel]
+pub unsafe fn order(out: Global<i32>, a: [u8; 4], b: [u8; 4]) {
+    let length = thread::index() as usize;
+    out.offset(length).store(a[..length].cmp(&b[..length]) as i32);
+}

@@ -12,6 +12,7 @@ on_both_gpus!(
     each_shared_array_is_its_own,
     values_of_any_size_move_whole,
     bytes_multiply_and_add,
+    slices_compare,
 );
 
 fn arguments_of_every_alignment_arrive_whole(gpu: &Gpu) {
@@ -60,4 +61,9 @@ fn values_of_any_size_move_whole(gpu: &Gpu) {
 
 fn bytes_multiply_and_add(gpu: &Gpu) {
     assert_eq!(probe!(gpu, dot, 1, 1, 0x0102_03ff, 0x0a0a_0a02), [1000 + 60 + 510]);
+}
+
+fn slices_compare(gpu: &Gpu) {
+    assert_eq!(probe!(gpu, order, 1, 5, [1, 2, 200, 0], [1, 2, 3, 9]), [0, 0, 0, 1, 1]);
+    assert_eq!(probe!(gpu, order, 1, 5, [0, 2, 2, 2], [1, 1, 1, 1]), [0, -1, -1, -1, -1]);
 }

@@ -28,6 +28,9 @@ pub enum Error {
     /// The crate did not compile. The compiler has said why on stderr.
     #[error("{} did not compile for the GPU", .0.display())]
     Compile(PathBuf),
+    /// The kernels call a function that is not in Rust, such as one of a C library.
+    #[error("the kernels call `{0}`, which a GPU does not have")]
+    Undefined(String),
     /// The standard library's source is missing, and could not be fetched.
     #[error(
         "compiling kernels needs the standard library's source: run `rustup component add rust-src`, \
@@ -120,6 +123,9 @@ impl PtxBuilder {
         }
 
         let module = ptx::finish(&fs::read_to_string(&assembly).map_err(at(&assembly))?);
+        if let Some(function) = ptx::undefined(&module) {
+            return Err(Error::Undefined(function.into()));
+        }
         let file = assembly.with_extension("ptx");
         for path in [&file].into_iter().chain(&self.copy_to) {
             if !fs::read_to_string(path).is_ok_and(|old| old == module) {

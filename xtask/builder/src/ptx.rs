@@ -45,8 +45,22 @@ pub fn finish(assembly: &str) -> String {
     lines.join("\n") + "\n"
 }
 
+/// A function that `module` calls, and that neither it nor the driver has.
+pub fn undefined(module: &str) -> Option<&str> {
+    let declared = module.lines().filter_map(|line| line.strip_prefix(".extern .func "));
+    let mut names = declared.filter_map(|line| line.trim_end_matches("()").rsplit(' ').next());
+    names.find(|name| !["vprintf", "malloc", "free", "__assertfail"].contains(name))
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_the_drivers_functions_may_be_undefined() {
+        let print = ".extern .func  (.param .b32 func_retval0) vprintf\n(\n)\n;\n";
+        assert_eq!(super::undefined(print), None);
+        assert_eq!(super::undefined(&format!("{print}.extern .func abort()\n;\n")), Some("abort"));
+    }
+
     #[test]
     fn bounds_move_to_the_header_and_each_array_is_declared_once() {
         let assembly = "\

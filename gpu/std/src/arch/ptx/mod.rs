@@ -23,6 +23,14 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
     unsafe { nvptx::trap() }
 }
 
+/// `core` compares slices and arrays with this, and a GPU has no C library.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
+    // SAFETY: Both have that many bytes.
+    let difference = |i| unsafe { i32::from(*left.add(i)) - i32::from(*right.add(i)) };
+    (0..length).map(difference).find(|&difference| difference != 0).unwrap_or(0)
+}
+
 /// Only the emulator reports where a call was made.
 #[inline(always)]
 pub fn note_caller() {}
