@@ -12,10 +12,11 @@ if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
 fi
 "$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}"
 
+# One test asks the driver for too much memory, and the sanitizer would report the refusal.
 sanitize() {
     echo "compute-sanitizer --tool $1"
     compute-sanitizer --tool "$1" --error-exitcode 1 "$bundle/oxel-tests" --quiet --ignored \
-        --test-threads=1 ::cuda:: "${@:2}"
+        --test-threads=1 ::cuda:: --skip a_shape_that_cannot_run "${@:2}"
 }
 sanitize memcheck
 sanitize synccheck

@@ -99,6 +99,9 @@ pub fn project(folder: &Path, git: Option<&str>) -> Result<()> {
             .and_then(|()| fs::write(&path, text))
             .with_context(|| path.display().to_string())?;
     }
+    // The versions that oxel is tested with. Cargo drops those that the project does not need.
+    let lock = folder.join("Cargo.lock");
+    fs::write(&lock, read("Cargo.lock")?).with_context(|| lock.display().to_string())?;
     println!(
         "In {place}, the kernel is kernels/src/lib.rs. Try `cargo test` and `cargo run` there."
     );
