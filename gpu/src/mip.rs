@@ -23,7 +23,7 @@ use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use oxel_std::grid::{Stride, warp_stride};
 use oxel_std::warp::{WARP_SIZE, lane_id};
-use oxel_std::{Global, Grid, Shared, kernel, shared_array};
+use oxel_std::{Global, Grid, Shared, device, kernel, shared_array};
 
 use self::strips::Sweep;
 use crate::srgb::{DECODING_BYTES, LaneTables, NoTables, TABLE_BYTES};
@@ -106,7 +106,7 @@ pub unsafe fn mip_any(grid: Grid, job: Job, buffers: Buffers) {
     );
 }
 
-#[inline(always)]
+#[device]
 unsafe fn linear(grid: Grid, job: &Job, buffers: Buffers, storage: Storage) {
     let codec = General::linear(storage, job.conversion.weighting);
     Work { grid, codec, job, buffers }.run(Extras::Tiles, shared_array![Texel; THREADS], || ());
@@ -124,7 +124,7 @@ struct Work<'a, C> {
 
 impl<C: Codec> Work<'_, C> {
     /// Writes the chain, with a texel of `memory` for each thread. `prepare` makes the codec ready.
-    #[inline(always)]
+    #[device]
     unsafe fn run(self, extras: Extras, memory: Shared<Texel>, prepare: impl FnOnce()) {
         let (Self { grid, codec, job, .. }, levels) = (self, self.job.pyramid.levels);
         let Buffers { chain, mut carry, .. } = self.buffers;
@@ -159,7 +159,7 @@ impl<C: Codec> Work<'_, C> {
     }
 
     /// Writes level 0, a warp taking `RUN` texels for each lane from a row.
-    #[inline(always)]
+    #[device]
     unsafe fn write_base(self) {
         const RUN: u32 = 4;
         let size = self.job.pyramid.base;
@@ -180,13 +180,13 @@ impl<C: Codec> Work<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[device]
     fn source(self) -> Surface {
         Surface::new(self.buffers.source, self.job.source_pitch, self.codec.source_bytes())
     }
 
     /// One of the first stage's levels. `level` must be a constant.
-    #[inline(always)]
+    #[device]
     fn level(self, level: usize, width: u32) -> Surface {
         let start = self.buffers.chain.offset(self.job.offsets[level]);
         Surface::packed(start, width, self.codec.target_bytes())
@@ -194,13 +194,13 @@ impl<C: Codec> Work<'_, C> {
 }
 
 /// Where texel `x`, `y` of a carry `width` texels wide lies.
-#[inline(always)]
+#[device]
 fn carried(carry: Global<Texel>, width: u32, x: u32, y: u32) -> Global<Texel> {
     carry.offset(u64::from(y) * u64::from(width) + u64::from(x))
 }
 
 /// The column and row of item `index` in rows of `width` items.
-#[inline(always)]
+#[device]
 fn place(index: u32, width: u32) -> UVec2 {
     UVec2::new(index % width, index / width)
 }

@@ -23,7 +23,7 @@ impl LaneTables {
     ///
     /// # Safety
     /// No lookup may be made before that, nor in a table that has been overwritten since.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn new(memory: Shared<u8>) -> Self {
         Self(memory.cast().offset(lane_id()))
     }
@@ -32,7 +32,7 @@ impl LaneTables {
     ///
     /// # Safety
     /// The whole block of `THREADS` threads calls it, with [`TABLE_BYTES`] of `memory`.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn fill<const THREADS: u32>(memory: Shared<u8>, tables: Global<Tables>) {
         const ROUNDS: usize = 6;
         const { assert!(TABLE_BYTES == 16 * ROUNDS as u32 * THREADS) };
@@ -49,14 +49,14 @@ impl LaneTables {
 }
 
 impl Lookup for LaneTables {
-    #[inline(always)]
+    #[inline]
     fn light(self, texel: u32, channel: u32) -> f32 {
         let address = dp4a(texel, ENTRY_BYTES << (8 * channel), self.0.address());
         // SAFETY: A byte picks one of 256 entries, and `new`'s caller keeps them filled.
         unsafe { Shared::at(address).load() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn segment(self, number: u32) -> u32 {
         let address = dp4a(number, ENTRY_BYTES, self.0.address());
         // SAFETY: A byte picks one of the last 256 entries, and `new`'s caller keeps them filled.

@@ -1,4 +1,7 @@
 //! Rows of stored texels in global memory.
+//!
+//! LLVM inlines these short functions unasked. Forcing it would come before they are simplified, and
+//! double the time to PTX.
 
 use oxel_shared::storage::Raw;
 use oxel_std::Global;
@@ -15,19 +18,19 @@ pub struct Surface {
 
 impl Surface {
     /// The first texel of rows that are `pitch` bytes apart.
-    #[inline(always)]
+    #[inline]
     pub fn new(start: Global<u8>, pitch: u64, texel_bytes: u32) -> Self {
         Self { start, pitch, texel_bytes }
     }
 
     /// The first texel of rows of `width` texels with no gaps.
-    #[inline(always)]
+    #[inline]
     pub fn packed(start: Global<u8>, width: u32, texel_bytes: u32) -> Self {
         Self::new(start, u64::from(width) * u64::from(texel_bytes), texel_bytes)
     }
 
     /// The texel `x` to the right and `y` down.
-    #[inline(always)]
+    #[inline]
     pub fn at(self, x: u32, y: u32) -> Self {
         let offset = u64::from(y) * self.pitch + u64::from(x) * u64::from(self.texel_bytes);
         Self { start: self.start.offset(offset), ..self }
@@ -35,7 +38,7 @@ impl Surface {
 
     /// # Safety
     /// As for [`Global::load`].
-    #[inline(always)]
+    #[inline]
     pub unsafe fn load(self) -> Raw {
         match self.texel_bytes {
             1 => [self.start.load_streaming().into(), 0, 0, 0],
@@ -53,7 +56,7 @@ impl Surface {
     ///
     /// # Safety
     /// As for [`Global::load`], aligned to that.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn load_four(self) -> [Raw; 4] {
         let chunk = |index| self.start.cast::<Raw>().offset(index).load();
         let narrow = |[a, b, c, d]: Raw| [[a, 0, 0, 0], [b, 0, 0, 0], [c, 0, 0, 0], [d, 0, 0, 0]];
@@ -77,14 +80,14 @@ impl Surface {
 
     /// # Safety
     /// As for [`Global::store`].
-    #[inline(always)]
+    #[inline]
     pub unsafe fn store(self, raw: Raw) {
         self.store_if(true, raw);
     }
 
     /// # Safety
     /// As for [`Global::store_streaming_if`].
-    #[inline(always)]
+    #[inline]
     pub unsafe fn store_if(self, condition: bool, raw: Raw) {
         match self.texel_bytes {
             1 => self.start.store_streaming_if(condition, raw[0] as u8),
@@ -99,7 +102,7 @@ impl Surface {
     ///
     /// # Safety
     /// As for [`Global::store`], aligned to what is written at once.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn store_two(self, a: Raw, b: Raw) {
         match self.texel_bytes {
             1 => self.start.cast().store([a[0] as u8, b[0] as u8]),

@@ -1,4 +1,4 @@
-//! The `#[kernel]` attribute. Use it through `oxel-std`.
+//! The `#[kernel]` and `#[device]` attributes. Use them through `oxel-std`.
 
 mod options;
 
@@ -32,6 +32,27 @@ pub fn kernel(
     function: proc_macro::TokenStream,
 ) -> proc_macro::TokenStream {
     expand(options.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Has a function always inlined on the GPU, as `__forceinline__` does.
+///
+/// A kernel can call any function. This is for a large one, whose call would put its arguments in
+/// local memory and hide its constants. `#[inline(always)]` would do that too, but would also make
+/// the emulator's copy of a long kernel slow to compile.
+#[proc_macro_attribute]
+pub fn device(
+    options: proc_macro::TokenStream,
+    function: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    let refusal = syn::parse::<syn::parse::Nothing>(options).err().map(Error::into_compile_error);
+    let function = TokenStream::from(function);
+    quote! {
+        #refusal
+        #[cfg_attr(target_arch = "nvptx64", inline(always))]
+        #[cfg_attr(not(target_arch = "nvptx64"), inline)]
+        #function
+    }
+    .into()
 }
 
 /// A number that no other use in the crate gets. `line!` would not do: within a caller's own macro

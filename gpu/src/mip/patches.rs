@@ -10,7 +10,7 @@ use oxel_shared::mip::schedule::{LevelRecord, PATCH_SIDES, Stage, THREADS};
 use oxel_shared::texel::Texel;
 use oxel_std::grid::block_stride;
 use oxel_std::thread::{sync_threads, thread_idx_x};
-use oxel_std::{Global, Shared, unroll};
+use oxel_std::{Global, Shared, device, unroll};
 
 use super::{Work, carried, place};
 use crate::surface::Surface;
@@ -29,7 +29,7 @@ struct Role {
 }
 
 impl Role {
-    #[inline(always)]
+    #[device]
     fn new() -> Self {
         let mut role = Self { depth: 0, place: UVec2::ZERO, above_start: 0, above_side: 0 };
         unroll!(for STEP in [0, 1, 2, 3, 4] {
@@ -54,7 +54,7 @@ const fn first_thread(step: usize) -> u32 {
 }
 
 impl<C: Codec> Work<'_, C> {
-    #[inline(always)]
+    #[device]
     pub(super) unsafe fn reduce_patches(self, mut carry: Global<Texel>, memory: Shared<Texel>) {
         let (pyramid, role) = (self.job.pyramid, Role::new());
         let mut top = self.job.patches_top;
@@ -71,7 +71,7 @@ impl<C: Codec> Work<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[device]
     unsafe fn level_record(self, level: u32) -> LevelRecord {
         let chunk = |index| {
             self.buffers.levels.offset(u64::from(level) - 1).cast::<[u32; 4]>().offset(index).load()
@@ -80,7 +80,7 @@ impl<C: Codec> Work<'_, C> {
     }
 
     /// Takes the patch whose corner on the stage's last level is `corner` down to that level.
-    #[inline(always)]
+    #[device]
     unsafe fn reduce_patch(
         self,
         stage: Stage,
@@ -129,7 +129,7 @@ impl<C: Codec> Work<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[device]
     fn reduce_taps(
         self,
         record: LevelRecord,

@@ -11,7 +11,7 @@ use oxel_shared::storage::Raw;
 use oxel_shared::texel::Texel;
 use oxel_std::grid::warp_stride;
 use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, warp_shuffle_down};
-use oxel_std::{Global, unroll};
+use oxel_std::{Global, device, unroll};
 
 use super::carried;
 use crate::surface::Surface;
@@ -49,7 +49,7 @@ struct Walk {
 }
 
 impl<C: Codec> Sweep<'_, C> {
-    #[inline(always)]
+    #[device]
     pub(super) unsafe fn run(self) {
         let Strips { count, height, halvings, .. } = *self.strips;
         for strip in warp_stride(count.x * count.y) {
@@ -59,7 +59,7 @@ impl<C: Codec> Sweep<'_, C> {
     }
 
     /// Makes the rows `top..bottom` of column `x2` of the second level, and what lies above them.
-    #[inline(always)]
+    #[device]
     unsafe fn reduce_strip(self, x2: u32, top: u32, bottom: u32) {
         let (codec, level) = (self.codec, self.strips.top + 2);
         let [[_, down_1], [across, down]] = self.strips.halvings;
@@ -87,7 +87,7 @@ impl<C: Codec> Sweep<'_, C> {
     }
 
     /// Writes the next row of the first level, and returns it halved along x.
-    #[inline(always)]
+    #[device]
     unsafe fn step(self, walk: &mut Walk) -> Texel {
         let (codec, [[across, down], [across_2, _]]) = (self.codec, self.strips.halvings);
         let Walk { x1, y1, taps, .. } = *walk;
@@ -106,7 +106,7 @@ impl<C: Codec> Sweep<'_, C> {
     }
 
     /// The lane's four texels of row `y` of the top level, above texels `x1` and `x1 + 1`.
-    #[inline(always)]
+    #[device]
     unsafe fn load_row(self, x1: i32, y: i32) -> [Raw; 4] {
         let [across, down] = self.strips.halvings[0];
         let (row, x) = (self.source.at(0, down.clamp(y)), across.first_tap(x1));
@@ -118,13 +118,13 @@ impl<C: Codec> Sweep<'_, C> {
         ]
     }
 
-    #[inline(always)]
+    #[device]
     unsafe fn load_taps(self, x1: i32, y1: i32) -> Taps {
         let y = self.strips.halvings[0][1].first_tap(y1);
         [self.load_row(x1, y + 1), self.load_row(x1, y + 2)]
     }
 
-    #[inline(always)]
+    #[device]
     unsafe fn halve_row(self, x1: i32, [a, b, c, d]: [Raw; 4]) -> [Texel; 2] {
         let (codec, across) = (self.codec, self.strips.halvings[0][0]);
         let [a, b, c, d] = [codec.decode(a), codec.decode(b), codec.decode(c), codec.decode(d)];
@@ -132,7 +132,7 @@ impl<C: Codec> Sweep<'_, C> {
     }
 
     /// The first or the second level.
-    #[inline(always)]
+    #[device]
     fn level(self, index: usize) -> Surface {
         let (start, width) =
             (self.chain.offset(self.strips.offsets[index]), self.strips.halvings[index][0].to);
@@ -140,7 +140,7 @@ impl<C: Codec> Sweep<'_, C> {
     }
 }
 
-#[inline(always)]
+#[device]
 unsafe fn from_right(texel: Texel) -> Texel {
     texel.map(|value| warp_shuffle_down(FULL_MASK, value, 1, WARP_SIZE).0)
 }

@@ -9,8 +9,8 @@ use oxel_shared::mip::schedule::{LANE_TILE, WARP_TILE};
 use oxel_shared::storage::Raw;
 use oxel_shared::texel::Texel;
 use oxel_std::grid::warp_stride;
-use oxel_std::unroll;
 use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, warp_shuffle_xor};
+use oxel_std::{device, unroll};
 
 use super::{Work, carried, place};
 
@@ -23,7 +23,7 @@ type Batch = [[Raw; LANE_TILE.x as usize]; LANE_TILE.y as usize];
 
 impl<C: Codec> Work<'_, C> {
     /// Calls `prepare`, on all threads, when the first loads have left.
-    #[inline(always)]
+    #[device]
     pub(super) unsafe fn reduce_tiles(self, prepare: impl FnOnce()) {
         let mut corners =
             warp_stride(self.job.tiles.x * self.job.tiles.y).map(|tile| self.lane_corner(tile));
@@ -58,18 +58,18 @@ impl<C: Codec> Work<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[device]
     fn lane_corner(self, tile: u32) -> UVec2 {
         let lane = place(lane_id(), LANES_ACROSS);
         place(tile, self.job.tiles.x) * WARP_TILE + lane * LANE_TILE
     }
 
-    #[inline(always)]
+    #[device]
     fn batch_rows(self) -> usize {
         (BATCH_BYTES / (LANE_TILE.x * self.codec.source_bytes())).min(LANE_TILE.y) as usize
     }
 
-    #[inline(always)]
+    #[device]
     unsafe fn load_batch(self, corner: UVec2, first_row: u32) -> Batch {
         let corner = corner.min(self.job.pyramid.base - LANE_TILE);
         let first = self.source().at(corner.x, corner.y + first_row);
@@ -83,7 +83,7 @@ impl<C: Codec> Work<'_, C> {
     }
 
     /// Writes the two texels of level 1 from `at` on, and returns them halved along x.
-    #[inline(always)]
+    #[device]
     unsafe fn reduce_rows(self, [upper, lower]: [[Raw; 4]; 2], at: UVec2) -> Texel {
         let codec = self.codec;
         let left =
@@ -95,13 +95,13 @@ impl<C: Codec> Work<'_, C> {
         codec.pair(left, right)
     }
 
-    #[inline(always)]
+    #[device]
     fn decode_pair(self, a: Raw, b: Raw) -> Texel {
         self.codec.pair(self.codec.decode(a), self.codec.decode(b))
     }
 
     /// Writes levels 2 to 4. Even lanes take level 3 and some odd ones level 4, in one encode.
-    #[inline(always)]
+    #[device]
     unsafe fn reduce_column(self, halves: [Texel; 4], corner: UVec2, inside: bool) {
         let (codec, job, lane) = (self.codec, self.job, lane_id());
         let (upper, lower) = (codec.pair(halves[0], halves[1]), codec.pair(halves[2], halves[3]));
@@ -125,7 +125,7 @@ impl<C: Codec> Work<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[device]
     unsafe fn pair_with(self, texel: Texel, flip: u32) -> Texel {
         self.codec
             .pair(texel, texel.map(|value| warp_shuffle_xor(FULL_MASK, value, flip, WARP_SIZE).0))

@@ -34,7 +34,7 @@ pub mod warp;
 pub use float::GpuFloat;
 pub use global::{Count, Global};
 pub use grid::Grid;
-pub use oxel_macros::kernel;
+pub use oxel_macros::{device, kernel};
 pub use shared::Shared;
 pub use {bytemuck, glam};
 
@@ -42,7 +42,7 @@ pub use {bytemuck, glam};
 pub mod prelude {
     pub use glam::{UVec2, UVec3};
 
-    pub use crate::{Global, GpuFloat, Grid, Shared, kernel, shared_array};
+    pub use crate::{Global, GpuFloat, Grid, Shared, device, kernel, shared_array};
     pub use crate::{atomic, block, grid, shared, thread, warp};
 }
 
