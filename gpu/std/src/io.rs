@@ -10,9 +10,9 @@ macro_rules! print {
 
 /// Prints a line from a kernel, with all of Rust's formatting.
 ///
-/// It is for debugging: the formatter makes a kernel large and slow. A GPU's text reaches the
-/// standard output when the host next waits for it. Threads' calls come in any order, each whole if
-/// it is under 256 bytes.
+/// It is for debugging: the formatter makes a kernel slow to load and to run, and reserves 8 KiB of
+/// stack for each thread that the card can hold. A GPU's text reaches the standard output when the
+/// host next waits for it. Threads' calls come in any order, each whole if it is under 256 bytes.
 #[macro_export]
 macro_rules! println {
     () => {

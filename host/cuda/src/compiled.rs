@@ -3,10 +3,14 @@
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
-use cust::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option};
+use cust::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlimit};
 use oxel_std::launch::{Block, Error, Result};
 
 use crate::driver::Check;
+
+/// A thread's stack where calls go through pointers, whose depth the driver cannot work out. Its own
+/// 1 KiB is too little for `println!`, which takes over 3 KiB for a float.
+const STACK_BYTES: usize = 8 << 10;
 
 /// Its context must be current whenever it is used or dropped.
 pub struct Compiled {
@@ -24,7 +28,11 @@ impl Compiled {
         let text = |text: String| {
             CString::new(text).map_err(|_| Error(format!("cannot {action}: it is not PTX")))
         };
-        let (ptx, entry) = (text(only(ptx, name))?, text(name.into())?);
+        let ptx = only(ptx, name);
+        if ptx.contains(".callprototype") {
+            widen_stacks()?;
+        }
+        let (ptx, entry) = (text(ptx)?, text(name.into())?);
         let (mut module, mut log) = (ptr::null_mut(), [0_u8; 1024]);
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -99,6 +107,19 @@ impl Drop for Compiled {
         // SAFETY: This is the module's one owner.
         unsafe { sys::cuModuleUnload(self.module) };
     }
+}
+
+/// Gives each thread of the current context at least [`STACK_BYTES`].
+fn widen_stacks() -> Result<()> {
+    let (limit, action, mut bytes) = (CUlimit::CU_LIMIT_STACK_SIZE, "widen the threads' stacks", 0);
+    // SAFETY: The first call writes one number, and the second waits for any kernel that runs.
+    unsafe {
+        sys::cuCtxGetLimit(&mut bytes, limit).check(action)?;
+        if bytes < STACK_BYTES {
+            sys::cuCtxSetLimit(limit, STACK_BYTES).check(action)?;
+        }
+    }
+    Ok(())
 }
 
 /// `ptx` without its other kernels, all of which the driver would compile on first use.

@@ -1,7 +1,7 @@
 //! What a launch refuses, and what a kernel says.
 
 use std::env;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use oxel::gpu::Gpu;
 use oxel_probes::memory::{arrays, nothing};
@@ -86,7 +86,8 @@ fn chat(test: &str, gpu: fn() -> Gpu) -> String {
     }
     let mut copy = Command::new(env::current_exe().unwrap());
     copy.args(["--exact", &format!("kit::launch::{test}"), "--include-ignored", "--nocapture"]);
-    let printed = String::from_utf8(copy.env("OXEL_CHATTER", "").output().unwrap().stdout).unwrap();
+    let Output { stdout, stderr, .. } = copy.env("OXEL_CHATTER", "").output().unwrap();
+    let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
     let said: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix("> ")).take(2).collect();
     let first = "100%s of UVec3(3, 0, 0): 0.1,    0.100, 0xffffffffffffffff, -7, é!";
     assert_eq!(said, [first, &("-".repeat(300) + "|")], "{printed}");
