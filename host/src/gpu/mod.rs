@@ -18,6 +18,9 @@
 //! Work on one [`Gpu`] runs in order. Between two, ordering is the caller's to see to, as between any
 //! CUDA streams. Dropping device memory or a plan waits for the card.
 
+// With neither feature there is no stream, and no way into this module's functions.
+#![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
+
 mod memory;
 mod stream;
 

@@ -1,8 +1,5 @@
 //! One type for a CUDA stream and for the emulator, so that both run the same launch code.
 
-// With neither feature there is no stream, and no way into these functions.
-#![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
-
 use glam::UVec3;
 use oxel_std::launch::{Block, Function, Kernel, Result, Stream};
 
