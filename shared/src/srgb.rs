@@ -29,7 +29,7 @@ pub struct Tables {
     pub segments: [u32; SEGMENTS],
 }
 
-/// Sixteen segments for each of the eight octaves from [`LIFT`] up.
+/// Sixteen segments for each of the eight octaves from `LIFT` up.
 pub const SEGMENTS: usize = 128;
 /// The bits of a float from this one up hold its segment's number.
 const SEGMENT_SHIFT: u32 = 19;
