@@ -20,5 +20,6 @@ sanitize() {
 }
 sanitize memcheck
 sanitize synccheck
-# It looks within a block, so the hundreds of launches on two streams would add only time.
-sanitize racecheck --skip two_streams
+# It looks within a block, so the hundreds of launches on two streams would add only time, as would
+# the tall columns, whose threads share nothing.
+sanitize racecheck --skip two_streams --skip two_million

@@ -5,10 +5,17 @@
 // Nearly every line of a kernel touches memory or other threads. Each `unsafe fn` states what it
 // relies on, and the emulator checks it.
 #![allow(unsafe_op_in_unsafe_fn)]
+// A build of one PTX module uses a part of what the modules share.
+#![cfg_attr(
+    not(all(feature = "kuwahara", feature = "mip", feature = "resample")),
+    allow(dead_code)
+)]
 
+#[cfg(feature = "kuwahara")]
+pub mod kuwahara;
 #[cfg(feature = "mip")]
 pub mod mip;
-#[cfg(feature = "mip")]
+#[cfg(feature = "resample")]
+pub mod resample;
 mod srgb;
-#[cfg(feature = "mip")]
 mod surface;

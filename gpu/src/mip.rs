@@ -22,6 +22,7 @@ use oxel_shared::srgb::Tables;
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use oxel_std::grid::{Stride, warp_stride};
+use oxel_std::thread::sync_threads;
 use oxel_std::warp::{WARP_SIZE, lane_id};
 use oxel_std::{Global, Grid, Shared, device, kernel, shared_array};
 
@@ -48,12 +49,15 @@ pub struct Buffers {
 /// 8-bit sRGB RGBA. See the [module](self) for its contract.
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
 pub unsafe fn mip_srgba8(grid: Grid, job: Job, buffers: Buffers) {
-    let memory = shared_array![u8; TABLE_BYTES];
+    let memory = shared_array![u8; WARP_SIZE * TABLE_BYTES];
     let weighting = job.conversion.weighting;
-    let codec = Rgba8::<_, true> { tables: LaneTables::new(memory), weighting };
+    let codec = Rgba8::<_, true> { tables: LaneTables::new(memory, WARP_SIZE), weighting };
     // Only the first stage decodes, so the later ones take over that table's memory.
-    const { assert!(THREADS * size_of::<Texel>() as u32 <= DECODING_BYTES) };
-    let fill = || LaneTables::fill::<THREADS>(memory, buffers.tables);
+    const { assert!(THREADS * size_of::<Texel>() as u32 <= WARP_SIZE * DECODING_BYTES) };
+    let fill = || {
+        LaneTables::fill::<THREADS>(memory, WARP_SIZE, buffers.tables);
+        sync_threads();
+    };
     Work { grid, codec, job: &job, buffers }.run(Extras::All, memory.cast(), fill);
 }
 

@@ -2,65 +2,78 @@
 
 use oxel_shared::srgb::{Lookup, SEGMENTS, Tables};
 use oxel_std::int::dp4a;
-use oxel_std::thread::{sync_threads, thread_idx_x};
-use oxel_std::warp::{WARP_SIZE, lane_id};
+use oxel_std::thread::thread_idx_x;
+use oxel_std::warp::lane_id;
 use oxel_std::{Global, Shared};
 
-/// An entry is stored once for each lane, each copy in that lane's own bank, so that no lookups
-/// conflict, whatever the picture.
-const ENTRY_BYTES: u32 = 4 * WARP_SIZE;
-/// The shared memory of the decoding table, which comes first.
-pub const DECODING_BYTES: u32 = 256 * ENTRY_BYTES;
-/// The shared memory of both tables: 48 KiB, all that a block gets without asking.
-pub const TABLE_BYTES: u32 = DECODING_BYTES + SEGMENTS as u32 * ENTRY_BYTES;
+/// The shared memory of one copy of the decoding table, which comes first.
+pub const DECODING_BYTES: u32 = 4 * 256;
+/// That of one copy of both. 32 copies are 48 KiB, all that a block gets without asking.
+pub const TABLE_BYTES: u32 = DECODING_BYTES + 4 * SEGMENTS as u32;
 
 /// This lane's copy of the tables.
+///
+/// The copies of an entry lie side by side. With 32, each lane has a bank to itself, so that no
+/// lookups conflict, whatever the picture.
 #[derive(Clone, Copy)]
-pub struct LaneTables(Shared<u32>);
+pub struct LaneTables {
+    first: Shared<u32>,
+    copies: u32,
+}
 
 impl LaneTables {
-    /// The tables that `memory` holds once [`LaneTables::fill`] has run.
+    /// The tables that `memory` holds once [`LaneTables::fill`] has run. `copies` is 8, 16 or 32.
     ///
     /// # Safety
     /// No lookup may be made before that, nor in a table that has been overwritten since.
     #[inline]
-    pub unsafe fn new(memory: Shared<u8>) -> Self {
-        Self(memory.cast().offset(lane_id()))
+    pub unsafe fn new(memory: Shared<u8>, copies: u32) -> Self {
+        Self { first: memory.cast().offset(lane_id() & copies.wrapping_sub(1)), copies }
     }
 
     /// Copies `tables` into `memory`.
     ///
     /// # Safety
-    /// The whole block of `THREADS` threads calls it, with [`TABLE_BYTES`] of `memory`.
+    /// The whole block of `THREADS` threads calls it, with `copies` times [`TABLE_BYTES`] of `memory`,
+    /// and then meets at a barrier.
     #[inline]
-    pub unsafe fn fill<const THREADS: u32>(memory: Shared<u8>, tables: Global<Tables>) {
-        const ROUNDS: usize = 6;
-        const { assert!(TABLE_BYTES == 16 * ROUNDS as u32 * THREADS) };
-        let chunk = |round: usize| thread_idx_x() + round as u32 * THREADS;
-        let mut entries = [0; ROUNDS];
-        for (round, entry) in entries.iter_mut().enumerate() {
-            *entry = tables.cast::<u32>().offset(chunk(round) * 16 / ENTRY_BYTES).load();
+    pub unsafe fn fill<const THREADS: u32>(
+        memory: Shared<u8>,
+        copies: u32,
+        tables: Global<Tables>,
+    ) {
+        const AT_ONCE: usize = 6;
+        let (chunks, mut first) = (copies * TABLE_BYTES / 16, 0);
+        while first < chunks {
+            let chunk = |round: usize| first + round as u32 * THREADS + thread_idx_x();
+            let mut entries = [0; AT_ONCE];
+            for (round, entry) in entries.iter_mut().enumerate() {
+                let number = (4 * chunk(round).min(chunks - 1)) >> copies.trailing_zeros();
+                *entry = tables.cast::<u32>().offset(number).load();
+            }
+            for (round, entry) in entries.into_iter().enumerate() {
+                if chunk(round) < chunks {
+                    memory.cast().offset(chunk(round)).store([entry; 4]);
+                }
+            }
+            first += AT_ONCE as u32 * THREADS;
         }
-        for (round, entry) in entries.into_iter().enumerate() {
-            memory.cast().offset(chunk(round)).store([entry; 4]);
-        }
-        sync_threads();
     }
 }
 
 impl Lookup for LaneTables {
     #[inline]
     fn light(self, texel: u32, channel: u32) -> f32 {
-        let address = dp4a(texel, ENTRY_BYTES << (8 * channel), self.0.address());
+        let address = dp4a(texel, (4 * self.copies) << (8 * channel), self.first.address());
         // SAFETY: A byte picks one of 256 entries, and `new`'s caller keeps them filled.
         unsafe { Shared::at(address).load() }
     }
 
     #[inline]
     fn segment(self, number: u32) -> u32 {
-        let address = dp4a(number, ENTRY_BYTES, self.0.address());
+        let address = dp4a(number, 4 * self.copies, self.first.address());
         // SAFETY: A byte picks one of the last 256 entries, and `new`'s caller keeps them filled.
-        unsafe { Shared::at(address + TABLE_BYTES - 256 * ENTRY_BYTES).load() }
+        unsafe { Shared::at(address + self.copies * (TABLE_BYTES - DECODING_BYTES)).load() }
     }
 }
 

@@ -16,6 +16,21 @@ pub struct Surface {
     texel_bytes: u32,
 }
 
+macro_rules! load_texel {
+    ($surface:ident, $load:ident) => {
+        match $surface.texel_bytes {
+            1 => [$surface.start.$load().into(), 0, 0, 0],
+            2 => [$surface.start.cast::<u16>().$load().into(), 0, 0, 0],
+            4 => [$surface.start.cast().$load(), 0, 0, 0],
+            8 => {
+                let [a, b]: [u32; 2] = $surface.start.cast().$load();
+                [a, b, 0, 0]
+            }
+            _ => $surface.start.cast().$load(),
+        }
+    };
+}
+
 impl Surface {
     /// The first texel of rows that are `pitch` bytes apart.
     #[inline]
@@ -40,16 +55,16 @@ impl Surface {
     /// As for [`Global::load`].
     #[inline]
     pub unsafe fn load(self) -> Raw {
-        match self.texel_bytes {
-            1 => [self.start.load_streaming().into(), 0, 0, 0],
-            2 => [self.start.cast::<u16>().load_streaming().into(), 0, 0, 0],
-            4 => [self.start.cast().load_streaming(), 0, 0, 0],
-            8 => {
-                let [a, b]: [u32; 2] = self.start.cast().load_streaming();
-                [a, b, 0, 0]
-            }
-            _ => self.start.cast().load_streaming(),
-        }
+        load_texel!(self, load_streaming)
+    }
+
+    /// Reads a texel that other threads will want too.
+    ///
+    /// # Safety
+    /// As for [`Global::load_read_only`].
+    #[inline]
+    pub unsafe fn load_read_only(self) -> Raw {
+        load_texel!(self, load_read_only)
     }
 
     /// Reads four texels, up to 16 bytes at a time.

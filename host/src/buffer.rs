@@ -14,6 +14,11 @@ pub fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
     })
 }
 
+/// Splits the first `count` values off `rest`.
+pub fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    rest.split_off_mut(..count).expect("the parts add up to the whole")
+}
+
 /// A zeroed buffer that `fill` has written, on this thread.
 ///
 /// Meanwhile another thread has its pages mapped, which is a tenth of the time that a PNG takes.

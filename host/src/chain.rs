@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use oxel_shared::mip::Pyramid;
+use oxel_shared::mip::{Pyramid, Rounding};
 
 use crate::image::Channels;
-use crate::{Alpha, Color, Format};
+use crate::{Alpha, Color, Format, ImageInfo};
 
 /// A chain's format and the places of its levels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ChainInfo {
     pub(crate) pyramid: Pyramid,
     pub(crate) format: Format,
@@ -74,6 +74,21 @@ impl ChainInfo {
         LevelInfo { width: size.x, height: size.y, pitch, offset }
     }
 
+    /// The chain that has `image` alone.
+    pub(crate) fn of(image: &ImageInfo) -> Self {
+        let ImageInfo { width, height, format, color, alpha, file } = *image;
+        let pyramid =
+            Pyramid { levels: 1, ..Pyramid::full([width, height].into(), Rounding::Down) };
+        let alpha = alpha.within(format);
+        Self { pyramid, format, color, alpha, file }
+    }
+
+    /// A level, as an image.
+    pub(crate) fn image(&self, level: u32) -> ImageInfo {
+        let (Self { format, color, alpha, file, .. }, size) = (*self, self.pyramid.size(level));
+        ImageInfo { width: size.x, height: size.y, format, color, alpha, file }
+    }
+
     /// The size of the levels after level 0, packed.
     pub(crate) fn lower_bytes(&self) -> usize {
         self.bytes() - self.level(1).offset
@@ -90,7 +105,7 @@ pub struct Level<'a> {
     pub height: u32,
     /// The bytes from one row to the next. Rows have no padding.
     pub pitch: usize,
-    /// Its `VkFormat`. Only sRGB that was kept in a format with no sRGB form has none.
+    /// Its `VkFormat`. There is none for a gamma, or for sRGB in a format with no sRGB form.
     pub vulkan_format: Option<u32>,
     /// Its `DXGI_FORMAT`, likewise.
     pub dxgi_format: Option<u32>,

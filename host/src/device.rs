@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::gpu::Gpu;
-use crate::mip::{self, Recipe};
-use crate::{Chain, Image, MipOptions, Result};
+use crate::progress::Progress;
+use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
+use crate::{Result, kuwahara, mip, resample};
 
 /// Seconds to start the driver, open a card and load a kernel.
 const GPU_START: f64 = 0.6;
@@ -12,12 +13,17 @@ const GPU_START: f64 = 0.6;
 const GPU_JOB: f64 = 1e-3;
 /// Bytes a second between pageable memory and a card.
 const GPU_TRANSFER: f64 = 6e9;
+/// The frames that a video is taken to have.
+const VIDEO_FRAMES: usize = 100;
 
 /// Where work on images in the host's memory runs. Every choice gives the same bytes.
 ///
 /// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick one.
 #[derive(Clone, Debug)]
-pub struct Device(Choice);
+pub struct Device {
+    choice: Choice,
+    progress: Progress,
+}
 
 #[derive(Clone, Debug)]
 enum Choice {
@@ -28,14 +34,18 @@ enum Choice {
 }
 
 impl Device {
+    fn new(choice: Choice) -> Self {
+        Self { choice, progress: Progress::default() }
+    }
+
     /// Picks the faster back end for each job, and opens a card only when one would pay for it.
     pub fn auto() -> Self {
-        Self(Choice::Auto(Arc::default()))
+        Self::new(Choice::Auto(Arc::default()))
     }
 
     /// The CPU.
     pub fn cpu() -> Self {
-        Self(Choice::Cpu)
+        Self::new(Choice::Cpu)
     }
 
     /// The fastest NVIDIA card, or the reason why there is none.
@@ -44,18 +54,108 @@ impl Device {
         Gpu::fastest().map(Self::from)
     }
 
+    /// Has long work, which is the Kuwahara filter's on one image, call `report` now and then with the
+    /// share that is done. The shares rise to 1, and may come from any thread.
+    pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        Self { progress: Progress::to(report), ..self }
+    }
+
     /// Makes `image`'s mip chain.
     pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
-        let recipe = Recipe::new(image.info(), options)?;
+        let recipe = mip::Recipe::new(image.info(), options)?;
         match self.gpu_for(mip::cpu::seconds(&recipe), recipe.transfer_bytes()) {
             Some(gpu) => mip::cuda::make(gpu, image, recipe),
             None => mip::cpu::make(image, &recipe),
         }
     }
 
+    /// Resizes, blurs or convolves `image`.
+    ///
+    /// ```
+    /// use oxel::{Device, Filter, Format, Image, ImageInfo, ResampleOptions, Size};
+    ///
+    /// let stripes = Image::new(ImageInfo::new(4, 1, Format::R8)?, vec![0, 200, 0, 100])?;
+    /// let options = ResampleOptions::resize(Size::Width(2), Filter::Box);
+    /// assert_eq!(*Device::cpu().resample(&stripes, &options)?.packed(), [100, 50]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn resample(&self, image: &Image, options: &ResampleOptions) -> Result<Image<'static>> {
+        let recipe = resample::Recipe::new(image.info(), options)?;
+        let mut made =
+            match self.gpu_for(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes()) {
+                Some(gpu) => resample::cuda::make(gpu, image, &recipe),
+                None => resample::cpu::make(image, &recipe),
+            }?;
+        made.made_for = recipe.file;
+        Ok(made)
+    }
+
+    /// Turns `image` into a painting whose strokes follow its edges.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// let speck = Image::new(ImageInfo::new(5, 1, Format::R8)?, vec![90, 90, 96, 90, 90])?;
+    /// let painted = Device::cpu().kuwahara(&speck, &KuwaharaOptions::new())?;
+    /// assert!(painted.packed().iter().all(|code| (90..=92).contains(code)));
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn kuwahara(&self, image: &Image, options: &KuwaharaOptions) -> Result<Image<'static>> {
+        Ok(self.paint(image, options, false)?.0)
+    }
+
+    /// As [`Self::kuwahara`], and with pictures of each level, the finest first.
+    pub fn kuwahara_levels(
+        &self,
+        image: &Image,
+        options: &KuwaharaOptions,
+    ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
+        self.paint(image, options, true)
+    }
+
+    /// As [`Self::kuwahara`], for each of `frames`, which are like `info`. One pyramid serves them all.
+    ///
+    /// Taking a frame, copying it to a GPU, painting it and copying it back have a thread each, and so
+    /// overlap. They run a few frames ahead of the caller, and on the CPU in rayon's global pool. An
+    /// error comes after the frames before it, and is the last item.
+    pub fn kuwahara_frames<F>(
+        &self,
+        info: ImageInfo,
+        frames: F,
+        options: &KuwaharaOptions,
+    ) -> Result<impl Iterator<Item = Result<Image<'static>>> + Send + use<F>>
+    where
+        F: Iterator<Item = Result<Image<'static>>> + Send + 'static,
+    {
+        let recipe = kuwahara::Recipe::new(info, options)?;
+        let seconds = VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
+        match self.gpu_for(seconds, recipe.transfer_bytes().saturating_mul(VIDEO_FRAMES)) {
+            Some(gpu) => kuwahara::frames::on_gpu(gpu, &recipe, frames),
+            None => kuwahara::frames::on_cpu(recipe, frames),
+        }
+    }
+
+    fn paint(
+        &self,
+        image: &Image,
+        options: &KuwaharaOptions,
+        with_levels: bool,
+    ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
+        let recipe =
+            kuwahara::Recipe { with_levels, ..kuwahara::Recipe::new(image.info(), options)? };
+        let (file, meter) = (recipe.file, self.progress.meter(recipe.pixels()));
+        let (mut made, levels) =
+            match self.gpu_for(kuwahara::cpu::seconds(&recipe), recipe.transfer_bytes()) {
+                Some(gpu) => kuwahara::cuda::make(gpu, image, &recipe, &meter),
+                None => kuwahara::cpu::make(image, recipe, &meter),
+            }?;
+        made.made_for = file;
+        Ok((made, levels))
+    }
+
     /// The GPU for a job that would take the CPU `cpu_seconds`. Its kernels take next to no time.
     fn gpu_for(&self, cpu_seconds: f64, transfer_bytes: usize) -> Option<&Gpu> {
-        match &self.0 {
+        match &self.choice {
             Choice::Cpu => None,
             Choice::Gpu(gpu) => Some(gpu),
             Choice::Auto(gpu) => {
@@ -69,6 +169,6 @@ impl Device {
 
 impl From<Gpu> for Device {
     fn from(gpu: Gpu) -> Self {
-        Self(Choice::Gpu(gpu))
+        Self::new(Choice::Gpu(gpu))
     }
 }

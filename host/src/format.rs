@@ -3,15 +3,38 @@
 use std::fmt;
 
 use oxel_shared::storage::{Sample, Storage};
+use oxel_shared::transfer::Transfer;
 
 /// What colour values stand for. Alpha is always linear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Color {
     /// Light through the sRGB curve. It is decoded, filtered, and encoded again.
     Srgb,
     /// Light or data, filtered as it is.
     Linear,
+    /// Light is the value to this power, which is from 0.2 to 5.
+    Gamma(f32),
+}
+
+impl Color {
+    pub(crate) fn simplified(self) -> Self {
+        if self == Self::Gamma(1.0) { Self::Linear } else { self }
+    }
+
+    pub(crate) fn transfer(self) -> Transfer {
+        match self {
+            Self::Srgb => Transfer::SRGB,
+            Self::Linear => Transfer::LINEAR,
+            Self::Gamma(gamma) => Transfer::gamma(gamma),
+        }
+    }
+
+    /// Its place in a format's list of numbers.
+    fn number(self, numbers: &[u32]) -> Option<u32> {
+        let place = [Self::Linear, Self::Srgb].iter().position(|&color| color == self)?;
+        numbers.get(place).copied()
+    }
 }
 
 /// What the fourth channel means.
@@ -26,6 +49,18 @@ pub enum Alpha {
     Premultiplied,
     /// A fourth channel of data.
     Independent,
+}
+
+impl Alpha {
+    /// What alpha means once an operation has run with it.
+    pub(crate) fn applied(self) -> Self {
+        if self == Self::Premultiply { Self::Premultiplied } else { self }
+    }
+
+    /// What it means in `format`, which may have none.
+    pub(crate) fn within(self, format: Format) -> Self {
+        if format.storage().channels < 4 { Self::Independent } else { self }
+    }
 }
 
 /// Declares each format once: its storage, then its Vulkan and DXGI numbers, linear and sRGB.
@@ -75,16 +110,22 @@ impl Format {
 
     /// Its `VkFormat`, if Vulkan has one that says `color`.
     pub fn vulkan(self, color: Color) -> Option<u32> {
-        self.row().2.get(usize::from(color == Color::Srgb)).copied()
+        color.number(self.row().2)
     }
 
     /// Its `DXGI_FORMAT`, if Direct3D has one that says `color`.
     pub fn dxgi(self, color: Color) -> Option<u32> {
-        self.row().3.get(usize::from(color == Color::Srgb)).copied()
+        color.number(self.row().3)
     }
 
     pub(crate) fn storage(self) -> Storage {
         self.row().1
+    }
+
+    /// The format with the same channels, of another type.
+    pub(crate) fn with_sample(self, sample: Sample) -> Self {
+        let wanted = Storage { sample, ..self.storage() };
+        *Self::ALL.iter().find(|format| format.storage() == wanted).expect("every pair is a format")
     }
 
     /// The format that an API's `number` stands for, where `of` is [`Self::vulkan`] or [`Self::dxgi`].
@@ -106,10 +147,11 @@ impl fmt::Display for Format {
 
 impl fmt::Display for Color {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(match self {
-            Self::Srgb => "srgb",
-            Self::Linear => "linear",
-        })
+        match self {
+            Self::Srgb => f.pad("srgb"),
+            Self::Linear => f.pad("linear"),
+            Self::Gamma(gamma) => f.pad(&format!("gamma={gamma}")),
+        }
     }
 }
 

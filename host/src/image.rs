@@ -7,13 +7,13 @@ use std::sync::Arc;
 use oxel_shared::mip::MAX_SIDE;
 
 use crate::error::require;
-use crate::{Alpha, Color, Format, Result};
+use crate::{Alpha, Color, FileFormat, Format, Result};
 
 /// Little enough that no size in bytes overflows, nor any count of pieces of work on a GPU.
 const MAX_PIXELS: u64 = 1 << 36;
 
 /// An image's size and format, and how its pixels are taken unless options say otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageInfo {
     pub(crate) width: u32,
     pub(crate) height: u32,
@@ -59,8 +59,33 @@ impl ImageInfo {
         self.format
     }
 
+    /// What their colour stands for.
+    pub fn color(&self) -> Color {
+        self.color
+    }
+
+    /// What their alpha means.
+    pub fn alpha(&self) -> Alpha {
+        self.alpha
+    }
+
+    /// Whether there is an alpha channel, other than one that was added to a file with none.
+    pub fn has_alpha(&self) -> bool {
+        self.format.storage().channels == 4 && !self.file.is_some_and(|channels| channels.opaque)
+    }
+
+    /// The colour that it has in another format, unless one is asked for.
+    pub(crate) fn color_in(&self, format: Format) -> Color {
+        if format == self.format || format == Format::Rgba8 { self.color } else { Color::Linear }
+    }
+
     pub(crate) fn row_bytes(&self) -> usize {
         self.width as usize * self.format.bytes_per_pixel()
+    }
+
+    /// The bytes of its rows, with no gaps.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.row_bytes() as u64 * u64::from(self.height)
     }
 
     pub(crate) fn require_shape(&self, given: &Self) -> Result<()> {
@@ -93,6 +118,9 @@ pub struct Image<'a> {
     info: ImageInfo,
     pixels: Pixels<'a>,
     stride: usize,
+    pub(crate) made_on: Option<String>,
+    /// The file whose format, colour and alpha the options have settled already.
+    pub(crate) made_for: Option<FileFormat>,
 }
 
 #[derive(Clone)]
@@ -108,7 +136,13 @@ impl Image<'static> {
         let (stride, given) = (info.row_bytes(), pixels.len());
         let needed = info.span(stride)?;
         require!(given == needed, "the image takes {needed} bytes, and {given} were given");
-        Ok(Self { info, pixels: Pixels::Owned(Arc::new(pixels)), stride })
+        Ok(Self {
+            info,
+            pixels: Pixels::Owned(Arc::new(pixels)),
+            stride,
+            made_on: None,
+            made_for: None,
+        })
     }
 }
 
@@ -117,7 +151,13 @@ impl<'a> Image<'a> {
     pub fn borrowed(info: ImageInfo, pixels: &'a [u8], stride: usize) -> Result<Self> {
         let (needed, given) = (info.span(stride)?, pixels.len());
         require!(given >= needed, "the image takes {needed} bytes, and {given} were given");
-        Ok(Self { info, pixels: Pixels::Borrowed(&pixels[..needed]), stride })
+        Ok(Self {
+            info,
+            pixels: Pixels::Borrowed(&pixels[..needed]),
+            stride,
+            made_on: None,
+            made_for: None,
+        })
     }
 
     /// Its size and format.
@@ -131,6 +171,20 @@ impl<'a> Image<'a> {
             return Cow::Borrowed(self.bytes());
         }
         Cow::Owned((0..self.info.height).map(|y| self.row(y)).collect::<Vec<_>>().concat())
+    }
+
+    /// The back end that made it: `cpu`, `cuda:N` or `emulator`. None if oxel did not.
+    pub fn made_on(&self) -> Option<&str> {
+        self.made_on.as_deref()
+    }
+
+    pub(crate) fn made_by(self, back_end: impl ToString) -> Self {
+        Self { made_on: Some(back_end.to_string()), ..self }
+    }
+
+    /// The bytes, and how many there are from one row to the next.
+    pub(crate) fn rows(&self) -> (&[u8], usize) {
+        (self.bytes(), self.stride)
     }
 
     pub(crate) fn row(&self, y: u32) -> &[u8] {
@@ -152,6 +206,16 @@ impl<'a> Image<'a> {
         }
     }
 }
+
+/// Images are equal when their pixels are, and mean the same.
+impl PartialEq for Image<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        ImageInfo { file: other.info.file, ..self.info } == other.info
+            && (0..self.info.height).all(|y| self.row(y) == other.row(y))
+    }
+}
+
+impl Eq for Image<'_> {}
 
 impl fmt::Debug for Image<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

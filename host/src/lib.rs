@@ -9,6 +9,7 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
+//! [`Device::resample`] resizes, blurs and convolves, and [`Device::kuwahara`] paints.
 //! [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what an upload to
 //! wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
@@ -20,15 +21,23 @@ mod file;
 mod format;
 pub mod gpu;
 mod image;
+mod kuwahara;
 mod mip;
+mod options;
+mod progress;
+mod resample;
+mod simd;
+mod vector;
 
 pub use chain::{Chain, ChainInfo, Level, LevelInfo};
 pub use device::Device;
 pub use error::{Error, Result};
-pub use file::{Container, DEFAULT_MAX_PIXELS};
+pub use file::{Container, DEFAULT_MAX_PIXELS, FileFormat};
 pub use format::{Alpha, Color, Format};
 pub use image::{Image, ImageInfo};
+pub use kuwahara::{KuwaharaLevel, KuwaharaOptions};
 pub use mip::{MipOptions, Round};
+pub use resample::{Filter, ResampleOptions, Size, Wrap};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]

@@ -53,13 +53,35 @@ impl Float for f32 {
     }
 }
 
-/// 2 to the power `exponent`, for -126 to 127. 128 gives infinity.
+/// 2 to the power `exponent`, for -126 to 127. -127 gives zero, and 128 infinity.
 #[inline(always)]
 pub const fn exp2i(exponent: i32) -> f32 {
     f32::from_bits(((exponent + 127) as u32) << 23)
 }
 
-/// `1 / x` for `x` in 2⁻¹²⁵..2¹²⁵, in half the instructions of a GPU's IEEE division.
+/// NaN gives `low`.
+#[inline(always)]
+pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
+    let value = if value > low { value } else { low };
+    if value < high { value } else { high }
+}
+
+/// [`clamp`] to 0..=1, which a GPU does in passing.
+#[inline(always)]
+pub(crate) fn saturate(value: f32) -> f32 {
+    #[cfg(target_arch = "nvptx64")]
+    {
+        unsafe extern "C" {
+            #[link_name = "llvm.nvvm.saturate.f"]
+            safe fn saturate(value: f32) -> f32;
+        }
+        saturate(value)
+    }
+    #[cfg(not(target_arch = "nvptx64"))]
+    clamp(value, 0.0, 1.0)
+}
+
+/// `1 / x` for `x` in ±2⁻¹²⁵..2¹²⁵, in half the instructions of a GPU's IEEE division.
 ///
 /// Negating the bits negates the logarithm, which is right to 5%. Each Newton step squares the
 /// relative error: two leave 7·10⁻⁶, and three leave only rounding.
@@ -72,7 +94,7 @@ pub fn reciprocal<const STEPS: usize>(x: f32) -> f32 {
     estimate
 }
 
-/// `x` to the power `exponent`, for a positive, normal `x` and a result that does not underflow.
+/// `x` to the power `exponent`, for a positive, normal `x`. A result that underflows is zero.
 ///
 /// The relative error is under 10⁻⁶ for results in 2⁻¹⁰..2¹⁰.
 #[inline(always)]
@@ -93,7 +115,7 @@ fn log2(x: f32) -> f32 {
 /// The whole part goes into the exponent, and the rest, at most ½, through Taylor's series.
 #[inline(always)]
 fn exp2(x: f32) -> f32 {
-    let x = if x < 128.0 { x } else { 128.0 };
+    let x = clamp(x, -127.0, 128.0);
     let shifted = x + ROUND;
     let whole = shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32;
     let rest = (x - (shifted - ROUND)) * LN_2;
@@ -136,5 +158,6 @@ mod tests {
             }
         }
         assert_eq!(power(f32::MAX, 2.4), f32::INFINITY);
+        assert_eq!(power(1e-30, 2.4), 0.0);
     }
 }

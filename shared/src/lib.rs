@@ -11,7 +11,11 @@
 mod bytes;
 pub mod codec;
 pub mod float;
+pub mod kuwahara;
+pub mod lanes;
 pub mod mip;
+pub mod resample;
 pub mod srgb;
 pub mod storage;
 pub mod texel;
+pub mod transfer;

@@ -1,23 +1,9 @@
-//! The sRGB curve of IEC 61966-2-1: as a formula for any depth, and as tables for 8 bits.
+//! The sRGB curve, as tables for 8 bits.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::bytes::permute;
-use crate::float::{Float, exp2i, power};
-
-/// The light that an sRGB value stands for. Below zero the linear toe goes on.
-#[inline(always)]
-pub fn decode(value: f32) -> f32 {
-    let curve = power(value.fma(1.0 / 1.055, 0.055 / 1.055), 2.4);
-    if value > 0.04045 { curve } else { value * (1.0 / 12.92) }
-}
-
-/// The sRGB value of an amount of light.
-#[inline(always)]
-pub fn encode(light: f32) -> f32 {
-    let curve = power(light, 1.0 / 2.4).fma(1.055, -0.055);
-    if light > 0.003_130_8 && light < f32::INFINITY { curve } else { light * 12.92 }
-}
+use crate::float::{Float, exp2i};
 
 /// The tables for 8-bit codes.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -133,10 +119,6 @@ mod tests {
     fn every_code_survives_a_round_trip() {
         for code in 0..=255 {
             assert_eq!(table_code(TABLES.light[usize::from(code)]), code);
-        }
-        for code in 0..=u16::MAX {
-            let value = f32::from(code) / 65535.0;
-            assert!((encode(decode(value)) - value).abs() * 65535.0 < 0.05, "{code}");
         }
     }
 }

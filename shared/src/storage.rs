@@ -2,7 +2,7 @@
 
 use bytemuck::NoUninit;
 
-use crate::float::{Float, ROUND};
+use crate::float::{Float, ROUND, clamp, saturate};
 use crate::texel::Texel;
 
 /// A stored texel's bytes, as little-endian words. Those past its size mean nothing.
@@ -29,6 +29,12 @@ impl Sample {
         // A `match` would become a table in the GPU's memory.
         1 << (self as u32).div_ceil(2)
     }
+
+    /// Whether it holds values outside 0 to 1.
+    #[inline(always)]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32)
+    }
 }
 
 /// A texel's layout.
@@ -47,6 +53,13 @@ const F16_NAN: u32 = 0x7e00;
 const F32_NAN: u32 = 0x7fc0_0000;
 
 impl Storage {
+    /// Four bytes.
+    pub const RGBA8: Self = Self { sample: Sample::U8, channels: 4 };
+    /// Four half floats.
+    pub const RGBA16F: Self = Self { sample: Sample::F16, channels: 4 };
+    /// Four floats, as a [`Texel`] is.
+    pub const RGBA32F: Self = Self { sample: Sample::F32, channels: 4 };
+
     /// A texel's size.
     #[inline(always)]
     pub const fn bytes(self) -> u32 {
@@ -106,12 +119,5 @@ fn pack_with(texel: Texel, bits: usize, code: impl Fn(f32) -> u32) -> Raw {
 
 #[inline(always)]
 fn unorm(value: f32, largest: f32) -> u32 {
-    clamp(value, 0.0, 1.0).fma(largest, ROUND).to_bits() & 0xffff
-}
-
-/// NaN gives `low`.
-#[inline(always)]
-fn clamp(value: f32, low: f32, high: f32) -> f32 {
-    let value = if value > low { value } else { low };
-    if value < high { value } else { high }
+    saturate(value).fma(largest, ROUND).to_bits() & 0xffff
 }

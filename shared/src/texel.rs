@@ -26,6 +26,12 @@ impl Texel {
         Self { rgb: Vec3::new(red, green, blue), alpha }
     }
 
+    /// Whether the sum of its channels is finite. It is not if any of them is not.
+    #[inline(always)]
+    pub fn is_finite(self) -> bool {
+        ((self.rgb.x + self.rgb.y) + (self.rgb.z + self.alpha)).is_finite()
+    }
+
     /// Applies `f` to each channel.
     #[inline(always)]
     pub fn map(self, f: impl Fn(f32) -> f32) -> Self {
@@ -43,5 +49,27 @@ impl Texel {
     pub fn zip(self, other: Self, f: impl Fn(f32, f32) -> f32) -> Self {
         let (a, b) = (self.rgb, other.rgb);
         Self::new(f(a.x, b.x), f(a.y, b.y), f(a.z, b.z), f(self.alpha, other.alpha))
+    }
+}
+
+/// A texel, or a row of them. A loop over a row vectorises only if it makes a single step.
+pub trait Texels {
+    /// Replaces each by `f` of it.
+    fn update(&mut self, f: impl Fn(Texel) -> Texel);
+}
+
+impl Texels for Texel {
+    #[inline(always)]
+    fn update(&mut self, f: impl Fn(Texel) -> Texel) {
+        *self = f(*self);
+    }
+}
+
+impl Texels for [Texel] {
+    #[inline(always)]
+    fn update(&mut self, f: impl Fn(Texel) -> Texel) {
+        for texel in self {
+            *texel = f(*texel);
+        }
     }
 }

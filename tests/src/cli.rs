@@ -1,76 +1,10 @@
 //! The `oxel` command, run as a user would.
 
-use std::path::PathBuf;
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
-use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions};
-use oxel_tests::pixels;
-use tempfile::TempDir;
+use oxel::{Alpha, Chain, Color, Device, Image, MipOptions};
 
-/// A folder that holds `in.png`, 37×20 with alpha.
-struct Folder(TempDir);
-
-struct Run {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        let pixels = pixels::patchy(37, 20, Format::Rgba8, 3);
-        image::save_buffer(
-            folder.path("in.png"),
-            &pixels.packed(),
-            37,
-            20,
-            image::ColorType::Rgba8,
-        )
-        .unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    fn names(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).unwrap();
-        let mut names: Vec<_> =
-            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-        names.sort();
-        names
-    }
-
-    /// A bundle names its own copy of the command.
-    fn run(&self, arguments: &str) -> Run {
-        let program =
-            env::var_os("OXEL_UNDER_TEST").unwrap_or(env!("CARGO_BIN_EXE_oxel-under-test").into());
-        let output = Command::new(program)
-            .args(arguments.split(' '))
-            .current_dir(self.0.path())
-            .output()
-            .unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run {
-            code: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
-    }
-
-    fn succeed(&self, arguments: &str) -> String {
-        let run = self.run(arguments);
-        assert_eq!((run.code, &*run.stderr), (0, ""), "{arguments}");
-        run.stdout
-    }
-}
+use crate::command::Folder;
 
 #[test]
 fn the_summary_says_what_was_made() {

@@ -131,7 +131,7 @@ fn containers_say_what_colour_and_alpha_mean() {
 fn a_chain_that_a_container_cannot_hold_is_refused() {
     let rounded_up = chain(5, 3, Format::Rgba8, MipOptions::new().round(Round::Up));
     let deep_srgb = chain(4, 4, Format::Rgba16, MipOptions::new().color(Color::Srgb));
-    for (chain, cause) in [(rounded_up, "rounded up"), (deep_srgb, "rgba16 is sRGB")] {
+    for (chain, cause) in [(rounded_up, "rounded up"), (deep_srgb, "rgba16 is srgb")] {
         for outcome in [chain.write_ktx2(Vec::new()), chain.write_dds(Vec::new())] {
             assert!(outcome.unwrap_err().to_string().contains(cause));
         }

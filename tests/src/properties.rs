@@ -6,9 +6,8 @@ use oxel_tests::pixels::{self, FORMATS};
 use oxel_tests::reference;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use crate::support::{card, data};
+use crate::support::{self, card, data};
 
 on_both_gpus!(
     any_bits_give_the_same_bytes,
@@ -69,18 +68,7 @@ fn for_cases(cases: u32, test: impl Fn(Case)) {
             seed,
         },
     );
-    let config = Config {
-        cases,
-        rng_seed: RngSeed::Fixed(2),
-        failure_persistence: None,
-        max_shrink_iters: 50,
-        ..Config::default()
-    };
-    let outcome = TestRunner::new(config).run(&case, |case| {
-        test(case);
-        Ok(())
-    });
-    outcome.unwrap();
+    support::for_cases(cases, case, test);
 }
 
 fn assert_same_bytes(device: &Device, image: &Image, options: &MipOptions) {

@@ -1,5 +1,8 @@
 //! The right results in f64, straight from their definitions.
 
+pub mod kuwahara;
+pub mod resample;
+
 use oxel::{Alpha, Chain, Color, Image, Round};
 use rayon::prelude::*;
 
@@ -18,23 +21,43 @@ pub fn light_to_srgb(light: f64) -> f64 {
     if light <= 0.0031308 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 }
 }
 
-/// Panics unless every level of `chain` is `image`'s, to within three quarters of the last place of
-/// its format, or 10⁻⁵ of the value for f32. `color` and `alpha` say how `image` is taken.
-pub fn check(chain: &Chain, image: &Image, color: Color, alpha: Alpha, round: Round) {
-    let (info, bytes) = (image.info(), image.packed());
-    let (kind, channels) = layout(info.format());
-    let source = |index: usize| -> Sums {
+/// The light that a value in `color` stands for.
+pub fn to_light(value: f64, color: Color) -> f64 {
+    match color {
+        Color::Srgb => srgb_to_light(value),
+        Color::Gamma(gamma) => value.abs().powf(gamma.into()).copysign(value),
+        _ => value,
+    }
+}
+
+/// The value in `color` of an amount of light.
+pub fn from_light(light: f64, color: Color) -> f64 {
+    match color {
+        Color::Srgb => light_to_srgb(light),
+        Color::Gamma(gamma) => light.abs().powf(1.0 / f64::from(gamma)).copysign(light),
+        _ => light,
+    }
+}
+
+/// Each texel of `image` by its index.
+fn texels<'a>(image: &'a Image, color: Color) -> impl Fn(usize) -> Sums + Sync + 'a {
+    let (bytes, (kind, channels)) = (image.packed(), layout(image.info().format()));
+    move |index| {
         let stored = |channel| kind.get(&bytes, index * channels + channel) / kind.one();
         let [r, g, b, a] = match channels {
             1 => [stored(0), stored(0), stored(0), 1.0],
             2 => [stored(0), stored(1), 0.0, 1.0],
             _ => [0, 1, 2, 3].map(stored),
         };
-        let [r, g, b] =
-            [r, g, b].map(|value| if color == Color::Srgb { srgb_to_light(value) } else { value });
+        let [r, g, b] = [r, g, b].map(|value| to_light(value, color));
         [r, g, b, a, r * a, g * a, b * a]
-    };
+    }
+}
 
+/// Panics unless every level of `chain` is `image`'s, to within three quarters of the last place of
+/// its format, or 10⁻⁵ of the value for f32. `color` and `alpha` say how `image` is taken.
+pub fn check(chain: &Chain, image: &Image, color: Color, alpha: Alpha, round: Round) {
+    let (info, source) = (image.info(), texels(image, color));
     let halve = |side: usize| if round == Round::Up { side.div_ceil(2) } else { (side / 2).max(1) };
     let mut size = (info.width() as usize, info.height() as usize);
     let mut above: Option<Vec<Sums>> = None;
@@ -73,7 +96,7 @@ fn finish(sums: Sums, channel: usize, color: Color, alpha: Alpha) -> f64 {
         Alpha::Premultiply => sums[4 + channel],
         _ => sums[channel],
     };
-    if color == Color::Srgb { light_to_srgb(light) } else { light }
+    from_light(light, color)
 }
 
 fn tolerance(kind: Kind, exact: f64) -> f64 {

@@ -3,12 +3,13 @@
 use std::{ptr, thread};
 
 use oxel::gpu::Gpu;
-use oxel::{Alpha, Chain, Device, Format, Image, ImageInfo, MipOptions};
+use oxel::{
+    Alpha, Chain, Device, Format, Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions,
+};
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
-use oxel_tests::pixels;
 
-use crate::support::card;
+use crate::support::{card, texture};
 
 on_both_gpus!(
     a_plan_is_reused_in_place,
@@ -17,10 +18,6 @@ on_both_gpus!(
     what_does_not_fit_a_plan_is_refused,
     plans_on_two_streams_keep_apart,
 );
-
-fn texture(width: u32, height: u32, seed: u64) -> Image<'static> {
-    pixels::patchy(width, height, Format::Rgba8, seed)
-}
 
 fn on_cpu(image: &Image) -> Chain {
     Device::cpu().mip(image, &MipOptions::new()).unwrap()
@@ -173,11 +170,17 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let source = gpu.wrap_image(info, pixels.as_device_ptr().as_raw(), 4 * 1001).unwrap();
         let plan = gpu.plan_mip(info, &MipOptions::new()).unwrap();
         let chain = plan.alloc_chain().unwrap();
+        let blur = gpu.plan_resample(info, &ResampleOptions::blur(15.0)).unwrap();
+        let blurred = blur.alloc_image().unwrap();
+        let brush = gpu.plan_kuwahara(info, &KuwaharaOptions::new()).unwrap();
+        let painted = brush.alloc_image().unwrap();
 
         let (mut graph, mut replay) = (ptr::null_mut(), ptr::null_mut());
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
         assert_eq!(sys::cuStreamBeginCapture_v2(raw, mode), CUDA_SUCCESS);
         plan.run(&source, &chain).unwrap();
+        blur.run(&source, &blurred).unwrap();
+        brush.run(&source, &painted).unwrap();
         assert_eq!(sys::cuStreamEndCapture(raw, &mut graph), CUDA_SUCCESS);
         assert_eq!(
             sys::cuGraphInstantiate_v2(&mut replay, graph, ptr::null_mut(), ptr::null_mut(), 0),
@@ -189,6 +192,10 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
             assert_eq!(sys::cuStreamSynchronize(ptr::null_mut()), CUDA_SUCCESS);
             assert_eq!(sys::cuGraphLaunch(replay, raw), CUDA_SUCCESS);
             assert_eq!(chain.download().unwrap(), on_cpu(&image));
+            let expected = Device::cpu().resample(&image, &ResampleOptions::blur(15.0));
+            assert_eq!(blurred.download().unwrap(), expected.unwrap());
+            let expected = Device::cpu().kuwahara(&image, &KuwaharaOptions::new());
+            assert_eq!(painted.download().unwrap(), expected.unwrap());
         }
         assert_eq!(
             [sys::cuGraphExecDestroy(replay), sys::cuGraphDestroy(graph)],

@@ -4,9 +4,12 @@
 mod support;
 
 mod cli;
+mod command;
 mod containers;
 mod files;
 mod kit;
+mod kuwahara;
 mod mip;
 mod properties;
+mod resample;
 mod resident;

@@ -5,8 +5,16 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use oxel::gpu::Gpu;
-use oxel::{Chain, Format, Image};
+use oxel::{Alpha, Chain, Color, Format, Image, Wrap};
 use oxel_tests::pixels::{self, layout};
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+pub const WRAPS: [Wrap; 4] = [Wrap::Clamp, Wrap::Repeat, Wrap::Mirror, Wrap::Mirror101];
+pub const COLORS: [Color; 6] =
+    [Color::Srgb, Color::Srgb, Color::Linear, Color::Linear, Color::Gamma(2.2), Color::Gamma(0.5)];
+pub const ALPHAS: [Alpha; 4] =
+    [Alpha::Weighted, Alpha::Premultiply, Alpha::Premultiplied, Alpha::Independent];
 
 /// Makes a test on each back end of each `fn(&Device)` that is named.
 macro_rules! on_every_back_end {
@@ -36,6 +44,27 @@ macro_rules! on_both_gpus {
 pub fn card() -> Gpu {
     static CARD: LazyLock<Gpu> = LazyLock::new(|| Gpu::fastest().unwrap());
     CARD.with_new_stream().unwrap()
+}
+
+/// Runs `test` on `count` of `cases`, the same ones each time.
+pub fn for_cases<S: Strategy>(count: u32, cases: S, test: impl Fn(S::Value)) {
+    let config = Config {
+        cases: count,
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        max_shrink_iters: 50,
+        ..Config::default()
+    };
+    let outcome = TestRunner::new(config).run(&cases, |case| {
+        test(case);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+/// A cut-out texture in RGBA8.
+pub fn texture(width: u32, height: u32, seed: u64) -> Image<'static> {
+    pixels::patchy(width, height, Format::Rgba8, seed)
 }
 
 /// A file of the test data.

@@ -94,7 +94,7 @@ impl Stream for Emulator {
     ) -> Result<()> {
         let state = &mut *self.state();
         // SAFETY: The caller upholds the kernel's contract.
-        let thread = std::rc::Rc::new(move || unsafe { K::run_thread(grid, args) });
+        let thread = std::rc::Rc::new(move || unsafe { K::run_thread::<Self>(grid, args) });
         scheduler::run(&mut state.memory, &mut state.order, blocks, function.block, thread)
             .map_err(|fault| Error(format!("kernel `{}`, {fault}", K::NAME)))
     }

@@ -186,8 +186,8 @@ fn handle(function: &ItemFn, options: &Options, types: &[&Type]) -> TokenStream 
                     [#(::oxel_std::bytemuck::bytes_of(&_arguments.#fields)),*]
                 }
 
-                #[inline]
-                unsafe fn run_thread(_grid: Self::Grid, _arguments: Self::Args) {
+                #[inline(never)]
+                unsafe fn run_thread<Runner>(_grid: Self::Grid, _arguments: Self::Args) {
                     #(#attrs)*
                     #[inline]
                     #[allow(unsafe_op_in_unsafe_fn)]

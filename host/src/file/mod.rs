@@ -2,7 +2,9 @@
 
 mod dds;
 mod decode;
+mod encode;
 mod folder;
+mod kind;
 mod ktx2;
 mod pending;
 
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 pub use decode::DEFAULT_MAX_PIXELS;
 use glam::UVec2;
+pub use kind::FileFormat;
 use oxel_shared::mip::{Pyramid, Rounding};
 
 use self::pending::Pending;
@@ -92,9 +95,9 @@ fn format_number(
         info.pyramid.rounding == Rounding::Down,
         "{container} cannot hold levels that are rounded up"
     );
-    let format = info.format;
-    of(format, info.color)
-        .ok_or_else(|| Error::Invalid(format!("{container} cannot say that {format} is sRGB")))
+    let ChainInfo { format, color, .. } = *info;
+    of(format, color)
+        .ok_or_else(|| Error::Invalid(format!("{container} cannot say that {format} is {color}")))
 }
 
 /// What a container's header says.
@@ -119,7 +122,7 @@ impl Contents {
                 size.x, size.y
             )));
         }
-        let alpha = if format.storage().channels < 4 { Alpha::Independent } else { alpha };
+        let alpha = alpha.within(format);
         let info = ChainInfo {
             pyramid: Pyramid { levels: levels.max(1), ..full },
             format,

@@ -1,6 +1,7 @@
 //! Images and chains in a GPU's memory.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use oxel_std::Global;
@@ -58,9 +59,13 @@ impl Memory {
 
     fn read(&self, offset: usize, count: usize) -> Result<Vec<u8>> {
         let mut bytes = zeroed(count as u64)?;
-        // SAFETY: The holder keeps within its size.
-        unsafe { self.gpu.read(self.address + offset as u64, &mut bytes) }?;
+        self.read_at(offset, &mut bytes)?;
         Ok(bytes)
+    }
+
+    fn read_at(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: The holder keeps within its size.
+        Ok(unsafe { self.gpu.read(self.address + offset as u64, bytes) }?)
     }
 }
 
@@ -79,6 +84,11 @@ pub struct GpuImage {
 }
 
 impl GpuImage {
+    pub(crate) fn alloc(gpu: &Gpu, info: ImageInfo) -> Result<Self> {
+        let pitch = info.row_bytes();
+        Ok(Self { info, pitch, memory: Memory::alloc(gpu, info.span(pitch)?)? })
+    }
+
     /// Its size and format.
     pub fn info(&self) -> ImageInfo {
         self.info
@@ -104,6 +114,23 @@ impl GpuImage {
         (0..info.height)
             .try_for_each(|y| self.memory.write_at(y as usize * self.pitch, image.row(y)))
     }
+
+    /// Copies it to the host, after the work on its stream.
+    pub fn download(&self) -> Result<Image<'static>> {
+        let row = self.info.row_bytes();
+        let mut pixels = zeroed(self.info.bytes())?;
+        let piece = if self.pitch == row { pixels.len() } else { row };
+        for (y, piece) in pixels.chunks_mut(piece).enumerate() {
+            self.memory.read_at(y * self.pitch, piece)?;
+        }
+        Ok(Image::new(self.info, pixels)?.made_by(&self.memory.gpu))
+    }
+
+    /// From its first byte to its last.
+    pub(crate) fn addresses(&self) -> Range<u64> {
+        let bytes = self.pitch * (self.info.height as usize - 1) + self.info.row_bytes();
+        self.address()..self.address().saturating_add(bytes as u64)
+    }
 }
 
 /// A mip chain in a GPU's memory, all levels packed in one buffer. A clone is the same memory.
@@ -126,10 +153,8 @@ impl GpuChain {
 
     /// Level 0, to write or render into and then make the other levels from.
     pub fn base(&self) -> GpuImage {
-        let (ChainInfo { format, color, alpha, file, .. }, level) = (self.info, self.info.level(0));
-        let info =
-            ImageInfo { width: level.width, height: level.height, format, color, alpha, file };
-        GpuImage { info, pitch: level.pitch, memory: self.memory.clone() }
+        let info = self.info.image(0);
+        GpuImage { info, pitch: info.row_bytes(), memory: self.memory.clone() }
     }
 
     /// Copies it to the host, after the work on its stream.

@@ -25,6 +25,7 @@ mod memory;
 mod stream;
 
 use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use memory::Memory;
 pub use memory::{GpuChain, GpuImage};
@@ -36,9 +37,11 @@ use oxel_std::launch::Stream;
 use stream::AnyStream;
 
 use crate::error::require;
-use crate::mip::Recipe;
+pub use crate::kuwahara::cuda::KuwaharaPlan;
 pub use crate::mip::cuda::MipPlan;
-use crate::{Image, ImageInfo, MipOptions, Result};
+pub use crate::resample::cuda::ResamplePlan;
+use crate::{Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions, Result};
+use crate::{kuwahara, mip, resample};
 
 /// Lists the NVIDIA cards, or says why there is none.
 #[cfg(feature = "cuda")]
@@ -109,10 +112,9 @@ impl Gpu {
 
     /// Copies an image to the card, and waits.
     pub fn upload(&self, image: &Image) -> Result<GpuImage> {
-        let (info, pixels) = (image.info(), image.packed());
-        let memory = Memory::alloc(self, pixels.len())?;
-        memory.write(&pixels)?;
-        Ok(GpuImage { info, pitch: info.row_bytes(), memory })
+        let uploaded = GpuImage::alloc(self, image.info())?;
+        uploaded.write(image)?;
+        Ok(uploaded)
     }
 
     /// Takes the caller's device memory as an image whose rows start `pitch` bytes apart.
@@ -137,12 +139,55 @@ impl Gpu {
 
     /// Prepares to make mip chains of images like `image` on this stream.
     pub fn plan_mip(&self, image: ImageInfo, options: &MipOptions) -> Result<MipPlan> {
-        MipPlan::new(self, Recipe::new(image, options)?)
+        MipPlan::new(self, mip::Recipe::new(image, options)?)
+    }
+
+    /// Prepares to resize, blur or convolve images like `image` on this stream.
+    pub fn plan_resample(
+        &self,
+        image: ImageInfo,
+        options: &ResampleOptions,
+    ) -> Result<ResamplePlan> {
+        ResamplePlan::new(self, &resample::Recipe::new(image, options)?)
+    }
+
+    /// Prepares to paint images like `image` on this stream.
+    pub fn plan_kuwahara(
+        &self,
+        image: ImageInfo,
+        options: &KuwaharaOptions,
+    ) -> Result<KuwaharaPlan> {
+        KuwaharaPlan::new(self, &kuwahara::Recipe::new(image, options)?)
+    }
+
+    /// Checks the image that a plan reads and the one that it writes, each beside what it expects.
+    pub(crate) fn require_ends(&self, ends: [(&GpuImage, &ImageInfo); 2]) -> Result<()> {
+        for (image, expected) in ends {
+            expected.require_shape(&image.info())?;
+            require!(image.memory.is_on(self), "the images and the plan are not all on one GPU");
+        }
+        let [read, written] = ends.map(|(image, _)| image.addresses());
+        require!(
+            read.end <= written.start || read.start >= written.end,
+            "the image that is read overlaps the one that is written"
+        );
+        Ok(())
     }
 
     /// Waits for the stream's work.
     pub fn synchronize(&self) -> Result<()> {
         Ok(Stream::synchronize(self)?)
+    }
+}
+
+/// A run is several launches on its plan's scratch memory, so threads that share a plan take turns to
+/// queue them.
+#[derive(Default)]
+pub(crate) struct Turns(Mutex<()>);
+
+impl Turns {
+    pub fn take(&self) -> MutexGuard<'_, ()> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

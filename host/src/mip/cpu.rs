@@ -9,17 +9,18 @@ mod rows;
 use std::sync::Arc;
 
 use glam::UVec2;
-use oxel_shared::codec::{General, Rgba8, Transfer};
+use oxel_shared::codec::{General, Rgba8};
 use oxel_shared::mip::{Pyramid, Span};
 use oxel_shared::srgb::TABLES;
 use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
+use oxel_shared::transfer::Transfer;
 use rayon::prelude::*;
 
 use self::rows::{Row, RowCodec};
-use super::Recipe;
-use crate::buffer::zeroed;
-use crate::{Chain, ChainInfo, Image, Result};
+use super::{Recipe, filtered};
+use crate::buffer::{take, zeroed};
+use crate::{Chain, ChainInfo, Filter, Image, Result};
 
 /// How many levels a stage makes.
 const DEPTH: u32 = 4;
@@ -33,10 +34,11 @@ pub fn seconds(recipe: &Recipe) -> f64 {
     let conversion = recipe.conversion;
     let nanoseconds = match conversion.kept_format() {
         Some((Sample::U8, 4, _)) => 2.5,
-        _ if conversion.source_transfer == Transfer::Srgb => 8.0,
+        _ if conversion.source_transfer != Transfer::LINEAR => 8.0,
         _ => 0.5 + 0.5 * f64::from(conversion.source.bytes()),
     };
     let passes = if conversion.is_identity() { 1.0 } else { 2.0 };
+    let passes = passes + if recipe.filter == Filter::Box { 0.0 } else { 1.5 };
     let texels = recipe.chain.pyramid.texels(0) as f64;
     1e-9 * nanoseconds * passes * texels / rayon::current_num_threads() as f64
 }
@@ -44,10 +46,10 @@ pub fn seconds(recipe: &Recipe) -> f64 {
 pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
     let (tables, weighting) = (&*TABLES, recipe.conversion.weighting);
     match recipe.conversion.kept_format() {
-        Some((Sample::U8, 4, Transfer::Srgb)) => {
+        Some((Sample::U8, 4, Transfer::SRGB)) => {
             make_with(Rgba8::<_, true> { tables, weighting }, image, recipe)
         }
-        Some((Sample::U8, 4, Transfer::Linear)) => {
+        Some((Sample::U8, 4, Transfer::LINEAR)) => {
             make_with(Rgba8::<_, false> { tables, weighting }, image, recipe)
         }
         _ => make_with(General(recipe.conversion), image, recipe),
@@ -62,6 +64,10 @@ fn make_with(codec: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Cha
         Arc::new(convert(codec, image, &info)?)
     };
     let mut lower = zeroed(info.lower_bytes() as u64)?;
+    if recipe.filter != Filter::Box {
+        filtered::on_cpu(image, recipe, &mut lower)?;
+        return Ok(Chain { info, base, lower, made_on: Some("cpu".into()) });
+    }
     let mut rest = &mut lower[..];
     let mut levels: Vec<_> = (1..pyramid.levels)
         .map(|level| take(&mut rest, pyramid.stride(level, codec.target_bytes()) as usize))
@@ -88,10 +94,6 @@ fn convert(codec: impl RowCodec, image: &Image, info: &ChainInfo) -> Result<Vec<
         }
     });
     Ok(bytes)
-}
-
-fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
-    rest.split_off_mut(..count).expect("the parts add up to the whole")
 }
 
 /// The way from level `top`, which is the image or the carry, down to level `bottom`.

@@ -5,32 +5,37 @@ use std::fmt;
 use oxel_gpu::mip::{
     Buffers, mip_any, mip_r8, mip_r16, mip_r32f, mip_rgba8, mip_rgba16f, mip_rgba32f, mip_srgba8,
 };
-use oxel_shared::codec::{Conversion, Transfer};
-use oxel_shared::mip::LEVEL_ALIGNMENT;
+use oxel_shared::codec::Conversion;
 use oxel_shared::mip::schedule::{Base, Extras, Job, LevelRecord};
+use oxel_shared::mip::{LEVEL_ALIGNMENT, Pyramid};
 use oxel_shared::srgb::{TABLES, Tables};
 use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
+use oxel_shared::transfer::Transfer;
 use oxel_std::Grid;
 use oxel_std::launch::{self, Buffer, Cooperative, Kernel};
 
-use super::Recipe;
+use super::{Recipe, filtered};
 use crate::error::require;
 use crate::gpu::{Gpu, GpuChain, GpuImage, Memory};
-use crate::{Chain, ChainInfo, Image, Result};
+use crate::{Chain, ChainInfo, Filter, Image, Result};
 
 const PTX: &str = include_str!("../../ptx/mip.ptx");
 
 /// A block is worth starting for this many source texels. Fewer blocks meet sooner at a barrier.
 const TEXELS_PER_BLOCK: u64 = 4096;
 
-/// Makes mip chains of one size and format, each in one launch on the stream it was planned for.
+/// Makes mip chains of one size and format, on the stream it was planned for: in one launch with the
+/// box filter, and in one for each level with the others.
 ///
 /// It owns its scratch memory and its grid barrier, so a run allocates nothing, copies nothing to or
 /// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct MipPlan {
     gpu: Gpu,
     recipe: Recipe,
+    /// The levels that `kernel` makes: all, or level 0 alone where the rest are `filtered`.
+    boxed: Pyramid,
+    filtered: Option<filtered::OnGpu>,
     kernel: Loaded,
     carry: Buffer<Texel, Gpu>,
     levels: Buffer<LevelRecord, Gpu>,
@@ -61,15 +66,17 @@ impl<K: Kernel<Grid = Grid, Args = Args>> MipKernel for Cooperative<K, Gpu> {
 
 impl Loaded {
     fn new(gpu: &Gpu, conversion: Conversion, texels: u64) -> Result<Self> {
-        use Transfer::{Linear, Srgb};
+        const LINEAR: Transfer = Transfer::LINEAR;
         match conversion.kept_format() {
-            Some((Sample::U8, 4, Srgb)) => Self::load::<mip_srgba8>(gpu, texels, Extras::All),
-            Some((Sample::U8, 4, Linear)) => Self::load::<mip_rgba8>(gpu, texels, Extras::All),
-            Some((Sample::F16, 4, Linear)) => Self::load::<mip_rgba16f>(gpu, texels, Extras::Tiles),
-            Some((Sample::F32, 4, Linear)) => Self::load::<mip_rgba32f>(gpu, texels, Extras::Tiles),
-            Some((Sample::U8, 1, Linear)) => Self::load::<mip_r8>(gpu, texels, Extras::Tiles),
-            Some((Sample::U16, 1, Linear)) => Self::load::<mip_r16>(gpu, texels, Extras::Tiles),
-            Some((Sample::F32, 1, Linear)) => Self::load::<mip_r32f>(gpu, texels, Extras::Tiles),
+            Some((Sample::U8, 4, Transfer::SRGB)) => {
+                Self::load::<mip_srgba8>(gpu, texels, Extras::All)
+            }
+            Some((Sample::U8, 4, LINEAR)) => Self::load::<mip_rgba8>(gpu, texels, Extras::All),
+            Some((Sample::F16, 4, LINEAR)) => Self::load::<mip_rgba16f>(gpu, texels, Extras::Tiles),
+            Some((Sample::F32, 4, LINEAR)) => Self::load::<mip_rgba32f>(gpu, texels, Extras::Tiles),
+            Some((Sample::U8, 1, LINEAR)) => Self::load::<mip_r8>(gpu, texels, Extras::Tiles),
+            Some((Sample::U16, 1, LINEAR)) => Self::load::<mip_r16>(gpu, texels, Extras::Tiles),
+            Some((Sample::F32, 1, LINEAR)) => Self::load::<mip_r32f>(gpu, texels, Extras::Tiles),
             _ => Self::load::<mip_any>(gpu, texels, Extras::None),
         }
     }
@@ -87,9 +94,13 @@ impl Loaded {
 
 impl MipPlan {
     pub(crate) fn new(gpu: &Gpu, recipe: Recipe) -> Result<Self> {
-        let pyramid = recipe.chain.pyramid;
+        let filters = recipe.filter != Filter::Box;
+        let all = recipe.chain.pyramid;
+        let pyramid = if filters { Pyramid { levels: 1, ..all } } else { all };
         let levels: Vec<_> = LevelRecord::all(pyramid, recipe.conversion.target.bytes()).collect();
         Ok(Self {
+            boxed: pyramid,
+            filtered: filters.then(|| filtered::OnGpu::new(gpu, &recipe)).transpose()?,
             kernel: Loaded::new(gpu, recipe.conversion, pyramid.texels(0))?,
             carry: Buffer::new(gpu, Job::carry_texels(pyramid) as usize)?,
             levels: Buffer::from_slice(gpu, &levels)?,
@@ -142,25 +153,31 @@ impl MipPlan {
     }
 
     fn launch(&self, source: &GpuImage, chain: &GpuChain, base: Base) -> Result<()> {
-        let Recipe { source: planned, chain: info, conversion } = self.recipe;
-        let given = source.info();
-        planned.require_shape(&given)?;
+        let Recipe { source: planned, chain: info, conversion, .. } = self.recipe;
+        planned.require_shape(&source.info())?;
         require!(chain.info == info, "the chain was made for another plan");
         require!(
             source.memory.is_on(&self.gpu) && chain.memory.is_on(&self.gpu),
             "the image, the chain and the plan are not all on one GPU"
         );
         let kept = if base == Base::Keep { info.level(1).offset } else { 0 };
-        let source_end = source.address().saturating_add(given.span(source.pitch())? as u64);
         require!(
-            source_end <= chain.address() + kept as u64
+            source.addresses().end <= chain.address() + kept as u64
                 || source.address() >= chain.address() + info.bytes() as u64,
             "the image overlaps levels that would be written"
         );
 
+        if let Some(filtered) = &self.filtered {
+            // SAFETY: The image and the chain were checked against the plan and each other above.
+            unsafe { filtered.run(source, chain) }?;
+            if base == Base::Keep {
+                return Ok(());
+            }
+        }
+
         let Loaded { ref kernel, blocks, extras } = self.kernel;
         let rows = (source.address(), source.pitch() as u64);
-        let job = Job::new(info.pyramid, conversion, base, rows, blocks, extras);
+        let job = Job::new(self.boxed, conversion, base, rows, blocks, extras);
         let buffers = Buffers {
             source: source.memory.global(),
             chain: chain.memory.global(),

@@ -1,10 +1,10 @@
 //! The codec for every format and conversion.
 
-use super::{Codec, Conversion, Transfer, Weighting};
+use super::{Codec, Conversion, Weighting};
 use crate::float::Float;
-use crate::srgb;
 use crate::storage::{Raw, Storage};
 use crate::texel::Texel;
+use crate::transfer::Transfer;
 
 /// Carries out any [`Conversion`]. Fields that are constants fold away.
 ///
@@ -18,7 +18,7 @@ impl General {
     /// Reads and writes `storage`, linear.
     #[inline(always)]
     pub fn linear(storage: Storage, weighting: Weighting) -> Self {
-        let transfer = Transfer::Linear;
+        let transfer = Transfer::LINEAR;
         let weighting = if storage.channels == 4 { weighting } else { Weighting::None };
         Self(Conversion {
             source: storage,
@@ -57,10 +57,7 @@ impl Codec for General {
 
     #[inline(always)]
     fn decode(self, raw: Raw) -> Texel {
-        let mut texel = self.0.source.unpack(raw);
-        if self.0.source_transfer == Transfer::Srgb {
-            texel = texel.map_rgb(srgb::decode);
-        }
+        let mut texel = self.0.source_transfer.decode(self.0.source.unpack(raw));
         // Alpha that is negative or NaN counts as none.
         let weighs = self.0.weighting != Weighting::None;
         let (visible, hidden) = (weighs & (texel.alpha > 0.0), weighs & !texel.alpha.gt(&0.0));
@@ -92,9 +89,6 @@ impl Codec for General {
             let weight = if texel.alpha > 0.0 { texel.alpha } else { 1.0 };
             texel = texel.map_rgb(|color| color / weight);
         }
-        if self.0.target_transfer == Transfer::Srgb {
-            texel = texel.map_rgb(srgb::encode);
-        }
-        self.0.target.pack(texel)
+        self.0.target.pack(self.0.target_transfer.encode(texel))
     }
 }

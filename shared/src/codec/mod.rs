@@ -11,16 +11,7 @@ pub use rgba8::Rgba8;
 
 use crate::storage::{Raw, Sample, Storage};
 use crate::texel::Texel;
-
-/// What stored colour values stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
-#[repr(u32)]
-pub enum Transfer {
-    /// Themselves.
-    Linear,
-    /// Light, through the sRGB curve.
-    Srgb,
-}
+use crate::transfer::Transfer;
 
 /// What alpha does to colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]

@@ -10,6 +10,8 @@ use crate::results::median;
 /// A rotation of buffers holds at least this much, several times any L2 cache.
 const ROTATION_BYTES: usize = 512 << 20;
 const CALLS: usize = 20;
+/// A call of so many microseconds is a batch by itself.
+const LONG_CALL: f64 = 1e4;
 const BATCHES: usize = 15;
 
 /// The fastest card, with one stream for oxel and its peers alike.
@@ -44,15 +46,25 @@ impl Card {
         let sets = sets.collect::<Result<Vec<_>>>()?;
         let mut sets = sets.iter().cycle();
         let (start, stop) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);
-        let mut batch = || {
+        let mut batch = |calls| {
             start.record(&self.stream)?;
-            sets.by_ref().take(CALLS).try_for_each(&call)?;
+            sets.by_ref().take(calls).try_for_each(&call)?;
             stop.record(&self.stream)?;
             stop.synchronize()?;
-            Ok(f64::from(stop.elapsed_time_f32(&start)?) * 1e3 / CALLS as f64)
+            Ok(f64::from(stop.elapsed_time_f32(&start)?) * 1e3 / calls as f64)
         };
-        batch()?;
-        (0..BATCHES).map(|_| batch()).collect::<Result<_>>().map(median)
+        batch(1)?;
+        let calls = if batch(1)? < LONG_CALL { CALLS } else { 1 };
+        batch(calls)?;
+        (0..BATCHES).map(|_| batch(calls)).collect::<Result<_>>().map(median)
+    }
+
+    /// Its FP32 operations a second at its highest clock, where an FMA is two.
+    pub fn peak_flops(&self) -> Result<f64> {
+        let device = device::Device::get_device(self.info.index)?;
+        let kilohertz = device.get_attribute(device::DeviceAttribute::ClockRate)?;
+        let lanes = if self.info.capability <= (8, 0) { 64 } else { 128 };
+        Ok(2e3 * f64::from(kilohertz) * f64::from(lanes * self.info.multiprocessors))
     }
 
     /// The time of a copy that reads and writes `bytes` in all. It copies the start of `pixels`.

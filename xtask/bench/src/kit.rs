@@ -1,7 +1,5 @@
 //! The three example kernels, against the same algorithms in CUDA C.
 
-use std::fs;
-
 use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use oxel::gpu::Gpu;
@@ -24,9 +22,7 @@ const THREADS: u32 = 256;
 const TURNS: usize = 3;
 
 pub fn run(card: &Card, results: &mut Results) -> Result<()> {
-    let source = tempfile::Builder::new().suffix(".cu").tempfile()?;
-    fs::write(&source, include_str!("kit.cu"))?;
-    let module = match nvcc::compile(card, source.path()) {
+    let module = match nvcc::compile_text(card, include_str!("kit.cu")) {
         Err(error) if error.is::<Missing>() => {
             results.skip("the example kernels", &error);
             return Ok(());

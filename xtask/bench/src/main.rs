@@ -5,15 +5,18 @@ mod card;
 mod cpu;
 mod files;
 mod kit;
+mod kuwahara;
 mod mip;
 mod peers;
+mod resample;
 mod results;
 mod tables;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::{Parser, ValueEnum};
+use oxel::Image;
 
 use crate::card::Card;
 use crate::results::Results;
@@ -25,7 +28,7 @@ struct Args {
     #[arg(short, long, default_value = "benchmark.json")]
     output: PathBuf,
     /// Run only these parts
-    #[arg(long, value_delimiter = ',', default_value = "files,cpu,gpu,kit")]
+    #[arg(long, value_delimiter = ',', default_value = "files,cpu,mip,resample,kuwahara,kit")]
     only: Vec<Part>,
     /// The `ktx` program of KTX-Software
     #[arg(long, default_value = "ktx")]
@@ -33,6 +36,12 @@ struct Args {
     /// CuRast's `textureTools.cu`, to compile with nvcc and time
     #[arg(long)]
     curast: Option<PathBuf>,
+    /// The HIP pyramid's `pyramid.hip`, likewise
+    #[arg(long)]
+    hip_pyramid: Option<PathBuf>,
+    /// A photograph for the Kuwahara filter
+    #[arg(long)]
+    photo: Option<PathBuf>,
     /// Time nothing, and write this page's tables from the results in `benchmarks/` beside it
     #[arg(long, value_name = "PAGE", exclusive = true)]
     tables: Option<PathBuf>,
@@ -42,7 +51,9 @@ struct Args {
 enum Part {
     Files,
     Cpu,
-    Gpu,
+    Mip,
+    Resample,
+    Kuwahara,
     Kit,
 }
 
@@ -58,12 +69,26 @@ fn main() -> Result<()> {
     }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
+        resample::on_cpu(&mut results)?;
+    }
+    let mut photo = None;
+    if args.only.contains(&Part::Kuwahara) {
+        match &args.photo {
+            Some(path) => kuwahara::on_cpu(photo.insert(Image::open(path)?), &mut results)?,
+            None => results.skip("the Kuwahara filter", &anyhow!("no --photo")),
+        }
     }
     match Card::open() {
         Ok(card) => {
             results.card = Some(card.title.clone());
-            if args.only.contains(&Part::Gpu) {
+            if args.only.contains(&Part::Mip) {
                 mip::run(&card, args.curast.as_deref(), &mut results)?;
+            }
+            if args.only.contains(&Part::Resample) {
+                resample::on_gpu(&card, args.hip_pyramid.as_deref(), &mut results)?;
+            }
+            if let Some(photo) = &photo {
+                kuwahara::on_gpu(&card, photo, &mut results)?;
             }
             if args.only.contains(&Part::Kit) {
                 kit::run(&card, &mut results)?;

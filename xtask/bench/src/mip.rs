@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use oxel::{Alpha, Color, Device, Format, Image, MipOptions, Round};
+use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions, Round};
 use oxel_tests::{pixels, reference};
 
 use crate::card::Card;
-use crate::peers::{self, Missing};
+use crate::peers;
 use crate::results::{Results, Table};
 
 const CASES: [(u32, u32, Format, Color); 15] = {
@@ -39,27 +39,8 @@ pub fn run(card: &Card, curast: Option<&Path>, results: &mut Results) -> Result<
         let expected = Device::cpu().mip(&image, &options)?;
         reference::check(&expected, &image, color, Alpha::Weighted, Round::Down);
 
-        let plan = card.gpu.plan_mip(image.info(), &options)?;
-        let chain = plan.alloc_chain()?;
-        let base = chain.base();
-        base.write(&image)?;
-        plan.run(&base, &chain)?;
-        ensure!(chain.download()? == expected, "{case}: the GPU's bytes are not the CPU's");
-
-        let in_place = || {
-            let copy = plan.alloc_chain()?;
-            plan.run(&base, &copy)?;
-            Ok((copy.base(), copy))
-        };
-        let bytes = plan.chain_info().bytes();
-        let oxel = card.time(bytes, in_place, |(base, chain)| Ok(plan.run(base, chain)?))?;
-        results.add(Table::GpuMicroseconds, &case, "oxel", oxel);
-        results.add(
-            Table::GpuMicroseconds,
-            &case,
-            "copy floor",
-            card.copy_floor(bytes, &image.packed())?,
-        );
+        let oxel =
+            time(card, &image, &options, &expected, (Table::GpuMicroseconds, &case), results)?;
         if (width, height, color) == (peers::SIDE, peers::SIDE, Color::Srgb) {
             time_peers(card, &image, curast, oxel, results)?;
         }
@@ -67,7 +48,34 @@ pub fn run(card: &Card, curast: Option<&Path>, results: &mut Results) -> Result<
     Ok(())
 }
 
-/// A peer that is not installed is noted. One that gives a wrong result ends the run.
+/// Checks and times the making of a chain whose level 0 is in place, and its copy floor.
+pub fn time(
+    card: &Card,
+    image: &Image,
+    options: &MipOptions,
+    expected: &Chain,
+    (table, case): (Table, &str),
+    results: &mut Results,
+) -> Result<f64> {
+    let plan = card.gpu.plan_mip(image.info(), options)?;
+    let chain = plan.alloc_chain()?;
+    let base = chain.base();
+    base.write(image)?;
+    plan.run(&base, &chain)?;
+    ensure!(chain.download()? == *expected, "{case}: the GPU's bytes are not the CPU's");
+
+    let in_place = || {
+        let copy = plan.alloc_chain()?;
+        plan.run(&base, &copy)?;
+        Ok((copy.base(), copy))
+    };
+    let bytes = plan.chain_info().bytes();
+    let oxel = card.time(bytes, in_place, |(base, chain)| Ok(plan.run(base, chain)?))?;
+    results.add(table, case, "oxel", oxel);
+    results.add(table, case, "copy floor", card.copy_floor(bytes, &image.packed())?);
+    Ok(oxel)
+}
+
 fn time_peers(
     card: &Card,
     image: &Image,
@@ -78,17 +86,12 @@ fn time_peers(
     let pixels = image.packed();
     let times = [
         ("CuRast (no sRGB, no alpha)", peers::curast::time(card, &pixels, curast)),
-        ("NPP super-sampling (no sRGB, no weighting)", peers::npp::time(card, &pixels)),
+        ("NPP super-sampling (no sRGB, no weighting)", peers::npp::mip::time(card, &pixels)),
         ("`glGenerateMipmap` (sRGB, no weighting)", peers::opengl::time(&pixels)),
     ];
     for (peer, time) in times {
-        match time {
-            Ok(time) => {
-                results.add(Table::PeerMicroseconds, peer, "peer", time);
-                results.add(Table::PeerMicroseconds, peer, "oxel", oxel);
-            }
-            Err(error) if error.is::<Missing>() => results.skip(peer, &error),
-            Err(error) => return Err(error.context(peer)),
+        if results.add_peer(Table::PeerMicroseconds, peer, "peer", time)? {
+            results.add(Table::PeerMicroseconds, peer, "oxel", oxel);
         }
     }
     Ok(())

@@ -5,6 +5,8 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::peers::Missing;
+
 #[derive(Serialize, Deserialize)]
 pub struct Results {
     pub card: Option<String>,
@@ -29,6 +31,11 @@ pub struct Figure {
 pub enum Table {
     GpuMicroseconds,
     PeerMicroseconds,
+    ResampleMicroseconds,
+    ResizeMilliseconds,
+    KuwaharaMicroseconds,
+    KuwaharaMilliseconds,
+    VideoFramesPerSecond,
     KitMicroseconds,
     CpuMilliseconds,
     FileMilliseconds,
@@ -50,10 +57,34 @@ impl Results {
         }
     }
 
+    pub fn is_same_machine(&self, other: &Self) -> bool {
+        (&self.card, &self.cpu, self.threads) == (&other.card, &other.cpu, other.threads)
+    }
+
     pub fn add(&mut self, table: Table, case: &str, subject: &str, value: f64) {
         eprintln!("{case}, {subject}: {value:.1}");
         let value = (value * 100.0).round() / 100.0;
         self.figures.push(Figure { table, case: case.into(), subject: subject.into(), value });
+    }
+
+    /// Adds a peer's figure, and says so. One that is not installed is noted, and one that gave a wrong
+    /// result ends the run.
+    pub fn add_peer(
+        &mut self,
+        table: Table,
+        case: &str,
+        peer: &str,
+        value: Result<f64>,
+    ) -> Result<bool> {
+        match value {
+            Ok(value) => self.add(table, case, peer, value),
+            Err(error) if error.is::<Missing>() => {
+                self.skip(&format!("{case}, {peer}"), &error);
+                return Ok(false);
+            }
+            Err(error) => return Err(error.context(format!("{case}, {peer}"))),
+        }
+        Ok(true)
     }
 
     pub fn skip(&mut self, what: &str, reason: &anyhow::Error) {

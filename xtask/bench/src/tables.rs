@@ -13,26 +13,41 @@ const END: &str = "<!-- End of the generated tables. -->\n";
 /// A column that divides one subject by the least of some others: its name, the one, the others.
 type Ratio = (&'static str, &'static str, &'static [&'static str]);
 
-/// A table's heading and its last column.
-fn layout(table: Table) -> (&'static str, Option<Ratio>) {
+/// A table's heading and its last columns.
+fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
+    const FLOOR: Ratio = ("× the floor", "oxel", &["copy floor"]);
     match table {
-        Table::GpuMicroseconds => {
-            ("On the GPU, µs", Some(("× the floor", "oxel", &["copy floor"])))
-        }
+        Table::GpuMicroseconds => ("Box chains on the GPU, µs", &[FLOOR]),
         Table::PeerMicroseconds => {
-            ("GPU peers, 4096² RGBA8, µs", Some(("oxel is faster by", "peer", &["oxel"])))
+            ("Their peers, 4096² RGBA8, µs", &[("oxel is faster by", "peer", &["oxel"])])
+        }
+        Table::ResampleMicroseconds => {
+            ("Resampling 4096² on the GPU, µs", &[FLOOR, ("NPP ÷ oxel", "NPP", &["oxel"])])
+        }
+        Table::ResizeMilliseconds => (
+            "Resizing 4096² on one CPU thread, ms",
+            &[("oxel is faster by", "fast_image_resize", &["oxel"])],
+        ),
+        Table::KuwaharaMicroseconds => {
+            ("Kuwahara on the GPU, µs", &[("oxel is faster by", "plain CUDA C", &["oxel"])])
+        }
+        Table::KuwaharaMilliseconds => {
+            ("Kuwahara on the CPU, ms", &[("1 thread is faster by", "plain scalar", &["1 thread"])])
+        }
+        Table::VideoFramesPerSecond => {
+            ("Kuwahara from host to host on the GPU, frames a second", &[])
         }
         Table::KitMicroseconds => {
-            ("The example kernels, µs", Some(("Rust against CUDA C", "Rust", &["CUDA C"])))
+            ("The example kernels, µs", &[("Rust against CUDA C", "Rust", &["CUDA C"])])
         }
-        Table::CpuMilliseconds => ("On the CPU, in memory, ms", None),
+        Table::CpuMilliseconds => ("Box chains on the CPU, in memory, ms", &[]),
         Table::FileMilliseconds => {
-            ("PNG to KTX2 on the CPU, ms", Some(("oxel is faster by", "ktx create", &["oxel"])))
+            ("PNG to KTX2 on the CPU, ms", &[("oxel is faster by", "ktx create", &["oxel"])])
         }
-        Table::FileMegabytes => ("Its peak memory, MB", None),
+        Table::FileMegabytes => ("Its peak memory, MB", &[]),
         Table::DeviceMilliseconds => (
             "PNG to KTX2 by `--device`, ms",
-            Some(("auto against the faster", "auto", &["cpu", "cuda"])),
+            &[("auto against the faster", "auto", &["cpu", "cuda"])],
         ),
     }
 }
@@ -46,9 +61,10 @@ pub fn markdown(results: &Results) -> String {
     for table in distinct(figures.iter().map(|figure| figure.table)) {
         let cells = || figures.iter().filter(|figure| figure.table == table);
         let subjects = distinct(cells().map(|figure| &*figure.subject));
-        let (heading, ratio) = layout(table);
-        let ratio = ratio.filter(|(_, over, _)| subjects.contains(over));
-        let columns: Vec<_> = subjects.iter().copied().chain(ratio.map(|ratio| ratio.0)).collect();
+        let (heading, ratios) = layout(table);
+        let ratios = || ratios.iter().filter(|(_, over, _)| subjects.contains(over));
+        let columns: Vec<_> =
+            subjects.iter().copied().chain(ratios().map(|ratio| ratio.0)).collect();
         text += &format!(
             "\n| {heading} | {} |\n|---|{}\n",
             columns.join(" | "),
@@ -61,11 +77,11 @@ pub fn markdown(results: &Results) -> String {
                     .map(|cell| cell.value)
             };
             let number = |value: f64| format!("{value:.*}", usize::from(value < 100.0));
-            let ratio = ratio.map(|(_, over, under)| {
+            let ratios = ratios().map(|(_, over, under)| {
                 let best = under.iter().filter_map(|subject| value(subject)).reduce(f64::min);
                 value(over).zip(best).map(|(over, under)| format!("{:.2}×", over / under))
             });
-            let row = subjects.iter().map(|subject| value(subject).map(number)).chain(ratio);
+            let row = subjects.iter().map(|subject| value(subject).map(number)).chain(ratios);
             text += &format!(
                 "| {case} | {} |\n",
                 row.map(Option::unwrap_or_default).collect::<Vec<_>>().join(" | ")
@@ -92,13 +108,21 @@ fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
 pub fn update(page: &Path) -> Result<()> {
     let runs = fs::read_dir(page.with_file_name("benchmarks"))?.map(|entry| Ok(entry?.path()));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
-    runs.sort();
-    let mut tables = String::new();
+    runs.sort_by_key(|run| run.with_extension(""));
+    let mut machines = Vec::<Results>::new();
     for run in runs {
-        let results =
+        let run: Results =
             serde_json::from_slice(&fs::read(&run)?).with_context(|| run.display().to_string())?;
-        tables += &format!("\n{}", markdown(&results));
+        match machines.iter_mut().find(|known| known.is_same_machine(&run)) {
+            Some(known) => {
+                known.figures.extend(run.figures);
+                known.skipped.extend(run.skipped);
+            }
+            None => machines.push(run),
+        }
     }
+    let tables: String =
+        machines.iter().map(|machine| format!("\n{}", markdown(machine))).collect();
     let text = fs::read_to_string(page)?;
     let (before, rest) = text.split_once(START).context("the page has no place for the tables")?;
     let (_, after) = rest.split_once(END).context("the page's tables have no end")?;

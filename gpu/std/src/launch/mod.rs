@@ -45,9 +45,12 @@ pub unsafe trait Kernel: 'static {
 
     /// Runs the kernel's source as one thread of the installed [`Machine`](crate::machine::Machine).
     ///
+    /// `Runner` is any type. Being generic, the source is compiled only where it is run, and apart from
+    /// other modules' kernels, so that an edit to one does not compile them all again.
+    ///
     /// # Safety
     /// The kernel's own contract.
-    unsafe fn run_thread(grid: Self::Grid, args: Self::Args);
+    unsafe fn run_thread<Runner>(grid: Self::Grid, args: Self::Args);
 }
 
 /// The most arguments that a kernel may have, besides its [`Grid`].

@@ -2,22 +2,24 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::str::FromStr;
+use std::{fs, thread};
 
-use anyhow::{Context, Result};
-use oxel::Device;
+use anyhow::{Context, Result, anyhow};
 use oxel::gpu::Gpu;
+use oxel::{Device, Error, Image};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
     /// Where to run: auto, cpu, cuda (the fastest card), cuda:N or emulator
     #[arg(long, global = true, default_value = "auto")]
-    pub device: DeviceName,
+    device: DeviceName,
     /// CPU threads [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Refuse an image with more pixels than this
+    /// Refuse an input or an output with more pixels than this
     #[arg(long, global = true, value_name = "N", default_value_t = oxel::DEFAULT_MAX_PIXELS)]
     pub max_pixels: u64,
     /// Report as one line of JSON
@@ -25,7 +27,7 @@ pub struct Common {
     json: bool,
     /// Print errors only
     #[arg(short, long, global = true, conflicts_with = "verbose")]
-    quiet: bool,
+    pub quiet: bool,
     /// Also print how long each step took
     #[arg(short, long, global = true)]
     pub verbose: bool,
@@ -38,13 +40,36 @@ impl Common {
         pool.build_global().with_context(|| format!("cannot start {threads} threads"))
     }
 
+    pub fn device(&self) -> Result<Device> {
+        self.device.open()
+    }
+
+    /// Opens the device and reads the input, at once: a card takes about as long as a large file.
+    pub fn open(&self, input: &Path) -> Result<(Device, Image<'static>)> {
+        let (device, image) = thread::scope(|scope| {
+            let device = scope.spawn(|| self.device());
+            let image = Image::open_with_limit(input, self.max_pixels);
+            (device.join().expect("opening a device does not panic"), image)
+        });
+        Ok((device?, image.map_err(name_the_flag)?))
+    }
+
     /// Prints a command's result, in the form that the flags ask for.
     pub fn report(&self, lines: &[String], json: &serde_json::Value) -> Result<()> {
-        let mut stdout = io::stdout();
+        self.report_to(io::stdout(), lines, json)
+    }
+
+    /// The same, elsewhere than on stdout.
+    pub fn report_to(
+        &self,
+        mut stream: impl Write,
+        lines: &[String],
+        json: &serde_json::Value,
+    ) -> Result<()> {
         let printed = match (self.json, self.quiet) {
-            (true, _) => writeln!(stdout, "{json}"),
+            (true, _) => writeln!(stream, "{json}"),
             (_, true) => Ok(()),
-            _ => lines.iter().try_for_each(|line| writeln!(stdout, "{}", one_line(line))),
+            _ => lines.iter().try_for_each(|line| writeln!(stream, "{}", one_line(line))),
         };
         match printed {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -60,6 +85,40 @@ impl Common {
     }
 }
 
+/// Says which flag lifts the limit that `error` is about, if any.
+pub fn name_the_flag(error: Error) -> anyhow::Error {
+    let cause = if let Error::File { cause, .. } = &error { cause } else { &error };
+    match cause {
+        Error::TooLarge { .. } => anyhow!("{error} (--max-pixels raises it)"),
+        _ => error.into(),
+    }
+}
+
+pub fn width_by_height(text: &str) -> Result<(u32, u32), &'static str> {
+    let sides = |(x, y): (&str, &str)| x.parse().ok().zip(y.parse().ok());
+    text.split_once(['x', 'X', '×']).and_then(sides).ok_or("expected WxH, such as 1920x1080")
+}
+
+/// Warns of the files `level_N…` in `folder` that an earlier run left, whose N is `levels` or more.
+pub fn warn_of_stale_levels(folder: &Path, levels: usize, common: &Common) {
+    let level =
+        |name: &str| name.strip_prefix("level_")?.split_once(['.', '_'])?.0.parse::<usize>().ok();
+    let names = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let mut stale: Vec<_> = names.filter(|name| level(name) >= Some(levels)).collect();
+    stale.sort_by_key(|name| (level(name), name.clone()));
+    if !stale.is_empty() {
+        common.note(&format!(
+            "warning: {} still has deeper levels from an earlier run: {}",
+            folder.display(),
+            stale.join(", ")
+        ));
+    }
+}
+
 /// A file's name or a decoder's message can hold line breaks and terminal codes.
 pub fn one_line(text: &str) -> String {
     let escape =
@@ -72,8 +131,14 @@ pub fn one_line(text: &str) -> String {
 #[error("{0}")]
 pub struct Usage(pub String);
 
+impl From<Error> for Usage {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
 #[derive(Clone, Copy)]
-pub enum DeviceName {
+enum DeviceName {
     Auto,
     Cpu,
     Cuda(Option<u32>),
@@ -98,7 +163,7 @@ impl FromStr for DeviceName {
 }
 
 impl DeviceName {
-    pub fn open(self) -> Result<Device> {
+    fn open(self) -> Result<Device> {
         Ok(match self {
             Self::Auto => Device::auto(),
             Self::Cpu => Device::cpu(),

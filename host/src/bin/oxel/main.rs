@@ -2,7 +2,13 @@
 
 mod common;
 mod devices;
+mod kuwahara;
 mod mip;
+mod picture;
+mod pixels;
+mod progress;
+mod resample;
+mod video;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -13,7 +19,12 @@ use crate::common::{Common, Usage};
 
 /// GPU imaging with every kernel written in Rust, and the same bytes on the CPU.
 #[derive(Parser)]
-#[command(name = "oxel", version, after_help = "Example:\n  oxel mip leaves.png -o leaves.ktx2")]
+#[command(
+    name = "oxel",
+    version,
+    after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2\n  \
+    oxel resize photo.jpg -o small.png --width 800"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -23,7 +34,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Mip(mip::Args),
+    Mip(mip::MipArgs),
+    Resize(resample::ResizeArgs),
+    Pyramid(mip::PyramidArgs),
+    Blur(resample::BlurArgs),
+    Convolve(resample::ConvolveArgs),
+    Kuwahara(kuwahara::KuwaharaArgs),
     /// List the NVIDIA GPUs, or say why there is none
     #[command(after_help = "Example:\n  oxel devices --json")]
     Devices,
@@ -32,7 +48,12 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let outcome = common.start_threads().and_then(|()| match command {
-        Command::Mip(args) => mip::run(&args, &common),
+        Command::Mip(args) => args.run(&common),
+        Command::Resize(args) => args.run(&common),
+        Command::Pyramid(args) => args.run(&common),
+        Command::Blur(args) => args.run(&common),
+        Command::Convolve(args) => args.run(&common),
+        Command::Kuwahara(args) => args.run(&common),
         Command::Devices => devices::run(&common),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -1,21 +1,22 @@
-//! `oxel mip`.
+//! `oxel mip` and `oxel pyramid`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
-use std::{fs, thread};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-use oxel::{Alpha, Chain, Color, Container, Error, Image, MipOptions, Round};
+use oxel::{Color, Container, MipOptions, Round};
 use serde_json::json;
 
-use crate::common::{Common, Usage};
+use crate::common::{Common, Usage, warn_of_stale_levels};
+use crate::pixels::{FilterFlag, PixelFlags, with_pixel_flags};
 
 /// Make an image's mip chain
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2\n  \
-    oxel mip mask.png -o mask.dds --data\n  oxel mip photo.jpg -o levels/ --levels 4")]
-pub struct Args {
+    oxel mip mask.png -o mask.dds --data\n  \
+    oxel mip rock.jpg -o rock.ktx2 --filter kaiser --wrap repeat")]
+pub struct MipArgs {
     /// A PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file
     #[arg(value_name = "IN")]
     input: PathBuf,
@@ -24,28 +25,38 @@ pub struct Args {
     output: PathBuf,
     /// The filter
     #[arg(long, default_value = "box")]
-    filter: Filter,
+    filter: FilterFlag,
     /// Stop after at most this many levels, level 0 included [default: down to 1x1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     levels: Option<u32>,
     /// How an odd side is halved; only a folder can hold `up`
     #[arg(long, default_value = "down")]
     round: RoundFlag,
-    /// What the colour values stand for [default: srgb, but linear for 16-bit grey and floats]
-    #[arg(long)]
-    color: Option<ColorFlag>,
-    /// What alpha means [default: weighted, but premultiplied for EXR]
-    #[arg(long, value_name = "MODE")]
-    alpha: Option<AlphaFlag>,
-    /// The channels are data, such as a mask: --color linear --alpha independent
-    #[arg(long, conflicts_with_all = ["color", "alpha"])]
-    data: bool,
+    #[command(flatten)]
+    pixels: PixelFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Filter {
-    /// The exact average of the area that a texel covers
-    Box,
+/// Halve an image again and again, into a folder
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  oxel pyramid photo.jpg -o levels --levels 4")]
+pub struct PyramidArgs {
+    /// A PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The folder for level_0.png, level_1.png, ..., which are .exr for floats
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// The filter
+    #[arg(long, default_value = "lanczos3")]
+    filter: FilterFlag,
+    /// Stop after at most this many levels, level 0 included
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    levels: u32,
+    /// How an odd side is halved
+    #[arg(long, default_value = "down")]
+    round: RoundFlag,
+    #[command(flatten)]
+    pixels: PixelFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -54,65 +65,55 @@ enum RoundFlag {
     Up,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum ColorFlag {
-    Srgb,
-    Linear,
+impl PyramidArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let Self { input, output, filter, levels, round, pixels } = self;
+        if matches!(Container::of(&output), Ok(Container::Ktx2 | Container::Dds)) {
+            let output = output.display();
+            Err(Usage(format!(
+                "{output}: a pyramid is a folder; `oxel mip --filter` makes textures"
+            )))?;
+        }
+        let (output, levels) = (output.join(""), Some(levels));
+        run(&MipArgs { input, output, filter, levels, round, pixels }, common)
+    }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum AlphaFlag {
-    /// Straight in and out; colour is weighted by alpha
-    Weighted,
-    /// Straight in, premultiplied out
-    Premultiply,
-    /// Premultiplied in and out
-    Premultiplied,
-    /// A fourth channel of data
-    Independent,
-}
+impl MipArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        run(&self, common)
+    }
 
-impl Args {
     fn options(&self) -> MipOptions {
-        let Filter::Box = self.filter;
         let round = if self.round == RoundFlag::Up { Round::Up } else { Round::Down };
-        let options = MipOptions::new().round(round).levels(self.levels.unwrap_or(u32::MAX));
-        let options = match self.color {
-            Some(ColorFlag::Srgb) => options.color(Color::Srgb),
-            Some(ColorFlag::Linear) => options.color(Color::Linear),
-            None => options,
-        };
-        match self.alpha {
-            Some(AlphaFlag::Weighted) => options.alpha(Alpha::Weighted),
-            Some(AlphaFlag::Premultiply) => options.alpha(Alpha::Premultiply),
-            Some(AlphaFlag::Premultiplied) => options.alpha(Alpha::Premultiplied),
-            Some(AlphaFlag::Independent) => options.alpha(Alpha::Independent),
-            None if self.data => options.data(),
-            None => options,
+        let options = MipOptions::new().filter(self.filter.into()).round(round);
+        with_pixel_flags!(options.levels(self.levels.unwrap_or(u32::MAX)), self.pixels)
+    }
+}
+
+fn run(args: &MipArgs, common: &Common) -> Result<()> {
+    let (input, output) = (args.input.display(), args.output.display());
+    let container = Container::of(&args.output).map_err(Usage::from)?;
+    if container != Container::Folder {
+        if args.round == RoundFlag::Up {
+            Err(Usage(format!(
+                "{output}: KTX2 and DDS round sizes down, so --round up needs a folder"
+            )))?;
+        }
+        if let Some(gamma @ Color::Gamma(_)) = args.pixels.output_color {
+            Err(Usage(format!(
+                "{output}: KTX2 and DDS cannot say {gamma}, so that needs a folder"
+            )))?;
         }
     }
-}
-
-pub fn run(args: &Args, common: &Common) -> Result<()> {
-    let (input, output) = (args.input.display(), args.output.display());
-    let container = Container::of(&args.output).map_err(|error| Usage(error.to_string()))?;
-    if args.round == RoundFlag::Up && container != Container::Folder {
-        Err(Usage(format!(
-            "{output}: KTX2 and DDS round sizes down, so --round up needs a folder"
-        )))?;
-    }
-
-    let started = Instant::now();
-    // A card takes about as long to open as a large file to decode.
-    let (device, image) = thread::scope(|scope| {
-        let device = scope.spawn(|| common.device.open());
-        let image = Image::open_with_limit(&args.input, common.max_pixels);
-        (device.join().expect("opening a device does not panic"), image)
-    });
-    let (device, image) = (device?, image.map_err(name_the_flag)?);
-    let read = started.elapsed();
 
     let mut options = args.options();
+    options.check().map_err(Usage::from)?;
+
+    let started = Instant::now();
+    let (device, image) = common.open(&args.input)?;
+    let read = started.elapsed();
+
     if container == Container::Folder {
         options = options.format(image.info().format()); // A picture holds what a texture cannot.
     }
@@ -121,7 +122,7 @@ pub fn run(args: &Args, common: &Common) -> Result<()> {
     chain.save(&args.output)?;
 
     if container == Container::Folder {
-        warn_of_stale_levels(&args.output, &chain, common);
+        warn_of_stale_levels(&args.output, chain.levels().len(), common);
     }
     if common.verbose {
         let (mip, write) = (made - read, started.elapsed() - made);
@@ -147,32 +148,4 @@ pub fn run(args: &Args, common: &Common) -> Result<()> {
         "device": made_on,
     });
     common.report(&[line], &json)
-}
-
-fn name_the_flag(error: Error) -> anyhow::Error {
-    match &error {
-        Error::File { cause, .. } if matches!(**cause, Error::TooLarge { .. }) => {
-            anyhow!("{error} (--max-pixels raises it)")
-        }
-        _ => error.into(),
-    }
-}
-
-fn warn_of_stale_levels(folder: &Path, chain: &Chain, common: &Common) {
-    let level = |name: &str| name.strip_prefix("level_")?.split_once('.')?.0.parse::<usize>().ok();
-    let names = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.file_name().into_string().ok());
-    let mut stale: Vec<_> =
-        names.filter(|name| level(name) >= Some(chain.levels().len())).collect();
-    stale.sort_by_key(|name| level(name));
-    if !stale.is_empty() {
-        common.note(&format!(
-            "warning: {} still has deeper levels from an earlier run: {}",
-            folder.display(),
-            stale.join(", ")
-        ));
-    }
 }

@@ -2,11 +2,13 @@
 //! compiler vectorises, once for each instruction set.
 
 use bytemuck::Zeroable;
-use oxel_shared::codec::{Codec, Conversion, General, Rgba8, Transfer};
+use oxel_shared::codec::{Codec, Conversion, General, Rgba8};
 use oxel_shared::mip::{Halving, Span};
 use oxel_shared::srgb::Tables;
-use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
+use oxel_shared::transfer::Transfer;
+
+use crate::simd::{from_raw, to_raw, vectorised, with_constant_storage};
 
 /// The texels of a tile's widest row, without its overlap.
 pub const WIDTH: u32 = 1024;
@@ -55,37 +57,17 @@ impl Row {
     }
 }
 
-macro_rules! vectorised {
-    ($($function:item)*) => {$(
-        #[multiversion::multiversion(targets(
-            "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma",
-            "x86_64+avx2+fma",
-        ))]
-        $function
-    )*};
-}
-
-/// Runs `$body` with `$codec`'s `$storage` and `$transfer` made constants, and `$bytes` the size of
-/// its texels, as a loop with a choice of format in it does not vectorise.
+/// Runs `$body` with `$codec`'s `$storage` and the kind of its `$transfer` made constants.
 macro_rules! with_constant_format {
     ($codec:ident.$storage:ident, $transfer:ident, $bytes:ident => $body:expr) => {
-        with_constant_format!(@cases $codec $storage $transfer $bytes $body;
-            U8 1, U8 2, U8 4, U16 1, U16 2, U16 4, F16 1, F16 2, F16 4, F32 1, F32 2, F32 4)
-    };
-    (@cases $codec:ident $storage:ident $transfer:ident $bytes:ident $body:expr;
-        $($sample:ident $channels:literal),*) => {
-        match $codec.0.$storage {
-            $(Storage { sample: Sample::$sample, channels: $channels } => {
-                const STORAGE: Storage = Storage { sample: Sample::$sample, channels: $channels };
-                const $bytes: usize = STORAGE.bytes() as usize;
-                let with = |$transfer| General(Conversion { $storage: STORAGE, $transfer, ..$codec.0 });
-                match $codec.0.$transfer {
-                    Transfer::Linear => { let $codec = with(Transfer::Linear); $body }
-                    Transfer::Srgb => { let $codec = with(Transfer::Srgb); $body }
-                }
-            })*
-            _ => unreachable!("a format has 1, 2 or 4 channels"),
-        }
+        with_constant_storage!($codec.0.$storage, STORAGE, $bytes => {
+            let with = |$transfer| General(Conversion { $storage: STORAGE, $transfer, ..$codec.0 });
+            match $codec.0.$transfer {
+                Transfer::LINEAR => { let $codec = with(Transfer::LINEAR); $body }
+                Transfer::SRGB => { let $codec = with(Transfer::SRGB); $body }
+                gamma => { let $codec = with(gamma); $body }
+            }
+        })
     };
 }
 
@@ -139,15 +121,7 @@ fn decode<const BYTES: usize>(codec: impl Codec, bytes: &[u8], row: &mut Row) {
     row.fill(
         texels.len(),
         #[inline(always)]
-        |x| {
-            let mut raw = [0; 4];
-            for (word, bytes) in raw.iter_mut().zip(texels[x].chunks(4)) {
-                let mut padded = [0; 4];
-                padded[..bytes.len()].copy_from_slice(bytes);
-                *word = u32::from_le_bytes(padded);
-            }
-            codec.decode(raw)
-        },
+        |x| codec.decode(to_raw(&texels[x])),
     );
 }
 
@@ -156,9 +130,7 @@ fn encode<const BYTES: usize>(codec: impl Codec, row: &Row, level: u32, bytes: &
     let (targets, _) = bytes.as_chunks_mut::<BYTES>();
     let texel = row.reader(MARGIN, targets.len());
     for (x, target) in targets.iter_mut().enumerate() {
-        for (bytes, word) in target.chunks_mut(4).zip(codec.encode(texel(x), level)) {
-            bytes.copy_from_slice(&word.to_le_bytes()[..bytes.len()]);
-        }
+        from_raw(codec.encode(texel(x), level), target);
     }
 }
 

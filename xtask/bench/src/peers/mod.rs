@@ -1,9 +1,13 @@
-//! Other people's mip generators, each on a square of RGBA8 that is already on the GPU.
+//! Other people's programs, each on a square that is already in its device's memory.
 
 pub mod curast;
+pub mod fast_image_resize;
+pub mod hip_pyramid;
 pub mod npp;
 pub mod nvcc;
 pub mod opengl;
+pub mod plain_kuwahara;
+pub mod pytorch;
 
 use std::fmt;
 

@@ -1,6 +1,7 @@
 //! Kernels in CUDA C, compiled for the card at hand.
 
 use std::ffi::c_void;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -11,6 +12,12 @@ use oxel_cuda::cust::sys;
 
 use super::Missing;
 use crate::card::{Card, succeeded};
+
+pub fn compile_text(card: &Card, source: &str) -> Result<Module> {
+    let file = tempfile::Builder::new().suffix(".cu").tempfile()?;
+    fs::write(&file, source)?;
+    compile(card, file.path())
+}
 
 pub fn compile(card: &Card, source: &Path) -> Result<Module> {
     let cubin = tempfile::NamedTempFile::new()?;

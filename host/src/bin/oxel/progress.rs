@@ -1,0 +1,33 @@
+//! Progress on stderr. It shows only on a terminal, and is wiped when it is dropped.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use oxel::Device;
+
+use crate::common::Common;
+
+const STEPS: u64 = 1000;
+/// Work that is done sooner shows nothing.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// Has `device` show a bar for long work.
+pub fn with_bar(device: Device, common: &Common) -> Device {
+    let bar = start(ProgressBar::new(STEPS), "{wide_bar} {percent:>3}%, {eta} left", common);
+    device.with_progress(move |share| {
+        if bar.elapsed() > PATIENCE {
+            bar.set_position((share * STEPS as f64) as u64);
+        }
+    })
+}
+
+/// Counts frames.
+pub fn frames(common: &Common) -> ProgressBar {
+    start(ProgressBar::no_length(), "frame {pos}, {per_sec:1}", common)
+}
+
+fn start(bar: ProgressBar, template: &str, common: &Common) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates are valid");
+    let bar = if common.quiet { ProgressBar::hidden() } else { bar };
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}

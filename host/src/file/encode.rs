@@ -1,0 +1,111 @@
+//! Pictures to files.
+
+use std::io::{self, Seek, Write};
+use std::path::Path;
+
+use image::codecs::jpeg::JpegEncoder;
+use image::{ExtendedColorType, ImageFormat};
+use oxel_shared::float::Float;
+use oxel_shared::storage::Sample;
+
+use super::Pending;
+use crate::image::Channels;
+use crate::{Chain, ChainInfo, Device, FileFormat, Image, ImageInfo, ResampleOptions, Result};
+
+/// `image`'s own 75 shows blocks.
+const JPEG_QUALITY: u8 = 92;
+
+impl Image<'_> {
+    /// Saves it as the [`FileFormat`] that `path` asks for.
+    ///
+    /// Pixels that the format cannot hold are converted, on the CPU, as
+    /// [`ResampleOptions::for_file`] would have. A file appears only when it is complete, so a failure
+    /// leaves any old one whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let file = FileFormat::of(path)?;
+        let convert = || {
+            let info = self.info();
+            if self.made_for == Some(file) || file.holding(info, None, false) == info {
+                return file.require_room(&info).map(|()| None);
+            }
+            Device::cpu()
+                .resample(self, &ResampleOptions::blur(0.0).max_pixels(u64::MAX).for_file(file))
+                .map(Some)
+        };
+        let converted = convert().map_err(|error| error.in_file(path))?;
+        let image = converted.as_ref().unwrap_or(self);
+        let format = match file {
+            FileFormat::Ktx2 | FileFormat::Dds => {
+                let (info, base) = (ChainInfo::of(&image.info()), image.share());
+                return Chain { info, base, lower: Vec::new(), made_on: None }.save(path);
+            }
+            _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
+        };
+        Pending::write(path, |writer| write(&image.info(), &image.packed(), format, writer))?
+            .commit()
+    }
+}
+
+/// Writes packed pixels of a depth that `format` holds, with only the channels that they need.
+pub fn write(
+    info: &ImageInfo,
+    pixels: &[u8],
+    format: ImageFormat,
+    writer: &mut (impl Write + Seek),
+) -> Result<()> {
+    use {ExtendedColorType::*, ImageFormat::*};
+    let storage = info.format.storage();
+    let file = info.file.unwrap_or(Channels { grey: false, opaque: false });
+    let opaque = !info.has_alpha() || matches!(format, Jpeg | Hdr);
+    // No format has grey floats, TIFF's encoder takes no grey with alpha, and BMP's drops the alpha.
+    let holds_grey = !storage.sample.is_float() && (opaque || !matches!(format, Tiff | Bmp));
+    let grey = holds_grey && (file.grey || storage.channels == 1);
+    let (picks, [bytes, shorts, floats]): (&[usize], _) = match (grey, opaque) {
+        (true, true) => (&[0], [L8, L16, L8]),
+        (true, false) => (&[0, 3], [La8, La16, La8]),
+        (false, true) if storage.channels == 1 => (&[0, 0, 0], [Rgb8, Rgb16, Rgb32F]),
+        (false, true) => (&[0, 1, 2], [Rgb8, Rgb16, Rgb32F]),
+        (false, false) => (&[0, 1, 2, 3], [Rgba8, Rgba16, Rgba32F]),
+    };
+    let widen = |half| f32::from_f16_bits(u16::from_le_bytes(half)).to_le_bytes();
+    // `image` lets Radiance's exponent wrap round, so that the darkest pixels would be the brightest.
+    let fit = |sample| match f32::from_le_bytes(sample) {
+        _ if format != Hdr => sample,
+        value @ 1e-32.. => value.min(1e38).to_le_bytes(),
+        _ => [0; 4],
+    };
+    let channels = storage.channels as usize;
+    let (samples, color) = match storage.sample {
+        Sample::U8 => (pick(pixels, channels, picks, |sample: [u8; 1]| sample), bytes),
+        Sample::U16 => (pick(pixels, channels, picks, |sample: [u8; 2]| sample), shorts),
+        Sample::F16 => (pick(pixels, channels, picks, widen), floats),
+        Sample::F32 => (pick(pixels, channels, picks, fit), floats),
+    };
+    let ImageInfo { width, height, .. } = *info;
+    let written = if format == Jpeg {
+        JpegEncoder::new_with_quality(writer, JPEG_QUALITY).encode(&samples, width, height, color)
+    } else {
+        image::write_buffer_with_format(writer, &samples, width, height, color, format)
+    };
+    written.map_err(|error| io::Error::other(error).into())
+}
+
+/// The channels `picks` of each pixel. One that it lacks is zero.
+fn pick<const IN: usize, const OUT: usize>(
+    pixels: &[u8],
+    channels: usize,
+    picks: &[usize],
+    convert: impl Fn([u8; IN]) -> [u8; OUT],
+) -> Vec<u8> {
+    let pixels = pixels.as_chunks().0.chunks_exact(channels);
+    let mut samples = Vec::with_capacity(pixels.len() * picks.len());
+    for pixel in pixels {
+        samples.extend(
+            picks
+                .iter()
+                .map(|&channel| pixel.get(channel).map_or([0; OUT], |&sample| convert(sample))),
+        );
+    }
+    samples.into_flattened()
+}

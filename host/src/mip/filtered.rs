@@ -1,0 +1,93 @@
+//! The lower levels of a chain whose filter is not the box: a step of the resampler for each.
+//!
+//! A step writes its level, and the same unrounded, the *carry*, for the next step to read. Where a
+//! level is plain floats it is its own carry.
+
+use oxel_shared::codec::Weighting;
+use oxel_shared::resample::{AlphaSteps, Decoder, codec};
+use oxel_shared::texel::Texel;
+use oxel_std::launch::Buffer;
+
+use super::Recipe;
+use crate::buffer::{take, zeroed};
+use crate::gpu::{Gpu, GpuChain, GpuImage, Turns};
+use crate::resample::cuda::{GpuStep, Rows};
+use crate::resample::{self, Shape, Step};
+use crate::{ChainInfo, Image, Result};
+
+/// The steps that make level 1, level 2 and so on.
+pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
+    let Recipe { conversion, chain: ChainInfo { pyramid, .. }, filter, wrap, .. } = *recipe;
+    let alpha = AlphaSteps {
+        multiply: conversion.weighting != Weighting::None,
+        divide: conversion.weighting == Weighting::MultiplyAndDivide,
+        opaque: false,
+    };
+    let source = (conversion.source, conversion.source_transfer);
+    let (decoder, encoder) =
+        codec(source, (conversion.target, conversion.target_transfer), alpha, 1.0);
+    let step = |level| {
+        let sizes = [pyramid.size(level - 1), pyramid.size(level)];
+        let decoder = if level == 1 { decoder } else { Decoder::CARRY };
+        Step::new(sizes, [&Shape::Scaled(filter); 2], wrap, (decoder, encoder))
+    };
+    (1..pyramid.levels).map(step).collect()
+}
+
+/// The texels in the carry of the step that makes `level`.
+fn carry_texels(info: &ChainInfo, level: u32, step: &Step) -> u64 {
+    let carries = level + 1 < info.pyramid.levels && !step.encoder.stores_sums();
+    if carries { info.pyramid.texels(level) } else { 0 }
+}
+
+/// Writes the packed levels after level 0.
+pub fn on_cpu(image: &Image, recipe: &Recipe, mut lower: &mut [u8]) -> Result<()> {
+    let info = recipe.chain;
+    let (mut above, mut carry) = (image.rows(), Vec::<Texel>::new());
+    for (level, step) in (1..).zip(&steps(recipe)?) {
+        let (place, next) = (info.level(level), info.level(level + 1));
+        let target = &mut take(&mut lower, next.offset - place.offset)[..place.bytes()];
+        let carried = (bytemuck::cast_slice(&carry), step.from.x as usize * size_of::<Texel>());
+        let mut sums = zeroed(carry_texels(&info, level, step))?;
+        resample::cpu::run(
+            step,
+            if carry.is_empty() { above } else { carried },
+            target,
+            &mut sums,
+        )?;
+        (above, carry) = ((&*target, place.pitch), sums);
+    }
+    Ok(())
+}
+
+/// The steps on a GPU, each with its carry.
+pub struct OnGpu(Vec<(GpuStep, Option<Buffer<Texel, Gpu>>)>, Turns);
+
+impl OnGpu {
+    pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
+        let load = |(level, step): (u32, Step)| {
+            let texels = carry_texels(&recipe.chain, level, &step) as usize;
+            let carry = (texels > 0).then(|| Buffer::new(gpu, texels)).transpose()?;
+            Ok((GpuStep::new(gpu, &step)?, carry))
+        };
+        Ok(Self((1..).zip(steps(recipe)?).map(load).collect::<Result<_>>()?, Turns::default()))
+    }
+
+    /// # Safety
+    /// `source` and `chain` are of the recipe's sizes and formats, and overlap in level 0 at most.
+    pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
+        let (mut above, _turn) = (Rows::from(source), self.1.take());
+        for (level, (step, carry)) in chain.info.levels().skip(1).zip(&self.0) {
+            let target = Rows {
+                start: chain.memory.global().offset(level.offset),
+                pitch: level.pitch as u64,
+                texel_bytes: chain.info.format.bytes_per_pixel() as u64,
+            };
+            let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), level.width));
+            // SAFETY: The step was built for these two levels, and each carry is its own buffer.
+            unsafe { step.run(above, target, carry) }?;
+            above = carry.unwrap_or(target);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! One step on a GPU: both passes at once where that can be, and otherwise one after the other.
+
+use oxel_gpu::resample::{Sink, Source, TABLE_BYTES, View, resample_line};
+use oxel_shared::resample::{Decoder, Encoder, GROUP, LINE_THREADS, TILE_THREADS};
+use oxel_shared::srgb::{TABLES, Tables};
+use oxel_shared::texel::Texel;
+use oxel_std::Global;
+use oxel_std::launch::{Buffer, Plain};
+
+use super::PTX;
+use super::pass::{Pass, STRIP_GROUPS, even_strip};
+use super::tiling::Tiling;
+use crate::Result;
+use crate::gpu::{Gpu, GpuImage};
+use crate::resample::step::Step;
+use crate::resample::taps::Taps;
+
+/// The copies of the sRGB tables for a single pass.
+const LINE_COPIES: u32 = 16;
+
+/// A picture in device memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub start: Global<u8>,
+    pub pitch: u64,
+    pub texel_bytes: u64,
+}
+
+impl Rows {
+    const NONE: Self = Self { start: Global::at(0), pitch: 0, texel_bytes: 0 };
+
+    /// Unrounded sums, in rows of `width`.
+    pub fn of_sums(sums: Global<Texel>, width: u32) -> Self {
+        let texel_bytes = size_of::<Texel>() as u64;
+        Self { start: sums.cast(), pitch: u64::from(width) * texel_bytes, texel_bytes }
+    }
+
+    /// Its rows as lines if `across`, and otherwise its columns.
+    fn lines(self, across: bool) -> View {
+        let Self { start, pitch, texel_bytes } = self;
+        let (line_step, step) = if across { (pitch, texel_bytes) } else { (texel_bytes, pitch) };
+        View { start, line_step, step }
+    }
+}
+
+impl From<&GpuImage> for Rows {
+    fn from(image: &GpuImage) -> Self {
+        let texel_bytes = image.info().format.bytes_per_pixel() as u64;
+        Self { start: image.memory.global(), pitch: image.pitch() as u64, texel_bytes }
+    }
+}
+
+/// A [`Step`] with its tables on the device, and its kernel loaded.
+pub(crate) struct GpuStep {
+    /// In the order of the passes.
+    passes: [Pass; 2],
+    across_first: bool,
+    decoder: Decoder,
+    encoder: Encoder,
+    tables: Buffer<Tables, Gpu>,
+    copies: u32,
+    route: Route,
+}
+
+enum Route {
+    Tiles(Box<Tiling>),
+    /// A pass at a time. Each line of the first becomes a row between them, so that the threads of
+    /// the second read side by side.
+    Lines(Plain<resample_line, Gpu>, Buffer<Texel, Gpu>),
+}
+
+impl GpuStep {
+    pub fn new(gpu: &Gpu, step: &Step) -> Result<Self> {
+        let Step { decoder, encoder, across_first, .. } = *step;
+        let (first, second, lines) = step.passes();
+        let (route, copies, passes) = if let Some(tiling) = Tiling::best(gpu, step)? {
+            let Tiling { copies, groups, .. } = tiling;
+            let pass = |taps| Pass::new(gpu, taps, second.groups().div_ceil(groups.x), groups.y);
+            (Route::Tiles(tiling.into()), copies, [pass(first)?, pass(second)?])
+        } else {
+            let copies = if step.looks_up() { LINE_COPIES } else { 0 };
+            let kernel = Plain::<resample_line, _>::new(gpu, PTX)?
+                .with_shared_bytes(copies * TABLE_BYTES)?;
+            let resident = kernel.resident_blocks() * LINE_THREADS;
+            let pass = |taps: &Taps, lines| {
+                // A long filter's walk starts again after three groups anyway.
+                let longest = if taps.long { 3 } else { STRIP_GROUPS };
+                Pass::new(gpu, taps, lines, even_strip(taps, longest, lines, resident))
+            };
+            let between = Buffer::new(gpu, lines as usize * first.outputs as usize)?;
+            (
+                Route::Lines(kernel, between),
+                copies,
+                [pass(first, lines)?, pass(second, first.outputs)?],
+            )
+        };
+        let tables = Buffer::from_slice(gpu, &[*TABLES])?;
+        Ok(Self { passes, across_first, decoder, encoder, tables, copies, route })
+    }
+
+    /// Queues it. `carry` gets the same picture as `target`, unrounded.
+    ///
+    /// # Safety
+    /// The pictures have the step's sizes and formats, are aligned to a texel, and do not overlap.
+    pub unsafe fn run(&self, source: Rows, target: Rows, carry: Option<Rows>) -> Result<()> {
+        let ([first, second], across) = (&self.passes, self.across_first);
+        let tables = (self.tables.global(), self.copies.into());
+        let sink = |target: Rows, carry: Option<Rows>, across| Sink {
+            carry: carry.unwrap_or(Rows::NONE).lines(across),
+            target: target.lines(across),
+            encoder: self.encoder,
+        };
+        let source = Source { view: source.lines(across), decoder: self.decoder };
+        // SAFETY: The tables were built for these sizes, and the kernel and its shared memory picked
+        // for these formats. The caller vouches for the pictures, and the one between the passes is
+        // this step's, whose launches follow each other on one stream.
+        unsafe {
+            match &self.route {
+                Route::Tiles(tiling) => {
+                    let job = first.job(source, sink(target, carry, false), tables);
+                    let across = u64::from(tiling.groups.x) * u64::from(second.batches * GROUP);
+                    let batches = u64::from(TILE_THREADS * first.batches) + across;
+                    first.in_slices(job, batches, |job, blocks| {
+                        tiling.launch(blocks, job, second.axis)
+                    })
+                }
+                Route::Lines(kernel, between) => {
+                    let between = Rows::of_sums(between.global(), first.axis.outputs);
+                    let carried = Source { view: between.lines(false), decoder: Decoder::CARRY };
+                    let launch = |job, threads| kernel.launch_over(threads, (job, threads));
+                    let job = first.job(source, sink(Rows::NONE, Some(between), true), tables);
+                    first.in_slices(job, first.batches.into(), launch)?;
+                    let job = second.job(carried, sink(target, carry, !across), tables);
+                    second.in_slices(job, second.batches.into(), launch)
+                }
+            }
+        }
+    }
+}

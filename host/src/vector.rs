@@ -1,0 +1,125 @@
+//! The CPU's widest vector of floats, as the [`Lanes`] of the shared maths.
+
+use std::ops::{Add, Mul, Neg, Sub};
+
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
+use oxel_shared::lanes::Lanes;
+use oxel_shared::texel::Texel;
+use pulp::Simd;
+
+/// The lanes of AVX-512.
+pub const MOST_LANES: usize = 16;
+
+/// Whatever uses it must be inlined into [`pulp::WithSimd::with_simd`].
+#[derive(Clone, Copy)]
+pub struct Vector<S: Simd>(S, S::f32s);
+
+impl<S: Simd> Vector<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, value: f32) -> Self {
+        Self(simd, simd.splat_f32s(value))
+    }
+
+    /// The first of `values`.
+    #[inline(always)]
+    pub fn load(simd: S, values: &[f32]) -> Self {
+        Self(simd, pod_read_unaligned(cast_slice(&values[..S::F32_LANES])))
+    }
+
+    /// The first three channels of as many texels as it has lanes, or of fewer and then zeros.
+    #[inline(always)]
+    pub fn gather(simd: S, texels: &[Texel]) -> [Self; 3] {
+        let mut planes = [[0.0; MOST_LANES]; 3];
+        for (lane, Texel { rgb, .. }) in (0..MOST_LANES).zip(texels) {
+            (planes[0][lane], planes[1][lane], planes[2][lane]) = (rgb.x, rgb.y, rgb.z);
+        }
+        [Self::load(simd, &planes[0]), Self::load(simd, &planes[1]), Self::load(simd, &planes[2])]
+    }
+
+    /// Writes a texel from each lane of four channels, as far as there are `texels`.
+    #[inline(always)]
+    pub fn scatter(channels: [Self; 4], texels: &mut [Texel]) {
+        let vectors = [channels[0].1, channels[1].1, channels[2].1, channels[3].1];
+        let values: &[f32] = cast_slice(&vectors);
+        for (lane, texel) in (0..S::F32_LANES).zip(texels) {
+            let channel = |plane: usize| values[plane * S::F32_LANES + lane];
+            *texel = Texel::new(channel(0), channel(1), channel(2), channel(3));
+        }
+    }
+
+    #[inline(always)]
+    pub fn least(self) -> f32 {
+        self.0.reduce_min_f32s(self.1)
+    }
+
+    #[inline(always)]
+    pub fn greatest(self) -> f32 {
+        self.0.reduce_max_f32s(self.1)
+    }
+}
+
+macro_rules! operators {
+    ($($operator:ident $method:ident $instruction:ident;)*) => {$(
+        impl<S: Simd> $operator for Vector<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0, self.0.$instruction(self.1, other.1))
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add add_f32s;
+    Sub sub sub_f32s;
+    Mul mul mul_f32s;
+}
+
+impl<S: Simd> Neg for Vector<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self(self.0, self.0.neg_f32s(self.1))
+    }
+}
+
+impl<S: Simd> Lanes for Vector<S> {
+    #[inline(always)]
+    fn splat(self, value: f32) -> Self {
+        Self::splat(self.0, value)
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        Self(self.0, self.0.mul_add_f32s(self.1, factor.1, addend.1))
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        Self(self.0, self.0.sqrt_f32s(self.1))
+    }
+
+    #[inline(always)]
+    fn saturate(self) -> Self {
+        let Self(simd, values) = self;
+        Self(simd, simd.min_f32s(simd.max_f32s(values, simd.splat_f32s(0.0)), simd.splat_f32s(1.0)))
+    }
+
+    #[inline(always)]
+    fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self {
+        let simd = self.0;
+        Self(simd, simd.select_f32s(simd.less_than_f32s(self.1, other.1), then.1, otherwise.1))
+    }
+
+    #[inline(always)]
+    fn map(self, f: impl Fn(f32) -> f32) -> Self {
+        let mut vector = [self.1];
+        for lane in cast_slice_mut::<_, f32>(&mut vector) {
+            *lane = f(*lane);
+        }
+        Self(self.0, vector[0])
+    }
+}

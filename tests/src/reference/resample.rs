@@ -1,0 +1,202 @@
+//! Separable filters in f64, a tap at a time.
+
+use std::f64::consts::PI;
+
+use oxel::{Alpha, Chain, Color, Filter, Format, Image, Wrap};
+use rayon::prelude::*;
+
+use super::{Sums, from_light, overlaps, texels, tolerance};
+use crate::pixels::{Kind, layout};
+
+/// What f32 may lose of the sum of the terms' sizes.
+const ROUNDING: f64 = 5e-6;
+
+/// For each output, the positions that it reads and their weights.
+pub type Taps = Vec<Vec<(i64, f64)>>;
+
+/// `filter`'s taps, for a side of `from` that becomes `to`.
+pub fn scaled(filter: Filter, from: u32, to: u32) -> Taps {
+    let scale = f64::from(from) / f64::from(to);
+    let taps = |output: u32| match filter {
+        Filter::Nearest => {
+            vec![(i64::from(2 * output + 1) * i64::from(from) / i64::from(2 * to), 1.0)]
+        }
+        Filter::Box => {
+            let shares = overlaps(from as usize, to as usize, output as usize);
+            shares.map(|(texel, share)| (texel as i64, share)).collect()
+        }
+        _ => {
+            let (centre, width) = ((f64::from(output) + 0.5) * scale - 0.5, scale.max(1.0));
+            let near = (centre - 3.0 * width) as i64 - 1..=(centre + 3.0 * width) as i64 + 1;
+            let weight = |at: i64| curve(filter, (at as f64 - centre).abs() / width);
+            normalised(near.map(|at| (at, weight(at))).filter(|tap| tap.1.abs() > 1e-13).collect())
+        }
+    };
+    (0..to).map(taps).collect()
+}
+
+fn curve(filter: Filter, x: f64) -> f64 {
+    let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
+    // I₀(z) is the mean of exp(z cos θ).
+    let bessel =
+        |z: f64| (0..24).map(|k| (z * (f64::from(k) * PI / 12.0).cos()).exp()).sum::<f64>();
+    match (filter, x) {
+        (Filter::Triangle, ..1.0) => 1.0 - x,
+        (Filter::Mitchell, ..1.0) => (21.0 * x.powi(3) - 36.0 * x * x + 16.0) / 18.0,
+        (Filter::Mitchell, ..2.0) => (-7.0 * x.powi(3) + 36.0 * x * x - 60.0 * x + 32.0) / 18.0,
+        (Filter::CatmullRom, ..1.0) => 1.5 * x.powi(3) - 2.5 * x * x + 1.0,
+        (Filter::CatmullRom, ..2.0) => -0.5 * x.powi(3) + 2.5 * x * x - 4.0 * x + 2.0,
+        (Filter::Lanczos3, ..3.0) => sinc(x) * sinc(x / 3.0),
+        (Filter::Kaiser, ..3.0) => sinc(x) * bessel(4.0 * (1.0 - x * x / 9.0).sqrt()) / bessel(4.0),
+        _ => 0.0,
+    }
+}
+
+fn normalised(taps: Vec<(i64, f64)>) -> Vec<(i64, f64)> {
+    let sum: f64 = taps.iter().map(|tap| tap.1).sum();
+    taps.into_iter().map(|(at, weight)| (at, weight / sum)).collect()
+}
+
+/// A kernel's taps, on every `step`th texel of a side of `from`.
+pub fn correlated(kernel: &[f64], step: u32, from: u32) -> Taps {
+    let anchor = (kernel.len() as i64 - 1) / 2;
+    let taps = |output: u32| (i64::from(output * step) - anchor..).zip(kernel.to_vec()).collect();
+    (0..(from / step).max(1)).map(taps).collect()
+}
+
+/// A Gaussian out to 4σ.
+pub fn gaussian(sigma: f64) -> Vec<f64> {
+    let radius = (4.0 * sigma).ceil() as i64;
+    let bell = |x: i64| (x, (-(x * x) as f64 / (2.0 * sigma * sigma).max(1e-300)).exp());
+    normalised((-radius..=radius).map(bell).collect()).into_iter().map(|tap| tap.1).collect()
+}
+
+pub(super) fn wrapped(mut at: i64, length: i64, wrap: Wrap) -> usize {
+    while !(0..length).contains(&at) {
+        at = match wrap {
+            Wrap::Repeat => at - length * at.signum(),
+            Wrap::Mirror if at < 0 => -1 - at,
+            Wrap::Mirror => 2 * length - 1 - at,
+            Wrap::Mirror101 if length > 1 && at < 0 => -at,
+            Wrap::Mirror101 if length > 1 => 2 * length - 2 - at,
+            _ => at.clamp(0, length - 1),
+        };
+    }
+    at as usize
+}
+
+/// An image in light, unrounded.
+pub struct Exact {
+    size: [usize; 2],
+    /// Each texel's sums, and the sums of their terms' sizes, which bound their rounding.
+    texels: Vec<[Sums; 2]>,
+    /// What the filters so far make of a constant 1.
+    gain: f64,
+    has_alpha: bool,
+}
+
+impl Exact {
+    /// `image`, whose values are in `color`.
+    pub fn new(image: &Image, color: Color) -> Self {
+        let (info, texel) = (image.info(), texels(image, color));
+        let size = [info.width(), info.height()].map(|side| side as usize);
+        let both = |sums: Sums| [sums, sums.map(f64::abs)];
+        let texels = (0..size[0] * size[1]).into_par_iter().map(texel).map(both).collect();
+        Self { size, texels, gain: 1.0, has_alpha: info.has_alpha() }
+    }
+
+    /// Filtered along x and y.
+    pub fn filter(&self, taps: [Taps; 2], wrap: [Wrap; 2]) -> Self {
+        self.pass(0, &taps[0], wrap[0]).pass(1, &taps[1], wrap[1])
+    }
+
+    /// Resized.
+    pub fn resize(&self, to: [u32; 2], filter: Filter, wrap: [Wrap; 2]) -> Self {
+        self.filter([0, 1].map(|axis| scaled(filter, self.size[axis] as u32, to[axis])), wrap)
+    }
+
+    fn pass(&self, axis: usize, taps: &Taps, wrap: Wrap) -> Self {
+        let mut size = self.size;
+        size[axis] = taps.len();
+        let texel = |index: usize| {
+            let (mut place, mut out) = ([index % size[0], index / size[0]], [[0.0; 7]; 2]);
+            // Any one weight may be 10⁻⁷ off, where that makes them add up to 1 in f32.
+            let least = (3.0 / taps[place[axis]].len() as f64).min(0.03);
+            for &(at, weight) in taps[place[axis]].iter().filter(|tap| tap.1 != 0.0) {
+                place[axis] = wrapped(at, self.size[axis] as i64, wrap);
+                let [sums, sizes] = &self.texels[place[1] * self.size[0] + place[0]];
+                for channel in 0..7 {
+                    out[0][channel] += weight * sums[channel];
+                    out[1][channel] += weight.abs().max(least) * sizes[channel];
+                }
+            }
+            out
+        };
+        let texels = (0..size[0] * size[1]).into_par_iter().map(texel).collect();
+        let gain = self.gain * taps[0].iter().map(|tap| tap.1).sum::<f64>();
+        Self { size, texels, gain, has_alpha: self.has_alpha }
+    }
+
+    /// Panics unless `image` is this, to within three quarters of the last place of its format and
+    /// the rounding of f32 sums. `alpha` says how the source was taken.
+    pub fn check(&self, image: &Image, alpha: Alpha) {
+        let info = image.info();
+        assert_eq!([info.width(), info.height()].map(|side| side as usize), self.size);
+        self.check_bytes(&image.packed(), info.format(), info.color(), alpha);
+    }
+
+    /// As [`Exact::check`], for a chain whose level 0 is this.
+    pub fn check_chain(mut self, chain: &Chain, filter: Filter, wrap: [Wrap; 2], alpha: Alpha) {
+        for (number, level) in chain.levels().enumerate() {
+            if number > 0 {
+                self = self.resize([level.width, level.height], filter, wrap);
+            }
+            self.check_bytes(level.bytes, chain.info().format(), chain.info().color(), alpha);
+        }
+    }
+
+    fn check_bytes(&self, bytes: &[u8], format: Format, color: Color, alpha: Alpha) {
+        let (kind, channels) = layout(format);
+        assert_eq!(bytes.len(), self.texels.len() * channels * kind.bytes());
+        let stored = |value: f64| match kind {
+            Kind::U8 | Kind::U16 => kind.one() * value.clamp(0.0, 1.0),
+            Kind::F16 => value.clamp(-65504.0, 65504.0),
+            Kind::F32 => value,
+        };
+        self.texels.par_iter().enumerate().for_each(|(index, &texel)| {
+            for channel in 0..channels {
+                let (exact, error) = self.finish(texel, channel, alpha);
+                let curve = if channel == 3 { Color::Linear } else { color };
+                let [low, high] = [-error, error].map(|off| stored(from_light(exact + off, curve)));
+                let (found, width) = (kind.get(bytes, index * channels + channel), self.size[0]);
+                assert!(
+                    (low - tolerance(kind, low)..=high + tolerance(kind, high)).contains(&found),
+                    "{format} {color} of {:?} at {},{}, channel {channel}: {found} for {low} to {high}",
+                    self.size,
+                    index % width,
+                    index / width
+                );
+            }
+        });
+    }
+
+    /// A channel, and how far f32 may be from it.
+    fn finish(&self, [sums, sizes]: [Sums; 2], channel: usize, alpha: Alpha) -> (f64, f64) {
+        let sum = |index: usize| (sums[index], ROUNDING * sizes[index]);
+        let (weighted, gain) = (alpha == Alpha::Weighted, self.gain);
+        let cancels = gain.abs() < 1e-9;
+        match channel {
+            3 if !self.has_alpha || weighted && cancels => (1.0, 0.0),
+            3 if weighted => (sums[3] / gain, sum(3).1 / gain.abs()),
+            3 => sum(3),
+            _ if alpha == Alpha::Premultiply || weighted && cancels => sum(4 + channel),
+            _ if weighted && sizes[3] > 0.0 => {
+                // Where alphas cancel, the quotient is anything.
+                let (color, rest) = (sums[4 + channel] / sums[3], sums[3].abs() - sum(3).1);
+                let error = (sum(4 + channel).1 + color.abs() * sum(3).1) / rest;
+                if rest > 0.0 { (gain * color, gain.abs() * error) } else { (0.0, 1e38) }
+            }
+            _ => sum(channel),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The resampler: resize, blur, convolve and filtered chains.
+
+mod cases;
+mod cli;
+mod pictures;
+mod properties;
+mod resident;
+
+use oxel::Filter;
+
+use crate::support::{ALPHAS, COLORS, WRAPS};
+
+const FILTERS: [Filter; 7] = {
+    use Filter::*;
+    [Nearest, Box, Triangle, Mitchell, CatmullRom, Lanczos3, Kaiser]
+};
