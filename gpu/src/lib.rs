@@ -7,10 +7,12 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 // A build of one PTX module uses a part of what the modules share.
 #![cfg_attr(
-    not(all(feature = "kuwahara", feature = "mip", feature = "resample")),
+    not(all(feature = "fractal", feature = "kuwahara", feature = "mip", feature = "resample")),
     allow(dead_code)
 )]
 
+#[cfg(feature = "fractal")]
+pub mod fractal;
 #[cfg(feature = "kuwahara")]
 pub mod kuwahara;
 #[cfg(feature = "mip")]

@@ -1,4 +1,4 @@
-//! The sRGB tables in shared memory.
+//! The sRGB tables in shared memory, or in global memory.
 
 use oxel_shared::srgb::{Lookup, SEGMENTS, Tables};
 use oxel_std::int::dp4a;
@@ -74,6 +74,33 @@ impl Lookup for LaneTables {
         let address = dp4a(number, 4 * self.copies, self.first.address());
         // SAFETY: A byte picks one of the last 256 entries, and `new`'s caller keeps them filled.
         unsafe { Shared::at(address + self.copies * (TABLE_BYTES - DECODING_BYTES)).load() }
+    }
+}
+
+/// The tables where the host put them, for a kernel that looks up too little to pay for a copy.
+#[derive(Clone, Copy)]
+pub struct GlobalTables(Global<u32>);
+
+impl GlobalTables {
+    /// # Safety
+    /// `tables` must stay filled, and unwritten.
+    #[inline]
+    pub unsafe fn new(tables: Global<Tables>) -> Self {
+        Self(tables.cast())
+    }
+}
+
+impl Lookup for GlobalTables {
+    #[inline]
+    fn light(self, texel: u32, channel: u32) -> f32 {
+        // SAFETY: A byte picks one of 256 entries, and `new`'s caller keeps them filled.
+        unsafe { self.0.cast().offset(texel >> (8 * channel) & 0xff).load_read_only() }
+    }
+
+    #[inline]
+    fn segment(self, number: u32) -> u32 {
+        // SAFETY: It is one of the segments, and `new`'s caller keeps them filled.
+        unsafe { self.0.offset(DECODING_BYTES / 4 + number % SEGMENTS as u32).load_read_only() }
     }
 }
 

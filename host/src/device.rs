@@ -2,10 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::ahead::ahead;
+use crate::error::require;
+use crate::fractal::renderer::Renderer;
 use crate::gpu::Gpu;
-use crate::progress::Progress;
+use crate::progress::{Meter, Progress};
 use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
-use crate::{Result, kuwahara, mip, resample};
+use crate::{FractalOptions, Result, fractal, kuwahara, mip, resample};
 
 /// Seconds to start the driver, open a card and load a kernel.
 const GPU_START: f64 = 0.6;
@@ -54,8 +57,8 @@ impl Device {
         Gpu::fastest().map(Self::from)
     }
 
-    /// Has long work, which is the Kuwahara filter's on one image, call `report` now and then with the
-    /// share that is done. The shares rise to 1, and may come from any thread.
+    /// Has long work, which is the Kuwahara filter's on one image or one fractal, call `report` now and
+    /// then with the share that is done. The shares rise to 1, and may come from any thread.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::to(report), ..self }
     }
@@ -151,6 +154,64 @@ impl Device {
             }?;
         made.made_for = file;
         Ok((made, levels))
+    }
+
+    /// Draws a Mandelbrot or a Julia set.
+    ///
+    /// ```
+    /// use oxel::{Device, FractalOptions, Palette};
+    ///
+    /// // From c = 1, z goes 0, 1, 2, 5.
+    /// let point = FractalOptions::mandelbrot().size(1, 1).center(1.0, 0.0);
+    /// let count = Device::cpu().fractal(&point.palette(Palette::Counts))?;
+    /// assert_eq!(*count.packed(), 3_f32.to_le_bytes());
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn fractal(&self, options: &FractalOptions) -> Result<Image<'static>> {
+        let recipe = fractal::Recipe::new(options)?;
+        let meter = self.progress.meter(recipe.pixels() * u64::from(recipe.passes));
+        self.renderer(&recipe, 1, 1)?.image(&recipe, &meter)
+    }
+
+    /// As [`Self::fractal`], with the picture after each pass. A pass is made when it is asked for.
+    pub fn fractal_passes(
+        &self,
+        options: &FractalOptions,
+    ) -> Result<impl Iterator<Item = Result<Image<'static>>> + Send + use<>> {
+        let recipe = fractal::Recipe::new(options)?;
+        self.renderer(&recipe, 1, recipe.passes as usize)?.passes(recipe)
+    }
+
+    /// As [`Self::fractal`], for each of `frames`, which have one size. All are checked first.
+    ///
+    /// The next frame is drawn on another thread while the caller has this one, and on the CPU in rayon's
+    /// global pool. An error is the last item.
+    pub fn fractal_frames(
+        &self,
+        frames: &[FractalOptions],
+    ) -> Result<impl Iterator<Item = Result<Image<'static>>> + Send + use<>> {
+        let recipes = frames.iter().map(fractal::Recipe::new).collect::<Result<Vec<_>>>()?;
+        require!(!recipes.is_empty(), "there are no frames");
+        let mut typical = recipes[recipes.len() / 2];
+        for recipe in &recipes {
+            recipes[0].info.require_shape(&recipe.info)?;
+            typical.passes = typical.passes.max(recipe.passes);
+        }
+        let renderer = self.renderer(&typical, recipes.len(), recipes.len())?;
+        ahead(recipes.into_iter().map(move |recipe| renderer.image(&recipe, &Meter::default())))
+    }
+
+    /// For `frames` like `recipe`, of which `downloads` pictures in all come to the host.
+    fn renderer(
+        &self,
+        recipe: &fractal::Recipe,
+        frames: usize,
+        downloads: usize,
+    ) -> Result<Renderer> {
+        let is_auto = matches!(self.choice, Choice::Auto(_));
+        let seconds = if is_auto { frames as f64 * fractal::cpu_seconds(recipe) } else { 0.0 };
+        let bytes = (recipe.info.bytes() as usize).saturating_mul(downloads);
+        Renderer::new(self.gpu_for(seconds, bytes), recipe)
     }
 
     /// The GPU for a job that would take the CPU `cpu_seconds`. Its kernels take next to no time.

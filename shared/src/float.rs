@@ -104,7 +104,7 @@ pub fn power(x: f32, exponent: f32) -> f32 {
 
 /// With x = m·2ᵉ and m in √½..√2, ln m = 2 artanh s for s = (m − 1) / (m + 1), and |s| < 0.172.
 #[inline(always)]
-fn log2(x: f32) -> f32 {
+pub(crate) fn log2(x: f32) -> f32 {
     let e = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
     let m = f32::from_bits(x.to_bits().wrapping_sub((e << 23) as u32));
     let s = (m - 1.0) * reciprocal::<3>(m + 1.0);

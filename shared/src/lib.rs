@@ -11,6 +11,7 @@
 mod bytes;
 pub mod codec;
 pub mod float;
+pub mod fractal;
 pub mod kuwahara;
 pub mod lanes;
 pub mod mip;

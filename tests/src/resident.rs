@@ -4,7 +4,8 @@ use std::{ptr, thread};
 
 use oxel::gpu::Gpu;
 use oxel::{
-    Alpha, Chain, Device, Format, Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions,
+    Alpha, Chain, Device, Format, FractalOptions, Image, ImageInfo, KuwaharaOptions, MipOptions,
+    ResampleOptions,
 };
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
@@ -174,6 +175,8 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let blurred = blur.alloc_image().unwrap();
         let brush = gpu.plan_kuwahara(info, &KuwaharaOptions::new()).unwrap();
         let painted = brush.alloc_image().unwrap();
+        let julia = FractalOptions::julia(-0.8, 0.156).size(1001, 700).passes(3);
+        let (fractal, drawn) = (gpu.plan_fractal(&julia).unwrap(), brush.alloc_image().unwrap());
 
         let (mut graph, mut replay) = (ptr::null_mut(), ptr::null_mut());
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
@@ -181,6 +184,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         plan.run(&source, &chain).unwrap();
         blur.run(&source, &blurred).unwrap();
         brush.run(&source, &painted).unwrap();
+        fractal.run(&julia, &drawn).unwrap();
         assert_eq!(sys::cuStreamEndCapture(raw, &mut graph), CUDA_SUCCESS);
         assert_eq!(
             sys::cuGraphInstantiate_v2(&mut replay, graph, ptr::null_mut(), ptr::null_mut(), 0),
@@ -196,6 +200,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
             assert_eq!(blurred.download().unwrap(), expected.unwrap());
             let expected = Device::cpu().kuwahara(&image, &KuwaharaOptions::new());
             assert_eq!(painted.download().unwrap(), expected.unwrap());
+            assert_eq!(drawn.download().unwrap(), Device::cpu().fractal(&julia).unwrap());
         }
         assert_eq!(
             [sys::cuGraphExecDestroy(replay), sys::cuGraphDestroy(graph)],

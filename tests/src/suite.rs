@@ -7,6 +7,7 @@ mod cli;
 mod command;
 mod containers;
 mod files;
+mod fractal;
 mod kit;
 mod kuwahara;
 mod mip;

@@ -27,6 +27,8 @@ pub struct Card {
     pub memory: u64,
     /// The peak of that memory, in bytes a second. Imaging is bound by it, so it ranks the cards.
     pub bandwidth: u64,
+    /// How many times as long it takes for `f64` as for `f32`.
+    pub f64_slowdown: u32,
     /// Why it cannot be used, if so.
     pub problem: Option<String>,
 }
@@ -68,6 +70,7 @@ fn describe(index: u32) -> cust::error::CudaResult<Card> {
         multiprocessors: number(MultiprocessorCount)?,
         memory: device.total_memory()? as u64,
         bandwidth: 2 * 1000 * u64::from(kilohertz) * u64::from(bits) / 8,
+        f64_slowdown: number(SingleToDoublePrecisionPerfRatio)?,
         problem: (capability < OLDEST_CAPABILITY).then(|| {
             format!("too old: it is sm_{major}{minor}, and sm_{oldest_major}{oldest_minor} or newer is needed")
         }),

@@ -86,6 +86,10 @@ forward! {
     cuGraphKernelNodeGetParams(a: CUgraphNode, b: *mut CUDA_KERNEL_NODE_PARAMS);
     cuGraphLaunch(a: CUgraphExec, b: CUstream);
     cuGraphNodeGetType(a: CUgraphNode, b: *mut CUgraphNodeType);
+    cuGraphicsMapResources(a: c_uint, b: *mut CUgraphicsResource, c: CUstream);
+    cuGraphicsResourceGetMappedPointer_v2(a: *mut CUdeviceptr, b: *mut usize, c: CUgraphicsResource);
+    cuGraphicsUnmapResources(a: c_uint, b: *mut CUgraphicsResource, c: CUstream);
+    cuGraphicsUnregisterResource(a: CUgraphicsResource);
     cuImportExternalMemory(a: *mut CUexternalMemory, b: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC);
     cuInit(a: c_uint);
     cuLaunchCooperativeKernel(a: CUfunction, b: c_uint, c: c_uint, d: c_uint, e: c_uint, f: c_uint,

@@ -7,8 +7,10 @@ mod compiled;
 mod context;
 mod driver;
 mod forwards;
+mod opengl;
 mod stream;
 
 pub use card::{Card, cards};
 pub use cust;
+pub use opengl::GlResource;
 pub use stream::CudaStream;

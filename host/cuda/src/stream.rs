@@ -10,7 +10,7 @@ use oxel_std::glam::UVec3;
 use oxel_std::launch::{Block, Function, Kernel, MAX_ARGUMENTS, Result, Stream};
 
 use crate::Card;
-use crate::context::Context;
+use crate::context::{Context, Entered};
 use crate::driver::Check;
 
 /// A stream in a card's primary context. Any thread may use it, and keeps its own current context.
@@ -61,6 +61,10 @@ impl CudaStream {
         Ok(Self(Arc::new(Inner { raw: stream.as_inner(), _owned: Some(stream), context })))
     }
 
+    pub(crate) fn enter(&self) -> Result<Entered> {
+        self.0.context.enter()
+    }
+
     /// The `CUstream`.
     pub fn as_raw(&self) -> *mut c_void {
         self.0.raw.cast()
@@ -74,7 +78,7 @@ impl CudaStream {
 
 impl Stream for CudaStream {
     fn alloc(&self, bytes: u64) -> Result<u64> {
-        let _entered = self.0.context.enter()?;
+        let _entered = self.enter()?;
         let mut address = 0;
         // SAFETY: It writes one address. The driver refuses a size of 0.
         unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1) as usize) }
@@ -83,7 +87,7 @@ impl Stream for CudaStream {
     }
 
     unsafe fn free(&self, address: u64) {
-        let _entered = self.0.context.enter();
+        let _entered = self.enter();
         // SAFETY: The caller gives the memory up, and work on any stream is done with it.
         unsafe {
             sys::cuCtxSynchronize();
@@ -92,7 +96,7 @@ impl Stream for CudaStream {
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let _entered = self.0.context.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: The caller vouches for the range, and `bytes` is borrowed until the copy is done.
         unsafe {
             sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.0.raw)
@@ -102,7 +106,7 @@ impl Stream for CudaStream {
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let _entered = self.0.context.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: The caller vouches for the range, and `bytes` is borrowed until the copy is done.
         unsafe {
             sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), self.0.raw)
@@ -112,7 +116,7 @@ impl Stream for CudaStream {
     }
 
     fn synchronize(&self) -> Result<()> {
-        let _entered = self.0.context.enter()?;
+        let _entered = self.enter()?;
         // SAFETY: The stream is alive.
         unsafe { sys::cuStreamSynchronize(self.0.raw) }.check("finish the GPU's work")
     }
@@ -128,7 +132,7 @@ impl Stream for CudaStream {
         grid: K::Grid,
         args: K::Args,
     ) -> Result<()> {
-        let _entered = self.0.context.enter()?;
+        let _entered = self.enter()?;
         let grid = grid.into();
         let mut pointers = [ptr::null_mut::<c_void>(); 1 + MAX_ARGUMENTS];
         for (index, bytes) in K::bytes(&args).as_ref().iter().enumerate() {

@@ -22,6 +22,8 @@
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
 
 mod memory;
+#[cfg(feature = "cuda")]
+mod opengl;
 mod stream;
 
 use std::fmt;
@@ -30,6 +32,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use memory::Memory;
 pub use memory::{GpuChain, GpuImage};
 #[cfg(feature = "cuda")]
+pub use opengl::{GlBuffer, MappedImage};
+#[cfg(feature = "cuda")]
 pub use oxel_cuda::Card;
 #[cfg(feature = "cuda")]
 use oxel_cuda::CudaStream;
@@ -37,11 +41,14 @@ use oxel_std::launch::Stream;
 use stream::AnyStream;
 
 use crate::error::require;
+pub use crate::fractal::cuda::FractalPlan;
 pub use crate::kuwahara::cuda::KuwaharaPlan;
 pub use crate::mip::cuda::MipPlan;
 pub use crate::resample::cuda::ResamplePlan;
-use crate::{Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions, Result};
-use crate::{kuwahara, mip, resample};
+use crate::{
+    FractalOptions, Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions, Result,
+};
+use crate::{fractal, kuwahara, mip, resample};
 
 /// Lists the NVIDIA cards, or says why there is none.
 #[cfg(feature = "cuda")]
@@ -75,17 +82,9 @@ impl Gpu {
     /// `stream` must belong to the card's primary context, or be null for the legacy default stream,
     /// and outlive the result and all that is made from it. The per-thread stream will not do.
     pub unsafe fn with_raw_stream(&self, stream: *mut std::ffi::c_void) -> Result<Self> {
-        match &self.stream {
-            AnyStream::Cuda(cuda) => {
-                // SAFETY: The contract is the same.
-                let wrapped = unsafe { cuda.wrap(stream) };
-                Ok(Self { stream: AnyStream::Cuda(wrapped) })
-            }
-            #[cfg(feature = "emulator")]
-            AnyStream::Emulator(_) => {
-                Err(crate::Error::Invalid("the emulator takes no CUDA stream".into()))
-            }
-        }
+        // SAFETY: The contract is the same.
+        let wrapped = unsafe { self.stream.cuda("CUDA stream")?.wrap(stream) };
+        Ok(Self { stream: AnyStream::Cuda(wrapped) })
     }
 }
 
@@ -160,11 +159,27 @@ impl Gpu {
         KuwaharaPlan::new(self, &kuwahara::Recipe::new(image, options)?)
     }
 
+    /// Prepares to draw fractals of the size and format that `options` give, on this stream. It can
+    /// refine them if `options` have more than one pass.
+    pub fn plan_fractal(&self, options: &FractalOptions) -> Result<FractalPlan> {
+        FractalPlan::new(self, &fractal::Recipe::new(options)?)
+    }
+
+    pub(crate) fn f64_slowdown(&self) -> u32 {
+        self.stream.f64_slowdown()
+    }
+
+    /// Checks an image that a plan reads or writes against what it expects.
+    pub(crate) fn require_image(&self, image: &GpuImage, expected: &ImageInfo) -> Result<()> {
+        expected.require_shape(&image.info())?;
+        require!(image.memory.is_on(self), "the images and the plan are not all on one GPU");
+        Ok(())
+    }
+
     /// Checks the image that a plan reads and the one that it writes, each beside what it expects.
     pub(crate) fn require_ends(&self, ends: [(&GpuImage, &ImageInfo); 2]) -> Result<()> {
         for (image, expected) in ends {
-            expected.require_shape(&image.info())?;
-            require!(image.memory.is_on(self), "the images and the plan are not all on one GPU");
+            self.require_image(image, expected)?;
         }
         let [read, written] = ends.map(|(image, _)| image.addresses());
         require!(

@@ -38,6 +38,18 @@ impl AnyStream {
         on!(self, cuda => cuda.sibling().map(Self::Cuda), _ => Ok(self.clone()))
     }
 
+    pub fn f64_slowdown(&self) -> u32 {
+        on!(self, cuda => cuda.card().f64_slowdown.max(1), _ => 1)
+    }
+
+    /// The stream behind it, for `what` only a card takes.
+    #[cfg(feature = "cuda")]
+    #[cfg_attr(not(feature = "emulator"), allow(unused_variables))]
+    pub fn cuda(&self, what: &str) -> crate::Result<&oxel_cuda::CudaStream> {
+        on!(self, cuda => Ok(cuda),
+            _ => Err(crate::Error::Invalid(format!("the emulator takes no {what}"))))
+    }
+
     pub fn same_device(&self, other: &Self) -> bool {
         on!(self,
             a => on!(other, b => a.card().index == b.card().index, _ => false),

@@ -1,11 +1,8 @@
 //! Many frames through one plan, with a thread for each step.
 
-use std::panic::resume_unwind;
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, JoinHandle};
-
 use super::cuda::KuwaharaPlan;
 use super::{Recipe, cpu};
+use crate::ahead::{Ahead, ahead};
 use crate::gpu::{Gpu, GpuImage};
 use crate::progress::Meter;
 use crate::{Image, Result};
@@ -41,40 +38,4 @@ pub fn on_gpu(
         gpu.synchronize().map(|()| target)
     }))?;
     ahead(painted.map(|target| target?.download()))
-}
-
-/// Makes each of `items` on another thread, while the one before is in use. That thread ends after an
-/// error, or when it has an item that nobody wants.
-fn ahead<T: Send + 'static>(
-    items: impl Iterator<Item = Result<T>> + Send + 'static,
-) -> Result<Ahead<Result<T>>> {
-    let (sender, receiver) = mpsc::sync_channel(0);
-    let maker = thread::Builder::new().spawn(move || {
-        for item in items {
-            let failed = item.is_err();
-            if sender.send(item).is_err() || failed {
-                break;
-            }
-        }
-    })?;
-    Ok(Ahead { receiver, maker: Some(maker) })
-}
-
-/// Dropping it early does not wait for its thread, which may be waiting for input that never comes.
-pub struct Ahead<T> {
-    receiver: Receiver<T>,
-    maker: Option<JoinHandle<()>>,
-}
-
-impl<T> Iterator for Ahead<T> {
-    type Item = T;
-
-    /// A panic on the other thread must not pass for the end of the video.
-    fn next(&mut self) -> Option<T> {
-        let item = self.receiver.recv().ok();
-        if item.is_none() {
-            self.maker.take()?.join().unwrap_or_else(|panic| resume_unwind(panic));
-        }
-        item
-    }
 }

@@ -57,6 +57,7 @@ extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32, device: i32)
         37 => answer(value, 256),            // Its bus, in bits
         75 => answer(value, sm / 10),
         76 => answer(value, sm % 10),
+        87 => answer(value, 32), // f32's rate over f64's
         _ => 1,
     }
 }

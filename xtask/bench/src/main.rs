@@ -4,6 +4,7 @@
 mod card;
 mod cpu;
 mod files;
+mod fractal;
 mod kit;
 mod kuwahara;
 mod mip;
@@ -28,7 +29,11 @@ struct Args {
     #[arg(short, long, default_value = "benchmark.json")]
     output: PathBuf,
     /// Run only these parts
-    #[arg(long, value_delimiter = ',', default_value = "files,cpu,mip,resample,kuwahara,kit")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "files,cpu,mip,resample,kuwahara,fractal,kit"
+    )]
     only: Vec<Part>,
     /// The `ktx` program of KTX-Software
     #[arg(long, default_value = "ktx")]
@@ -39,6 +44,9 @@ struct Args {
     /// The HIP pyramid's `pyramid.hip`, likewise
     #[arg(long)]
     hip_pyramid: Option<PathBuf>,
+    /// Cinelerra's `mandelcuda.cu`, likewise
+    #[arg(long)]
+    cinelerra: Option<PathBuf>,
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
@@ -54,6 +62,7 @@ enum Part {
     Mip,
     Resample,
     Kuwahara,
+    Fractal,
     Kit,
 }
 
@@ -78,6 +87,9 @@ fn main() -> Result<()> {
             None => results.skip("the Kuwahara filter", &anyhow!("no --photo")),
         }
     }
+    if args.only.contains(&Part::Fractal) {
+        fractal::on_cpu(&mut results)?;
+    }
     match Card::open() {
         Ok(card) => {
             results.card = Some(card.title.clone());
@@ -89,6 +101,9 @@ fn main() -> Result<()> {
             }
             if let Some(photo) = &photo {
                 kuwahara::on_gpu(&card, photo, &mut results)?;
+            }
+            if args.only.contains(&Part::Fractal) {
+                fractal::on_gpu(&card, args.cinelerra.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Kit) {
                 kit::run(&card, &mut results)?;

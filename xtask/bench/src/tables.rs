@@ -37,6 +37,18 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::VideoFramesPerSecond => {
             ("Kuwahara from host to host on the GPU, frames a second", &[])
         }
+        Table::FractalMicroseconds => (
+            "Fractals of 3840×2160 on the GPU, µs",
+            &[
+                ("oxel is faster by", "Cinelerra", &["oxel"]),
+                ("and than that by", "with a block a tile", &["oxel"]),
+            ],
+        ),
+        Table::FractalMilliseconds => (
+            "Fractals of 3840×2160 on the CPU in f64, ms",
+            &[("one thread is faster by", "plain scalar", &["one thread"])],
+        ),
+        Table::FractalDecibels => ("Fractals of 480×270 against 256 samples a pixel, dB", &[]),
         Table::KitMicroseconds => {
             ("The example kernels, µs", &[("Rust against CUDA C", "Rust", &["CUDA C"])])
         }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::common::{Common, Usage, warn_of_stale_levels, width_by_height};
 use crate::picture::Files;
 use crate::pixels::{PixelFlags, with_pixel_flags};
+use crate::sink::is_dash;
 use crate::{progress, video};
 
 /// Turn a photograph or a video into a painting whose strokes follow its edges
@@ -86,7 +87,7 @@ impl KuwaharaArgs {
                 Ok(Box::new(common.device()?.kuwahara_frames(info, frames, &options)?))
             });
         }
-        if video::is_dash(&files.input) || video::is_dash(&files.output) {
+        if is_dash(&files.input) || is_dash(&files.output) {
             Err(Usage("- is for raw frames, and needs their size: --raw WxH".into()))?;
         }
 

@@ -2,12 +2,15 @@
 
 mod common;
 mod devices;
+mod fractal;
 mod kuwahara;
 mod mip;
+mod movie;
 mod picture;
 mod pixels;
 mod progress;
 mod resample;
+mod sink;
 mod video;
 
 use std::io::{self, Write};
@@ -40,6 +43,7 @@ enum Command {
     Blur(resample::BlurArgs),
     Convolve(resample::ConvolveArgs),
     Kuwahara(kuwahara::KuwaharaArgs),
+    Fractal(fractal::FractalArgs),
     /// List the NVIDIA GPUs, or say why there is none
     #[command(after_help = "Example:\n  oxel devices --json")]
     Devices,
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
         Command::Blur(args) => args.run(&common),
         Command::Convolve(args) => args.run(&common),
         Command::Kuwahara(args) => args.run(&common),
+        Command::Fractal(args) => args.run(&common),
         Command::Devices => devices::run(&common),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -1,6 +1,6 @@
 //! What the commands that make one picture from another share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -51,21 +51,27 @@ impl Files {
         common.report(&[format!("{output}: {summary}")], &json)
     }
 
-    /// What was made, in words and as JSON.
+    /// As [`describe`], and with the input.
     pub fn describe(&self, image: &Image) -> (String, Value) {
-        let (info, made_on) = (image.info(), image.made_on().unwrap_or_default());
-        let (width, height) = (info.width(), info.height());
-        let (format, color, alpha) = (info.format(), info.color(), info.alpha());
-        let json = json!({
-            "input": self.input.display().to_string(),
-            "output": self.output.display().to_string(),
-            "width": width,
-            "height": height,
-            "format": format.to_string(),
-            "color": color.to_string(),
-            "alpha": alpha.to_string(),
-            "device": made_on,
-        });
-        (format!("{width}x{height}, {format} {color}, alpha {alpha}, on {made_on}"), json)
+        let (summary, mut json) = describe(&self.output, image);
+        json["input"] = json!(self.input.display().to_string());
+        (summary, json)
     }
+}
+
+/// What was made, in words and as JSON.
+pub fn describe(output: &Path, image: &Image) -> (String, Value) {
+    let (info, made_on) = (image.info(), image.made_on().unwrap_or_default());
+    let (width, height) = (info.width(), info.height());
+    let (format, color, alpha) = (info.format(), info.color(), info.alpha());
+    let json = json!({
+        "output": output.display().to_string(),
+        "width": width,
+        "height": height,
+        "format": format.to_string(),
+        "color": color.to_string(),
+        "alpha": alpha.to_string(),
+        "device": made_on,
+    });
+    (format!("{width}x{height}, {format} {color}, alpha {alpha}, on {made_on}"), json)
 }

@@ -21,9 +21,14 @@ pub fn with_bar(device: Device, common: &Common) -> Device {
     })
 }
 
-/// Counts frames.
-pub fn frames(common: &Common) -> ProgressBar {
-    start(ProgressBar::no_length(), "frame {pos}, {per_sec:1}", common)
+/// Counts frames, with a bar if it is known how many there are.
+pub fn frames(all: Option<u64>, common: &Common) -> ProgressBar {
+    match all {
+        Some(all) => {
+            start(ProgressBar::new(all), "{wide_bar} frame {pos}/{len}, {eta} left", common)
+        }
+        None => start(ProgressBar::no_length(), "frame {pos}, {per_sec:1}", common),
+    }
 }
 
 fn start(bar: ProgressBar, template: &str, common: &Common) -> ProgressBar {

@@ -2,24 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
 use oxel::{Error, FileFormat, Format, Image, ImageInfo};
-use serde_json::json;
-use tempfile::{Builder, NamedTempFile};
+use serde_json::{Value, json};
 
 use crate::common::{Common, Usage, name_the_flag};
 use crate::picture::Files;
 use crate::progress;
+use crate::sink::{Sink, is_dash};
 
 pub type Frames = Box<dyn Iterator<Item = oxel::Result<Image<'static>>> + Send>;
-
-/// Whether it stands for stdin or stdout.
-pub fn is_dash(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
 
 /// Writes what `filter` makes of the input's frames, and reports.
 pub fn run(
@@ -38,40 +34,82 @@ pub fn run(
     {
         Err(Usage(format!("{}: --raw is for bare frames, not for a picture", picture.display())))?;
     }
-    if is_dash(&files.output) && io::stdout().is_terminal() {
+
+    let frames = read(&files.input, info)?;
+    let (sink, frames) = (open(&files.output)?, filter(info, frames)?);
+    let (output, counter) = (name(&files.output, "stdout"), progress::frames(None, common));
+    let Some(written) = write(sink, frames, &output, counter)? else { return Ok(()) };
+    ensure!(written.count > 0, "{}: there are no frames", name(&files.input, "stdin"));
+    report(&written, common, |frame| files.describe(frame))
+}
+
+/// Opens the place that raw frames go to.
+pub fn open(path: &Path) -> Result<Sink> {
+    if is_dash(path) && io::stdout().is_terminal() {
         Err(Usage("raw frames cannot go to a terminal: pipe them to a program".into()))?;
     }
-
     widen_pipes();
-    let output = name(&files.output, "stdout");
-    let frames = read(&files.input, info)?;
-    let mut sink = Sink::open(&files.output).with_context(|| output.clone())?;
-    let (frames, started, counter) =
-        (filter(info, frames)?, Instant::now(), progress::frames(common));
+    Sink::open(path).with_context(|| name(path, "stdout"))
+}
+
+/// Frames that have all gone out.
+pub struct Written {
+    name: String,
+    /// Any of them.
+    sample: Option<Image<'static>>,
+    count: u64,
+    time: Duration,
+    streamed: bool,
+}
+
+impl Written {
+    /// `counter` has counted them.
+    pub fn new(
+        name: String,
+        sample: Option<Image<'static>>,
+        counter: ProgressBar,
+        streamed: bool,
+    ) -> Self {
+        Self { name, sample, count: counter.position(), time: counter.elapsed(), streamed }
+    }
+}
+
+/// It gives nothing if a pipe's reader has had enough. With no frames, it leaves any old file whole.
+pub fn write(
+    mut sink: Sink,
+    frames: impl Iterator<Item = oxel::Result<Image<'static>>>,
+    name: &str,
+    counter: ProgressBar,
+) -> Result<Option<Written>> {
     let mut last = None;
     for frame in frames {
-        match sink.write(&last.insert(frame?).packed()) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
-            written => written.with_context(|| output.clone())?,
+        match sink.write_all(&last.insert(frame?).packed()).and_then(|()| sink.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(None),
+            written => written.with_context(|| name.to_owned())?,
         }
         counter.inc(1);
     }
-    let last =
-        last.with_context(|| format!("{}: there are no frames", name(&files.input, "stdin")))?;
     let streamed = matches!(sink, Sink::Stream(_));
-    sink.finish().with_context(|| output.clone())?;
-    counter.finish_and_clear();
-
-    let count = counter.position();
-    if common.verbose {
-        let rate = count as f64 / started.elapsed().as_secs_f64();
-        common.note(&format!("{rate:.1} frames a second"));
+    if last.is_some() {
+        sink.finish().with_context(|| name.to_owned())?;
     }
-    let (summary, mut json) = files.describe(&last);
+    Ok(Some(Written::new(name.into(), last, counter, streamed)))
+}
+
+/// The report keeps out of a stream of frames.
+pub fn report(
+    Written { name, sample, count, time, streamed }: &Written,
+    common: &Common,
+    describe: impl FnOnce(&Image) -> (String, Value),
+) -> Result<()> {
+    if common.verbose {
+        common.note(&format!("{:.1} frames a second", *count as f64 / time.as_secs_f64()));
+    }
+    let (summary, mut json) = sample.as_ref().map(describe).unwrap_or_default();
     json["frames"] = json!(count);
     let lines =
-        [format!("{output}: {count} frame{} of {summary}", if count == 1 { "" } else { "s" })];
-    if streamed {
+        [format!("{name}: {count} frame{} of {summary}", if *count == 1 { "" } else { "s" })];
+    if *streamed {
         return common.report_to(io::stderr(), &lines, &json);
     }
     common.report(&lines, &json)
@@ -86,7 +124,8 @@ fn widen_pipes() {
     }
 }
 
-fn name(path: &Path, dash: &str) -> String {
+/// `dash` is what `-` stands for.
+pub fn name(path: &Path, dash: &str) -> String {
     if is_dash(path) { dash.into() } else { path.display().to_string() }
 }
 
@@ -112,44 +151,4 @@ fn read(path: &Path, info: ImageInfo) -> Result<Frames> {
     };
     let in_file = move |cause| Error::File { path: (&name).into(), cause: Box::new(cause) };
     Ok(Box::new((1..).map_while(move |number| next(number).map_err(&in_file).transpose())))
-}
-
-enum Sink {
-    /// Stdout, a named pipe or a device.
-    Stream(Box<dyn Write>),
-    /// A file, and the place that it takes when it is complete.
-    Pending(NamedTempFile, PathBuf),
-}
-
-impl Sink {
-    fn open(path: &Path) -> io::Result<Self> {
-        if is_dash(path) {
-            return Ok(Self::Stream(Box::new(io::stdout())));
-        }
-        if path.exists() && !path.is_file() {
-            return Ok(Self::Stream(Box::new(File::create(path)?)));
-        }
-        // A link such as `/dev/stdout` must stay, so the file that it names is the one replaced.
-        let place = if path.exists() { path.canonicalize()? } else { path.into() };
-        let folder = place.parent().unwrap_or(&place);
-        let file =
-            Builder::new().prefix(".oxel-").make_in(folder, |path| File::create_new(path))?;
-        Ok(Self::Pending(file, place))
-    }
-
-    fn write(&mut self, frame: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Stream(stream) => stream.write_all(frame).and_then(|()| stream.flush()),
-            Self::Pending(file, _) => file.as_file().write_all(frame),
-        }
-    }
-
-    fn finish(self) -> io::Result<()> {
-        match self {
-            Self::Stream(_) => Ok(()),
-            Self::Pending(file, place) => {
-                file.persist(place).map(drop).map_err(|failure| failure.error)
-            }
-        }
-    }
 }

@@ -1,5 +1,6 @@
-//! Other people's programs, each on a square that is already in its device's memory.
+//! Other people's programs, each on pixels in its device's memory.
 
+pub mod cinelerra;
 pub mod curast;
 pub mod fast_image_resize;
 pub mod hip_pyramid;
@@ -28,7 +29,7 @@ impl fmt::Display for Missing {
     }
 }
 
-/// Loads a library for good: graphics drivers do not survive being unloaded.
+/// Loads a library for good.
 fn load(path: &str, name: &'static str) -> Result<&'static Library> {
     // SAFETY: These are libraries made to be loaded.
     Ok(Box::leak(Box::new(unsafe { Library::new(path) }.context(Missing(name))?)))

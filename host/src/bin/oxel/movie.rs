@@ -1,0 +1,179 @@
+//! Frames that oxel has drawn, to numbered pictures, an animated PNG or bare pixels.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf, is_separator};
+use std::sync::Mutex;
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use oxel::{FileFormat, Image};
+
+use crate::common::{Common, Usage};
+use crate::progress;
+use crate::sink::{Sink, is_dash};
+use crate::video::{self, Written};
+
+/// More would hold many frames in memory, and wait for the disk.
+const MOST_ENCODERS: usize = 16;
+
+type Frame = oxel::Result<Image<'static>>;
+
+pub struct Movie<'a> {
+    path: &'a Path,
+    kind: Kind,
+}
+
+enum Kind {
+    Raw,
+    AnimatedPng,
+    Numbered(Names, FileFormat),
+}
+
+impl<'a> Movie<'a> {
+    /// What `path` asks for, unless that is one picture.
+    pub fn of(path: &'a Path, is_animated: bool) -> Result<Option<Self>, Usage> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let kind = match (Names::of(path), extension.to_str().unwrap_or_default()) {
+            (Some(names), _) => {
+                let file = FileFormat::of(names.path(0))?;
+                Kind::Numbered(names, file)
+            }
+            (_, "apng") => Kind::AnimatedPng,
+            (_, "png") if is_animated => Kind::AnimatedPng,
+            (_, "rgba" | "raw") => Kind::Raw,
+            (_, "") if is_dash(path) || (path.exists() && !path.is_dir()) && !path.is_file() => {
+                Kind::Raw
+            }
+            _ if !is_animated => return Ok(None),
+            _ => Err(Usage(format!(
+                "{}: frames go to a .png, a folder/, a name with %04d in it, a .rgba file, or -",
+                path.display()
+            )))?,
+        };
+        Ok(Some(Self { path, kind }))
+    }
+
+    /// The kind of each file, if each frame is one.
+    pub fn pictures(&self) -> Option<FileFormat> {
+        if let Kind::Numbered(_, file) = self.kind { Some(file) } else { None }
+    }
+
+    /// Writes the `count` of `frames`. It gives nothing if a pipe's reader has had enough.
+    pub fn write(
+        &self,
+        frames: impl Iterator<Item = Frame> + Send,
+        count: usize,
+        fps: u16,
+        common: &Common,
+    ) -> Result<Option<Written>> {
+        let bar = progress::frames(Some(count as u64), common);
+        let name = video::name(self.path, "stdout");
+        let last = match &self.kind {
+            Kind::Raw => return video::write(video::open(self.path)?, frames, &name, bar),
+            Kind::AnimatedPng => {
+                write_png(self.path, frames, count, fps, &bar).with_context(|| name.clone())?
+            }
+            Kind::Numbered(names, _) => {
+                let last = names.write(frames, &bar)?;
+                if names.path(count).exists() {
+                    let next = names.path(count).display().to_string();
+                    bar.suspend(|| {
+                        common.note(&format!("warning: {next} is from an earlier, longer run"))
+                    });
+                }
+                last
+            }
+        };
+        Ok(Some(Written::new(name, last, bar, false)))
+    }
+}
+
+/// It loops for ever, and has no alpha.
+fn write_png(
+    path: &Path,
+    frames: impl Iterator<Item = Frame>,
+    count: usize,
+    fps: u16,
+    bar: &ProgressBar,
+) -> Result<Option<Image<'static>>> {
+    let (mut sink, mut frames) = (Sink::open(path)?, frames);
+    let Some(first) = frames.next().transpose()? else { return Ok(None) };
+    let mut buffered = BufWriter::new(&mut sink);
+    let mut encoder = png::Encoder::new(&mut buffered, first.info().width(), first.info().height());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_animated(count as u32, 0)?;
+    encoder.set_frame_delay(1, fps)?;
+    let mut writer = encoder.write_header()?;
+    for frame in [Ok(first.clone())].into_iter().chain(frames) {
+        let frame = frame?;
+        let pixels = frame.packed();
+        let colors = pixels.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]);
+        writer.write_image_data(Vec::from_iter(colors).as_flattened())?;
+        bar.inc(1);
+    }
+    writer.finish()?;
+    buffered.flush()?;
+    drop(buffered);
+    sink.finish()?;
+    Ok(Some(first))
+}
+
+/// A folder, and what stands on either side of the number in its files' names.
+struct Names {
+    folder: PathBuf,
+    before: String,
+    digits: usize,
+    after: String,
+}
+
+impl Names {
+    /// For a folder, or a name with `%d` or `%0Nd` in it, as ffmpeg takes.
+    fn of(path: &Path) -> Option<Self> {
+        if path.to_string_lossy().ends_with(is_separator) {
+            return Self::of(&path.join("frame_%05d.png"));
+        }
+        let name = path.file_name()?.to_str()?;
+        name.match_indices('%').find_map(|(at, _)| {
+            let (digits, after) = name[at + 1..].split_once('d')?;
+            let digits = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()?.into() };
+            let (before, after) = (name[..at].into(), after.into());
+            Some(Self { folder: path.parent()?.into(), before, digits, after })
+        })
+    }
+
+    fn path(&self, number: usize) -> PathBuf {
+        let Self { folder, before, digits, after } = self;
+        folder.join(format!("{before}{number:0digits$}{after}"))
+    }
+
+    /// The encoders are not rayon's threads, which must stay free to draw the frames that they wait for.
+    fn write(
+        &self,
+        frames: impl Iterator<Item = Frame> + Send,
+        bar: &ProgressBar,
+    ) -> Result<Option<Image<'static>>> {
+        fs::create_dir_all(&self.folder).with_context(|| self.folder.display().to_string())?;
+        let queue = Mutex::new(Some(frames.enumerate()));
+        let encode = || {
+            let (mut last, queue) = (None, || queue.lock().expect("drawing does not panic"));
+            loop {
+                let Some((number, frame)) = queue().as_mut().and_then(Iterator::next) else {
+                    return Ok(last);
+                };
+                let saved = frame.and_then(|frame| last.insert(frame).save(self.path(number)));
+                saved.inspect_err(|_| *queue() = None)?;
+                bar.inc(1);
+            }
+        };
+        thread::scope(|scope| {
+            let start = |_| thread::Builder::new().spawn_scoped(scope, encode);
+            let encoders = (0..rayon::current_num_threads().min(MOST_ENCODERS)).map(start);
+            encoders.collect::<io::Result<Vec<_>>>()?.into_iter().try_fold(None, |any, encoder| {
+                let last: oxel::Result<_> = encoder.join().expect("encoding does not panic");
+                Ok(last?.or(any))
+            })
+        })
+    }
+}
