@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a bundle's tests, those for the GPU included, and then the latter under compute-sanitizer.
-# The tests that need the test data run if OXEL_TEST_DATA names its folder.
+# The tests that need the test data run if OXEL_TEST_DATA names its folder. One needs EGL.
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export OXEL_UNDER_TEST=$bundle/oxel OXEL_PROBES=$bundle
@@ -21,5 +21,6 @@ sanitize() {
 sanitize memcheck
 sanitize synccheck
 # It looks within a block, so the hundreds of launches on two streams would add only time, as would
-# the tall columns, whose threads share nothing.
-sanitize racecheck --skip two_streams --skip two_million
+# the tall columns, whose threads share nothing. It loses track of launches where several of the host's
+# threads use one stream, and other tests launch the same kernels.
+sanitize racecheck --skip two_streams --skip two_million --skip shared_by_threads --skip threads_share

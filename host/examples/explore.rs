@@ -76,7 +76,7 @@ impl View {
         *grip = window.get_mouse_down(MouseButton::Left).then_some(pointer);
         if wheel != 0.0 || held != pointer {
             let point = self.point(held);
-            self.width *= 0.7_f64.powf(wheel.clamp(-2.0, 2.0));
+            self.width *= 0.7_f64.powf(wheel.clamp(-1.0, 1.0));
             self.pin(point, pointer);
         }
         for key in window.get_keys_pressed(KeyRepeat::No) {

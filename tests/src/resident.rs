@@ -1,6 +1,7 @@
 //! The API for renderers: borrowed pixels, plans, and the caller's own device memory and streams.
 
-use std::{ptr, thread};
+use std::process::Command;
+use std::{env, ptr, thread};
 
 use oxel::gpu::Gpu;
 use oxel::{
@@ -152,10 +153,17 @@ fn plans_on_two_streams_keep_apart(gpu: &Gpu) {
     });
 }
 
-/// Capture fails if a run allocates, copies from the host or waits.
+/// Capture fails if a run allocates, copies from the host or waits. It also fails if another test waits
+/// for the card by dropping its memory, so this one starts a process of its own.
 #[test]
 #[ignore = "needs a GPU"]
 fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
+    if env::var_os("OXEL_TEST_ALONE").is_none() {
+        let mut alone = Command::new(env::current_exe().unwrap());
+        alone.args(["--ignored", "replays_from_a_cuda_graph"]).env("OXEL_TEST_ALONE", "1");
+        let report = String::from_utf8(alone.output().unwrap().stdout).unwrap();
+        return assert!(report.contains("ok. 1 passed"), "{report}");
+    }
     let card = card();
     let index = card.to_string().strip_prefix("cuda:").unwrap().parse().unwrap();
     let _context =
@@ -165,7 +173,6 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
     let mut pixels = DeviceBuffer::from_slice(&texture(1001, 700, 0).packed()).unwrap();
     // SAFETY: The stream and the buffer outlive the work, and each call gets the handle it expects.
     unsafe {
-        // A blocking stream's capture would be broken by other tests' use of the default stream.
         assert_eq!(sys::cuStreamCreateWithPriority(&mut raw, 1, 0), CUDA_SUCCESS);
         let gpu = card.with_raw_stream(raw.cast()).unwrap();
         let source = gpu.wrap_image(info, pixels.as_device_ptr().as_raw(), 4 * 1001).unwrap();

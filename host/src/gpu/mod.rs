@@ -16,7 +16,8 @@
 //! ```
 //!
 //! Work on one [`Gpu`] runs in order. Between two, ordering is the caller's to see to, as between any
-//! CUDA streams. Dropping device memory or a plan waits for the card.
+//! CUDA streams. Dropping device memory or a plan waits for the card, which spoils a graph that any
+//! thread is capturing on it.
 
 // With neither feature there is no stream, and no way into this module's functions.
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]

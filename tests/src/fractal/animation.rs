@@ -74,13 +74,13 @@ fn each_motion_gives_its_frames() {
 #[test]
 fn an_animated_png_has_every_frame_and_its_rate() {
     let folder = Folder::new();
-    let report =
-        folder.succeed("fractal julia -o 100%.png --size 30x17 --frames 3 --zoom 4096 --fps 25");
+    let report = folder
+        .succeed("fractal julia -o my%20dog.png --size 30x17 --frames 3 --zoom 4096 --fps 25");
     assert_eq!(
         report,
-        "100%.png: 3 frames of 30x17, rgba8 srgb, alpha weighted, on cpu, in f32+f64\n"
+        "my%20dog.png: 3 frames of 30x17, rgba8 srgb, alpha weighted, on cpu, in f32+f64\n"
     );
-    let decoder = PngDecoder::new(Cursor::new(folder.read("100%.png"))).unwrap();
+    let decoder = PngDecoder::new(Cursor::new(folder.read("my%20dog.png"))).unwrap();
     let frames = decoder.apng().unwrap().into_frames().collect_frames().unwrap();
     assert!(frames.iter().all(|frame| frame.delay().numer_denom_ms() == (40, 1)));
     let pixels = frames.into_iter().flat_map(|frame| frame.into_buffer().into_raw());

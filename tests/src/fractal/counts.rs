@@ -14,6 +14,7 @@ on_every_back_end!(
     counts_that_a_reader_can_work_out,
     well_known_views_are_the_plain_loops,
     every_limit_around_a_stride_is_kept,
+    a_point_on_the_cardioid_that_rounding_lets_out_escapes,
     the_rims_of_the_cardioid_and_the_disc_are_the_plain_loops,
     the_tip_of_the_needle_is_the_plain_loops,
     any_view_is_the_plain_loops,
@@ -69,7 +70,14 @@ fn every_limit_around_a_stride_is_kept(device: &Device) {
     }
 }
 
-/// Points on the rims escape the most slowly of all, and in f32 some that are truly inside escape.
+/// In f32, a test of the cardioid with no margin takes this point to be inside.
+fn a_point_on_the_cardioid_that_rounding_lets_out_escapes(device: &Device) {
+    let center = [0.251_479_03, 0.000_114_184_841];
+    let point = View { center, iterations: 100_000, ..WHOLE_SET.sized(1, 1) };
+    assert_eq!([draw(device, point), point.counts()], [[71_432]; 2]);
+}
+
+/// Points on the rims escape the most slowly of all.
 fn the_rims_of_the_cardioid_and_the_disc_are_the_plain_loops(device: &Device) {
     let turns = prop_oneof![0.0..1.0, prop::sample::select(&[0.0, 0.5, 0.25, 1.0 / 3.0, 0.4])];
     let cases = (turns, any::<[bool; 3]>(), -7.0..-1.0);

@@ -34,6 +34,7 @@ impl<'a> Movie<'a> {
     /// What `path` asks for, unless that is one picture.
     pub fn of(path: &'a Path, is_animated: bool) -> Result<Option<Self>, Usage> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_device = path.exists() && !path.is_dir() && !path.is_file();
         let kind = match (Names::of(path), extension.to_str().unwrap_or_default()) {
             (Some(names), _) => {
                 let file = FileFormat::of(names.path(0))?;
@@ -42,9 +43,7 @@ impl<'a> Movie<'a> {
             (_, "apng") => Kind::AnimatedPng,
             (_, "png") if is_animated => Kind::AnimatedPng,
             (_, "rgba" | "raw") => Kind::Raw,
-            (_, "") if is_dash(path) || (path.exists() && !path.is_dir()) && !path.is_file() => {
-                Kind::Raw
-            }
+            (_, "") if is_dash(path) || is_device => Kind::Raw,
             _ if !is_animated => return Ok(None),
             _ => Err(Usage(format!(
                 "{}: frames go to a .png, a folder/, a name with %04d in it, a .rgba file, or -",
@@ -137,7 +136,12 @@ impl Names {
         let name = path.file_name()?.to_str()?;
         name.match_indices('%').find_map(|(at, _)| {
             let (digits, after) = name[at + 1..].split_once('d')?;
-            let digits = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()?.into() };
+            // Not `%20d`, which is a space in the name of a file from the web.
+            let digits = match digits.as_bytes() {
+                [] => 0,
+                [digit @ b'0'..=b'9'] | [b'0', digit @ b'0'..=b'9'] => (digit - b'0').into(),
+                _ => return None,
+            };
             let (before, after) = (name[..at].into(), after.into());
             Some(Self { folder: path.parent()?.into(), before, digits, after })
         })
