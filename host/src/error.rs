@@ -54,6 +54,14 @@ impl From<oxel_std::launch::Error> for Error {
     }
 }
 
+/// Refuses a size of more than `limit` pixels.
+pub(crate) fn require_within(width: u32, height: u32, limit: u64) -> Result<()> {
+    if u64::from(width) * u64::from(height) > limit {
+        return Err(Error::TooLarge { width, height, limit });
+    }
+    Ok(())
+}
+
 /// Returns [`Error::Invalid`] unless a condition holds.
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {

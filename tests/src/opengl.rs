@@ -8,6 +8,12 @@ use libloading::Library;
 const EGL_PLATFORM_DEVICE_EXT: u32 = 0x313f;
 const EGL_OPENGL_API: u32 = 0x30a2;
 const GL_VENDOR: u32 = 0x1f00;
+/// The kind of texture.
+pub const GL_TEXTURE_2D: u32 = 0x0de1;
+/// The order of a pixel's channels.
+pub const GL_RGBA: u32 = 0x1908;
+/// The type of each.
+pub const GL_UNSIGNED_BYTE: u32 = 0x1401;
 
 type Handle = *mut c_void;
 type Find = unsafe extern "C" fn(*const c_char) -> Option<NonNull<c_void>>;

@@ -10,6 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Li
 use rayon::prelude::*;
 
 use crate::buffer::{filled, zeroed};
+use crate::error::require_within;
 use crate::image::Channels;
 use crate::{Alpha, Color, Error, Format, Image, ImageInfo, Result};
 
@@ -59,9 +60,7 @@ fn decode(mut reader: impl BufRead + Seek, maybe_tga: bool, limit: u64) -> Resul
     reader.limits(limits);
     let decoder = reader.into_decoder().map_err(explain)?;
     let (width, height) = decoder.dimensions();
-    if u64::from(width) * u64::from(height) > limit {
-        return Err(Error::TooLarge { width, height, limit });
-    }
+    require_within(width, height, limit)?;
     let kind = decoder.color_type();
     let ((width, height), samples) = read_upright(decoder)?;
 

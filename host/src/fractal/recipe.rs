@@ -5,9 +5,9 @@ use oxel_shared::fractal::{GRADIENT, Ink, Real, Scene, Shading};
 
 use super::view::View;
 use super::{FractalOptions, Palette, Precision, gradient};
-use crate::error::require;
+use crate::error::{require, require_within};
 use crate::image::Channels;
-use crate::{Error, FileFormat, Format, ImageInfo, Result};
+use crate::{FileFormat, Format, ImageInfo, Result};
 
 /// One block that iterates this far in `f64` takes a small card most of a second, and a desktop's driver
 /// ends a launch after two.
@@ -37,9 +37,7 @@ impl Recipe {
         let is_exr = options.file == Some(FileFormat::Exr);
         let palette = if is_exr { Palette::Counts } else { options.palette };
         let counts = palette == Palette::Counts;
-        if u64::from(width) * u64::from(height) > options.max_pixels {
-            return Err(Error::TooLarge { width, height, limit: options.max_pixels });
-        }
+        require_within(width, height, options.max_pixels)?;
         let info = ImageInfo {
             file: Some(Channels { grey: counts, opaque: true }),
             ..ImageInfo::new(width, height, if counts { Format::R32F } else { Format::Rgba8 })?

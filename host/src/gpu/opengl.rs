@@ -36,7 +36,7 @@ impl GlBuffer {
     /// Takes it from OpenGL, as an image with no gaps between its rows, until the guard is dropped.
     ///
     /// Work on this buffer's [`Gpu`] follows what OpenGL was told before, and precedes what it is told
-    /// afterwards. Nothing waits on the host. OpenGL must leave the buffer alone meanwhile.
+    /// afterwards. OpenGL must leave the buffer alone meanwhile.
     pub fn map(&mut self, info: ImageInfo) -> Result<MappedImage<'_>> {
         let (address, bytes) = self.resource.map()?;
         let mapping = Mapping(self);

@@ -5,7 +5,8 @@ use oxel_shared::resample::{AlphaSteps, codec};
 use oxel_shared::transfer::Transfer;
 
 use super::{Filter, Operation, ResampleOptions, Shape, Size, Step};
-use crate::{Alpha, Error, FileFormat, ImageInfo, Result};
+use crate::error::require_within;
+use crate::{Alpha, FileFormat, ImageInfo, Result};
 
 pub(crate) struct Recipe {
     pub source: ImageInfo,
@@ -21,10 +22,7 @@ impl Recipe {
         let source = options.pixels.source(image);
         let from = UVec2::new(source.width, source.height);
         let (to, mut shapes) = options.operation.on(from);
-        let limit = options.max_pixels;
-        if u64::from(to.x) * u64::from(to.y) > limit {
-            return Err(Error::TooLarge { width: to.x, height: to.y, limit });
-        }
+        require_within(to.x, to.y, options.max_pixels)?;
         ImageInfo::new(to.x, to.y, source.format)?;
         let (target, mut alpha) = written_as(source, options);
         let target = ImageInfo { width: to.x, height: to.y, ..target };

@@ -101,7 +101,7 @@ impl<T: Real, const N: usize> Orbits<T, N> {
     #[inline(always)]
     pub fn escape(mut self, bailout: T, limit: u32) -> Self {
         self.race(limit);
-        self.walk(bailout, limit);
+        self.walk(bailout, &[limit; N]);
         self
     }
 
@@ -143,14 +143,9 @@ impl<T: Real, const N: usize> Orbits<T, N> {
         }
     }
 
-    /// Takes single steps, while a count is under `limit` and |z|² is not past `bound`.
+    /// Takes single steps, while a count is under its limit and |z|² is not past `bound`.
     #[inline(always)]
-    fn walk(&mut self, bound: T, limit: u32) {
-        self.walk_to(bound, &[limit; N]);
-    }
-
-    #[inline(always)]
-    fn walk_to(&mut self, bound: T, limits: &[u32; N]) {
+    fn walk(&mut self, bound: T, limits: &[u32; N]) {
         loop {
             let (mut going, mut any) = ([false; N], false);
             for (lane, going) in going.iter_mut().enumerate() {
@@ -175,7 +170,7 @@ impl<T: Real, const N: usize> Orbits<T, N> {
         for count in &mut limits {
             *count += if *count < limit { STEPS_TO_FAR } else { 0 };
         }
-        self.walk_to(T::of(FAR), &limits);
+        self.walk(T::of(FAR), &limits);
         let mut smooth = [0.0; N];
         for (lane, smooth) in smooth.iter_mut().enumerate() {
             let far = norm(self.z.get(lane)).narrow().at_least(4.0);

@@ -3,7 +3,7 @@
 use oxel::gpu::Gpu;
 use oxel::{Format, ImageInfo};
 use oxel_tests::gl;
-use oxel_tests::opengl::Headless;
+use oxel_tests::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
 use oxel_tests::reference::fractal::SEAHORSES;
 
 use super::on_cpu;
@@ -11,10 +11,7 @@ use crate::support::card;
 
 const GL_PIXEL_UNPACK_BUFFER: u32 = 0x88ec;
 const GL_STREAM_DRAW: u32 = 0x88e0;
-const GL_TEXTURE_2D: u32 = 0x0de1;
 const GL_RGBA8: u32 = 0x8058;
-const GL_RGBA: u32 = 0x1908;
-const GL_UNSIGNED_BYTE: u32 = 0x1401;
 
 const WIDTH: i32 = 1283;
 const HEIGHT: i32 = 721;

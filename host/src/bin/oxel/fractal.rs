@@ -196,10 +196,16 @@ impl FractalArgs {
                 Set::Mandelbrot => FractalOptions::mandelbrot(),
                 Set::Julia => FractalOptions::julia(x, y),
             };
-            options = self.center.into_iter().fold(options, |options, [x, y]| options.center(x, y));
-            options = self.width.into_iter().fold(options, FractalOptions::width);
-            file.into_iter()
-                .fold(options, FractalOptions::for_file)
+            if let Some([x, y]) = self.center {
+                options = options.center(x, y);
+            }
+            if let Some(width) = self.width {
+                options = options.width(width);
+            }
+            if let Some(file) = file {
+                options = options.for_file(file);
+            }
+            options
                 .size(*width, *height)
                 .zoom(zoom)
                 .iterations(self.iterations)

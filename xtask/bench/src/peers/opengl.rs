@@ -2,16 +2,13 @@
 
 use anyhow::{Result, anyhow, ensure};
 use oxel_tests::gl;
-use oxel_tests::opengl::Headless;
+use oxel_tests::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
 use oxel_tests::reference::{light_to_srgb, srgb_to_light};
 
 use super::{BASE_BYTES, Missing, SIDE, check_level_1, plain_mean};
 use crate::results::host_seconds;
 
-const GL_TEXTURE_2D: u32 = 0x0de1;
 const GL_SRGB8_ALPHA8: u32 = 0x8c43;
-const GL_RGBA: u32 = 0x1908;
-const GL_UNSIGNED_BYTE: u32 = 0x1401;
 
 const TEXTURES: usize = 6;
 const CALLS: usize = 18;
