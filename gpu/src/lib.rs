@@ -7,7 +7,13 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 // A build of one PTX module uses a part of what the modules share.
 #![cfg_attr(
-    not(all(feature = "fractal", feature = "kuwahara", feature = "mip", feature = "resample")),
+    not(all(
+        feature = "fractal",
+        feature = "kuwahara",
+        feature = "mip",
+        feature = "resample",
+        feature = "tessellate"
+    )),
     allow(dead_code)
 )]
 
@@ -21,3 +27,5 @@ pub mod mip;
 pub mod resample;
 mod srgb;
 mod surface;
+#[cfg(feature = "tessellate")]
+pub mod tessellate;

@@ -8,7 +8,8 @@ use crate::fractal::renderer::Renderer;
 use crate::gpu::Gpu;
 use crate::progress::{Meter, Progress};
 use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
-use crate::{FractalOptions, Result, fractal, kuwahara, mip, resample};
+use crate::{Curve, FractalOptions, Polylines, Result, TessellateOptions};
+use crate::{fractal, kuwahara, mip, resample, tessellate};
 
 /// Seconds to start the driver, open a card and load a kernel.
 const GPU_START: f64 = 0.6;
@@ -19,7 +20,7 @@ const GPU_TRANSFER: f64 = 6e9;
 /// The frames that a video is taken to have.
 const VIDEO_FRAMES: usize = 100;
 
-/// Where work on images in the host's memory runs. Every choice gives the same bytes.
+/// Where work on images and curves in the host's memory runs. Every choice gives the same bytes.
 ///
 /// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick one.
 #[derive(Clone, Debug)]
@@ -212,6 +213,24 @@ impl Device {
         let seconds = if is_auto { frames as f64 * fractal::cpu_seconds(recipe) } else { 0.0 };
         let bytes = (recipe.info.bytes() as usize).saturating_mul(downloads);
         Renderer::new(self.gpu_for(seconds, bytes), recipe)
+    }
+
+    /// Turns each of `curves` into a polyline.
+    ///
+    /// ```
+    /// use oxel::{Curve, Device, TessellateOptions, Vec2};
+    ///
+    /// let arch = Curve::quadratic(Vec2::ZERO, Vec2::new(8.0, 4.0), Vec2::new(16.0, 0.0));
+    /// let made = Device::cpu().tessellate(&[arch], &TessellateOptions::new().tolerance(1.0))?;
+    /// assert_eq!(made.vertices(), [Vec2::ZERO, Vec2::new(8.0, 2.0), Vec2::new(16.0, 0.0)]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn tessellate(&self, curves: &[Curve], options: &TessellateOptions) -> Result<Polylines> {
+        let recipe = tessellate::Recipe::new(curves.len(), options)?;
+        match self.gpu_for(tessellate::cpu::seconds(&recipe), recipe.transfer_bytes()) {
+            Some(gpu) => tessellate::cuda::make(gpu, curves, options),
+            None => tessellate::cpu::make(curves, &recipe),
+        }
     }
 
     /// The GPU for a job that would take the CPU `cpu_seconds`. Its kernels take next to no time.

@@ -34,6 +34,22 @@ pub enum Error {
         /// The most pixels allowed.
         limit: u64,
     },
+    /// A curve cannot be tessellated.
+    #[error("curve {index}: {reason}")]
+    Curve {
+        /// Its place among the curves, from 0. It is the first that cannot.
+        index: usize,
+        /// Why not, with its points.
+        reason: String,
+    },
+    /// Curves need more vertices than allowed.
+    #[error("the curves need {needed} vertices or more, which is over the limit of {limit}")]
+    TooManyVertices {
+        /// How many they need, or two for each curve if even that is too many.
+        needed: u64,
+        /// The most allowed.
+        limit: u32,
+    },
     /// The arguments make no sense, alone or together.
     #[error("{0}")]
     Invalid(String),

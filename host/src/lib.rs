@@ -9,8 +9,8 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! [`Device::resample`] resizes, blurs and convolves, [`Device::kuwahara`] paints, and
-//! [`Device::fractal`] draws Mandelbrot and Julia sets.
+//! [`Device::resample`] resizes, blurs and convolves, [`Device::kuwahara`] paints,
+//! [`Device::fractal`] draws Mandelbrot and Julia sets, and [`Device::tessellate`] turns curves into lines.
 //! [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what an upload to
 //! wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
@@ -18,6 +18,8 @@ mod ahead;
 mod buffer;
 mod chain;
 mod device;
+#[cfg(feature = "svg")]
+mod drawing;
 mod error;
 mod file;
 mod format;
@@ -30,18 +32,24 @@ mod options;
 mod progress;
 mod resample;
 mod simd;
+mod tessellate;
 mod vector;
 
 pub use chain::{Chain, ChainInfo, Level, LevelInfo};
 pub use device::Device;
+#[cfg(feature = "svg")]
+pub use drawing::Drawing;
 pub use error::{Error, Result};
 pub use file::{Container, DEFAULT_MAX_PIXELS, FileFormat};
 pub use format::{Alpha, Color, Format};
 pub use fractal::{FractalOptions, Palette, Precision};
+pub use glam::Vec2;
 pub use image::{Image, ImageInfo};
 pub use kuwahara::{KuwaharaLevel, KuwaharaOptions};
 pub use mip::{MipOptions, Round};
+pub use oxel_shared::tessellate::Curve;
 pub use resample::{Filter, ResampleOptions, Size, Wrap};
+pub use tessellate::{Polylines, Rule, TessellateOptions};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]

@@ -47,6 +47,14 @@ impl<S: Simd> Vector<S> {
         }
     }
 
+    /// Its lanes, and then zeros.
+    #[inline(always)]
+    pub fn lanes(self) -> [f32; MOST_LANES] {
+        let mut lanes = [0.0; MOST_LANES];
+        lanes[..S::F32_LANES].copy_from_slice(cast_slice(&[self.1]));
+        lanes
+    }
+
     #[inline(always)]
     pub fn least(self) -> f32 {
         self.0.reduce_min_f32s(self.1)

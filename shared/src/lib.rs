@@ -18,5 +18,6 @@ pub mod mip;
 pub mod resample;
 pub mod srgb;
 pub mod storage;
+pub mod tessellate;
 pub mod texel;
 pub mod transfer;

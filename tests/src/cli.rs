@@ -66,6 +66,10 @@ fn assert_same_file_as_the_cpu(device: &str) {
             .contains(&format!("on {device}"))
     );
     assert_eq!(folder.read("gpu.ktx2"), folder.read("cpu.ktx2"));
+    folder.succeed("tessellate --random 300 -o cpu.json --device cpu");
+    let report = folder.succeed(&format!("tessellate --random 300 -o gpu.json --device {device}"));
+    assert!(report.contains(&format!("on {device}")));
+    assert_eq!(folder.read("gpu.json"), folder.read("cpu.json"));
 }
 
 #[test]

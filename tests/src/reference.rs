@@ -3,6 +3,7 @@
 pub mod fractal;
 pub mod kuwahara;
 pub mod resample;
+pub mod tessellate;
 
 use oxel::{Alpha, Chain, Color, Image, Round};
 use rayon::prelude::*;

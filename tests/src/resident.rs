@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::{env, ptr, thread};
 
+use oxel::TessellateOptions;
 use oxel::gpu::Gpu;
 use oxel::{
     Alpha, Chain, Device, Format, FractalOptions, Image, ImageInfo, KuwaharaOptions, MipOptions,
@@ -10,6 +11,7 @@ use oxel::{
 };
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
+use oxel_tests::reference::tessellate::cubics;
 
 use crate::support::{card, texture};
 
@@ -184,6 +186,10 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let painted = brush.alloc_image().unwrap();
         let julia = FractalOptions::julia(-0.8, 0.156).size(1001, 700).passes(3);
         let (fractal, drawn) = (gpu.plan_fractal(&julia).unwrap(), brush.alloc_image().unwrap());
+        let (curves, rule) =
+            (gpu.upload_curves(&cubics(5000, 0)).unwrap(), TessellateOptions::new());
+        let tessellator = gpu.plan_tessellate(5000).unwrap();
+        let polylines = tessellator.alloc_polylines(200_000).unwrap();
 
         let (mut graph, mut replay) = (ptr::null_mut(), ptr::null_mut());
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
@@ -192,6 +198,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         blur.run(&source, &blurred).unwrap();
         brush.run(&source, &painted).unwrap();
         fractal.run(&julia, &drawn).unwrap();
+        tessellator.run(&curves, &rule, &polylines).unwrap();
         assert_eq!(sys::cuStreamEndCapture(raw, &mut graph), CUDA_SUCCESS);
         assert_eq!(
             sys::cuGraphInstantiate_v2(&mut replay, graph, ptr::null_mut(), ptr::null_mut(), 0),
@@ -200,6 +207,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         for seed in 1..4 {
             let image = texture(1001, 700, seed);
             pixels.copy_from(&image.packed()[..]).unwrap();
+            curves.write(&cubics(5000, seed)).unwrap();
             assert_eq!(sys::cuStreamSynchronize(ptr::null_mut()), CUDA_SUCCESS);
             assert_eq!(sys::cuGraphLaunch(replay, raw), CUDA_SUCCESS);
             assert_eq!(chain.download().unwrap(), on_cpu(&image));
@@ -208,6 +216,8 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
             let expected = Device::cpu().kuwahara(&image, &KuwaharaOptions::new());
             assert_eq!(painted.download().unwrap(), expected.unwrap());
             assert_eq!(drawn.download().unwrap(), Device::cpu().fractal(&julia).unwrap());
+            let expected = Device::cpu().tessellate(&cubics(5000, seed), &rule);
+            assert_eq!(polylines.download().unwrap(), expected.unwrap());
         }
         assert_eq!(
             [sys::cuGraphExecDestroy(replay), sys::cuGraphDestroy(graph)],

@@ -14,3 +14,4 @@ mod mip;
 mod properties;
 mod resample;
 mod resident;
+mod tessellate;

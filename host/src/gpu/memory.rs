@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{Pod, cast_slice_mut};
 use oxel_std::Global;
 use oxel_std::launch::{Buffer, Stream};
 
@@ -40,6 +41,10 @@ impl Memory {
         Ok(Self { gpu: gpu.clone(), address, _owned: None })
     }
 
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
     pub fn is_on(&self, gpu: &Gpu) -> bool {
         self.gpu.stream.same_device(&gpu.stream)
     }
@@ -57,10 +62,11 @@ impl Memory {
         Ok(unsafe { self.gpu.write(self.address + offset as u64, bytes) }?)
     }
 
-    fn read(&self, offset: usize, count: usize) -> Result<Vec<u8>> {
-        let mut bytes = zeroed(count as u64)?;
-        self.read_at(offset, &mut bytes)?;
-        Ok(bytes)
+    /// `count` values, from `offset` bytes in.
+    pub fn read<T: Pod>(&self, offset: usize, count: usize) -> Result<Vec<T>> {
+        let mut values = zeroed(count as u64)?;
+        self.read_at(offset, cast_slice_mut(&mut values))?;
+        Ok(values)
     }
 
     fn read_at(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
@@ -73,6 +79,12 @@ impl fmt::Debug for Memory {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:#x} on {}", self.address, self.gpu)
     }
+}
+
+/// Whether no two have an address in common.
+pub(crate) fn are_apart(ranges: &[Range<u64>]) -> bool {
+    let apart = |a: &Range<u64>, b: &Range<u64>| a.start.max(b.start) >= a.end.min(b.end);
+    ranges.iter().enumerate().all(|(index, a)| ranges[..index].iter().all(|b| apart(a, b)))
 }
 
 /// An image in a GPU's memory. A clone is the same memory.

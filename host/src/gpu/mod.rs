@@ -22,6 +22,7 @@
 // With neither feature there is no stream, and no way into this module's functions.
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
 
+mod curves;
 mod memory;
 #[cfg(feature = "cuda")]
 mod opengl;
@@ -30,8 +31,10 @@ mod stream;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use memory::Memory;
+pub(crate) use curves::require_curves;
+pub use curves::{GpuCurves, GpuPolylines};
 pub use memory::{GpuChain, GpuImage};
+pub(crate) use memory::{Memory, are_apart};
 #[cfg(feature = "cuda")]
 pub use opengl::{GlBuffer, MappedImage};
 #[cfg(feature = "cuda")]
@@ -46,6 +49,7 @@ pub use crate::fractal::cuda::FractalPlan;
 pub use crate::kuwahara::cuda::KuwaharaPlan;
 pub use crate::mip::cuda::MipPlan;
 pub use crate::resample::cuda::ResamplePlan;
+pub use crate::tessellate::cuda::TessellatePlan;
 use crate::{
     FractalOptions, Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions, Result,
 };
@@ -166,6 +170,11 @@ impl Gpu {
         FractalPlan::new(self, &fractal::Recipe::new(options)?)
     }
 
+    /// Prepares to tessellate up to `curves` curves at a time on this stream.
+    pub fn plan_tessellate(&self, curves: usize) -> Result<TessellatePlan> {
+        TessellatePlan::new(self, curves)
+    }
+
     pub(crate) fn f64_slowdown(&self) -> u32 {
         self.stream.f64_slowdown()
     }
@@ -182,9 +191,8 @@ impl Gpu {
         for (image, expected) in ends {
             self.require_image(image, expected)?;
         }
-        let [read, written] = ends.map(|(image, _)| image.addresses());
         require!(
-            read.end <= written.start || read.start >= written.end,
+            are_apart(&ends.map(|(image, _)| image.addresses())),
             "the image that is read overlaps the one that is written"
         );
         Ok(())

@@ -90,6 +90,7 @@ pub fn name_the_flag(error: Error) -> anyhow::Error {
     let cause = if let Error::File { cause, .. } = &error { cause } else { &error };
     match cause {
         Error::TooLarge { .. } => anyhow!("{error} (--max-pixels raises it)"),
+        Error::TooManyVertices { .. } => anyhow!("{error} (--max-vertices raises it)"),
         _ => error.into(),
     }
 }

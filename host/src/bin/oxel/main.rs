@@ -11,6 +11,7 @@ mod pixels;
 mod progress;
 mod resample;
 mod sink;
+mod tessellate;
 mod video;
 
 use std::io::{self, Write};
@@ -44,6 +45,7 @@ enum Command {
     Convolve(resample::ConvolveArgs),
     Kuwahara(kuwahara::KuwaharaArgs),
     Fractal(fractal::FractalArgs),
+    Tessellate(tessellate::TessellateArgs),
     /// List the NVIDIA GPUs, or say why there is none
     #[command(after_help = "Example:\n  oxel devices --json")]
     Devices,
@@ -59,6 +61,7 @@ fn main() -> ExitCode {
         Command::Convolve(args) => args.run(&common),
         Command::Kuwahara(args) => args.run(&common),
         Command::Fractal(args) => args.run(&common),
+        Command::Tessellate(args) => args.run(&common),
         Command::Devices => devices::run(&common),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };

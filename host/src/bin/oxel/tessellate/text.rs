@@ -1,0 +1,75 @@
+//! Polylines as SVG, JSON or OBJ. A number has the fewest digits that give its `f32` back.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use oxel::{Polylines, Vec2};
+
+use crate::sink::Sink;
+
+#[derive(Clone, Copy)]
+pub enum Text {
+    Svg,
+    Json,
+    Obj,
+}
+
+impl Text {
+    pub fn save(self, polylines: &Polylines, page: Vec2, path: &Path) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, Sink::open(path)?);
+        match self {
+            Self::Svg => svg(polylines, page, &mut out),
+            Self::Json => json(polylines, &mut out),
+            Self::Obj => obj(polylines, &mut out),
+        }?;
+        out.into_inner()?.finish()
+    }
+}
+
+fn svg(polylines: &Polylines, Vec2 { x, y }: Vec2, out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{x}" height="{y}" viewBox="0 0 {x} {y}" fill="none" stroke="black" stroke-linecap="round" stroke-linejoin="round">"#
+    )?;
+    for polyline in polylines.iter() {
+        points(polyline, [r#"<polyline points=""#, ",", " ", "\"/>\n"], out)?;
+    }
+    writeln!(out, "</svg>")
+}
+
+fn json(polylines: &Polylines, out: &mut impl Write) -> io::Result<()> {
+    write!(out, r#"{{"polylines": ["#)?;
+    for (index, polyline) in polylines.iter().enumerate() {
+        points(polyline, [if index == 0 { "\n[[" } else { ",\n[[" }, ",", "],[", "]]"], out)?;
+    }
+    writeln!(out, "\n]}}")
+}
+
+/// A closed polyline ends on its first vertex's number, so that a mesh editor sees a loop.
+fn obj(polylines: &Polylines, out: &mut impl Write) -> io::Result<()> {
+    let mut first = 1;
+    for polyline in polylines.iter() {
+        let is_closed = polyline.len() > 2 && polyline.first() == polyline.last();
+        let own = &polyline[..polyline.len() - usize::from(is_closed)];
+        points(own, ["v ", " ", " 0\nv ", " 0\nl"], out)?;
+        for number in (first..first + own.len()).chain(is_closed.then_some(first)) {
+            write!(out, " {number}")?;
+        }
+        writeln!(out)?;
+        first += own.len();
+    }
+    Ok(())
+}
+
+/// The texts go before the points, between x and y, between points, and after them.
+fn points(points: &[Vec2], texts: [&str; 4], out: &mut impl Write) -> io::Result<()> {
+    let ([mut lead, within, between, after], mut digits) = (texts, zmij::Buffer::new());
+    for point in points {
+        for (text, number) in [(lead, point.x), (within, point.y)] {
+            out.write_all(text.as_bytes())?;
+            out.write_all(digits.format(number).as_bytes())?;
+        }
+        lead = between;
+    }
+    out.write_all(after.as_bytes())
+}

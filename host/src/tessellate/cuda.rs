@@ -1,0 +1,118 @@
+//! Tessellation on a GPU, real or emulated.
+
+use std::fmt;
+
+use oxel_gpu::tessellate::{self as kernels, Job, THREADS, Tally};
+use oxel_shared::tessellate::{Knots, MOST_VERTICES};
+use oxel_std::launch::{Buffer, Cooperative};
+
+use super::{Recipe, TYPICAL_VERTICES};
+use crate::error::require;
+use crate::gpu::{Gpu, GpuCurves, GpuPolylines, are_apart, require_curves};
+use crate::{Curve, Polylines, Result, TessellateOptions};
+
+const PTX: &str = include_str!("../../ptx/tessellate.ptx");
+/// The vertices that are worth another block, which makes each grid barrier a little slower.
+const BLOCK_VERTICES: u64 = 16 * THREADS as u64;
+
+/// Tessellates any curves up to a number, by any rule, on the stream it was planned for.
+///
+/// It owns 8 bytes for each curve. So a [run](Self::run) is one launch, which allocates nothing, copies
+/// nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+pub struct TessellatePlan {
+    gpu: Gpu,
+    kernel: Cooperative<kernels::tessellate, Gpu>,
+    knots: Buffer<Knots, Gpu>,
+    tallies: Buffer<Tally, Gpu>,
+}
+
+impl TessellatePlan {
+    pub(crate) fn new(gpu: &Gpu, curves: usize) -> Result<Self> {
+        require_curves(curves)?;
+        let kernel = Cooperative::new(gpu, PTX)?;
+        let tallies = Buffer::new(gpu, kernel.resident_blocks() as usize)?;
+        Ok(Self { gpu: gpu.clone(), kernel, knots: Buffer::new(gpu, curves)?, tallies })
+    }
+
+    /// Allocates polylines for it to write, with room for `capacity` vertices. [`Gpu::wrap_polylines`]
+    /// takes the caller's own memory.
+    pub fn alloc_polylines(&self, capacity: usize) -> Result<GpuPolylines> {
+        GpuPolylines::alloc(&self.gpu, self.knots.len(), capacity)
+    }
+
+    /// Queues the launch. [`GpuPolylines::needed`] then says how it went.
+    ///
+    /// If `target` has too little room, its offsets are written and its vertices are left alone. If a curve
+    /// or the number of vertices is refused, every offset is 0.
+    pub fn run(
+        &self,
+        curves: &GpuCurves,
+        options: &TessellateOptions,
+        target: &GpuPolylines,
+    ) -> Result<()> {
+        let Recipe { count, rule, limit } = Recipe::new(curves.len(), options)?;
+        for (what, most) in [("plan", self.knots.len()), ("polylines", target.most_curves)] {
+            require!(
+                curves.len() <= most,
+                "there is room in the {what} for {most} curves, not {count}"
+            );
+        }
+        require!(
+            curves.memory.is_on(&self.gpu) && target.vertices.is_on(&self.gpu),
+            "the curves, the polylines and the plan are not all on one GPU"
+        );
+        let [offsets, vertices] = target.addresses();
+        require!(
+            are_apart(&[curves.addresses(), offsets, vertices]),
+            "the curves, the offsets and the vertices overlap"
+        );
+        let job = Job {
+            curves: curves.memory.global().cast(),
+            offsets: target.offsets.global().cast(),
+            vertices: target.vertices.global().cast(),
+            report: target.report.global().cast(),
+            knots: self.knots.global(),
+            tallies: self.tallies.global(),
+            count,
+            capacity: u32::try_from(target.capacity()).unwrap_or(u32::MAX),
+            limit,
+            rule,
+        };
+        let most_vertices = (u64::from(count) * u64::from(MOST_VERTICES)).min(job.capacity.into());
+        let blocks = count.div_ceil(THREADS).max((most_vertices / BLOCK_VERTICES) as u32);
+        // SAFETY: The buffers were checked above, and a stream runs one launch at a time on the scratch.
+        Ok(unsafe { self.kernel.launch(blocks.clamp(1, self.kernel.resident_blocks()), (job,)) }?)
+    }
+
+    /// Runs and waits. If `target` has too little room, it is replaced by new polylines that have enough,
+    /// which are then written. It returns the number of vertices.
+    pub fn run_and_grow(
+        &self,
+        curves: &GpuCurves,
+        options: &TessellateOptions,
+        target: &mut GpuPolylines,
+    ) -> Result<usize> {
+        loop {
+            self.run(curves, options, target)?;
+            match target.needed()? {
+                needed if needed <= target.capacity() => return Ok(needed),
+                needed => *target = self.alloc_polylines(needed)?,
+            }
+        }
+    }
+}
+
+impl fmt::Debug for TessellatePlan {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "TessellatePlan({} curves on {})", self.knots.len(), self.gpu)
+    }
+}
+
+pub fn make(gpu: &Gpu, curves: &[Curve], options: &TessellateOptions) -> Result<Polylines> {
+    /// A guess that is too large must not be what exhausts the card.
+    const MOST_GUESSED: usize = 1 << 25;
+    let plan = TessellatePlan::new(gpu, curves.len())?;
+    let mut target = plan.alloc_polylines(MOST_GUESSED.min(TYPICAL_VERTICES * curves.len()))?;
+    plan.run_and_grow(&gpu.upload_curves(curves)?, options, &mut target)?;
+    target.download()
+}
