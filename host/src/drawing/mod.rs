@@ -79,8 +79,9 @@ impl Drawing {
             resolve_data: Box::new(|_, _, _, _| None),
             resolve_string: Box::new(|_, _, _| None),
         };
-        let mut resolvers = Resolvers::default();
-        resolvers.image_href = image_href;
+        // It has another field if any crate in the build asks `usvg` for text.
+        #[allow(clippy::needless_update)]
+        let resolvers = Resolvers { image_href, ..Resolvers::default() };
         let tree =
             Tree::from_xmltree(&document, &options, &resolvers).map_err(|error| match error {
                 usvg::Error::ElementsLimitReached

@@ -12,6 +12,7 @@ mod peers;
 mod resample;
 mod results;
 mod tables;
+mod tessellate;
 
 use std::path::PathBuf;
 
@@ -32,7 +33,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,cpu,mip,resample,kuwahara,fractal,kit"
+        default_value = "files,cpu,mip,resample,kuwahara,fractal,tessellate,kit"
     )]
     only: Vec<Part>,
     /// The `ktx` program of KTX-Software
@@ -47,6 +48,12 @@ struct Args {
     /// Cinelerra's `mandelcuda.cu`, likewise
     #[arg(long)]
     cinelerra: Option<PathBuf>,
+    /// cuda-samples' `BezierLineCDP.cu`, likewise
+    #[arg(long)]
+    cuda_samples: Option<PathBuf>,
+    /// Drawings whose segments are counted
+    #[arg(long, num_args = 1..)]
+    svg: Vec<PathBuf>,
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
@@ -63,6 +70,7 @@ enum Part {
     Resample,
     Kuwahara,
     Fractal,
+    Tessellate,
     Kit,
 }
 
@@ -90,6 +98,9 @@ fn main() -> Result<()> {
     if args.only.contains(&Part::Fractal) {
         fractal::on_cpu(&mut results)?;
     }
+    if args.only.contains(&Part::Tessellate) {
+        tessellate::on_cpu(&args.svg, &mut results)?;
+    }
     match Card::open() {
         Ok(card) => {
             results.card = Some(card.title.clone());
@@ -104,6 +115,9 @@ fn main() -> Result<()> {
             }
             if args.only.contains(&Part::Fractal) {
                 fractal::on_gpu(&card, args.cinelerra.as_deref(), &mut results)?;
+            }
+            if args.only.contains(&Part::Tessellate) {
+                tessellate::on_gpu(&card, args.cuda_samples.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Kit) {
                 kit::run(&card, &mut results)?;

@@ -49,6 +49,17 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
             &[("one thread is faster by", "plain scalar", &["one thread"])],
         ),
         Table::FractalDecibels => ("Fractals of 480×270 against 256 samples a pixel, dB", &[]),
+        Table::TessellateMicroseconds => (
+            "Tessellation on the GPU, µs",
+            &[FLOOR, ("oxel is faster by", "cuda-samples", &["oxel"])],
+        ),
+        Table::TessellateMilliseconds => (
+            "Tessellation on the CPU, ms",
+            &[("one thread is faster by", "kurbo", &["one thread"])],
+        ),
+        Table::TessellateSegments => {
+            ("Segments at a tolerance of 0.25", &[("oxel ÷ kurbo", "oxel", &["kurbo"])])
+        }
         Table::KitMicroseconds => {
             ("The example kernels, µs", &[("Rust against CUDA C", "Rust", &["CUDA C"])])
         }
@@ -88,7 +99,9 @@ pub fn markdown(results: &Results) -> String {
                     .find(|cell| cell.case == *case && cell.subject == subject)
                     .map(|cell| cell.value)
             };
-            let number = |value: f64| format!("{value:.*}", usize::from(value < 100.0));
+            let is_count = table == Table::TessellateSegments;
+            let number =
+                |value: f64| format!("{value:.*}", usize::from(value < 100.0 && !is_count));
             let ratios = ratios().map(|(_, over, under)| {
                 let best = under.iter().filter_map(|subject| value(subject)).reduce(f64::min);
                 value(over).zip(best).map(|(over, under)| format!("{:.2}×", over / under))

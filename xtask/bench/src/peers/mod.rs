@@ -1,6 +1,7 @@
 //! Other people's programs, each on pixels in its device's memory.
 
 pub mod cinelerra;
+pub mod cuda_samples;
 pub mod curast;
 pub mod fast_image_resize;
 pub mod hip_pyramid;

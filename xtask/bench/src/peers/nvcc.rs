@@ -21,14 +21,19 @@ pub fn compile_text(card: &Card, source: &str) -> Result<Module> {
 
 pub fn compile(card: &Card, source: &Path) -> Result<Module> {
     let cubin = tempfile::NamedTempFile::new()?;
+    build(card, &["-cubin"], source, cubin.path())?;
+    Ok(Module::from_file(cubin.path())?)
+}
+
+pub fn build(card: &Card, flags: &[&str], source: &Path, output: &Path) -> Result<()> {
     let (major, minor) = card.info.capability;
     let mut nvcc = Command::new("nvcc");
-    nvcc.args(["-O3", "-w", "-cubin", &format!("-arch=sm_{major}{minor}"), "-o"]);
-    ensure!(
-        nvcc.arg(cubin.path()).arg(source).status().context(Missing("nvcc"))?.success(),
-        "nvcc failed"
-    );
-    Ok(Module::from_file(cubin.path())?)
+    nvcc.args(["-O3", "-w", &format!("-arch=sm_{major}{minor}"), "-o"])
+        .arg(output)
+        .arg(source)
+        .args(flags);
+    ensure!(nvcc.status().context(Missing("nvcc"))?.success(), "nvcc failed");
+    Ok(())
 }
 
 /// # Safety
