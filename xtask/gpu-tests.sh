@@ -5,7 +5,7 @@ set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export OXEL_UNDER_TEST=$bundle/oxel OXEL_PROBES=$bundle
 
-skipped=(--skip ktx_validate)
+skipped=(--skip containers::peers)
 if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
     echo "OXEL_TEST_DATA is not a folder, so the tests that need it are skipped."
     skipped+=(--skip with_data)

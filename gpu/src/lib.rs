@@ -8,6 +8,7 @@
 // A build of one PTX module uses a part of what the modules share.
 #![cfg_attr(
     not(all(
+        feature = "bake",
         feature = "fractal",
         feature = "kuwahara",
         feature = "mip",
@@ -17,11 +18,13 @@
     allow(dead_code)
 )]
 
+#[cfg(feature = "bake")]
+pub mod bake;
 #[cfg(feature = "fractal")]
 pub mod fractal;
 #[cfg(feature = "kuwahara")]
 pub mod kuwahara;
-#[cfg(feature = "mip")]
+#[cfg(any(feature = "bake", feature = "mip"))]
 pub mod mip;
 #[cfg(feature = "resample")]
 pub mod resample;

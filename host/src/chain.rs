@@ -5,16 +5,19 @@ use std::sync::Arc;
 
 use oxel_shared::mip::{Pyramid, Rounding};
 
+use crate::buffer::take;
 use crate::image::Channels;
-use crate::{Alpha, Color, Format, ImageInfo};
+use crate::{Alpha, Color, Format, Image, ImageInfo, Layers};
 
 /// A chain's format and the places of its levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ChainInfo {
     pub(crate) pyramid: Pyramid,
+    pub(crate) layers: Layers,
     pub(crate) format: Format,
     pub(crate) color: Color,
     pub(crate) alpha: Alpha,
+    pub(crate) is_bottom_up: bool,
     /// The channels that the image had in its file, if it came from one.
     pub(crate) file: Option<Channels>,
 }
@@ -25,8 +28,10 @@ pub struct ChainInfo {
 pub struct LevelInfo {
     /// Its width, in pixels.
     pub width: u32,
-    /// Its height, in pixels.
+    /// The height of a layer, in pixels.
     pub height: u32,
+    /// How many layers it has, one under the other.
+    pub layers: u32,
     /// The bytes from one row to the next. Rows have no padding.
     pub pitch: usize,
     /// Where it starts: a multiple of 16.
@@ -35,7 +40,7 @@ pub struct LevelInfo {
 
 impl LevelInfo {
     pub(crate) fn bytes(&self) -> usize {
-        self.pitch * self.height as usize
+        self.pitch * self.height as usize * self.layers as usize
     }
 }
 
@@ -56,6 +61,16 @@ impl ChainInfo {
         self.alpha
     }
 
+    /// How many pictures each level has, and what they are.
+    pub fn layers(&self) -> Layers {
+        self.layers
+    }
+
+    /// Whether each picture's bottom row comes first.
+    pub fn is_bottom_up(&self) -> bool {
+        self.is_bottom_up
+    }
+
     /// The levels, largest first.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = LevelInfo> + DoubleEndedIterator + use<> {
         let info = *self;
@@ -68,10 +83,10 @@ impl ChainInfo {
     }
 
     pub(crate) fn level(&self, level: u32) -> LevelInfo {
-        let (size, texel) = (self.pyramid.size(level), self.format.storage().bytes());
+        let (size, texel) = (self.pyramid.size(level), self.format.bytes_per_pixel() as u32);
         let (pitch, offset) =
             (size.x as usize * texel as usize, self.pyramid.offset(level, texel) as usize);
-        LevelInfo { width: size.x, height: size.y, pitch, offset }
+        LevelInfo { width: size.x, height: size.y, layers: self.pyramid.layers, pitch, offset }
     }
 
     /// The chain that has `image` alone.
@@ -80,13 +95,26 @@ impl ChainInfo {
         let pyramid =
             Pyramid { levels: 1, ..Pyramid::full([width, height].into(), Rounding::Down) };
         let alpha = alpha.within(format);
-        Self { pyramid, format, color, alpha, file }
+        Self { pyramid, layers: Layers::Single, format, color, alpha, is_bottom_up: false, file }
     }
 
-    /// A level, as an image.
+    /// A level, with all its layers, as an image.
     pub(crate) fn image(&self, level: u32) -> ImageInfo {
-        let (Self { format, color, alpha, file, .. }, size) = (*self, self.pyramid.size(level));
+        let (Self { format, color, alpha, file, .. }, size) = (*self, self.pyramid.stacked(level));
         ImageInfo { width: size.x, height: size.y, format, color, alpha, file }
+    }
+
+    /// The bytes of each level, from those of level 0 and those of the others, packed.
+    pub(crate) fn split<'a>(
+        &self,
+        base: &'a mut [u8],
+        mut lower: &'a mut [u8],
+    ) -> Vec<&'a mut [u8]> {
+        let part = |level| {
+            let (place, next) = (self.level(level), self.level(level + 1));
+            &mut take(&mut lower, next.offset - place.offset)[..place.bytes()]
+        };
+        [base].into_iter().chain((1..self.pyramid.levels).map(part)).collect()
     }
 
     /// The size of the levels after level 0, packed.
@@ -101,15 +129,17 @@ impl ChainInfo {
 pub struct Level<'a> {
     /// Its width, in pixels.
     pub width: u32,
-    /// Its height, in pixels.
+    /// The height of a layer, in pixels.
     pub height: u32,
+    /// How many layers it has, one under the other.
+    pub layers: u32,
     /// The bytes from one row to the next. Rows have no padding.
     pub pitch: usize,
     /// Its `VkFormat`. There is none for a gamma, or for sRGB in a format with no sRGB form.
     pub vulkan_format: Option<u32>,
     /// Its `DXGI_FORMAT`, likewise.
     pub dxgi_format: Option<u32>,
-    /// Its pixels, top row first.
+    /// Its pixels, layer after layer.
     pub bytes: &'a [u8],
 }
 
@@ -122,9 +152,14 @@ pub struct Chain {
     /// The other levels, packed.
     pub(crate) lower: Vec<u8>,
     pub(crate) made_on: Option<String>,
+    pub(crate) read_from: Option<&'static str>,
 }
 
 impl Chain {
+    pub(crate) fn new(info: ChainInfo, base: Arc<Vec<u8>>, lower: Vec<u8>) -> Self {
+        Self { info, base, lower, made_on: None, read_from: None }
+    }
+
     /// Its format and the sizes of its levels.
     pub fn info(&self) -> ChainInfo {
         self.info
@@ -136,6 +171,7 @@ impl Chain {
         self.info.levels().map(move |level| Level {
             width: level.width,
             height: level.height,
+            layers: level.layers,
             pitch: level.pitch,
             vulkan_format: format.vulkan(color),
             dxgi_format: format.dxgi(color),
@@ -150,12 +186,26 @@ impl Chain {
     pub fn made_on(&self) -> Option<&str> {
         self.made_on.as_deref()
     }
+
+    /// The kind of container that it was read from, such as `KTX2 with Zstandard`.
+    pub fn read_from(&self) -> Option<&str> {
+        self.read_from
+    }
+}
+
+/// The chain that has the image alone.
+impl From<&Image<'_>> for Chain {
+    fn from(image: &Image) -> Self {
+        Self::new(ChainInfo::of(&image.info()), image.share(), Vec::new())
+    }
 }
 
 /// Chains are equal when their pixels are, and mean the same.
 impl PartialEq for Chain {
     fn eq(&self, other: &Self) -> bool {
-        let meaning = |chain: &Self| (chain.info.format, chain.info.color, chain.info.alpha);
+        let meaning = |Self { info, .. }: &Self| {
+            (info.layers, info.format, info.color, info.alpha, info.is_bottom_up)
+        };
         meaning(self) == meaning(other) && self.levels().eq(other.levels())
     }
 }

@@ -9,7 +9,7 @@ use crate::gpu::Gpu;
 use crate::progress::{Meter, Progress};
 use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
 use crate::{Curve, FractalOptions, Polylines, Result, TessellateOptions};
-use crate::{fractal, kuwahara, mip, resample, tessellate};
+use crate::{bake, fractal, kuwahara, resample, tessellate};
 
 /// Seconds to start the driver, open a card and load a kernel.
 const GPU_START: f64 = 0.6;
@@ -66,10 +66,10 @@ impl Device {
 
     /// Makes `image`'s mip chain.
     pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
-        let recipe = mip::Recipe::new(image.info(), options)?;
-        match self.gpu_for(mip::cpu::seconds(&recipe), recipe.transfer_bytes()) {
-            Some(gpu) => mip::cuda::make(gpu, image, recipe),
-            None => mip::cpu::make(image, &recipe),
+        let bake = bake::Bake::new(image.info(), options)?;
+        match self.gpu_for(bake::cpu::seconds(&bake), bake.transfer_bytes()) {
+            Some(gpu) => bake::cuda::make(gpu, image, bake),
+            None => bake::cpu::make(image, &bake),
         }
     }
 

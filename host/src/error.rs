@@ -34,6 +34,14 @@ pub enum Error {
         /// The most pixels allowed.
         limit: u64,
     },
+    /// A layer is not like the first.
+    #[error("layer {index}: {reason}")]
+    Layer {
+        /// Its place among the layers, from 0.
+        index: usize,
+        /// How it differs.
+        reason: String,
+    },
     /// A curve cannot be tessellated.
     #[error("curve {index}: {reason}")]
     Curve {

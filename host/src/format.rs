@@ -2,8 +2,12 @@
 
 use std::fmt;
 
+use oxel_shared::bake::arrange::{Arrangement, Pick};
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::transfer::Transfer;
+
+use crate::Result;
+use crate::error::require;
 
 /// What colour values stand for. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,18 +63,18 @@ impl Alpha {
 
     /// What it means in `format`, which may have none.
     pub(crate) fn within(self, format: Format) -> Self {
-        if format.storage().channels < 4 { Self::Independent } else { self }
+        if format.has_alpha() { self } else { Self::Independent }
     }
 }
 
 /// Declares each format once: its storage, then its Vulkan and DXGI numbers, linear and sRGB.
 macro_rules! formats {
-    ($($name:ident $text:literal $channels:literal x $sample:ident, $vulkan:expr, $dxgi:expr;)*) => {
+    ($($(#[$note:meta])* $name:ident $text:literal $channels:literal x $sample:ident, $vulkan:expr, $dxgi:expr;)*) => {
         /// How a pixel is stored. Channels are in the order red, green, blue, alpha, and little-endian.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Format {
-            $(#[doc = concat!(stringify!($channels), " × `", stringify!($sample), "`.")] $name,)*
+            $(#[doc = concat!(stringify!($channels), " × `", stringify!($sample), "`.")] $(#[$note])* $name,)*
         }
 
         impl Format {
@@ -100,12 +104,16 @@ formats! {
     R32F    "r32f"    1 x F32, [100],    [41];
     Rg32F   "rg32f"   2 x F32, [103],    [16];
     Rgba32F "rgba32f" 4 x F32, [109],    [2];
+    /// With blue first. Only a chain has it.
+    Bgra8   "bgra8"   4 x U8,  [44, 50], [87, 91];
+    /// Stored in 4 bytes, as three mantissas under one exponent, with no alpha. Only a chain has it.
+    Rgb9E5  "rgb9e5"  4 x F32, [123],    [67];
 }
 
 impl Format {
     /// The size of a pixel.
     pub fn bytes_per_pixel(self) -> usize {
-        self.storage().bytes() as usize
+        if self == Self::Rgb9E5 { 4 } else { self.storage().bytes() as usize }
     }
 
     /// Its `VkFormat`, if Vulkan has one that says `color`.
@@ -118,13 +126,45 @@ impl Format {
         color.number(self.row().3)
     }
 
+    /// The layout of the format that it is [filtered as](Self::filtered_as).
     pub(crate) fn storage(self) -> Storage {
         self.row().1
     }
 
+    /// Whether it has a fourth channel.
+    pub fn has_alpha(self) -> bool {
+        self.storage().channels == 4 && self != Self::Rgb9E5
+    }
+
+    /// Itself, unless only a chain has it.
+    pub(crate) fn filtered_as(self) -> Self {
+        Self::stored_as(self.storage())
+    }
+
+    pub(crate) fn require_filterable(self) -> Result<()> {
+        require!(self == self.filtered_as(), "only a mip chain can be {self}");
+        Ok(())
+    }
+
+    /// The way to it from texels in `other`.
+    pub(crate) fn arranged_from(self, other: Self) -> Arrangement {
+        Arrangement {
+            picks: if self == Self::Bgra8 { Pick::BGRA } else { Pick::RGBA },
+            shares_exponent: (self == Self::Rgb9E5).into(),
+            ..Arrangement::between(other.storage(), self.storage())
+        }
+    }
+
+    pub(crate) fn with_four_channels(self) -> Self {
+        Self::stored_as(Storage { channels: 4, ..self.storage() })
+    }
+
     /// The format with the same channels, of another type.
     pub(crate) fn with_sample(self, sample: Sample) -> Self {
-        let wanted = Storage { sample, ..self.storage() };
+        Self::stored_as(Storage { sample, ..self.storage() })
+    }
+
+    fn stored_as(wanted: Storage) -> Self {
         *Self::ALL.iter().find(|format| format.storage() == wanted).expect("every pair is a format")
     }
 

@@ -35,6 +35,7 @@ impl ImageInfo {
     /// Describes pixels in memory: sRGB if they are [`Format::Rgba8`], otherwise linear, and with
     /// [`Alpha::Weighted`]. A side is 1 to 2³⁰.
     pub fn new(width: u32, height: u32, format: Format) -> Result<Self> {
+        format.require_filterable()?;
         require!(width > 0 && height > 0, "an image of {width}x{height} has no pixels");
         require!(
             width.max(height) <= MAX_SIDE && u64::from(width) * u64::from(height) <= MAX_PIXELS,
@@ -74,9 +75,22 @@ impl ImageInfo {
         self.format.storage().channels == 4 && !self.file.is_some_and(|channels| channels.opaque)
     }
 
+    pub(crate) fn is_grey(&self) -> bool {
+        self.format.storage().channels == 1 || self.file.is_some_and(|channels| channels.grey)
+    }
+
+    /// The same at another size, if that is allowed.
+    pub(crate) fn resized(self, width: u32, height: u32) -> Result<Self> {
+        Self::new(width, height, self.format).map(|_| Self { width, height, ..self })
+    }
+
     /// The colour that it has in another format, unless one is asked for.
     pub(crate) fn color_in(&self, format: Format) -> Color {
-        if format == self.format || format == Format::Rgba8 { self.color } else { Color::Linear }
+        if format == self.format || format.filtered_as() == Format::Rgba8 {
+            self.color
+        } else {
+            Color::Linear
+        }
     }
 
     pub(crate) fn row_bytes(&self) -> usize {
@@ -102,6 +116,7 @@ impl ImageInfo {
 
     /// Checks that rows `stride` bytes apart do not overlap, and returns the bytes that they span.
     pub(crate) fn span(&self, stride: usize) -> Result<usize> {
+        self.format.require_filterable()?;
         let row = self.row_bytes();
         require!(stride >= row, "rows of {row} bytes cannot be {stride} bytes apart");
         let span =
@@ -189,6 +204,13 @@ impl<'a> Image<'a> {
 
     pub(crate) fn row(&self, y: u32) -> &[u8] {
         &self.bytes()[y as usize * self.stride..][..self.info.row_bytes()]
+    }
+
+    /// Layer `layer` of those of `height` rows each.
+    pub(crate) fn layer(&self, layer: u32, height: u32) -> Image<'_> {
+        let rows = &self.bytes()[(layer * height) as usize * self.stride..];
+        Image::borrowed(ImageInfo { height, ..self.info }, rows, self.stride)
+            .expect("it lies in the image")
     }
 
     /// The packed pixels, copied only if they are borrowed.

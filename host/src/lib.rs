@@ -15,6 +15,7 @@
 //! wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
 mod ahead;
+mod bake;
 mod buffer;
 mod chain;
 mod device;
@@ -26,7 +27,9 @@ mod format;
 mod fractal;
 pub mod gpu;
 mod image;
+mod inspect;
 mod kuwahara;
+mod layers;
 mod mip;
 mod options;
 mod progress;
@@ -35,18 +38,21 @@ mod simd;
 mod tessellate;
 mod vector;
 
+pub use bake::Swizzle;
 pub use chain::{Chain, ChainInfo, Level, LevelInfo};
 pub use device::Device;
 #[cfg(feature = "svg")]
 pub use drawing::Drawing;
 pub use error::{Error, Result};
-pub use file::{Container, DEFAULT_MAX_PIXELS, FileFormat};
+pub use file::{Container, DEFAULT_MAX_PIXELS, DdsHeader, FileFormat, SaveOptions};
 pub use format::{Alpha, Color, Format};
 pub use fractal::{FractalOptions, Palette, Precision};
 pub use glam::Vec2;
 pub use image::{Image, ImageInfo};
+pub use inspect::Difference;
 pub use kuwahara::{KuwaharaLevel, KuwaharaOptions};
-pub use mip::{MipOptions, Round};
+pub use layers::Layers;
+pub use mip::{MipOptions, Normal, Round};
 pub use oxel_shared::tessellate::Curve;
 pub use resample::{Filter, ResampleOptions, Size, Wrap};
 pub use tessellate::{Polylines, Rule, TessellateOptions};

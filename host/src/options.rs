@@ -18,7 +18,13 @@ pub struct PixelOptions {
 }
 
 impl PixelOptions {
+    /// For an operation whose result is an image.
     pub fn check(&self) -> Result<()> {
+        self.format.map_or(Ok(()), Format::require_filterable)?;
+        self.check_colors()
+    }
+
+    pub fn check_colors(&self) -> Result<()> {
         let (low, high) = GAMMAS.into_inner();
         for color in [self.color, self.output_color] {
             if let Some(Color::Gamma(gamma)) = color {

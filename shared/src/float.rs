@@ -94,6 +94,17 @@ pub fn reciprocal<const STEPS: usize>(x: f32) -> f32 {
     estimate
 }
 
+/// `1 / √x` for a positive, normal `x`. Halving and negating the bits is right to 3.5%. Two Newton steps
+/// leave 5·10⁻⁶, and three leave only rounding.
+#[inline(always)]
+pub fn inverse_root<const STEPS: usize>(x: f32) -> f32 {
+    let mut estimate = f32::from_bits(0x5f37_5a86_u32.wrapping_sub(x.to_bits() >> 1));
+    for _ in 0..STEPS {
+        estimate *= (estimate * estimate).fma(-0.5 * x, 1.5);
+    }
+    estimate
+}
+
 /// `x` to the power `exponent`, for a positive, normal `x`. A result that underflows is zero.
 ///
 /// The relative error is under 10⁻⁶ for results in 2⁻¹⁰..2¹⁰.
@@ -146,6 +157,17 @@ mod tests {
             let error = |estimate: f32| (f64::from(estimate) * f64::from(x) - 1.0).abs();
             assert!(error(reciprocal::<2>(x)) < 7e-6, "{x}");
             assert!(error(reciprocal::<3>(x)) < 1e-7, "{x}");
+        }
+    }
+
+    #[test]
+    fn the_inverse_root_keeps_its_bounds() {
+        for x in floats(exp2i(-100), exp2i(100)) {
+            let error = |estimate: f32| (f64::from(estimate) * f64::from(x).sqrt() - 1.0).abs();
+            assert!(
+                error(inverse_root::<2>(x)) < 5e-6 && error(inverse_root::<3>(x)) < 2e-7,
+                "{x}"
+            );
         }
     }
 

@@ -8,6 +8,7 @@
 #![cfg_attr(target_arch = "nvptx64", feature(core_intrinsics, f16, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
+pub mod bake;
 mod bytes;
 pub mod codec;
 pub mod float;

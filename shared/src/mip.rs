@@ -29,30 +29,32 @@ pub enum Rounding {
     Up,
 }
 
-/// The sizes of a chain's levels.
+/// The sizes of a chain's levels. Each level holds its layers one under the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(C)]
 pub struct Pyramid {
-    /// The size of level 0.
+    /// The size of a layer of level 0.
     pub base: UVec2,
     /// How many levels there are, level 0 included.
     pub levels: u32,
+    /// How many layers each has.
+    pub layers: u32,
     /// How odd sides are halved.
     pub rounding: Rounding,
 }
 
 impl Pyramid {
-    /// The chain that goes down to 1×1.
+    /// The chain of one layer that goes down to 1×1.
     pub fn full(base: UVec2, rounding: Rounding) -> Self {
         let longest = base.max_element();
         let halvings = match rounding {
             Rounding::Down => longest.ilog2(),
             Rounding::Up => longest.next_power_of_two().ilog2(),
         };
-        Self { base, levels: halvings + 1, rounding }
+        Self { base, levels: halvings + 1, layers: 1, rounding }
     }
 
-    /// The size of `level`, which may lie past the last one.
+    /// The size of a layer of `level`, which may lie past the last one.
     #[inline(always)]
     pub fn size(self, level: u32) -> UVec2 {
         let side = |base: u32| match self.rounding {
@@ -62,10 +64,23 @@ impl Pyramid {
         UVec2::new(side(self.base.x), side(self.base.y))
     }
 
-    /// How many texels `level` has.
+    /// The size of `level`, with all its layers.
+    #[inline(always)]
+    pub fn stacked(self, level: u32) -> UVec2 {
+        self.size(level) * UVec2::new(1, self.layers)
+    }
+
+    /// How many texels a layer of `level` has.
+    #[inline(always)]
+    pub fn area(self, level: u32) -> u64 {
+        let size = self.size(level);
+        u64::from(size.x) * u64::from(size.y)
+    }
+
+    /// How many texels `level` has, in all its layers.
     #[inline(always)]
     pub fn texels(self, level: u32) -> u64 {
-        let size = self.size(level);
+        let size = self.stacked(level);
         u64::from(size.x) * u64::from(size.y)
     }
 

@@ -31,7 +31,10 @@ fn a_files_name_stays_text() {
         [&report["output"], &report["color"], &report["alpha"]],
         [name, "linear", "independent"]
     );
-    assert_eq!(folder.run(&format!("mip {name} -o a.dds")).stderr.lines().count(), 1);
+    assert_eq!(
+        folder.run(&format!("mip {name} -o a.dds --max-pixels 1")).stderr.lines().count(),
+        1
+    );
 }
 
 #[test]
@@ -128,7 +131,7 @@ fn a_failure_is_one_line_that_names_the_file_and_leaves_the_old_output() {
         ("empty.png -o old.ktx2", 1, "empty.png: the file is empty"),
         ("text.png -o old.ktx2", 1, "text.png: it is not a PNG"),
         ("gone.png -o old.ktx2", 1, "gone.png: "),
-        ("taken.dds -o old.ktx2", 1, "taken.dds: "),
+        ("taken.dds -o old.ktx2", 2, "old.ktx2: the output of several inputs, a folder"),
         (
             "in.png -o old.ktx2 --max-pixels 739",
             1,

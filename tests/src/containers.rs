@@ -1,12 +1,10 @@
 //! KTX2 and DDS, read back field by field at the offsets that their specifications give.
 
-use std::fs::File;
-use std::process::Command;
+mod peers;
+mod reading;
 
-use oxel::{Alpha, Chain, Color, Device, Format, MipOptions, Round};
+use oxel::{Alpha, Chain, Color, Device, Format, Image, Layers, MipOptions, Round, SaveOptions};
 use oxel_tests::pixels::{self, FORMATS};
-
-use crate::support::data;
 
 fn chain(width: u32, height: u32, format: Format, options: MipOptions) -> Chain {
     Device::cpu().mip(&pixels::patchy(width, height, format, 1), &options.format(format)).unwrap()
@@ -22,6 +20,36 @@ fn dds(chain: &Chain) -> Vec<u8> {
     let mut file = Vec::new();
     chain.write_dds(&mut file).unwrap();
     file
+}
+
+/// A texture of `layers`, each `width` by `height`, in any format.
+fn texture(width: u32, height: u32, layers: Layers, format: Format, options: MipOptions) -> Chain {
+    let layer = |seed: u32| pixels::patchy(width, height, Format::Rgba8, seed.into());
+    let stack = Image::stack(&Vec::from_iter((0..layers.count()).map(layer))).unwrap();
+    Device::cpu().mip(&stack, &options.layers(layers).format(format)).unwrap()
+}
+
+/// Every format in every shape, and with every tag.
+fn every_kind() -> impl Iterator<Item = Chain> {
+    FORMATS.into_iter().chain([Format::Bgra8, Format::Rgb9E5]).flat_map(|format| {
+        let new = MipOptions::new;
+        let srgb = if format.vulkan(Color::Srgb).is_some() { Color::Srgb } else { Color::Linear };
+        [
+            (13, 7, Layers::Single, new().color(Color::Srgb).output_color(srgb)),
+            (1, 1, Layers::Single, new().data()),
+            (64, 1, Layers::Single, new().alpha(Alpha::Premultiply).levels(2)),
+            (5, 3, Layers::Array(3), new().flip_y(true)),
+            (6, 6, Layers::Cube, new()),
+            (3, 3, Layers::CubeArray(2), new().levels(1)),
+        ]
+        .map(|(width, height, layers, options)| texture(width, height, layers, format, options))
+    })
+}
+
+/// The file, unless the container cannot hold the chain.
+fn saved(chain: &Chain, extension: &str, options: SaveOptions) -> Option<Vec<u8>> {
+    let file = tempfile::Builder::new().suffix(extension).tempfile().unwrap();
+    chain.save_with(&file, options).ok().map(|()| std::fs::read(&file).unwrap())
 }
 
 fn word(file: &[u8], at: usize) -> usize {
@@ -88,31 +116,6 @@ fn format_numbers_are_those_of_vulkan_and_dxgi() {
 }
 
 #[test]
-#[ignore = "needs the `ktx` program of KTX-Software"]
-fn ktx_validate_passes_every_kind_with_no_warning() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("a.ktx2");
-    let validates = || {
-        let mut ktx = Command::new("ktx");
-        ktx.args(["validate", "--warnings-as-errors"]).arg(&path).status().unwrap().success()
-    };
-    let new = MipOptions::new;
-    for format in FORMATS {
-        let srgb = if pixels::layout(format).0.bytes() == 1 { Color::Srgb } else { Color::Linear };
-        for options in
-            [new().color(srgb), new().data(), new().alpha(Alpha::Premultiply), new().levels(2)]
-        {
-            for (width, height) in [(13, 7), (1, 1), (64, 1)] {
-                chain(width, height, format, options.clone()).save(&path).unwrap();
-                assert!(validates(), "{width}x{height} {format} with {options:?}");
-            }
-        }
-    }
-    File::options().write(true).open(&path).unwrap().set_len(100).unwrap();
-    assert!(!validates(), "a file that is cut short");
-}
-
-#[test]
 fn containers_say_what_colour_and_alpha_mean() {
     // KTX2's primaries, transfer function and flags, and DDS's alpha mode.
     let tags = |options| {
@@ -139,46 +142,28 @@ fn a_chain_that_a_container_cannot_hold_is_refused() {
 }
 
 #[test]
-fn what_is_written_reads_back() {
-    for format in FORMATS {
-        for options in [
-            MipOptions::new(),
-            MipOptions::new().data().levels(1),
-            MipOptions::new().alpha(Alpha::Premultiply),
-        ] {
-            let chain = chain(13, 7, format, options);
-            for file in [ktx2(&chain), dds(&chain)] {
-                assert_eq!(Chain::read(&file[..]).unwrap(), chain);
-            }
-        }
-    }
+fn ktx2_goes_level_by_level_and_dds_layer_by_layer() {
+    let cubes = texture(2, 2, Layers::CubeArray(2), Format::R8, MipOptions::new());
+    let picture = |level, layer| cubes.image(level, layer).unwrap().packed().to_vec();
+    let file = ktx2(&cubes);
+    assert_eq!([32, 36].map(|at| word(&file, at)), [2, 6]);
+    assert_eq!(
+        file[word(&file, 80)..],
+        Vec::from_iter((0..12).flat_map(|layer| picture(0, layer)))
+    );
+    let file = dds(&cubes);
+    assert_eq!([108, 112, 136, 140].map(|at| word(&file, at)), [0x401008, 0xfe00, 4, 2]);
+    assert_eq!(
+        file[148..],
+        Vec::from_iter((0..12).flat_map(|layer| [picture(0, layer), picture(1, layer)].concat()))
+    );
 }
 
 #[test]
-fn a_damaged_container_is_an_error_and_never_a_panic() {
-    let chain = chain(5, 3, Format::Rgba8, MipOptions::new());
-    for (file, width_at) in [(ktx2(&chain), 20), (dds(&chain), 16)] {
-        assert!((0..file.len()).all(|length| Chain::read(&file[..length]).is_err()));
-        for at in (0..file.len()).step_by(4) {
-            for lie in [0, 1 << 29, u32::MAX] {
-                let damaged = [&file[..at], &lie.to_le_bytes(), &file[at + 4..]].concat();
-                assert!(Chain::read(&damaged[..]).is_err() || at != width_at);
-            }
-        }
-    }
-}
-
-#[test]
-#[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_other_tools_containers_read_or_are_refused_by_name() {
-    let read = |name| Chain::read(File::open(data("containers").join(name)).unwrap());
-    let summary = |name| {
-        let chain = read(name).unwrap();
-        (chain.levels().next().unwrap().width, chain.levels().len(), chain.info().color())
+fn ktx2_says_when_the_bottom_row_is_first() {
+    let says = |flips| {
+        let file = ktx2(&chain(2, 2, Format::Rgba8, MipOptions::new().flip_y(flips)));
+        file[word(&file, 56) + 4..].starts_with(b"KTXorientation\0ru\0")
     };
-    assert_eq!(summary("valid_R8G8B8A8_SRGB_2D_MIP.ktx2"), (8, 4, Color::Srgb));
-    assert_eq!(summary("dx10_rgba8_srgb_mips.dds"), (129, 8, Color::Srgb));
-    assert_eq!(summary("nvtt_dx10_rgba8_mips.dds"), (129, 8, Color::Linear));
-    assert!(read("arraytex_7_mipmap_reference_u.ktx2").unwrap_err().to_string().contains("layers"));
-    assert!(read("dx9_rgba8_mips.dds").unwrap_err().to_string().contains("legacy"));
+    assert_eq!([says(false), says(true)], [false, true]);
 }

@@ -1,5 +1,6 @@
 //! The right results in f64, straight from their definitions.
 
+pub mod bake;
 pub mod fractal;
 pub mod kuwahara;
 pub mod resample;

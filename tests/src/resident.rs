@@ -180,6 +180,9 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let source = gpu.wrap_image(info, pixels.as_device_ptr().as_raw(), 4 * 1001).unwrap();
         let plan = gpu.plan_mip(info, &MipOptions::new()).unwrap();
         let chain = plan.alloc_chain().unwrap();
+        let cutout = MipOptions::new().coverage(0.5).flip_y(true).format(Format::Bgra8);
+        let baker = gpu.plan_mip(info, &cutout).unwrap();
+        let baked = baker.alloc_chain().unwrap();
         let blur = gpu.plan_resample(info, &ResampleOptions::blur(15.0)).unwrap();
         let blurred = blur.alloc_image().unwrap();
         let brush = gpu.plan_kuwahara(info, &KuwaharaOptions::new()).unwrap();
@@ -195,6 +198,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
         assert_eq!(sys::cuStreamBeginCapture_v2(raw, mode), CUDA_SUCCESS);
         plan.run(&source, &chain).unwrap();
+        baker.run(&source, &baked).unwrap();
         blur.run(&source, &blurred).unwrap();
         brush.run(&source, &painted).unwrap();
         fractal.run(&julia, &drawn).unwrap();
@@ -211,6 +215,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
             assert_eq!(sys::cuStreamSynchronize(ptr::null_mut()), CUDA_SUCCESS);
             assert_eq!(sys::cuGraphLaunch(replay, raw), CUDA_SUCCESS);
             assert_eq!(chain.download().unwrap(), on_cpu(&image));
+            assert_eq!(baked.download().unwrap(), Device::cpu().mip(&image, &cutout).unwrap());
             let expected = Device::cpu().resample(&image, &ResampleOptions::blur(15.0));
             assert_eq!(blurred.download().unwrap(), expected.unwrap());
             let expected = Device::cpu().kuwahara(&image, &KuwaharaOptions::new());

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod bake;
 mod cli;
 mod command;
 mod containers;

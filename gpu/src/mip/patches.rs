@@ -12,7 +12,7 @@ use oxel_std::grid::block_stride;
 use oxel_std::thread::{sync_threads, thread_idx_x};
 use oxel_std::{Global, Shared, device, unroll};
 
-use super::{Work, carried, place};
+use super::work::{Work, carried, place};
 use crate::surface::Surface;
 
 /// A thread's texel in every patch. A patch's levels lie one after another in shared memory, in the
@@ -63,9 +63,10 @@ impl<C: Codec> Work<'_, C> {
             let arrival = self.grid.arrive();
             let stage = Stage::below(top, pyramid);
             arrival.wait(); // The stage reads what other blocks carried.
-            for patch in block_stride(stage.patches.x * stage.patches.y) {
-                let patch = place(patch, stage.patches.x);
-                self.reduce_patch(stage, role, record, patch * stage.patch, carry, memory);
+            let each = stage.patches.x * stage.patches.y;
+            for patch in block_stride(each * pyramid.layers) {
+                let corner = place(patch % each, stage.patches.x) * stage.patch;
+                self.reduce_patch(stage, role, record, (corner, patch / each), carry, memory);
             }
             (top, carry) = (stage.bottom, carry.offset(pyramid.texels(top)));
         }
@@ -86,7 +87,7 @@ impl<C: Codec> Work<'_, C> {
         stage: Stage,
         role: Role,
         record: LevelRecord,
-        corner: UVec2,
+        (corner, layer): (UVec2, u32),
         carry: Global<Texel>,
         memory: Shared<Texel>,
     ) {
@@ -100,7 +101,8 @@ impl<C: Codec> Work<'_, C> {
         let mut texel = Texel::ZERO;
         if needed & (role.depth == 1) {
             texel = self.reduce_taps(record, x, y, |column, row| {
-                carried(carry, across.from, tap_columns[column], tap_rows[row]).load()
+                carried(carry, across.from, tap_columns[column], layer * down.from + tap_rows[row])
+                    .load()
             });
             memory.offset(thread_idx_x()).store(texel);
         }
@@ -119,6 +121,7 @@ impl<C: Codec> Work<'_, C> {
         sync_threads(); // The next patch overwrites this one.
 
         if needed & (x < columns.owned_end) & (y < rows.owned_end) {
+            let y = layer * down.to + y;
             if level == stage.bottom && level + 1 < pyramid.levels {
                 carried(carry.offset(pyramid.texels(stage.top)), across.to, x, y).store(texel);
             }

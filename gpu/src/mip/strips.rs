@@ -13,7 +13,7 @@ use oxel_std::grid::warp_stride;
 use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, warp_shuffle_down};
 use oxel_std::{Global, device, unroll};
 
-use super::carried;
+use super::work::carried;
 use crate::surface::Surface;
 
 /// A stage of strips, as each thread sees it.
@@ -27,6 +27,10 @@ pub(super) struct Sweep<'a, C> {
     pub carry: Global<Texel>,
     /// How many levels the chain has.
     pub levels: u32,
+    /// The layer of the strip at hand.
+    pub layer: u32,
+    /// Whether texels are so wide that only one row of them has registers to wait in while it encodes.
+    pub is_crowded: bool,
 }
 
 /// The second and third taps of a row of the first level: four columns of two rows.
@@ -50,11 +54,12 @@ struct Walk {
 
 impl<C: Codec> Sweep<'_, C> {
     #[device]
-    pub(super) unsafe fn run(self) {
+    pub(super) unsafe fn run(self, layers: u32) {
         let Strips { count, height, halvings, .. } = *self.strips;
-        for strip in warp_stride(count.x * count.y) {
-            let (x, top) = (strip % count.x * STRIP_WIDTH + lane_id(), strip / count.x * height);
-            self.reduce_strip(x, top, (top + height).min(halvings[1][1].to));
+        for strip in warp_stride(count.x * count.y * layers) {
+            let (x, band) = (strip % count.x * STRIP_WIDTH + lane_id(), strip / count.x);
+            let (layer, top) = (band / count.y, band % count.y * height);
+            Self { layer, ..self }.reduce_strip(x, top, (top + height).min(halvings[1][1].to));
         }
     }
 
@@ -79,9 +84,10 @@ impl<C: Codec> Sweep<'_, C> {
             let taps = [upper, self.step(&mut walk), self.step(&mut walk)];
             let texel = down.reduce(codec, y2 as i32, taps);
             upper = taps[2];
-            self.level(1).at(x2, y2).store_if(writes, codec.encode(texel, level));
+            let row = self.layer * down.to + y2;
+            self.level(1).at(x2, row).store_if(writes, codec.encode(texel, level));
             if writes & (level + 1 < self.levels) {
-                carried(self.carry, across.to, x2, y2).store(texel);
+                carried(self.carry, across.to, x2, row).store(texel);
             }
         }
     }
@@ -92,15 +98,24 @@ impl<C: Codec> Sweep<'_, C> {
         let (codec, [[across, down], [across_2, _]]) = (self.codec, self.strips.halvings);
         let Walk { x1, y1, taps, .. } = *walk;
         let (middle, lower) = (self.halve_row(x1, taps[0]), self.halve_row(x1, taps[1]));
-        walk.taps = self.load_taps(x1, walk.last.min(y1 + 1));
+        let next = down.first_tap(walk.last.min(y1 + 1));
+        walk.taps[0] = self.load_row(x1, next + 1);
+        if !self.is_crowded {
+            walk.taps[1] = self.load_row(x1, next + 2);
+        }
         let mut texels = [Texel::ZERO; 2];
         unroll!(for I in [0, 1] {
             texels[I] = down.reduce(codec, y1, [walk.shared_row[I], middle[I], lower[I]]);
             // What lies before the first texel wraps round to past the last.
             let (x, y) = ((x1 + I as i32) as u32, y1 as u32);
             let encoded = codec.encode(texels[I], self.strips.top + 1);
-            self.level(0).at(x, y).store_if((x < across.to) & (y < walk.owned_end), encoded);
+            self.level(0)
+                .at(x, y.wrapping_add(self.layer * down.to))
+                .store_if((x < across.to) & (y < walk.owned_end), encoded);
         });
+        if self.is_crowded {
+            walk.taps[1] = self.load_row(x1, next + 2);
+        }
         (walk.y1, walk.shared_row) = (y1 + 1, lower);
         across_2.reduce(codec, walk.x2 as i32, [texels[0], texels[1], from_right(texels[0])])
     }
@@ -109,7 +124,8 @@ impl<C: Codec> Sweep<'_, C> {
     #[device]
     unsafe fn load_row(self, x1: i32, y: i32) -> [Raw; 4] {
         let [across, down] = self.strips.halvings[0];
-        let (row, x) = (self.source.at(0, down.clamp(y)), across.first_tap(x1));
+        let (row, x) =
+            (self.source.at(0, self.layer * down.from + down.clamp(y)), across.first_tap(x1));
         [
             row.at(across.clamp(x), 0).load(),
             row.at(across.clamp(x + 1), 0).load(),

@@ -12,7 +12,7 @@ use oxel_std::grid::warp_stride;
 use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, warp_shuffle_xor};
 use oxel_std::{device, unroll};
 
-use super::{Work, carried, place};
+use super::work::{Work, carried, place};
 
 const LANES_ACROSS: u32 = WARP_TILE.x / LANE_TILE.x;
 /// The most that a lane loads at a time: 32 registers.
@@ -33,7 +33,7 @@ impl<C: Codec> Work<'_, C> {
         while let Some(corner) = next {
             next = corners.next();
             // A lane past the edge has no texels, but must join the shuffles.
-            let inside = corner.cmplt(self.job.pyramid.base).all();
+            let inside = corner.cmplt(self.job.stacked).all();
             let mut halves = [Texel::ZERO; 4];
             unroll!(for BATCH in [0, 1, 2, 3] {
                 let (first, past) = (BATCH * self.batch_rows(), (BATCH + 1) * self.batch_rows());
@@ -71,7 +71,7 @@ impl<C: Codec> Work<'_, C> {
 
     #[device]
     unsafe fn load_batch(self, corner: UVec2, first_row: u32) -> Batch {
-        let corner = corner.min(self.job.pyramid.base - LANE_TILE);
+        let corner = corner.min(self.job.stacked - LANE_TILE);
         let first = self.source().at(corner.x, corner.y + first_row);
         let mut rows = Batch::default();
         unroll!(for ROW in [0, 1, 2, 3, 4, 5, 6, 7] {

@@ -1,71 +1,205 @@
-//! DDS, with the DX10 header.
+//! DDS, with the DX10 header or the legacy one. Its data goes layer by layer, each with all its levels.
 
 use std::io::{self, Write};
 
 use ddsfile::{
-    AlphaMode, D3D10ResourceDimension, DxgiFormat, FourCC, Header, Header10, PixelFormatFlags,
+    AlphaMode, Caps, Caps2, D3D10ResourceDimension, DxgiFormat, FourCC, Header, Header10,
 };
+use ddsfile::{MiscFlag, PixelFormat, PixelFormatFlags};
 use glam::UVec2;
 use num_traits::FromPrimitive;
 
-use super::Contents;
+use super::contents::{Contents, Texels, unlike_header};
+use super::{DdsHeader, format_number};
 use crate::error::require;
-use crate::{Alpha, Chain, Error, Format, Result};
+use crate::{Alpha, Chain, Color, Error, Format, Layers, Result};
 
 pub const MAGIC: &[u8] = b"DDS ";
+const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
 
-pub fn write(chain: &Chain, dxgi_format: u32, writer: &mut impl Write) -> Result<()> {
+/// How the legacy header names a format.
+#[derive(Clone, Copy, PartialEq)]
+enum Legacy {
+    /// A `D3DFORMAT`, in the place of four letters.
+    Number(u32),
+    /// The bits of red, green, blue and alpha.
+    Masks([u32; 4]),
+    Luminance,
+}
+
+const LEGACY: [(Texels, Legacy); 16] = {
+    use {Format::*, Legacy::*, Texels::*};
+    [
+        (Exact(Rgba8), Masks([0xff, 0xff00, 0xff_0000, 0xff00_0000])),
+        (Exact(Bgra8), Masks([0xff_0000, 0xff00, 0xff, 0xff00_0000])),
+        (Opaque(Rgba8, 3), Masks([0xff, 0xff00, 0xff_0000, 0])),
+        (Opaque(Rgba8, 4), Masks([0xff, 0xff00, 0xff_0000, 0])),
+        (Opaque(Bgra8, 3), Masks([0xff_0000, 0xff00, 0xff, 0])),
+        (Opaque(Bgra8, 4), Masks([0xff_0000, 0xff00, 0xff, 0])),
+        (Exact(Rg16), Masks([0xffff, 0xffff_0000, 0, 0])),
+        (Exact(R8), Luminance),
+        (Exact(R16), Luminance),
+        (Exact(Rgba16), Number(36)),
+        (Exact(R16F), Number(111)),
+        (Exact(Rg16F), Number(112)),
+        (Exact(Rgba16F), Number(113)),
+        (Exact(R32F), Number(114)),
+        (Exact(Rg32F), Number(115)),
+        (Exact(Rgba32F), Number(116)),
+    ]
+};
+
+pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<()> {
     let (info, level) = (chain.info, chain.info.level(0));
+    let format = DxgiFormat::from_u32(format_number(&info, "DDS", Format::dxgi)?)
+        .expect("ddsfile knows every format");
     // `ddsfile` counts a row's bits in 32 bits.
     require!(level.pitch < 1 << 29, "a row of {} bytes is too long for DDS", level.pitch);
-    let format = DxgiFormat::from_u32(dxgi_format).expect("ddsfile knows every format");
-    let mut header = Header::new_dxgi(
-        level.height,
-        level.width,
-        None,
-        format,
-        Some(info.pyramid.levels),
-        None,
-        None,
-    )
-    .expect("ddsfile knows every format's pitch");
+    let (levels, cube) = (Some(info.pyramid.levels), info.layers.is_cube().then_some(WHOLE_CUBE));
+    let mut header = Header::new_dxgi(level.height, level.width, None, format, levels, None, cube)
+        .expect("ddsfile knows every format's pitch");
+    header.caps.set(Caps::COMPLEX, info.pyramid.levels > 1 || cube.is_some());
     // With the RGB flag beside it, some readers never look at the DX10 header.
     (header.spf.flags, header.spf.rgb_bit_count) = (PixelFormatFlags::FOURCC, None);
     let alpha = match info.alpha {
-        _ if info.format.storage().channels < 4 => AlphaMode::Unknown,
+        _ if !info.format.has_alpha() => AlphaMode::Unknown,
         Alpha::Weighted => AlphaMode::Straight,
         Alpha::Premultiply | Alpha::Premultiplied => AlphaMode::PreMultiplied,
         Alpha::Independent => AlphaMode::Custom,
     };
-    let extension = Header10::new(format, false, D3D10ResourceDimension::Texture2D, 1, alpha);
+    let (dimension, elements) = (D3D10ResourceDimension::Texture2D, info.layers.elements());
+    let mut extension =
+        Some(Header10::new(format, cube.is_some(), dimension, elements.unwrap_or(1), alpha));
+    if kind == DdsHeader::Legacy {
+        require!(elements.is_none(), "the legacy DDS header cannot hold an array");
+        (header.spf, extension) = (legacy_format(info.format)?, None);
+    }
 
     let mut head = MAGIC.to_vec();
-    header.write(&mut head).and_then(|()| extension.write(&mut head)).map_err(io::Error::other)?;
+    header.write(&mut head).map_err(io::Error::other)?;
+    extension.map_or(Ok(()), |extension| extension.write(&mut head)).map_err(io::Error::other)?;
     writer.write_all(&head)?;
-    Ok(chain.levels().try_for_each(|level| writer.write_all(level.bytes))?)
+    for layer in 0..info.pyramid.layers as usize {
+        for level in chain.levels() {
+            let bytes = level.pitch * level.height as usize;
+            writer.write_all(&level.bytes[layer * bytes..][..bytes])?;
+        }
+    }
+    Ok(())
+}
+
+fn legacy_format(format: Format) -> Result<PixelFormat> {
+    let row = LEGACY
+        .iter()
+        .find(|(texels, _)| matches!(*texels, Texels::Exact(exact) if exact == format));
+    let (_, name) =
+        row.ok_or_else(|| Error::Invalid(format!("the legacy DDS header cannot hold {format}")))?;
+    let bits = 8 * format.bytes_per_pixel() as u32;
+    let (flags, fourcc, masks) = match *name {
+        Legacy::Number(number) => (PixelFormatFlags::FOURCC, Some(FourCC(number)), [0; 4]),
+        Legacy::Luminance => (PixelFormatFlags::LUMINANCE, None, [(1 << bits) - 1, 0, 0, 0]),
+        Legacy::Masks(masks @ [.., 0]) => (PixelFormatFlags::RGB, None, masks),
+        Legacy::Masks(masks) => {
+            (PixelFormatFlags::RGB | PixelFormatFlags::ALPHA_PIXELS, None, masks)
+        }
+    };
+    let [r_bit_mask, g_bit_mask, b_bit_mask, a_bit_mask] = masks.map(Some);
+    let rgb_bit_count = fourcc.is_none().then_some(bits);
+    Ok(PixelFormat {
+        size: 32,
+        flags,
+        fourcc,
+        rgb_bit_count,
+        r_bit_mask,
+        g_bit_mask,
+        b_bit_mask,
+        a_bit_mask,
+    })
+}
+
+/// The texels that a legacy header describes, or a name for them.
+fn legacy_texels(format: &PixelFormat) -> std::result::Result<Texels, String> {
+    let masks = [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask, format.a_bit_mask]
+        .map(|mask| mask.unwrap_or(0));
+    let name = match format.fourcc {
+        Some(FourCC(number)) => Legacy::Number(number),
+        None if format.flags == PixelFormatFlags::LUMINANCE => Legacy::Luminance,
+        None => Legacy::Masks(masks),
+    };
+    let bits = format.rgb_bit_count.unwrap_or(0);
+    let has_size = |texels: &Texels| format.fourcc.is_some() || 8 * texels.bytes() == bits as usize;
+    let row = LEGACY.iter().find(|(texels, known)| *known == name && has_size(texels));
+    row.map(|row| row.0).ok_or_else(|| match name {
+        Legacy::Number(number @ ..256) => format!("D3DFORMAT {number}"),
+        Legacy::Number(letters) => format!("the format {}", letters.to_le_bytes().escape_ascii()),
+        _ if format.flags.contains(PixelFormatFlags::LUMINANCE) => {
+            format!("{bits} bits of luminance and alpha")
+        }
+        _ => format!("{bits} bits under the masks {masks:x?}"),
+    })
 }
 
 /// Reads what follows the magic number.
-pub fn read(mut rest: &[u8]) -> Result<Chain> {
-    let damaged = |error| Error::Decode(format!("damaged DDS: {error}"));
+pub fn read(mut rest: &[u8], max_pixels: u64) -> Result<Chain> {
+    let damaged = |error| match error {
+        ddsfile::Error::Io(_) => Error::Decode("the DDS header is cut short".into()),
+        other => Error::Decode(format!("the DDS header is damaged: {other}")),
+    };
     let unread = |what: &str| Error::Decode(format!("oxel does not read DDS with {what}"));
     let header = Header::read(&mut rest).map_err(damaged)?;
-    if header.spf.fourcc != Some(FourCC(FourCC::DX10)) {
-        return Err(unread("the legacy header"));
+    let is_dx10 = header.spf.fourcc == Some(FourCC(FourCC::DX10));
+    let extension = is_dx10.then(|| Header10::read(&mut rest)).transpose().map_err(damaged)?;
+    if header.depth.unwrap_or(1) > 1 {
+        return Err(unread("a 3D texture"));
     }
-    let extension = Header10::read(&mut rest).map_err(damaged)?;
-    if extension.array_size > 1 || !extension.misc_flag.is_empty() || header.depth.unwrap_or(1) > 1
-    {
-        return Err(unread("layers, faces or depth"));
-    }
-    let (format, color) = Format::numbered(extension.dxgi_format as u32, Format::dxgi)
-        .ok_or_else(|| unread(&format!("the format {:?}", extension.dxgi_format)))?;
-    let alpha = match extension.alpha_mode {
-        AlphaMode::PreMultiplied => Alpha::Premultiplied,
-        AlphaMode::Custom => Alpha::Independent,
-        _ => Alpha::Weighted,
+    let (kind, layers, (texels, color), alpha) = match extension {
+        Some(Header10 { dxgi_format, misc_flag, array_size, alpha_mode, .. }) => (
+            "DDS with the DX10 header",
+            Layers::new(
+                Some(array_size).filter(|&size| size > 1),
+                misc_flag.contains(MiscFlag::TEXTURECUBE),
+            ),
+            Texels::of_dxgi(dxgi_format as u32)
+                .ok_or_else(|| unread(&format!("the format {dxgi_format:?}")))?,
+            match alpha_mode {
+                AlphaMode::PreMultiplied => Alpha::Premultiplied,
+                AlphaMode::Custom => Alpha::Independent,
+                _ => Alpha::Weighted,
+            },
+        ),
+        None => {
+            let is_cube = header.caps2.contains(Caps2::CUBEMAP);
+            if is_cube && !header.caps2.contains(WHOLE_CUBE) {
+                return Err(unread("a cube that lacks faces"));
+            }
+            // It has no tag, so its 8-bit colour is taken as a picture's is.
+            let texels = legacy_texels(&header.spf).map_err(|name| unread(&name))?;
+            let color = if texels.format().filtered_as() == Format::Rgba8 {
+                Color::Srgb
+            } else {
+                Color::Linear
+            };
+            (
+                "DDS with the legacy header",
+                Layers::new(None, is_cube),
+                (texels, color),
+                Alpha::Weighted,
+            )
+        }
     };
     let (size, levels) =
         (UVec2::new(header.width, header.height), header.mip_map_count.unwrap_or(1));
-    Contents { size, levels, format, color, alpha }.gather(|bytes| rest.split_off(..bytes))
+    let layout = Contents { kind, size, levels, layers, texels, color, alpha, is_bottom_up: false }
+        .layout(max_pixels)?;
+
+    let sizes = Vec::from_iter(layout.stored_bytes().map(|bytes| bytes / layers.count() as usize));
+    let each: usize = sizes.iter().sum();
+    let stored = rest.get(..each * layers.count() as usize).ok_or_else(unlike_header)?;
+    layout.gather(|level, target| {
+        let start: usize = sizes[..level].iter().sum();
+        for (target, layer) in target.chunks_mut(sizes[level]).zip(stored.chunks(each)) {
+            target.copy_from_slice(&layer[start..][..target.len()]);
+        }
+        Ok(())
+    })
 }

@@ -9,16 +9,18 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use rayon::prelude::*;
 
+use super::is_container;
 use crate::buffer::{filled, zeroed};
-use crate::error::require_within;
+use crate::error::{require, require_within};
 use crate::image::Channels;
-use crate::{Alpha, Color, Error, Format, Image, ImageInfo, Result};
+use crate::{Alpha, Chain, Color, Error, Format, Image, ImageInfo, Result};
 
 /// The most pixels that [`Image::open`] takes: 32768².
 pub const DEFAULT_MAX_PIXELS: u64 = 1 << 30;
 
 impl Image<'static> {
-    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, and turns it upright.
+    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2 or DDS file, and turns it
+    /// upright.
     ///
     /// Its contents tell its format. Only TGA, which has no signature, needs its extension.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -43,11 +45,20 @@ fn decode(mut reader: impl BufRead + Seek, maybe_tga: bool, limit: u64) -> Resul
     if reader.fill_buf()?.is_empty() {
         return Err(Error::Decode("the file is empty".into()));
     }
+    if is_container(reader.fill_buf()?) {
+        let chain = Chain::read_within(reader, limit)?;
+        let layers = chain.info.layers;
+        require!(layers.count() == 1, "it is {layers}, and not one picture");
+        return chain.stacked();
+    }
     let guess = ImageReader::new(&mut reader).with_guessed_format()?.format();
     let format =
         guess.filter(ImageFormat::reading_enabled).or(maybe_tga.then_some(ImageFormat::Tga));
-    let unknown =
-        || Error::Decode("it is not a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR image".into());
+    let unknown = || {
+        Error::Decode(
+            "it is not a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2 or DDS image".into(),
+        )
+    };
     let file_format = format.ok_or_else(unknown)?;
     if file_format == ImageFormat::Jpeg {
         require_whole_jpeg(&mut reader)?;

@@ -10,7 +10,7 @@ use oxel_shared::storage::Sample;
 
 use super::Pending;
 use crate::image::Channels;
-use crate::{Chain, ChainInfo, Device, FileFormat, Image, ImageInfo, ResampleOptions, Result};
+use crate::{Chain, Device, FileFormat, Image, ImageInfo, ResampleOptions, Result};
 
 /// `image`'s own 75 shows blocks.
 const JPEG_QUALITY: u8 = 92;
@@ -36,10 +36,7 @@ impl Image<'_> {
         let converted = convert().map_err(|error| error.in_file(path))?;
         let image = converted.as_ref().unwrap_or(self);
         let format = match file {
-            FileFormat::Ktx2 | FileFormat::Dds => {
-                let (info, base) = (ChainInfo::of(&image.info()), image.share());
-                return Chain { info, base, lower: Vec::new(), made_on: None }.save(path);
-            }
+            FileFormat::Ktx2 | FileFormat::Dds => return Chain::from(image).save(path),
             _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
         };
         Pending::write(path, |writer| write(&image.info(), &image.packed(), format, writer))?

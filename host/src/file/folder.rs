@@ -7,19 +7,29 @@ use image::ImageFormat;
 use rayon::prelude::*;
 
 use super::{Pending, encode};
-use crate::{Chain, Error, Level, Result};
+use crate::{Chain, Error, Result};
 
-/// No level takes its place until all have been written.
+/// A process may have as few as 256 files open.
+const OPEN_FILES: usize = 128;
+
+/// No picture takes its place until all have been written, or that many of them.
 pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|error| Error::Io(error).in_file(folder))?;
     let floats = chain.info.format.storage().sample.is_float();
     let format = if floats { ImageFormat::OpenExr } else { ImageFormat::Png };
-    let write = |(number, level): (usize, Level)| {
-        let path = folder.join(format!("level_{number}.{}", format.extensions_str()[0]));
-        let info = chain.info.image(number as u32);
-        Pending::write(&path, |writer| encode::write(&info, level.bytes, format, writer))
+    let layers = chain.info.pyramid.layers;
+    let write = |number: u32| {
+        let (level, layer) = (number / layers, number % layers);
+        let prefix = if layers > 1 { format!("layer_{layer}_") } else { String::new() };
+        let path = folder.join(format!("{prefix}level_{level}.{}", format.extensions_str()[0]));
+        let image = chain.image(level, layer)?;
+        Pending::write(&path, |writer| {
+            encode::write(&image.info(), &image.packed(), format, writer)
+        })
     };
-    let levels: Vec<_> = chain.levels().collect();
-    let files: Result<Vec<_>> = levels.into_par_iter().enumerate().map(write).collect();
-    files?.into_iter().try_for_each(Pending::commit)
+    let numbers = Vec::from_iter(0..chain.info.pyramid.levels * layers);
+    numbers.chunks(OPEN_FILES).try_for_each(|numbers| {
+        let files: Result<Vec<_>> = numbers.par_iter().copied().map(write).collect();
+        files?.into_iter().try_for_each(Pending::commit)
+    })
 }

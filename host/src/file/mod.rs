@@ -1,5 +1,6 @@
 //! Images and chains to and from files.
 
+mod contents;
 mod dds;
 mod decode;
 mod encode;
@@ -8,19 +9,17 @@ mod kind;
 mod ktx2;
 mod pending;
 
+use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, is_separator};
-use std::sync::Arc;
 
 pub use decode::DEFAULT_MAX_PIXELS;
-use glam::UVec2;
 pub use kind::FileFormat;
-use oxel_shared::mip::{Pyramid, Rounding};
+use oxel_shared::mip::Rounding;
 
 use self::pending::Pending;
-use crate::buffer::zeroed;
 use crate::error::require;
-use crate::{Alpha, Chain, ChainInfo, Color, Error, Format, ImageInfo, Result};
+use crate::{Chain, ChainInfo, Color, Error, Format, Image, Result};
 
 /// What a chain is saved as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,9 +27,9 @@ use crate::{Alpha, Chain, ChainInfo, Color, Error, Format, ImageInfo, Result};
 pub enum Container {
     /// A KTX 2.0 file.
     Ktx2,
-    /// A DDS file with the DX10 header.
+    /// A DDS file.
     Dds,
-    /// A folder of `level_N.png`, or `level_N.exr` for floats.
+    /// A folder of `level_N.png`, or `level_N.exr` for floats. Several layers are `layer_L_level_N`.
     Folder,
 }
 
@@ -50,39 +49,112 @@ impl Container {
     }
 }
 
+/// The header of a DDS file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DdsHeader {
+    /// Direct3D 10's.
+    #[default]
+    Dx10,
+    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8` or `Rgb9E5`, and does not say
+    /// that colour is sRGB or premultiplied.
+    Legacy,
+}
+
+/// How a container is written. Each setting is for one kind, and the others ignore it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct SaveOptions {
+    zstd: Option<u8>,
+    dds_header: DdsHeader,
+}
+
+impl SaveOptions {
+    /// The defaults: no compression, and the DX10 header.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Compresses KTX2's levels with Zstandard, at a `level` from 1 to 22.
+    pub fn zstd(self, level: u8) -> Self {
+        Self { zstd: Some(level), ..self }
+    }
+
+    /// Sets DDS's header.
+    pub fn dds_header(self, dds_header: DdsHeader) -> Self {
+        Self { dds_header, ..self }
+    }
+}
+
 impl Chain {
     /// Saves it as the [`Container`] that `path` asks for.
     ///
     /// A file appears only when it is complete, so a failure leaves any old one whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_with(path, SaveOptions::new())
+    }
+
+    /// As [`Self::save`], with options.
+    pub fn save_with(&self, path: impl AsRef<Path>, options: SaveOptions) -> Result<()> {
         let path = path.as_ref();
         match Container::of(path)? {
-            Container::Ktx2 => Pending::write(path, |file| self.write_ktx2(file))?.commit(),
-            Container::Dds => Pending::write(path, |file| self.write_dds(file))?.commit(),
+            Container::Ktx2 => {
+                Pending::write(path, |file| ktx2::write(self, options.zstd, file))?.commit()
+            }
+            Container::Dds => {
+                Pending::write(path, |file| dds::write(self, options.dds_header, file))?.commit()
+            }
             Container::Folder => folder::save(self, path),
         }
     }
 
     /// Writes it as KTX2.
     pub fn write_ktx2(&self, mut writer: impl Write) -> Result<()> {
-        ktx2::write(self, format_number(&self.info, "KTX2", Format::vulkan)?, &mut writer)
+        ktx2::write(self, None, &mut writer)
     }
 
     /// Writes it as DDS.
     pub fn write_dds(&self, mut writer: impl Write) -> Result<()> {
-        dds::write(self, format_number(&self.info, "DDS", Format::dxgi)?, &mut writer)
+        dds::write(self, DdsHeader::Dx10, &mut writer)
     }
 
-    /// Reads a KTX2 or DDS file of the kind that oxel writes: one 2D texture in a [`Format`].
-    pub fn read(mut reader: impl Read) -> Result<Self> {
+    /// Reads a KTX2 or DDS file, or any that [`Image::open`] does as a chain of one level. It refuses a level 0
+    /// of more than `max_pixels`, in all its layers, before it allocates for them.
+    pub fn open(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            let (mut file, mut start) = (File::open(path)?, Vec::new());
+            (&mut file).take(::ktx2::MAGIC.len() as u64).read_to_end(&mut start)?;
+            is_container(&start)
+                .then(|| Self::read_within(start.chain(file), max_pixels))
+                .transpose()
+        };
+        match read().map_err(|error| error.in_file(path))? {
+            Some(chain) => Ok(chain),
+            None => Ok(Self::from(&Image::open_with_limit(path, max_pixels)?)),
+        }
+    }
+
+    /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to [`DEFAULT_MAX_PIXELS`].
+    ///
+    /// It is in a [`Format`], or has 8 bits of each colour and no alpha, which it then gets.
+    pub fn read(reader: impl Read) -> Result<Self> {
+        Self::read_within(reader, DEFAULT_MAX_PIXELS)
+    }
+
+    fn read_within(mut reader: impl Read, max_pixels: u64) -> Result<Self> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes)?;
         match bytes.strip_prefix(dds::MAGIC) {
-            Some(rest) => dds::read(rest),
-            None if bytes.starts_with(&::ktx2::MAGIC) => ktx2::read(&bytes),
+            Some(rest) => dds::read(rest, max_pixels),
+            None if is_container(&bytes) => ktx2::read(&bytes, max_pixels),
             None => Err(Error::Decode("it is neither KTX2 nor DDS".into())),
         }
     }
+}
+
+fn is_container(start: &[u8]) -> bool {
+    start.starts_with(dds::MAGIC) || start.starts_with(&::ktx2::MAGIC)
 }
 
 /// The number of the chain's format in a container, if that can hold the chain.
@@ -98,47 +170,4 @@ fn format_number(
     let ChainInfo { format, color, .. } = *info;
     of(format, color)
         .ok_or_else(|| Error::Invalid(format!("{container} cannot say that {format} is {color}")))
-}
-
-/// What a container's header says.
-struct Contents {
-    size: UVec2,
-    levels: u32,
-    format: Format,
-    color: Color,
-    alpha: Alpha,
-}
-
-impl Contents {
-    /// Builds the chain from `level`, which gets each one's size in bytes, largest first. Nothing is
-    /// allocated until every level has been found whole.
-    fn gather<'a>(self, mut level: impl FnMut(usize) -> Option<&'a [u8]>) -> Result<Chain> {
-        let Self { size, levels, format, color, alpha } = self;
-        ImageInfo::new(size.x, size.y, format)?;
-        let full = Pyramid::full(size, Rounding::Down);
-        if levels > full.levels {
-            return Err(Error::Decode(format!(
-                "{}x{} cannot have {levels} levels",
-                size.x, size.y
-            )));
-        }
-        let alpha = alpha.within(format);
-        let info = ChainInfo {
-            pyramid: Pyramid { levels: levels.max(1), ..full },
-            format,
-            color,
-            alpha,
-            file: None,
-        };
-
-        let parts: Option<Vec<_>> = info.levels().map(|info| level(info.bytes())).collect();
-        let parts = parts.ok_or_else(|| {
-            Error::Decode("a level does not have the size that the header gives".into())
-        })?;
-        let mut lower = zeroed(info.lower_bytes() as u64)?;
-        for (place, part) in info.levels().zip(&parts).skip(1) {
-            lower[place.offset - info.level(1).offset..][..part.len()].copy_from_slice(part);
-        }
-        Ok(Chain { info, base: Arc::new(parts[0].to_vec()), lower, made_on: None })
-    }
 }

@@ -1,17 +1,24 @@
 //! Output that appears only when it is complete.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{Builder, NamedTempFile};
+use tempfile::{Builder, TempPath};
 
 use crate::{Error, Result};
 
-/// A finished file beside its place. Dropping it removes it.
+/// A finished file, to be put in its place. Dropping it removes it.
+///
+/// Where the file system allows, it has no name until then, so that not even a process that is killed leaves a
+/// part of one behind. Elsewhere its name starts with `.oxel-`. It is locked while it lives, so one with such
+/// a name that is not locked is rubbish.
 pub struct Pending {
-    file: NamedTempFile,
+    file: File,
+    name: Option<TempPath>,
     path: PathBuf,
+    /// The file that `path` names, if that is a link.
+    place: PathBuf,
 }
 
 impl Pending {
@@ -20,24 +27,96 @@ impl Pending {
         contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
     ) -> Result<Self> {
         let write = || {
-            // Made here, it has the permissions of any new file, and errors that name no other path.
-            let folder = path.parent().unwrap_or(path);
-            let file =
-                Builder::new().prefix(".oxel-").make_in(folder, |path| File::create_new(path))?;
-            let mut writer = BufWriter::new(file.as_file());
+            let place = std::path::absolute(if path.is_file() {
+                path.canonicalize()?
+            } else {
+                path.into()
+            })?;
+            let folder = place.parent().unwrap_or(&place);
+            let (file, name) = match nameless::create(folder) {
+                Ok(file) => (file, None),
+                Err(_) => named(folder, |path| File::create_new(path))
+                    .map(|(file, name)| (file, Some(name)))?,
+            };
+            // Some file systems have no locks.
+            let _ = file.try_lock();
+            let mut writer = BufWriter::new(&file);
             contents(&mut writer)?;
             writer.flush()?;
             drop(writer);
-            Ok(Self { file, path: path.into() })
+            Ok(Self { file, name, path: path.into(), place })
         };
         write().map_err(|error: Error| error.in_file(path))
     }
 
     /// Renames it into place.
     pub fn commit(self) -> Result<()> {
-        self.file
-            .persist(&self.path)
-            .map(drop)
-            .map_err(|failure| Error::Io(failure.error).in_file(&self.path))
+        let Self { file, name, path, place } = self;
+        let commit = || {
+            let name = match name {
+                Some(name) => name,
+                None if nameless::link(&file, &place).is_ok() => return Ok(()),
+                // A link cannot replace a file.
+                None => {
+                    named(place.parent().unwrap_or(&place), |name| nameless::link(&file, name))?.1
+                }
+            };
+            name.persist(&place).map_err(|failure| failure.error)
+        };
+        commit().map_err(|error| Error::Io(error).in_file(&path))
+    }
+}
+
+/// Made by `make`, it has the permissions of any new file, and errors that name no other path.
+fn named<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    Ok(Builder::new().prefix(".oxel-").make_in(folder, make)?.into_parts())
+}
+
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::ffi::CString;
+    use std::os::fd::AsRawFd;
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::OpenOptionsExt;
+
+    use super::{File, Path, io};
+
+    fn handle(file: &File) -> String {
+        format!("/proc/self/fd/{}", file.as_raw_fd())
+    }
+
+    pub fn create(folder: &Path) -> io::Result<File> {
+        let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder)?;
+        std::fs::metadata(handle(&file)).map(|_| file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        let (from, to) = (CString::new(handle(file))?, CString::new(name.as_os_str().as_bytes())?);
+        // SAFETY: Both are C strings that outlive the call.
+        match unsafe {
+            libc::linkat(
+                libc::AT_FDCWD,
+                from.as_ptr(),
+                libc::AT_FDCWD,
+                to.as_ptr(),
+                libc::AT_SYMLINK_FOLLOW,
+            )
+        } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use super::{File, Path, io};
+
+    pub fn create(_folder: &Path) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn link(_file: &File, _name: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }

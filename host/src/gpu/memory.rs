@@ -11,6 +11,7 @@ use oxel_std::launch::{Buffer, Stream};
 use super::Gpu;
 use crate::buffer::zeroed;
 use crate::error::require;
+use crate::resample::cuda::Rows;
 use crate::{Chain, ChainInfo, Image, ImageInfo, Result};
 
 /// Device memory, ours or the caller's. Whatever holds it knows its size, and keeps within it.
@@ -153,6 +154,20 @@ pub struct GpuChain {
 }
 
 impl GpuChain {
+    pub(crate) fn alloc(gpu: &Gpu, info: ChainInfo) -> Result<Self> {
+        Ok(Self { info, memory: Memory::alloc(gpu, info.bytes())? })
+    }
+
+    pub(crate) fn rows(&self, level: u32) -> Rows {
+        let (level, texel_bytes) =
+            (self.info.level(level), self.info.format.bytes_per_pixel() as u64);
+        Rows {
+            start: self.memory.global().offset(level.offset),
+            pitch: level.pitch as u64,
+            texel_bytes,
+        }
+    }
+
     /// Its format and the places of its levels.
     pub fn info(&self) -> ChainInfo {
         self.info
@@ -163,7 +178,7 @@ impl GpuChain {
         self.memory.address
     }
 
-    /// Level 0, to write or render into and then make the other levels from.
+    /// Level 0, with its layers one under the other, to write or render into and then make the other levels from.
     pub fn base(&self) -> GpuImage {
         let info = self.info.image(0);
         GpuImage { info, pitch: info.row_bytes(), memory: self.memory.clone() }
@@ -176,6 +191,9 @@ impl GpuChain {
 
     pub(crate) fn download_below(&self, base: Arc<Vec<u8>>) -> Result<Chain> {
         let lower = self.memory.read(self.info.level(1).offset, self.info.lower_bytes())?;
-        Ok(Chain { info: self.info, base, lower, made_on: Some(self.memory.gpu.to_string()) })
+        Ok(Chain {
+            made_on: Some(self.memory.gpu.to_string()),
+            ..Chain::new(self.info, base, lower)
+        })
     }
 }

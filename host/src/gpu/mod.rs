@@ -44,16 +44,17 @@ use oxel_cuda::CudaStream;
 use oxel_std::launch::Stream;
 use stream::AnyStream;
 
+use crate::bake::Bake;
+pub use crate::bake::cuda::MipPlan;
 use crate::error::require;
 pub use crate::fractal::cuda::FractalPlan;
 pub use crate::kuwahara::cuda::KuwaharaPlan;
-pub use crate::mip::cuda::MipPlan;
 pub use crate::resample::cuda::ResamplePlan;
 pub use crate::tessellate::cuda::TessellatePlan;
 use crate::{
     FractalOptions, Image, ImageInfo, KuwaharaOptions, MipOptions, ResampleOptions, Result,
 };
-use crate::{fractal, kuwahara, mip, resample};
+use crate::{fractal, kuwahara, resample};
 
 /// Lists the NVIDIA cards, or says why there is none.
 #[cfg(feature = "cuda")]
@@ -143,7 +144,7 @@ impl Gpu {
 
     /// Prepares to make mip chains of images like `image` on this stream.
     pub fn plan_mip(&self, image: ImageInfo, options: &MipOptions) -> Result<MipPlan> {
-        MipPlan::new(self, mip::Recipe::new(image, options)?)
+        MipPlan::new(self, Bake::new(image, options)?)
     }
 
     /// Prepares to resize, blur or convolve images like `image` on this stream.

@@ -9,7 +9,7 @@ mod rows;
 use std::sync::Arc;
 
 use glam::UVec2;
-use oxel_shared::codec::{General, Rgba8};
+use oxel_shared::codec::{Extreme, General, Normals, Rgba8};
 use oxel_shared::mip::{Pyramid, Span};
 use oxel_shared::srgb::TABLES;
 use oxel_shared::storage::Sample;
@@ -38,21 +38,26 @@ pub fn seconds(recipe: &Recipe) -> f64 {
         _ => 0.5 + 0.5 * f64::from(conversion.source.bytes()),
     };
     let passes = if conversion.is_identity() { 1.0 } else { 2.0 };
-    let passes = passes + if recipe.filter == Filter::Box { 0.0 } else { 1.5 };
+    let passes = passes + if recipe.is_filtered() { 1.5 } else { 0.0 };
     let texels = recipe.chain.pyramid.texels(0) as f64;
     1e-9 * nanoseconds * passes * texels / rayon::current_num_threads() as f64
 }
 
 pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
     let (tables, weighting) = (&*TABLES, recipe.conversion.weighting);
+    let plain = General(recipe.conversion);
     match recipe.conversion.kept_format() {
+        _ if recipe.is_normals => make_with(Normals, image, recipe),
+        _ if recipe.filter.is_extreme() => {
+            make_with(Extreme { plain, is_max: recipe.filter == Filter::Max }, image, recipe)
+        }
         Some((Sample::U8, 4, Transfer::SRGB)) => {
             make_with(Rgba8::<_, true> { tables, weighting }, image, recipe)
         }
         Some((Sample::U8, 4, Transfer::LINEAR)) => {
             make_with(Rgba8::<_, false> { tables, weighting }, image, recipe)
         }
-        _ => make_with(General(recipe.conversion), image, recipe),
+        _ => make_with(plain, image, recipe),
     }
 }
 
@@ -64,21 +69,24 @@ fn make_with(codec: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Cha
         Arc::new(convert(codec, image, &info)?)
     };
     let mut lower = zeroed(info.lower_bytes() as u64)?;
-    if recipe.filter != Filter::Box {
-        filtered::on_cpu(image, recipe, &mut lower)?;
-        return Ok(Chain { info, base, lower, made_on: Some("cpu".into()) });
+    let mut layers = Vec::from_iter((0..pyramid.layers).map(|_| Vec::new()));
+    for level in info.split(&mut [], &mut lower).into_iter().skip(1) {
+        let parts = level.chunks_mut(level.len() / layers.len());
+        layers.iter_mut().zip(parts).for_each(|(levels, part)| levels.push(part));
     }
-    let mut rest = &mut lower[..];
-    let mut levels: Vec<_> = (1..pyramid.levels)
-        .map(|level| take(&mut rest, pyramid.stride(level, codec.target_bytes()) as usize))
-        .collect();
-
-    let mut carry = Vec::new();
-    for (top, levels) in (0..).step_by(DEPTH as usize).zip(levels.chunks_mut(DEPTH as usize)) {
-        let bottom = top + levels.len() as u32;
-        carry = Stage { codec, pyramid, image, carry: &carry, top, bottom }.run(levels)?;
-    }
-    Ok(Chain { info, base, lower, made_on: Some("cpu".into()) })
+    let steps = recipe.is_filtered().then(|| filtered::steps(recipe)).transpose()?;
+    layers.into_par_iter().enumerate().try_for_each(|(layer, mut levels)| {
+        let (image, mut carry) = (&image.layer(layer as u32, pyramid.base.y), Vec::new());
+        if let Some(steps) = &steps {
+            return filtered::on_cpu(image, &info, steps, levels);
+        }
+        for (top, levels) in (0..).step_by(DEPTH as usize).zip(levels.chunks_mut(DEPTH as usize)) {
+            let bottom = top + levels.len() as u32;
+            carry = Stage { codec, pyramid, image, carry: &carry, top, bottom }.run(levels)?;
+        }
+        Ok(())
+    })?;
+    Ok(Chain { made_on: Some("cpu".into()), ..Chain::new(info, base, lower) })
 }
 
 /// Level 0, where it is not the image itself.
@@ -133,7 +141,8 @@ impl<C: RowCodec> Stage<'_, C> {
         let carries = self.bottom + 1 < self.pyramid.levels;
         let carry_width = if carries { size.x as usize } else { 0 };
         let mut carry = zeroed(carry_width as u64 * u64::from(size.y))?;
-        let height = (size.y / rayon::current_num_threads() as u32).clamp(1, BAND_HEIGHT);
+        let height = (size.y * self.pyramid.layers / rayon::current_num_threads() as u32)
+            .clamp(1, BAND_HEIGHT);
         let tile = UVec2::new(TILE_WIDTH, height);
 
         let mut rest = &mut carry[..];

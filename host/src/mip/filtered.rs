@@ -9,8 +9,8 @@ use oxel_shared::texel::Texel;
 use oxel_std::launch::Buffer;
 
 use super::Recipe;
-use crate::buffer::{take, zeroed};
-use crate::gpu::{Gpu, GpuChain, GpuImage, Turns};
+use crate::buffer::zeroed;
+use crate::gpu::{Gpu, GpuChain, GpuImage};
 use crate::resample::cuda::{GpuStep, Rows};
 use crate::resample::{self, Shape, Step};
 use crate::{ChainInfo, Image, Result};
@@ -34,34 +34,36 @@ pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
     (1..pyramid.levels).map(step).collect()
 }
 
-/// The texels in the carry of the step that makes `level`.
+/// The texels in the carry of the step that makes a layer of `level`.
 fn carry_texels(info: &ChainInfo, level: u32, step: &Step) -> u64 {
     let carries = level + 1 < info.pyramid.levels && !step.encoder.stores_sums();
-    if carries { info.pyramid.texels(level) } else { 0 }
+    if carries { info.pyramid.area(level) } else { 0 }
 }
 
-/// Writes the packed levels after level 0.
-pub fn on_cpu(image: &Image, recipe: &Recipe, mut lower: &mut [u8]) -> Result<()> {
-    let info = recipe.chain;
+/// Writes the levels after level 0 of one layer, by `steps`.
+pub fn on_cpu(
+    image: &Image,
+    info: &ChainInfo,
+    steps: &[Step],
+    lower: Vec<&mut [u8]>,
+) -> Result<()> {
     let (mut above, mut carry) = (image.rows(), Vec::<Texel>::new());
-    for (level, step) in (1..).zip(&steps(recipe)?) {
-        let (place, next) = (info.level(level), info.level(level + 1));
-        let target = &mut take(&mut lower, next.offset - place.offset)[..place.bytes()];
+    for ((level, step), target) in (1..).zip(steps).zip(lower) {
         let carried = (bytemuck::cast_slice(&carry), step.from.x as usize * size_of::<Texel>());
-        let mut sums = zeroed(carry_texels(&info, level, step))?;
+        let mut sums = zeroed(carry_texels(info, level, step))?;
         resample::cpu::run(
             step,
             if carry.is_empty() { above } else { carried },
             target,
             &mut sums,
         )?;
-        (above, carry) = ((&*target, place.pitch), sums);
+        (above, carry) = ((&*target, info.level(level).pitch), sums);
     }
     Ok(())
 }
 
 /// The steps on a GPU, each with its carry.
-pub struct OnGpu(Vec<(GpuStep, Option<Buffer<Texel, Gpu>>)>, Turns);
+pub struct OnGpu(Vec<(GpuStep, Option<Buffer<Texel, Gpu>>)>);
 
 impl OnGpu {
     pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
@@ -70,23 +72,24 @@ impl OnGpu {
             let carry = (texels > 0).then(|| Buffer::new(gpu, texels)).transpose()?;
             Ok((GpuStep::new(gpu, &step)?, carry))
         };
-        Ok(Self((1..).zip(steps(recipe)?).map(load).collect::<Result<_>>()?, Turns::default()))
+        Ok(Self((1..).zip(steps(recipe)?).map(load).collect::<Result<_>>()?))
     }
 
     /// # Safety
     /// `source` and `chain` are of the recipe's sizes and formats, and overlap in level 0 at most.
+    /// No other thread is queuing this.
     pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
-        let (mut above, _turn) = (Rows::from(source), self.1.take());
-        for (level, (step, carry)) in chain.info.levels().skip(1).zip(&self.0) {
-            let target = Rows {
-                start: chain.memory.global().offset(level.offset),
-                pitch: level.pitch as u64,
-                texel_bytes: chain.info.format.bytes_per_pixel() as u64,
-            };
-            let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), level.width));
-            // SAFETY: The step was built for these two levels, and each carry is its own buffer.
-            unsafe { step.run(above, target, carry) }?;
-            above = carry.unwrap_or(target);
+        let pyramid = chain.info.pyramid;
+        for layer in 0..pyramid.layers {
+            let mut above = Rows::from(source).below(layer * pyramid.base.y);
+            for (level, (step, carry)) in (1..).zip(&self.0) {
+                let size = pyramid.size(level);
+                let target = chain.rows(level).below(layer * size.y);
+                let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), size.x));
+                // SAFETY: The step was built for these two levels, and each carry is its own buffer.
+                unsafe { step.run(above, target, carry) }?;
+                above = carry.unwrap_or(target);
+            }
         }
         Ok(())
     }

@@ -1,17 +1,18 @@
-//! Mip chains: the options, and what they come to for a given image.
+//! Mip chains, and their options.
 
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 mod filtered;
+mod recipe;
 
 use glam::UVec2;
-use oxel_shared::codec::{Conversion, Weighting};
 use oxel_shared::mip::{Pyramid, Rounding};
-use oxel_shared::storage::Sample;
+pub(crate) use recipe::{Recipe, format_of, texture_format};
 
+use crate::bake::Bake;
 use crate::error::require;
 use crate::options::{PixelOptions, pixel_setters};
-use crate::{Alpha, ChainInfo, Color, Filter, Format, ImageInfo, Result, Wrap};
+use crate::{Alpha, ChainInfo, Color, Filter, Format, ImageInfo, Layers, Result, Swizzle};
 
 /// How an odd side is halved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,17 +24,57 @@ pub enum Round {
     Up,
 }
 
+/// Which of a normal's components a map holds. Each is stored as 0 to 1, in floats too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Normal {
+    /// All three, unless the image or the chain has two channels, or a swizzle makes blue a constant.
+    Xyz,
+    /// x and y. Blue is ignored, and z is taken to be positive.
+    Xy,
+}
+
 /// How to make a mip chain.
 ///
 /// What is not set follows from the image. Linear pixels from memory keep their format, and the
-/// rest get the one that engines sample correctly.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// rest get the one that engines sample correctly. Normals, [`Filter::Min`], [`Filter::Max`], and a
+/// change of format to `R8` or `Rg8` make [data](Self::data) the default.
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct MipOptions {
-    pixels: PixelOptions,
-    filter: Option<Filter>,
+    pub(crate) pixels: PixelOptions,
+    pub(crate) filter: Filter,
     levels: Option<u32>,
     round: Round,
+    pub(crate) layers: Layers,
+    pub(crate) swizzle: Swizzle,
+    pub(crate) flips_green: bool,
+    pub(crate) flips_y: bool,
+    pub(crate) max_size: Option<u32>,
+    pub(crate) normal: Option<Normal>,
+    pub(crate) bleeds: bool,
+    pub(crate) coverage: Option<f32>,
+    pub(crate) tints: bool,
+}
+
+impl Default for MipOptions {
+    fn default() -> Self {
+        Self {
+            pixels: PixelOptions::default(),
+            filter: Filter::Box,
+            levels: None,
+            round: Round::Down,
+            layers: Layers::Single,
+            swizzle: Swizzle::default(),
+            flips_green: false,
+            flips_y: false,
+            max_size: None,
+            normal: None,
+            bleeds: false,
+            coverage: None,
+            tints: false,
+        }
+    }
 }
 
 impl MipOptions {
@@ -49,7 +90,7 @@ impl MipOptions {
 
     /// Sets the filter that makes each level from the one above.
     pub fn filter(self, filter: Filter) -> Self {
-        Self { filter: Some(filter), ..self }
+        Self { filter, ..self }
     }
 
     pixel_setters!();
@@ -64,86 +105,125 @@ impl MipOptions {
         Self { round, ..self }
     }
 
+    /// Takes the image as that many layers, [one under the other](crate::Image::stack). None reaches into
+    /// the next.
+    pub fn layers(self, layers: Layers) -> Self {
+        Self { layers, ..self }
+    }
+
+    /// Rearranges the image's channels, before anything else.
+    pub fn swizzle(self, swizzle: Swizzle) -> Self {
+        Self { swizzle, ..self }
+    }
+
+    /// Inverts green after that, which takes a normal map between OpenGL's convention and Direct3D's.
+    pub fn flip_green(self, flips_green: bool) -> Self {
+        Self { flips_green, ..self }
+    }
+
+    /// Stores the bottom row first, and changes no channel. KTX2 records that.
+    pub fn flip_y(self, flips_y: bool) -> Self {
+        Self { flips_y, ..self }
+    }
+
+    /// First resizes an image with a longer side than this, by the chain's filter, and keeps its aspect.
+    pub fn max_size(self, side: u32) -> Self {
+        Self { max_size: Some(side), ..self }
+    }
+
+    /// Filters the image as vectors, and gives each new one a length of 1. Those that cancel out point up.
+    pub fn normal(self, normal: Normal) -> Self {
+        Self { normal: Some(normal), ..self }
+    }
+
+    /// Gives the transparent texels of every level the colour of visible ones nearby.
+    pub fn bleed(self, bleeds: bool) -> Self {
+        Self { bleeds, ..self }
+    }
+
+    /// Scales the alpha of each lower level, so that as large a share of it is at least `threshold` as of
+    /// level 0. It implies [bleeding](Self::bleed).
+    pub fn coverage(self, threshold: f32) -> Self {
+        Self { coverage: Some(threshold), ..self }
+    }
+
+    /// Takes each level halfway to a colour of its own: red, green, blue, yellow, purple, cyan, and red again.
+    pub fn tint_levels(self, tints: bool) -> Self {
+        Self { tints, ..self }
+    }
+
     /// Refuses what is wrong whatever the image, so that none has to be read first. Running the
     /// options checks them too.
     pub fn check(&self) -> Result<()> {
         require!(self.levels != Some(0), "a chain has at least one level");
-        self.pixels.check()
-    }
-}
-
-/// A job with every default filled in. The back ends need nothing else.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Recipe {
-    pub source: ImageInfo,
-    pub chain: ChainInfo,
-    pub conversion: Conversion,
-    pub filter: Filter,
-    pub wrap: [Wrap; 2],
-}
-
-impl Recipe {
-    pub fn new(source: ImageInfo, options: &MipOptions) -> Result<Self> {
-        options.check()?;
-        let rounding = if options.round == Round::Up { Rounding::Up } else { Rounding::Down };
-        let mut pyramid = Pyramid::full(UVec2::new(source.width, source.height), rounding);
-        pyramid.levels = pyramid.levels.min(options.levels.unwrap_or(u32::MAX));
-
-        let source = options.pixels.source(source);
-        let asked = options.pixels.output_color;
-        let (format, color) = match options.pixels.format {
-            Some(format) => (format, asked.unwrap_or(source.color_in(format))),
-            None => texture_format(&source, asked),
-        };
-
-        let weighting = match source.alpha {
-            _ if source.format.storage().channels < 4 => Weighting::None,
-            Alpha::Weighted => Weighting::MultiplyAndDivide,
-            Alpha::Premultiply => Weighting::Multiply,
-            Alpha::Premultiplied | Alpha::Independent => Weighting::None,
-        };
-        let alpha = source.alpha.applied().within(format);
-        let conversion = Conversion {
-            source: source.format.storage(),
-            target: format.storage(),
-            source_transfer: source.color.transfer(),
-            target_transfer: color.transfer(),
-            weighting,
-        };
-        Ok(Self {
-            source,
-            chain: ChainInfo { pyramid, format, color, alpha, file: source.file },
-            conversion,
-            filter: options.filter.unwrap_or(Filter::Box),
-            wrap: options.pixels.wrap,
-        })
+        require!(self.max_size != Some(0), "the greatest size is at least 1");
+        if let Some(threshold) = self.coverage {
+            let is_sound = threshold > 0.0 && threshold <= 1.0;
+            require!(is_sound, "a coverage threshold is over 0 and at most 1, not {threshold}");
+        }
+        let PixelOptions { color, output_color, alpha, format, .. } = self.pixels;
+        if self.normal.is_some() {
+            let is_linear =
+                [color, output_color].iter().flatten().all(|&color| color == Color::Linear);
+            let is_straight = !matches!(alpha, Some(Alpha::Premultiply | Alpha::Premultiplied));
+            require!(is_linear && is_straight, "normals are linear, and not premultiplied");
+            let holds = format.is_none_or(|format| format.storage().channels > 1);
+            require!(holds, "normals need two channels or more");
+        }
+        if self.filter.is_extreme() {
+            let is_data = alpha.is_none_or(|alpha| alpha == Alpha::Independent);
+            let is_alone = self.normal.is_none()
+                && self.max_size.is_none()
+                && self.coverage.is_none()
+                && !self.bleeds;
+            require!(
+                is_data && is_alone,
+                "min and max take plain data: no normals, cut-outs, weighting or greatest size"
+            );
+        }
+        require!(
+            !(self.flips_y && self.layers.is_cube()),
+            "a cube cannot be flipped: its faces have one orientation"
+        );
+        self.layers.check()?;
+        self.pixels.check_colors()
     }
 
-    /// The bytes that go to a GPU and come back.
-    pub fn transfer_bytes(&self) -> usize {
-        let back = if self.conversion.is_identity() {
-            self.chain.lower_bytes()
-        } else {
-            self.chain.bytes()
-        };
-        self.source.row_bytes() * self.source.height as usize + back
+    /// The format and layout of the chain that these options make of an image like `image`.
+    pub fn chain_info(&self, image: ImageInfo) -> Result<ChainInfo> {
+        Ok(Bake::new(image, self)?.chain)
     }
-}
 
-/// The format and colour that engines sample correctly, or else the format for the colour that is
-/// `asked` for. Only 8-bit RGBA has an sRGB form in every API, and nothing has one for a gamma.
-pub(crate) fn texture_format(image: &ImageInfo, asked: Option<Color>) -> (Format, Color) {
-    let (sample, curved) = (image.format.storage().sample, image.color != Color::Linear);
-    let color =
-        asked.unwrap_or(if curved && sample == Sample::U8 { Color::Srgb } else { Color::Linear });
-    let format = match (color, sample, image.file) {
-        (Color::Srgb, ..) => Format::Rgba8,
-        (Color::Gamma(_), ..) => image.format,
-        (_, Sample::U8, Some(channels)) if channels.grey && channels.opaque => Format::R8,
-        (_, Sample::U8, _) => image.format,
-        (_, Sample::F32, Some(_)) => Format::Rgba16F,
-        _ if curved => Format::Rgba16F,
-        _ => image.format,
-    };
-    (format, color)
+    /// The pixel options, with what the others imply for an image in `format`.
+    pub(crate) fn pixels_for(&self, format: Format) -> PixelOptions {
+        let PixelOptions { color, alpha, output_color, .. } = self.pixels;
+        let is_mask = self
+            .pixels
+            .format
+            .is_some_and(|to| to != format && matches!(to, Format::R8 | Format::Rg8));
+        if !(self.normal.is_some()
+            || self.filter.is_extreme()
+            || is_mask && output_color != Some(Color::Srgb))
+        {
+            return self.pixels;
+        }
+        PixelOptions {
+            color: color.or(Some(Color::Linear)),
+            alpha: alpha.or(Some(Alpha::Independent)),
+            ..self.pixels
+        }
+    }
+
+    /// The levels, for layers of `size`.
+    pub(crate) fn pyramid_of(&self, size: UVec2) -> Pyramid {
+        let full = Pyramid::full(
+            size,
+            if self.round == Round::Up { Rounding::Up } else { Rounding::Down },
+        );
+        Pyramid {
+            levels: full.levels.min(self.levels.unwrap_or(u32::MAX)),
+            layers: self.layers.count(),
+            ..full
+        }
+    }
 }

@@ -28,6 +28,16 @@ pub enum Filter {
     Lanczos3,
     /// A sinc under a Kaiser window of radius 3 and α = 4.
     Kaiser,
+    /// The least of the texels that the new one touches, for mip chains only. NaN counts as −∞.
+    Min,
+    /// The greatest, likewise. NaN counts as ∞.
+    Max,
+}
+
+impl Filter {
+    pub(crate) fn is_extreme(self) -> bool {
+        matches!(self, Self::Min | Self::Max)
+    }
 }
 
 /// What lies past an edge, shown to the left of a row `a b c d`.
@@ -131,6 +141,7 @@ impl Shape {
                 Filter::Triangle => 2 * from.max(to),
                 Filter::Mitchell | Filter::CatmullRom => 4 * from.max(to),
                 Filter::Lanczos3 | Filter::Kaiser => 6 * from.max(to),
+                Filter::Min | Filter::Max => unreachable!("they have no weights"),
             },
         };
         let before = |end: i64| (end - to).div_euclid(2 * to);
@@ -155,6 +166,7 @@ impl Shape {
             Filter::CatmullRom => cubic(x, 0.0, 0.5),
             Filter::Lanczos3 => sinc(x) * sinc(x / 3.0),
             Filter::Kaiser => sinc(x) * bessel_i0(4.0 * (1.0 - square(x / 3.0)).sqrt()),
+            Filter::Min | Filter::Max => unreachable!("they have no weights"),
         }
     }
 }

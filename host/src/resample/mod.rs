@@ -99,6 +99,9 @@ impl ResampleOptions {
     pub fn check(&self) -> Result<()> {
         self.pixels.check()?;
         match self.operation {
+            Operation::Resize(_, filter) if filter.is_extreme() => {
+                refuse("min and max are for mip chains only")
+            }
             Operation::Resize(Size::Exact(0, _) | Size::Width(0), _) => {
                 refuse("a width is at least 1, not 0")
             }

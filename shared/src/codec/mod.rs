@@ -2,11 +2,15 @@
 //!
 //! A [`Conversion`] says what is wanted, and picks the [`Codec`] that every back end uses for it.
 
+mod extreme;
 mod general;
+mod normals;
 mod rgba8;
 
 use bytemuck::NoUninit;
+pub use extreme::Extreme;
 pub use general::General;
+pub use normals::Normals;
 pub use rgba8::Rgba8;
 
 use crate::storage::{Raw, Sample, Storage};

@@ -77,9 +77,13 @@ pub struct Job {
     pub carry_strips: Strips,
     /// How many tiles there are along x and y, if that is the `pass`.
     pub tiles: UVec2,
+    /// The size of the source. Tiles take its layers as one picture, since none crosses from one to the next.
+    pub stacked: UVec2,
     /// The levels.
     pub pyramid: Pyramid,
-    /// The formats.
+    /// Whether a kernel for extremes keeps the greatest: 0 or 1.
+    pub is_max: u32,
+    /// The formats. Unless it is aligned to 8 bytes, LLVM takes it through local memory.
     pub conversion: Conversion,
     /// What becomes of level 0.
     pub base: Base,
@@ -119,7 +123,8 @@ impl Job {
         let strips = |top: u32| {
             let bottom = pyramid.size(top + STRIP_DEPTH);
             // As tall as gives each warp one: that overlaps least, and all end together.
-            let bands = (blocks * THREADS / 32 / bottom.x.div_ceil(STRIP_WIDTH)).max(1);
+            let bands =
+                (blocks * THREADS / 32 / bottom.x.div_ceil(STRIP_WIDTH) / pyramid.layers).max(1);
             let height = bottom.y.div_ceil(bands);
             Strips {
                 offsets: [offset(top + 1), offset(top + 2)],
@@ -134,7 +139,8 @@ impl Job {
             offsets: [0, 1, 2, 3, 4].map(offset),
             source_strips: strips(0),
             carry_strips: strips(depth),
-            tiles: cover(pyramid.base, WARP_TILE),
+            tiles: cover(pyramid.stacked(0), WARP_TILE),
+            stacked: pyramid.stacked(0),
             pyramid,
             conversion,
             base,
@@ -142,6 +148,7 @@ impl Job {
             depth,
             patches_top,
             blocks,
+            is_max: 0,
         }
     }
 
@@ -161,7 +168,7 @@ pub struct Strips {
     pub offsets: [u64; 2],
     /// The halvings that make them.
     pub halvings: [[Halving; 2]; 2],
-    /// How many strips there are along x and y.
+    /// How many strips a layer has along x and y.
     pub count: UVec2,
     /// A strip's height on its last level.
     pub height: u32,
@@ -199,7 +206,7 @@ pub struct Stage {
     pub bottom: u32,
     /// The size of a patch on that level.
     pub patch: UVec2,
-    /// How many patches there are along x and y.
+    /// How many patches a layer has along x and y.
     pub patches: UVec2,
 }
 

@@ -1,6 +1,8 @@
 //! The benchmark. It checks each result, and then times oxel, the copy floor and the peers in one
 //! run. `docs/performance.md` has the method.
 
+mod bake;
+mod batch;
 mod card;
 mod cpu;
 mod files;
@@ -9,6 +11,7 @@ mod kit;
 mod kuwahara;
 mod mip;
 mod peers;
+mod process;
 mod resample;
 mod results;
 mod tables;
@@ -33,7 +36,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,cpu,mip,resample,kuwahara,fractal,tessellate,kit"
+        default_value = "files,batch,cpu,mip,bake,resample,kuwahara,fractal,tessellate,kit"
     )]
     only: Vec<Part>,
     /// The `ktx` program of KTX-Software
@@ -54,6 +57,9 @@ struct Args {
     /// Drawings whose segments are counted
     #[arg(long, num_args = 1..)]
     svg: Vec<PathBuf>,
+    /// Foliage with a cut-out alpha, for coverage
+    #[arg(long)]
+    foliage: Option<PathBuf>,
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
@@ -65,8 +71,10 @@ struct Args {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Files,
+    Batch,
     Cpu,
     Mip,
+    Bake,
     Resample,
     Kuwahara,
     Fractal,
@@ -83,6 +91,9 @@ fn main() -> Result<()> {
     // First, while this process holds neither a context nor much memory for its children to inherit.
     if args.only.contains(&Part::Files) {
         files::run(&args.ktx, &mut results)?;
+    }
+    if args.only.contains(&Part::Batch) {
+        batch::run(&args.ktx, &mut results)?;
     }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
@@ -106,6 +117,9 @@ fn main() -> Result<()> {
             results.card = Some(card.title.clone());
             if args.only.contains(&Part::Mip) {
                 mip::run(&card, args.curast.as_deref(), &mut results)?;
+            }
+            if args.only.contains(&Part::Bake) {
+                bake::run(&card, args.foliage.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Resample) {
                 resample::on_gpu(&card, args.hip_pyramid.as_deref(), &mut results)?;

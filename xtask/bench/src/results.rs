@@ -31,6 +31,8 @@ pub struct Figure {
 pub enum Table {
     GpuMicroseconds,
     PeerMicroseconds,
+    BakeMicroseconds,
+    BatchMilliseconds,
     ResampleMicroseconds,
     ResizeMilliseconds,
     KuwaharaMicroseconds,

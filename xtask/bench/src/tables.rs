@@ -21,6 +21,14 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::PeerMicroseconds => {
             ("Their peers, 4096² RGBA8, µs", &[("oxel is faster by", "peer", &["oxel"])])
         }
+        Table::BakeMicroseconds => (
+            "Options and layers on the GPU, µs",
+            &[FLOOR, ("× the plain chain", "oxel", &["plain chain"])],
+        ),
+        Table::BatchMilliseconds => (
+            "Folders of PNG to KTX2 on the CPU, ms",
+            &[("oxel is faster by", "ktx create", &["oxel"])],
+        ),
         Table::ResampleMicroseconds => {
             ("Resampling 4096² on the GPU, µs", &[FLOOR, ("NPP ÷ oxel", "NPP", &["oxel"])])
         }

@@ -1,14 +1,14 @@
 //! The flags that every command takes, and how commands report.
 
+use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::str::FromStr;
-use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow};
 use oxel::gpu::Gpu;
-use oxel::{Device, Error, Image};
+use oxel::{Device, Error};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -24,13 +24,16 @@ pub struct Common {
     pub max_pixels: u64,
     /// Report as one line of JSON
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
     /// Print errors only
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
     /// Also print how long each step took
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// The command's flags as they were given, for rules to be laid over.
+    #[arg(skip)]
+    pub given: clap::ArgMatches,
 }
 
 impl Common {
@@ -42,16 +45,6 @@ impl Common {
 
     pub fn device(&self) -> Result<Device> {
         self.device.open()
-    }
-
-    /// Opens the device and reads the input, at once: a card takes about as long as a large file.
-    pub fn open(&self, input: &Path) -> Result<(Device, Image<'static>)> {
-        let (device, image) = thread::scope(|scope| {
-            let device = scope.spawn(|| self.device());
-            let image = Image::open_with_limit(input, self.max_pixels);
-            (device.join().expect("opening a device does not panic"), image)
-        });
-        Ok((device?, image.map_err(name_the_flag)?))
     }
 
     /// Prints a command's result, in the form that the flags ask for.
@@ -85,14 +78,33 @@ impl Common {
     }
 }
 
+pub fn print_error(error: &anyhow::Error) {
+    let _ = writeln!(io::stderr(), "oxel: {}", one_line(&format!("{error:#}")));
+}
+
+/// The library's own reason for `error`, if it has one.
+fn reason(error: &anyhow::Error) -> Option<&Error> {
+    error
+        .downcast_ref()
+        .map(|error| if let Error::File { cause, .. } = error { cause } else { error })
+}
+
+pub fn is_too_large(error: &anyhow::Error) -> bool {
+    matches!(reason(error), Some(Error::TooLarge { .. }))
+}
+
 /// Says which flag lifts the limit that `error` is about, if any.
-pub fn name_the_flag(error: Error) -> anyhow::Error {
-    let cause = if let Error::File { cause, .. } = &error { cause } else { &error };
-    match cause {
-        Error::TooLarge { .. } => anyhow!("{error} (--max-pixels raises it)"),
-        Error::TooManyVertices { .. } => anyhow!("{error} (--max-vertices raises it)"),
-        _ => error.into(),
+pub fn name_the_flag(error: impl Into<anyhow::Error>) -> anyhow::Error {
+    let error = error.into();
+    match reason(&error) {
+        Some(Error::TooLarge { .. }) => anyhow!("{error:#} (--max-pixels raises it)"),
+        Some(Error::TooManyVertices { .. }) => anyhow!("{error:#} (--max-vertices raises it)"),
+        _ => error,
     }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub fn width_by_height(text: &str) -> Result<(u32, u32), &'static str> {
@@ -100,10 +112,14 @@ pub fn width_by_height(text: &str) -> Result<(u32, u32), &'static str> {
     text.split_once(['x', 'X', '×']).and_then(sides).ok_or("expected WxH, such as 1920x1080")
 }
 
-/// Warns of the files `level_N…` in `folder` that an earlier run left, whose N is `levels` or more.
-pub fn warn_of_stale_levels(folder: &Path, levels: usize, common: &Common) {
-    let level =
-        |name: &str| name.strip_prefix("level_")?.split_once(['.', '_'])?.0.parse::<usize>().ok();
+/// A warning of the files `…level_N…` in `folder` that an earlier run left, whose N is `levels` or more.
+pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
+    let level = |name: &str| {
+        let rest = name
+            .strip_prefix("level_")
+            .or_else(|| Some(name.strip_prefix("layer_")?.split_once("_level_")?.1))?;
+        rest.split_once(['.', '_'])?.0.parse::<usize>().ok()
+    };
     let names = fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -111,13 +127,13 @@ pub fn warn_of_stale_levels(folder: &Path, levels: usize, common: &Common) {
         .filter_map(|entry| entry.file_name().into_string().ok());
     let mut stale: Vec<_> = names.filter(|name| level(name) >= Some(levels)).collect();
     stale.sort_by_key(|name| (level(name), name.clone()));
-    if !stale.is_empty() {
-        common.note(&format!(
-            "warning: {} still has deeper levels from an earlier run: {}",
+    (!stale.is_empty()).then(|| {
+        format!(
+            "{} still has deeper levels from an earlier run: {}",
             folder.display(),
             stale.join(", ")
-        ));
-    }
+        )
+    })
 }
 
 /// A file's name or a decoder's message can hold line breaks and terminal codes.

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use oxel::{Error, KuwaharaLevel, KuwaharaOptions};
+use oxel::{Error, FileFormat, KuwaharaLevel, KuwaharaOptions};
 use rayon::prelude::*;
 
-use crate::common::{Common, Usage, warn_of_stale_levels, width_by_height};
-use crate::picture::Files;
+use crate::batch::Files;
+use crate::common::{Common, Usage, stale_levels, width_by_height};
 use crate::pixels::{PixelFlags, with_pixel_flags};
 use crate::sink::is_dash;
-use crate::{progress, video};
+use crate::task::{Flags, Job, Made, Task, run_alone};
+use crate::{picture, video};
 
 /// Turn a photograph or a video into a painting whose strokes follow its edges
 #[derive(clap::Args)]
@@ -31,6 +32,12 @@ pub struct KuwaharaArgs {
     /// Also write each level's colour, flow field and anisotropy as pictures in this folder
     #[arg(long, value_name = "DIR", conflicts_with = "raw")]
     dump: Option<PathBuf>,
+    #[command(flatten)]
+    flags: KuwaharaFlags,
+}
+
+#[derive(clap::Args)]
+struct KuwaharaFlags {
     #[command(flatten)]
     strokes: Strokes,
     #[command(flatten)]
@@ -79,32 +86,70 @@ fn whole(text: &str) -> Result<u32, &'static str> {
 
 impl KuwaharaArgs {
     pub fn run(self, common: &Common) -> Result<()> {
-        let Self { files, raw, dump, strokes, pixels } = self;
-        let options = with_pixel_flags!(strokes.options(), pixels);
-        options.check().map_err(Usage::from)?;
+        let Self { files, raw, dump, flags } = self;
         if let Some(size) = raw {
-            return video::run(&files, size, common, |info, frames| {
-                Ok(Box::new(common.device()?.kuwahara_frames(info, frames, &options)?))
-            });
+            let options = flags.options()?;
+            return video::run(
+                files.only_input("--raw")?,
+                &files.output,
+                size,
+                common,
+                |info, frames| {
+                    Ok(Box::new(common.device()?.kuwahara_frames(info, frames, &options)?))
+                },
+            );
         }
-        if is_dash(&files.input) || is_dash(&files.output) {
+        if files.inputs.iter().any(|input| is_dash(input)) || is_dash(&files.output) {
             Err(Usage("- is for raw frames, and needs their size: --raw WxH".into()))?;
         }
+        let Some(folder) = dump else { return files.run(&flags, common) };
+        files.only_input("--dump")?;
+        run_alone(&Dump(flags.task(&files.output)?, folder), &files.inputs, &files.output, common)
+    }
+}
 
-        let options = options.for_file(files.format()?);
-        files.filter(common, |device, source| {
-            let device = progress::with_bar(device, common);
-            let Some(folder) = &dump else { return device.kuwahara(source, &options) };
+impl KuwaharaFlags {
+    fn options(&self) -> Result<KuwaharaOptions, Usage> {
+        let options = with_pixel_flags!(self.strokes.options(), self.pixels);
+        options.check()?;
+        Ok(options)
+    }
+}
+
+impl Flags for KuwaharaFlags {
+    type Task = KuwaharaOptions;
+
+    fn task(&self, output: &Path) -> Result<KuwaharaOptions, Usage> {
+        Ok(self.options()?.for_file(FileFormat::of(output)?))
+    }
+}
+
+impl Task for KuwaharaOptions {
+    fn run(&self, job: &mut Job) -> Result<Made> {
+        picture::filter(job, |device, source| device.kuwahara(source, self))
+    }
+}
+
+/// A painting, with its levels' pictures in a folder.
+#[derive(Debug)]
+struct Dump(KuwaharaOptions, PathBuf);
+
+impl Task for Dump {
+    fn run(&self, job: &mut Job) -> Result<Made> {
+        let (Self(options, folder), mut stale) = (self, None);
+        let made = picture::filter(job, |device, source| {
             fs::create_dir_all(folder).map_err(|error| Error::File {
                 path: folder.clone(),
                 cause: Box::new(error.into()),
             })?;
-            let (image, levels) = device.kuwahara_levels(source, &options)?;
+            let (image, levels) = device.kuwahara_levels(source, options)?;
             drop(device);
             save(&levels, folder)?;
-            warn_of_stale_levels(folder, levels.len(), common);
+            stale = stale_levels(folder, levels.len());
             Ok(image)
-        })
+        });
+        job.warnings.extend(stale);
+        made
     }
 }
 

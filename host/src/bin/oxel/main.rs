@@ -1,8 +1,10 @@
 //! The `oxel` command.
 
+mod batch;
 mod common;
 mod devices;
 mod fractal;
+mod inspect;
 mod kuwahara;
 mod mip;
 mod movie;
@@ -11,13 +13,13 @@ mod pixels;
 mod progress;
 mod resample;
 mod sink;
+mod task;
 mod tessellate;
 mod video;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::common::{Common, Usage};
 
@@ -46,25 +48,34 @@ enum Command {
     Kuwahara(kuwahara::KuwaharaArgs),
     Fractal(fractal::FractalArgs),
     Tessellate(tessellate::TessellateArgs),
+    Info(inspect::InfoArgs),
+    Extract(inspect::ExtractArgs),
+    Compare(inspect::CompareArgs),
     /// List the NVIDIA GPUs, or say why there is none
     #[command(after_help = "Example:\n  oxel devices --json")]
     Devices,
 }
 
 fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { command, mut common } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    common.given = matches.subcommand().expect("clap requires one").1.clone();
     let outcome = common.start_threads().and_then(|()| match command {
         Command::Mip(args) => args.run(&common),
-        Command::Resize(args) => args.run(&common),
+        Command::Resize(args) => args.files.run(&args.flags, &common),
         Command::Pyramid(args) => args.run(&common),
-        Command::Blur(args) => args.run(&common),
-        Command::Convolve(args) => args.run(&common),
+        Command::Blur(args) => args.files.run(&args.flags, &common),
+        Command::Convolve(args) => args.files.run(&args.flags, &common),
         Command::Kuwahara(args) => args.run(&common),
         Command::Fractal(args) => args.run(&common),
         Command::Tessellate(args) => args.run(&common),
+        Command::Info(args) => args.run(&common),
+        Command::Extract(args) => args.run(&common),
+        Command::Compare(args) => args.run(&common),
         Command::Devices => devices::run(&common),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    let _ = writeln!(io::stderr(), "oxel: {}", common::one_line(&format!("{error:#}")));
+    common::print_error(&error);
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }

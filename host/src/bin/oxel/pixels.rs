@@ -64,6 +64,8 @@ macro_rules! values {
     };
 }
 
+pub(crate) use values;
+
 values!(AlphaFlag for Alpha {
     /// Straight in and out; colour is weighted by alpha
     Weighted,
@@ -90,6 +92,10 @@ values!(FilterFlag for Filter {
     Lanczos3,
     /// Nearly as sharp, and the usual one for mips
     Kaiser,
+    /// The least of the texels under one, for depth pyramids; mip chains only
+    Min,
+    /// The greatest, likewise
+    Max,
 });
 
 values!(WrapFlag for Wrap { Clamp, Repeat, Mirror, Mirror101, });

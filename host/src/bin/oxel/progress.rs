@@ -31,6 +31,11 @@ pub fn frames(all: Option<u64>, common: &Common) -> ProgressBar {
     }
 }
 
+/// Counts a batch's files.
+pub fn files(all: usize, common: &Common) -> ProgressBar {
+    start(ProgressBar::new(all as u64), "{wide_bar} file {pos}/{len}, {eta} left", common)
+}
+
 fn start(bar: ProgressBar, template: &str, common: &Common) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the templates are valid");
     let bar = if common.quiet { ProgressBar::hidden() } else { bar };

@@ -1,23 +1,33 @@
 //! `oxel resize`, `oxel blur` and `oxel convolve`.
 
-use anyhow::Result;
-use oxel::{ResampleOptions, Size};
+use std::path::Path;
 
-use crate::common::{Common, Usage, width_by_height};
-use crate::picture::Files;
+use anyhow::Result;
+use oxel::{FileFormat, ResampleOptions, Size};
+
+use crate::batch::Files;
+use crate::common::{Usage, width_by_height};
+use crate::picture;
 use crate::pixels::{FilterFlag, PixelFlags, with_pixel_flags};
+use crate::task::{Flags, Job, Made, Task};
 
 /// Make an image larger or smaller
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  oxel resize photo.jpg -o small.png --width 800\n  \
         oxel resize sprite.png -o big.png --scale 4 --filter nearest",
-    group = clap::ArgGroup::new("to").required(true).multiple(true),
     allow_negative_numbers = true
 )]
 pub struct ResizeArgs {
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
+    #[command(flatten)]
+    pub flags: ResizeFlags,
+}
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("to").required(true).multiple(true))]
+pub struct ResizeFlags {
     /// The new size
     #[arg(long, value_name = "WxH", group = "to", value_parser = width_by_height, conflicts_with_all = ["width", "height", "scale"])]
     size: Option<(u32, u32)>,
@@ -42,7 +52,13 @@ pub struct ResizeArgs {
 #[command(after_help = "Example:\n  oxel blur photo.jpg -o soft.png --sigma 3")]
 pub struct BlurArgs {
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
+    #[command(flatten)]
+    pub flags: BlurFlags,
+}
+
+#[derive(clap::Args)]
+pub struct BlurFlags {
     /// The standard deviation, in pixels: 0 to 100000
     #[arg(long, value_name = "S", allow_hyphen_values = true)]
     sigma: f64,
@@ -59,7 +75,13 @@ pub struct BlurArgs {
 )]
 pub struct ConvolveArgs {
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
+    #[command(flatten)]
+    pub flags: ConvolveFlags,
+}
+
+#[derive(clap::Args)]
+pub struct ConvolveFlags {
     /// The weights, from left to right; they are not normalised
     #[arg(long, value_name = "A,B,C", allow_hyphen_values = true, value_parser = kernel)]
     kernel: Kernel,
@@ -81,8 +103,10 @@ fn kernel(text: &str) -> Result<Kernel, String> {
     text.trim().split_terminator(',').map(weight).collect::<Result<_, _>>().map(Kernel)
 }
 
-impl ResizeArgs {
-    pub fn run(self, common: &Common) -> Result<()> {
+impl Flags for ResizeFlags {
+    type Task = ResampleOptions;
+
+    fn task(&self, output: &Path) -> Result<ResampleOptions, Usage> {
         let (width, height) = self.size.unzip();
         let size = match (width.or(self.width), height.or(self.height)) {
             (Some(width), Some(height)) => Size::Exact(width, height),
@@ -90,28 +114,42 @@ impl ResizeArgs {
             (None, Some(height)) => Size::Height(height),
             (None, None) => Size::Scale(self.scale.expect("clap requires one")),
         };
-        run(ResampleOptions::resize(size, self.filter.into()), &self.files, self.pixels, common)
+        task(ResampleOptions::resize(size, self.filter.into()), &self.pixels, output)
     }
 }
 
-impl BlurArgs {
-    pub fn run(self, common: &Common) -> Result<()> {
-        run(ResampleOptions::blur(self.sigma), &self.files, self.pixels, common)
+impl Flags for BlurFlags {
+    type Task = ResampleOptions;
+
+    fn task(&self, output: &Path) -> Result<ResampleOptions, Usage> {
+        task(ResampleOptions::blur(self.sigma), &self.pixels, output)
     }
 }
 
-impl ConvolveArgs {
-    pub fn run(self, common: &Common) -> Result<()> {
+impl Flags for ConvolveFlags {
+    type Task = ResampleOptions;
+
+    fn task(&self, output: &Path) -> Result<ResampleOptions, Usage> {
         let (Kernel(x), Kernel(y)) = (&self.kernel, self.kernel_y.as_ref().unwrap_or(&self.kernel));
         let options =
             if self.decimate { ResampleOptions::decimate } else { ResampleOptions::convolve };
-        run(options(x, y), &self.files, self.pixels, common)
+        task(options(x, y), &self.pixels, output)
     }
 }
 
-fn run(options: ResampleOptions, files: &Files, pixels: PixelFlags, common: &Common) -> Result<()> {
-    let options =
-        with_pixel_flags!(options, pixels).for_file(files.format()?).max_pixels(common.max_pixels);
-    options.check().map_err(Usage::from)?;
-    files.filter(common, |device, source| device.resample(source, &options))
+fn task(
+    options: ResampleOptions,
+    pixels: &PixelFlags,
+    output: &Path,
+) -> Result<ResampleOptions, Usage> {
+    let options = with_pixel_flags!(options, *pixels).for_file(FileFormat::of(output)?);
+    options.check()?;
+    Ok(options)
+}
+
+impl Task for ResampleOptions {
+    fn run(&self, job: &mut Job) -> Result<Made> {
+        let options = self.clone().max_pixels(job.max_pixels);
+        picture::filter(job, |device, source| device.resample(source, &options))
+    }
 }

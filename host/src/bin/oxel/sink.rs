@@ -31,6 +31,8 @@ impl Sink {
         let folder = place.parent().unwrap_or(&place);
         let file =
             Builder::new().prefix(".oxel-").make_in(folder, |path| File::create_new(path))?;
+        // A batch removes the temporary files that nobody has locked.
+        let _ = file.as_file().try_lock();
         Ok(Self::Pending(file, place))
     }
 

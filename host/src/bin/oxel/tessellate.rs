@@ -13,7 +13,7 @@ use serde_json::json;
 
 use self::preview::Preview;
 use self::text::Text;
-use crate::common::{Common, Usage, name_the_flag};
+use crate::common::{Common, Usage, counted, name_the_flag};
 
 /// The side of `--random`'s square, unless `--scale` gives one.
 const RANDOM_SIDE: f64 = 1024.0;
@@ -167,8 +167,4 @@ impl TessellateArgs {
             Ok(Some(text))
         }
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

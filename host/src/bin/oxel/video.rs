@@ -11,7 +11,7 @@ use oxel::{Error, FileFormat, Format, Image, ImageInfo};
 use serde_json::{Value, json};
 
 use crate::common::{Common, Usage, name_the_flag};
-use crate::picture::Files;
+use crate::picture::describe_both;
 use crate::progress;
 use crate::sink::{Sink, is_dash};
 
@@ -19,7 +19,8 @@ pub type Frames = Box<dyn Iterator<Item = oxel::Result<Image<'static>>> + Send>;
 
 /// Writes what `filter` makes of the input's frames, and reports.
 pub fn run(
-    files: &Files,
+    input: &Path,
+    output: &Path,
     (width, height): (u32, u32),
     common: &Common,
     filter: impl FnOnce(ImageInfo, Frames) -> Result<Frames>,
@@ -29,18 +30,16 @@ pub fn run(
     if u64::from(width) * u64::from(height) > common.max_pixels {
         return Err(name_the_flag(Error::TooLarge { width, height, limit: common.max_pixels }));
     }
-    if let Some(picture) =
-        [&files.input, &files.output].into_iter().find(|path| FileFormat::of(path).is_ok())
-    {
+    if let Some(picture) = [input, output].into_iter().find(|path| FileFormat::of(path).is_ok()) {
         Err(Usage(format!("{}: --raw is for bare frames, not for a picture", picture.display())))?;
     }
 
-    let frames = read(&files.input, info)?;
-    let (sink, frames) = (open(&files.output)?, filter(info, frames)?);
-    let (output, counter) = (name(&files.output, "stdout"), progress::frames(None, common));
-    let Some(written) = write(sink, frames, &output, counter)? else { return Ok(()) };
-    ensure!(written.count > 0, "{}: there are no frames", name(&files.input, "stdin"));
-    report(&written, common, |frame| files.describe(frame))
+    let frames = read(input, info)?;
+    let (sink, frames) = (open(output)?, filter(info, frames)?);
+    let (named, counter) = (name(output, "stdout"), progress::frames(None, common));
+    let Some(written) = write(sink, frames, &named, counter)? else { return Ok(()) };
+    ensure!(written.count > 0, "{}: there are no frames", name(input, "stdin"));
+    report(&written, common, |frame| describe_both(input, output, frame))
 }
 
 /// Opens the place that raw frames go to.

@@ -2,7 +2,7 @@
 //! compiler vectorises, once for each instruction set.
 
 use bytemuck::Zeroable;
-use oxel_shared::codec::{Codec, Conversion, General, Rgba8};
+use oxel_shared::codec::{Codec, Conversion, Extreme, General, Normals, Rgba8};
 use oxel_shared::mip::{Halving, Span};
 use oxel_shared::srgb::Tables;
 use oxel_shared::texel::Texel;
@@ -98,16 +98,22 @@ vectorised! {
         }
     }
 
-    fn decode_rgba8<const SRGB: bool>(codec: Rgba8<&Tables, SRGB>, bytes: &[u8], row: &mut Row) {
+    fn decode_rgba8<C: Codec>(codec: C, bytes: &[u8], row: &mut Row) {
         decode::<4>(codec, bytes, row);
     }
 
-    fn encode_rgba8<const SRGB: bool>(codec: Rgba8<&Tables, SRGB>, row: &Row, level: u32, bytes: &mut [u8]) {
+    fn encode_rgba8<C: Codec>(codec: C, row: &Row, level: u32, bytes: &mut [u8]) {
         encode::<4>(codec, row, level, bytes);
     }
 
     fn decode_general(codec: General, bytes: &[u8], row: &mut Row) {
         with_constant_format!(codec.source, source_transfer, BYTES => decode::<BYTES>(codec, bytes, row));
+    }
+
+    fn order(codec: Extreme, count: usize, row: &mut Row) {
+        for value in row.0.iter_mut().flat_map(|plane| &mut plane[MARGIN..][..count]) {
+            *value = codec.ordered(*value);
+        }
     }
 
     fn encode_general(codec: General, row: &Row, level: u32, bytes: &mut [u8]) {
@@ -157,5 +163,26 @@ impl RowCodec for General {
 
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]) {
         encode_general(self, row, level, bytes);
+    }
+}
+
+impl RowCodec for Normals {
+    fn decode_row(self, bytes: &[u8], row: &mut Row) {
+        decode_rgba8(self, bytes, row);
+    }
+
+    fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]) {
+        encode_rgba8(self, row, level, bytes);
+    }
+}
+
+impl RowCodec for Extreme {
+    fn decode_row(self, bytes: &[u8], row: &mut Row) {
+        self.plain.decode_row(bytes, row);
+        order(self, bytes.len() / self.source_bytes() as usize, row);
+    }
+
+    fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]) {
+        self.plain.encode_row(row, level, bytes);
     }
 }

@@ -35,6 +35,11 @@ impl Rows {
         Self { start: sums.cast(), pitch: u64::from(width) * texel_bytes, texel_bytes }
     }
 
+    /// Those from row `y` on.
+    pub fn below(self, y: u32) -> Self {
+        Self { start: self.start.offset(u64::from(y) * self.pitch), ..self }
+    }
+
     /// Its rows as lines if `across`, and otherwise its columns.
     fn lines(self, across: bool) -> View {
         let Self { start, pitch, texel_bytes } = self;

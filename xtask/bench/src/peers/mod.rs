@@ -22,7 +22,7 @@ const CHAIN_BYTES: usize = BASE_BYTES + BASE_BYTES / 3;
 
 /// A peer is not installed.
 #[derive(Debug)]
-pub struct Missing(&'static str);
+pub struct Missing(pub &'static str);
 
 impl fmt::Display for Missing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -1,0 +1,306 @@
+//! Bleeding and coverage, in place on every level and layer of a chain.
+//!
+//! A thread has a tile, and a block a *piece*: a run of the tiles of one plane. One launch bleeds and counts
+//! alpha, the next chooses each plane's cut, and the last scales.
+//!
+//! # Safety
+//! Every kernel here has one contract. The job's buffers have the sizes that it gives, the chain has been
+//! written and is aligned to 16 bytes, and the counts are zero before the first launch. The last leaves them so.
+//!
+//! A thread may read a texel while another writes it. The bits that it uses are the same before and after: all
+//! those of a visible texel, and the alpha of a transparent one.
+
+use bytemuck::NoUninit;
+use glam::UVec2;
+use oxel_shared::bake::bleed::{Chain, Plane, TILE, joined, strength};
+use oxel_shared::bake::coverage::{BINS, Coverage};
+use oxel_shared::storage::{Raw, Sample};
+use oxel_std::atomic::{self, Ordering::Relaxed};
+use oxel_std::thread::{block_idx_x, sync_threads, thread_idx_x};
+use oxel_std::{Global, Shared, block, device, kernel, shared_array, unroll};
+
+use crate::surface::Surface;
+
+/// The threads of a block: one for each bin.
+pub const THREADS: u32 = BINS;
+
+/// What the launches work on.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+pub struct Job {
+    /// The packed levels.
+    pub texels: Global<u8>,
+    /// A histogram for each plane, layer after layer of level after level. Null if there is only bleeding. Level
+    /// 0's have all that pass in their last bin, and nothing else.
+    pub counts: Global<u64>,
+    /// A cut for each plane, likewise.
+    pub cuts: Global<u32>,
+    /// The layout of `texels`.
+    pub chain: Chain,
+    /// The alpha test.
+    pub coverage: Coverage,
+}
+
+/// How many pieces a plane of that size has.
+#[inline]
+pub fn pieces(size: UVec2) -> u32 {
+    (size.x.div_ceil(TILE) * size.y.div_ceil(TILE)).div_ceil(THREADS)
+}
+
+impl Job {
+    /// The plane of a piece, where those of `plane`'s level come first, and this thread's corner in it.
+    #[device]
+    fn locate(mut plane: Plane, mut piece: u32) -> (Plane, UVec2) {
+        let layers = plane.chain.pyramid.layers;
+        while piece >= pieces(plane.size()) * layers {
+            piece -= pieces(plane.size()) * layers;
+            plane = plane.below();
+        }
+        let (each, across) = (pieces(plane.size()), plane.size().x.div_ceil(TILE));
+        let tile = piece % each * THREADS + thread_idx_x();
+        (plane.of_layer(piece / each), UVec2::new(tile % across, tile / across) * TILE)
+    }
+
+    #[inline]
+    fn number(&self, plane: Plane) -> u32 {
+        plane.level * self.chain.pyramid.layers + plane.layer
+    }
+
+    #[inline]
+    fn texel(&self, plane: Plane, offset: u64) -> Surface {
+        Surface::new(self.texels.offset(offset), 0, plane.texel_bytes())
+    }
+
+    /// The chain, with 8 bits that the compiler can see.
+    #[inline]
+    fn of_bytes(&self) -> Chain {
+        Chain { sample: Sample::U8, ..self.chain }
+    }
+
+    /// The words of a tile's row, or those that a sampler would read in their place.
+    #[device]
+    unsafe fn load_row(&self, plane: Plane, x: u32, y: u32) -> [u32; 4] {
+        let row = self.texels.offset(plane.offset(0, y)).cast::<u32>();
+        if plane.size().x.is_multiple_of(TILE) {
+            return row.offset(x).vectors().load();
+        }
+        let word = |step| row.offset(plane.column(x, step)).load();
+        [word(1), word(2), word(3), word(4)]
+    }
+
+    #[device]
+    unsafe fn load_tile(&self, plane: Plane, corner: UVec2) -> [[u32; 4]; 4] {
+        let row = |step| self.load_row(plane, corner.x, plane.row(corner.y, step));
+        [row(1), row(2), row(3), row(4)]
+    }
+
+    /// Writes what lies in the plane of a tile's row.
+    #[device]
+    unsafe fn store_row(&self, plane: Plane, x: u32, y: u32, words: [u32; 4]) {
+        let (row, size) = (self.texels.offset(plane.offset(x, y)).cast::<u32>(), plane.size());
+        if y >= size.y {
+        } else if size.x.is_multiple_of(TILE) {
+            row.vectors().store(words);
+        } else {
+            unroll!(for X in [0, 1, 2, 3] {
+                if x + (X as u32) < size.x {
+                    row.offset(X).store(words[X]);
+                }
+            });
+        }
+    }
+
+    /// [`Plane::bleed`] in registers. The strongest neighbour is the greatest word.
+    #[device]
+    unsafe fn bleed_words(&self, plane: Plane, corner: UVec2, tile: &[[u32; 4]; 4]) {
+        let is_clear = |word: u32| strength(Sample::U8, [word, 0, 0, 0]) == 0;
+        let has_clear = |row: [u32; 4]| is_clear(row[0].min(row[1]).min(row[2].min(row[3])));
+        if !(has_clear(tile[0]) | has_clear(tile[1]) | has_clear(tile[2]) | has_clear(tile[3])) {
+            return;
+        }
+        let mut across = [[0; 4]; 6];
+        unroll!(for STEP in [0, 1, 2, 3, 4, 5] {
+            let y = plane.row(corner.y, STEP as u32);
+            let [a, b, c, d] = match STEP {
+                0 | 5 => self.load_row(plane, corner.x, y),
+                _ => tile[(STEP + 3) % 4],
+            };
+            let side = |step| {
+                self.texels
+                    .offset(plane.offset(plane.column(corner.x, step), y))
+                    .cast::<u32>()
+                    .load()
+            };
+            across[STEP] =
+                [a.max(b).max(side(0)), a.max(b).max(c), c.max(d).max(b), c.max(d).max(side(5))];
+        });
+        let [under, ..] =
+            plane.under(corner, |offset| [self.texels.offset(offset).cast().load(), 0, 0, 0]);
+        unroll!(for Y in [0, 1, 2, 3] {
+            let mut row = tile[Y];
+            unroll!(for X in [0, 1, 2, 3] {
+                let best = across[Y][X].max(across[Y + 1][X]).max(across[Y + 2][X]);
+                let best = if is_clear(best) { under } else { best };
+                if is_clear(row[X]) & !is_clear(best) {
+                    row[X] = best & 0xff_ffff;
+                }
+            });
+            if has_clear(tile[Y]) {
+                self.store_row(plane, corner.x, corner.y + Y as u32, row);
+            }
+        });
+    }
+
+    /// Gives `count` a histogram for the block, and adds that to the plane's.
+    #[device]
+    unsafe fn with_histogram(&self, plane: Plane, count: impl FnOnce(Shared<u32>)) {
+        if self.counts.address() == 0 {
+            return;
+        }
+        let (bins, bin) = (shared_array![u32; BINS], thread_idx_x());
+        bins.offset(bin).store(0);
+        sync_threads();
+        count(bins);
+        sync_threads();
+        let found = bins.offset(bin).load();
+        if found != 0 {
+            atomic::fetch_add(
+                self.counts.offset(self.number(plane) * BINS + bin),
+                found.into(),
+                Relaxed,
+            );
+        }
+    }
+}
+
+/// Counts a thread's texels. Those that no cut lets pass are left out, and the commonest wait in a register.
+struct Counter {
+    bins: Shared<u32>,
+    /// The first bin that is counted as the last, and the first that is counted at all.
+    top: u32,
+    bottom: u32,
+    at_top: u32,
+}
+
+impl Counter {
+    #[inline]
+    fn new(job: &Job, plane: Plane, bins: Shared<u32>) -> Self {
+        let natural = job.coverage.natural;
+        let (top, bottom) = if plane.level == 0 { (natural, natural) } else { (BINS - 1, 1) };
+        Self { bins, top, bottom, at_top: 0 }
+    }
+
+    #[inline]
+    unsafe fn add(&mut self, bin: u32) {
+        self.at_top += u32::from(bin >= self.top);
+        if (self.bottom..self.top).contains(&bin) {
+            atomic::fetch_add(self.bins.offset(bin), 1, Relaxed);
+        }
+    }
+
+    #[inline]
+    unsafe fn finish(self) {
+        if self.at_top != 0 {
+            atomic::fetch_add(self.bins.offset(BINS - 1), self.at_top, Relaxed);
+        }
+    }
+}
+
+/// Calls `visit` with the place in the chain of each texel of a tile.
+#[device]
+fn for_texels(plane: Plane, corner: UVec2, mut visit: impl FnMut(u64)) {
+    let end = (corner + TILE).min(plane.size());
+    for y in corner.y..end.y {
+        (corner.x..end.x).for_each(|x| visit(plane.offset(x, y)));
+    }
+}
+
+/// Bleeds and counts 8-bit texels, with a block for each piece. See the [module](self) for its contract.
+#[kernel(threads = THREADS, min_blocks = 3)]
+pub unsafe fn bleed_rgba8(job: Job) {
+    let (plane, corner) = Job::locate(Plane::top(job.of_bytes(), 0), block_idx_x());
+    let (size, mut tile) = (plane.size(), [[0; 4]; 4]);
+    if corner.y < size.y {
+        tile = job.load_tile(plane, corner);
+        job.bleed_words(plane, corner, &tile);
+    }
+    job.with_histogram(plane, |bins| {
+        let mut counter = Counter::new(&job, plane, bins);
+        unroll!(for Y in [0, 1, 2, 3] {
+            unroll!(for X in [0, 1, 2, 3] {
+                let is_inside = (corner + UVec2::new(X as u32, Y as u32)).cmplt(size).all();
+                counter.add(if is_inside { tile[Y][X] >> 24 } else { 0 });
+            });
+        });
+        counter.finish();
+    });
+}
+
+/// The same for wider texels. See the [module](self) for its contract.
+#[kernel(threads = THREADS, min_blocks = 2)]
+pub unsafe fn bleed_any(job: Job) {
+    let (plane, corner) = Job::locate(Plane::top(job.chain, 0), block_idx_x());
+    let load = |offset| job.texel(plane, offset).load();
+    plane.bleed(corner, load, |offset, texel| job.texel(plane, offset).store(texel));
+    job.with_histogram(plane, |bins| {
+        let mut counter = Counter::new(&job, plane, bins);
+        for_texels(plane, corner, |offset| {
+            counter.add(job.coverage.bin(job.chain.sample, load(offset)))
+        });
+        counter.finish();
+    });
+}
+
+/// Chooses a cut, with a block for each plane below level 0. See the [module](self) for its contract.
+#[kernel(threads = THREADS)]
+pub unsafe fn choose_cuts(job: Job) {
+    let pyramid = job.chain.pyramid;
+    let (number, cut) = (pyramid.layers + block_idx_x(), BINS - thread_idx_x());
+    let (level, layer) = (number / pyramid.layers, number % pyramid.layers);
+    let area = |level| pyramid.area(level);
+    let wanted =
+        Coverage::wanted(area(level), job.counts.offset(layer * BINS + BINS - 1).load(), area(0));
+    let below_cut = job.counts.offset(number * BINS + cut - 1);
+    let (passing, _) = block::exclusive_scan(below_cut.load(), 0, |a, b| a + b);
+    below_cut.store(0);
+    let best = block::reduce(job.coverage.cost(cut, passing, wanted), u64::min);
+    if thread_idx_x() == 0 {
+        job.cuts.offset(number).store(Coverage::cut_of(best));
+    }
+}
+
+/// Scales alpha, with a block for each piece below level 0. See the [module](self) for its contract.
+#[kernel(threads = THREADS)]
+pub unsafe fn scale_alpha(job: Job) {
+    let (plane, corner) = Job::locate(Plane::top(job.chain, 0).below(), block_idx_x());
+    if plane.level == 1 && corner == UVec2::ZERO {
+        job.counts.offset(plane.layer * BINS + BINS - 1).store(0);
+    }
+    let cut = job.cuts.offset(job.number(plane)).load();
+    if cut == job.coverage.natural {
+        return;
+    }
+    let scaled = |texel: Raw| job.coverage.scaled(cut, job.chain.sample, texel);
+    if job.chain.sample != Sample::U8 {
+        return for_texels(plane, corner, |offset| {
+            let texel = job.texel(plane, offset);
+            texel.store(scaled(texel.load()));
+        });
+    }
+
+    let is_inside = corner.y < plane.size().y;
+    let tile = if is_inside { job.load_tile(plane, corner) } else { [[0; 4]; 4] };
+    let table = shared_array![u32; BINS];
+    table.offset(thread_idx_x()).store(scaled([thread_idx_x() << 24, 0, 0, 0])[0]);
+    sync_threads();
+    let word = |word: u32| {
+        joined(Sample::U8, [word, 0, 0, 0], [table.offset(word >> 24).load(), 0, 0, 0])[0]
+    };
+    unroll!(for Y in [0, 1, 2, 3] {
+        let [a, b, c, d] = tile[Y];
+        let row = [word(a), word(b), word(c), word(d)];
+        if (row[0] ^ a) | (row[1] ^ b) | (row[2] ^ c) | (row[3] ^ d) != 0 {
+            job.store_row(plane, corner.x, corner.y + Y as u32, row);
+        }
+    });
+}

@@ -1,0 +1,170 @@
+//! `oxel info`, `oxel extract` and `oxel compare`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use oxel::{Chain, FileFormat, Format, Layers};
+use serde_json::{Value, json};
+
+use crate::common::{Common, Usage, counted, name_the_flag, stale_levels};
+
+/// Describe a texture or a picture
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  oxel info leaves.ktx2 --json")]
+pub struct InfoArgs {
+    /// A KTX2 or DDS file, or a picture
+    file: PathBuf,
+}
+
+/// Write a texture's levels and layers as pictures
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  oxel extract leaves.ktx2 -o levels\n  oxel extract sky.dds -o sheet.png"
+)]
+pub struct ExtractArgs {
+    /// A KTX2 or DDS file
+    file: PathBuf,
+    /// A folder for level_N.png or layer_L_level_N.png, which are .exr for floats; or a picture, for a contact sheet
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+/// Give the PSNR and the largest error of each level, between two textures or pictures
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  oxel compare ours.ktx2 theirs.dds")]
+pub struct CompareArgs {
+    /// A KTX2 or DDS file, or a picture
+    a: PathBuf,
+    /// Another of the same size
+    b: PathBuf,
+}
+
+fn open(path: &Path, common: &Common) -> Result<Chain> {
+    Chain::open(path, common.max_pixels).map_err(name_the_flag)
+}
+
+/// A chain, in words and as JSON.
+pub fn describe(chain: &Chain) -> (String, Value) {
+    let (info, top) = (chain.info(), chain.levels().next().expect("a chain has a level"));
+    let (format, color, alpha, layers) = (info.format(), info.color(), info.alpha(), info.layers());
+    let parts = [
+        Some(format!("{}x{}", top.width, top.height)),
+        (layers != Layers::Single).then(|| layers.to_string()),
+        Some(format!("{}, {format} {color}, alpha {alpha}", counted(info.levels().len(), "level"))),
+        info.is_bottom_up().then(|| "bottom row first".into()),
+    ];
+    let json = json!({
+        "width": top.width,
+        "height": top.height,
+        "levels": info.levels().len(),
+        "layers": layers.count(),
+        "array": matches!(layers, Layers::Array(_) | Layers::CubeArray(_)),
+        "cube": matches!(layers, Layers::Cube | Layers::CubeArray(_)),
+        "format": format.to_string(),
+        "color": color.to_string(),
+        "alpha": alpha.to_string(),
+        "bottom_up": info.is_bottom_up(),
+    });
+    (Vec::from_iter(parts.into_iter().flatten()).join(", "), json)
+}
+
+impl InfoArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let (chain, name) = (open(&self.file, common)?, self.file.display().to_string());
+        let (summary, mut json) = describe(&chain);
+        let mut lines =
+            vec![format!("{name}: {}, {summary}", chain.read_from().unwrap_or("a picture"))];
+        for (number, level) in chain.levels().enumerate().filter(|_| chain.read_from().is_some()) {
+            lines.push(format!(
+                "  level {number}: {}x{}, {} bytes",
+                level.width,
+                level.height,
+                level.bytes.len()
+            ));
+        }
+        (json["input"], json["container"]) = (json!(name), json!(chain.read_from()));
+        common.report(&lines, &json)
+    }
+}
+
+impl ExtractArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let name = self.output.display().to_string();
+        let sheet =
+            FileFormat::of(&self.output).ok().filter(|_| !name.ends_with(std::path::is_separator));
+        if matches!(sheet, Some(FileFormat::Ktx2 | FileFormat::Dds)) {
+            Err(Usage(format!(
+                "{name}: the output is a folder, or a picture for a contact sheet"
+            )))?;
+        }
+        let chain = open(&self.file, common)?;
+        let pictures = chain.levels().len() * chain.info().layers().count() as usize;
+        if sheet.is_some() {
+            chain.contact_sheet().context(name.clone())?.save(&self.output)?;
+        } else {
+            chain.save(self.output.join(""))?;
+            stale_levels(&self.output, chain.levels().len())
+                .inspect(|stale| common.note(&format!("warning: {stale}")));
+        }
+        let (_, mut json) = describe(&chain);
+        (json["input"], json["output"], json["pictures"]) =
+            (json!(self.file.display().to_string()), json!(name), json!(pictures));
+        let kind = if sheet.is_some() { "a contact sheet of " } else { "" };
+        common.report(&[format!("{name}: {kind}{}", counted(pictures, "picture"))], &json)
+    }
+}
+
+impl CompareArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let (a, b) = (open(&self.a, common)?, open(&self.b, common)?);
+        let names = [&self.a, &self.b].map(|path| path.display().to_string());
+        let differences = a.compare(&b).with_context(|| names.join(" and "))?;
+        let traits = |chain: &Chain| {
+            let (info, rows) =
+                (chain.info(), if chain.info().is_bottom_up() { "bottom" } else { "top" });
+            [
+                info.color().to_string(),
+                format!("{rows} row first"),
+                format!("of {}", counted(info.levels().len(), "level")),
+            ]
+        };
+        for (ours, theirs) in
+            traits(&a).iter().zip(traits(&b)).filter(|(ours, theirs)| *ours != theirs)
+        {
+            common.note(&format!(
+                "warning: {} is {ours} and {} is {theirs}: what both store is compared as it is",
+                names[0], names[1]
+            ));
+        }
+
+        let codes = greatest_code(a.info().format())
+            .filter(|&most| Some(most) == greatest_code(b.info().format()));
+        let (mut lines, mut levels) = (Vec::new(), Vec::new());
+        for (number, (level, difference)) in a.levels().zip(differences).enumerate() {
+            let largest =
+                codes.map_or(difference.largest, |most| (difference.largest * most).round());
+            let (width, height, psnr) = (level.width, level.height, difference.psnr);
+            let error = codes
+                .map_or(format!("{:?}", largest as f32), |most| format!("{largest} of {most}"));
+            let verdict = if largest == 0.0 {
+                "the same".into()
+            } else {
+                format!("PSNR {psnr:.2} dB, largest error {error}")
+            };
+            lines.push(format!("level {number}: {width}x{height}, {verdict}"));
+            levels.push(json!({"level": number, "width": width, "height": height, "psnr": psnr, "max_error": largest}));
+        }
+        common.report(
+            &lines,
+            &json!({"a": names[0], "b": names[1], "peak": codes.unwrap_or(1.0), "levels": levels}),
+        )
+    }
+}
+
+fn greatest_code(format: Format) -> Option<f64> {
+    match format {
+        Format::R8 | Format::Rg8 | Format::Rgba8 | Format::Bgra8 => Some(255.0),
+        Format::R16 | Format::Rg16 | Format::Rgba16 => Some(65535.0),
+        _ => None,
+    }
+}

@@ -1,0 +1,19 @@
+//! Cut-outs, normals, depth, layers, formats and batches.
+
+mod batch;
+mod cases;
+mod cli;
+mod gpus;
+mod pictures;
+mod properties;
+mod rules;
+
+use oxel::{Chain, Device, Image, MipOptions};
+
+fn new() -> MipOptions {
+    MipOptions::new()
+}
+
+fn on_cpu(image: &Image, options: &MipOptions) -> Chain {
+    Device::cpu().mip(image, options).unwrap()
+}

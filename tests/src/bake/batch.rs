@@ -1,0 +1,241 @@
+//! Many files in, and a mirrored folder out.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use oxel::Chain;
+use serde_json::Value;
+
+use crate::command::Folder;
+use crate::support::texture;
+
+const STATE: &str = ".oxel-state.jsonl";
+
+/// A folder with a different small picture under each of `names`.
+pub fn with_art(names: &[&str]) -> Folder {
+    let folder = Folder::new();
+    for (seed, name) in (0..).zip(names) {
+        let path = folder.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        texture(12, 8, seed).save(path).unwrap();
+    }
+    folder
+}
+
+/// The line of each input.
+pub fn lines(report: &str) -> BTreeMap<String, Value> {
+    let lines = report.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    lines.map(|line| (line["input"].as_str().unwrap().into(), line)).collect()
+}
+
+/// The inputs whose outputs a run wrote.
+pub fn written(folder: &Folder, arguments: &str) -> Vec<String> {
+    let lines = lines(&folder.succeed(&format!("{arguments} --json")));
+    lines
+        .into_iter()
+        .filter(|(_, line)| line["status"] == "written")
+        .map(|(input, _)| input)
+        .collect()
+}
+
+#[test]
+fn a_folder_is_mirrored_and_each_output_is_that_of_its_file_alone() {
+    let folder = with_art(&[
+        "art/a.png",
+        "art/Forêt noire/old oak.v2.PNG",
+        "art/deep/er/b.TGA",
+        "art/.git/c.png",
+        "art/._a.png",
+    ]);
+    fs::write(folder.path("art/notes.txt"), "not a picture").unwrap();
+    let report = folder.succeed("mip art -o art/baked --container dds --bleed");
+    assert!(
+        report.lines().count() == 4 && report.ends_with("art/baked: 3 written, 0 up to date\n"),
+        "{report}"
+    );
+    assert_eq!(folder.names("art/baked"), [STATE, "Forêt noire", "a.dds", "deep"]);
+    assert_eq!(folder.names("art/baked/Forêt noire"), ["old oak.v2.dds"]);
+    folder.succeed("mip art/deep/er/b.TGA -o alone.dds --bleed");
+    assert_eq!(folder.read("art/baked/deep/er/b.dds"), folder.read("alone.dds"));
+    assert_eq!(
+        folder.succeed("mip art -o art/baked --container dds --bleed"),
+        "art/baked: 0 written, 3 up to date\n"
+    );
+}
+
+#[test]
+fn every_image_command_takes_a_batch() {
+    let folder = with_art(&["art/a.png", "art/sub/b.tga"]);
+    for (command, inputs, made, alone) in [
+        ("resize --width 5", "art", "sub/b.tga", "x.tga"),
+        ("blur --sigma 1", "art/a.png art/sub/b.tga", "b.tga", "x.tga"),
+        ("convolve --kernel 1,0,0", "art/sub/b.tga --container png", "b.png", "x.png"),
+        ("kuwahara", "art --container ktx2", "sub/b.ktx2", "x.ktx2"),
+        ("pyramid", "art", "sub/b/level_2.png", "x"),
+    ] {
+        let out = command.split(' ').next().unwrap();
+        assert!(!written(&folder, &format!("{command} {inputs} -o {out}")).is_empty());
+        folder.succeed(&format!("{command} art/sub/b.tga -o {alone}"));
+        assert_eq!(
+            folder.read(&format!("{out}/{made}")),
+            folder.read(if alone == "x" { "x/level_2.png" } else { alone })
+        );
+        assert_eq!(written(&folder, &format!("{command} {inputs} -o {out}")), [""; 0]);
+    }
+    fs::remove_file(folder.path("pyramid/a/level_1.png")).unwrap();
+    assert_eq!(written(&folder, "pyramid art -o pyramid"), ["art/a.png"]);
+}
+
+#[test]
+fn an_output_is_made_again_only_if_its_input_its_options_or_itself_has_changed() {
+    let folder = with_art(&["art/a.bmp", "art/b.bmp", "art/c.bmp"]);
+    let bake = |flags: &str| written(&folder, &format!("mip art -o out{flags}"));
+    assert_eq!(bake("").len(), 3);
+    fs::write(folder.path("art/a.bmp"), folder.read("art/a.bmp")).unwrap();
+    fs::write(folder.path("out/b.ktx2"), folder.read("out/b.ktx2")).unwrap();
+    assert_eq!(bake(" --threads 1 --device cpu --filter box"), [""; 0]);
+
+    // Of the same size and time.
+    let (path, other) = (folder.path("art/a.bmp"), folder.read("art/c.bmp"));
+    let modified = fs::metadata(&path).unwrap().modified().unwrap();
+    let mut file = File::create(&path).unwrap();
+    file.write_all(&other).and_then(|()| file.set_modified(modified)).unwrap();
+    assert_eq!(bake(""), ["art/a.bmp"]);
+    assert_eq!(folder.read("out/a.ktx2"), folder.read("out/c.ktx2"));
+
+    fs::remove_file(folder.path("out/b.ktx2")).unwrap();
+    fs::write(folder.path("out/c.ktx2"), "spoilt").unwrap();
+    assert_eq!(bake(""), ["art/b.bmp", "art/c.bmp"]);
+    for flags in [" --zstd", " --levels 2", "", " --force"] {
+        assert_eq!(bake(flags).len(), 3, "{flags}");
+    }
+    let state = folder.read(&format!("out/{STATE}"));
+    assert!(state.split(|&byte| byte == b'\n').count() <= 10, "old lines are dropped");
+    fs::write(
+        folder.path(&format!("out/{STATE}")),
+        [&b"\xff{\n"[..], &state, b"\n{\"version\":1,\"out"].concat(),
+    )
+    .unwrap();
+    assert_eq!(bake(""), [""; 0]);
+}
+
+#[test]
+fn a_bad_file_is_reported_and_the_rest_go_on() {
+    let folder = with_art(&["art/a.png", "art/z.png"]);
+    fs::write(folder.path("art/\"cut\".png"), &folder.read("art/a.png")[..60]).unwrap();
+    for status in ["written", "up to date"] {
+        let run = folder.run("mip art gone.png in.png -o out --json --max-pixels 700");
+        let lines = lines(&run.stdout);
+        let statuses = Vec::from_iter(lines.values().map(|line| line["status"].as_str().unwrap()));
+        assert_eq!((run.code, statuses), (1, vec!["failed", status, status, "failed", "failed"]));
+        assert_eq!(lines["art/\"cut\".png"]["error"], "art/\"cut\".png: the file is cut short");
+        assert!(
+            run.stderr.contains("in.png: 37x20 is over the limit of 700 pixels (--max-pixels"),
+            "{}",
+            run.stderr
+        );
+        assert!(
+            run.stderr.lines().count() == 4 && run.stderr.ends_with("oxel: 3 of 5 files failed\n")
+        );
+    }
+    assert_eq!(folder.names("out"), [STATE, "a.ktx2", "z.ktx2"]);
+}
+
+#[test]
+fn a_large_result_waits_its_turn_and_is_not_refused() {
+    let folder = with_art(&["art/a.png"]);
+    folder.succeed("resize art -o out --size 4097x4096 --filter nearest --container bmp");
+    assert_eq!(image::image_dimensions(folder.path("out/a.bmp")).unwrap(), (4097, 4096));
+}
+
+#[test]
+fn what_would_overwrite_an_output_or_an_input_is_refused_before_any_work() {
+    let folder = with_art(&["art/a.png", "art/rock.png", "art/Rock.tga", "more/a.png"]);
+    fs::create_dir(folder.path("empty")).unwrap();
+    for (arguments, code, cause) in [
+        ("mip art -o out", 2, "art/Rock.tga and art/rock.png would both become out/rock.ktx2"),
+        (
+            "blur art more -o out --sigma 1",
+            2,
+            "art/a.png and more/a.png would both become out/a.png",
+        ),
+        ("blur more/a.png in.png -o more --sigma 1", 2, "more/a.png: it is an input"),
+        ("mip more -o more/.", 2, "a folder of their own"),
+        ("mip more -o out --container gif", 2, "expected ktx2, dds"),
+        ("mip more -o out --container png", 2, "a chain's path ends in"),
+        ("kuwahara more -o out --dump levels", 2, "--dump takes one input"),
+        ("mip empty -o out", 1, "empty: there are no pictures in it"),
+    ] {
+        let run = folder.run(arguments);
+        assert!(
+            run.code == code && run.stderr.contains(cause),
+            "{arguments}: {} {}",
+            run.code,
+            run.stderr
+        );
+    }
+    assert_eq!(
+        (folder.names(""), folder.names("more")),
+        (["art", "empty", "in.png", "more"].map(String::from).into(), vec!["a.png".into()])
+    );
+}
+
+#[test]
+fn a_run_that_is_killed_leaves_whole_files_and_the_next_finishes_it() {
+    const FILES: usize = 60;
+    let folder = with_art(&["art/0.bmp"]);
+    for number in 0..FILES {
+        texture(256, 256, number as u64).save(folder.path(&format!("art/{number}.bmp"))).unwrap();
+    }
+    let mut done = 0;
+    for lines_to_wait_for in [1, 2, 5, 9] {
+        let mut command = Command::new(Folder::program());
+        command
+            .args(["mip", "art", "-o", "out", "--zstd", "--threads", "3"])
+            .current_dir(folder.path(""));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        done +=
+            BufReader::new(child.stdout.as_mut().unwrap()).lines().take(lines_to_wait_for).count();
+        child.kill().and_then(|()| child.wait()).unwrap();
+        for name in folder.names("out").iter().filter(|name| !name.starts_with(".oxel-")) {
+            assert_eq!(
+                Chain::read(&folder.read(&format!("out/{name}"))[..]).unwrap().levels().len(),
+                9
+            );
+        }
+    }
+
+    // As a file system with no nameless files would have them: one of a dead run, and one of a live one.
+    fs::write(folder.path("out/.oxel-dead00"), "part").unwrap();
+    let alive = File::create(folder.path("out/.oxel-live00")).unwrap();
+    alive.lock().unwrap();
+    assert!(written(&folder, "mip art -o out --zstd").len() <= FILES - done);
+    assert_eq!(folder.names("out")[..2], [".oxel-live00", STATE]);
+    folder.succeed("mip art -o whole --zstd");
+    assert_eq!(folder.names("out")[2..], folder.names("whole")[1..]);
+    assert!((0..FILES).all(|number| folder.read(&format!("out/{number}.ktx2"))
+        == folder.read(&format!("whole/{number}.ktx2"))));
+}
+
+#[test]
+#[cfg(unix)]
+fn links_are_followed_and_stay() {
+    use std::os::unix::fs::symlink;
+    let folder = with_art(&["elsewhere/a.png"]);
+    fs::create_dir(folder.path("art")).unwrap();
+    symlink("../elsewhere", folder.path("art/linked")).unwrap();
+    symlink(".", folder.path("art/loop")).unwrap();
+    let run = folder.run("mip art -o out");
+    assert!(
+        run.code == 1 && run.stderr.contains("art/loop: it is a link to a folder that holds it"),
+        "{}",
+        run.stderr
+    );
+
+    symlink("out/linked/a.ktx2", folder.path("latest.ktx2")).unwrap();
+    folder.succeed("mip in.png -o latest.ktx2");
+    assert!(folder.path("latest.ktx2").is_symlink());
+    assert_eq!(Chain::read(&folder.read("out/linked/a.ktx2")[..]).unwrap().levels().len(), 6);
+}

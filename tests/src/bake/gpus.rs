@@ -1,0 +1,58 @@
+//! The kernels against the CPU, and plans that stay on the GPU.
+
+use oxel::gpu::Gpu;
+use oxel::{Device, Filter, Format, Layers, Normal};
+use oxel_tests::pixels;
+
+use super::properties::{for_kinds, stacked};
+use super::{new, on_cpu};
+use crate::support::texture;
+
+on_both_gpus!(the_bytes_are_the_cpus, a_cut_out_plan_runs_again_and_in_place);
+
+fn the_bytes_are_the_cpus(device: &Device) {
+    for_kinds(8, |options, layers| {
+        assert_eq!(
+            stacked(device, &layers, options),
+            stacked(&Device::cpu(), &layers, options),
+            "{options:?}"
+        )
+    });
+    for options in [
+        new().coverage(0.5),
+        new().normal(Normal::Xyz),
+        new().filter(Filter::Max).format(Format::R32F),
+    ] {
+        for image in [
+            texture(512, 320, 22),
+            texture(301, 277, 17),
+            pixels::patchy(256, 96, Format::Rgba16F, 9),
+        ] {
+            assert_eq!(
+                device.mip(&image, &options).unwrap(),
+                on_cpu(&image, &options),
+                "{options:?}"
+            );
+        }
+    }
+}
+
+fn a_cut_out_plan_runs_again_and_in_place(gpu: &Gpu) {
+    let options = new().coverage(0.4).layers(Layers::Array(2));
+    let plan = gpu.plan_mip(texture(40, 60, 0).info(), &options).unwrap();
+    let chain = plan.alloc_chain().unwrap();
+    for image in [3, 8, 14].map(|seed| texture(40, 60, seed)) {
+        chain.base().write(&image).unwrap();
+        plan.run(&chain.base(), &chain).unwrap();
+        assert_eq!(chain.download().unwrap(), on_cpu(&image, &options));
+    }
+    assert!(
+        plan.run_lower_levels(&chain.base(), &chain)
+            .unwrap_err()
+            .to_string()
+            .contains("level 0 too")
+    );
+    let flips = gpu.plan_mip(chain.base().info(), &new().flip_y(true)).unwrap();
+    let chain = flips.alloc_chain().unwrap();
+    assert!(flips.run(&chain.base(), &chain).unwrap_err().to_string().contains("overlaps"));
+}

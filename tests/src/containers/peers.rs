@@ -1,0 +1,77 @@
+//! Other people's readers. These tests are ignored, and `.ci/run` installs what they need.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use oxel::{Color, DdsHeader, Format, Layers, MipOptions, Normal, SaveOptions};
+
+use super::{every_kind, texture};
+
+fn ktx(arguments: &str, files: &[&Path]) -> bool {
+    Command::new("ktx").args(arguments.split(' ')).args(files).status().unwrap().success()
+}
+
+#[test]
+#[ignore = "needs the `ktx` program of KTX-Software"]
+fn ktx_validate_passes_every_kind_with_no_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.ktx2");
+    for chain in every_kind() {
+        for options in [SaveOptions::new(), SaveOptions::new().zstd(5)] {
+            chain.save_with(&path, options).unwrap();
+            assert!(ktx("validate --warnings-as-errors", &[&path]), "{chain:?} with {options:?}");
+        }
+    }
+    fs::write(&path, &fs::read(&path).unwrap()[..100]).unwrap();
+    assert!(!ktx("validate", &[&path]), "a file that is cut short");
+}
+
+#[test]
+#[ignore = "needs the `ktx` program of KTX-Software"]
+fn ktx_encodes_colour_and_data_for_gltf() {
+    let folder = tempfile::tempdir().unwrap();
+    let [ours, encoded] = ["a.ktx2", "b.ktx2"].map(|name| folder.path().join(name));
+    let new = MipOptions::new;
+    for (options, is_valid) in [
+        (new(), true),
+        (new().coverage(0.5), true),
+        (new().data(), true),
+        (new().normal(Normal::Xyz), true),
+        (new().flip_y(true), false),
+    ] {
+        texture(16, 8, Layers::Single, Format::Rgba8, options.clone()).save(&ours).unwrap();
+        assert!(ktx("encode --codec uastc", &[&ours, &encoded]));
+        assert_eq!(
+            ktx("validate --warnings-as-errors --gltf-basisu", &[&encoded]),
+            is_valid,
+            "{options:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python with Pillow"]
+fn pillow_opens_the_kinds_of_dds_that_it_knows() {
+    const SCRIPT: &str = "import sys; from PIL import Image; sys.stdout.buffer.write(Image.open(sys.argv[1]).tobytes())";
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dds");
+    for (format, color, header) in [
+        (Format::Rgba8, Color::Srgb, DdsHeader::Dx10),
+        (Format::Rgba8, Color::Linear, DdsHeader::Dx10),
+        (Format::Rgba8, Color::Srgb, DdsHeader::Legacy),
+        (Format::Bgra8, Color::Srgb, DdsHeader::Legacy),
+        (Format::R8, Color::Linear, DdsHeader::Legacy),
+    ] {
+        for layers in [Layers::Single, Layers::Cube] {
+            let chain = texture(7, 7, layers, format, MipOptions::new().color(color));
+            chain.save_with(&path, SaveOptions::new().dds_header(header)).unwrap();
+            let output = Command::new("python3").args(["-c", SCRIPT]).arg(&path).output().unwrap();
+            assert!(
+                output.stdout == *chain.image(0, 0).unwrap().packed(),
+                "{chain:?}: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Reading containers: oxel's own, other tools', and damaged ones.
+
+use std::fs;
+
+use oxel::{Chain, Color, DdsHeader, Format, Layers, MipOptions, SaveOptions};
+
+use super::{chain, dds, every_kind, ktx2, saved, texture, word};
+use crate::support::data;
+
+fn with_word(file: &[u8], at: usize, word: u32) -> Vec<u8> {
+    [&file[..at], &word.to_le_bytes(), &file[at + 4..]].concat()
+}
+
+fn legacy(chain: &Chain) -> Option<Vec<u8>> {
+    saved(chain, ".dds", SaveOptions::new().dds_header(DdsHeader::Legacy))
+}
+
+fn packed(chain: &Chain) -> Vec<u8> {
+    saved(chain, ".ktx2", SaveOptions::new().zstd(3)).unwrap()
+}
+
+#[test]
+fn what_is_written_reads_back() {
+    let pixels = |chain: &Chain| {
+        (
+            chain.info().format(),
+            chain.info().layers(),
+            Vec::from_iter(chain.levels().map(|level| level.bytes.to_vec())),
+        )
+    };
+    for chain in every_kind() {
+        let (info, read) = (chain.info(), |file: Vec<u8>| Chain::read(&file[..]).unwrap());
+        assert_eq!([read(ktx2(&chain)), read(packed(&chain))], [chain.clone(), chain.clone()]);
+        if info.format().dxgi(info.color()).is_some() {
+            assert!(if info.is_bottom_up() {
+                pixels(&read(dds(&chain))) == pixels(&chain)
+            } else {
+                read(dds(&chain)) == chain
+            });
+        }
+        let fits = matches!(info.layers(), Layers::Single | Layers::Cube)
+            && !matches!(info.format(), Format::Rg8 | Format::Rgb9E5)
+            && info.format().dxgi(info.color()).is_some();
+        assert_eq!(
+            legacy(&chain).map(|file| pixels(&read(file))),
+            fits.then(|| pixels(&chain)),
+            "{chain:?}"
+        );
+    }
+}
+
+#[test]
+fn colour_with_no_alpha_reads_as_opaque() {
+    let file = legacy(&chain(2, 1, Format::Rgba8, MipOptions::new().levels(1))).unwrap();
+    for (bits, red, texels, expected) in [
+        (24, 0xff, &[1, 2, 3, 4, 5, 6][..], [1, 2, 3, 255]),
+        (32, 0xff_0000, &[1, 2, 3, 0, 4, 5, 6, 0], [3, 2, 1, 255]),
+    ] {
+        let header = [(80, 0x40), (88, bits), (92, red), (100, 0xff_00ff ^ red)]
+            .iter()
+            .fold(file[..128].to_vec(), |header, &(at, word)| with_word(&header, at, word));
+        let image = Chain::read(&[&header, texels].concat()[..]).unwrap().image(0, 0).unwrap();
+        assert_eq!((&image.packed()[..4], image.packed()[5]), (&expected[..], 5));
+    }
+}
+
+#[test]
+fn a_damaged_container_is_an_error_and_never_a_panic() {
+    let chain = texture(5, 5, Layers::Cube, Format::Rgba8, MipOptions::new());
+    for (file, width_at) in
+        [(ktx2(&chain), 20), (packed(&chain), 20), (dds(&chain), 16), (legacy(&chain).unwrap(), 16)]
+    {
+        assert!((0..file.len()).all(|length| Chain::read(&file[..length]).is_err()));
+        for at in 0..file.len().min(400) - 4 {
+            for lie in [0, 2, 7, 1 << 15, 1 << 29, u32::MAX] {
+                assert!(Chain::read(&with_word(&file, at, lie)[..]).is_err() || at != width_at);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_lie_or_a_format_that_is_not_read_is_named() {
+    let chain = chain(4, 4, Format::Rgba32F, MipOptions::new().levels(1));
+    let (ktx2, packed, dds, legacy) =
+        (ktx2(&chain), packed(&chain), dds(&chain), legacy(&chain).unwrap());
+    let huge = |file: &[u8], at| with_word(&with_word(file, at, 1 << 15), at + 4, 1 << 15);
+    let claims_16_gib = with_word(&with_word(&huge(&packed, 20), 96, 0), 100, 4);
+    for (file, cause) in [
+        (huge(&ktx2, 20), "does not have the size that the header gives"),
+        (claims_16_gib, "does not have the size that the header gives"),
+        (huge(&dds, 12), "does not have the size that the header gives"),
+        (with_word(&ktx2, 84, 1), "does not have the size"),
+        (with_word(&ktx2, 24, 1 << 29), "over the limit"),
+        (with_word(&dds, 140, u32::MAX), "1 to 65536 layers"),
+        (with_word(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
+        (with_word(&ktx2, 12, 145), "the format BC7_UNORM_BLOCK"),
+        (with_word(&ktx2, 12, 0), "Basis Universal"),
+        (with_word(&ktx2, 44, 3), "the supercompression ZLIB"),
+        (with_word(&ktx2, 28, 2), "a 3D texture"),
+        (with_word(&dds, 128, 95), "the format BC6H_UF16"),
+        (with_word(&legacy, 84, u32::from_le_bytes(*b"DXT3")), "the format DXT3"),
+        (with_word(&legacy, 112, 0x600), "a cube that lacks faces"),
+    ] {
+        let refusal = Chain::read(&file[..]).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+/// Each picture is looked for where its specification puts it.
+#[test]
+#[cfg_attr(not(has_data), ignore = "needs the test data")]
+fn with_data_other_tools_containers_read_right() {
+    use {Color::*, Format::*, Layers::*};
+    let files = [
+        ("arraytex_7_mipmap_reference_u.ktx2", (16, 16), 5, Array(7), Rgba8, Srgb),
+        ("valid_R8G8B8A8_SRGB_2D_ARRAY_MIP.ktx2", (8, 8), 4, Array(4), Rgba8, Srgb),
+        ("valid_R8G8B8A8_SRGB_2D_MIP.ktx2", (8, 8), 4, Single, Rgba8, Srgb),
+        ("valid_R8G8B8A8_SRGB_CUBE_MIP.ktx2", (8, 8), 4, Cube, Rgba8, Srgb),
+        ("valid_R8G8B8A8_UNORM_2D_MIP.ktx2", (8, 8), 4, Single, Rgba8, Linear),
+        ("dx10_rgba8_srgb_mips.dds", (129, 66), 8, Single, Rgba8, Srgb),
+        ("dx9_rgba8_mips.dds", (129, 66), 8, Single, Rgba8, Srgb),
+        ("nvtt_dx10_rgba8_mips.dds", (129, 66), 8, Single, Rgba8, Linear),
+        ("testcube8888mip.dds", (32, 32), 6, Cube, Bgra8, Srgb),
+    ];
+    assert_eq!(fs::read_dir(data("containers")).unwrap().count(), files.len());
+    for (name, size, levels, layers, format, color) in files {
+        let file = fs::read(data("containers").join(name)).unwrap();
+        let chain = Chain::read(&file[..]).unwrap();
+        let (info, top) = (chain.info(), chain.levels().next().unwrap());
+        let found = (
+            (top.width, top.height),
+            info.levels().len(),
+            info.layers(),
+            info.format(),
+            info.color(),
+        );
+        assert_eq!(found, (size, levels, layers, format, color), "{name}");
+
+        let mut in_dds = if &file[84..88] == b"DX10" { 148 } else { 128 };
+        for (layer, level) in
+            (0..layers.count()).flat_map(|layer| (0..levels).map(move |level| (layer, level)))
+        {
+            let mut picture = chain.image(level as u32, layer).unwrap().packed().to_vec();
+            picture.chunks_mut(4).filter(|_| format == Bgra8).for_each(|texel| texel.swap(0, 2));
+            let at = if name.ends_with("dds") {
+                in_dds
+            } else {
+                word(&file, 80 + 24 * level) + layer as usize * picture.len()
+            };
+            assert!(file[at..].starts_with(&picture), "{name}: layer {layer} of level {level}");
+            in_dds += picture.len();
+        }
+    }
+}

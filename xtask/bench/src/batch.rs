@@ -1,0 +1,120 @@
+//! Whole processes, from a folder of PNG files to one of KTX2.
+
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::Path;
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{DynamicImage, RgbaImage};
+use oxel::{Chain, Device, Image, MipOptions};
+use rayon::prelude::*;
+
+use crate::files::waves;
+use crate::peers::Missing;
+use crate::process::{Cost, Process, ktx_create};
+use crate::results::{Results, Table, median};
+
+const FILES: usize = 200;
+/// The sides of each ten. The kinds of pixel go round in threes.
+const SIDES: [u32; 10] = [256, 256, 512, 512, 512, 1024, 1024, 1024, 1024, 2048];
+const ROUNDS: usize = 3;
+
+pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [art, out] = ["art", "out"].map(|name| folder.path().join(name));
+    let [input, output] =
+        [(art.join("0"), "png"), (out.join("0"), "ktx2")].map(|(folder, extension)| {
+            move |number: usize| folder.join(format!("{number}.{extension}"))
+        });
+    fs::create_dir_all(art.join("0"))?;
+    (0..FILES).into_par_iter().try_for_each(|number| write_png(number, &input(number)))?;
+
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("oxel"));
+    command.arg("mip").arg(&art).arg("-o").arg(&out);
+    let mut oxel = Process { command, output: out.clone() };
+    let mut bake = |case: &str, rounds, results: &mut Results| -> Result<()> {
+        // A file that is newer than this is read again, in case it has changed within a tick of the clock.
+        sleep(Duration::from_secs(3));
+        let round = |_| -> Result<[Cost; 2]> {
+            let _ = fs::remove_dir_all(&out);
+            Ok([oxel.run()?, oxel.run()?])
+        };
+        let costs = (0..rounds).map(round).collect::<Result<Vec<_>>>()?;
+        let of = |figure: fn(&[Cost; 2]) -> f64| median(costs.iter().map(figure).collect());
+        results.add(Table::BatchMilliseconds, case, "oxel", of(|costs| costs[0].milliseconds));
+        results.add(
+            Table::BatchMilliseconds,
+            case,
+            "again, with no change",
+            of(|costs| costs[1].milliseconds),
+        );
+        results.add(
+            Table::BatchMilliseconds,
+            case,
+            "peak memory, MB",
+            of(|costs| costs[0].megabytes),
+        );
+        Ok(())
+    };
+    let case = format!("{FILES} textures");
+    bake(&case, ROUNDS, results)?;
+    for copy in 1..10 {
+        fs::create_dir(art.join(copy.to_string()))?;
+        (0..FILES).try_for_each(|number| {
+            fs::hard_link(input(number), art.join(format!("{copy}/{number}.png")))
+        })?;
+    }
+    bake("Ten times as many", 1, results)?;
+
+    let check = |number: usize, is_ours: bool| -> Result<()> {
+        let expected = Device::cpu().mip(&Image::open(input(number))?, &MipOptions::new())?;
+        let found = Chain::read(File::open(output(number))?)?;
+        let is_right = if is_ours {
+            found == expected
+        } else {
+            found.info().levels().eq(expected.info().levels())
+        };
+        ensure!(is_right, "texture {number} is not the library's chain");
+        Ok(())
+    };
+    (0..FILES).into_par_iter().try_for_each(|number| check(number, true))?;
+    let create = |number| -> Result<()> {
+        let done =
+            ktx_create(ktx, &input(number), &output(number)).output().context(Missing("`ktx`"))?;
+        ensure!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+        Ok(())
+    };
+    // As oxel does, it takes the largest first, on a thread for each core.
+    let mut order = Vec::from_iter(0..FILES);
+    order.sort_by_key(|number| std::cmp::Reverse(SIDES[number % SIDES.len()]));
+    let round = |_| -> Result<f64> {
+        fs::remove_dir_all(&out).and_then(|()| fs::create_dir_all(out.join("0")))?;
+        let start = Instant::now();
+        order.iter().copied().par_bridge().try_for_each(create)?;
+        let milliseconds = 1e3 * start.elapsed().as_secs_f64();
+        (0..30).try_for_each(|number| check(number, false)).map(|()| milliseconds)
+    };
+    let theirs = (0..ROUNDS).map(round).collect::<Result<_>>().map(median);
+    results.add_peer(Table::BatchMilliseconds, &case, "ktx create", theirs).map(drop)
+}
+
+fn write_png(number: usize, path: &Path) -> Result<()> {
+    let side = SIDES[number % SIDES.len()];
+    let pixels = RgbaImage::from_raw(side, side, waves(side, number as u64).packed().into())
+        .context("it is RGBA8")?;
+    let picture = match (number % 3, DynamicImage::from(pixels)) {
+        (0, picture) => picture,
+        (1, picture) => picture.to_rgb8().into(),
+        (_, picture) => picture.to_luma8().into(),
+    };
+    let file = BufWriter::new(File::create(path)?);
+    Ok(picture.write_with_encoder(PngEncoder::new_with_quality(
+        file,
+        CompressionType::Default,
+        FilterType::Adaptive,
+    ))?)
+}

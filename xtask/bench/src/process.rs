@@ -1,0 +1,73 @@
+//! The time and memory of whole processes.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use oxel::Chain;
+
+use crate::results::median;
+
+/// KTX-Software's command for a box chain in sRGB RGBA8.
+pub fn ktx_create(ktx: &Path, input: &Path, output: &Path) -> Command {
+    let mut create = Command::new(ktx);
+    create.args(
+        "create --format R8G8B8A8_SRGB --assign-tf srgb --generate-mipmap --mipmap-filter box"
+            .split(' '),
+    );
+    create.arg(input).arg(output);
+    create
+}
+
+pub struct Process {
+    pub command: Command,
+    pub output: PathBuf,
+}
+
+pub struct Cost {
+    pub milliseconds: f64,
+    pub megabytes: f64,
+}
+
+impl Process {
+    pub fn chain(&mut self) -> Result<Chain> {
+        self.run()?;
+        Ok(Chain::read(File::open(&self.output)?)?)
+    }
+
+    pub fn run(&mut self) -> Result<Cost> {
+        let _ = fs::remove_file(&self.output);
+        // A child's peak starts from its parent's, which this resets.
+        fs::write("/proc/self/clear_refs", "5")?;
+        let start = Instant::now();
+        let child = self.command.stdout(Stdio::null()).spawn()?;
+        let mut status = 0;
+        // SAFETY: `rusage` is plain numbers, and the child is ours and not yet waited for.
+        let usage = unsafe {
+            let mut usage = std::mem::zeroed();
+            libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage);
+            usage
+        };
+        ensure!(status == 0, "{:?} failed", self.command.get_program());
+        Ok(Cost {
+            milliseconds: start.elapsed().as_secs_f64() * 1e3,
+            megabytes: usage.ru_maxrss as f64 * 1024.0 / 1e6,
+        })
+    }
+}
+
+/// Each process's median cost. They take turns, so that a drift in the machine touches all alike.
+pub fn take_turns(processes: &mut [Process], rounds: usize) -> Result<Vec<Cost>> {
+    let round = |_| processes.iter_mut().map(Process::run).collect();
+    let rounds: Vec<Vec<Cost>> = (0..rounds).map(round).collect::<Result<_>>()?;
+    let of = |process: usize, figure: fn(&Cost) -> f64| {
+        median(rounds.iter().map(|round| figure(&round[process])).collect())
+    };
+    let cost = |process| Cost {
+        milliseconds: of(process, |cost| cost.milliseconds),
+        megabytes: of(process, |cost| cost.megabytes),
+    };
+    Ok((0..rounds[0].len()).map(cost).collect())
+}
