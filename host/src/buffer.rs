@@ -26,7 +26,9 @@ pub fn filled(bytes: u64, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<
     let mut buffer = zeroed(bytes)?;
     rayon::in_place_scope(|scope| {
         let (start, length) = (buffer.as_ptr() as usize, buffer.len());
-        scope.spawn(move |_| map_pages(start, length));
+        if rayon::current_num_threads() > 1 {
+            scope.spawn(move |_| map_pages(start, length));
+        }
         fill(&mut buffer)
     })?;
     Ok(buffer)

@@ -1,6 +1,6 @@
 //! Bleeding and coverage, in place on every level and layer of a chain.
 //!
-//! A thread has a tile, and a block a *piece*: a run of the tiles of one plane. One launch bleeds and counts
+//! A thread has a tile, and a block a *piece*: a rectangle of the tiles of one plane. One launch bleeds and counts
 //! alpha, the next chooses each plane's cut, and the last scales.
 //!
 //! # Safety
@@ -10,19 +10,26 @@
 //! A thread may read a texel while another writes it. The bits that it uses are the same before and after: all
 //! those of a visible texel, and the alpha of a transparent one.
 
+mod words;
+
 use bytemuck::NoUninit;
 use glam::UVec2;
-use oxel_shared::bake::bleed::{Chain, Plane, TILE, joined, strength};
+use oxel_shared::bake::bleed::{Chain, Plane, TILE, joined};
 use oxel_shared::bake::coverage::{BINS, Coverage};
 use oxel_shared::storage::{Raw, Sample};
 use oxel_std::atomic::{self, Ordering::Relaxed};
 use oxel_std::thread::{block_idx_x, sync_threads, thread_idx_x};
+use oxel_std::warp::WARP_SIZE;
 use oxel_std::{Global, Shared, block, device, kernel, shared_array, unroll};
 
+use self::words::Words;
 use crate::surface::Surface;
 
 /// The threads of a block: one for each bin.
 pub const THREADS: u32 = BINS;
+
+/// The texels of a piece. A warp has a row of its tiles.
+const PIECE: UVec2 = UVec2::new(WARP_SIZE * TILE, THREADS / WARP_SIZE * TILE);
 
 /// What the launches work on.
 #[derive(Clone, Copy, NoUninit)]
@@ -30,6 +37,10 @@ pub const THREADS: u32 = BINS;
 pub struct Job {
     /// The packed levels.
     pub texels: Global<u8>,
+    /// Where level 0 is read: `texels`, or for 8 bits a packed and aligned image that is to be copied there.
+    pub top: Global<u8>,
+    /// Where each level starts among `texels`.
+    pub starts: Global<u64>,
     /// A histogram for each plane, layer after layer of level after level. Null if there is only bleeding. Level
     /// 0's have all that pass in their last bin, and nothing else.
     pub counts: Global<u64>,
@@ -44,7 +55,7 @@ pub struct Job {
 /// How many pieces a plane of that size has.
 #[inline]
 pub fn pieces(size: UVec2) -> u32 {
-    (size.x.div_ceil(TILE) * size.y.div_ceil(TILE)).div_ceil(THREADS)
+    size.x.div_ceil(PIECE.x) * size.y.div_ceil(PIECE.y)
 }
 
 impl Job {
@@ -56,9 +67,11 @@ impl Job {
             piece -= pieces(plane.size()) * layers;
             plane = plane.below();
         }
-        let (each, across) = (pieces(plane.size()), plane.size().x.div_ceil(TILE));
-        let tile = piece % each * THREADS + thread_idx_x();
-        (plane.of_layer(piece / each), UVec2::new(tile % across, tile / across) * TILE)
+        // Divisions are slow, and most chains have one layer.
+        let (each, across) = (pieces(plane.size()), plane.size().x.div_ceil(PIECE.x));
+        let (layer, piece) = if piece < each { (0, piece) } else { (piece / each, piece % each) };
+        let tile = UVec2::new(thread_idx_x() % WARP_SIZE, thread_idx_x() / WARP_SIZE);
+        (plane.of_layer(layer), UVec2::new(piece % across, piece / across) * PIECE + tile * TILE)
     }
 
     #[inline]
@@ -75,80 +88,6 @@ impl Job {
     #[inline]
     fn of_bytes(&self) -> Chain {
         Chain { sample: Sample::U8, ..self.chain }
-    }
-
-    /// The words of a tile's row, or those that a sampler would read in their place.
-    #[device]
-    unsafe fn load_row(&self, plane: Plane, x: u32, y: u32) -> [u32; 4] {
-        let row = self.texels.offset(plane.offset(0, y)).cast::<u32>();
-        if plane.size().x.is_multiple_of(TILE) {
-            return row.offset(x).vectors().load();
-        }
-        let word = |step| row.offset(plane.column(x, step)).load();
-        [word(1), word(2), word(3), word(4)]
-    }
-
-    #[device]
-    unsafe fn load_tile(&self, plane: Plane, corner: UVec2) -> [[u32; 4]; 4] {
-        let row = |step| self.load_row(plane, corner.x, plane.row(corner.y, step));
-        [row(1), row(2), row(3), row(4)]
-    }
-
-    /// Writes what lies in the plane of a tile's row.
-    #[device]
-    unsafe fn store_row(&self, plane: Plane, x: u32, y: u32, words: [u32; 4]) {
-        let (row, size) = (self.texels.offset(plane.offset(x, y)).cast::<u32>(), plane.size());
-        if y >= size.y {
-        } else if size.x.is_multiple_of(TILE) {
-            row.vectors().store(words);
-        } else {
-            unroll!(for X in [0, 1, 2, 3] {
-                if x + (X as u32) < size.x {
-                    row.offset(X).store(words[X]);
-                }
-            });
-        }
-    }
-
-    /// [`Plane::bleed`] in registers. The strongest neighbour is the greatest word.
-    #[device]
-    unsafe fn bleed_words(&self, plane: Plane, corner: UVec2, tile: &[[u32; 4]; 4]) {
-        let is_clear = |word: u32| strength(Sample::U8, [word, 0, 0, 0]) == 0;
-        let has_clear = |row: [u32; 4]| is_clear(row[0].min(row[1]).min(row[2].min(row[3])));
-        if !(has_clear(tile[0]) | has_clear(tile[1]) | has_clear(tile[2]) | has_clear(tile[3])) {
-            return;
-        }
-        let mut across = [[0; 4]; 6];
-        unroll!(for STEP in [0, 1, 2, 3, 4, 5] {
-            let y = plane.row(corner.y, STEP as u32);
-            let [a, b, c, d] = match STEP {
-                0 | 5 => self.load_row(plane, corner.x, y),
-                _ => tile[(STEP + 3) % 4],
-            };
-            let side = |step| {
-                self.texels
-                    .offset(plane.offset(plane.column(corner.x, step), y))
-                    .cast::<u32>()
-                    .load()
-            };
-            across[STEP] =
-                [a.max(b).max(side(0)), a.max(b).max(c), c.max(d).max(b), c.max(d).max(side(5))];
-        });
-        let [under, ..] =
-            plane.under(corner, |offset| [self.texels.offset(offset).cast().load(), 0, 0, 0]);
-        unroll!(for Y in [0, 1, 2, 3] {
-            let mut row = tile[Y];
-            unroll!(for X in [0, 1, 2, 3] {
-                let best = across[Y][X].max(across[Y + 1][X]).max(across[Y + 2][X]);
-                let best = if is_clear(best) { under } else { best };
-                if is_clear(row[X]) & !is_clear(best) {
-                    row[X] = best & 0xff_ffff;
-                }
-            });
-            if has_clear(tile[Y]) {
-                self.store_row(plane, corner.x, corner.y + Y as u32, row);
-            }
-        });
     }
 
     /// Gives `count` a histogram for the block, and adds that to the plane's.
@@ -193,6 +132,11 @@ impl Counter {
     #[inline]
     unsafe fn add(&mut self, bin: u32) {
         self.at_top += u32::from(bin >= self.top);
+        self.add_below_top(bin);
+    }
+
+    #[inline]
+    unsafe fn add_below_top(&mut self, bin: u32) {
         if (self.bottom..self.top).contains(&bin) {
             atomic::fetch_add(self.bins.offset(bin), 1, Relaxed);
         }
@@ -219,19 +163,27 @@ fn for_texels(plane: Plane, corner: UVec2, mut visit: impl FnMut(u64)) {
 #[kernel(threads = THREADS, min_blocks = 3)]
 pub unsafe fn bleed_rgba8(job: Job) {
     let (plane, corner) = Job::locate(Plane::top(job.of_bytes(), 0), block_idx_x());
-    let (size, mut tile) = (plane.size(), [[0; 4]; 4]);
-    if corner.y < size.y {
-        tile = job.load_tile(plane, corner);
-        job.bleed_words(plane, corner, &tile);
+    let (words, mut tile) = (Words::new(&job, plane, corner), [[0; 4]; 4]);
+    if words.is_inside() {
+        tile = words.load();
+        words.bleed(&job, &mut tile);
+        words.clear_outside(&mut tile);
     }
     job.with_histogram(plane, |bins| {
         let mut counter = Counter::new(&job, plane, bins);
+        let least = counter.top << 24;
         unroll!(for Y in [0, 1, 2, 3] {
             unroll!(for X in [0, 1, 2, 3] {
-                let is_inside = (corner + UVec2::new(X as u32, Y as u32)).cmplt(size).all();
-                counter.add(if is_inside { tile[Y][X] >> 24 } else { 0 });
+                counter.at_top += u32::from(tile[Y][X] >= least)
             });
         });
+        if plane.level > 0 {
+            unroll!(for Y in [0, 1, 2, 3] {
+                unroll!(for X in [0, 1, 2, 3] {
+                    counter.add_below_top(tile[Y][X] >> 24)
+                });
+            });
+        }
         counter.finish();
     });
 }
@@ -288,8 +240,8 @@ pub unsafe fn scale_alpha(job: Job) {
         });
     }
 
-    let is_inside = corner.y < plane.size().y;
-    let tile = if is_inside { job.load_tile(plane, corner) } else { [[0; 4]; 4] };
+    let words = Words::new(&job, plane, corner);
+    let tile = if words.is_inside() { words.load() } else { [[0; 4]; 4] };
     let table = shared_array![u32; BINS];
     table.offset(thread_idx_x()).store(scaled([thread_idx_x() << 24, 0, 0, 0])[0]);
     sync_threads();
@@ -300,7 +252,7 @@ pub unsafe fn scale_alpha(job: Job) {
         let [a, b, c, d] = tile[Y];
         let row = [word(a), word(b), word(c), word(d)];
         if (row[0] ^ a) | (row[1] ^ b) | (row[2] ^ c) | (row[3] ^ d) != 0 {
-            job.store_row(plane, corner.x, corner.y + Y as u32, row);
+            words.store_row(Y as u32, row);
         }
     });
 }

@@ -150,9 +150,12 @@ impl MipPlan {
                 }
                 source = shrunk;
             }
-            self.levels.run(source, levels, base)?;
+            let is_left = base == Base::Copy
+                && self.cutout.as_ref().is_some_and(|cutout| cutout.can_copy(source));
+            self.levels.run(source, levels, if is_left { Base::Keep } else { base })?;
             if let Some(cutout) = &self.cutout {
-                cutout.run(levels.memory.global())?;
+                let top = if is_left { &source.memory } else { &levels.memory };
+                cutout.run(levels.memory.global(), top.global())?;
             }
             for (level, &arrangement) in (0..).zip(&self.bake.finish) {
                 let (target, size) = (chain.rows(level).start, info.pyramid.stacked(level));

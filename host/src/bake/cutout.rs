@@ -6,6 +6,7 @@ use glam::UVec2;
 use oxel_gpu::bake::cutout::{self as kernels, Job, pieces};
 use oxel_shared::bake::bleed::{self, Plane, TILE};
 use oxel_shared::bake::coverage::{BINS, Coverage};
+use oxel_shared::mip::LEVEL_ALIGNMENT;
 use oxel_shared::storage::Sample;
 use oxel_std::Global;
 use oxel_std::launch::{Buffer, Plain};
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 
 use super::Cutout;
 use super::cuda::PTX;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, GpuImage};
 use crate::simd::{from_raw, to_raw};
 use crate::{Chain, Result};
 
@@ -105,6 +106,7 @@ pub struct OnGpu {
     bleed_any: Plain<kernels::bleed_any, Gpu>,
     choose_cuts: Plain<kernels::choose_cuts, Gpu>,
     scale_alpha: Plain<kernels::scale_alpha, Gpu>,
+    starts: Buffer<u64, Gpu>,
     counts: Buffer<u64, Gpu>,
     cuts: Buffer<u32, Gpu>,
 }
@@ -113,7 +115,10 @@ impl OnGpu {
     pub fn new(gpu: &Gpu, cutout: Cutout) -> Result<Self> {
         let pyramid = cutout.chain.pyramid;
         let planes = cutout.coverage.map_or(0, |_| (pyramid.levels * pyramid.layers) as usize);
+        let starts =
+            (0..pyramid.levels).map(|level| pyramid.offset(level, 4 * cutout.chain.sample.bytes()));
         Ok(Self {
+            starts: Buffer::from_slice(gpu, &Vec::from_iter(starts))?,
             cutout,
             bleed_rgba8: Plain::new(gpu, PTX)?,
             bleed_any: Plain::new(gpu, PTX)?,
@@ -124,12 +129,22 @@ impl OnGpu {
         })
     }
 
+    /// Whether it can copy level 0 from `image` as it goes, which saves reading that level once more.
+    pub fn can_copy(&self, image: &GpuImage) -> bool {
+        let is_packed = image.pitch() == image.info().row_bytes()
+            && image.address().is_multiple_of(LEVEL_ALIGNMENT);
+        self.cutout.chain.sample == Sample::U8 && is_packed
+    }
+
     /// # Safety
-    /// `texels` is a written chain of the cut-out's layout, and no other thread is queuing this.
-    pub unsafe fn run(&self, texels: Global<u8>) -> Result<()> {
+    /// `texels` is a written chain of the cut-out's layout, but that its level 0 may be at `top`, if it
+    /// [can copy](Self::can_copy) that. No other thread is queuing this.
+    pub unsafe fn run(&self, texels: Global<u8>, top: Global<u8>) -> Result<()> {
         let Cutout { chain, coverage } = self.cutout;
         let job = Job {
             texels,
+            top,
+            starts: self.starts.global(),
             counts: coverage.map_or(Global::at(0), |_| self.counts.global()),
             cuts: self.cuts.global(),
             chain,

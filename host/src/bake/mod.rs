@@ -38,8 +38,6 @@ const TINTS: [[f32; 3]; 6] = [
     [0.6, 0.0, 1.0],
     [0.4, 1.0, 1.0],
 ];
-/// The most texels in a layer of a cut-out, whose tiles are counted in 32 bits.
-const MAX_CUTOUT: u64 = 1 << 32;
 
 pub struct Bake {
     pub source: ImageInfo,
@@ -70,83 +68,58 @@ pub struct Cutout {
 impl Bake {
     pub fn new(source: ImageInfo, options: &MipOptions) -> Result<Self> {
         options.check()?;
-        let (count, ImageInfo { width, height, .. }) = (options.layers.count(), source);
+        let (layers, ImageInfo { width, height, .. }) = (options.layers, source);
+        let count = layers.count();
         require!(
             height.is_multiple_of(count),
             "{height} rows cannot be {count} layers of one size"
         );
-        options.layers.require_size(width, height / count)?;
+        layers.require_size(width, height / count)?;
 
         let pixels = options.pixels_for(source.format);
-        let mut picks = options.swizzle.0;
-        if options.flips_green {
-            picks[1] = picks[1].inverted();
-        }
-        let mut image = swizzled(pixels.source(source), picks);
-        let (channels, has_alpha) = (image.format.storage().channels, image.has_alpha());
+        let swizzled = swizzled(pixels.source(source), options.picks());
         require!(
-            options.normal.is_none() || !image.is_grey(),
+            options.normal.is_none() || !swizzled.is_grey(),
             "it is grey, and so is no normal map"
         );
-        let (format, color) = mip::format_of(&image, &pixels, options.filter);
-        let alpha = image.alpha.applied().within(format);
+        let (format, color) = mip::format_of(&swizzled, &pixels, options.filter);
+        let most = options.max_size.filter(|&most| width.max(height / count) > most);
+        let normals = options
+            .normal
+            .map(|_| normals_format(&swizzled, format, most.is_some(), options.filter));
+        let working = normals.unwrap_or(format.filtered_as());
 
-        let layer = UVec2::new(width, height / count);
-        let most = options.max_size.filter(|&most| layer.max_element() > most);
-        let in_bytes =
-            [image.format, format].map(|format| format.storage().sample) == [Sample::U8; 2];
-        let is_plain =
-            options.filter == Filter::Box && most.is_none() && image.alpha == Alpha::Independent;
-        let (normals_in_bytes, normals_in_floats) = match options.normal {
-            None => (false, false),
-            Some(_) => (in_bytes && is_plain, !(in_bytes && is_plain)),
-        };
-        let working = match () {
-            _ if normals_in_bytes => Format::Rgba8,
-            _ if normals_in_floats => Format::Rgba32F,
-            _ => format.filtered_as(),
-        };
-
-        let lacks_z = channels == 2
-            || format.storage().channels == 2
-            || [Pick::ZERO, Pick::ONE].contains(&picks[2]);
-        let completes = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
-        let mut prepare = None;
-        if picks != Pick::RGBA || options.flips_y || completes {
-            image.format = if options.normal.is_some() { working } else { image.format };
-            let arrangement = Arrangement::between(source.format.storage(), image.format.storage());
-            let arrangement = Arrangement { picks, completes: completes.into(), ..arrangement };
-            prepare = Some(Prepare {
-                arrangement,
-                flip: if options.flips_y { layer.y } else { 1 },
-                target: image,
-            });
-        }
-        let shrink = most
-            .map(|most| shrinking(ImageInfo { height: layer.y, ..image }, most, options))
-            .transpose()?;
+        let prepare = Prepare::new(source, swizzled, normals, format, options);
+        let mut image = prepare.map_or(swizzled, |prepare| prepare.target);
+        let layer = ImageInfo { height: height / count, ..image };
+        let shrink = most.map(|most| shrinking(layer, most, options)).transpose()?;
         if let Some(resample::Recipe { target, .. }) = shrink {
             image = ImageInfo { width: target.width, height: target.height * count, ..image };
         }
 
-        let pyramid = options.pyramid_of(UVec2::new(image.width, image.height / count));
-        let (layers, is_bottom_up, file) = (options.layers, options.flips_y, image.file);
-        let chain = ChainInfo { pyramid, layers, format, color, alpha, is_bottom_up, file };
-        let levels = ChainInfo { format: working, ..chain };
-        let levels = mip::Recipe::new(image, levels, options.filter, pixels.wrap, normals_in_bytes);
-
-        let finish = |level: u32| Arrangement {
-            renormalises: (normals_in_floats && (level > 0 || shrink.is_some())).into(),
-            tints: options.tints.into(),
-            tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
-            is_premultiplied: (alpha == Alpha::Premultiplied).into(),
-            ..format.arranged_from(working)
+        let chain = ChainInfo {
+            pyramid: options.pyramid_of(UVec2::new(image.width, image.height / count)),
+            layers,
+            format,
+            color,
+            alpha: image.alpha.applied().within(format),
+            is_bottom_up: options.flips_y,
+            file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
         };
-        let finishes = options.tints || normals_in_floats || working != format;
-        let finish = (0..if finishes { pyramid.levels } else { 0 }).map(finish).collect();
-        let cuts_out = has_alpha && (options.bleeds || options.coverage.is_some());
-        let cutout = cuts_out.then(|| Cutout::new(&levels.chain, format, options)).transpose()?;
-        Ok(Self { source, prepare, shrink, levels, cutout, finish, chain })
+        let (levels, is_normals) =
+            (ChainInfo { format: working, ..chain }, normals == Some(Format::Rgba8));
+        let cuts_out = swizzled.has_alpha() && (options.bleeds || options.coverage.is_some());
+        let first_renormalised =
+            (normals == Some(Format::Rgba32F)).then_some(most.is_none().into());
+        Ok(Self {
+            source,
+            prepare,
+            shrink,
+            levels: mip::Recipe::new(image, levels, options.filter, pixels.wrap, is_normals),
+            cutout: cuts_out.then(|| Cutout::new(&levels, format, options)).transpose()?,
+            finish: finishing(&chain, working, options.tints, first_renormalised),
+            chain,
+        })
     }
 
     /// Whether making the levels is all that it does.
@@ -171,6 +144,30 @@ impl Bake {
     }
 }
 
+impl Prepare {
+    /// The way from `source` to `swizzled`, for a chain in `format`, unless they are the same. Normals go
+    /// straight to the format that they are filtered in.
+    fn new(
+        source: ImageInfo,
+        swizzled: ImageInfo,
+        normals: Option<Format>,
+        format: Format,
+        options: &MipOptions,
+    ) -> Option<Self> {
+        let picks = options.picks();
+        let has_two = [swizzled.format, format].iter().any(|format| format.storage().channels == 2);
+        let lacks_z = has_two || [Pick::ZERO, Pick::ONE].contains(&picks[2]);
+        let completes = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
+        let target = ImageInfo { format: normals.unwrap_or(swizzled.format), ..swizzled };
+        let plain = Arrangement::between(source.format.storage(), target.format.storage());
+        (picks != Pick::RGBA || options.flips_y || completes).then(|| Self {
+            arrangement: Arrangement { picks, completes: completes.into(), ..plain },
+            flip: if options.flips_y { source.height / options.layers.count() } else { 1 },
+            target,
+        })
+    }
+}
+
 impl Cutout {
     fn new(levels: &ChainInfo, format: Format, options: &MipOptions) -> Result<Self> {
         let ChainInfo { pyramid, alpha, .. } = *levels;
@@ -179,10 +176,6 @@ impl Cutout {
             alpha != Alpha::Premultiplied,
             "bleeding and coverage need straight alpha, not premultiplied"
         );
-        require!(
-            pyramid.area(0) <= MAX_CUTOUT,
-            "bleeding and coverage take layers of up to 2^32 pixels"
-        );
         let repeats = options.pixels.wrap.map(|wrap| u32::from(wrap == Wrap::Repeat)).into();
         let threshold = options.coverage.filter(|_| pyramid.levels > 1);
         Ok(Self {
@@ -190,6 +183,34 @@ impl Cutout {
             coverage: threshold.map(|threshold| Coverage::new(threshold, format.storage().sample)),
         })
     }
+}
+
+/// What normals are filtered in. The common case has a codec of its own, and the rest are renormalised from floats.
+fn normals_format(image: &ImageInfo, format: Format, shrinks: bool, filter: Filter) -> Format {
+    let in_bytes =
+        [image.format, format].iter().all(|format| format.storage().sample == Sample::U8);
+    let is_plain = filter == Filter::Box && !shrinks && image.alpha == Alpha::Independent;
+    if in_bytes && is_plain { Format::Rgba8 } else { Format::Rgba32F }
+}
+
+/// The way to each level of `chain` from one in `working`, or none if they are the same.
+fn finishing(
+    chain: &ChainInfo,
+    working: Format,
+    tints: bool,
+    first_renormalised: Option<u32>,
+) -> Vec<Arrangement> {
+    if working == chain.format && !tints && first_renormalised.is_none() {
+        return Vec::new();
+    }
+    let finish = |level: u32| Arrangement {
+        renormalises: first_renormalised.is_some_and(|first| level >= first).into(),
+        tints: tints.into(),
+        tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
+        is_premultiplied: (chain.alpha == Alpha::Premultiplied).into(),
+        ..chain.format.arranged_from(working)
+    };
+    (0..chain.pyramid.levels).map(finish).collect()
 }
 
 /// `image` after a swizzle, with no more channels than it had unless it needs them.

@@ -14,7 +14,9 @@ const OPEN_FILES: usize = 128;
 
 /// No picture takes its place until all have been written, or that many of them.
 pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).map_err(|error| Error::Io(error).in_file(folder))?;
+    // This drops a last `/.`, under which no new folder can be made.
+    fs::create_dir_all(folder.components().as_path())
+        .map_err(|error| Error::Io(error).in_file(folder))?;
     let floats = chain.info.format.storage().sample.is_float();
     let format = if floats { ImageFormat::OpenExr } else { ImageFormat::Png };
     let layers = chain.info.pyramid.layers;

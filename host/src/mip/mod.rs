@@ -6,6 +6,7 @@ mod filtered;
 mod recipe;
 
 use glam::UVec2;
+use oxel_shared::bake::arrange::Pick;
 use oxel_shared::mip::{Pyramid, Rounding};
 pub(crate) use recipe::{Recipe, format_of, texture_format};
 
@@ -212,6 +213,12 @@ impl MipOptions {
             alpha: alpha.or(Some(Alpha::Independent)),
             ..self.pixels
         }
+    }
+
+    /// The swizzle, with green flipped if it is to be.
+    pub(crate) fn picks(&self) -> [Pick; 4] {
+        let [red, green, blue, alpha] = self.swizzle.0;
+        [red, if self.flips_green { green.inverted() } else { green }, blue, alpha]
     }
 
     /// The levels, for layers of `size`.

@@ -1,7 +1,7 @@
 //! Colour for transparent texels, so that a sampler which does not weight by alpha draws no halo.
 //!
 //! A transparent texel takes the colour of the most opaque of its eight neighbours. If none is visible, it takes
-//! that of the first visible texel under its tile, from two levels down. Only visible texels are copied and
+//! that of the first visible texel under its tile, on every second level and the last. Only visible texels are copied and
 //! only transparent ones change, so all the levels can be done at once, in place.
 
 use bytemuck::NoUninit;
@@ -27,6 +27,7 @@ pub struct Chain {
 
 /// One layer of one level.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Plane {
     /// Its chain.
     pub chain: Chain,
@@ -91,17 +92,20 @@ impl Plane {
         beside(y + step, self.size().y, self.chain.repeats.y != 0)
     }
 
+    /// The texel of a lower `level` that lies under one of its own.
+    #[inline(always)]
+    pub fn place_on(self, level: u32, own: UVec2) -> UVec2 {
+        (own >> (level - self.level)).min(self.chain.pyramid.size(level) - 1)
+    }
+
     /// The first visible texel under the tile at `corner`, or else a transparent one.
     #[inline(always)]
     pub fn under(self, corner: UVec2, load: impl Fn(u64) -> Raw) -> Raw {
         let (mut plane, last) = (self, self.chain.pyramid.levels - 1);
-        if plane.level + 1 < last {
-            plane = plane.below();
-        }
         while plane.level < last {
-            plane = plane.below();
-            let (at, size) = (corner >> (plane.level - self.level), plane.size());
-            let texel = load(plane.offset(at.x.min(size.x - 1), at.y.min(size.y - 1)));
+            plane = if plane.level + 1 < last { plane.below().below() } else { plane.below() };
+            let at = self.place_on(plane.level, corner);
+            let texel = load(plane.offset(at.x, at.y));
             if strength(self.chain.sample, texel) != 0 {
                 return texel;
             }

@@ -15,7 +15,7 @@ const LEAST_LENGTH: f32 = 1.0 / 64.0;
 pub fn stored_unit<const STEPS: usize>(vector: Vec3, length: f32) -> Vec3 {
     let Vec3 { x, y, z } = vector;
     let square = x.fma(x, y.fma(y, z * z));
-    let has_direction = (square >= LEAST_LENGTH * LEAST_LENGTH) & (square < f32::INFINITY);
+    let has_direction = (LEAST_LENGTH * LEAST_LENGTH..f32::INFINITY).contains(&square);
     let scale = length * inverse_root::<STEPS>(square);
     let stored = |component: f32, up| if has_direction { component.fma(scale, length) } else { up };
     Vec3::new(stored(x, length), stored(y, length), stored(z, 2.0 * length))

@@ -76,7 +76,7 @@ fn every_image_command_takes_a_batch() {
         ("pyramid", "art", "sub/b/level_2.png", "x"),
     ] {
         let out = command.split(' ').next().unwrap();
-        assert!(!written(&folder, &format!("{command} {inputs} -o {out}")).is_empty());
+        assert!(!written(&folder, &format!("{command} {inputs} -o {out}/.")).is_empty());
         folder.succeed(&format!("{command} art/sub/b.tga -o {alone}"));
         assert_eq!(
             folder.read(&format!("{out}/{made}")),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use image::{ImageBuffer, Rgb, Rgba};
+use image::{ImageBuffer, Luma, Rgb, Rgba};
 use oxel::{Chain, Color, Filter, Format, Image, Layers, Normal};
 use serde_json::{Value, json};
 
@@ -88,6 +88,24 @@ fn a_normal_map_with_no_blue_has_two_channels() {
         .unwrap();
     folder.succeed("mip two.png -o a.ktx2 --normal");
     assert_eq!(chain(&folder, "a.ktx2").levels().nth(1).unwrap().bytes, [190, 190, 219, 255]);
+}
+
+#[test]
+fn a_folder_of_levels_has_the_channels_that_options_give_a_grey_picture() {
+    let folder = Folder::new();
+    ImageBuffer::from_pixel(1, 1, Luma([1000_u16])).save(folder.path("deep.png")).unwrap();
+    ImageBuffer::from_pixel(1, 1, Luma([41_u8])).save(folder.path("grey.png")).unwrap();
+    for (flags, expected) in [
+        ("deep.png --swizzle 1r0r", [65535, 1000, 0, 1000]),
+        ("grey.png --tint-levels --swizzle -r-r-r1", [235 * 257, 107 * 257, 107 * 257, 65535]),
+    ] {
+        folder.succeed(&format!("mip {flags} -o out/"));
+        let found = image::open(folder.path("out/level_0.png")).unwrap().into_rgba16()[(0, 0)].0;
+        assert!(
+            found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 257),
+            "{found:?}"
+        );
+    }
 }
 
 #[test]

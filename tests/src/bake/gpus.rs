@@ -1,7 +1,7 @@
 //! The kernels against the CPU, and plans that stay on the GPU.
 
 use oxel::gpu::Gpu;
-use oxel::{Device, Filter, Format, Layers, Normal};
+use oxel::{Device, Filter, Format, Image, Layers, Normal};
 use oxel_tests::pixels;
 
 use super::properties::{for_kinds, stacked};
@@ -9,6 +9,14 @@ use super::{new, on_cpu};
 use crate::support::texture;
 
 on_both_gpus!(the_bytes_are_the_cpus, a_cut_out_plan_runs_again_and_in_place);
+
+/// Most of it is more than six levels from anything visible.
+fn corner() -> Image<'static> {
+    pixels::image(600, 260, Format::Rgba8, |x, y, channel| match channel {
+        3 => 255.0 * f64::from(x < 70 && y < 70),
+        _ => f64::from(x + y) % 256.0,
+    })
+}
 
 fn the_bytes_are_the_cpus(device: &Device) {
     for_kinds(8, |options, layers| {
@@ -27,6 +35,7 @@ fn the_bytes_are_the_cpus(device: &Device) {
             texture(512, 320, 22),
             texture(301, 277, 17),
             pixels::patchy(256, 96, Format::Rgba16F, 9),
+            corner(),
         ] {
             assert_eq!(
                 device.mip(&image, &options).unwrap(),

@@ -121,6 +121,7 @@ fn a_mistake_is_named_before_any_work() {
         ("[[rule]]\nnormal = true", "rule 1: it has no `match`"),
         ("[[rule]]\nmatch = '[a'", "rule 1: `match`: [a: unclosed"),
         ("[[rule]]\n\nmatch = *.png", "line 3: "),
+        ("", "it has no [[rule]]"),
         ("[rule]\nmatch = '*'", "each rule starts with [[rule]]"),
         ("[[rules]]\nmatch = '*'", "`rules` is not under a [[rule]]"),
     ] {

@@ -112,6 +112,11 @@ pub fn width_by_height(text: &str) -> Result<(u32, u32), &'static str> {
     text.split_once(['x', 'X', '×']).and_then(sides).ok_or("expected WxH, such as 1920x1080")
 }
 
+/// `create_dir_all` alone fails on a new folder whose name ends in `/.`, as scripts write it.
+pub fn create_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder.components().as_path())
+}
+
 /// A warning of the files `…level_N…` in `folder` that an earlier run left, whose N is `levels` or more.
 pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
     let level = |name: &str| {

@@ -1,6 +1,5 @@
 //! `oxel kuwahara`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,7 +7,7 @@ use oxel::{Error, FileFormat, KuwaharaLevel, KuwaharaOptions};
 use rayon::prelude::*;
 
 use crate::batch::Files;
-use crate::common::{Common, Usage, stale_levels, width_by_height};
+use crate::common::{Common, Usage, create_folder, stale_levels, width_by_height};
 use crate::pixels::{PixelFlags, with_pixel_flags};
 use crate::sink::is_dash;
 use crate::task::{Flags, Job, Made, Task, run_alone};
@@ -138,7 +137,7 @@ impl Task for Dump {
     fn run(&self, job: &mut Job) -> Result<Made> {
         let (Self(options, folder), mut stale) = (self, None);
         let made = picture::filter(job, |device, source| {
-            fs::create_dir_all(folder).map_err(|error| Error::File {
+            create_folder(folder).map_err(|error| Error::File {
                 path: folder.clone(),
                 cause: Box::new(error.into()),
             })?;

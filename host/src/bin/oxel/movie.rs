@@ -3,13 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Mutex;
-use std::{fs, thread};
+use std::thread;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use oxel::{FileFormat, Image};
 
-use crate::common::{Common, Usage};
+use crate::common::{Common, Usage, create_folder};
 use crate::progress;
 use crate::sink::{Sink, is_dash};
 use crate::video::{self, Written};
@@ -158,7 +158,7 @@ impl Names {
         frames: impl Iterator<Item = Frame> + Send,
         bar: &ProgressBar,
     ) -> Result<Option<Image<'static>>> {
-        fs::create_dir_all(&self.folder).with_context(|| self.folder.display().to_string())?;
+        create_folder(&self.folder).with_context(|| self.folder.display().to_string())?;
         let queue = Mutex::new(Some(frames.enumerate()));
         let encode = || {
             let (mut last, queue) = (None, || queue.lock().expect("drawing does not panic"));

@@ -127,10 +127,11 @@ fn parse(text: &str, command: &Command) -> Result<Vec<Rule>, String> {
         });
         format!("line {}: {}", line + 1, error.message())
     })?;
-    let rules = file.remove("rule").unwrap_or(Value::Array(Vec::new()));
+    let rules = file.remove("rule");
     if let Some(key) = file.keys().next() {
         return Err(format!("`{key}` is not under a [[rule]]"));
     }
+    let rules = rules.ok_or("it has no [[rule]]")?;
     let rules: Vec<Table> =
         rules.try_into().map_err(|_| "each rule starts with [[rule]], in double brackets")?;
     (1..)

@@ -6,12 +6,12 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use twox_hash::XxHash3_128;
 
 use crate::sink::Sink;
 
@@ -81,7 +81,9 @@ impl State {
         force: bool,
     ) -> io::Result<Option<Stale>> {
         let output = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let options = hex(xxh3_128(format!("{} {options}", env!("CARGO_PKG_VERSION")).as_bytes()));
+        let options = hex(XxHash3_128::oneshot(
+            format!("{} {options}", env!("CARGO_PKG_VERSION")).as_bytes(),
+        ));
         let known = self.records.get(&output).filter(|record| !force && record.options == options);
         let source = Print::of(input, known.map(|record| &record.source), TICK)?;
         if let Some(record) = known.filter(|record| record.source.content == source.content)
@@ -127,15 +129,19 @@ impl Print {
             || stamps
                 .iter()
                 .all(|&(_, _, changed)| changed.elapsed().is_ok_and(|since| since > age));
-        let stamp = is_settled.then(|| hex(xxh3_128(format!("{stamps:?}").as_bytes())));
+        let stamp = is_settled.then(|| hex(XxHash3_128::oneshot(format!("{stamps:?}").as_bytes())));
         if let Some(known) = known.filter(|known| stamp.is_some() && known.stamp == stamp) {
             return Ok(known.clone());
         }
-        let mut hasher = Xxh3::new();
+        let mut hasher = XxHash3_128::new();
         for file in files {
-            io::copy(&mut io::BufReader::with_capacity(1 << 16, File::open(file)?), &mut hasher)?;
+            let mut file = BufReader::with_capacity(1 << 19, File::open(file)?);
+            while let length @ 1.. = file.fill_buf()?.len() {
+                hasher.write(file.buffer());
+                file.consume(length);
+            }
         }
-        Ok(Self { stamp, content: hex(hasher.digest128()) })
+        Ok(Self { stamp, content: hex(hasher.finish_128()) })
     }
 }
 

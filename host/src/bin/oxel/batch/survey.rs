@@ -18,8 +18,11 @@ pub struct Found {
     pub matched_as: PathBuf,
 }
 
-/// The files that are named, and the pictures in the folders that are. It also gives what could not be listed.
-pub fn find(inputs: &[PathBuf], output: &Path) -> Result<(Vec<Found>, Vec<(PathBuf, Error)>)> {
+/// What could not be listed, and why.
+pub type Unread = (PathBuf, Error);
+
+/// The files that are named, and the pictures in the folders that are.
+pub fn find(inputs: &[PathBuf], output: &Path) -> Result<(Vec<Found>, Vec<Unread>)> {
     let (mut found, mut unread, output) = (Vec::new(), Vec::new(), output.canonicalize().ok());
     let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
     for input in inputs {

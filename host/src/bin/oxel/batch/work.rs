@@ -3,6 +3,7 @@
 //! Each thread takes a file from its input to its output, so that decoding, the device and writing overlap, and
 //! memory follows the number of threads and not that of files.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -14,10 +15,12 @@ use std::{slice, thread};
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use oxel::Device;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::json;
 
 use super::state::State;
-use crate::common::{Common, counted, is_too_large, name_the_flag, print_error};
+use super::survey::Unread;
+use crate::common::{Common, counted, create_folder, is_too_large, name_the_flag, print_error};
 use crate::progress;
 use crate::task::{Job, Made, Task};
 
@@ -47,9 +50,9 @@ struct Shared {
 }
 
 impl<T: Task> Batch<'_, T> {
-    pub fn run(&self, mut entries: Vec<Entry>, unread: Vec<(PathBuf, Error)>) -> Result<()> {
+    pub fn run(&self, mut entries: Vec<Entry>, unread: Vec<Unread>) -> Result<()> {
         let (folder, device) = (self.folder.display(), self.common.device()?);
-        let state = fs::create_dir_all(self.folder)
+        let state = create_folder(self.folder)
             .and_then(|()| State::open(self.folder))
             .context(folder.to_string())?;
         let place = |entry: &Entry| {
@@ -75,10 +78,14 @@ impl<T: Task> Batch<'_, T> {
             bar: progress::files(entries.len(), self.common),
         };
         let [next, written, current] = [0; 3].map(AtomicUsize::new);
+        let threads = rayon::current_num_threads();
         let work = || {
-            while let Some(entry) = entries.get(next.fetch_add(1, Relaxed)) {
+            let own = LazyCell::new(|| ThreadPoolBuilder::new().num_threads(1).build().ok());
+            while let Some([entry, later @ ..]) = entries.get(next.fetch_add(1, Relaxed)..) {
+                // While there is a file for every core, sharing one out would only cost time.
+                let pool = || (later.len() >= threads).then(|| own.as_ref()).flatten();
                 let output = self.folder.join(&entry.name);
-                match self.make(entry, &output, &shared) {
+                match self.make(entry, &output, &shared, pool) {
                     Ok(is_new) => {
                         if is_new { &written } else { &current }.fetch_add(1, Relaxed);
                     }
@@ -91,9 +98,8 @@ impl<T: Task> Batch<'_, T> {
             Ok(())
         };
         thread::scope(|scope| {
-            let workers = Vec::from_iter(
-                (0..rayon::current_num_threads().min(entries.len())).map(|_| scope.spawn(work)),
-            );
+            let workers =
+                Vec::from_iter((0..threads.min(entries.len())).map(|_| scope.spawn(work)));
             workers.into_iter().try_for_each(|worker| -> Result<()> {
                 worker.join().expect("a task's panic is caught")
             })
@@ -118,7 +124,13 @@ impl<T: Task> Batch<'_, T> {
     }
 
     /// Makes and reports one output. It returns `false` if that was up to date.
-    fn make(&self, entry: &Entry, output: &Path, shared: &Shared) -> Result<bool> {
+    fn make<'p>(
+        &self,
+        entry: &Entry,
+        output: &Path,
+        shared: &Shared,
+        own_pool: impl Fn() -> Option<&'p ThreadPool>,
+    ) -> Result<bool> {
         let (Self { common, .. }, task) = (self, &self.tasks[entry.task]);
         let (input, name) = (entry.input.display().to_string(), output.display().to_string());
         let checked =
@@ -129,7 +141,7 @@ impl<T: Task> Batch<'_, T> {
             return shared.bar.suspend(|| common.report(&lines, &json)).map(|()| false);
         };
 
-        fs::create_dir_all(output.parent().unwrap_or(self.folder)).context(name.clone())?;
+        create_folder(output.parent().unwrap_or(self.folder)).context(name.clone())?;
         let device = || Ok(shared.device.clone());
         let attempt = |max_pixels| {
             let mut job = Job::new(slice::from_ref(&entry.input), output, max_pixels, &device);
@@ -137,7 +149,8 @@ impl<T: Task> Batch<'_, T> {
             made.unwrap_or_else(|_| Err(anyhow!("{input}: oxel failed on it, which is a bug")))
                 .map(|made| (job, made))
         };
-        let outcome = match attempt(SHARED_PIXELS.min(common.max_pixels)) {
+        let small = || attempt(SHARED_PIXELS.min(common.max_pixels));
+        let outcome = match own_pool().map_or_else(small, |pool| pool.install(small)) {
             Err(error) if is_too_large(&error) => {
                 let _turn = shared.large_turn.lock().unwrap_or_else(PoisonError::into_inner);
                 attempt(common.max_pixels)

@@ -182,7 +182,8 @@ impl Flags for MipFlags {
             save,
             is_legacy: header == Some(DdsHeader::Legacy),
             format,
-            finds_two_channels: kind.normal.is_some() && stored.swizzle.is_none(),
+            is_normal: kind.normal.is_some(),
+            is_swizzled: stored.swizzle.is_some(),
             ..MipTask::new(options, container, pixels, implies_data)
         })
     }

@@ -28,8 +28,8 @@ pub struct MipTask {
     pub color: Option<Color>,
     pub has_output_color: bool,
     pub is_data: bool,
-    /// Whether an input with no blue is a normal map of two channels.
-    pub finds_two_channels: bool,
+    pub is_normal: bool,
+    pub is_swizzled: bool,
     pub is_stack: bool,
 }
 
@@ -50,7 +50,8 @@ impl MipTask {
             color: pixels.color.or(is_data.then_some(Color::Linear)),
             has_output_color: pixels.output_color.is_some(),
             is_data,
-            finds_two_channels: false,
+            is_normal: false,
+            is_swizzled: false,
             is_stack: false,
         }
     }
@@ -83,12 +84,16 @@ impl MipTask {
 
     fn options_for(&self, image: &Image, mut options: MipOptions) -> MipOptions {
         let source = image.info();
-        if self.finds_two_channels && has_no_blue(image) {
+        if self.is_normal && !self.is_swizzled && has_no_blue(image) {
             options = options.normal(Normal::Xy);
         }
         let is_light = self.color.unwrap_or(source.color()) != Color::Linear
             || is_float(source) && !self.is_data && self.color.is_none();
         match (self.container, self.format) {
+            // A swizzle may need more channels than the input has.
+            (Container::Folder, None) if self.is_swizzled && !source.format().has_alpha() => {
+                options
+            }
             // A picture holds what a texture cannot.
             (Container::Folder, None) => options.format(source.format()),
             (Container::Folder, Some(_)) | (_, None) => options,
