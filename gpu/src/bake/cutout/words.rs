@@ -117,8 +117,6 @@ impl Words {
         let changes =
             has_clear(tile[0]) | has_clear(tile[1]) | has_clear(tile[2]) | has_clear(tile[3]);
         if changes {
-            // These wait with the loads of the ring.
-            let nearest = self.load_under(job, self.plane.level);
             let [left, right] =
                 [self.plane.column(self.corner.x, 0), self.plane.column(self.corner.x, TILE + 1)];
             let mut across = [[0; 4]; 6];
@@ -130,7 +128,7 @@ impl Words {
                 across[STEP] =
                     [a.max(b).max(before), a.max(b).max(c), c.max(d).max(b), c.max(d).max(after)];
             });
-            let under = self.under(job, nearest);
+            let under = self.under(job);
             unroll!(for Y in [0, 1, 2, 3] {
                 unroll!(for X in [0, 1, 2, 3] {
                     let (own, best) =
@@ -148,9 +146,9 @@ impl Words {
         }
     }
 
-    /// The texels under the tile that are 2, 4 and 6 levels below `level`, or on the last.
+    /// [`Plane::under`], with three loads on their way at a time.
     #[device]
-    unsafe fn load_under(self, job: &Job, level: u32) -> [u32; 3] {
+    unsafe fn under(self, job: &Job) -> u32 {
         let (Self { plane, corner, .. }, last) = (self, job.chain.pyramid.levels - 1);
         let load = |level: u32| {
             let level = level.min(last);
@@ -162,19 +160,11 @@ impl Words {
                 )
                 .load()
         };
-        [load(level + 2), load(level + 4), load(level + 6)]
-    }
-
-    /// [`Plane::under`], from the first three texels.
-    #[device]
-    unsafe fn under(self, job: &Job, nearest: [u32; 3]) -> u32 {
-        let either = |near, far| if is_clear(near) { far } else { near };
-        let first_visible = |[near, middle, far]: [u32; 3]| either(near, either(middle, far));
-        let (mut level, last) = (self.plane.level, job.chain.pyramid.levels - 1);
-        let mut found = if level < last { first_visible(nearest) } else { 0 };
-        while is_clear(found) & (level + 6 < last) {
-            level += 6;
-            found = first_visible(self.load_under(job, level));
+        let (mut level, mut found) = (plane.level, 0);
+        while is_clear(found) & (level < last) {
+            let (near, middle, far) = (load(level + 2), load(level + 4), load(level + 6));
+            let beyond = if is_clear(middle) { far } else { middle };
+            (level, found) = (level + 6, if is_clear(near) { beyond } else { near });
         }
         found
     }
