@@ -13,14 +13,16 @@ use crate::{Alpha, Chain, Format, Image, ImageInfo, Result, simd};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Difference {
-    /// The peak signal-to-noise ratio in decibels, for a peak of 1. It is infinite if the two are the same.
+    /// The peak signal-to-noise ratio in decibels, for a peak of 1. It is infinite if the two are
+    /// the same.
     pub psnr: f64,
     /// The greatest difference in any channel of any texel. NaN is infinitely far from all else.
     pub largest: f64,
 }
 
 impl Chain {
-    /// One layer of one level, with its rows as they are stored. `Bgra8` becomes `Rgba8`, and `Rgb9E5` `Rgba32F`.
+    /// One layer of one level, with its rows as they are stored. `Bgra8` becomes `Rgba8`, and
+    /// `Rgb9E5` `Rgba32F`.
     pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
         require!(
@@ -59,8 +61,8 @@ impl Chain {
 
     /// Compares the levels that it and `other` both have, which are of one size and as many layers.
     ///
-    /// Values are compared as they are stored, whatever they stand for, in the channels that both have. Alpha
-    /// counts unless both are opaque.
+    /// Values are compared as they are stored, whatever they stand for, in the channels that both
+    /// have. Alpha counts unless both are opaque.
     pub fn compare(&self, other: &Self) -> Result<Vec<Difference>> {
         let shape =
             |Self { info, .. }: &Self| format!("{}x{}", info.pyramid.base.x, info.pyramid.base.y);

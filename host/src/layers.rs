@@ -12,7 +12,8 @@ const MAX_LAYERS: u64 = 1 << 16;
 /// The faces of a cube.
 pub const FACES: u32 = 6;
 
-/// How many pictures of one size a texture has, and what they are. In memory they lie one under the other.
+/// How many pictures of one size a texture has, and what they are. In memory they lie one under the
+/// other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layers {
@@ -91,8 +92,8 @@ impl fmt::Display for Layers {
 }
 
 impl Image<'static> {
-    /// Puts `layers` one under the other, as [`MipOptions::layers`](crate::MipOptions::layers) takes them. They
-    /// have one size, format, colour space and kind of alpha.
+    /// Puts `layers` one under the other, as [`MipOptions::layers`](crate::MipOptions::layers)
+    /// takes them. They have one size, format, colour space and kind of alpha.
     pub fn stack(layers: &[Image]) -> Result<Self> {
         Layers::Array(layers.len().try_into().unwrap_or(u32::MAX)).check()?;
         let mut info = layers[0].info();

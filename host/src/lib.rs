@@ -10,9 +10,9 @@
 //! ```
 //!
 //! [`Device::resample`] resizes, blurs and convolves, [`Device::kuwahara`] paints,
-//! [`Device::fractal`] draws Mandelbrot and Julia sets, and [`Device::tessellate`] turns curves into lines.
-//! [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what an upload to
-//! wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
+//! [`Device::fractal`] draws Mandelbrot and Julia sets, and [`Device::tessellate`] turns curves
+//! into lines. [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what
+//! an upload to wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
 mod ahead;
 mod bake;

@@ -53,8 +53,9 @@ impl Rule {
     }
 }
 
-/// The curvature is a quadratic's distance from its middle point to the middle of its chord, over the
-/// chord's length. That distance is a quarter of the second derivative, whose greatest serves for a cubic.
+/// The curvature is a quadratic's distance from its middle point to the middle of its chord, over
+/// the chord's length. That distance is a quarter of the second derivative, whose greatest serves
+/// for a cubic.
 #[inline(always)]
 fn segments_by_curvature(curve: &Curve) -> u16 {
     let square = |vector: Vec2| vector.x.fma(vector.x, vector.y * vector.y);

@@ -44,7 +44,8 @@ fn bits(points: &[Vec2]) -> &[u32] {
     bytemuck::cast_slice(points)
 }
 
-/// Checks each polyline's ends and its distance, and returns the greatest share of `tolerance` that is used.
+/// Checks each polyline's ends and its distance, and returns the greatest share of `tolerance` that
+/// is used.
 fn assert_within(curves: &[Curve], polylines: &Polylines, tolerance: f32) -> f64 {
     assert_eq!(curves.len(), polylines.len());
     let ends = |points: &[Vec2]| [points[0], points[points.len() - 1]];

@@ -1,14 +1,15 @@
 //! Bleeding and coverage, in place on every level and layer of a chain.
 //!
-//! A thread has a tile, and a block a *piece*: a rectangle of the tiles of one plane. One launch bleeds and counts
-//! alpha, the next chooses each plane's cut, and the last scales.
+//! A thread has a tile, and a block a *piece*: a rectangle of the tiles of one plane. One launch
+//! bleeds and counts alpha, the next chooses each plane's cut, and the last scales.
 //!
 //! # Safety
-//! Every kernel here has one contract. The job's buffers have the sizes that it gives, the chain has been
-//! written and is aligned to 16 bytes, and the counts are zero before the first launch. The last leaves them so.
+//! Every kernel here has one contract. The job's buffers have the sizes that it gives, the chain
+//! has been written and is aligned to 16 bytes, and the counts are zero before the first launch.
+//! The last leaves them so.
 //!
-//! A thread may read a texel while another writes it. The bits that it uses are the same before and after: all
-//! those of a visible texel, and the alpha of a transparent one.
+//! A thread may read a texel while another writes it. The bits that it uses are the same before and
+//! after: all those of a visible texel, and the alpha of a transparent one.
 
 mod words;
 
@@ -37,12 +38,13 @@ const PIECE: UVec2 = UVec2::new(WARP_SIZE * TILE, THREADS / WARP_SIZE * TILE);
 pub struct Job {
     /// The packed levels.
     pub texels: Global<u8>,
-    /// Where level 0 is read: `texels`, or for 8 bits a packed and aligned image that is to be copied there.
+    /// Where level 0 is read: `texels`, or for 8 bits a packed and aligned image that is to be
+    /// copied there.
     pub top: Global<u8>,
     /// Where each level starts among `texels`.
     pub starts: Global<u64>,
-    /// A histogram for each plane, layer after layer of level after level. Null if there is only bleeding. Level
-    /// 0's have all that pass in their last bin, and nothing else.
+    /// A histogram for each plane, layer after layer of level after level. Null if there is only
+    /// bleeding. Level 0's have all that pass in their last bin, and nothing else.
     pub counts: Global<u64>,
     /// A cut for each plane, likewise.
     pub cuts: Global<u32>,
@@ -112,7 +114,8 @@ impl Job {
     }
 }
 
-/// Counts a thread's texels. Those that no cut lets pass are left out, and the commonest wait in a register.
+/// Counts a thread's texels. Those that no cut lets pass are left out, and the commonest wait in a
+/// register.
 struct Counter {
     bins: Shared<u32>,
     /// The first bin that is counted as the last, and the first that is counted at all.

@@ -22,8 +22,9 @@ pub const PTX: &str = include_str!("../../ptx/bake.ptx");
 
 /// Makes mip chains of one size and format, on the stream it was planned for.
 ///
-/// The levels of all layers are one launch with the box filter, `Min` or `Max`, and with another filter one for
-/// each level of each layer. Options such as a swizzle or coverage add launches of their own.
+/// The levels of all layers are one launch with the box filter, `Min` or `Max`, and with another
+/// filter one for each level of each layer. Options such as a swizzle or coverage add launches of
+/// their own.
 ///
 /// It owns its scratch memory and its grid barrier, so a run allocates nothing, copies nothing to or
 /// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
@@ -87,8 +88,8 @@ impl MipPlan {
 
     /// Queues the making of every level of `chain` from `source`.
     ///
-    /// `source` may be `chain`'s own [level 0](GpuChain::base) if no option converts that level. It is then
-    /// only read, but for the colour that bleeding gives its transparent texels.
+    /// `source` may be `chain`'s own [level 0](GpuChain::base) if no option converts that level. It
+    /// is then only read, but for the colour that bleeding gives its transparent texels.
     pub fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
         let in_place =
             source.address() == chain.address() && source.pitch() == source.info().row_bytes();
@@ -130,8 +131,9 @@ impl MipPlan {
         );
 
         let (levels, _turn) = (self.unfinished.as_ref().unwrap_or(chain), self.turns.take());
-        // SAFETY: The image and the chain hold the sizes that they describe, aligned, and were checked against
-        // the plan and each other above. The rest is this plan's, each part of the size of its step.
+        // SAFETY: The image and the chain hold the sizes that they describe, aligned, and were
+        // checked against the plan and each other above. The rest is this plan's, each part of the
+        // size of its step.
         unsafe {
             if let Some((Prepare { arrangement, flip, target }, prepared)) =
                 self.bake.prepare.zip(self.prepared.as_ref())

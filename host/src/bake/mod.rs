@@ -185,7 +185,8 @@ impl Cutout {
     }
 }
 
-/// What normals are filtered in. The common case has a codec of its own, and the rest are renormalised from floats.
+/// What normals are filtered in. The common case has a codec of its own, and the rest are
+/// renormalised from floats.
 fn normals_format(image: &ImageInfo, format: Format, shrinks: bool, filter: Filter) -> Format {
     let in_bytes =
         [image.format, format].iter().all(|format| format.storage().sample == Sample::U8);

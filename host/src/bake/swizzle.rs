@@ -8,8 +8,8 @@ use crate::{Error, Result};
 
 /// What red, green, blue and alpha each get, as stored values.
 ///
-/// It is written as four of `r`, `g`, `b`, `a`, `0` and `1`. A `-` before one takes 1 less it, and commas may
-/// part them.
+/// It is written as four of `r`, `g`, `b`, `a`, `0` and `1`. A `-` before one takes 1 less it, and
+/// commas may part them.
 ///
 /// ```
 /// use oxel::Swizzle;

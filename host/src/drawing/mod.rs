@@ -93,8 +93,8 @@ impl Drawing {
         Ok(outlines::of(&tree, scale, left_out))
     }
 
-    /// The chain of `count` quadratics that cuda-samples tessellates, in a square of `side` pixels. It starts
-    /// at the origin, and is the same on every machine.
+    /// The chain of `count` quadratics that cuda-samples tessellates, in a square of `side` pixels.
+    /// It starts at the origin, and is the same on every machine.
     pub fn random(count: usize, side: f64) -> Result<Self> {
         require_scale(side)?;
         crate::gpu::require_curves(count)?;
@@ -119,7 +119,8 @@ impl Drawing {
         self.left_out.phrases()
     }
 
-    /// From a polyline for each of its curves, one for each subpath. A closed one ends on its first vertex.
+    /// From a polyline for each of its curves, one for each subpath. A closed one ends on its first
+    /// vertex.
     pub fn join(&self, polylines: &Polylines) -> Result<Polylines> {
         let (count, given) = (self.curves.len(), polylines.len());
         require!(count == given, "expected a polyline for each of {count} curves, not {given}");

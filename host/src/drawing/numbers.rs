@@ -7,8 +7,8 @@ use svgtypes::{
 
 type Result<T> = std::result::Result<T, String>;
 
-/// Refuses an attribute that is damaged. Otherwise it says whether `usvg` understands it: CSS has units and
-/// functions that it does not.
+/// Refuses an attribute that is damaged. Otherwise it says whether `usvg` understands it: CSS has
+/// units and functions that it does not.
 pub fn is_read(name: &str, value: &str) -> Result<bool> {
     let value = value.trim_end();
     match name {

@@ -107,8 +107,8 @@ impl Layout {
         (0..pyramid.levels).map(move |level| pyramid.texels(level) as usize * bytes)
     }
 
-    /// Allocates the chain, and has `fill` write each level's [stored bytes](Self::stored_bytes). The caller has
-    /// found that the file holds them.
+    /// Allocates the chain, and has `fill` write each level's [stored bytes](Self::stored_bytes).
+    /// The caller has found that the file holds them.
     pub fn gather(self, fill: impl Fn(usize, &mut [u8]) -> Result<()> + Sync) -> Result<Chain> {
         let Self { kind, info, texels } = self;
         let (mut base, mut lower) =

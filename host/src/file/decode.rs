@@ -19,8 +19,8 @@ use crate::{Alpha, Chain, Color, Error, Format, Image, ImageInfo, Result};
 pub const DEFAULT_MAX_PIXELS: u64 = 1 << 30;
 
 impl Image<'static> {
-    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2 or DDS file, and turns it
-    /// upright.
+    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2 or DDS file,
+    /// and turns it upright.
     ///
     /// Its contents tell its format. Only TGA, which has no signature, needs its extension.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {

@@ -56,8 +56,8 @@ pub enum DdsHeader {
     /// Direct3D 10's.
     #[default]
     Dx10,
-    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8` or `Rgb9E5`, and does not say
-    /// that colour is sRGB or premultiplied.
+    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8` or `Rgb9E5`, and does
+    /// not say that colour is sRGB or premultiplied.
     Legacy,
 }
 
@@ -118,8 +118,9 @@ impl Chain {
         dds::write(self, DdsHeader::Dx10, &mut writer)
     }
 
-    /// Reads a KTX2 or DDS file, or any that [`Image::open`] does as a chain of one level. It refuses a level 0
-    /// of more than `max_pixels`, in all its layers, before it allocates for them.
+    /// Reads a KTX2 or DDS file, or any that [`Image::open`] does as a chain of one level. It
+    /// refuses a level 0 of more than `max_pixels`, in all its layers, before it allocates for
+    /// them.
     pub fn open(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
         let path = path.as_ref();
         let read = || {

@@ -10,9 +10,9 @@ use crate::{Error, Result};
 
 /// A finished file, to be put in its place. Dropping it removes it.
 ///
-/// Where the file system allows, it has no name until then, so that not even a process that is killed leaves a
-/// part of one behind. Elsewhere its name starts with `.oxel-`. It is locked while it lives, so one with such
-/// a name that is not locked is rubbish.
+/// Where the file system allows, it has no name until then, so that not even a process that is
+/// killed leaves a part of one behind. Elsewhere its name starts with `.oxel-`. It is locked while
+/// it lives, so one with such a name that is not locked is rubbish.
 pub struct Pending {
     file: File,
     name: Option<TempPath>,

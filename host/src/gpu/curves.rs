@@ -43,8 +43,9 @@ impl Gpu {
         Ok(GpuCurves { memory: unsafe { Memory::wrap(self, address, POINT)? }, count })
     }
 
-    /// Takes the caller's device memory as the polylines of up to `curves` curves: one more `u32` than that
-    /// at `offsets`, a multiple of 4, and `capacity` pairs of `f32` at `vertices`, a multiple of 8.
+    /// Takes the caller's device memory as the polylines of up to `curves` curves: one more `u32`
+    /// than that at `offsets`, a multiple of 4, and `capacity` pairs of `f32` at `vertices`, a
+    /// multiple of 8.
     ///
     /// It allocates a few bytes for the outcome of a run.
     ///
@@ -147,8 +148,9 @@ impl GpuPolylines {
         self.capacity
     }
 
-    /// Waits for the work on their stream, and returns the vertices that the last run needed, or why it was
-    /// refused. They were written if they are no more than the [capacity](Self::capacity).
+    /// Waits for the work on their stream, and returns the vertices that the last run needed, or
+    /// why it was refused. They were written if they are no more than the
+    /// [capacity](Self::capacity).
     pub fn needed(&self) -> Result<usize> {
         Ok(self.outcome()?.1)
     }

@@ -178,7 +178,8 @@ impl GpuChain {
         self.memory.address
     }
 
-    /// Level 0, with its layers one under the other, to write or render into and then make the other levels from.
+    /// Level 0, with its layers one under the other, to write or render into and then make the
+    /// other levels from.
     pub fn base(&self) -> GpuImage {
         let info = self.info.image(0);
         GpuImage { info, pitch: info.row_bytes(), memory: self.memory.clone() }

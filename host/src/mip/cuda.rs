@@ -112,8 +112,8 @@ impl Levels {
     }
 
     /// # Safety
-    /// `source` and `chain` are of the recipe's sizes and formats, on this GPU, and overlap only in a level 0
-    /// that `base` keeps. No other thread is queuing this.
+    /// `source` and `chain` are of the recipe's sizes and formats, on this GPU, and overlap only in
+    /// a level 0 that `base` keeps. No other thread is queuing this.
     pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain, base: Base) -> Result<()> {
         if let Some(filtered) = &self.filtered {
             // SAFETY: The contract is the same.
@@ -134,8 +134,8 @@ impl Levels {
             levels: self.levels.global(),
             tables: self.tables.global(),
         };
-        // SAFETY: The kernel was picked for this recipe, and the caller vouches for the image and the chain.
-        // The carry is this plan's, whose launches follow each other on one stream.
+        // SAFETY: The kernel was picked for this recipe, and the caller vouches for the image and
+        // the chain. The carry is this plan's, whose launches follow each other on one stream.
         Ok(unsafe { kernel.launch(job.blocks, (job, buffers)) }?)
     }
 }

@@ -132,7 +132,8 @@ impl MipOptions {
         Self { max_size: Some(side), ..self }
     }
 
-    /// Filters the image as vectors, and gives each new one a length of 1. Those that cancel out point up.
+    /// Filters the image as vectors, and gives each new one a length of 1. Those that cancel out
+    /// point up.
     pub fn normal(self, normal: Normal) -> Self {
         Self { normal: Some(normal), ..self }
     }
@@ -148,7 +149,8 @@ impl MipOptions {
         Self { coverage: Some(threshold), ..self }
     }
 
-    /// Takes each level halfway to a colour of its own: red, green, blue, yellow, purple, cyan, and red again.
+    /// Takes each level halfway to a colour of its own: red, green, blue, yellow, purple, cyan, and
+    /// red again.
     pub fn tint_levels(self, tints: bool) -> Self {
         Self { tints, ..self }
     }

@@ -42,8 +42,8 @@ impl TessellatePlan {
 
     /// Queues the launch. [`GpuPolylines::needed`] then says how it went.
     ///
-    /// If `target` has too little room, its offsets are written and its vertices are left alone. If a curve
-    /// or the number of vertices is refused, every offset is 0.
+    /// If `target` has too little room, its offsets are written and its vertices are left alone. If
+    /// a curve or the number of vertices is refused, every offset is 0.
     pub fn run(
         &self,
         curves: &GpuCurves,

@@ -22,8 +22,8 @@ pub enum Rule {
     /// Enough that no point of the curve is farther than this from the polyline, nor any of the polyline
     /// from the curve.
     Tolerance(f32),
-    /// As in cuda-samples: 16 times the curvature, from 4 to 32, evenly spaced in the parameter. It bounds
-    /// no distance.
+    /// As in cuda-samples: 16 times the curvature, from 4 to 32, evenly spaced in the parameter. It
+    /// bounds no distance.
     ///
     /// The curvature is a quarter of the greatest second derivative, over the chord's length. For a
     /// quadratic, that is how many chords its control point lies from the middle of its chord. A line has

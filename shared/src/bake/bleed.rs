@@ -1,8 +1,9 @@
 //! Colour for transparent texels, so that a sampler which does not weight by alpha draws no halo.
 //!
-//! A transparent texel takes the colour of the most opaque of its eight neighbours. If none is visible, it takes
-//! that of the first visible texel under its tile, on every second level and the last. Only visible texels are copied and
-//! only transparent ones change, so all the levels can be done at once, in place.
+//! A transparent texel takes the colour of the most opaque of its eight neighbours. If none is
+//! visible, it takes that of the first visible texel under its tile, on every second level and the
+//! last. Only visible texels are copied and only transparent ones change, so all the levels can be
+//! done at once, in place.
 
 use bytemuck::NoUninit;
 use glam::UVec2;
@@ -157,8 +158,8 @@ fn beside(next: u32, side: u32, repeats: bool) -> u32 {
     }
 }
 
-/// Zero if a texel is transparent, and otherwise the more the more opaque it is. Four bytes have alpha on top,
-/// and so are their own. Alpha that is negative or NaN counts as none.
+/// Zero if a texel is transparent, and otherwise the more the more opaque it is. Four bytes have
+/// alpha on top, and so are their own. Alpha that is negative or NaN counts as none.
 #[inline(always)]
 pub fn strength(sample: Sample, texel: Raw) -> u32 {
     let (value, is_visible) = match sample {

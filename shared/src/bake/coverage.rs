@@ -1,7 +1,8 @@
 //! Scaling a level's alpha, so that as large a share of it passes an alpha test as of level 0.
 //!
-//! Alpha is counted in bins, one of which starts at the test's own edge. A *cut* is the first bin that is to
-//! pass, and the scale is what brings its start to that edge. With 8 bits a bin is a code.
+//! Alpha is counted in bins, one of which starts at the test's own edge. A *cut* is the first bin
+//! that is to pass, and the scale is what brings its start to that edge. With 8 bits a bin is a
+//! code.
 
 use bytemuck::NoUninit;
 
@@ -81,7 +82,8 @@ impl Coverage {
         cost as u32 & 0x3ff
     }
 
-    /// A texel of four channels, with its alpha scaled. Rounding takes none to the wrong side of the test.
+    /// A texel of four channels, with its alpha scaled. Rounding takes none to the wrong side of
+    /// the test.
     #[inline(always)]
     pub fn scaled(&self, cut: u32, sample: Sample, texel: Raw) -> Raw {
         let storage = Storage { sample, channels: 4 };

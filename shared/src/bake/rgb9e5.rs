@@ -1,4 +1,5 @@
-//! Three mantissas of 9 bits, red lowest, under an exponent of 5. A value is its mantissa · 2^(exponent − 24).
+//! Three mantissas of 9 bits, red lowest, under an exponent of 5. A value is its mantissa ·
+//! 2^(exponent − 24).
 
 use glam::Vec3;
 

@@ -77,7 +77,8 @@ pub struct Job {
     pub carry_strips: Strips,
     /// How many tiles there are along x and y, if that is the `pass`.
     pub tiles: UVec2,
-    /// The size of the source. Tiles take its layers as one picture, since none crosses from one to the next.
+    /// The size of the source. Tiles take its layers as one picture, since none crosses from one to
+    /// the next.
     pub stacked: UVec2,
     /// The levels.
     pub pyramid: Pyramid,

@@ -4,11 +4,12 @@
 //! most K / 8n². Wang's K is the greatest |B″|. It counts the acceleration *along* the curve too, which
 //! only slides the vertices, unless it turns the curve back.
 //!
-//! Let D₀, D₁ and D₂ be the Bézier points of B′, and w the direction of their sum. If no two are more than
-//! a right angle apart, the curve never goes back along any chord, and only its distance across counts.
-//! B′ × B″ is a quadratic with the Bézier points 2 D₀ × D₁, D₀ × D₂ and 2 D₁ × D₂, and the speed is at least
-//! the one with the points σᵢ = Dᵢ · w. Let R be the greatest of the three ratios. Blossoming keeps it for
-//! every step. There, with h the step and σ the step's own points, the distance at s is at most
+//! Let D₀, D₁ and D₂ be the Bézier points of B′, and w the direction of their sum. If no two are
+//! more than a right angle apart, the curve never goes back along any chord, and only its distance
+//! across counts. B′ × B″ is a quadratic with the Bézier points 2 D₀ × D₁, D₀ × D₂ and 2 D₁ × D₂,
+//! and the speed is at least the one with the points σᵢ = Dᵢ · w. Let R be the greatest of the
+//! three ratios. Blossoming keeps it for every step. There, with h the step and σ the step's own
+//! points, the distance at s is at most
 //!
 //! ½h²R · s(1 − s) · ((1 − s)σ₀ + 2σ₁ + sσ₂) / (σ₀ + σ₁ + σ₂).
 //!
@@ -27,8 +28,8 @@ const LEAST_SPEED: f32 = 1e-12;
 
 type Hodograph<L> = [[L; 2]; 3];
 
-/// The segments before the parameters ¼, ½, ¾ and 1, from the Bézier points of the derivative. The last is
-/// a whole number, as is each at which the spacing changes.
+/// The segments before the parameters ¼, ½, ¾ and 1, from the Bézier points of the derivative. The
+/// last is a whole number, as is each at which the spacing changes.
 #[inline(always)]
 pub fn knots<L: Lanes>(whole: Hodograph<L>) -> [L; 4] {
     let [left, right] = halves(&whole);

@@ -143,8 +143,8 @@ impl Form {
     }
 }
 
-/// The Bézier points of `curve`'s derivative, in units of what rounding leaves of `tolerance`. A line's are
-/// given as zero, since nothing can part it from its chord.
+/// The Bézier points of `curve`'s derivative, in units of what rounding leaves of `tolerance`. A
+/// line's are given as zero, since nothing can part it from its chord.
 #[inline(always)]
 pub fn hodograph(curve: &Curve, tolerance: f32) -> [[f32; 2]; 3] {
     let Form { first, second, chord, .. } = Form::of(curve);

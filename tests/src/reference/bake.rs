@@ -39,7 +39,8 @@ pub fn mean_normals(image: &Image, chain: &Chain, lacks_z: bool) -> Vec<Vec<[f64
     levels.iter().map(|level| level.iter().map(|&[x, y, z, ..]| [x, y, z]).collect()).collect()
 }
 
-/// Each level after the first, as what `pick` keeps of all the texels above that each of its own overlaps.
+/// Each level after the first, as what `pick` keeps of all the texels above that each of its own
+/// overlaps.
 pub fn extremes(chain: &Chain, pick: fn(f64, f64) -> f64) -> Vec<Vec<Vec<f64>>> {
     let mut levels = vec![values(chain).remove(0)];
     for step in sizes(chain).windows(2) {

@@ -37,7 +37,8 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
     command.arg("mip").arg(&art).arg("-o").arg(&out);
     let mut oxel = Process { command, output: out.clone() };
     let mut bake = |case: &str, rounds, results: &mut Results| -> Result<()> {
-        // A file that is newer than this is read again, in case it has changed within a tick of the clock.
+        // A file that is newer than this is read again, in case it has changed within a tick of the
+        // clock.
         sleep(Duration::from_secs(3));
         let round = |_| -> Result<[Cost; 2]> {
             let _ = fs::remove_dir_all(&out);

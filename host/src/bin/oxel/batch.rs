@@ -44,8 +44,8 @@ fn extension(text: &str) -> Result<OsString, &'static str> {
 }
 
 impl Files {
-    /// Whether the output is a folder with an output in it for each input. `has_levels` is whether a single
-    /// output can be a folder.
+    /// Whether the output is a folder with an output in it for each input. `has_levels` is whether
+    /// a single output can be a folder.
     pub fn is_batch(&self, has_levels: bool) -> bool {
         let into_folder = self.output.to_string_lossy().ends_with(is_separator) && !has_levels;
         self.inputs.len() > 1 || self.inputs[0].is_dir() || self.container.is_some() || into_folder

@@ -24,7 +24,8 @@ pub struct InfoArgs {
 pub struct ExtractArgs {
     /// A KTX2 or DDS file
     file: PathBuf,
-    /// A folder for level_N.png or layer_L_level_N.png, which are .exr for floats; or a picture, for a contact sheet
+    /// A folder for level_N.png or layer_L_level_N.png, which are .exr for floats; or a picture,
+    /// for a contact sheet
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
@@ -152,7 +153,13 @@ impl CompareArgs {
                 format!("PSNR {psnr:.2} dB, largest error {error}")
             };
             lines.push(format!("level {number}: {width}x{height}, {verdict}"));
-            levels.push(json!({"level": number, "width": width, "height": height, "psnr": psnr, "max_error": largest}));
+            levels.push(json!({
+                "level": number,
+                "width": width,
+                "height": height,
+                "psnr": psnr,
+                "max_error": largest,
+            }));
         }
         common.report(
             &lines,

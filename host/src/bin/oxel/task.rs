@@ -19,7 +19,8 @@ pub trait Flags: clap::Args {
     /// Checks them, for an output of that kind.
     fn task(&self, output: &Path) -> Result<Self::Task, Usage>;
 
-    /// In a batch, the extension of the output of `input`, unless `--container` gives one. None is a folder.
+    /// In a batch, the extension of the output of `input`, unless `--container` gives one. None is
+    /// a folder.
     fn extension(input: &Path) -> Option<&std::ffi::OsStr> {
         input.extension()
     }
@@ -83,7 +84,8 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Runs a task that is not in a batch. The device opens while it reads: a card takes about as long as a large file.
+/// Runs a task that is not in a batch. The device opens while it reads: a card takes about as long
+/// as a large file.
 pub fn run_alone(
     task: &impl Task,
     inputs: &[PathBuf],

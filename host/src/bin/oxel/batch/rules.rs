@@ -1,7 +1,7 @@
 //! A rules file, which gives flags to the files that match its patterns.
 //!
-//! A rule's keys are the command's own long flags. They are laid over those of the command line and of earlier
-//! rules, and the result is parsed as a command line is.
+//! A rule's keys are the command's own long flags. They are laid over those of the command line and
+//! of earlier rules, and the result is parsed as a command line is.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -171,7 +171,8 @@ impl Rule {
                 }
             }
         }
-        // A value that is wrong is refused even if no file matches. What is missing may be on the command line.
+        // A value that is wrong is refused even if no file matches. What is missing may be on the
+        // command line.
         match command
             .clone()
             .try_get_matches_from(flags.iter().filter_map(|(_, word)| word.as_ref()))
@@ -184,7 +185,8 @@ impl Rule {
     }
 }
 
-/// A pattern matches the end of a path, unless it starts with a slash. One that ends in a slash is a folder.
+/// A pattern matches the end of a path, unless it starts with a slash. One that ends in a slash is
+/// a folder.
 fn globs(value: Value) -> Result<GlobSet, String> {
     let mut set = GlobSetBuilder::new();
     for pattern in if let Value::Array(values) = value { values } else { vec![value] } {

@@ -1,8 +1,8 @@
 //! What a folder's outputs were made from, so that those which are up to date can be skipped.
 //!
-//! The file has a line of JSON for each output, and the last for an output counts. Lines are only appended, each
-//! once its output is in place, so runs can be killed, or share a folder. A line that is lost or makes no sense
-//! costs only a bake.
+//! The file has a line of JSON for each output, and the last for an output counts. Lines are only
+//! appended, each once its output is in place, so runs can be killed, or share a folder. A line
+//! that is lost or makes no sense costs only a bake.
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
@@ -145,7 +145,8 @@ impl Print {
     }
 }
 
-/// A file's size, when it says that it was modified, and when it was changed in any way if the system knows.
+/// A file's size, when it says that it was modified, and when it was changed in any way if the
+/// system knows.
 fn stamp(metadata: &Metadata) -> io::Result<(u64, SystemTime, SystemTime)> {
     #[cfg(unix)]
     let changed = {

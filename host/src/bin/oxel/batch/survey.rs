@@ -74,7 +74,8 @@ pub fn find(inputs: &[PathBuf], output: &Path) -> Result<(Vec<Found>, Vec<Unread
     Ok((found, unread))
 }
 
-/// Names that differ only in case count as one, since they are on Windows and macOS, where textures end up.
+/// Names that differ only in case count as one, since they are on Windows and macOS, where textures
+/// end up.
 pub fn require_own_outputs(entries: &[Entry], folder: &Path) -> Result<(), Usage> {
     let inputs: HashSet<_> =
         entries.iter().filter_map(|entry| entry.input.canonicalize().ok()).collect();

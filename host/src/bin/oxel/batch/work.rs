@@ -1,7 +1,7 @@
 //! Running a batch.
 //!
-//! Each thread takes a file from its input to its output, so that decoding, the device and writing overlap, and
-//! memory follows the number of threads and not that of files.
+//! Each thread takes a file from its input to its output, so that decoding, the device and writing
+//! overlap, and memory follows the number of threads and not that of files.
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
@@ -167,7 +167,9 @@ impl<T: Task> Batch<'_, T> {
         print_error(error);
         let (input, output) =
             (input.display().to_string(), output.map(|output| output.display().to_string()));
-        self.common.report(&[], &json!({"input": input, "output": output, "status": "failed", "error": format!("{error:#}")}))
+        let error = format!("{error:#}");
+        let json = json!({"input": input, "output": output, "status": "failed", "error": error});
+        self.common.report(&[], &json)
     }
 }
 

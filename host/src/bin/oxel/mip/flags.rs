@@ -42,14 +42,16 @@ pub struct MipFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cut-outs and normal maps")]
 struct Kind {
-    /// Keep the share of texels whose alpha is at least T, over 0 and up to 1, on every level; implies --bleed
+    /// Keep the share of texels whose alpha is at least T, over 0 and up to 1, on every level;
+    /// implies --bleed
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     coverage: Option<f32>,
     /// Give transparent texels the colour of visible ones nearby
     #[arg(long)]
     bleed: bool,
     /// Filter vectors, and give each a length of 1; implies --data
-    #[arg(long, value_name = "KIND", num_args = 0..=1, require_equals = true, default_missing_value = "xyz", conflicts_with = "color")]
+    #[arg(long, value_name = "KIND", conflicts_with = "color")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "xyz")]
     normal: Option<NormalFlag>,
     /// Invert green, between OpenGL's normals and Direct3D's
     #[arg(long)]
@@ -69,7 +71,8 @@ struct Stored {
     #[arg(long)]
     flip_y: bool,
     /// Compress KTX2 with Zstandard, at a level from 1 to 22 [default: 9]
-    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "9", value_parser = value_parser!(u8).range(1..=22))]
+    #[arg(long, value_name = "LEVEL", value_parser = value_parser!(u8).range(1..=22))]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "9")]
     zstd: Option<u8>,
     /// The header of DDS [default: dx10]
     #[arg(long, value_name = "HEADER")]

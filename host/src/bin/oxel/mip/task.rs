@@ -120,7 +120,9 @@ impl MipTask {
                 input.display(),
                 if self.container == Container::Folder { "--data" } else { flag },
             );
-            warnings.push(format!("{input} is named like {kind}, and was taken as colour: pass {flag}, or --color srgb if it is"));
+            let advice = format!("pass {flag}, or --color srgb if it is");
+            warnings
+                .push(format!("{input} is named like {kind}, and was taken as colour: {advice}"));
         }
         if source.has_alpha() && !self.is_data && !format.has_alpha() {
             warnings.push(format!("{format} cannot hold the alpha of {}", input.display()));

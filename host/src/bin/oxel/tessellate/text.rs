@@ -29,7 +29,8 @@ impl Text {
 fn svg(polylines: &Polylines, Vec2 { x, y }: Vec2, out: &mut impl Write) -> io::Result<()> {
     writeln!(
         out,
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{x}" height="{y}" viewBox="0 0 {x} {y}" fill="none" stroke="black" stroke-linecap="round" stroke-linejoin="round">"#
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{x}" height="{y}" viewBox="0 0 {x} {y}"
+  fill="none" stroke="black" stroke-linecap="round" stroke-linejoin="round">"#
     )?;
     for polyline in polylines.iter() {
         points(polyline, [r#"<polyline points=""#, ",", " ", "\"/>\n"], out)?;
