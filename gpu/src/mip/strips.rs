@@ -76,7 +76,8 @@ impl<C: Codec> Sweep<'_, C> {
         let owned_end = if owns_column { owned_end } else { 0 };
         let writes = (level < self.levels) & (lane_id() < STRIP_WIDTH) & (x2 < across.to);
 
-        let (opening, taps) = (self.load_row(x1, down_1.first_tap(y1)), self.load_taps(x1, y1));
+        let (load, y) = (self.loader(x1), down_1.first_tap(y1));
+        let (opening, taps) = (load(y), [load(y + 1), load(y + 2)]);
         let shared_row = self.halve_row(x1, opening);
         let mut walk = Walk { x2, x1, y1, last, owned_end, shared_row, taps };
         let mut upper = self.step(&mut walk);
@@ -99,9 +100,10 @@ impl<C: Codec> Sweep<'_, C> {
         let Walk { x1, y1, taps, .. } = *walk;
         let (middle, lower) = (self.halve_row(x1, taps[0]), self.halve_row(x1, taps[1]));
         let next = down.first_tap(walk.last.min(y1 + 1));
-        walk.taps[0] = self.load_row(x1, next + 1);
+        let load = self.loader(x1);
+        walk.taps[0] = load(next + 1);
         if !self.is_crowded {
-            walk.taps[1] = self.load_row(x1, next + 2);
+            walk.taps[1] = load(next + 2);
         }
         let mut texels = [Texel::ZERO; 2];
         unroll!(for I in [0, 1] {
@@ -114,30 +116,21 @@ impl<C: Codec> Sweep<'_, C> {
                 .store_if((x < across.to) & (y < walk.owned_end), encoded);
         });
         if self.is_crowded {
-            walk.taps[1] = self.load_row(x1, next + 2);
+            walk.taps[1] = load(next + 2);
         }
         (walk.y1, walk.shared_row) = (y1 + 1, lower);
         across_2.reduce(codec, walk.x2 as i32, [texels[0], texels[1], from_right(texels[0])])
     }
 
-    /// The lane's four texels of row `y` of the top level, above texels `x1` and `x1 + 1`.
+    /// Gives the lane's four texels of a row of the top level, above texels `x1` and `x1 + 1`.
     #[device]
-    unsafe fn load_row(self, x1: i32, y: i32) -> [Raw; 4] {
-        let [across, down] = self.strips.halvings[0];
-        let (row, x) =
-            (self.source.at(0, self.layer * down.from + down.clamp(y)), across.first_tap(x1));
-        [
-            row.at(across.clamp(x), 0).load(),
-            row.at(across.clamp(x + 1), 0).load(),
-            row.at(across.clamp(x + 2), 0).load(),
-            row.at(across.clamp(x + 3), 0).load(),
-        ]
-    }
-
-    #[device]
-    unsafe fn load_taps(self, x1: i32, y1: i32) -> Taps {
-        let y = self.strips.halvings[0][1].first_tap(y1);
-        [self.load_row(x1, y + 1), self.load_row(x1, y + 2)]
+    unsafe fn loader(self, x1: i32) -> impl Fn(i32) -> [Raw; 4] {
+        let ([across, down], Self { source, layer, .. }) = (self.strips.halvings[0], self);
+        move |y| {
+            let (row, x) = (source.at(0, layer * down.from + down.clamp(y)), across.first_tap(x1));
+            let load = |step: i32| row.at(across.clamp(x + step), 0).load();
+            [load(0), load(1), load(2), load(3)]
+        }
     }
 
     #[device]
