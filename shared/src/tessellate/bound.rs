@@ -95,10 +95,10 @@ fn segments<L: Lanes>(&[a, b, c]: &Hodograph<L>, width: f32) -> L {
 
 /// Within 6·10⁻⁵ of itself, and with no branch, where a GPU's IEEE square root has one.
 ///
-/// A quarter of the bits, negated, is the inverse root to 3%, and each Newton step squares the error.
+/// A quarter of the bits, negated, is the inverse root to 4%, and each Newton step squares the error.
 #[inline(always)]
 fn fourth_root<L: Lanes>(x: L) -> L {
-    let mut inverse = x.map(|x| f32::from_bits(0x4f58_cae5_u32.wrapping_sub(x.to_bits() >> 2)));
+    let mut inverse = x.map(|x| f32::from_bits(0x4f58_4000_u32.wrapping_sub(x.to_bits() >> 2)));
     for _ in 0..2 {
         let square = inverse * inverse;
         inverse = inverse * (square * square).mul_add(x.times(-0.25), x.splat(1.25));
