@@ -42,7 +42,20 @@ pub fn finish(assembly: &str) -> String {
     let dynamic = format!(".extern .shared .align 16 .b8 {DYNAMIC_SHARED}[];");
     let dynamic = assembly.contains(DYNAMIC_SHARED).then_some(dynamic);
     lines.splice(head..head, sizes.enumerate().map(declare).chain(dynamic));
-    lines.join("\n") + "\n"
+    number_statics(lines.join("\n") + "\n")
+}
+
+/// A mangled name has its crate's hash in it, which may differ from one machine to the next.
+fn number_statics(module: String) -> String {
+    let declared = module.lines().filter(|line| line.starts_with(".global "));
+    let names =
+        declared.filter_map(|line| line.split([' ', '[', ';']).find(|word| word.starts_with("_R")));
+    let mut names = Vec::from_iter(names.enumerate());
+    // One may be the start of another.
+    names.sort_by_key(|(_, name)| std::cmp::Reverse(name.len()));
+    names.iter().fold(module.clone(), |text, (number, name)| {
+        text.replace(name, &format!("oxel_static_{number}"))
+    })
 }
 
 /// A function that `module` calls, and that neither it nor the driver has.
@@ -59,6 +72,15 @@ mod tests {
         let print = ".extern .func  (.param .b32 func_retval0) vprintf\n(\n)\n;\n";
         assert_eq!(super::undefined(print), None);
         assert_eq!(super::undefined(&format!("{print}.extern .func abort()\n;\n")), Some("abort"));
+    }
+
+    #[test]
+    fn a_static_loses_its_crates_hash() {
+        let module = ".global .b8 _RCs7a1T[2] = {1, 2};\nmov.b64 %rd1, _RCs7a1T;\n";
+        assert_eq!(
+            super::number_statics(module.into()),
+            ".global .b8 oxel_static_0[2] = {1, 2};\nmov.b64 %rd1, oxel_static_0;\n"
+        );
     }
 
     #[test]
