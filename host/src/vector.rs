@@ -130,4 +130,38 @@ impl<S: Simd> Lanes for Vector<S> {
         }
         Self(self.0, vector[0])
     }
+
+    #[inline(always)]
+    fn lanewise<const A: usize, const B: usize>(
+        values: [Self; A],
+        f: impl Fn([f32; A]) -> [f32; B],
+    ) -> [Self; B] {
+        let (mut inputs, mut outputs) = ([values[0].1; A], [values[0].1; B]);
+        for (input, value) in inputs.iter_mut().zip(values) {
+            *input = value.1;
+        }
+        let (from, to) = (cast_slice::<_, f32>(&inputs), cast_slice_mut::<_, f32>(&mut outputs));
+        for lane in 0..S::F32_LANES {
+            let results = f(std::array::from_fn(|index| from[index * S::F32_LANES + lane]));
+            for (index, result) in results.into_iter().enumerate() {
+                to[index * S::F32_LANES + lane] = result;
+            }
+        }
+        outputs.map(|output| Self(values[0].0, output))
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        Self(self.0, self.0.min_f32s(self.1, other.1))
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        Self(self.0, self.0.max_f32s(self.1, other.1))
+    }
+
+    #[inline(always)]
+    fn any_positive(self) -> bool {
+        self.greatest() > 0.0
+    }
 }

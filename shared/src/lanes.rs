@@ -20,6 +20,17 @@ pub trait Lanes:
     fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self;
     /// Applies `f` to each lane.
     fn map(self, f: impl Fn(f32) -> f32) -> Self;
+    /// Applies `f` to each lane of several values.
+    fn lanewise<const A: usize, const B: usize>(
+        values: [Self; A],
+        f: impl Fn([f32; A]) -> [f32; B],
+    ) -> [Self; B];
+    /// The lesser of two that are not NaN. Of two zeros, it is either.
+    fn lesser(self, other: Self) -> Self;
+    /// The greater, likewise.
+    fn greater(self, other: Self) -> Self;
+    /// Whether any lane is over zero.
+    fn any_positive(self) -> bool;
 
     /// `self * factor`.
     #[inline(always)]
@@ -73,5 +84,28 @@ impl Lanes for f32 {
     #[inline(always)]
     fn map(self, f: impl Fn(f32) -> f32) -> f32 {
         f(self)
+    }
+
+    #[inline(always)]
+    fn lanewise<const A: usize, const B: usize>(
+        values: [f32; A],
+        f: impl Fn([f32; A]) -> [f32; B],
+    ) -> [f32; B] {
+        f(values)
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: f32) -> f32 {
+        self.min(other)
+    }
+
+    #[inline(always)]
+    fn greater(self, other: f32) -> f32 {
+        self.max(other)
+    }
+
+    #[inline(always)]
+    fn any_positive(self) -> bool {
+        self > 0.0
     }
 }

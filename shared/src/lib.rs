@@ -9,8 +9,9 @@
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
 pub mod bake;
-mod bytes;
+pub mod bytes;
 pub mod codec;
+pub mod compress;
 pub mod float;
 pub mod fractal;
 pub mod kuwahara;

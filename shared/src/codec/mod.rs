@@ -13,6 +13,7 @@ pub use general::General;
 pub use normals::Normals;
 pub use rgba8::Rgba8;
 
+use crate::float::Float;
 use crate::storage::{Raw, Sample, Storage};
 use crate::texel::Texel;
 use crate::transfer::Transfer;
@@ -73,13 +74,21 @@ pub trait Codec: Copy {
     fn target_bytes(self) -> u32;
     /// A stored texel, ready to be averaged.
     fn decode(self, raw: Raw) -> Texel;
-    /// The average of two texels. Their order does not matter.
-    fn pair(self, a: Texel, b: Texel) -> Texel;
-    /// The average of three texels. An outer one with no weight may be any texel, and if that
-    /// is the last and the others weigh the same, the result is [`Codec::pair`]'s, bit for bit.
-    fn triple(self, texels: [Texel; 3], weights: [f32; 3]) -> Texel;
     /// Stores a texel that was averaged `level` times along each axis.
     fn encode(self, texel: Texel, level: u32) -> Raw;
+
+    /// The average of two texels. Their order does not matter. The default is for a gain of 2.
+    #[inline(always)]
+    fn pair(self, a: Texel, b: Texel) -> Texel {
+        a.zip(b, |a, b| a + b)
+    }
+
+    /// The average of three texels. An outer one with no weight may be any texel, and if that
+    /// is the last and the others weigh the same, the result is [`Codec::pair`]'s, bit for bit.
+    #[inline(always)]
+    fn triple(self, [a, b, c]: [Texel; 3], [wa, wb, wc]: [f32; 3]) -> Texel {
+        a.zip(c, |a, c| c.fma(wc, a * wa)).zip(b, |outer, b| b.fma(wb, outer))
+    }
 }
 
 /// A codec that reads texels which it has decoded, and perhaps averaged, before.

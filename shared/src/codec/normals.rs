@@ -36,16 +36,6 @@ impl Codec for Normals {
     }
 
     #[inline(always)]
-    fn pair(self, a: Texel, b: Texel) -> Texel {
-        a.zip(b, |a, b| a + b)
-    }
-
-    #[inline(always)]
-    fn triple(self, [a, b, c]: [Texel; 3], [wa, wb, wc]: [f32; 3]) -> Texel {
-        a.zip(c, |a, c| c.fma(wc, a * wa)).zip(b, |outer, b| b.fma(wb, outer))
-    }
-
-    #[inline(always)]
     fn encode(self, sums: Texel, level: u32) -> Raw {
         let mean = exp2i(-2 * level as i32);
         let vector = sums.map_rgb(|sum| sum.fma(mean * (2.0 / 255.0), -1.0)).rgb;

@@ -50,16 +50,6 @@ impl<L: Lookup, const SRGB: bool> Codec for Rgba8<L, SRGB> {
     }
 
     #[inline(always)]
-    fn pair(self, a: Texel, b: Texel) -> Texel {
-        a.zip(b, |a, b| a + b)
-    }
-
-    #[inline(always)]
-    fn triple(self, [a, b, c]: [Texel; 3], [wa, wb, wc]: [f32; 3]) -> Texel {
-        a.zip(c, |a, c| c.fma(wc, a * wa)).zip(b, |outer, b| b.fma(wb, outer))
-    }
-
-    #[inline(always)]
     fn encode(self, texel: Texel, level: u32) -> Raw {
         let mean = exp2i(-2 * level as i32);
         let to_alpha = mean * exp2i(-ALPHA_EXPONENT);
