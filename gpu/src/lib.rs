@@ -9,6 +9,7 @@
 #![cfg_attr(
     not(all(
         feature = "bake",
+        feature = "compress",
         feature = "fractal",
         feature = "kuwahara",
         feature = "mip",
@@ -20,6 +21,8 @@
 
 #[cfg(feature = "bake")]
 pub mod bake;
+#[cfg(feature = "compress")]
+pub mod compress;
 #[cfg(feature = "fractal")]
 pub mod fractal;
 #[cfg(feature = "kuwahara")]

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use oxel_shared::compress::plane::Plane;
 use oxel_shared::mip::{Pyramid, Rounding};
 
-use crate::buffer::take;
+use crate::buffer::{take, zeroed};
 use crate::image::Channels;
-use crate::{Alpha, Color, Format, Image, ImageInfo, Layers};
+use crate::{Alpha, Color, Format, Image, ImageInfo, Layers, Result};
 
 /// A chain's format and the places of its levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +33,8 @@ pub struct LevelInfo {
     pub height: u32,
     /// How many layers it has, one under the other.
     pub layers: u32,
+    /// The rows of a layer. In a compressed format they are rows of blocks.
+    pub rows: u32,
     /// The bytes from one row to the next. Rows have no padding.
     pub pitch: usize,
     /// Where it starts: a multiple of 16.
@@ -40,7 +43,7 @@ pub struct LevelInfo {
 
 impl LevelInfo {
     pub(crate) fn bytes(&self) -> usize {
-        self.pitch * self.height as usize * self.layers as usize
+        self.pitch * self.rows as usize * self.layers as usize
     }
 }
 
@@ -83,10 +86,27 @@ impl ChainInfo {
     }
 
     pub(crate) fn level(&self, level: u32) -> LevelInfo {
-        let (size, texel) = (self.pyramid.size(level), self.format.bytes_per_pixel() as u32);
-        let (pitch, offset) =
-            (size.x as usize * texel as usize, self.pyramid.offset(level, texel) as usize);
-        LevelInfo { width: size.x, height: size.y, layers: self.pyramid.layers, pitch, offset }
+        let (pyramid, bytes) = (self.pyramid, self.format.unit_bytes() as u32);
+        let (size, plane) = (pyramid.size(level), |level| Plane::new(pyramid, level));
+        let (units, offset) = match self.format.compression() {
+            Some(_) => {
+                (plane(level).grid(), (0..level).map(|above| plane(above).stride(bytes)).sum())
+            }
+            None => (size, pyramid.offset(level, bytes)),
+        };
+        LevelInfo {
+            width: size.x,
+            height: size.y,
+            layers: pyramid.layers,
+            rows: units.y,
+            pitch: units.x as usize * bytes as usize,
+            offset: offset as usize,
+        }
+    }
+
+    /// The same, but not compressed.
+    pub(crate) fn decoded(self) -> Self {
+        Self { format: self.format.decoded(), ..self }
     }
 
     /// The chain that has `image` alone.
@@ -133,6 +153,8 @@ pub struct Level<'a> {
     pub height: u32,
     /// How many layers it has, one under the other.
     pub layers: u32,
+    /// The rows of a layer. In a compressed format they are rows of blocks.
+    pub rows: u32,
     /// The bytes from one row to the next. Rows have no padding.
     pub pitch: usize,
     /// Its `VkFormat`. There is none for a gamma, or for sRGB in a format with no sRGB form.
@@ -160,6 +182,17 @@ impl Chain {
         Self { info, base, lower, made_on: None, read_from: None }
     }
 
+    /// A chain whose levels `fill` has written, given the bytes of each.
+    pub(crate) fn filled(
+        info: ChainInfo,
+        fill: impl FnOnce(Vec<&mut [u8]>) -> Result<()>,
+    ) -> Result<Self> {
+        let (mut base, mut lower) =
+            (zeroed(info.level(0).bytes() as u64)?, zeroed(info.lower_bytes() as u64)?);
+        fill(info.split(&mut base, &mut lower))?;
+        Ok(Self::new(info, Arc::new(base), lower))
+    }
+
     /// Its format and the sizes of its levels.
     pub fn info(&self) -> ChainInfo {
         self.info
@@ -172,6 +205,7 @@ impl Chain {
             width: level.width,
             height: level.height,
             layers: level.layers,
+            rows: level.rows,
             pitch: level.pitch,
             vulkan_format: format.vulkan(color),
             dxgi_format: format.dxgi(color),

@@ -1,22 +1,17 @@
 //! The choice of back end.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use crate::ahead::ahead;
+use crate::auto::Auto;
 use crate::error::require;
 use crate::fractal::renderer::Renderer;
 use crate::gpu::Gpu;
 use crate::progress::{Meter, Progress};
 use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
 use crate::{Curve, FractalOptions, Polylines, Result, TessellateOptions};
-use crate::{bake, fractal, kuwahara, resample, tessellate};
+use crate::{bake, compress, fractal, kuwahara, resample, tessellate};
 
-/// Seconds to start the driver, open a card and load a kernel.
-const GPU_START: f64 = 0.6;
-/// Seconds that a job costs on an open card before it moves a byte: allocations and waits.
-const GPU_JOB: f64 = 1e-3;
-/// Bytes a second between pageable memory and a card.
-const GPU_TRANSFER: f64 = 6e9;
 /// The frames that a video is taken to have.
 const VIDEO_FRAMES: usize = 100;
 
@@ -31,8 +26,7 @@ pub struct Device {
 
 #[derive(Clone, Debug)]
 enum Choice {
-    /// Holds the card once it has been looked for.
-    Auto(Arc<OnceLock<Option<Gpu>>>),
+    Auto(Arc<Auto>),
     Cpu,
     Gpu(Gpu),
 }
@@ -42,7 +36,8 @@ impl Device {
         Self { choice, progress: Progress::default() }
     }
 
-    /// Picks the faster back end for each job, and opens a card only when one would pay for it.
+    /// Picks the faster back end for each job, and opens a card only when it would pay: for one job, or
+    /// for those that it and its clones have done so far.
     pub fn auto() -> Self {
         Self::new(Choice::Auto(Arc::default()))
     }
@@ -58,18 +53,22 @@ impl Device {
         Gpu::fastest().map(Self::from)
     }
 
-    /// Has long work, which is the Kuwahara filter's on one image or one fractal, call `report` now and
-    /// then with the share that is done. The shares rise to 1, and may come from any thread.
+    /// Has long work call `report` now and then with the share that is done: the Kuwahara filter's on one
+    /// image, one fractal, and compression on the CPU. The shares rise to 1, and may come from any thread.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::to(report), ..self }
     }
 
     /// Makes `image`'s mip chain.
     pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
-        let bake = bake::Bake::new(image.info(), options)?;
+        let needs_no_clamp = options.compressed_format().is_some() && compress::is_in_range(image);
+        let bake = bake::Bake::new(
+            image.info(),
+            &options.clone().clamp(options.clamps || needs_no_clamp),
+        )?;
         match self.gpu_for(bake::cpu::seconds(&bake), bake.transfer_bytes()) {
             Some(gpu) => bake::cuda::make(gpu, image, bake),
-            None => bake::cpu::make(image, &bake),
+            None => bake::cpu::make(image, &bake, &self.progress),
         }
     }
 
@@ -238,11 +237,7 @@ impl Device {
         match &self.choice {
             Choice::Cpu => None,
             Choice::Gpu(gpu) => Some(gpu),
-            Choice::Auto(gpu) => {
-                let start = if gpu.get().is_some() { 0.0 } else { GPU_START };
-                let pays = start + GPU_JOB + transfer_bytes as f64 / GPU_TRANSFER < cpu_seconds;
-                pays.then(|| gpu.get_or_init(Gpu::any).as_ref())?
-            }
+            Choice::Auto(auto) => auto.gpu_for(cpu_seconds, transfer_bytes),
         }
     }
 }

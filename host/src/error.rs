@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::Format;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -34,6 +36,21 @@ pub enum Error {
         /// The most pixels allowed.
         limit: u64,
     },
+    /// An image is to be compressed, its sides are not multiples of four, and no [`Fit`](crate::Fit) is set.
+    #[error(
+        "{width}x{height} is not in whole blocks of 4x4, which wgpu and Unity demand of {format}"
+    )]
+    PartialBlocks {
+        /// Its width.
+        width: u32,
+        /// The height of a layer.
+        height: u32,
+        /// The compressed format.
+        format: Format,
+    },
+    /// Floats are to be compressed, and are not to be [clamped](crate::MipOptions::clamp).
+    #[error("{0} cannot hold HDR, or any float outside 0 to 1")]
+    OutOfRange(Format),
     /// A layer is not like the first.
     #[error("layer {index}: {reason}")]
     Layer {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use oxel_shared::bake::arrange::{Arrangement, Pick};
+use oxel_shared::compress::Kind;
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::transfer::Transfer;
 
@@ -108,12 +109,50 @@ formats! {
     Bgra8   "bgra8"   4 x U8,  [44, 50], [87, 91];
     /// Stored in 4 bytes, as three mantissas under one exponent, with no alpha. Only a chain has it.
     Rgb9E5  "rgb9e5"  4 x F32, [123],    [67];
+    /// Compressed to 8 bytes for 4×4 pixels, each opaque or transparent black. Only a chain has it.
+    Bc1     "bc1"     4 x U8,  [133, 134], [71, 72];
+    /// As [`Self::Bc1`], but opaque where that is transparent. Only KTX2 holds it.
+    Bc1Rgb  "bc1rgb"  4 x U8,  [131, 132], [];
+    /// Compressed to 16 bytes for 4×4 pixels: `Bc4` for alpha and `Bc1` for colour. Only a chain has it.
+    Bc3     "bc3"     4 x U8,  [137, 138], [77, 78];
+    /// Compressed to 8 bytes for 4×4 pixels. Only a chain has it.
+    Bc4     "bc4"     1 x U8,  [139],    [80];
+    /// Compressed to 16 bytes for 4×4 pixels. Only a chain has it.
+    Bc5     "bc5"     2 x U8,  [141],    [83];
+    /// Compressed to 16 bytes for 4×4 pixels, with the least loss. Only a chain has it.
+    Bc7     "bc7"     4 x U8,  [145, 146], [98, 99];
 }
 
 impl Format {
-    /// The size of a pixel.
+    /// The size of a pixel. In a compressed format, it is that of a decoded one.
     pub fn bytes_per_pixel(self) -> usize {
         if self == Self::Rgb9E5 { 4 } else { self.storage().bytes() as usize }
+    }
+
+    /// The size of a block of 4×4 pixels, if it is compressed.
+    pub fn bytes_per_block(self) -> Option<usize> {
+        self.compression().map(|kind| kind.bytes() as usize)
+    }
+
+    pub(crate) fn compression(self) -> Option<Kind> {
+        match self {
+            Self::Bc1 | Self::Bc1Rgb => Some(Kind::Bc1),
+            Self::Bc3 => Some(Kind::Bc3),
+            Self::Bc4 => Some(Kind::Bc4),
+            Self::Bc5 => Some(Kind::Bc5),
+            Self::Bc7 => Some(Kind::Bc7),
+            _ => None,
+        }
+    }
+
+    /// The size of what a row is made of: a block, or else a pixel.
+    pub(crate) fn unit_bytes(self) -> usize {
+        self.bytes_per_block().unwrap_or(self.bytes_per_pixel())
+    }
+
+    /// Itself, unless it is compressed.
+    pub(crate) fn decoded(self) -> Self {
+        if self.compression().is_some() { self.filtered_as() } else { self }
     }
 
     /// Its `VkFormat`, if Vulkan has one that says `color`.
@@ -133,7 +172,7 @@ impl Format {
 
     /// Whether it has a fourth channel.
     pub fn has_alpha(self) -> bool {
-        self.storage().channels == 4 && self != Self::Rgb9E5
+        self.storage().channels == 4 && !matches!(self, Self::Rgb9E5 | Self::Bc1Rgb)
     }
 
     /// Itself, unless only a chain has it.

@@ -1,13 +1,16 @@
 //! Looking at a chain: its pictures, and how far it is from another.
 
-use oxel_shared::bake::arrange::flipped;
+use std::borrow::Cow;
+
+use oxel_shared::bake::arrange::RowOrder;
 use oxel_shared::bake::rgb9e5;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
 use crate::buffer::zeroed;
+use crate::compress::decode;
 use crate::error::require;
-use crate::{Alpha, Chain, Format, Image, ImageInfo, Result, simd};
+use crate::{Alpha, Chain, Format, Image, ImageInfo, Level, Result, simd};
 
 /// How far a level is from another, in stored values of which 1 is an integer format's greatest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +25,7 @@ pub struct Difference {
 
 impl Chain {
     /// One layer of one level, with its rows as they are stored. `Bgra8` becomes `Rgba8`, and
-    /// `Rgb9E5` `Rgba32F`.
+    /// `Rgb9E5` `Rgba32F`. Blocks are decoded, to `R8`, `Rg8` or `Rgba8`.
     pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
         require!(
@@ -30,21 +33,28 @@ impl Chain {
             "it has no layer {layer} of level {level}"
         );
         let height = pyramid.size(level).y;
+        if self.info.format.compression().is_some() {
+            let info = ImageInfo { height, ..self.picture_info(level) };
+            let mut pixels = zeroed(info.bytes())?;
+            decode::layer(self.info.format, self.level(level), layer as usize, &mut pixels);
+            return Image::new(info, pixels);
+        }
         self.rows(level, height, |y| layer * height + y)
     }
 
     /// The layers of level 0, upright and one under the other: what another chain can be made from.
     pub fn stacked(&self) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
-        let flip = if self.info.is_bottom_up { pyramid.base.y } else { 1 };
-        self.rows(0, pyramid.stacked(0).y, |y| flipped(y, flip))
+        let (height, flips) = (pyramid.base.y, self.info.is_bottom_up.into());
+        let order = RowOrder { from: height, to: height, flips };
+        self.decoded()?.rows(0, pyramid.stacked(0).y, |y| order.source(y))
     }
 
     /// All its pictures in one: the levels side by side, and the layers one under the other, on zeros.
     pub fn contact_sheet(&self) -> Result<Image<'static>> {
         let (pyramid, width) = (self.info.pyramid, self.levels().map(|level| level.width).sum());
         let info = self.picture_info(0).resized(width, pyramid.stacked(0).y)?;
-        let (mut pixels, mut left) = (zeroed::<u8>(info.bytes())?, 0);
+        let (decoded, mut pixels, mut left) = (self.decoded()?, zeroed::<u8>(info.bytes())?, 0);
         for level in 0..pyramid.levels {
             let (size, bytes) = (pyramid.size(level), self.picture_info(level).row_bytes());
             let rows = pixels
@@ -52,7 +62,7 @@ impl Chain {
                 .zip(0..)
                 .filter(|(_, y)| y % pyramid.base.y < size.y);
             for (y, (row, _)) in (0..).zip(rows) {
-                self.copy_row(level, y, &mut row[left..][..bytes]);
+                decoded.copy_row(level, y, &mut row[left..][..bytes]);
             }
             left += bytes;
         }
@@ -76,15 +86,16 @@ impl Chain {
         );
         require!(ours.rounding == theirs.rounding, "their sizes are rounded differently");
         let channels = |chain: &Self| match chain.info.format {
-            Format::Rgb9E5 => 3,
+            Format::Rgb9E5 | Format::Bc1Rgb => 3,
             format => format.storage().channels as usize,
         };
         let common = channels(self).min(channels(other));
+        let (one, other) = (self.decoded()?, other.decoded()?);
         let compare = |level| {
             let size = ours.stacked(level);
             let rows = (0..size.y)
                 .into_par_iter()
-                .map(|y| Errors::between(&self.texels(level, y), &other.texels(level, y)));
+                .map(|y| Errors::between(&one.texels(level, y), &other.texels(level, y)));
             let errors = Vec::from_par_iter(rows).into_iter().fold(Errors::default(), Errors::and);
             let counted = if errors.is_translucent { common } else { common.min(3) };
             let mean = errors.squares[..counted].iter().sum::<f64>()
@@ -97,9 +108,21 @@ impl Chain {
         Ok((0..ours.levels.min(theirs.levels)).map(compare).collect())
     }
 
+    /// Itself, unless it is compressed.
+    fn decoded(&self) -> Result<Cow<'_, Self>> {
+        Ok(match self.info.format.compression() {
+            Some(_) => Cow::Owned(decode::chain(self)?),
+            None => Cow::Borrowed(self),
+        })
+    }
+
+    fn level(&self, level: u32) -> Level<'_> {
+        self.levels().nth(level as usize).expect("the caller has checked")
+    }
+
     fn picture_info(&self, level: u32) -> ImageInfo {
-        let alpha =
-            if self.info.format == Format::Rgb9E5 { Alpha::Weighted } else { self.info.alpha };
+        let gains_alpha = matches!(self.info.format, Format::Rgb9E5 | Format::Bc1Rgb);
+        let alpha = if gains_alpha { Alpha::Weighted } else { self.info.alpha };
         ImageInfo { format: self.info.format.filtered_as(), alpha, ..self.info.image(level) }
     }
 
@@ -118,7 +141,7 @@ impl Chain {
     }
 
     fn copy_row(&self, level: u32, y: u32, target: &mut [u8]) {
-        let level = self.levels().nth(level as usize).expect("the caller has checked");
+        let level = self.level(level);
         let stored = &level.bytes[y as usize * level.pitch..][..level.pitch];
         match self.info.format {
             Format::Bgra8 => {

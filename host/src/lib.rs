@@ -15,9 +15,11 @@
 //! an upload to wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
 mod ahead;
+mod auto;
 mod bake;
 mod buffer;
 mod chain;
+mod compress;
 mod device;
 #[cfg(feature = "svg")]
 mod drawing;
@@ -40,6 +42,7 @@ mod vector;
 
 pub use bake::Swizzle;
 pub use chain::{Chain, ChainInfo, Level, LevelInfo};
+pub use compress::{Fit, Quality};
 pub use device::Device;
 #[cfg(feature = "svg")]
 pub use drawing::Drawing;

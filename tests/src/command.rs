@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use oxel::Format;
+use oxel::{Chain, Format};
 use oxel_tests::pixels;
 use tempfile::TempDir;
 
@@ -41,6 +41,10 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub fn chain(&self, name: &str) -> Chain {
+        Chain::open(self.path(name), u64::MAX).unwrap()
+    }
+
     pub fn names(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).unwrap();
         let mut names: Vec<_> =
@@ -72,5 +76,12 @@ impl Folder {
         let run = self.run(arguments);
         assert_eq!((run.code, &*run.stderr), (0, ""), "{arguments}");
         run.stdout
+    }
+
+    /// Expects that exit code, a message with `cause` in it, and no new file.
+    pub fn refuse(&self, arguments: &str, code: i32, cause: &str) {
+        let (before, Run { code: found, stderr, .. }) = (self.names(""), self.run(arguments));
+        assert!(found == code && stderr.contains(cause), "{arguments}: {found}, {stderr}");
+        assert_eq!(self.names(""), before, "{arguments}");
     }
 }

@@ -3,8 +3,10 @@
 mod peers;
 mod reading;
 
-use oxel::{Alpha, Chain, Color, Device, Format, Image, Layers, MipOptions, Round, SaveOptions};
-use oxel_tests::pixels::{self, FORMATS};
+use oxel::{
+    Alpha, Chain, Color, Device, Fit, Format, Image, Layers, MipOptions, Round, SaveOptions,
+};
+use oxel_tests::pixels::{self, COMPRESSED, FORMATS};
 
 fn chain(width: u32, height: u32, format: Format, options: MipOptions) -> Chain {
     Device::cpu().mip(&pixels::patchy(width, height, format, 1), &options.format(format)).unwrap()
@@ -31,19 +33,22 @@ fn texture(width: u32, height: u32, layers: Layers, format: Format, options: Mip
 
 /// Every format in every shape, and with every tag.
 fn every_kind() -> impl Iterator<Item = Chain> {
-    FORMATS.into_iter().chain([Format::Bgra8, Format::Rgb9E5]).flat_map(|format| {
-        let new = MipOptions::new;
-        let srgb = if format.vulkan(Color::Srgb).is_some() { Color::Srgb } else { Color::Linear };
-        [
-            (13, 7, Layers::Single, new().color(Color::Srgb).output_color(srgb)),
-            (1, 1, Layers::Single, new().data()),
-            (64, 1, Layers::Single, new().alpha(Alpha::Premultiply).levels(2)),
-            (5, 3, Layers::Array(3), new().flip_y(true)),
-            (6, 6, Layers::Cube, new()),
-            (3, 3, Layers::CubeArray(2), new().levels(1)),
-        ]
-        .map(|(width, height, layers, options)| texture(width, height, layers, format, options))
-    })
+    FORMATS.into_iter().chain([Format::Bgra8, Format::Rgb9E5]).chain(COMPRESSED).flat_map(
+        |format| {
+            let new = || MipOptions::new().fit(Fit::Keep);
+            let srgb =
+                if format.vulkan(Color::Srgb).is_some() { Color::Srgb } else { Color::Linear };
+            [
+                (13, 7, Layers::Single, new().color(Color::Srgb).output_color(srgb)),
+                (1, 1, Layers::Single, new().data()),
+                (64, 1, Layers::Single, new().alpha(Alpha::Premultiply).levels(2)),
+                (5, 3, Layers::Array(3), new().flip_y(true)),
+                (6, 6, Layers::Cube, new()),
+                (3, 3, Layers::CubeArray(2), new().levels(1)),
+            ]
+            .map(|(width, height, layers, options)| texture(width, height, layers, format, options))
+        },
+    )
 }
 
 /// The file, unless the container cannot hold the chain.

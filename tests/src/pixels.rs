@@ -10,6 +10,10 @@ pub const FORMATS: [Format; 12] = {
     [R8, Rg8, Rgba8, R16, Rg16, Rgba16, R16F, Rg16F, Rgba16F, R32F, Rg32F, Rgba32F]
 };
 
+/// The formats of blocks that both containers hold.
+pub const COMPRESSED: [Format; 5] =
+    [Format::Bc1, Format::Bc3, Format::Bc4, Format::Bc5, Format::Bc7];
+
 /// The type of a channel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
@@ -99,6 +103,26 @@ pub fn patchy(width: u32, height: u32, format: Format, seed: u64) -> Image<'stat
             (3, 2) => one,
             (_, 0) => one * value / 16.0,
             _ => one * value,
+        }
+    })
+}
+
+/// RGBA8 whose blocks of 4×4 differ in kind: one to three regions, each flat or a ramp, with more or less
+/// grain, and alpha that is opaque, clear, cut out or a channel like the others.
+pub fn assorted(width: u32, height: u32, seed: u64) -> Image<'static> {
+    image(width, height, Format::Rgba8, |x, y, channel| {
+        let draw = |what: u64, channel| hash(seed << 8 | what, x / 4, y / 4, channel);
+        let [across, down] = [x, y].map(|place| f64::from(place % 4) / 3.0);
+        let slant = across * draw(0, 0) + down * (1.0 - draw(0, 0));
+        let region = (slant * 2.99 * draw(0, 1)) as u64;
+        let ramp =
+            hash(seed, x, y, if draw(0, 2) < 0.2 { channel } else { 0 }) * draw(0, 3).powi(2);
+        let (from, to) = (draw(2 + region, channel), draw(5 + region, channel));
+        let grain = 0.05 * draw(1, 0).powi(4) * hash(!seed, x, y, channel);
+        match (channel, (6.0 * draw(1, 1)) as u32) {
+            (3, 0..3) => 255.0,
+            (3, 3) => 255.0 * f64::from(region == 1),
+            _ => 255.0 * (from + (to - from) * ramp + grain).min(1.0),
         }
     })
 }

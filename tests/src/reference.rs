@@ -1,6 +1,7 @@
 //! The right results in f64, straight from their definitions.
 
 pub mod bake;
+pub mod compress;
 pub mod fractal;
 pub mod kuwahara;
 pub mod resample;

@@ -6,6 +6,7 @@ mod support;
 mod bake;
 mod cli;
 mod command;
+mod compress;
 mod containers;
 mod files;
 mod fractal;

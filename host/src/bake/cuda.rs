@@ -4,7 +4,7 @@ use std::fmt;
 
 use glam::UVec2;
 use oxel_gpu::bake::arrange::{self as kernels, Pictures};
-use oxel_shared::bake::arrange::Arrangement;
+use oxel_shared::bake::arrange::{Arrangement, RowOrder};
 use oxel_shared::mip::LEVEL_ALIGNMENT;
 use oxel_shared::mip::schedule::Base;
 use oxel_std::Global;
@@ -12,6 +12,7 @@ use oxel_std::launch::Plain;
 use oxel_std::warp::WARP_SIZE;
 
 use super::{Bake, Prepare, cutout};
+use crate::compress::cuda::Compressor;
 use crate::error::require;
 use crate::gpu::{Gpu, GpuChain, GpuImage, Memory, Turns};
 use crate::mip::cuda::Levels;
@@ -23,7 +24,7 @@ pub const PTX: &str = include_str!("../../ptx/bake.ptx");
 /// Makes mip chains of one size and format, on the stream it was planned for.
 ///
 /// The levels of all layers are one launch with the box filter, `Min` or `Max`, and with another
-/// filter one for each level of each layer. Options such as a swizzle or coverage add launches of
+/// filter one for each level of each layer. Options such as a swizzle, coverage or compression add launches of
 /// their own.
 ///
 /// It owns its scratch memory and its grid barrier, so a run allocates nothing, copies nothing to or
@@ -33,19 +34,24 @@ pub struct MipPlan {
     bake: Bake,
     arrange: Option<Plain<kernels::arrange, Gpu>>,
     prepared: Option<GpuImage>,
-    shrink: Option<(GpuStep, GpuImage)>,
+    resize: Option<(GpuStep, GpuImage)>,
     levels: Levels,
     cutout: Option<cutout::OnGpu>,
     /// The levels, if they are yet to be finished.
     unfinished: Option<GpuChain>,
+    /// With the texels that it reads.
+    compress: Option<(Compressor, GpuChain)>,
     turns: Turns,
 }
 
 impl MipPlan {
     pub(crate) fn new(gpu: &Gpu, bake: Bake) -> Result<Self> {
         let finishes = !bake.finish.is_empty();
-        let shrink = |step| -> Result<_> {
+        let resize = |step| -> Result<_> {
             Ok((GpuStep::new(gpu, step)?, GpuImage::alloc(gpu, bake.levels.source)?))
+        };
+        let compress = |settings| -> Result<_> {
+            Ok((Compressor::new(gpu, settings)?, GpuChain::alloc(gpu, bake.chain.decoded())?))
         };
         Ok(Self {
             arrange: (finishes || bake.prepare.is_some())
@@ -55,10 +61,11 @@ impl MipPlan {
                 .prepare
                 .map(|prepare| GpuImage::alloc(gpu, prepare.target))
                 .transpose()?,
-            shrink: bake.shrink.as_ref().map(|recipe| shrink(&recipe.step)).transpose()?,
+            resize: bake.resize.as_ref().map(|recipe| resize(&recipe.step)).transpose()?,
             levels: Levels::new(gpu, bake.levels)?,
             cutout: bake.cutout.map(|cutout| cutout::OnGpu::new(gpu, cutout)).transpose()?,
             unfinished: finishes.then(|| GpuChain::alloc(gpu, bake.levels.chain)).transpose()?,
+            compress: bake.compress.map(compress).transpose()?,
             turns: Turns::default(),
             gpu: gpu.clone(),
             bake,
@@ -94,7 +101,10 @@ impl MipPlan {
         let in_place =
             source.address() == chain.address() && source.pitch() == source.info().row_bytes();
         let base = match self.bake.levels.conversion.is_identity() {
-            true if in_place && self.bake.reads_the_source() && self.unfinished.is_none() => {
+            true if in_place
+                && self.bake.reads_the_source()
+                && self.bake.ends_with_the_levels() =>
+            {
                 Base::Keep
             }
             true => Base::Copy,
@@ -130,27 +140,29 @@ impl MipPlan {
             "the image overlaps levels that would be written"
         );
 
-        let (levels, _turn) = (self.unfinished.as_ref().unwrap_or(chain), self.turns.take());
+        let texels = self.compress.as_ref().map_or(chain, |(_, texels)| texels);
+        let (levels, _turn) = (self.unfinished.as_ref().unwrap_or(texels), self.turns.take());
         // SAFETY: The image and the chain hold the sizes that they describe, aligned, and were
         // checked against the plan and each other above. The rest is this plan's, each part of the
         // size of its step.
         unsafe {
-            if let Some((Prepare { arrangement, flip, target }, prepared)) =
+            if let Some((Prepare { arrangement, rows, target }, prepared)) =
                 self.bake.prepare.zip(self.prepared.as_ref())
             {
                 let size = UVec2::new(target.width, target.height);
-                self.arrange(arrangement, source.into(), prepared.memory.global(), size, flip)?;
+                let from = (source.into(), source.info().width, rows);
+                self.arrange(arrangement, from, prepared.memory.global(), size)?;
                 source = prepared;
             }
-            if let Some((step, shrunk)) = &self.shrink {
+            if let Some((step, resized)) = &self.resize {
                 let layers = info.pyramid.layers;
                 for layer in 0..layers {
                     let of = |image: &GpuImage| {
                         Rows::from(image).below(layer * (image.info().height / layers))
                     };
-                    step.run(of(source), of(shrunk), None)?;
+                    step.run(of(source), of(resized), None)?;
                 }
-                source = shrunk;
+                source = resized;
             }
             let is_left = base == Base::Copy
                 && self.cutout.as_ref().is_some_and(|cutout| cutout.can_copy(source));
@@ -160,8 +172,16 @@ impl MipPlan {
                 cutout.run(levels.memory.global(), top.global())?;
             }
             for (level, &arrangement) in (0..).zip(&self.bake.finish) {
-                let (target, size) = (chain.rows(level).start, info.pyramid.stacked(level));
-                self.arrange(arrangement, levels.rows(level), target, size, 1)?;
+                let (target, size) = (texels.rows(level).start, info.pyramid.stacked(level));
+                self.arrange(
+                    arrangement,
+                    (levels.rows(level), size.x, RowOrder::SAME),
+                    target,
+                    size,
+                )?;
+            }
+            if let Some((compressor, texels)) = &self.compress {
+                compressor.run(texels, chain)?;
             }
         }
         Ok(())
@@ -172,14 +192,19 @@ impl MipPlan {
     unsafe fn arrange(
         &self,
         arrangement: Arrangement,
-        source: Rows,
+        (source, width, rows): (Rows, u32, RowOrder),
         target: Global<u8>,
         size: UVec2,
-        flip: u32,
     ) -> Result<()> {
         let kernel = self.arrange.as_ref().expect("a plan loads what its steps need");
-        let pictures =
-            Pictures { source: source.start, pitch: source.pitch, target, size, flip: flip.into() };
+        let pictures = Pictures {
+            source: source.start,
+            pitch: source.pitch,
+            target,
+            size,
+            last_column: width - 1,
+            rows,
+        };
         let blocks =
             (size.x.div_ceil(kernels::RUN) * size.y).div_ceil(kernels::THREADS / WARP_SIZE);
         // SAFETY: The contract is the same.

@@ -2,32 +2,32 @@
 //!
 //! | Step | For |
 //! |---|---|
-//! | Prepare | Swizzles, flips, and the z of a two-channel normal |
-//! | Shrink | A greatest size |
+//! | Prepare | Swizzles, flips, padding, and the z of a two-channel normal |
+//! | Resize | A greatest size, or one of whole blocks |
 //! | Levels | Every chain |
 //! | Cut-out | Bleeding and coverage |
 //! | Finish | Tints, normals that were filtered as floats, and formats that are not filtered in |
+//! | Compress | Formats of blocks |
 
 pub mod cpu;
 pub mod cuda;
 mod cutout;
+mod sizing;
 mod swizzle;
 
 use glam::{UVec2, Vec3};
-use oxel_shared::bake::arrange::{Arrangement, Pick};
+use oxel_shared::bake::arrange::{Arrangement, Pick, RowOrder};
 use oxel_shared::bake::bleed;
 use oxel_shared::bake::coverage::Coverage;
+use oxel_shared::compress::Settings;
 use oxel_shared::storage::Sample;
 pub use swizzle::Swizzle;
 
+use self::sizing::Sizing;
 use crate::error::require;
 use crate::image::Channels;
-use crate::options::PixelOptions;
-use crate::{
-    Alpha, ChainInfo, Filter, Format, ImageInfo, MipOptions, Normal, ResampleOptions, Result, Size,
-    Wrap,
-};
-use crate::{mip, resample};
+use crate::{Alpha, ChainInfo, Filter, Format, ImageInfo, MipOptions, Normal, Result, Wrap};
+use crate::{compress, mip, resample};
 
 /// The levels take these in turn. Their reds differ, for a format of one channel.
 const TINTS: [[f32; 3]; 6] = [
@@ -43,19 +43,19 @@ pub struct Bake {
     pub source: ImageInfo,
     pub prepare: Option<Prepare>,
     /// For one layer.
-    pub shrink: Option<resample::Recipe>,
+    pub resize: Option<resample::Recipe>,
     pub levels: mip::Recipe,
     pub cutout: Option<Cutout>,
-    /// For each level, unless the levels are the chain as they are.
+    /// For each level, unless the levels are the chain's texels as they are.
     pub finish: Vec<Arrangement>,
+    pub compress: Option<Settings>,
     pub chain: ChainInfo,
 }
 
 #[derive(Clone, Copy)]
 pub struct Prepare {
     pub arrangement: Arrangement,
-    /// The height of a layer, if each is turned upside down, and otherwise 1.
-    pub flip: u32,
+    pub rows: RowOrder,
     pub target: ImageInfo,
 }
 
@@ -83,18 +83,19 @@ impl Bake {
             "it is grey, and so is no normal map"
         );
         let (format, color) = mip::format_of(&swizzled, &pixels, options.filter);
-        let most = options.max_size.filter(|&most| width.max(height / count) > most);
-        let normals = options
-            .normal
-            .map(|_| normals_format(&swizzled, format, most.is_some(), options.filter));
+        let sizing = Sizing::new(UVec2::new(width, height / count), options)?;
+        let resizes = matches!(sizing, Sizing::Resized(_));
+        let normals =
+            options.normal.map(|_| normals_format(&swizzled, format, resizes, options.filter));
         let working = normals.unwrap_or(format.filtered_as());
 
-        let prepare = Prepare::new(source, swizzled, normals, format, options);
+        let prepared = sizing
+            .padded(ImageInfo { format: normals.unwrap_or(swizzled.format), ..swizzled }, count)?;
+        let prepare = Prepare::new(source, swizzled.format, prepared, format, options);
         let mut image = prepare.map_or(swizzled, |prepare| prepare.target);
-        let layer = ImageInfo { height: height / count, ..image };
-        let shrink = most.map(|most| shrinking(layer, most, options)).transpose()?;
-        if let Some(resample::Recipe { target, .. }) = shrink {
-            image = ImageInfo { width: target.width, height: target.height * count, ..image };
+        let resize = sizing.resizing(ImageInfo { height: height / count, ..image }, options)?;
+        if let Some(resample::Recipe { target, .. }) = resize {
+            image = image.resized(target.width, target.height.saturating_mul(count))?;
         }
 
         let chain = ChainInfo {
@@ -109,27 +110,32 @@ impl Bake {
         let (levels, is_normals) =
             (ChainInfo { format: working, ..chain }, normals == Some(Format::Rgba8));
         let cuts_out = swizzled.has_alpha() && (options.bleeds || options.coverage.is_some());
-        let first_renormalised =
-            (normals == Some(Format::Rgba32F)).then_some(most.is_none().into());
+        let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());
         Ok(Self {
             source,
             prepare,
-            shrink,
+            resize,
             levels: mip::Recipe::new(image, levels, options.filter, pixels.wrap, is_normals),
             cutout: cuts_out.then(|| Cutout::new(&levels, format, options)).transpose()?,
-            finish: finishing(&chain, working, options.tints, first_renormalised),
+            finish: finishing(&chain.decoded(), working, options.tints, first_renormalised),
+            compress: compress::settings(&swizzled, format, options)?,
             chain,
         })
     }
 
     /// Whether making the levels is all that it does.
     pub fn is_plain(&self) -> bool {
-        self.reads_the_source() && self.cutout.is_none() && self.finish.is_empty()
+        self.reads_the_source() && self.cutout.is_none() && self.ends_with_the_levels()
     }
 
     /// Whether the levels are made straight from the source.
     fn reads_the_source(&self) -> bool {
-        self.prepare.is_none() && self.shrink.is_none()
+        self.prepare.is_none() && self.resize.is_none()
+    }
+
+    /// Whether the levels are made straight into the chain.
+    fn ends_with_the_levels(&self) -> bool {
+        self.finish.is_empty() && self.compress.is_none()
     }
 
     /// Whether level 0 is the source, bit for bit.
@@ -145,24 +151,25 @@ impl Bake {
 }
 
 impl Prepare {
-    /// The way from `source` to `swizzled`, for a chain in `format`, unless they are the same. Normals go
-    /// straight to the format that they are filtered in.
+    /// The way from `source` to `target`, for a chain in `format`, unless the levels can do without. The
+    /// swizzle leaves it in `swizzled`, but normals go straight to the format that they are filtered in.
     fn new(
         source: ImageInfo,
-        swizzled: ImageInfo,
-        normals: Option<Format>,
+        swizzled: Format,
+        target: ImageInfo,
         format: Format,
         options: &MipOptions,
     ) -> Option<Self> {
         let picks = options.picks();
-        let has_two = [swizzled.format, format].iter().any(|format| format.storage().channels == 2);
+        let has_two = [swizzled, format].iter().any(|format| format.storage().channels == 2);
         let lacks_z = has_two || [Pick::ZERO, Pick::ONE].contains(&picks[2]);
         let completes = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
-        let target = ImageInfo { format: normals.unwrap_or(swizzled.format), ..swizzled };
         let plain = Arrangement::between(source.format.storage(), target.format.storage());
-        (picks != Pick::RGBA || options.flips_y || completes).then(|| Self {
+        let [from, to] = [source, target].map(|image| image.height / options.layers.count());
+        let pads = (source.width, from) != (target.width, to);
+        (picks != Pick::RGBA || options.flips_y || completes || pads).then(|| Self {
             arrangement: Arrangement { picks, completes: completes.into(), ..plain },
-            flip: if options.flips_y { source.height / options.layers.count() } else { 1 },
+            rows: RowOrder { from, to, flips: options.flips_y.into() },
             target,
         })
     }
@@ -187,10 +194,10 @@ impl Cutout {
 
 /// What normals are filtered in. The common case has a codec of its own, and the rest are
 /// renormalised from floats.
-fn normals_format(image: &ImageInfo, format: Format, shrinks: bool, filter: Filter) -> Format {
+fn normals_format(image: &ImageInfo, format: Format, resizes: bool, filter: Filter) -> Format {
     let in_bytes =
         [image.format, format].iter().all(|format| format.storage().sample == Sample::U8);
-    let is_plain = filter == Filter::Box && !shrinks && image.alpha == Alpha::Independent;
+    let is_plain = filter == Filter::Box && !resizes && image.alpha == Alpha::Independent;
     if in_bytes && is_plain { Format::Rgba8 } else { Format::Rgba32F }
 }
 
@@ -231,13 +238,4 @@ fn swizzled(image: ImageInfo, picks: [Pick; 4]) -> ImageInfo {
         file: image.file.map(|_| Channels { grey, opaque }),
         ..image
     }
-}
-
-/// Takes a layer's longer side down to `most`, and keeps its format and meaning.
-fn shrinking(layer: ImageInfo, most: u32, options: &MipOptions) -> Result<resample::Recipe> {
-    let size = if layer.width >= layer.height { Size::Width(most) } else { Size::Height(most) };
-    let PixelOptions { wrap: [x, y], .. } = options.pixels;
-    let alpha = if layer.alpha == Alpha::Premultiply { Alpha::Weighted } else { layer.alpha };
-    let resize = ResampleOptions::resize(size, options.filter).wrap(x, y).alpha(alpha);
-    resample::Recipe::new(layer, &resize.max_pixels(u64::MAX))
 }

@@ -1,7 +1,5 @@
 //! From what a container's header says to a chain.
 
-use std::sync::Arc;
-
 use glam::UVec2;
 use oxel_shared::mip::{Pyramid, Rounding};
 use rayon::prelude::*;
@@ -44,9 +42,10 @@ impl Texels {
         format
     }
 
+    /// The size of a texel, or of a block.
     pub fn bytes(self) -> usize {
         match self {
-            Self::Exact(format) => format.bytes_per_pixel(),
+            Self::Exact(format) => format.unit_bytes(),
             Self::Opaque(_, bytes) => bytes,
         }
     }
@@ -103,18 +102,16 @@ impl Contents {
 impl Layout {
     /// The bytes of each level in the file, with all its layers and uncompressed.
     pub fn stored_bytes(&self) -> impl Iterator<Item = usize> + use<> {
-        let (pyramid, bytes) = (self.info.pyramid, self.texels.bytes());
-        (0..pyramid.levels).map(move |level| pyramid.texels(level) as usize * bytes)
+        let (unit, bytes) = (self.info.format.unit_bytes(), self.texels.bytes());
+        self.info.levels().map(move |level| level.bytes() / unit * bytes)
     }
 
     /// Allocates the chain, and has `fill` write each level's [stored bytes](Self::stored_bytes).
     /// The caller has found that the file holds them.
     pub fn gather(self, fill: impl Fn(usize, &mut [u8]) -> Result<()> + Sync) -> Result<Chain> {
         let Self { kind, info, texels } = self;
-        let (mut base, mut lower) =
-            (zeroed(info.level(0).bytes() as u64)?, zeroed(info.lower_bytes() as u64)?);
-        info.split(&mut base, &mut lower).into_par_iter().enumerate().try_for_each(
-            |(level, target)| {
+        let chain = Chain::filled(info, |levels| {
+            levels.into_par_iter().enumerate().try_for_each(|(level, target)| {
                 let Texels::Opaque(_, bytes) = texels else { return fill(level, target) };
                 let mut stored = zeroed((target.len() / 4 * bytes) as u64)?;
                 fill(level, &mut stored)?;
@@ -123,9 +120,9 @@ impl Layout {
                     *texel = [stored[0], stored[1], stored[2], u8::MAX];
                 }
                 Ok(())
-            },
-        )?;
-        Ok(Chain { read_from: Some(kind), ..Chain::new(info, Arc::new(base), lower) })
+            })
+        })?;
+        Ok(Chain { read_from: Some(kind), ..chain })
     }
 }
 

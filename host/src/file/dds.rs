@@ -20,14 +20,19 @@ const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
 /// How the legacy header names a format.
 #[derive(Clone, Copy, PartialEq)]
 enum Legacy {
-    /// A `D3DFORMAT`, in the place of four letters.
+    /// Four letters, or a `D3DFORMAT` in their place.
     Number(u32),
     /// The bits of red, green, blue and alpha.
     Masks([u32; 4]),
     Luminance,
 }
 
-const LEGACY: [(Texels, Legacy); 16] = {
+const fn letters(name: &[u8; 4]) -> Legacy {
+    Legacy::Number(u32::from_le_bytes(*name))
+}
+
+/// A format is written under its first name.
+const LEGACY: [(Texels, Legacy); 22] = {
     use {Format::*, Legacy::*, Texels::*};
     [
         (Exact(Rgba8), Masks([0xff, 0xff00, 0xff_0000, 0xff00_0000])),
@@ -46,6 +51,12 @@ const LEGACY: [(Texels, Legacy); 16] = {
         (Exact(R32F), Number(114)),
         (Exact(Rg32F), Number(115)),
         (Exact(Rgba32F), Number(116)),
+        (Exact(Bc1), letters(b"DXT1")),
+        (Exact(Bc3), letters(b"DXT5")),
+        (Exact(Bc4), letters(b"ATI1")),
+        (Exact(Bc4), letters(b"BC4U")),
+        (Exact(Bc5), letters(b"ATI2")),
+        (Exact(Bc5), letters(b"BC5U")),
     ]
 };
 
@@ -55,6 +66,9 @@ pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<
         .expect("ddsfile knows every format");
     // `ddsfile` counts a row's bits in 32 bits.
     require!(level.pitch < 1 << 29, "a row of {} bytes is too long for DDS", level.pitch);
+    // Of blocks, the header has a layer's bytes in as many.
+    let fits = info.format.compression().is_none() || level.pitch * (level.rows as usize) < 1 << 32;
+    require!(fits, "4 GiB of blocks in a picture are too many for DDS");
     let (levels, cube) = (Some(info.pyramid.levels), info.layers.is_cube().then_some(WHOLE_CUBE));
     let mut header = Header::new_dxgi(level.height, level.width, None, format, levels, None, cube)
         .expect("ddsfile knows every format's pitch");
@@ -81,7 +95,7 @@ pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<
     writer.write_all(&head)?;
     for layer in 0..info.pyramid.layers as usize {
         for level in chain.levels() {
-            let bytes = level.pitch * level.height as usize;
+            let bytes = level.pitch * level.rows as usize;
             writer.write_all(&level.bytes[layer * bytes..][..bytes])?;
         }
     }

@@ -32,7 +32,7 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     let format = ktx2::Format::new(vulkan_format).expect("no format has the number 0");
     let (mut basic, type_size) =
         Basic::from_format_with(format, info.alpha == Alpha::Premultiplied, None, None, None)
-            .expect("ktx2 describes every uncompressed format");
+            .expect("ktx2 describes every format");
     if (info.color, info.alpha) == (Color::Linear, Alpha::Independent)
         && info.format != Format::Rgb9E5
     {
@@ -75,9 +75,9 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     });
     let stored = stored.collect::<std::io::Result<Vec<_>>>()?;
 
-    // The smallest level comes first. Each that is not compressed starts at a multiple of both 4 and a
-    // texel's size.
-    let alignment = if zstd.is_some() { 1 } else { info.format.bytes_per_pixel().max(4) };
+    // The smallest level comes first. Each that is not supercompressed starts at a multiple of both 4 and a
+    // texel's size, or a block's.
+    let alignment = if zstd.is_some() { 1 } else { info.format.unit_bytes().max(4) };
     let mut end = keys_at + keys.len();
     let mut placed = Vec::new();
     for bytes in stored.iter().rev() {

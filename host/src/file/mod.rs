@@ -56,7 +56,7 @@ pub enum DdsHeader {
     /// Direct3D 10's.
     #[default]
     Dx10,
-    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8` or `Rgb9E5`, and does
+    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8`, `Rgb9E5` or `Bc7`, and does
     /// not say that colour is sRGB or premultiplied.
     Legacy,
 }

@@ -130,6 +130,7 @@ impl GpuImage {
 
     /// Copies it to the host, after the work on its stream.
     pub fn download(&self) -> Result<Image<'static>> {
+        self.info.format.require_filterable()?;
         let row = self.info.row_bytes();
         let mut pixels = zeroed(self.info.bytes())?;
         let piece = if self.pitch == row { pixels.len() } else { row };
@@ -179,10 +180,10 @@ impl GpuChain {
     }
 
     /// Level 0, with its layers one under the other, to write or render into and then make the
-    /// other levels from.
+    /// other levels from. It is of no use in a format that only a chain has: whatever is given it refuses it.
     pub fn base(&self) -> GpuImage {
         let info = self.info.image(0);
-        GpuImage { info, pitch: info.row_bytes(), memory: self.memory.clone() }
+        GpuImage { info, pitch: self.info.level(0).pitch, memory: self.memory.clone() }
     }
 
     /// Copies it to the host, after the work on its stream.

@@ -13,7 +13,9 @@ pub(crate) use recipe::{Recipe, format_of, texture_format};
 use crate::bake::Bake;
 use crate::error::require;
 use crate::options::{PixelOptions, pixel_setters};
-use crate::{Alpha, ChainInfo, Color, Filter, Format, ImageInfo, Layers, Result, Swizzle};
+use crate::{
+    Alpha, ChainInfo, Color, Filter, Fit, Format, ImageInfo, Layers, Quality, Result, Swizzle,
+};
 
 /// How an odd side is halved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,7 +41,7 @@ pub enum Normal {
 ///
 /// What is not set follows from the image. Linear pixels from memory keep their format, and the
 /// rest get the one that engines sample correctly. Normals, [`Filter::Min`], [`Filter::Max`], and a
-/// change of format to `R8` or `Rg8` make [data](Self::data) the default.
+/// change of format to `R8`, `Rg8`, `Bc4` or `Bc5` make [data](Self::data) the default.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct MipOptions {
@@ -56,6 +58,9 @@ pub struct MipOptions {
     pub(crate) bleeds: bool,
     pub(crate) coverage: Option<f32>,
     pub(crate) tints: bool,
+    pub(crate) quality: Quality,
+    pub(crate) fit: Option<Fit>,
+    pub(crate) clamps: bool,
 }
 
 impl Default for MipOptions {
@@ -74,6 +79,9 @@ impl Default for MipOptions {
             bleeds: false,
             coverage: None,
             tints: false,
+            quality: Quality::default(),
+            fit: None,
+            clamps: false,
         }
     }
 }
@@ -128,6 +136,7 @@ impl MipOptions {
     }
 
     /// First resizes an image with a longer side than this, by the chain's filter, and keeps its aspect.
+    /// For a compressed format, the new sides are multiples of four.
     pub fn max_size(self, side: u32) -> Self {
         Self { max_size: Some(side), ..self }
     }
@@ -155,11 +164,36 @@ impl MipOptions {
         Self { tints, ..self }
     }
 
+    /// Sets how hard a compressed format's encoder tries. Other formats ignore it.
+    pub fn quality(self, quality: Quality) -> Self {
+        Self { quality, ..self }
+    }
+
+    /// Says what a compressed format does with sides that are not multiples of four, which it otherwise
+    /// refuses. Other formats ignore it.
+    pub fn fit(self, fit: Fit) -> Self {
+        Self { fit: Some(fit), ..self }
+    }
+
+    /// Lets a compressed format clamp floats to 0..=1. Otherwise [`Device::mip`](crate::Device::mip) refuses
+    /// an image with any outside that, and a plan, which sees no values, refuses any image of floats.
+    pub fn clamp(self, clamps: bool) -> Self {
+        Self { clamps, ..self }
+    }
+
+    /// The format, if it is a compressed one.
+    pub(crate) fn compressed_format(&self) -> Option<Format> {
+        self.pixels.format.filter(|format| format.compression().is_some())
+    }
+
     /// Refuses what is wrong whatever the image, so that none has to be read first. Running the
     /// options checks them too.
     pub fn check(&self) -> Result<()> {
         require!(self.levels != Some(0), "a chain has at least one level");
         require!(self.max_size != Some(0), "the greatest size is at least 1");
+        if let Some((format, side)) = self.compressed_format().zip(self.max_size) {
+            require!(side >= 4, "the greatest size of {format} is at least 4");
+        }
         if let Some(threshold) = self.coverage {
             let is_sound = threshold > 0.0 && threshold <= 1.0;
             require!(is_sound, "a coverage threshold is over 0 and at most 1, not {threshold}");
@@ -177,11 +211,12 @@ impl MipOptions {
             let is_data = alpha.is_none_or(|alpha| alpha == Alpha::Independent);
             let is_alone = self.normal.is_none()
                 && self.max_size.is_none()
+                && self.compressed_format().and(self.fit) != Some(Fit::Resize)
                 && self.coverage.is_none()
                 && !self.bleeds;
             require!(
                 is_data && is_alone,
-                "min and max take plain data: no normals, cut-outs, weighting or greatest size"
+                "min and max take plain data: no normals, cut-outs, weighting or resizing"
             );
         }
         require!(
@@ -203,7 +238,7 @@ impl MipOptions {
         let is_mask = self
             .pixels
             .format
-            .is_some_and(|to| to != format && matches!(to, Format::R8 | Format::Rg8));
+            .is_some_and(|to| to != format && matches!(to.decoded(), Format::R8 | Format::Rg8));
         if !(self.normal.is_some()
             || self.filter.is_extreme()
             || is_mask && output_color != Some(Color::Srgb))

@@ -137,8 +137,26 @@ impl Arrangement {
     }
 }
 
-/// The row that row `y` of a stack of layers comes from, if each is turned upside down.
-#[inline(always)]
-pub fn flipped(y: u32, layer_height: u32) -> u32 {
-    y + (layer_height - 1) - 2 * (y % layer_height)
+/// Where the rows of a stack of layers come from. A layer that grows repeats its last row as stored.
+#[derive(Clone, Copy, Debug, NoUninit)]
+#[repr(C)]
+pub struct RowOrder {
+    /// The height of a layer that is read.
+    pub from: u32,
+    /// That of one that is written, which is no less.
+    pub to: u32,
+    /// 1 if each is turned upside down, and otherwise 0.
+    pub flips: u32,
+}
+
+impl RowOrder {
+    /// Each row stays where it is.
+    pub const SAME: Self = Self { from: 1, to: 1, flips: 0 };
+
+    /// The row that row `y` comes from.
+    #[inline(always)]
+    pub fn source(self, y: u32) -> u32 {
+        let (layer, row) = (y / self.to, (y % self.to).min(self.from - 1));
+        layer * self.from + if self.flips == 0 { row } else { self.from - 1 - row }
+    }
 }

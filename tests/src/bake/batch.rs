@@ -168,13 +168,7 @@ fn what_would_overwrite_an_output_or_an_input_is_refused_before_any_work() {
         ("kuwahara more -o out --dump levels", 2, "--dump takes one input"),
         ("mip empty -o out", 1, "empty: there are no pictures in it"),
     ] {
-        let run = folder.run(arguments);
-        assert!(
-            run.code == code && run.stderr.contains(cause),
-            "{arguments}: {} {}",
-            run.code,
-            run.stderr
-        );
+        folder.refuse(arguments, code, cause);
     }
     assert_eq!(
         (folder.names(""), folder.names("more")),

@@ -3,15 +3,11 @@
 use std::fs;
 
 use image::{ImageBuffer, Luma, Rgb, Rgba};
-use oxel::{Chain, Color, Filter, Format, Image, Layers, Normal};
+use oxel::{Color, Filter, Format, Image, Layers, Normal};
 use serde_json::{Value, json};
 
 use super::{new, on_cpu};
 use crate::command::Folder;
-
-fn chain(folder: &Folder, name: &str) -> Chain {
-    Chain::open(folder.path(name), u64::MAX).unwrap()
-}
 
 fn json(folder: &Folder, arguments: &str) -> Value {
     serde_json::from_str(&folder.succeed(&format!("{arguments} --json"))).unwrap()
@@ -46,7 +42,7 @@ fn each_flag_is_the_librarys_option() {
         ("--format rgba16f", new().format(Format::Rgba16F)),
     ] {
         folder.succeed(&format!("mip in.png -o a.ktx2 {flags}"));
-        assert_eq!(chain(&folder, "a.ktx2"), on_cpu(&image, &options), "{flags}");
+        assert_eq!(folder.chain("a.ktx2"), on_cpu(&image, &options), "{flags}");
     }
 }
 
@@ -64,7 +60,7 @@ fn a_format_gets_the_colour_that_it_can_say() {
         ("sky.exr --filter min", Color::Linear, &0.5_f32.to_le_bytes()),
     ] {
         folder.succeed(&format!("mip {flags} -o a.dds"));
-        let chain = chain(&folder, "a.dds");
+        let chain = folder.chain("a.dds");
         assert_eq!(
             (chain.info().color(), &chain.levels().next().unwrap().bytes[..red.len()]),
             (color, red),
@@ -87,7 +83,7 @@ fn a_normal_map_with_no_blue_has_two_channels() {
         .save(folder.path("two.png"))
         .unwrap();
     folder.succeed("mip two.png -o a.ktx2 --normal");
-    assert_eq!(chain(&folder, "a.ktx2").levels().nth(1).unwrap().bytes, [190, 190, 219, 255]);
+    assert_eq!(folder.chain("a.ktx2").levels().nth(1).unwrap().bytes, [190, 190, 219, 255]);
 }
 
 #[test]
@@ -141,7 +137,7 @@ fn faces_keep_their_order_through_containers_and_back() {
     let summary = folder.succeed(&format!("mip {FACES} -o a.dds --cube"));
     assert_eq!(summary, "a.dds: 4x4, a cube, 3 levels, rgba8 srgb, alpha weighted, on cpu\n");
     folder.succeed("mip a.dds -o b.ktx2 --zstd");
-    assert_eq!(chain(&folder, "a.dds"), chain(&folder, "b.ktx2"));
+    assert_eq!(folder.chain("a.dds"), folder.chain("b.ktx2"));
     let described = json!({"input": "b.ktx2", "container": "KTX2 with Zstandard", "width": 4, "height": 4, "levels": 3, "layers": 6,
         "array": false, "cube": true, "format": "rgba8", "color": "srgb", "alpha": "weighted", "bottom_up": false});
     assert_eq!(json(&folder, "info b.ktx2"), described);
@@ -166,7 +162,7 @@ fn faces_keep_their_order_through_containers_and_back() {
         (&format!("{FACES} {FACES} --cube --array"), Layers::CubeArray(2)),
     ] {
         folder.succeed(&format!("mip {flags} -o c.ktx2"));
-        assert_eq!(chain(&folder, "c.ktx2").info().layers(), layers);
+        assert_eq!(folder.chain("c.ktx2").info().layers(), layers);
     }
 }
 
@@ -217,7 +213,6 @@ fn compare_gives_each_levels_psnr_and_largest_error() {
 fn a_refusal_names_its_cause_and_writes_nothing() {
     let folder = with_faces();
     folder.succeed(&format!("mip {FACES} -o cube.dds --cube"));
-    let before = folder.names("");
     for (arguments, code, cause) in [
         ("mip 0.png 1.png 2.png in.png 4.png 5.png -o a.ktx2 --cube", 1, "in.png: it is 37x20"),
         ("mip 0.png 1.png -o a.ktx2 --cube", 2, "six faces"),
@@ -241,13 +236,6 @@ fn a_refusal_names_its_cause_and_writes_nothing() {
         ("compare cube.dds in.png", 1, "cube.dds and in.png: one is 4x4 and the other 37x20"),
         ("compare cube.dds 0.png", 1, "one is a cube and the other one picture"),
     ] {
-        let run = folder.run(arguments);
-        assert!(
-            run.code == code && run.stderr.contains(cause),
-            "{arguments}: {} {}",
-            run.code,
-            run.stderr
-        );
+        folder.refuse(arguments, code, cause);
     }
-    assert_eq!(folder.names(""), before);
 }

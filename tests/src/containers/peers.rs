@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use oxel::{Color, DdsHeader, Format, Layers, MipOptions, Normal, SaveOptions};
+use oxel::{Color, DdsHeader, Device, Format, Layers, MipOptions, Normal, Quality, SaveOptions};
+use oxel_tests::pixels::{COMPRESSED, assorted};
 
 use super::{every_kind, texture};
 
@@ -50,10 +51,17 @@ fn ktx_encodes_colour_and_data_for_gltf() {
     }
 }
 
+/// The first picture of a DDS file, as Pillow decodes it.
+fn pillow(path: &Path) -> Vec<u8> {
+    const SCRIPT: &str = "import sys; from PIL import Image; sys.stdout.buffer.write(Image.open(sys.argv[1]).tobytes())";
+    let output = Command::new("python3").args(["-c", SCRIPT]).arg(path).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
 #[test]
 #[ignore = "needs Python with Pillow"]
 fn pillow_opens_the_kinds_of_dds_that_it_knows() {
-    const SCRIPT: &str = "import sys; from PIL import Image; sys.stdout.buffer.write(Image.open(sys.argv[1]).tobytes())";
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.dds");
     for (format, color, header) in [
@@ -66,12 +74,28 @@ fn pillow_opens_the_kinds_of_dds_that_it_knows() {
         for layers in [Layers::Single, Layers::Cube] {
             let chain = texture(7, 7, layers, format, MipOptions::new().color(color));
             chain.save_with(&path, SaveOptions::new().dds_header(header)).unwrap();
-            let output = Command::new("python3").args(["-c", SCRIPT]).arg(&path).output().unwrap();
-            assert!(
-                output.stdout == *chain.image(0, 0).unwrap().packed(),
-                "{chain:?}: {}",
-                String::from_utf8_lossy(&output.stderr)
-            );
+            assert!(pillow(&path) == *chain.image(0, 0).unwrap().packed(), "{chain:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Python with Pillow"]
+fn pillow_decodes_bc7_exactly_and_the_others_within_a_code() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dds");
+    for format in COMPRESSED {
+        // It knows no sRGB form of BC1 or BC3, and gives BC5 a blue.
+        let options = MipOptions::new().format(format).color(Color::Linear).quality(Quality::Best);
+        let chain = Device::cpu().mip(&assorted(256, 128, 1), &options).unwrap();
+        let (ours, texel) = (chain.image(0, 0).unwrap(), format.bytes_per_pixel());
+        let (is_bc7, headers) = (format == Format::Bc7, [DdsHeader::Dx10, DdsHeader::Legacy]);
+        for header in headers.into_iter().take(if is_bc7 { 1 } else { 2 }) {
+            chain.save_with(&path, SaveOptions::new().dds_header(header)).unwrap();
+            let theirs = pillow(&path);
+            let theirs = theirs.chunks(theirs.len() / (256 * 128)).flat_map(|each| &each[..texel]);
+            let largest = ours.packed().iter().zip(theirs).map(|(a, &b)| a.abs_diff(b)).max();
+            assert!(largest.unwrap() <= u8::from(!is_bc7), "{format}, {header:?}: {largest:?}");
         }
     }
 }

@@ -39,7 +39,7 @@ fn what_is_written_reads_back() {
             });
         }
         let fits = matches!(info.layers(), Layers::Single | Layers::Cube)
-            && !matches!(info.format(), Format::Rg8 | Format::Rgb9E5)
+            && !matches!(info.format(), Format::Rg8 | Format::Rgb9E5 | Format::Bc7)
             && info.format().dxgi(info.color()).is_some();
         assert_eq!(
             legacy(&chain).map(|file| pixels(&read(file))),
@@ -94,7 +94,7 @@ fn a_lie_or_a_format_that_is_not_read_is_named() {
         (with_word(&ktx2, 24, 1 << 29), "over the limit"),
         (with_word(&dds, 140, u32::MAX), "1 to 65536 layers"),
         (with_word(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
-        (with_word(&ktx2, 12, 145), "the format BC7_UNORM_BLOCK"),
+        (with_word(&ktx2, 12, 143), "the format BC6H_UFLOAT_BLOCK"),
         (with_word(&ktx2, 12, 0), "Basis Universal"),
         (with_word(&ktx2, 44, 3), "the supercompression ZLIB"),
         (with_word(&ktx2, 28, 2), "a 3D texture"),

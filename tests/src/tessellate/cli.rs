@@ -127,13 +127,7 @@ fn a_refusal_names_its_cause_and_leaves_the_old_file() {
         ("none.svg -o a.json", 1, "none.svg: "),
         ("in.svg -o none/a.json", 1, "none/a.json: "),
     ] {
-        let run = folder.run(&format!("tessellate {flags}"));
-        assert!(
-            run.code == code && run.stderr.contains(cause),
-            "{flags}: {} {}",
-            run.code,
-            run.stderr
-        );
+        folder.refuse(&format!("tessellate {flags}"), code, cause);
     }
     assert_eq!(
         (folder.names(""), folder.read("a.json")),

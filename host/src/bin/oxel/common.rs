@@ -93,12 +93,14 @@ pub fn is_too_large(error: &anyhow::Error) -> bool {
     matches!(reason(error), Some(Error::TooLarge { .. }))
 }
 
-/// Says which flag lifts the limit that `error` is about, if any.
+/// Says which flag lifts the limit or settles the doubt that `error` is about, if any.
 pub fn name_the_flag(error: impl Into<anyhow::Error>) -> anyhow::Error {
     let error = error.into();
     match reason(&error) {
         Some(Error::TooLarge { .. }) => anyhow!("{error:#} (--max-pixels raises it)"),
         Some(Error::TooManyVertices { .. }) => anyhow!("{error:#} (--max-vertices raises it)"),
+        Some(Error::PartialBlocks { .. }) => anyhow!("{error:#} (pass --fit resize, pad or keep)"),
+        Some(Error::OutOfRange(_)) => anyhow!("{error:#} (pass --clamp, or --format rgba16f)"),
         _ => error,
     }
 }

@@ -171,6 +171,7 @@ impl CompareArgs {
 fn greatest_code(format: Format) -> Option<f64> {
     match format {
         Format::R8 | Format::Rg8 | Format::Rgba8 | Format::Bgra8 => Some(255.0),
+        _ if format.bytes_per_block().is_some() => Some(255.0),
         Format::R16 | Format::Rg16 | Format::Rgba16 => Some(65535.0),
         _ => None,
     }

@@ -15,7 +15,7 @@ use crate::task::run_alone;
 /// Make mip chains: a .ktx2 or .dds texture, a folder/ of levels, or a folder of textures
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2 --coverage 0.5\n  \
-    oxel mip rock.jpg -o rock.dds --filter kaiser --wrap repeat\n  \
+    oxel mip rock.jpg -o rock.dds --format bc7 --filter kaiser --wrap repeat\n  \
     oxel mip px.png nx.png py.png ny.png pz.png nz.png -o sky.ktx2 --cube\n  \
     oxel mip art -o baked --rules textures.toml")]
 pub struct MipArgs {

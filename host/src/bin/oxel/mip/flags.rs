@@ -5,7 +5,8 @@ use std::path::Path;
 
 use clap::{ValueEnum, value_parser};
 use oxel::{
-    Color, Container, DdsHeader, Filter, Format, MipOptions, Normal, Round, SaveOptions, Swizzle,
+    Color, Container, DdsHeader, Filter, Fit, Format, MipOptions, Normal, Quality, Round,
+    SaveOptions, Swizzle,
 };
 
 use super::task::MipTask;
@@ -36,6 +37,8 @@ pub struct MipFlags {
     #[command(flatten)]
     stored: Stored,
     #[command(flatten)]
+    blocks: Blocks,
+    #[command(flatten)]
     pixels: PixelFlags,
 }
 
@@ -61,7 +64,8 @@ struct Kind {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Storage")]
 struct Stored {
-    /// The texture's format; r8 and rg8 imply --data [default: one that engines sample correctly]
+    /// The texture's format; r8, rg8, bc4 and bc5 imply --data [default: one that engines sample
+    /// correctly]
     #[arg(long, value_name = "FMT", ignore_case = true)]
     format: Option<FormatFlag>,
     /// What the input's channels become: four of r, g, b, a, 0 and 1, where - inverts the next
@@ -77,6 +81,20 @@ struct Stored {
     /// The header of DDS [default: dx10]
     #[arg(long, value_name = "HEADER")]
     dds_header: Option<HeaderFlag>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Compressed formats (the others ignore these)")]
+struct Blocks {
+    /// How hard the encoder tries
+    #[arg(long, default_value = "normal")]
+    quality: QualityFlag,
+    /// What to do with sides that are not multiples of 4 [default: refuse them]
+    #[arg(long)]
+    fit: Option<FitFlag>,
+    /// Clamp HDR to what the format holds, instead of refusing it
+    #[arg(long)]
+    clamp: bool,
 }
 
 #[derive(clap::Args)]
@@ -96,6 +114,17 @@ pub struct PyramidFlags {
 }
 
 values!(RoundFlag for Round { Down, Up, });
+
+values!(QualityFlag for Quality { Fast, Normal, Best, });
+
+values!(FitFlag for Fit {
+    /// Resize to the nearest multiples
+    Resize,
+    /// Repeat the last column and row
+    Pad,
+    /// Keep the size, which wgpu and Unity reject
+    Keep,
+});
 
 values!(NormalFlag for Normal {
     /// Three channels, unless blue is zero all over or the format has two
@@ -120,6 +149,7 @@ values!(FormatFlag for Format {
     #[value(name = "rg32f")] Rg32F,
     #[value(name = "rgba32f")] Rgba32F,
     #[value(name = "rgb9e5")] Rgb9E5,
+    Bc1, Bc3, Bc4, Bc5, Bc7,
 });
 
 impl Flags for MipFlags {
@@ -146,6 +176,9 @@ impl Flags for MipFlags {
             _ if header.is_some() && container != Container::Dds => {
                 "--dds-header is for DDS".into()
             }
+            (_, Some(Format::Bc7)) if header == Some(DdsHeader::Legacy) => {
+                "the legacy DDS header cannot hold bc7".into()
+            }
             _ => String::new(),
         };
         if !cause.is_empty() {
@@ -160,7 +193,9 @@ impl Flags for MipFlags {
             .flip_green(kind.flip_green)
             .flip_y(stored.flip_y)
             .bleed(kind.bleed)
-            .tint_levels(self.tint_levels);
+            .tint_levels(self.tint_levels)
+            .quality(self.blocks.quality.into())
+            .clamp(self.blocks.clamp);
         let mut save = SaveOptions::new().dds_header(header.unwrap_or_default());
         if let Some(side) = self.max_size {
             options = options.max_size(side);
@@ -174,13 +209,16 @@ impl Flags for MipFlags {
         if let Some(format) = format {
             options = options.format(format);
         }
+        if let Some(fit) = self.blocks.fit {
+            options = options.fit(fit.into());
+        }
         if let Some(level) = stored.zstd {
             save = save.zstd(level);
         }
         options.check()?;
         let implies_data = kind.normal.is_some()
             || matches!(self.filter.into(), Filter::Min | Filter::Max)
-            || matches!(format, Some(Format::R8 | Format::Rg8));
+            || matches!(format, Some(Format::R8 | Format::Rg8 | Format::Bc4 | Format::Bc5));
         Ok(MipTask {
             save,
             is_legacy: header == Some(DdsHeader::Legacy),

@@ -1,0 +1,41 @@
+//! Block compression.
+
+mod cases;
+mod cli;
+mod gpus;
+mod options;
+mod pictures;
+
+use oxel::{Chain, Device, Format, Image, MipOptions, Quality};
+use oxel_tests::reference::compress::decode;
+
+const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Normal, Quality::Best];
+
+/// Codes are taken as they are, in any format.
+fn to(format: Format) -> MipOptions {
+    MipOptions::new().format(format).color(oxel::Color::Linear)
+}
+
+fn on_cpu(image: &Image, options: &MipOptions) -> Chain {
+    Device::cpu().mip(image, options).unwrap()
+}
+
+/// The texels of each level of a compressed chain, layer after layer.
+fn decoded(chain: &Chain) -> Vec<Vec<[u8; 4]>> {
+    let format = chain.info().format();
+    let level = |level: oxel::Level| {
+        let layers = level.bytes.chunks(level.bytes.len() / level.layers as usize);
+        layers.flat_map(|blocks| decode(format, blocks, level.width, level.height)).collect()
+    };
+    chain.levels().map(level).collect()
+}
+
+fn texels(image: &Image) -> Vec<[u8; 4]> {
+    image.packed().as_chunks().0.to_vec()
+}
+
+/// The share of each level's texels whose alpha is at least `code`.
+fn passing(levels: &[Vec<[u8; 4]>], code: u8) -> Vec<f64> {
+    let count = |level: &[[u8; 4]]| level.iter().filter(|texel| texel[3] >= code).count();
+    levels.iter().map(|level| count(level) as f64 / level.len() as f64).collect()
+}

@@ -1,0 +1,78 @@
+//! The kernels against the CPU, and plans that stay on the GPU.
+
+use oxel::gpu::Gpu;
+use oxel::{Alpha, Device, Filter, Fit, Format, Layers, MipOptions, Normal};
+use oxel_tests::pixels::{self, COMPRESSED, assorted};
+use proptest::sample::select;
+
+use super::{QUALITIES, on_cpu, to};
+use crate::support::{card, for_cases};
+
+on_both_gpus!(the_bytes_are_the_cpus, they_are_with_any_options, a_plan_runs_again);
+
+fn the_bytes_are_the_cpus(device: &Device) {
+    let image = assorted(52, 36, 7);
+    for format in COMPRESSED {
+        for quality in QUALITIES {
+            let options = to(format).quality(quality);
+            assert_eq!(
+                device.mip(&image, &options).unwrap(),
+                on_cpu(&image, &options),
+                "{options:?}"
+            );
+        }
+    }
+}
+
+fn they_are_with_any_options(device: &Device) {
+    let (fits, sources) =
+        ([Fit::Resize, Fit::Pad, Fit::Keep], [Format::Rgba8, Format::Rgba16, Format::Rgba32F]);
+    let choices = (select(&COMPRESSED[..]), select(fits.to_vec()), select(sources.to_vec()), 0..6);
+    for_cases(
+        40,
+        (1..23_u32, 1..14_u32, 1..4_u32, choices),
+        |(width, height, layers, (format, fit, source, extra))| {
+            let options = MipOptions::new().format(format).fit(fit).layers(Layers::Array(layers));
+            let options = match extra {
+                0 if format.has_alpha() => options.coverage(0.3),
+                1 if format != Format::Bc4 => options.normal(Normal::Xyz).flip_y(true),
+                2 => options.filter(Filter::Kaiser).max_size(9),
+                3 => options.tint_levels(true).alpha(Alpha::Premultiply),
+                _ => options,
+            };
+            let image = pixels::patchy(width, height * layers, source, width.into());
+            assert_eq!(
+                device.mip(&image, &options).unwrap(),
+                on_cpu(&image, &options),
+                "{options:?}"
+            );
+        },
+    );
+}
+
+fn a_plan_runs_again(gpu: &Gpu) {
+    let options = to(Format::Bc7).coverage(0.5);
+    let plan = gpu.plan_mip(assorted(16, 12, 0).info(), &options).unwrap();
+    let chain = plan.alloc_chain().unwrap();
+    for image in [1, 2].map(|seed| assorted(16, 12, seed)) {
+        let source = gpu.upload(&image).unwrap();
+        plan.run(&source, &chain).unwrap();
+        assert_eq!(chain.download().unwrap(), on_cpu(&image, &options));
+        assert!(plan.run_lower_levels(&source, &chain).is_err());
+    }
+    // Blocks are no image, and are smaller than the one that they hold.
+    let image = assorted(16, 12, 1);
+    assert!(plan.run(&chain.base(), &chain).is_err());
+    assert!(chain.base().download().is_err() && chain.base().write(&image).is_err());
+}
+
+/// It takes several launches on any card.
+#[test]
+#[ignore = "needs a GPU"]
+fn cuda_gives_the_cpus_bytes_for_a_large_chain() {
+    let (image, device) = (assorted(2048, 2052, 1), Device::from(card()));
+    for format in COMPRESSED {
+        let options = to(format).quality(oxel::Quality::Best);
+        assert!(device.mip(&image, &options).unwrap() == on_cpu(&image, &options), "{format}");
+    }
+}

@@ -1,0 +1,37 @@
+//! Blocks as another's decoder sees them, and how far that is from the picture.
+
+use oxel::Format;
+
+/// RGBA texels, row by row, from the blocks of one picture. Channels that `format` lacks are zero.
+pub fn decode(format: Format, blocks: &[u8], width: u32, height: u32) -> Vec<[u8; 4]> {
+    let (width, height) = (width as usize, height as usize);
+    let mut texels = vec![[0; 4]; width * height];
+    let bytes = if matches!(format, Format::Bc1 | Format::Bc4) { 8 } else { 16 };
+    assert_eq!(blocks.len(), width.div_ceil(4) * height.div_ceil(4) * bytes);
+    for (number, block) in blocks.chunks(bytes).enumerate() {
+        let mut decoded = [0; 64];
+        match format {
+            Format::Bc1 => bcdec_rs::bc1(block, &mut decoded, 16),
+            Format::Bc3 => bcdec_rs::bc3(block, &mut decoded, 16),
+            Format::Bc4 => bcdec_rs::bc4(block, &mut decoded, 4, false),
+            Format::Bc5 => bcdec_rs::bc5(block, &mut decoded, 8, false),
+            _ => bcdec_rs::bc7(block, &mut decoded, 16),
+        }
+        let (left, top) = (number % width.div_ceil(4) * 4, number / width.div_ceil(4) * 4);
+        for (index, texel) in decoded.chunks(format.bytes_per_pixel()).take(16).enumerate() {
+            let (x, y) = (left + index % 4, top + index / 4);
+            if x < width && y < height {
+                texels[y * width + x][..texel.len()].copy_from_slice(texel);
+            }
+        }
+    }
+    texels
+}
+
+/// In decibels, over the first `channels` of each texel.
+pub fn psnr(texels: &[[u8; 4]], others: &[[u8; 4]], channels: usize) -> f64 {
+    assert_eq!(texels.len(), others.len());
+    let pairs = texels.iter().zip(others).flat_map(|(a, b)| a.iter().zip(b).take(channels));
+    let squares: u64 = pairs.map(|(a, &b)| u64::from(a.abs_diff(b)).pow(2)).sum();
+    10.0 * (255.0 * 255.0 * (texels.len() * channels) as f64 / squares as f64).log10()
+}
