@@ -18,7 +18,7 @@ use crate::peers::Missing;
 use crate::process::{Cost, Process, ktx_create};
 use crate::results::{Results, Table, median};
 
-const FILES: usize = 200;
+pub const FILES: usize = 200;
 /// The sides of each ten. The kinds of pixel go round in threes.
 const SIDES: [u32; 10] = [256, 256, 512, 512, 512, 1024, 1024, 1024, 1024, 2048];
 const ROUNDS: usize = 3;
@@ -89,13 +89,10 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
         ensure!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
         Ok(())
     };
-    // As oxel does, it takes the largest first, on a thread for each core.
-    let mut order = Vec::from_iter(0..FILES);
-    order.sort_by_key(|number| std::cmp::Reverse(SIDES[number % SIDES.len()]));
     let round = |_| -> Result<f64> {
         fs::remove_dir_all(&out).and_then(|()| fs::create_dir_all(out.join("0")))?;
         let start = Instant::now();
-        order.iter().copied().par_bridge().try_for_each(create)?;
+        largest_first().par_bridge().try_for_each(create)?;
         let milliseconds = 1e3 * start.elapsed().as_secs_f64();
         (0..30).try_for_each(|number| check(number, false)).map(|()| milliseconds)
     };
@@ -103,7 +100,14 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
     results.add_peer(Table::BatchMilliseconds, &case, "ktx create", theirs).map(drop)
 }
 
-fn write_png(number: usize, path: &Path) -> Result<()> {
+/// The files' numbers, in the order in which oxel takes them.
+pub fn largest_first() -> impl Iterator<Item = usize> {
+    let mut order = Vec::from_iter(0..FILES);
+    order.sort_by_key(|number| std::cmp::Reverse(SIDES[number % SIDES.len()]));
+    order.into_iter()
+}
+
+pub fn write_png(number: usize, path: &Path) -> Result<()> {
     let side = SIDES[number % SIDES.len()];
     let pixels = RgbaImage::from_raw(side, side, waves(side, number as u64).packed().into())
         .context("it is RGBA8")?;

@@ -4,6 +4,7 @@
 mod bake;
 mod batch;
 mod card;
+mod compress;
 mod cpu;
 mod files;
 mod fractal;
@@ -11,6 +12,7 @@ mod kit;
 mod kuwahara;
 mod mip;
 mod peers;
+mod plot;
 mod process;
 mod resample;
 mod results;
@@ -36,7 +38,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,resample,kuwahara,fractal,tessellate,kit"
+        default_value = "files,batch,cpu,mip,bake,compress,resample,kuwahara,fractal,tessellate,kit"
     )]
     only: Vec<Part>,
     /// The `ktx` program of KTX-Software
@@ -57,13 +59,16 @@ struct Args {
     /// Drawings whose segments are counted
     #[arg(long, num_args = 1..)]
     svg: Vec<PathBuf>,
+    /// Textures and photographs of 8 bits, to compress
+    #[arg(long, num_args = 1..)]
+    textures: Vec<PathBuf>,
     /// Foliage with a cut-out alpha, for coverage
     #[arg(long)]
     foliage: Option<PathBuf>,
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
-    /// Time nothing, and write this page's tables from the results in `benchmarks/` beside it
+    /// Time nothing, and write this page's tables and plot from the results in `benchmarks/` beside it
     #[arg(long, value_name = "PAGE", exclusive = true)]
     tables: Option<PathBuf>,
 }
@@ -75,6 +80,7 @@ enum Part {
     Cpu,
     Mip,
     Bake,
+    Compress,
     Resample,
     Kuwahara,
     Fractal,
@@ -94,6 +100,11 @@ fn main() -> Result<()> {
     }
     if args.only.contains(&Part::Batch) {
         batch::run(&args.ktx, &mut results)?;
+    }
+    let mut mosaic = None;
+    if args.only.contains(&Part::Compress) {
+        compress::batch::run(&mut results)?;
+        mosaic = compress::on_cpu(&args.textures, &mut results)?;
     }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
@@ -120,6 +131,9 @@ fn main() -> Result<()> {
             }
             if args.only.contains(&Part::Bake) {
                 bake::run(&card, args.foliage.as_deref(), &mut results)?;
+            }
+            if let Some(mosaic) = &mosaic {
+                compress::on_gpu(&card, mosaic, &mut results)?;
             }
             if args.only.contains(&Part::Resample) {
                 resample::on_gpu(&card, args.hip_pyramid.as_deref(), &mut results)?;

@@ -5,6 +5,7 @@ pub mod cuda_samples;
 pub mod curast;
 pub mod fast_image_resize;
 pub mod hip_pyramid;
+pub mod intel;
 pub mod npp;
 pub mod nvcc;
 pub mod opengl;

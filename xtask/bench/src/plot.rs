@@ -1,0 +1,95 @@
+//! BC7's quality against its speed, as SVG.
+
+use crate::compress::{INTEL, INTEL_SLOW, QUALITIES};
+use crate::results::{Results, Table};
+
+/// The edges of the plot's area, and the powers of ten of Mpx/s that it spans.
+const LEFT: f64 = 70.0;
+const RIGHT: f64 = 700.0;
+const TOP: f64 = 40.0;
+const BOTTOM: f64 = 320.0;
+const DECADES: [i32; 2] = [-1, 4];
+
+struct Series {
+    name: &'static str,
+    color: &'static str,
+    /// Each one's label, Mpx/s and dB.
+    points: Vec<(&'static str, f64, f64)>,
+}
+
+/// None unless the run compressed textures on a GPU.
+fn series(results: &Results) -> Option<[Series; 3]> {
+    let values = |table, case: String, subject: &'static str| {
+        let cells = results
+            .figures
+            .iter()
+            .filter(move |figure| figure.table == table && figure.subject == subject);
+        Vec::from_iter(
+            cells.filter(|figure| figure.case.starts_with(&case)).map(|figure| figure.value),
+        )
+    };
+    let point = |label, quality: &str, timed, rated| {
+        let speed = *values(Table::CompressMegapixels, format!("bc7 {quality}"), timed).first()?;
+        let decibels = values(Table::CompressDecibels, "bc7,".into(), rated);
+        Some((label, speed, decibels.iter().sum::<f64>() / decibels.len() as f64))
+    };
+    let ours = |timed| {
+        QUALITIES.iter().map(|&(name, _)| point(name, name, timed, name)).collect::<Option<_>>()
+    };
+    let theirs =
+        vec![point("basic", "normal", INTEL, INTEL)?, point("slow", "best", INTEL, INTEL_SLOW)?];
+    Some([
+        Series { name: "intel_tex_2, one thread", color: "#666", points: theirs },
+        Series { name: "oxel, one thread", color: "#1565c0", points: ours("one thread")? },
+        Series { name: "oxel, GPU", color: "#c84b00", points: ours("GPU")? },
+    ])
+}
+
+pub fn quality_against_speed(results: &Results) -> Option<String> {
+    let series = series(results)?;
+    let halves = || series.iter().flat_map(|each| &each.points).map(|point| (2.0 * point.2) as i32);
+    let (low, high) = (halves().min()?, halves().max()? + 1);
+    let x = |speed: f64| {
+        let [first, last] = DECADES.map(f64::from);
+        LEFT + (RIGHT - LEFT) * (speed.log10() - first) / (last - first)
+    };
+    let y = |decibels: f64| {
+        BOTTOM + (TOP - BOTTOM) * (2.0 * decibels - f64::from(low)) / f64::from(high - low)
+    };
+    let text = |x: f64, y: f64, anchor: &str, color: &str, text: &str| {
+        format!(
+            r#"<text x="{x:.0}" y="{y:.0}" text-anchor="{anchor}" fill="{color}">{text}</text>"#
+        )
+    };
+
+    let mut lines = vec![
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 380" font-family="sans-serif" font-size="13">"#.into(),
+        r#"<rect width="740" height="380" fill="white"/>"#.into(),
+        text((LEFT + RIGHT) / 2.0, BOTTOM + 45.0, "middle", "black", "BC7, megapixels a second"),
+        text(10.0, TOP - 16.0, "start", "black", "Mean PSNR, dB"),
+    ];
+    for speed in (DECADES[0]..=DECADES[1]).map(|decade| 10_f64.powi(decade)) {
+        lines.push(format!(r##"<path d="M{:.0} {TOP}V{BOTTOM}" stroke="#ddd"/>"##, x(speed)));
+        lines.push(text(x(speed), BOTTOM + 20.0, "middle", "black", &speed.to_string()));
+    }
+    for decibels in (low..=high).map(|half| f64::from(half) / 2.0) {
+        lines.push(format!(r##"<path d="M{LEFT} {:.0}H{RIGHT}" stroke="#ddd"/>"##, y(decibels)));
+        lines.push(text(LEFT - 8.0, y(decibels) + 4.0, "end", "black", &format!("{decibels:.1}")));
+    }
+    for (place, Series { name, color, points }) in (1..).zip(&series) {
+        lines.push(text(LEFT + 170.0 * f64::from(place), TOP - 16.0, "middle", color, name));
+        let path = Vec::from_iter(
+            points.iter().map(|point| format!("{:.0},{:.0}", x(point.1), y(point.2))),
+        );
+        lines.push(format!(
+            r#"<polyline points="{}" fill="none" stroke="{color}"/>"#,
+            path.join(" ")
+        ));
+        for &(label, speed, decibels) in points {
+            let (x, y) = (x(speed), y(decibels));
+            lines.push(format!(r#"<circle cx="{x:.0}" cy="{y:.0}" r="4" fill="{color}"/>"#));
+            lines.push(text(x + 7.0, y - 6.0, "start", color, label));
+        }
+    }
+    Some(lines.join("\n") + "\n</svg>\n")
+}
