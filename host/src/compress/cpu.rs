@@ -18,7 +18,7 @@ const RUN: usize = 16 * MOST_LANES;
 
 /// About how long [`make`] takes, in the current thread pool.
 pub fn seconds(chain: &ChainInfo, settings: &Settings) -> f64 {
-    15e-9 * f64::from(passes(settings)) * blocks(chain) as f64 / rayon::current_num_threads() as f64
+    20e-9 * f64::from(passes(settings)) * blocks(chain) as f64 / rayon::current_num_threads() as f64
 }
 
 /// `texels` is the chain that `info` describes, but not compressed.

@@ -106,7 +106,7 @@ fn blocks(chain: &ChainInfo) -> u64 {
     (0..chain.pyramid.levels).map(|level| Plane::new(chain.pyramid, level).blocks()).sum()
 }
 
-/// A block's work, in passes over its texels. Each takes an AVX-512 core about 15 ns.
+/// A block's work, in passes over its texels. Each takes a core about 20 ns.
 fn passes(Settings { kind, effort, search, .. }: &Settings) -> u32 {
     let line = |effort: &Effort| 2 + effort.rounds * effort.trials * (effort.regressions + 2);
     match kind {
