@@ -1,6 +1,6 @@
 //! Block compression: BC1, BC3, BC4, BC5 and BC7, after the Khronos Data Format Specification.
 //!
-//! Each of them stores 4×4 texels as steps along one or more [lines](line) between two quantised
+//! Each of them stores 4×4 texels as steps along one or more [lines](mod@line) between two quantised
 //! ends, so one fit serves them all. The encoders are generic over [`Lanes`], of which each has a
 //! block of its own. Values are codes from 0 to 255, and a lane that is said to hold *bits* is
 //! only ever moved.
