@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::thread::available_parallelism;
 
+use crate::Error;
 use crate::gpu::Gpu;
 
 /// Seconds to start the driver, open a card and load a kernel.
@@ -26,11 +27,18 @@ pub struct Auto {
 }
 
 impl Auto {
-    /// The GPU for a job that would take the current thread pool `cpu_seconds`.
-    pub fn gpu_for(&self, cpu_seconds: f64, transfer_bytes: usize) -> Option<&Gpu> {
+    /// The GPU for a job that would take the current thread pool `cpu_seconds`. `notice` hears,
+    /// once, of a card that does not open.
+    pub fn gpu_for(
+        &self,
+        cpu_seconds: f64,
+        transfer_bytes: usize,
+        notice: impl FnOnce(&Error),
+    ) -> Option<&Gpu> {
         let saving = cpu_seconds - JOB - transfer_bytes as f64 / TRANSFER;
         let pays = saving > 0.0 && (self.gpu.get().is_some() || self.should_open(saving));
-        pays.then(|| self.gpu.get_or_init(Gpu::any).as_ref())?
+        let open = || Gpu::any()?.inspect_err(notice).ok();
+        pays.then(|| self.gpu.get_or_init(open).as_ref())?
     }
 
     /// Only one of the small jobs waits for the card, and the others go on meanwhile.

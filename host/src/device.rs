@@ -1,5 +1,6 @@
 //! The choice of back end.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crate::ahead::ahead;
@@ -9,7 +10,7 @@ use crate::fractal::renderer::Renderer;
 use crate::gpu::Gpu;
 use crate::progress::{Meter, Progress};
 use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
-use crate::{Curve, FractalOptions, Polylines, Result, TessellateOptions};
+use crate::{Curve, Error, FractalOptions, Polylines, Result, TessellateOptions};
 use crate::{bake, compress, fractal, kuwahara, resample, tessellate};
 
 /// The frames that a video is taken to have.
@@ -18,10 +19,11 @@ const VIDEO_FRAMES: usize = 100;
 /// Where work on images and curves in the host's memory runs. Every choice gives the same bytes.
 ///
 /// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick one.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Device {
     choice: Choice,
     progress: Progress,
+    notice: Arc<dyn Fn(&Error) + Send + Sync>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,11 +35,12 @@ enum Choice {
 
 impl Device {
     fn new(choice: Choice) -> Self {
-        Self { choice, progress: Progress::default() }
+        Self { choice, progress: Progress::default(), notice: Arc::new(|_| ()) }
     }
 
     /// Picks the faster back end for each job, and opens a card only when it would pay: for one job, or
-    /// for those that it and its clones have done so far.
+    /// for those that it and its clones have done so far. The CPU finishes a job for which the card lacks
+    /// the memory.
     pub fn auto() -> Self {
         Self::new(Choice::Auto(Arc::default()))
     }
@@ -59,17 +62,31 @@ impl Device {
         Self { progress: Progress::to(report), ..self }
     }
 
+    /// Has [`Self::auto`] call `notice` with the reason when the CPU takes a job that was meant for a
+    /// card. It may come from any thread.
+    pub fn with_fallback_notice(self, notice: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+        Self { notice: Arc::new(notice), ..self }
+    }
+
     /// Makes `image`'s mip chain.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, MipOptions};
+    ///
+    /// let row = Image::new(ImageInfo::new(5, 1, Format::R8)?, vec![0, 0, 0, 0, 250])?;
+    /// let chain = Device::cpu().mip(&row, &MipOptions::new())?;
+    /// let lower = Vec::from_iter(chain.levels().skip(1).map(|level| level.bytes.to_vec()));
+    /// assert_eq!(lower, [vec![0, 100], vec![50]]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
         let needs_no_clamp = options.compressed_format().is_some() && compress::is_in_range(image);
-        let bake = bake::Bake::new(
-            image.info(),
-            &options.clone().clamp(options.clamps || needs_no_clamp),
-        )?;
-        match self.gpu_for(bake::cpu::seconds(&bake), bake.transfer_bytes()) {
-            Some(gpu) => bake::cuda::make(gpu, image, bake),
-            None => bake::cpu::make(image, &bake, &self.progress),
-        }
+        let options = options.clone().clamp(options.clamps || needs_no_clamp);
+        let bake = Arc::new(bake::Bake::new(image.info(), &options)?);
+        self.try_gpu(bake::cpu::seconds(&bake), bake.transfer_bytes(), |gpu| {
+            bake::cuda::make(gpu, image, bake.clone())
+        })
+        .unwrap_or_else(|| bake::cpu::make(image, &bake, &self.progress))
     }
 
     /// Resizes, blurs or convolves `image`.
@@ -84,11 +101,11 @@ impl Device {
     /// ```
     pub fn resample(&self, image: &Image, options: &ResampleOptions) -> Result<Image<'static>> {
         let recipe = resample::Recipe::new(image.info(), options)?;
-        let mut made =
-            match self.gpu_for(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes()) {
-                Some(gpu) => resample::cuda::make(gpu, image, &recipe),
-                None => resample::cpu::make(image, &recipe),
-            }?;
+        let mut made = self
+            .try_gpu(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes(), |gpu| {
+                resample::cuda::make(gpu, image, &recipe)
+            })
+            .unwrap_or_else(|| resample::cpu::make(image, &recipe))?;
         made.made_for = recipe.file;
         Ok(made)
     }
@@ -132,8 +149,9 @@ impl Device {
     {
         let recipe = kuwahara::Recipe::new(info, options)?;
         let seconds = VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
-        match self.gpu_for(seconds, recipe.transfer_bytes().saturating_mul(VIDEO_FRAMES)) {
-            Some(gpu) => kuwahara::frames::on_gpu(gpu, &recipe, frames),
+        let bytes = recipe.transfer_bytes().saturating_mul(VIDEO_FRAMES);
+        match self.try_gpu(seconds, bytes, |gpu| kuwahara::frames::OnGpu::new(gpu, &recipe)) {
+            Some(ready) => ready?.run(frames),
             None => kuwahara::frames::on_cpu(recipe, frames),
         }
     }
@@ -146,12 +164,13 @@ impl Device {
     ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
         let recipe =
             kuwahara::Recipe { with_levels, ..kuwahara::Recipe::new(image.info(), options)? };
-        let (file, meter) = (recipe.file, self.progress.meter(recipe.pixels()));
-        let (mut made, levels) =
-            match self.gpu_for(kuwahara::cpu::seconds(&recipe), recipe.transfer_bytes()) {
-                Some(gpu) => kuwahara::cuda::make(gpu, image, &recipe, &meter),
-                None => kuwahara::cpu::make(image, recipe, &meter),
-            }?;
+        let (file, pixels) = (recipe.file, recipe.pixels());
+        let meter = || self.progress.meter(pixels);
+        let (mut made, levels) = self
+            .try_gpu(kuwahara::cpu::seconds(&recipe), recipe.transfer_bytes(), |gpu| {
+                kuwahara::cuda::make(gpu, image, &recipe, &meter())
+            })
+            .unwrap_or_else(|| kuwahara::cpu::make(image, recipe, &meter()))?;
         made.made_for = file;
         Ok((made, levels))
     }
@@ -211,7 +230,8 @@ impl Device {
         let is_auto = matches!(self.choice, Choice::Auto(_));
         let seconds = if is_auto { frames as f64 * fractal::cpu_seconds(recipe) } else { 0.0 };
         let bytes = (recipe.info.bytes() as usize).saturating_mul(downloads);
-        Renderer::new(self.gpu_for(seconds, bytes), recipe)
+        self.try_gpu(seconds, bytes, |gpu| Renderer::on_gpu(gpu, recipe))
+            .unwrap_or(Ok(Renderer::Cpu))
     }
 
     /// Turns each of `curves` into a polyline.
@@ -226,19 +246,39 @@ impl Device {
     /// ```
     pub fn tessellate(&self, curves: &[Curve], options: &TessellateOptions) -> Result<Polylines> {
         let recipe = tessellate::Recipe::new(curves.len(), options)?;
-        match self.gpu_for(tessellate::cpu::seconds(&recipe), recipe.transfer_bytes()) {
-            Some(gpu) => tessellate::cuda::make(gpu, curves, options),
-            None => tessellate::cpu::make(curves, &recipe),
-        }
+        self.try_gpu(tessellate::cpu::seconds(&recipe), recipe.transfer_bytes(), |gpu| {
+            tessellate::cuda::make(gpu, curves, options)
+        })
+        .unwrap_or_else(|| tessellate::cpu::make(curves, &recipe))
     }
 
-    /// The GPU for a job that would take the CPU `cpu_seconds`. Its kernels take next to no time.
-    fn gpu_for(&self, cpu_seconds: f64, transfer_bytes: usize) -> Option<&Gpu> {
+    /// What `job` makes on the GPU, or nothing if it is left to the CPU, which would take `cpu_seconds`.
+    /// Its kernels are taken to need next to no time.
+    fn try_gpu<T>(
+        &self,
+        cpu_seconds: f64,
+        transfer_bytes: usize,
+        job: impl FnOnce(&Gpu) -> Result<T>,
+    ) -> Option<Result<T>> {
         match &self.choice {
             Choice::Cpu => None,
-            Choice::Gpu(gpu) => Some(gpu),
-            Choice::Auto(auto) => auto.gpu_for(cpu_seconds, transfer_bytes),
+            Choice::Gpu(gpu) => Some(gpu.run_job(job)),
+            Choice::Auto(auto) => {
+                match auto.gpu_for(cpu_seconds, transfer_bytes, &*self.notice)?.run_job(job) {
+                    Err(failure @ Error::Gpu(_)) => {
+                        (self.notice)(&failure);
+                        None
+                    }
+                    made => Some(made),
+                }
+            }
         }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Device({:?}, with progress {:?})", self.choice, self.progress)
     }
 }
 

@@ -7,6 +7,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
+/// 512×512 RGBA.
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/leaves.png");
+
 /// The folder that holds the stand-in `libcuda.so.1`.
 static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("driver");
@@ -24,8 +27,13 @@ mod stand_in;
 
 /// The exit code and all that `oxel` prints, under a driver of that CUDA version with those cards.
 fn oxel(arguments: &[&str], cuda: u32, cards: &str) -> (i32, String) {
+    with_room(arguments, cuda, cards, "")
+}
+
+fn with_room(arguments: &[&str], cuda: u32, cards: &str, room: &str) -> (i32, String) {
     let mut oxel = Command::new(env!("CARGO_BIN_EXE_oxel"));
-    oxel.env("LD_LIBRARY_PATH", &*DRIVER)
+    oxel.env("STAND_IN_ROOM", room)
+        .env("LD_LIBRARY_PATH", &*DRIVER)
         .env("STAND_IN_CUDA", cuda.to_string())
         .env("STAND_IN_CARDS", cards);
     let output = oxel.args(arguments).current_dir(&*DRIVER).output().unwrap();
@@ -36,9 +44,8 @@ fn oxel(arguments: &[&str], cuda: u32, cards: &str) -> (i32, String) {
 }
 
 fn mip_error(device: &str, cuda: u32, cards: &str) -> String {
-    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/leaves.png");
     let (code, message) =
-        oxel(&["mip", sample, "-o", "never.ktx2", "--device", device], cuda, cards);
+        oxel(&["mip", SAMPLE, "-o", "never.ktx2", "--device", device], cuda, cards);
     assert_eq!((code, message.lines().count()), (1, 1), "{message}");
     assert!(!DRIVER.join("never.ktx2").exists());
     message
@@ -78,4 +85,34 @@ fn cuda_picks_the_fastest_card_and_cuda_n_the_one_named() {
     assert!(mip_error("cuda:1", 12000, cards).contains("cuda:1 (Card 1) is too old: it is sm_70"));
     assert!(mip_error("cuda:4", 12000, cards).contains("there is no cuda:4"));
     assert!(mip_error("cuda", 12000, "61:300").contains("too old: it is sm_61"));
+}
+
+/// The picture is 1 MiB, and its chain of 16-byte texels 5⅓.
+#[test]
+fn cuda_gives_the_size_of_a_whole_job_that_does_not_fit() {
+    fs::write(DRIVER.join("frame.rgba"), vec![9; 1 << 20]).unwrap();
+    for (command, needed) in [
+        ("mip IN -o never.ktx2 --format rgba32f", Some(7)),
+        ("resize IN -o never.png --width 2000", Some(17)),
+        ("kuwahara IN -o never.png", None),
+        ("kuwahara frame.rgba -o never.rgba --raw 512x512", None),
+        ("fractal julia -o never.png --size 1000x1000", Some(4)),
+        ("tessellate --random 99999 -o never.obj", None),
+    ] {
+        let words = command.split(' ').map(|word| if word == "IN" { SAMPLE } else { word });
+        let arguments = Vec::from_iter(words.chain(["--device", "cuda"]));
+        let (code, message) = with_room(&arguments, 12000, "75:300", "500000");
+        let size = needed.map_or(String::new(), |needed| format!("needs at least {needed}"));
+        assert!(code == 1 && message.contains(&format!("{size} MiB of GPU memory")), "{message}");
+    }
+}
+
+#[test]
+fn auto_says_why_it_finishes_on_the_cpu() {
+    let slow = ["mip", SAMPLE, "--format=bc7", "--quality=best", "--threads=1", "-o", "slow.dds"];
+    for (room, reason) in [("500000", "MiB of GPU memory"), ("", "cannot open cuda:0")] {
+        let (code, printed) = with_room(&slow, 12000, "75:300", room);
+        let expected = [reason, "; the CPU takes over", ", on cpu"];
+        assert!(code == 0 && expected.iter().all(|part| printed.contains(part)), "{printed}");
+    }
 }

@@ -166,3 +166,20 @@ fn flags_that_make_no_sense_are_usage_errors() {
     }
     assert_eq!(folder.names(""), ["in.png"]);
 }
+
+#[test]
+fn every_command_has_an_example_a_man_page_and_completions() {
+    let folder = Folder::new();
+    folder.succeed("man -o pages");
+    let (help, script) = (folder.succeed("--help"), folder.succeed("completions bash"));
+    let listed = help.split_once("Commands:\n").unwrap().1.lines();
+    let names = listed.map_while(|line| line.split_whitespace().next());
+    let names = Vec::from_iter(names.filter(|name| *name != "help"));
+    assert!(names.len() >= 14 && script.contains("--coverage"), "{names:?}");
+    for name in names {
+        let help = folder.succeed(&format!("{name} --help"));
+        let last = help.rsplit("\n\n").next().unwrap();
+        assert!(last.starts_with("Example") && last.contains(&format!("oxel {name} ")), "{last}");
+        assert!(folder.read(&format!("pages/oxel-{name}.1")).ends_with(b"\n"));
+    }
+}

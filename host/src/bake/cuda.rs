@@ -1,6 +1,7 @@
 //! A bake on a GPU, real or emulated.
 
 use std::fmt;
+use std::sync::Arc;
 
 use glam::UVec2;
 use oxel_gpu::bake::arrange::{self as kernels, Pictures};
@@ -31,7 +32,7 @@ pub const PTX: &str = include_str!("../../ptx/bake.ptx");
 /// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct MipPlan {
     gpu: Gpu,
-    bake: Bake,
+    bake: Arc<Bake>,
     arrange: Option<Plain<kernels::arrange, Gpu>>,
     prepared: Option<GpuImage>,
     resize: Option<(GpuStep, GpuImage)>,
@@ -45,7 +46,7 @@ pub struct MipPlan {
 }
 
 impl MipPlan {
-    pub(crate) fn new(gpu: &Gpu, bake: Bake) -> Result<Self> {
+    pub(crate) fn new(gpu: &Gpu, bake: Arc<Bake>) -> Result<Self> {
         let finishes = !bake.finish.is_empty();
         let resize = |step| -> Result<_> {
             Ok((GpuStep::new(gpu, step)?, GpuImage::alloc(gpu, bake.levels.source)?))
@@ -221,7 +222,7 @@ impl fmt::Debug for MipPlan {
 }
 
 /// From the host and back. A level 0 that does not change makes the trip one way only.
-pub fn make(gpu: &Gpu, image: &Image, bake: Bake) -> Result<Chain> {
+pub fn make(gpu: &Gpu, image: &Image, bake: Arc<Bake>) -> Result<Chain> {
     let keeps_base = bake.keeps_base();
     let plan = MipPlan::new(gpu, bake)?;
     let chain = plan.alloc_chain()?;

@@ -1,14 +1,15 @@
 //! Pictures to files.
 
+use std::error::Error as _;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use image::codecs::jpeg::JpegEncoder;
-use image::{ExtendedColorType, ImageFormat};
+use image::{ExtendedColorType, ImageError, ImageFormat};
 use oxel_shared::float::Float;
 use oxel_shared::storage::Sample;
 
-use super::Pending;
+use super::Written;
 use crate::image::Channels;
 use crate::{Chain, Device, FileFormat, Image, ImageInfo, ResampleOptions, Result};
 
@@ -39,8 +40,7 @@ impl Image<'_> {
             FileFormat::Ktx2 | FileFormat::Dds => return Chain::from(image).save(path),
             _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
         };
-        Pending::write(path, |writer| write(&image.info(), &image.packed(), format, writer))?
-            .commit()
+        Written::new(path, |writer| write(&image.info(), &image.packed(), format, writer))?.commit()
     }
 }
 
@@ -85,7 +85,11 @@ pub fn write(
     } else {
         image::write_buffer_with_format(writer, &samples, width, height, color, format)
     };
-    written.map_err(|error| io::Error::other(error).into())
+    // `image` calls any failure of EXR's writer, a full disk too, one of decoding.
+    written.map_err(|error| match (&error, error.source()) {
+        (ImageError::Decoding(_), Some(cause)) => io::Error::other(cause.to_string()).into(),
+        _ => io::Error::other(error).into(),
+    })
 }
 
 /// The channels `picks` of each pixel. One that it lacks is zero.

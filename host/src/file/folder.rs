@@ -6,7 +6,7 @@ use std::path::Path;
 use image::ImageFormat;
 use rayon::prelude::*;
 
-use super::{Pending, encode};
+use super::{Written, encode};
 use crate::{Chain, Error, Result};
 
 /// A process may have as few as 256 files open.
@@ -25,13 +25,11 @@ pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
         let prefix = if layers > 1 { format!("layer_{layer}_") } else { String::new() };
         let path = folder.join(format!("{prefix}level_{level}.{}", format.extensions_str()[0]));
         let image = chain.image(level, layer)?;
-        Pending::write(&path, |writer| {
-            encode::write(&image.info(), &image.packed(), format, writer)
-        })
+        Written::new(&path, |writer| encode::write(&image.info(), &image.packed(), format, writer))
     };
     let numbers = Vec::from_iter(0..chain.info.pyramid.levels * layers);
     numbers.chunks(OPEN_FILES).try_for_each(|numbers| {
         let files: Result<Vec<_>> = numbers.par_iter().copied().map(write).collect();
-        files?.into_iter().try_for_each(Pending::commit)
+        files?.into_iter().try_for_each(Written::commit)
     })
 }

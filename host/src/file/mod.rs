@@ -8,6 +8,7 @@ mod folder;
 mod kind;
 mod ktx2;
 mod pending;
+mod written;
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -17,7 +18,7 @@ pub use decode::DEFAULT_MAX_PIXELS;
 pub use kind::FileFormat;
 use oxel_shared::mip::Rounding;
 
-use self::pending::Pending;
+use self::written::Written;
 use crate::error::require;
 use crate::{Chain, ChainInfo, Color, Error, Format, Image, Result};
 
@@ -99,10 +100,10 @@ impl Chain {
         let path = path.as_ref();
         match Container::of(path)? {
             Container::Ktx2 => {
-                Pending::write(path, |file| ktx2::write(self, options.zstd, file))?.commit()
+                Written::new(path, |file| ktx2::write(self, options.zstd, file))?.commit()
             }
             Container::Dds => {
-                Pending::write(path, |file| dds::write(self, options.dds_header, file))?.commit()
+                Written::new(path, |file| dds::write(self, options.dds_header, file))?.commit()
             }
             Container::Folder => folder::save(self, path),
         }

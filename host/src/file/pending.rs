@@ -1,69 +1,47 @@
-//! Output that appears only when it is complete.
+//! Output that appears only when it is complete. The binary has this file too.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-use crate::{Error, Result};
-
-/// A finished file, to be put in its place. Dropping it removes it.
+/// A file that is yet to be put in its place. Dropping it removes it.
 ///
 /// Where the file system allows, it has no name until then, so that not even a process that is
 /// killed leaves a part of one behind. Elsewhere its name starts with `.oxel-`. It is locked while
 /// it lives, so one with such a name that is not locked is rubbish.
 pub struct Pending {
-    file: File,
+    pub file: File,
     name: Option<TempPath>,
-    path: PathBuf,
-    /// The file that `path` names, if that is a link.
     place: PathBuf,
 }
 
 impl Pending {
-    pub fn write(
-        path: &Path,
-        contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
-    ) -> Result<Self> {
-        let write = || {
-            let place = std::path::absolute(if path.is_file() {
-                path.canonicalize()?
-            } else {
-                path.into()
-            })?;
-            let folder = place.parent().unwrap_or(&place);
-            let (file, name) = match nameless::create(folder) {
-                Ok(file) => (file, None),
-                Err(_) => named(folder, |path| File::create_new(path))
-                    .map(|(file, name)| (file, Some(name)))?,
-            };
-            // Some file systems have no locks.
-            let _ = file.try_lock();
-            let mut writer = BufWriter::new(&file);
-            contents(&mut writer)?;
-            writer.flush()?;
-            drop(writer);
-            Ok(Self { file, name, path: path.into(), place })
+    /// If `path` is a link, such as `/dev/stdout`, the file that it names is the one replaced.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let place = if path.is_file() { path.canonicalize() } else { std::path::absolute(path) }?;
+        let folder = place.parent().unwrap_or(&place);
+        let (file, name) = match nameless::create(folder) {
+            Ok(file) => (file, None),
+            Err(_) => named(folder, |path| File::create_new(path))
+                .map(|(file, name)| (file, Some(name)))?,
         };
-        write().map_err(|error: Error| error.in_file(path))
+        // Some file systems have no locks.
+        let _ = file.try_lock();
+        Ok(Self { file, name, place })
     }
 
     /// Renames it into place.
-    pub fn commit(self) -> Result<()> {
-        let Self { file, name, path, place } = self;
-        let commit = || {
-            let name = match name {
-                Some(name) => name,
-                None if nameless::link(&file, &place).is_ok() => return Ok(()),
-                // A link cannot replace a file.
-                None => {
-                    named(place.parent().unwrap_or(&place), |name| nameless::link(&file, name))?.1
-                }
-            };
-            name.persist(&place).map_err(|failure| failure.error)
+    pub fn commit(self) -> io::Result<()> {
+        let Self { file, name, place } = self;
+        let name = match name {
+            Some(name) => name,
+            None if nameless::link(&file, &place).is_ok() => return Ok(()),
+            // A link cannot replace a file.
+            None => named(place.parent().unwrap_or(&place), |name| nameless::link(&file, name))?.1,
         };
-        commit().map_err(|error| Error::Io(error).in_file(&path))
+        name.persist(&place).map_err(|failure| failure.error)
     }
 }
 

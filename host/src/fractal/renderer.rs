@@ -13,8 +13,7 @@ pub enum Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: Option<&Gpu>, recipe: &Recipe) -> Result<Self> {
-        let Some(gpu) = gpu else { return Ok(Self::Cpu) };
+    pub fn on_gpu(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
         let plan = FractalPlan::new(gpu, recipe)?;
         let target = plan.alloc_image()?;
         Ok(Self::Gpu(Box::new(plan), target))

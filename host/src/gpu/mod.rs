@@ -23,16 +23,18 @@
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
 
 mod curves;
+mod ledger;
 mod memory;
 #[cfg(feature = "cuda")]
 mod opengl;
 mod stream;
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use curves::require_curves;
 pub use curves::{GpuCurves, GpuPolylines};
+use ledger::Ledger;
 pub use memory::{GpuChain, GpuImage};
 pub(crate) use memory::{Memory, are_apart};
 #[cfg(feature = "cuda")]
@@ -68,18 +70,20 @@ pub fn cards() -> Result<Vec<Card>> {
 #[derive(Clone)]
 pub struct Gpu {
     stream: AnyStream,
+    /// While it works on one of a device's jobs.
+    ledger: Option<Arc<Ledger>>,
 }
 
 #[cfg(feature = "cuda")]
 impl Gpu {
     /// Opens the card with the fastest memory.
     pub fn fastest() -> Result<Self> {
-        Ok(Self { stream: AnyStream::Cuda(CudaStream::fastest()?) })
+        Ok(Self::on(AnyStream::Cuda(CudaStream::fastest()?)))
     }
 
     /// Opens the card with this [index](Card::index).
     pub fn open(index: u32) -> Result<Self> {
-        Ok(Self { stream: AnyStream::Cuda(CudaStream::open(Card::numbered(index)?)?) })
+        Ok(Self::on(AnyStream::Cuda(CudaStream::open(Card::numbered(index)?)?)))
     }
 
     /// The same card, on the caller's own `CUstream` or `cudaStream_t`.
@@ -90,29 +94,43 @@ impl Gpu {
     pub unsafe fn with_raw_stream(&self, stream: *mut std::ffi::c_void) -> Result<Self> {
         // SAFETY: The contract is the same.
         let wrapped = unsafe { self.stream.cuda("CUDA stream")?.wrap(stream) };
-        Ok(Self { stream: AnyStream::Cuda(wrapped) })
+        Ok(Self::on(AnyStream::Cuda(wrapped)))
     }
 }
 
 impl Gpu {
+    fn on(stream: AnyStream) -> Self {
+        Self { stream, ledger: None }
+    }
+
     /// A GPU that runs the kernels' source on the CPU and checks every access, for tests. `seed`
     /// sets the order of its blocks and warps.
     #[cfg(feature = "emulator")]
     pub fn emulator(seed: u64) -> Self {
-        Self { stream: AnyStream::Emulator(oxel_emulator::Emulator::new(seed)) }
+        Self::on(AnyStream::Emulator(oxel_emulator::Emulator::new(seed)))
     }
 
-    /// The fastest card, if one can be used.
-    pub(crate) fn any() -> Option<Self> {
+    /// The fastest card, if there is one that is new enough. It may yet fail to open.
+    pub(crate) fn any() -> Option<Result<Self>> {
         #[cfg(feature = "cuda")]
-        return Self::fastest().ok();
+        let usable = Card::fastest().ok().filter(|card| card.problem.is_none());
+        #[cfg(feature = "cuda")]
+        return usable.map(|card| Ok(Self::on(AnyStream::Cuda(CudaStream::open(card)?))));
         #[cfg(not(feature = "cuda"))]
         None
     }
 
+    /// Runs `job` here. If the card lacks the memory, the error says how much all of it needs.
+    pub(crate) fn run_job<T>(&self, job: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let ledger = Arc::new(Ledger::default());
+        let made = job(&Self { stream: self.stream.clone(), ledger: Some(ledger.clone()) });
+        ledger.check()?;
+        made
+    }
+
     /// The same card, on a new stream.
     pub fn with_new_stream(&self) -> Result<Self> {
-        Ok(Self { stream: self.stream.sibling()? })
+        Ok(Self { stream: self.stream.sibling()?, ledger: self.ledger.clone() })
     }
 
     /// Copies an image to the card, and waits.
@@ -144,7 +162,7 @@ impl Gpu {
 
     /// Prepares to make mip chains of images like `image` on this stream.
     pub fn plan_mip(&self, image: ImageInfo, options: &MipOptions) -> Result<MipPlan> {
-        MipPlan::new(self, Bake::new(image, options)?)
+        MipPlan::new(self, Bake::new(image, options)?.into())
     }
 
     /// Prepares to resize, blur or convolve images like `image` on this stream.

@@ -3,7 +3,7 @@
 use glam::UVec3;
 use oxel_std::launch::{Block, Function, Kernel, Result, Stream};
 
-use super::Gpu;
+use super::{Gpu, Ledger};
 
 #[derive(Clone)]
 pub enum AnyStream {
@@ -57,28 +57,47 @@ impl AnyStream {
     }
 }
 
+impl Gpu {
+    fn is_rehearsing(&self) -> bool {
+        self.ledger.as_deref().is_some_and(Ledger::is_rehearsal)
+    }
+
+    fn end_any_rehearsal(&self) -> Result<()> {
+        self.ledger.as_deref().map_or(Ok(()), Ledger::check)
+    }
+}
+
 /// Your own kernels can run on it, in order with oxel's.
 impl Stream for Gpu {
     fn alloc(&self, bytes: u64) -> Result<u64> {
-        on!(&self.stream, stream => stream.alloc(bytes))
+        let alloc = || on!(&self.stream, stream => stream.alloc(bytes));
+        self.ledger.as_ref().map_or_else(alloc, |ledger| Ok(ledger.alloc(bytes, alloc)))
     }
 
     unsafe fn free(&self, address: u64) {
+        if self.is_rehearsing() && !Ledger::is_real(address) {
+            return;
+        }
         // SAFETY: The contract is the same.
         unsafe { on!(&self.stream, stream => stream.free(address)) }
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        if self.is_rehearsing() {
+            return Ok(());
+        }
         // SAFETY: The contract is the same.
         unsafe { on!(&self.stream, stream => stream.write(address, bytes)) }
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        self.end_any_rehearsal()?;
         // SAFETY: The contract is the same.
         unsafe { on!(&self.stream, stream => stream.read(address, bytes)) }
     }
 
     fn synchronize(&self) -> Result<()> {
+        self.end_any_rehearsal()?;
         on!(&self.stream, stream => stream.synchronize())
     }
 
@@ -93,6 +112,9 @@ impl Stream for Gpu {
         grid: K::Grid,
         args: K::Args,
     ) -> Result<()> {
+        if self.is_rehearsing() {
+            return Ok(());
+        }
         // SAFETY: The contract is the same.
         unsafe { on!(&self.stream, stream => stream.launch::<K>(function, blocks, grid, args)) }
     }

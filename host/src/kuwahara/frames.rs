@@ -19,23 +19,31 @@ pub fn on_cpu(
 
 /// The copies have streams of their own. Two images at each end are enough, as a step that has been
 /// handed a frame is done with the one before.
-pub fn on_gpu(
-    gpu: &Gpu,
-    recipe: &Recipe,
-    frames: impl Iterator<Item = Frame> + Send + 'static,
-) -> Result<Ahead<Frame>> {
-    let two = |info| -> Result<_> {
-        let stream = gpu.with_new_stream()?;
-        Ok([GpuImage::alloc(&stream, info)?, GpuImage::alloc(&stream, info)?].into_iter().cycle())
-    };
-    let (sources, targets) = (two(recipe.source)?, two(recipe.target)?);
-    let (plan, gpu) = (KuwaharaPlan::new(gpu, recipe)?, gpu.clone());
+pub struct OnGpu {
+    gpu: Gpu,
+    plan: KuwaharaPlan,
+    ends: [[GpuImage; 2]; 2],
+}
 
-    let upload = |(frame, source): (Frame, GpuImage)| source.write(&frame?).map(|()| source);
-    let uploaded = ahead(ahead(frames)?.zip(sources).map(upload))?;
-    let painted = ahead(uploaded.zip(targets).map(move |(source, target)| {
-        plan.run(&source?, &target)?;
-        gpu.synchronize().map(|()| target)
-    }))?;
-    ahead(painted.map(|target| target?.download()))
+impl OnGpu {
+    pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
+        let two = |info| -> Result<_> {
+            let stream = gpu.with_new_stream()?;
+            Ok([GpuImage::alloc(&stream, info)?, GpuImage::alloc(&stream, info)?])
+        };
+        let ends = [two(recipe.source)?, two(recipe.target)?];
+        Ok(Self { gpu: gpu.clone(), plan: KuwaharaPlan::new(gpu, recipe)?, ends })
+    }
+
+    pub fn run(self, frames: impl Iterator<Item = Frame> + Send + 'static) -> Result<Ahead<Frame>> {
+        let Self { gpu, plan, ends } = self;
+        let [sources, targets] = ends.map(|two| two.into_iter().cycle());
+        let upload = |(frame, source): (Frame, GpuImage)| source.write(&frame?).map(|()| source);
+        let uploaded = ahead(ahead(frames)?.zip(sources).map(upload))?;
+        let painted = ahead(uploaded.zip(targets).map(move |(source, target)| {
+            plan.run(&source?, &target)?;
+            gpu.synchronize().map(|()| target)
+        }))?;
+        ahead(painted.map(|target| target?.download()))
+    }
 }

@@ -1,10 +1,12 @@
 //! As much of a CUDA driver as lists cards. `STAND_IN_CUDA` is its version, and `STAND_IN_CARDS` has
-//! a word for each card: its architecture and its GB/s, as in `75:300`.
+//! a word for each card: its architecture and its GB/s, as in `75:300`. A card opens only if
+//! `STAND_IN_ROOM` gives its largest allocation, and it computes nothing.
 
 #![allow(non_snake_case)]
 
 use std::env;
 use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 fn cards() -> Vec<(i32, i32)> {
     let card = |word: &str| {
@@ -57,7 +59,8 @@ extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32, device: i32)
         37 => answer(value, 256),            // Its bus, in bits
         75 => answer(value, sm / 10),
         76 => answer(value, sm % 10),
-        87 => answer(value, 32), // f32's rate over f64's
+        87 => answer(value, 32),      // f32's rate over f64's
+        97 => answer(value, 1 << 16), // A block's shared memory
         _ => 1,
     }
 }
@@ -68,6 +71,51 @@ extern "C" fn cuCtxGetCurrent(context: &mut usize) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuDevicePrimaryCtxRetain(_context: &mut usize, _device: i32) -> i32 {
-    46 // CUDA_ERROR_DEVICE_UNAVAILABLE
+extern "C" fn cuDevicePrimaryCtxRetain(context: &mut usize, _device: i32) -> i32 {
+    room().map_or(46, |_| answer(context, 1)) // CUDA_ERROR_DEVICE_UNAVAILABLE
+}
+
+fn room() -> Option<u64> {
+    env::var("STAND_IN_ROOM").ok()?.parse().ok()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemAlloc_v2(address: &mut u64, bytes: u64) -> i32 {
+    static NEXT: AtomicU64 = AtomicU64::new(1 << 20);
+    if Some(bytes) > room() {
+        return 2; // CUDA_ERROR_OUT_OF_MEMORY
+    }
+    answer(address, NEXT.fetch_add(bytes.next_multiple_of(256), Ordering::Relaxed))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemFree_v2(address: u64) -> i32 {
+    assert!(address < 1 << 40, "{address:#x} was never allocated");
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: &mut i32) -> i32 {
+    answer(blocks, 2)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuLaunchKernel() -> i32 {
+    panic!("a job that lacks memory launches nothing")
+}
+
+macro_rules! succeed {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> i32 {
+            0
+        }
+    )*};
+}
+
+succeed! {
+    cuCtxGetDevice cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuCtxSetCurrent cuCtxSynchronize
+    cuDevicePrimaryCtxRelease_v2 cuFuncGetAttribute cuFuncSetAttribute cuMemcpyHtoDAsync_v2
+    cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload cuStreamCreateWithPriority
+    cuStreamDestroy_v2 cuStreamSynchronize
 }

@@ -89,6 +89,6 @@ fn a_dump_has_three_pictures_of_each_level() {
 
     let fewer = folder.run("kuwahara in.png -o out.png --levels 1 --dump a/b");
     assert!(fewer.code == 0 && fewer.stderr.contains("level_1_color.png"), "{}", fewer.stderr);
-    let blocked = folder.run("kuwahara in.png -o new.png --dump in.png");
-    assert!(blocked.code == 1 && blocked.stderr.contains("in.png: "), "{}", blocked.stderr);
+    let blocked = folder.run("kuwahara in.png -o new.png --dump out.png");
+    assert!(blocked.code == 1 && blocked.stderr.contains("out.png: "), "{}", blocked.stderr);
 }

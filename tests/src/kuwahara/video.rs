@@ -134,11 +134,12 @@ fn a_link_to_stdout_gets_the_frames_and_not_the_report() {
 fn a_file_behind_a_link_is_replaced_only_when_it_is_whole() {
     let folder = Folder::new();
     fs::write(folder.path("in.rgba"), bytes(2, frame)).unwrap();
-    std::os::unix::fs::symlink("in.rgba", folder.path("link")).unwrap();
+    fs::write(folder.path("out.rgba"), "old").unwrap();
+    std::os::unix::fs::symlink("out.rgba", folder.path("link")).unwrap();
     assert_eq!(folder.run("kuwahara in.rgba -o link --raw 30x16").code, 1);
-    assert_eq!(folder.read("in.rgba"), bytes(2, frame));
+    assert_eq!(folder.read("out.rgba"), b"old");
     folder.succeed("kuwahara in.rgba -o link --raw 30x17");
-    assert_eq!(folder.read("in.rgba"), bytes(2, painted));
+    assert_eq!(folder.read("out.rgba"), bytes(2, painted));
     assert!(folder.path("link").is_symlink());
 }
 

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf, is_separator};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use oxel::FileFormat;
 
 use self::rules::Rules;
@@ -89,6 +89,11 @@ impl Files {
     }
 
     pub fn run_one<F: Flags>(&self, flags: &F, output: &Path, common: &Common) -> Result<()> {
+        // A folder with a slip in its name would otherwise be told that its output is wrong.
+        if self.inputs[0].extension().is_none() {
+            let input = &self.inputs[0];
+            input.metadata().with_context(|| input.display().to_string())?;
+        }
         self.task(flags, output, common)?
             .map_or(Ok(()), |task| run_alone(&task, &self.inputs, output, common))
     }

@@ -44,7 +44,12 @@ impl Common {
     }
 
     pub fn device(&self) -> Result<Device> {
-        self.device.open()
+        let (device, is_quiet) = (self.device.open()?, self.quiet);
+        Ok(device.with_fallback_notice(move |error| {
+            if !is_quiet {
+                print_line(&format!("warning: {error}; the CPU takes over"));
+            }
+        }))
     }
 
     /// Prints a command's result, in the form that the flags ask for.
@@ -64,22 +69,28 @@ impl Common {
             (_, true) => Ok(()),
             _ => lines.iter().try_for_each(|line| writeln!(stream, "{}", one_line(line))),
         };
-        match printed {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            other => other.context("cannot print the report"),
-        }
+        unless_closed(printed).context("cannot print the report")
     }
 
     /// Prints a remark on stderr.
     pub fn note(&self, remark: &str) {
         if !self.quiet {
-            let _ = writeln!(io::stderr(), "oxel: {}", one_line(remark));
+            print_line(remark);
         }
     }
 }
 
+/// A pipe whose reader has had enough is no failure.
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| (error.kind() == io::ErrorKind::BrokenPipe).then_some(()).ok_or(error))
+}
+
 pub fn print_error(error: &anyhow::Error) {
-    let _ = writeln!(io::stderr(), "oxel: {}", one_line(&format!("{error:#}")));
+    print_line(&format!("{error:#}"));
+}
+
+fn print_line(text: &str) {
+    let _ = writeln!(io::stderr(), "oxel: {}", one_line(text));
 }
 
 /// The library's own reason for `error`, if it has one.
@@ -119,21 +130,23 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder.components().as_path())
 }
 
+/// The N of a file `level_N…` or `layer_L_level_N…`.
+pub fn level_of(name: &str) -> Option<usize> {
+    let rest = name
+        .strip_prefix("level_")
+        .or_else(|| Some(name.strip_prefix("layer_")?.split_once("_level_")?.1))?;
+    rest.split_once(['.', '_'])?.0.parse().ok()
+}
+
 /// A warning of the files `…level_N…` in `folder` that an earlier run left, whose N is `levels` or more.
 pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
-    let level = |name: &str| {
-        let rest = name
-            .strip_prefix("level_")
-            .or_else(|| Some(name.strip_prefix("layer_")?.split_once("_level_")?.1))?;
-        rest.split_once(['.', '_'])?.0.parse::<usize>().ok()
-    };
     let names = fs::read_dir(folder)
         .into_iter()
         .flatten()
         .flatten()
         .filter_map(|entry| entry.file_name().into_string().ok());
-    let mut stale: Vec<_> = names.filter(|name| level(name) >= Some(levels)).collect();
-    stale.sort_by_key(|name| (level(name), name.clone()));
+    let mut stale: Vec<_> = names.filter(|name| level_of(name) >= Some(levels)).collect();
+    stale.sort_by_key(|name| (level_of(name), name.clone()));
     (!stale.is_empty()).then(|| {
         format!(
             "{} still has deeper levels from an earlier run: {}",

@@ -7,6 +7,7 @@ use oxel::{Chain, FileFormat, Format, Layers};
 use serde_json::{Value, json};
 
 use crate::common::{Common, Usage, counted, name_the_flag, stale_levels};
+use crate::inputs::spare;
 
 /// Describe a texture or a picture
 #[derive(clap::Args)]
@@ -98,6 +99,7 @@ impl ExtractArgs {
                 "{name}: the output is a folder, or a picture for a contact sheet"
             )))?;
         }
+        spare(&[&self.file], &self.output)?;
         let chain = open(&self.file, common)?;
         let pictures = chain.levels().len() * chain.info().layers().count() as usize;
         if sheet.is_some() {

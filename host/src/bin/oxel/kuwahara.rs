@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::batch::Files;
 use crate::common::{Common, Usage, create_folder, stale_levels, width_by_height};
+use crate::inputs::spare;
 use crate::pixels::{PixelFlags, with_pixel_flags};
 use crate::sink::is_dash;
 use crate::task::{Flags, Job, Made, Task, run_alone};
@@ -102,7 +103,7 @@ impl KuwaharaArgs {
             Err(Usage("- is for raw frames, and needs their size: --raw WxH".into()))?;
         }
         let Some(folder) = dump else { return files.run(&flags, common) };
-        files.only_input("--dump")?;
+        spare(&[files.only_input("--dump")?], &folder)?;
         run_alone(&Dump(flags.task(&files.output)?, folder), &files.inputs, &files.output, common)
     }
 }

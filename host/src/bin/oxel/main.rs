@@ -4,10 +4,14 @@ mod batch;
 mod common;
 mod devices;
 mod fractal;
+mod inputs;
 mod inspect;
 mod kuwahara;
 mod mip;
 mod movie;
+mod packaging;
+#[path = "../../file/pending.rs"]
+mod pending;
 mod picture;
 mod pixels;
 mod progress;
@@ -54,6 +58,8 @@ enum Command {
     /// List the NVIDIA GPUs, or say why there is none
     #[command(after_help = "Example:\n  oxel devices --json")]
     Devices,
+    Completions(packaging::CompletionsArgs),
+    Man(packaging::ManArgs),
 }
 
 fn main() -> ExitCode {
@@ -74,6 +80,8 @@ fn main() -> ExitCode {
         Command::Extract(args) => args.run(&common),
         Command::Compare(args) => args.run(&common),
         Command::Devices => devices::run(&common),
+        Command::Completions(args) => args.run(Cli::command()),
+        Command::Man(args) => args.run(Cli::command()),
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     common::print_error(&error);

@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use tempfile::{Builder, NamedTempFile};
+use crate::pending::Pending;
 
 /// Whether it stands for stdin or stdout.
 pub fn is_dash(path: &Path) -> bool {
@@ -14,8 +14,7 @@ pub fn is_dash(path: &Path) -> bool {
 pub enum Sink {
     /// Stdout, a named pipe or a device.
     Stream(Box<dyn Write>),
-    /// A file, and the place that it takes when it is complete.
-    Pending(NamedTempFile, PathBuf),
+    Pending(Pending),
 }
 
 impl Sink {
@@ -26,22 +25,13 @@ impl Sink {
         if path.exists() && !path.is_file() {
             return Ok(Self::Stream(Box::new(File::create(path)?)));
         }
-        // A link such as `/dev/stdout` must stay, so the file that it names is the one replaced.
-        let place = if path.exists() { path.canonicalize()? } else { path.into() };
-        let folder = place.parent().unwrap_or(&place);
-        let file =
-            Builder::new().prefix(".oxel-").make_in(folder, |path| File::create_new(path))?;
-        // A batch removes the temporary files that nobody has locked.
-        let _ = file.as_file().try_lock();
-        Ok(Self::Pending(file, place))
+        Pending::create(path).map(Self::Pending)
     }
 
     pub fn finish(self) -> io::Result<()> {
         match self {
             Self::Stream(_) => Ok(()),
-            Self::Pending(file, place) => {
-                file.persist(place).map(drop).map_err(|failure| failure.error)
-            }
+            Self::Pending(pending) => pending.commit(),
         }
     }
 }
@@ -50,14 +40,14 @@ impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Stream(stream) => stream.write(bytes),
-            Self::Pending(file, _) => file.as_file().write(bytes),
+            Self::Pending(pending) => pending.file.write(bytes),
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
         match self {
             Self::Stream(stream) => stream.flush(),
-            Self::Pending(..) => Ok(()),
+            Self::Pending(_) => Ok(()),
         }
     }
 }

@@ -11,6 +11,7 @@ use oxel::Device;
 use serde_json::Value;
 
 use crate::common::{Common, Usage, name_the_flag};
+use crate::inputs::spare;
 
 /// The flags of a command that a rules file can set too.
 pub trait Flags: clap::Args {
@@ -92,6 +93,7 @@ pub fn run_alone(
     output: &Path,
     common: &Common,
 ) -> Result<()> {
+    spare(inputs, output)?;
     let opened = OnceLock::new();
     let device = || {
         let device = opened.get_or_init(|| common.device());

@@ -14,6 +14,7 @@ use serde_json::json;
 use self::preview::Preview;
 use self::text::Text;
 use crate::common::{Common, Usage, counted, name_the_flag};
+use crate::inputs::spare;
 
 /// The side of `--random`'s square, unless `--scale` gives one.
 const RANDOM_SIDE: f64 = 1024.0;
@@ -71,6 +72,7 @@ enum Output {
 impl TessellateArgs {
     pub fn run(self, common: &Common) -> Result<()> {
         let (options, text, started) = (self.options()?, self.text()?, Instant::now());
+        spare(self.input.as_slice(), &self.output)?;
         let input = self.input.as_deref().map(Path::display).map(|name| name.to_string());
         let in_input =
             |error| name_the_flag(error).context(input.clone().unwrap_or("--random".into()));

@@ -11,6 +11,7 @@ use oxel::{Error, FileFormat, Format, Image, ImageInfo};
 use serde_json::{Value, json};
 
 use crate::common::{Common, Usage, name_the_flag};
+use crate::inputs::spare;
 use crate::picture::describe_both;
 use crate::progress;
 use crate::sink::{Sink, is_dash};
@@ -34,6 +35,7 @@ pub fn run(
         Err(Usage(format!("{}: --raw is for bare frames, not for a picture", picture.display())))?;
     }
 
+    spare(&[input], output)?;
     let frames = read(input, info)?;
     let (sink, frames) = (open(output)?, filter(info, frames)?);
     let (named, counter) = (name(output, "stdout"), progress::frames(None, common));

@@ -9,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::work::Entry;
 use crate::common::Usage;
+use crate::inputs::overwritten;
 
 pub struct Found {
     pub path: PathBuf,
@@ -88,10 +89,7 @@ pub fn require_own_outputs(entries: &[Entry], folder: &Path) -> Result<(), Usage
             return Err(Usage(format!("{other} and {input} would both become {output}")));
         }
         if output.canonicalize().is_ok_and(|output| inputs.contains(&output)) {
-            return Err(Usage(format!(
-                "{}: it is an input, and would be overwritten",
-                output.display()
-            )));
+            return Err(overwritten(output.display()));
         }
     }
     Ok(())
