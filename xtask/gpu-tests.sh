@@ -10,7 +10,8 @@ if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
     echo "OXEL_TEST_DATA is not a folder, so the tests that need it are skipped."
     skipped+=(--skip with_data)
 fi
-"$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}"
+"$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}" --skip endurance
+"$bundle/oxel-tests" --quiet --ignored --test-threads=1 endurance
 
 # One test asks the driver for too much memory, and the sanitizer would report the refusal.
 sanitize() {

@@ -8,11 +8,14 @@ mod cli;
 mod command;
 mod compress;
 mod containers;
+mod endurance;
 mod files;
 mod fractal;
 mod kit;
 mod kuwahara;
 mod mip;
+#[cfg(target_os = "linux")]
+mod mishaps;
 mod properties;
 mod resample;
 mod resident;

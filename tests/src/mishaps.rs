@@ -1,0 +1,106 @@
+//! What goes wrong around a command: each gets a clear message, and nothing is lost or left behind.
+
+use std::fs;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use crate::command::Folder;
+
+/// Runs `oxel` after the shell's `limits`, and gives its exit code and stderr.
+fn limited(folder: &Folder, limits: &str, arguments: &str) -> (Option<i32>, String) {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{limits} && exec \"$0\" {arguments}")]).arg(Folder::program());
+    let output = shell.current_dir(folder.path("")).output().unwrap();
+    (output.status.code(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn an_output_that_is_an_input_is_refused_under_any_name() {
+    let folder = Folder::new();
+    folder.succeed("mip in.png -o a.ktx2");
+    folder.succeed("mip in.png -o levels/");
+    folder.succeed("tessellate --random 3 -o a.svg");
+    fs::write(folder.path("a.rgba"), [9; 16]).unwrap();
+    std::os::unix::fs::symlink("in.png", folder.path("link.png")).unwrap();
+    for (arguments, input) in [
+        ("resize in.png -o ./in.png --width 8", "in.png"),
+        ("blur in.png -o link.png --sigma 1", "in.png"),
+        ("mip a.ktx2 -o levels/../a.ktx2 --levels 1", "a.ktx2"),
+        ("mip in.png a.ktx2 -o a.ktx2 --array", "a.ktx2"),
+        ("mip levels/level_1.png -o levels/", "levels/level_1.png"),
+        ("extract in.png -o in.png", "in.png"),
+        ("kuwahara a.rgba -o a.rgba --raw 2x2", "a.rgba"),
+        ("tessellate a.svg -o a.svg", "a.svg"),
+    ] {
+        let before = folder.read(input);
+        folder.refuse(arguments, 2, &format!("{input}: it is an input"));
+        assert_eq!(folder.read(input), before, "{arguments}");
+    }
+    folder.succeed("mip in.png -o ./");
+}
+
+#[test]
+fn a_missing_folder_is_blamed_and_not_the_output() {
+    let folder = Folder::new();
+    folder.refuse("mip artt -o baked", 1, "artt: No such file");
+    folder.refuse("resize photoss -o small --width 8", 1, "photoss: No such file");
+}
+
+/// A limit on a file's size fails a write as a full disk does.
+#[test]
+fn a_write_that_fails_leaves_the_old_file_and_no_other() {
+    let folder = Folder::new();
+    let pictures = ["png", "jpg", "tga", "bmp", "tif", "webp", "hdr", "exr"];
+    let others = [
+        ("mip in.png", "ktx2"),
+        ("mip in.png", "dds"),
+        ("tessellate --random 99", "json"),
+        ("fractal julia --size 64x64 --frames 2 --zoom 2", "png"),
+        ("fractal julia --size 64x64 --frames 2 --zoom 2", "rgba"),
+    ];
+    let pictures = pictures.map(|extension| ("resize in.png --width 99", extension));
+    for (command, extension) in pictures.into_iter().chain(others) {
+        let name = format!("old.{extension}");
+        fs::write(folder.path(&name), "old").unwrap();
+        let before = folder.names("");
+        let found = limited(&folder, "trap '' XFSZ; ulimit -f 1", &format!("{command} -o {name}"));
+        assert_eq!(found, (Some(1), format!("oxel: {name}: File too large (os error 27)\n")));
+        assert_eq!((folder.names(""), folder.read(&name)), (before, b"old".to_vec()));
+    }
+}
+
+#[test]
+fn an_interrupted_video_leaves_the_old_file_and_no_other() {
+    let folder = Folder::new();
+    fs::write(folder.path("old.rgba"), "old").unwrap();
+    let before = folder.names("");
+    let mut command = Command::new(Folder::program());
+    command.args(["kuwahara", "-", "-o", "old.rgba", "--raw", "64x64", "--device", "cpu"]);
+    let mut oxel = command.current_dir(folder.path("")).stdin(Stdio::piped()).spawn().unwrap();
+    // More than the pipe and the frames in flight hold, so some have been written.
+    oxel.stdin.as_mut().unwrap().write_all(&vec![9; 3 << 19]).unwrap();
+    oxel.kill().unwrap();
+    oxel.wait().unwrap();
+    assert_eq!(folder.read("old.rgba"), b"old");
+
+    let mut nameless = fs::File::options();
+    std::os::unix::fs::OpenOptionsExt::custom_flags(nameless.write(true), libc::O_TMPFILE);
+    let may_be_left = usize::from(nameless.open(folder.path("")).is_err());
+    assert_eq!(folder.names("")[may_be_left..], before);
+}
+
+#[test]
+fn a_header_that_claims_gigabytes_is_refused_in_little_memory() {
+    let folder = Folder::new();
+    for (name, size_at) in [("a.ktx2", 20), ("a.dds", 12)] {
+        for format in ["rgba32f", "bc7 --fit pad"] {
+            folder.succeed(&format!("mip in.png -o {name} --levels 1 --format {format}"));
+            let mut file = folder.read(name);
+            file[size_at..][..8].copy_from_slice(&[(1_u32 << 15).to_le_bytes(); 2].concat());
+            fs::write(folder.path(name), file).unwrap();
+            let arguments = format!("mip {name} -o b.ktx2 --threads 2");
+            let (code, message) = limited(&folder, "ulimit -d 100000", &arguments);
+            assert!(code == Some(1) && message.contains("size that the header gives"), "{message}");
+        }
+    }
+}
