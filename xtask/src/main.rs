@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, checks and bundles oxel.
 
 mod bundle;
+mod dist;
 mod ptx;
 mod scaffold;
 
@@ -45,6 +46,8 @@ enum Task {
     },
     /// Put the tests, the benchmark and `oxel` in `bundle/`, for a GPU machine that has no Rust
     Bundle,
+    /// Make a release's archive in `target/dist`: the binary, completions, man pages and licences
+    Dist,
 }
 
 fn main() -> ExitCode {
@@ -69,6 +72,7 @@ fn perform(task: Task) -> Result<()> {
             run(Command::new(target_dir().join("release/oxel-bench")).args(flags))
         }
         Task::Bundle => ptx::build(&[]).and_then(|()| bundle::make()),
+        Task::Dist => dist::make(),
     }
 }
 
