@@ -1,4 +1,5 @@
-//! The kernels that a plain mip chain has no need of, and so does not wait for the driver to compile.
+//! The kernels that a plain mip chain has no need of, and so does not wait for the driver to
+//! compile.
 
 pub mod arrange;
 pub mod cutout;

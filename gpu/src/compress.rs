@@ -1,7 +1,7 @@
 //! A chain's texels into blocks, every level and layer in one launch.
 //!
-//! Each kernel first puts a block's texels in shared memory, so that its loops over them need not be
-//! unrolled to stay out of local memory.
+//! Each kernel first puts a block's texels in shared memory, so that its loops over them need not
+//! be unrolled to stay out of local memory.
 
 use bytemuck::NoUninit;
 use oxel_shared::bytes::byte_to_float;

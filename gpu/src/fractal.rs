@@ -1,4 +1,5 @@
-//! Mandelbrot and Julia sets: a kernel for the first pass and one for the others, in each precision.
+//! Mandelbrot and Julia sets: a kernel for the first pass and one for the others, in each
+//! precision.
 //!
 //! A block is a small tile, so that the card hands the slow ones out evenly.
 //!

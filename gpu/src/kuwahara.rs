@@ -1,10 +1,11 @@
-//! The Kuwahara filter: a kernel for each step in [`oxel_shared::kuwahara`] that is not the resampler's.
+//! The Kuwahara filter: a kernel for each step in [`oxel_shared::kuwahara`] that is not the
+//! resampler's.
 //!
 //! A launch is a row of blocks, one for each tile of a level in reading order.
 //!
 //! # Safety
-//! Every kernel here has one contract. Each picture has its level's size and has been written as far as
-//! the step reads it. Stored texels are aligned to their size, and nothing overlaps.
+//! Every kernel here has one contract. Each picture has its level's size and has been written as
+//! far as the step reads it. Stored texels are aligned to their size, and nothing overlaps.
 
 mod paint;
 
@@ -166,7 +167,8 @@ macro_rules! paint_kernels {
 }
 
 paint_kernels! {
-    /// Paints with 8 sectors. The dynamic shared memory holds a tile and the brush's reach all round.
+    /// Paints with 8 sectors. The dynamic shared memory holds a tile and the brush's reach all
+    /// round.
     kuwahara_near_8 = near, 4 axes, 2 blocks;
     /// The same with 4.
     kuwahara_near_4 = near, 2 axes, 3 blocks;

@@ -1,4 +1,6 @@
 //! oxel's kernels, a module for each operation. They hold the schedule; the maths is `oxel-shared`.
+//!
+//! This crate is a part of `oxel`, and its items may change in any release.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]

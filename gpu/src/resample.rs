@@ -1,7 +1,7 @@
 //! Separable filters: both passes in one launch, or one pass with a filter of any length.
 //!
-//! [`oxel_shared::resample`] describes the tables. Work is cut into *strips* of groups, and a thread
-//! walks down its strip in one column.
+//! [`oxel_shared::resample`] describes the tables. Work is cut into *strips* of groups, and a
+//! thread walks down its strip in one column.
 //!
 //! # Safety
 //! Every kernel here has one contract. Each [`Axis`] holds whole tables, whose texels lie in
@@ -38,8 +38,8 @@ pub use crate::srgb::TABLE_BYTES;
 
 /// A pass down the source, and the part of it that one launch makes.
 ///
-/// Its pieces of work lie in a grid, row by row: a row for each strip, and a column for each tile or,
-/// in [`resample_line`], for each line.
+/// Its pieces of work lie in a grid, row by row: a row for each strip, and a column for each tile
+/// or, in [`resample_line`], for each line.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Job {
@@ -93,12 +93,14 @@ impl Job {
     }
 }
 
-/// Both passes, from 8-bit sRGB RGBA. It ignores `_even`, which lets one launch serve every tile kernel.
+/// Both passes, from 8-bit sRGB RGBA. It ignores `_even`, which lets one launch serve every tile
+/// kernel.
 ///
 /// # Safety
 /// The [module](self)'s contract. Neither filter is long, and a strip has an even number of groups.
-/// `tile` is at most 32, and the positions of so many groups of `across` fit in [`TILE_THREADS`]. The
-/// dynamic shared memory also has room for [`TILE_BYTES`], and the tables of a tile and a strip.
+/// `tile` is at most 32, and the positions of so many groups of `across` fit in [`TILE_THREADS`].
+/// The dynamic shared memory also has room for [`TILE_BYTES`], and the tables of a tile and a
+/// strip.
 #[kernel(threads = TILE_THREADS, min_blocks = 2)]
 pub unsafe fn resample_srgba8(job: Job, across: Axis, tile: u32, _even: Even) {
     both_passes(&job, job.source.of(Storage::RGBA8, Transfer::SRGB), across, tile);
@@ -135,8 +137,8 @@ macro_rules! even_kernels {
         ///
         /// # Safety
         /// As for [`resample_srgba8`], but with no room for a tile's or a strip's tables. `even`
-        /// describes the same filters as they do. The source is RGBA, of 8 bits, sRGB or linear, or of
-        /// linear floats of either size. If outputs are 1 apart, `tile` is even, and at most 64.
+        /// describes the same filters as they do. The source is RGBA, of 8 bits, sRGB or linear, or
+        /// of linear floats of either size. If outputs are 1 apart, `tile` is even, and at most 64.
         #[kernel(threads = TILE_THREADS, min_blocks = $blocks)]
         pub unsafe fn $name(job: Job, across: Axis, tile: u32, even: Even) {
             even::Filter::<$taps, $step, { $taps / $step }, { 2 / $step }>::both_passes(&job, across, &even, tile);

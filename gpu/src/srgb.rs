@@ -34,8 +34,8 @@ impl LaneTables {
     /// Copies `tables` into `memory`.
     ///
     /// # Safety
-    /// The whole block of `THREADS` threads calls it, with `copies` times [`TABLE_BYTES`] of `memory`,
-    /// and then meets at a barrier.
+    /// The whole block of `THREADS` threads calls it, with `copies` times [`TABLE_BYTES`] of
+    /// `memory`, and then meets at a barrier.
     #[inline]
     pub unsafe fn fill<const THREADS: u32>(
         memory: Shared<u8>,

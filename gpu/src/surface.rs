@@ -1,7 +1,7 @@
 //! Rows of stored texels in global memory.
 //!
-//! LLVM inlines these short functions unasked. Forcing it would come before they are simplified, and
-//! double the time to PTX.
+//! LLVM inlines these short functions unasked. Forcing it would come before they are simplified,
+//! and double the time to PTX.
 
 use oxel_shared::storage::Raw;
 use oxel_std::Global;

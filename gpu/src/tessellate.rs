@@ -1,7 +1,7 @@
 //! Curves to polylines: count, scan and emit, in one launch.
 //!
-//! A block counts and scans a run of the curves. Then every warp emits an equal run of the vertices,
-//! whichever curves they belong to.
+//! A block counts and scans a run of the curves. Then every warp emits an equal run of the
+//! vertices, whichever curves they belong to.
 
 mod emit;
 
@@ -86,11 +86,12 @@ pub struct Report {
     pub rule: Rule,
 }
 
-/// Writes the report and the offsets, which are all zero if the job is refused. It writes the vertices
-/// only if there is room for all of them.
+/// Writes the report and the offsets, which are all zero if the job is refused. It writes the
+/// vertices only if there is room for all of them.
 ///
 /// # Safety
-/// Every buffer of `job` has the size that it gives, the curves have been written, and nothing overlaps.
+/// Every buffer of `job` has the size that it gives, the curves have been written, and nothing
+/// overlaps.
 #[kernel(cooperative, threads = THREADS, min_blocks = 4)]
 pub unsafe fn tessellate(grid: Grid, job: Job) {
     let share = job.count.div_ceil(grid_dim_x()).next_multiple_of(WARP_SIZE);

@@ -66,8 +66,8 @@ impl View {
         self.center = [point[0] - from_middle[0], point[1] - from_middle[1]];
     }
 
-    /// What the user has made of it since the last frame. `grip` is where the pointer was then, if its
-    /// button was down.
+    /// What the user has made of it since the last frame. `grip` is where the pointer was then, if
+    /// its button was down.
     fn steered(mut self, window: &Window, grip: &mut Option<(f32, f32)>) -> Self {
         self.size = window.get_size();
         let pointer = window.get_unscaled_mouse_pos(MouseMode::Pass).unwrap_or_default();
@@ -101,8 +101,8 @@ struct Picture {
     image: Image<'static>,
 }
 
-/// Refines the newest view until there is a newer one. It has its own thread, so that a slow pass does
-/// not hold up the window.
+/// Refines the newest view until there is a newer one. It has its own thread, so that a slow pass
+/// does not hold up the window.
 fn draw(
     device: &Device,
     views: &Receiver<View>,
@@ -126,7 +126,8 @@ fn draw(
 fn show(window: &mut Window, Picture { view, pass, image }: Picture) -> Result<(), Box<dyn Error>> {
     let (View { center: [x, y], width, iterations, size, .. }, bytes) = (view, image.packed());
     let set = view.c.map_or("mandelbrot".into(), |[x, y]| format!("julia --c {x},{y}"));
-    let (precision, device) = (view.options().check()?, image.made_on().unwrap_or_default());
+    let (precision, device) =
+        (view.options().precision_used()?, image.made_on().unwrap_or_default());
     window.set_title(&format!(
         "{set} --center {x},{y} --width {width:.3e} --iterations {iterations} \
          ({precision} on {device}, pass {pass} of {PASSES})"

@@ -6,8 +6,8 @@ use std::thread::{self, JoinHandle};
 
 use crate::Result;
 
-/// Makes each of `items` on another thread, while the one before is in use. That thread ends after an
-/// error, or when it has an item that nobody wants.
+/// Makes each of `items` on another thread, while the one before is in use. That thread ends after
+/// an error, or when it has an item that nobody wants.
 pub fn ahead<T: Send + 'static>(
     items: impl Iterator<Item = Result<T>> + Send + 'static,
 ) -> Result<Ahead<Result<T>>> {

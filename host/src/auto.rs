@@ -16,8 +16,8 @@ const TRANSFER: f64 = 6e9;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, Into::into));
 
-/// A card that is opened for a job that saves its start, or once the jobs so far would have saved it
-/// together. So a batch of small ones loses at most that much by waiting.
+/// A card that is opened for a job that saves its start, or once the jobs so far would have saved
+/// it together. So a batch of small ones loses at most that much by waiting.
 #[derive(Debug, Default)]
 pub struct Auto {
     gpu: OnceLock<Option<Gpu>>,

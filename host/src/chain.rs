@@ -216,7 +216,8 @@ impl Chain {
         })
     }
 
-    /// The back end that made it: `cpu`, `cuda:N` or `emulator`. None if it was read from a container.
+    /// The back end that made it: `cpu`, `cuda:N` or `emulator`. None if it was read from a
+    /// container.
     pub fn made_on(&self) -> Option<&str> {
         self.made_on.as_deref()
     }

@@ -18,7 +18,8 @@ const VIDEO_FRAMES: usize = 100;
 
 /// Where work on images and curves in the host's memory runs. Every choice gives the same bytes.
 ///
-/// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick one.
+/// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick
+/// one.
 #[derive(Clone)]
 pub struct Device {
     choice: Choice,
@@ -38,9 +39,9 @@ impl Device {
         Self { choice, progress: Progress::default(), notice: Arc::new(|_| ()) }
     }
 
-    /// Picks the faster back end for each job, and opens a card only when it would pay: for one job, or
-    /// for those that it and its clones have done so far. The CPU finishes a job for which the card lacks
-    /// the memory.
+    /// Picks the faster back end for each job, and opens a card only when it would pay: for one
+    /// job, or for those that it and its clones have done so far. The CPU finishes a job for which
+    /// the card lacks the memory.
     pub fn auto() -> Self {
         Self::new(Choice::Auto(Arc::default()))
     }
@@ -56,14 +57,15 @@ impl Device {
         Gpu::fastest().map(Self::from)
     }
 
-    /// Has long work call `report` now and then with the share that is done: the Kuwahara filter's on one
-    /// image, one fractal, and compression on the CPU. The shares rise to 1, and may come from any thread.
+    /// Has long work call `report` now and then with the share that is done: the Kuwahara filter's
+    /// on one image, one fractal, and compression on the CPU. The shares rise to 1, and may come
+    /// from any thread.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::to(report), ..self }
     }
 
-    /// Has [`Self::auto`] call `notice` with the reason when the CPU takes a job that was meant for a
-    /// card. It may come from any thread.
+    /// Has [`Self::auto`] call `notice` with the reason when the CPU takes a job that was meant for
+    /// a card. It may come from any thread.
     pub fn with_fallback_notice(self, notice: impl Fn(&Error) + Send + Sync + 'static) -> Self {
         Self { notice: Arc::new(notice), ..self }
     }
@@ -125,6 +127,15 @@ impl Device {
     }
 
     /// As [`Self::kuwahara`], and with pictures of each level, the finest first.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// let flat = Image::new(ImageInfo::new(8, 8, Format::R8)?, vec![90; 64])?;
+    /// let (_, levels) = Device::cpu().kuwahara_levels(&flat, &KuwaharaOptions::new().levels(2))?;
+    /// assert_eq!(levels.len(), 2);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn kuwahara_levels(
         &self,
         image: &Image,
@@ -133,11 +144,22 @@ impl Device {
         self.paint(image, options, true)
     }
 
-    /// As [`Self::kuwahara`], for each of `frames`, which are like `info`. One pyramid serves them all.
+    /// As [`Self::kuwahara`], for each of `frames`, which are like `info`. One pyramid serves them
+    /// all.
     ///
-    /// Taking a frame, copying it to a GPU, painting it and copying it back have a thread each, and so
-    /// overlap. They run a few frames ahead of the caller, and on the CPU in rayon's global pool. An
-    /// error comes after the frames before it, and is the last item.
+    /// Taking a frame, copying it to a GPU, painting it and copying it back have a thread each, and
+    /// so overlap. They run a few frames ahead of the caller, and on the CPU in rayon's global
+    /// pool. An error comes after the frames before it, and is the last item.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// let info = ImageInfo::new(2, 2, Format::R8)?;
+    /// let frames = [10, 20].into_iter().map(move |grey| Image::new(info, vec![grey; 4]));
+    /// let mut painted = Device::cpu().kuwahara_frames(info, frames, &KuwaharaOptions::new())?;
+    /// assert_eq!(*painted.nth(1).unwrap()?.packed(), [20; 4]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn kuwahara_frames<F>(
         &self,
         info: ImageInfo,
@@ -193,6 +215,14 @@ impl Device {
     }
 
     /// As [`Self::fractal`], with the picture after each pass. A pass is made when it is asked for.
+    ///
+    /// ```
+    /// use oxel::{Device, FractalOptions};
+    ///
+    /// let (device, view) = (Device::cpu(), FractalOptions::mandelbrot().size(32, 18).passes(4));
+    /// assert_eq!(device.fractal_passes(&view)?.last().unwrap()?, device.fractal(&view)?);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn fractal_passes(
         &self,
         options: &FractalOptions,
@@ -203,8 +233,17 @@ impl Device {
 
     /// As [`Self::fractal`], for each of `frames`, which have one size. All are checked first.
     ///
-    /// The next frame is drawn on another thread while the caller has this one, and on the CPU in rayon's
-    /// global pool. An error is the last item.
+    /// The next frame is drawn on another thread while the caller has this one, and on the CPU in
+    /// rayon's global pool. An error is the last item.
+    ///
+    /// ```
+    /// use oxel::{Device, FractalOptions};
+    ///
+    /// let zoom = [1.0, 2.0].map(|zoom| FractalOptions::mandelbrot().size(32, 18).zoom(zoom));
+    /// let frames = Device::cpu().fractal_frames(&zoom)?.collect::<Result<Vec<_>, _>>()?;
+    /// assert_ne!(frames[0], frames[1]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn fractal_frames(
         &self,
         frames: &[FractalOptions],
@@ -252,8 +291,8 @@ impl Device {
         .unwrap_or_else(|| tessellate::cpu::make(curves, &recipe))
     }
 
-    /// What `job` makes on the GPU, or nothing if it is left to the CPU, which would take `cpu_seconds`.
-    /// Its kernels are taken to need next to no time.
+    /// What `job` makes on the GPU, or nothing if it is left to the CPU, which would take
+    /// `cpu_seconds`. Its kernels are taken to need next to no time.
     fn try_gpu<T>(
         &self,
         cpu_seconds: f64,

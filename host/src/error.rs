@@ -36,7 +36,8 @@ pub enum Error {
         /// The most pixels allowed.
         limit: u64,
     },
-    /// An image is to be compressed, its sides are not multiples of four, and no [`Fit`](crate::Fit) is set.
+    /// An image is to be compressed, its sides are not multiples of four, and no
+    /// [`Fit`](crate::Fit) is set.
     #[error(
         "{width}x{height} is not in whole blocks of 4x4, which wgpu and Unity demand of {format}"
     )]

@@ -71,7 +71,8 @@ impl Alpha {
 /// Declares each format once: its storage, then its Vulkan and DXGI numbers, linear and sRGB.
 macro_rules! formats {
     ($($(#[$note:meta])* $name:ident $text:literal $channels:literal x $sample:ident, $vulkan:expr, $dxgi:expr;)*) => {
-        /// How a pixel is stored. Channels are in the order red, green, blue, alpha, and little-endian.
+        /// How a pixel is stored. Channels are in the order red, green, blue, alpha, and
+        /// little-endian.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Format {
@@ -107,13 +108,15 @@ formats! {
     Rgba32F "rgba32f" 4 x F32, [109],    [2];
     /// With blue first. Only a chain has it.
     Bgra8   "bgra8"   4 x U8,  [44, 50], [87, 91];
-    /// Stored in 4 bytes, as three mantissas under one exponent, with no alpha. Only a chain has it.
+    /// Stored in 4 bytes, as three mantissas under one exponent, with no alpha. Only a chain has
+    /// it.
     Rgb9E5  "rgb9e5"  4 x F32, [123],    [67];
     /// Compressed to 8 bytes for 4×4 pixels, each opaque or transparent black. Only a chain has it.
     Bc1     "bc1"     4 x U8,  [133, 134], [71, 72];
     /// As [`Self::Bc1`], but opaque where that is transparent. Only KTX2 holds it.
     Bc1Rgb  "bc1rgb"  4 x U8,  [131, 132], [];
-    /// Compressed to 16 bytes for 4×4 pixels: `Bc4` for alpha and `Bc1` for colour. Only a chain has it.
+    /// Compressed to 16 bytes for 4×4 pixels: `Bc4` for alpha and `Bc1` for colour. Only a chain
+    /// has it.
     Bc3     "bc3"     4 x U8,  [137, 138], [77, 78];
     /// Compressed to 8 bytes for 4×4 pixels. Only a chain has it.
     Bc4     "bc4"     1 x U8,  [139],    [80];
@@ -207,7 +210,8 @@ impl Format {
         *Self::ALL.iter().find(|format| format.storage() == wanted).expect("every pair is a format")
     }
 
-    /// The format that an API's `number` stands for, where `of` is [`Self::vulkan`] or [`Self::dxgi`].
+    /// The format that an API's `number` stands for, where `of` is [`Self::vulkan`] or
+    /// [`Self::dxgi`].
     pub(crate) fn numbered(
         number: u32,
         of: fn(Self, Color) -> Option<u32>,

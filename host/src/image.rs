@@ -114,15 +114,15 @@ impl ImageInfo {
         Ok(())
     }
 
-    /// Checks that rows `stride` bytes apart do not overlap, and returns the bytes that they span.
-    pub(crate) fn span(&self, stride: usize) -> Result<usize> {
+    /// Checks that rows `pitch` bytes apart do not overlap, and returns the bytes that they span.
+    pub(crate) fn span(&self, pitch: usize) -> Result<usize> {
         self.format.require_filterable()?;
         let row = self.row_bytes();
-        require!(stride >= row, "rows of {row} bytes cannot be {stride} bytes apart");
+        require!(pitch >= row, "rows of {row} bytes cannot be {pitch} bytes apart");
         let span =
-            stride.checked_mul(self.height as usize - 1).and_then(|gaps| gaps.checked_add(row));
+            pitch.checked_mul(self.height as usize - 1).and_then(|gaps| gaps.checked_add(row));
         span.ok_or_else(|| {
-            crate::Error::Invalid(format!("rows {stride} bytes apart do not fit in memory"))
+            crate::Error::Invalid(format!("rows {pitch} bytes apart do not fit in memory"))
         })
     }
 }
@@ -132,7 +132,7 @@ impl ImageInfo {
 pub struct Image<'a> {
     info: ImageInfo,
     pixels: Pixels<'a>,
-    stride: usize,
+    pitch: usize,
     pub(crate) made_on: Option<String>,
     /// The file whose format, colour and alpha the options have settled already.
     pub(crate) made_for: Option<FileFormat>,
@@ -148,13 +148,13 @@ enum Pixels<'a> {
 impl Image<'static> {
     /// Takes rows with no gaps between them.
     pub fn new(info: ImageInfo, pixels: Vec<u8>) -> Result<Self> {
-        let (stride, given) = (info.row_bytes(), pixels.len());
-        let needed = info.span(stride)?;
+        let (pitch, given) = (info.row_bytes(), pixels.len());
+        let needed = info.span(pitch)?;
         require!(given == needed, "the image takes {needed} bytes, and {given} were given");
         Ok(Self {
             info,
             pixels: Pixels::Owned(Arc::new(pixels)),
-            stride,
+            pitch,
             made_on: None,
             made_for: None,
         })
@@ -162,14 +162,15 @@ impl Image<'static> {
 }
 
 impl<'a> Image<'a> {
-    /// Borrows rows that start `stride` bytes apart. They need no alignment, and the last no padding.
-    pub fn borrowed(info: ImageInfo, pixels: &'a [u8], stride: usize) -> Result<Self> {
-        let (needed, given) = (info.span(stride)?, pixels.len());
+    /// Borrows rows that start `pitch` bytes apart. They need no alignment, and the last no
+    /// padding.
+    pub fn borrowed(info: ImageInfo, pixels: &'a [u8], pitch: usize) -> Result<Self> {
+        let (needed, given) = (info.span(pitch)?, pixels.len());
         require!(given >= needed, "the image takes {needed} bytes, and {given} were given");
         Ok(Self {
             info,
             pixels: Pixels::Borrowed(&pixels[..needed]),
-            stride,
+            pitch,
             made_on: None,
             made_for: None,
         })
@@ -182,7 +183,7 @@ impl<'a> Image<'a> {
 
     /// The pixels, with no gaps between rows.
     pub fn packed(&self) -> Cow<'_, [u8]> {
-        if self.stride == self.info.row_bytes() {
+        if self.pitch == self.info.row_bytes() {
             return Cow::Borrowed(self.bytes());
         }
         Cow::Owned((0..self.info.height).map(|y| self.row(y)).collect::<Vec<_>>().concat())
@@ -199,17 +200,17 @@ impl<'a> Image<'a> {
 
     /// The bytes, and how many there are from one row to the next.
     pub(crate) fn rows(&self) -> (&[u8], usize) {
-        (self.bytes(), self.stride)
+        (self.bytes(), self.pitch)
     }
 
     pub(crate) fn row(&self, y: u32) -> &[u8] {
-        &self.bytes()[y as usize * self.stride..][..self.info.row_bytes()]
+        &self.bytes()[y as usize * self.pitch..][..self.info.row_bytes()]
     }
 
     /// Layer `layer` of those of `height` rows each.
     pub(crate) fn layer(&self, layer: u32, height: u32) -> Image<'_> {
-        let rows = &self.bytes()[(layer * height) as usize * self.stride..];
-        Image::borrowed(ImageInfo { height, ..self.info }, rows, self.stride)
+        let rows = &self.bytes()[(layer * height) as usize * self.pitch..];
+        Image::borrowed(ImageInfo { height, ..self.info }, rows, self.pitch)
             .expect("it lies in the image")
     }
 

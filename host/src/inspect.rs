@@ -50,7 +50,8 @@ impl Chain {
         self.decoded()?.rows(0, pyramid.stacked(0).y, |y| order.source(y))
     }
 
-    /// All its pictures in one: the levels side by side, and the layers one under the other, on zeros.
+    /// All its pictures in one: the levels side by side, and the layers one under the other, on
+    /// zeros.
     pub fn contact_sheet(&self) -> Result<Image<'static>> {
         let (pyramid, width) = (self.info.pyramid, self.levels().map(|level| level.width).sum());
         let info = self.picture_info(0).resized(width, pyramid.stacked(0).y)?;

@@ -79,8 +79,8 @@ macro_rules! pixel_setters {
             self.color($crate::Color::Linear).alpha($crate::Alpha::Independent)
         }
 
-        /// Sets the result's format. Unless [`Self::output_color`] is set, colour keeps its curve in
-        /// the image's own format and in `Rgba8`, and becomes linear in any other.
+        /// Sets the result's format. Unless [`Self::output_color`] is set, colour keeps its curve
+        /// in the image's own format and in `Rgba8`, and becomes linear in any other.
         pub fn format(mut self, format: $crate::Format) -> Self {
             self.pixels.format = Some(format);
             self

@@ -15,8 +15,8 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
-/// Runs `$body` with `$storage` as the constant `$constant`, and the size of its texels as `$bytes`.
-/// A loop with a choice of format in it does not vectorise.
+/// Runs `$body` with `$storage` as the constant `$constant`, and the size of its texels as
+/// `$bytes`. A loop with a choice of format in it does not vectorise.
 macro_rules! with_constant_storage {
     ($storage:expr, $constant:ident, $bytes:ident => $body:expr) => {
         with_constant_storage!(@cases $storage, $constant $bytes $body;

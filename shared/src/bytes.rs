@@ -1,6 +1,7 @@
 //! Moving bytes about within words.
 
-/// Four of the eight bytes of `low` and `high`: nibble *n* of `PICK` numbers byte *n* of the result.
+/// Four of the eight bytes of `low` and `high`: nibble *n* of `PICK` numbers byte *n* of the
+/// result.
 ///
 /// It is one instruction on a GPU, which LLVM does not find from shifts and masks.
 #[inline(always)]

@@ -1,9 +1,9 @@
 //! Block compression: BC1, BC3, BC4, BC5 and BC7, after the Khronos Data Format Specification.
 //!
-//! Each of them stores 4×4 texels as steps along one or more [lines](mod@line) between two quantised
-//! ends, so one fit serves them all. The encoders are generic over [`Lanes`], of which each has a
-//! block of its own. Values are codes from 0 to 255, and a lane that is said to hold *bits* is
-//! only ever moved.
+//! Each of them stores 4×4 texels as steps along one or more [lines](mod@line) between two
+//! quantised ends, so one fit serves them all. The encoders are generic over [`Lanes`], of which
+//! each has a block of its own. Values are codes from 0 to 255, and a lane that is said to hold
+//! *bits* is only ever moved.
 
 pub mod bc1;
 pub mod bc4;
@@ -32,8 +32,8 @@ pub trait Block<L: Lanes, const N: usize>: Copy {
     /// A bit for each texel that lies within the picture. No other counts in a fit.
     fn within(self) -> L;
 
-    /// How many rows have any texel within the picture, or more. A count that the compiler cannot see
-    /// keeps it from unrolling a GPU's loops, which would take twice the registers.
+    /// How many rows have any texel within the picture, or more. A count that the compiler cannot
+    /// see keeps it from unrolling a GPU's loops, which would take twice the registers.
     fn rows(self) -> u32;
 
     /// Calls `visit` with the number of each texel of those rows.

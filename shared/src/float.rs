@@ -94,8 +94,8 @@ pub fn reciprocal<const STEPS: usize>(x: f32) -> f32 {
     estimate
 }
 
-/// `1 / √x` for a positive, normal `x`. Halving and negating the bits is right to 3.5%. Two Newton steps
-/// leave 5·10⁻⁶, and three leave only rounding.
+/// `1 / √x` for a positive, normal `x`. Halving and negating the bits is right to 3.5%. Two Newton
+/// steps leave 5·10⁻⁶, and three leave only rounding.
 #[inline(always)]
 pub fn inverse_root<const STEPS: usize>(x: f32) -> f32 {
     let mut estimate = f32::from_bits(0x5f37_5a86_u32.wrapping_sub(x.to_bits() >> 1));

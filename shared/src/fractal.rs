@@ -1,7 +1,8 @@
-//! Mandelbrot and Julia sets: the orbit of z → z² + c from a pixel, its colour, and the mean of many.
+//! Mandelbrot and Julia sets: the orbit of z → z² + c from a pixel, its colour, and the mean of
+//! many.
 //!
-//! The maths takes `N` samples at once, lane by lane. A GPU's thread has one. The CPU has a batch, and
-//! its compiler makes vectors of the lanes.
+//! The maths takes `N` samples at once, lane by lane. A GPU's thread has one. The CPU has a batch,
+//! and its compiler makes vectors of the lanes.
 
 mod orbit;
 mod real;
@@ -14,7 +15,8 @@ use orbit::{Orbits, Points};
 pub use real::Real;
 pub use shade::{GRADIENT, Ink, Shading};
 
-/// Pixels that iterate in step: a warp, or the CPU's batch. The squarer it is, the more alike they are.
+/// Pixels that iterate in step: a warp, or the CPU's batch. The squarer it is, the more alike they
+/// are.
 pub const PATCH: UVec2 = UVec2::new(8, 4);
 /// A block of the first pass.
 pub const TILE: UVec2 = UVec2::new(PATCH.x, 4 * PATCH.y);
@@ -43,7 +45,8 @@ pub struct Scene<T> {
     pub shading: Shading,
 }
 
-// SAFETY: All fields are plain numbers. The words come to a multiple of 8 bytes, so there is no gap.
+// SAFETY: All fields are plain numbers. The words come to a multiple of 8 bytes, so there is no
+// gap.
 unsafe impl<T: Real> Zeroable for Scene<T> {}
 // SAFETY: As above.
 unsafe impl<T: Real> Pod for Scene<T> {}

@@ -1,5 +1,6 @@
-//! The multi-scale anisotropic Kuwahara filter, after Kyprianidis (2011), with the polynomial sector
-//! weights of Kyprianidis, Semmo, Kang and Döllner (2010). `docs/kuwahara.md` has the symbols.
+//! The multi-scale anisotropic Kuwahara filter, after Kyprianidis (2011), with the polynomial
+//! sector weights of Kyprianidis, Semmo, Kang and Döllner (2010). `docs/kuwahara.md` has the
+//! symbols.
 //!
 //! Each level of a pyramid has three pictures of [`Texel`](crate::texel::Texel)s. From the coarsest
 //! level to the finest, each step fills or overwrites one:
@@ -11,8 +12,8 @@
 //! | A Gaussian, by the resampler | *paint* | *flow* |
 //! | [`Tensor::merge`], [`Ellipse`] and [`Sums`] | *colour*, *flow*, and the coarser *flow* | *paint* and *flow* |
 //!
-//! In the end a texel of *flow* is a [`Tensor`], and in its alpha the sum of the sectors' deviations.
-//! [`Ends`] bounds every colour, so no step meets an infinity or a NaN.
+//! In the end a texel of *flow* is a [`Tensor`], and in its alpha the sum of the sectors'
+//! deviations. [`Ends`] bounds every colour, so no step meets an infinity or a NaN.
 
 mod brush;
 mod ends;

@@ -3,6 +3,8 @@
 //! Both give the same bytes because everything here is made of correctly rounded operations in a
 //! fixed order: rustc never fuses or reorders them, and nothing calls an approximate instruction
 //! or the platform's maths library.
+//!
+//! This crate is a part of `oxel`, and its items may change in any release.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(core_intrinsics, f16, link_llvm_intrinsics))]

@@ -1,9 +1,9 @@
 //! A separable filter as tables, and the order of its sums.
 //!
 //! Along one axis, *positions* run on past the image's edges, and a table gives the texel that each
-//! wraps to. Outputs come in *groups* of four. A group has a window of positions, in whole *batches*
-//! of four, and at each of them a weight for each output, zero where the output does not reach. So
-//! one read of a texel feeds four sums.
+//! wraps to. Outputs come in *groups* of four. A group has a window of positions, in whole
+//! *batches* of four, and at each of them a weight for each output, zero where the output does not
+//! reach. So one read of a texel feeds four sums.
 //!
 //! Each sum starts at zero and takes its positions in order, one FMA each.
 
@@ -19,7 +19,8 @@ pub const GROUP: u32 = 4;
 /// The positions in a batch.
 pub const BATCH: u32 = 4;
 
-/// A filter with more taps is *long*: the roundings of one running sum would add up to a 16-bit code.
+/// A filter with more taps is *long*: the roundings of one running sum would add up to a 16-bit
+/// code.
 pub const SHORT_TAPS: usize = 97;
 /// A long filter [banks](bank) its sums each time that it has taken this many batches.
 pub const CHUNK: u32 = 8;
@@ -50,9 +51,9 @@ pub struct Window {
 
 /// `sum` with one more tap.
 ///
-/// Zero times infinity is NaN, which would spread past the filter's reach. But it shows in every sum
-/// of the group, so a back end looks at one, and if that is not finite does the group again, `CAREFUL`.
-/// Otherwise the two differ only in the sign of a zero, which [`Encoder`] drops.
+/// Zero times infinity is NaN, which would spread past the filter's reach. But it shows in every
+/// sum of the group, so a back end looks at one, and if that is not finite does the group again,
+/// `CAREFUL`. Otherwise the two differ only in the sign of a zero, which [`Encoder`] drops.
 #[inline(always)]
 pub fn add_tap<const CAREFUL: bool>(sum: f32, weight: f32, value: f32) -> f32 {
     if CAREFUL && weight == 0.0 { sum } else { weight.fma(value, sum) }

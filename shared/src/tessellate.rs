@@ -1,7 +1,7 @@
 //! Bézier curves as polylines.
 //!
-//! A curve is first given [`Knots`], in a fixed number of operations. They say how many vertices it has
-//! and where each one lies, so that any thread can then make any vertex.
+//! A curve is first given [`Knots`], in a fixed number of operations. They say how many vertices it
+//! has and where each one lies, so that any thread can then make any vertex.
 
 pub mod bound;
 mod curve;
@@ -13,8 +13,9 @@ use glam::Vec2;
 use crate::float::{Float, ROUND, clamp};
 use crate::lanes::Lanes;
 
-/// The most vertices that one curve has. Half of [`Curve::least_tolerance`] is left for the segments, and
-/// no second derivative is more than 34 times a curve's size, so Wang's bound is under this.
+/// The most vertices that one curve has. Half of [`Curve::least_tolerance`] is left for the
+/// segments, and no second derivative is more than 34 times a curve's size, so Wang's bound is
+/// under this.
 pub const MOST_VERTICES: u32 = 1900;
 
 /// How many vertices a curve gets.
@@ -71,8 +72,8 @@ fn segments_by_curvature(curve: &Curve) -> u16 {
     clamp(16.0 * curvature, 4.0, 32.0) as u16 - 1
 }
 
-/// How many of a curve's segments lie before the parameters ¼, ½, ¾ and 1, in quarters of a segment.
-/// Between two of those, the vertices are evenly spaced in the parameter.
+/// How many of a curve's segments lie before the parameters ¼, ½, ¾ and 1, in quarters of a
+/// segment. Between two of those, the vertices are evenly spaced in the parameter.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Knots([u16; 4]);

@@ -1,7 +1,7 @@
 //! The curves between stored colour values and light.
 //!
-//! sRGB and a gamma share one power, which is most of the code of a kernel that takes either. Forcing
-//! it inline on a GPU too would add half to the time to PTX.
+//! sRGB and a gamma share one power, which is most of the code of a kernel that takes either.
+//! Forcing it inline on a GPU too would add half to the time to PTX.
 
 use bytemuck::NoUninit;
 
@@ -19,8 +19,8 @@ impl Transfer {
     /// Light, through the curve of IEC 61966-2-1. Below zero its linear toe goes on.
     pub const SRGB: Self = Self(1);
 
-    /// Light is the value to the power `gamma`, which is positive. Negative values mirror the positive
-    /// ones, so that floats keep a filter's undershoot.
+    /// Light is the value to the power `gamma`, which is positive. Negative values mirror the
+    /// positive ones, so that floats keep a filter's undershoot.
     pub fn gamma(gamma: f32) -> Self {
         if gamma == 1.0 { Self::LINEAR } else { Self(gamma.to_bits()) }
     }

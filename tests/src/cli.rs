@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use oxel::{Alpha, Chain, Color, Device, Image, MipOptions};
+use oxel::{Alpha, Color, Device, Image, MipOptions};
 
 use crate::command::Folder;
 
@@ -53,10 +53,7 @@ fn each_flag_is_the_librarys_option() {
     ];
     for (flags, options) in flags {
         folder.succeed(&format!("mip in.png -o a.dds {flags}"));
-        assert_eq!(
-            Chain::read(&folder.read("a.dds")[..]).unwrap(),
-            Device::cpu().mip(&image, &options).unwrap()
-        );
+        assert_eq!(folder.chain("a.dds"), Device::cpu().mip(&image, &options).unwrap());
     }
 }
 

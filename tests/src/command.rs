@@ -42,7 +42,7 @@ impl Folder {
     }
 
     pub fn chain(&self, name: &str) -> Chain {
-        Chain::open(self.path(name), u64::MAX).unwrap()
+        Chain::open(self.path(name)).unwrap()
     }
 
     pub fn names(&self, folder: &str) -> Vec<String> {

@@ -14,13 +14,13 @@ fn chain(width: u32, height: u32, format: Format, options: MipOptions) -> Chain 
 
 fn ktx2(chain: &Chain) -> Vec<u8> {
     let mut file = Vec::new();
-    chain.write_ktx2(&mut file).unwrap();
+    chain.write_ktx2(&mut file, SaveOptions::new()).unwrap();
     file
 }
 
 fn dds(chain: &Chain) -> Vec<u8> {
     let mut file = Vec::new();
-    chain.write_dds(&mut file).unwrap();
+    chain.write_dds(&mut file, SaveOptions::new()).unwrap();
     file
 }
 
@@ -140,7 +140,10 @@ fn a_chain_that_a_container_cannot_hold_is_refused() {
     let rounded_up = chain(5, 3, Format::Rgba8, MipOptions::new().round(Round::Up));
     let deep_srgb = chain(4, 4, Format::Rgba16, MipOptions::new().color(Color::Srgb));
     for (chain, cause) in [(rounded_up, "rounded up"), (deep_srgb, "rgba16 is srgb")] {
-        for outcome in [chain.write_ktx2(Vec::new()), chain.write_dds(Vec::new())] {
+        for outcome in [
+            chain.write_ktx2(Vec::new(), SaveOptions::new()),
+            chain.write_dds(Vec::new(), SaveOptions::new()),
+        ] {
             assert!(outcome.unwrap_err().to_string().contains(cause));
         }
     }

@@ -99,7 +99,8 @@ fn one_visible_texel_colours_all_that_it_reaches(device: &Device) {
     }
 }
 
-/// Texel 30 of 511 is the far tap of 14, which is that of 6, of 2 and of 0: its share there is 2⁻⁴³.
+/// Texel 30 of 511 is the far tap of 14, which is that of 6, of 2 and of 0: its share there is
+/// 2⁻⁴³.
 fn the_faintest_share_of_a_visible_texel_still_hides_the_rest(device: &Device) {
     for format in [Format::Rgba8, Format::Rgba16] {
         assert_eq!(red_counts(device, format, 511, (30, 30), 1.0), [1, 4, 4, 4, 4, 1, 1, 1, 1]);

@@ -38,9 +38,9 @@ pub struct Headless {
 impl Headless {
     /// On the first card. The error is what is missing.
     pub fn open() -> Result<Self, &'static str> {
-        // SAFETY: The library is made to be loaded, and stays so, as graphics drivers do not survive
-        // being unloaded. Each call has the types that EGL's specification gives it, and each pointer
-        // leads to one value.
+        // SAFETY: The library is made to be loaded, and stays so, as graphics drivers do not
+        // survive being unloaded. Each call has the types that EGL's specification gives it, and
+        // each pointer leads to one value.
         unsafe {
             let egl = Box::leak(Box::new(Library::new("libEGL.so.1").map_err(|_| "EGL")?));
             let find = *egl.get::<Find>("eglGetProcAddress").map_err(|_| "EGL")?;

@@ -107,8 +107,8 @@ pub fn patchy(width: u32, height: u32, format: Format, seed: u64) -> Image<'stat
     })
 }
 
-/// RGBA8 whose blocks of 4×4 differ in kind: one to three regions, each flat or a ramp, with more or less
-/// grain, and alpha that is opaque, clear, cut out or a channel like the others.
+/// RGBA8 whose blocks of 4×4 differ in kind: one to three regions, each flat or a ramp, with more
+/// or less grain, and alpha that is opaque, clear, cut out or a channel like the others.
 pub fn assorted(width: u32, height: u32, seed: u64) -> Image<'static> {
     image(width, height, Format::Rgba8, |x, y, channel| {
         let draw = |what: u64, channel| hash(seed << 8 | what, x / 4, y / 4, channel);

@@ -42,7 +42,8 @@ impl Case {
     }
 }
 
-/// Sides that are odd, even for some levels, or tiny, and formats with a kernel of their own or not.
+/// Sides that are odd, even for some levels, or tiny, and formats with a kernel of their own or
+/// not.
 fn for_cases(cases: u32, test: impl Fn(Case)) {
     let side = || prop_oneof![1..6_u32, 1..300_u32];
     let size = prop_oneof![
@@ -150,7 +151,8 @@ fn any_bits_give_the_same_bytes(device: &Device) {
     }
 }
 
-/// Sizes with a stage between the first and the last, whose patches are whole or overlap either way.
+/// Sizes with a stage between the first and the last, whose patches are whole or overlap either
+/// way.
 fn every_schedule_gives_the_same_bytes(device: &Device) {
     for (width, height) in
         [(1280, 1040), (1000, 600), (511, 767), (513, 385), (70_001, 1), (1, 70_001), (3, 9000)]

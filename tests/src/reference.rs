@@ -139,7 +139,8 @@ fn overlaps(from: usize, to: usize, index: usize) -> impl Iterator<Item = (usize
         .map(move |old| (old, (end.min((old + 1) * to) - start.max(old * to)) as f64 / from as f64))
 }
 
-/// A quarter of the length of the Sobel gradient of each pixel's brightness, with the edge repeated.
+/// A quarter of the length of the Sobel gradient of each pixel's brightness, with the edge
+/// repeated.
 pub fn sobel(pixels: &[[u8; 4]], width: usize) -> Vec<u8> {
     let (width, height) = (width as isize, (pixels.len() / width) as isize);
     let brightness = |x: isize, y: isize| {

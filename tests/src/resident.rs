@@ -155,8 +155,8 @@ fn plans_on_two_streams_keep_apart(gpu: &Gpu) {
     });
 }
 
-/// Capture fails if a run allocates, copies from the host or waits. It also fails if another test waits
-/// for the card by dropping its memory, so this one starts a process of its own.
+/// Capture fails if a run allocates, copies from the host or waits. It also fails if another test
+/// waits for the card by dropping its memory, so this one starts a process of its own.
 #[test]
 #[ignore = "needs a GPU"]
 fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {

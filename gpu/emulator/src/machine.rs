@@ -92,8 +92,8 @@ impl Gpu {
     /// The thread's own state waits on its stack while others run.
     fn wait(&self, wait: Wait) -> u32 {
         let (switch, recent, site) = (self.switch.get(), self.recent.get(), machine::site());
-        // SAFETY: Only kernel code calls this, from within `run_thread`, which keeps the switch alive.
-        // Each thread sets its own again whenever it takes over.
+        // SAFETY: Only kernel code calls this, from within `run_thread`, which keeps the switch
+        // alive. Each thread sets its own again whenever it takes over.
         let outcome = unsafe { &*switch }.suspend(wait);
         self.switch.set(switch);
         self.recent.set(recent);

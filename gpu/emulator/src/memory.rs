@@ -29,7 +29,8 @@ impl Memory {
         Self { name: "shared", offset_bits: 24, allocations: Vec::new() }
     }
 
-    /// An allocation starts in the middle of its addresses, so that an access before it is told as one.
+    /// An allocation starts in the middle of its addresses, so that an access before it is told as
+    /// one.
     pub fn alloc(&mut self, bytes: usize) -> Result<u64, String> {
         let middle = 1 << (self.offset_bits - 1);
         let allocation = filled(POISON, bytes).zip(filled(false, bytes)).filter(|_| bytes < middle);

@@ -68,7 +68,8 @@ fn lanes(warp: &[Thread], is: impl Fn(State) -> bool) -> u32 {
     warp.iter().rev().fold(0, |lanes, thread| lanes << 1 | u32::from(is(thread.state)))
 }
 
-/// Completes each exchange that all its living lanes have reached, and returns whether there was one.
+/// Completes each exchange that all its living lanes have reached, and returns whether there was
+/// one.
 fn finish_exchanges(warp: &mut [Thread]) -> Result<bool, String> {
     let living = lanes(warp, |state| state != State::Done);
     let mut waiting =

@@ -175,7 +175,8 @@ fn handle(function: &ItemFn, options: &Options, types: &[&Type]) -> TokenStream 
                 }
             }
 
-            // SAFETY: The name, the block size and the arguments come from the kernel's own signature.
+            // SAFETY: The name, the block size and the arguments come from the kernel's own
+            // signature.
             unsafe impl #launch::Kernel for #name {
                 const NAME: &'static str = stringify!(#name);
                 const THREADS: Option<::oxel_std::glam::UVec3> = #threads;

@@ -61,7 +61,8 @@ pub fn pieces(size: UVec2) -> u32 {
 }
 
 impl Job {
-    /// The plane of a piece, where those of `plane`'s level come first, and this thread's corner in it.
+    /// The plane of a piece, where those of `plane`'s level come first, and this thread's corner in
+    /// it.
     #[device]
     fn locate(mut plane: Plane, mut piece: u32) -> (Plane, UVec2) {
         let layers = plane.chain.pyramid.layers;
@@ -162,7 +163,8 @@ fn for_texels(plane: Plane, corner: UVec2, mut visit: impl FnMut(u64)) {
     }
 }
 
-/// Bleeds and counts 8-bit texels, with a block for each piece. See the [module](self) for its contract.
+/// Bleeds and counts 8-bit texels, with a block for each piece. See the [module](self) for its
+/// contract.
 #[kernel(threads = THREADS, min_blocks = 3)]
 pub unsafe fn bleed_rgba8(job: Job) {
     let (plane, corner) = Job::locate(Plane::top(job.of_bytes(), 0), block_idx_x());
@@ -206,7 +208,8 @@ pub unsafe fn bleed_any(job: Job) {
     });
 }
 
-/// Chooses a cut, with a block for each plane below level 0. See the [module](self) for its contract.
+/// Chooses a cut, with a block for each plane below level 0. See the [module](self) for its
+/// contract.
 #[kernel(threads = THREADS)]
 pub unsafe fn choose_cuts(job: Job) {
     let pyramid = job.chain.pyramid;
@@ -224,7 +227,8 @@ pub unsafe fn choose_cuts(job: Job) {
     }
 }
 
-/// Scales alpha, with a block for each piece below level 0. See the [module](self) for its contract.
+/// Scales alpha, with a block for each piece below level 0. See the [module](self) for its
+/// contract.
 #[kernel(threads = THREADS)]
 pub unsafe fn scale_alpha(job: Job) {
     let (plane, corner) = Job::locate(Plane::top(job.chain, 0).below(), block_idx_x());

@@ -1,7 +1,8 @@
 //! A block paints a tile, a thread a pixel at a time.
 //!
-//! A warp's lanes go down their ellipses' rows together, and each starts a row where its own does. So
-//! they wait for each other as far as their ellipses differ, which in a squarish patch is little.
+//! A warp's lanes go down their ellipses' rows together, and each starts a row where its own does.
+//! So they wait for each other as far as their ellipses differ, which in a squarish patch is
+//! little.
 
 use core::array::from_fn;
 
@@ -78,8 +79,8 @@ pub unsafe fn far<const AXES: usize>(job: &Job, brush: &Brush, slice: Slice) {
     paint_tile::<AXES, 4, _>(job, brush, slice, corner, walk);
 }
 
-/// `walk` takes a pixel and a step from it. Each call of its result gives the colours at that step and
-/// at the opposite one, and moves the step to the right.
+/// `walk` takes a pixel and a step from it. Each call of its result gives the colours at that step
+/// and at the opposite one, and moves the step to the right.
 #[device]
 unsafe fn paint_tile<const AXES: usize, const CHANNELS: usize, W: FnMut() -> [Texel; 2]>(
     job: &Job,

@@ -1,8 +1,8 @@
 //! The last stages, which have little work and must end soon.
 //!
-//! A block takes a patch of the carry down several levels through shared memory. Each thread has one
-//! texel of one level, so a level costs only its sum and a block barrier, and all levels are encoded
-//! at once at the end.
+//! A block takes a patch of the carry down several levels through shared memory. Each thread has
+//! one texel of one level, so a level costs only its sum and a block barrier, and all levels are
+//! encoded at once at the end.
 
 use glam::UVec2;
 use oxel_shared::codec::Codec;

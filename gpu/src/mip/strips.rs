@@ -29,7 +29,8 @@ pub(super) struct Sweep<'a, C> {
     pub levels: u32,
     /// The layer of the strip at hand.
     pub layer: u32,
-    /// Whether texels are so wide that only one row of them has registers to wait in while it encodes.
+    /// Whether texels are so wide that only one row of them has registers to wait in while it
+    /// encodes.
     pub is_crowded: bool,
 }
 

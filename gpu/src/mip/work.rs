@@ -12,8 +12,8 @@ use super::Buffers;
 use super::strips::Sweep;
 use crate::surface::Surface;
 
-/// A launch, as each thread sees it. Its methods rely on the contract of [`super`], and every thread of
-/// the grid calls them.
+/// A launch, as each thread sees it. Its methods rely on the contract of [`super`], and every
+/// thread of the grid calls them.
 #[derive(Clone, Copy)]
 pub struct Work<'a, C> {
     pub grid: Grid,

@@ -1,7 +1,7 @@
 //! A filter's tables in device memory, and the copy of a part that a block keeps.
 //!
-//! A read that hits the L1 cache still queues behind the misses ahead of it, and the texels all miss.
-//! So a block that has both passes to feed reads its tables from shared memory.
+//! A read that hits the L1 cache still queues behind the misses ahead of it, and the texels all
+//! miss. So a block that has both passes to feed reads its tables from shared memory.
 
 use bytemuck::{NoUninit, Pod};
 use oxel_shared::resample::{BATCH, GROUP, TILE_THREADS, Weights, Window};

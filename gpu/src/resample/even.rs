@@ -1,9 +1,9 @@
-//! Both passes of a short filter whose outputs all have the same weights: a blur, a convolution, or an
-//! exact halving.
+//! Both passes of a short filter whose outputs all have the same weights: a blur, a convolution, or
+//! an exact halving.
 //!
 //! With the number of taps a constant, the weights are operands that cost no read, and a tap is one
-//! FMA a channel. Going down, each row adds to every open sum while moving it one place up, so nothing
-//! is copied and no row is read twice.
+//! FMA a channel. Going down, each row adds to every open sum while moving it one place up, so
+//! nothing is copied and no row is read twice.
 
 use bytemuck::{NoUninit, Zeroable};
 use oxel_shared::resample::{EVEN_TAPS, GROUP, TILE_THREADS, add_tap};
@@ -45,8 +45,8 @@ macro_rules! for_each {
     };
 }
 
-/// A filter of `TAPS` taps, whose outputs are `STEP` positions apart. `OPEN` sums share a position, and
-/// a round makes `GROUPS` groups, going down or across.
+/// A filter of `TAPS` taps, whose outputs are `STEP` positions apart. `OPEN` sums share a position,
+/// and a round makes `GROUPS` groups, going down or across.
 pub struct Filter<const TAPS: usize, const STEP: usize, const OPEN: usize, const GROUPS: usize>;
 
 impl<const TAPS: usize, const STEP: usize, const OPEN: usize, const GROUPS: usize>

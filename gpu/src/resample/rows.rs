@@ -18,7 +18,8 @@ const PITCH: u32 = TILE_THREADS + 1;
 pub const TILE_BYTES: u32 = TILE_ROWS * PITCH * size_of::<Texel>() as u32;
 
 /// Rows across which a thread makes `GROUPS` groups, 1 or 2. With 1 the outputs fill only half a
-/// row, and the lower four rows have theirs in the right half, so that every thread has some to encode.
+/// row, and the lower four rows have theirs in the right half, so that every thread has some to
+/// encode.
 #[derive(Clone, Copy)]
 pub struct Rows<const GROUPS: usize>(pub Shared<Texel>);
 
@@ -58,7 +59,8 @@ impl<const GROUPS: usize> Rows<GROUPS> {
         row.offset(group * GROUP + shift).cast().store(outputs);
     }
 
-    /// Writes the columns `left..right` of the group `top`, and of the next if that is before `end`.
+    /// Writes the columns `left..right` of the group `top`, and of the next if that is before
+    /// `end`.
     #[device]
     pub unsafe fn write_out(
         self,

@@ -1,7 +1,8 @@
 //! A warp's run of the vertices.
 //!
-//! It goes in batches. Each lane sets one curve out in shared memory, and marks its last vertex in a
-//! bitmap. Then each lane makes every 32nd vertex, whose curve it finds by counting the marks before it.
+//! It goes in batches. Each lane sets one curve out in shared memory, and marks its last vertex in
+//! a bitmap. Then each lane makes every 32nd vertex, whose curve it finds by counting the marks
+//! before it.
 
 use bytemuck::{Pod, Zeroable, must_cast};
 use oxel_shared::tessellate::{Form, vertex};
@@ -66,7 +67,8 @@ pub unsafe fn emit(job: &Job, total: u32) {
         let own = (job.count - 1).min(index);
         let form = Form::of(&job.curves.offset(own).load_read_only());
         let segments = job.knots.offset(own).load().segments();
-        // 32 curves have over 32 vertices, so a batch can end where the next one's stores are aligned.
+        // 32 curves have over 32 vertices, so a batch can end where the next one's stores are
+        // aligned.
         let staged_end = broadcast(next, WARP_SIZE - 1);
         let stop = if staged_end < end { staged_end / WARP_SIZE * WARP_SIZE } else { end };
         let stop = stop.min(at + BATCH);

@@ -182,7 +182,8 @@ pub unsafe fn compare_exchange<T: Number>(
     if old.widen() == current.widen() { Ok(old) } else { Err(old) }
 }
 
-/// Adds `value`. Integers wrap. An `f32` in global memory takes subnormals as zero, as the hardware does.
+/// Adds `value`. Integers wrap. An `f32` in global memory takes subnormals as zero, as the hardware
+/// does.
 ///
 /// Threads arrive in any order, so a sum of floats can differ from run to run.
 ///

@@ -35,8 +35,8 @@ pub unsafe fn inclusive_scan<T: Pod>(value: T, op: impl Fn(T, T) -> T) -> T {
     }
 }
 
-/// Combines `start` and the `value` of each thread before this one, earlier ones on the left of `op`.
-/// It also returns what would follow the last thread: the total.
+/// Combines `start` and the `value` of each thread before this one, earlier ones on the left of
+/// `op`. It also returns what would follow the last thread: the total.
 ///
 /// # Safety
 /// Every thread of the block must reach this same call.

@@ -1,6 +1,7 @@
 //! The float functions that `core` lacks.
 
-/// The methods that `std` gives `f32` and `f64`, for kernels, with the same bits on every processor.
+/// The methods that `std` gives `f32` and `f64`, for kernels, with the same bits on every
+/// processor.
 ///
 /// Those from `sqrt` to `fract` are exact, and an instruction or a few. The rest are on the `libm`
 /// crate, in software, and cost tens to hundreds. The bits of a NaN are not fixed.

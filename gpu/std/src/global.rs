@@ -8,8 +8,8 @@ use crate::access::{self, Caching, Space};
 
 /// The address of a `T`, or of the first of many, in global memory.
 ///
-/// A `T` moves in the widest pieces that divide its size, of up to 16 bytes, and the address must be
-/// a multiple of a piece, whatever `T`'s own alignment. Every element of a buffer is. So a
+/// A `T` moves in the widest pieces that divide its size, of up to 16 bytes, and the address must
+/// be a multiple of a piece, whatever `T`'s own alignment. Every element of a buffer is. So a
 /// `[f32; 4]` is one vector instruction, and a `[f32; 3]` is three plain ones.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]

@@ -42,8 +42,8 @@ pub const fn site(module: &str, mut number: u64) -> u64 {
     number
 }
 
-/// The start of the unwritten memory that the launch sizes, aligned to 16 bytes. Every call gives the
-/// same address.
+/// The start of the unwritten memory that the launch sizes, aligned to 16 bytes. Every call gives
+/// the same address.
 #[inline(always)]
 pub fn dynamic_shared_mem<T: Pod>() -> Shared<T> {
     Shared::at(arch::dynamic_shared())

@@ -5,9 +5,9 @@
 //! must call the same function with the same mask, unless it has ended or its block is too small to
 //! have it.
 //!
-//! A shuffle splits the warp into groups of `width` lanes, a power of two up to 32, and moves a value
-//! of any size. The lane that it reads must be one that makes the call. Where there is no such lane
-//! in the group, it returns the caller's own value and `false`.
+//! A shuffle splits the warp into groups of `width` lanes, a power of two up to 32, and moves a
+//! value of any size. The lane that it reads must be one that makes the call. Where there is no
+//! such lane in the group, it returns the caller's own value and `false`.
 
 use bytemuck::Pod;
 
@@ -114,7 +114,8 @@ pub unsafe fn warp_shuffle_idx<T: Pod>(mask: u32, value: T, lane: u32, width: u3
     unsafe { shuffle(Shuffle::Idx, mask, value, lane, width) }
 }
 
-/// The `value` of lane `lane_id() ^ flip`, which may lie in an earlier group but not in a later one.
+/// The `value` of lane `lane_id() ^ flip`, which may lie in an earlier group but not in a later
+/// one.
 ///
 /// # Safety
 /// [The contract of a mask](self#the-contract-of-a-mask).

@@ -8,8 +8,8 @@ use oxel_std::launch::{Block, Error, Result};
 
 use crate::driver::Check;
 
-/// A thread's stack where calls go through pointers, whose depth the driver cannot work out. Its own
-/// 1 KiB is too little for `println!`, which takes over 3 KiB for a float.
+/// A thread's stack where calls go through pointers, whose depth the driver cannot work out. Its
+/// own 1 KiB is too little for `println!`, which takes over 3 KiB for a float.
 const STACK_BYTES: usize = 8 << 10;
 
 /// Its context must be current whenever it is used or dropped.

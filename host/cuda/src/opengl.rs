@@ -24,8 +24,8 @@ impl GlResource {
     /// Registers the buffer object with the name `buffer`, for work on `stream`.
     ///
     /// # Safety
-    /// The buffer's context must be current on this thread whenever the result is used or dropped, and
-    /// until then the buffer must keep its storage.
+    /// The buffer's context must be current on this thread whenever the result is used or dropped,
+    /// and until then the buffer must keep its storage.
     pub unsafe fn register(stream: &CudaStream, buffer: u32) -> Result<Self> {
         // It is in `cudaGL.h`, of which cust has nothing.
         type Register = unsafe extern "C" fn(*mut CUgraphicsResource, c_uint, c_uint) -> i32;
@@ -39,12 +39,13 @@ impl GlResource {
         Ok(Self { stream: stream.clone(), raw })
     }
 
-    /// Takes the buffer from OpenGL, after OpenGL's work so far, and gives its address and its bytes.
-    /// The address holds until [`Self::unmap`].
+    /// Takes the buffer from OpenGL, after OpenGL's work so far, and gives its address and its
+    /// bytes. The address holds until [`Self::unmap`].
     pub fn map(&mut self) -> Result<(u64, usize)> {
         let (_entered, action) = (self.stream.enter()?, "map the OpenGL buffer");
         let (mut address, mut bytes) = (0, 0);
-        // SAFETY: The resource is registered and the stream alive, and the last call writes two numbers.
+        // SAFETY: The resource is registered and the stream alive, and the last call writes two
+        // numbers.
         unsafe {
             sys::cuGraphicsMapResources(1, &mut self.raw, self.stream.as_raw().cast())
                 .check(action)?;

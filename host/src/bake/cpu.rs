@@ -75,8 +75,8 @@ fn finish(levels: &Chain, bake: &Bake) -> Result<Chain> {
     })
 }
 
-/// Writes the rows of `target`, which are `pitch` bytes each, from those that `row` gives. One that is longer
-/// than its source repeats its last texel.
+/// Writes the rows of `target`, which are `pitch` bytes each, from those that `row` gives. One that
+/// is longer than its source repeats its last texel.
 pub fn arrange<'a>(
     arrangement: &Arrangement,
     row: impl Fn(u32) -> &'a [u8] + Sync,

@@ -25,11 +25,11 @@ pub const PTX: &str = include_str!("../../ptx/bake.ptx");
 /// Makes mip chains of one size and format, on the stream it was planned for.
 ///
 /// The levels of all layers are one launch with the box filter, `Min` or `Max`, and with another
-/// filter one for each level of each layer. Options such as a swizzle, coverage or compression add launches of
-/// their own.
+/// filter one for each level of each layer. Options such as a swizzle, coverage or compression add
+/// launches of their own.
 ///
-/// It owns its scratch memory and its grid barrier, so a run allocates nothing, copies nothing to or
-/// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// It owns its scratch memory and its grid barrier, so a run allocates nothing, copies nothing to
+/// or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct MipPlan {
     gpu: Gpu,
     bake: Arc<Bake>,

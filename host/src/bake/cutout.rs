@@ -129,7 +129,8 @@ impl OnGpu {
         })
     }
 
-    /// Whether it can copy level 0 from `image` as it goes, which saves reading that level once more.
+    /// Whether it can copy level 0 from `image` as it goes, which saves reading that level once
+    /// more.
     pub fn can_copy(&self, image: &GpuImage) -> bool {
         let is_packed = image.pitch() == image.info().row_bytes()
             && image.address().is_multiple_of(LEVEL_ALIGNMENT);
@@ -137,8 +138,8 @@ impl OnGpu {
     }
 
     /// # Safety
-    /// `texels` is a written chain of the cut-out's layout, but that its level 0 may be at `top`, if it
-    /// [can copy](Self::can_copy) that. No other thread is queuing this.
+    /// `texels` is a written chain of the cut-out's layout, but that its level 0 may be at `top`,
+    /// if it [can copy](Self::can_copy) that. No other thread is queuing this.
     pub unsafe fn run(&self, texels: Global<u8>, top: Global<u8>) -> Result<()> {
         let Cutout { chain, coverage } = self.cutout;
         let job = Job {
@@ -154,7 +155,8 @@ impl OnGpu {
         let blocks = |first| {
             (first..levels).map(|level| pieces(chain.pyramid.size(level)) * layers).sum::<u32>()
         };
-        // SAFETY: The caller vouches for the chain, and the counts were zero when the last run ended.
+        // SAFETY: The caller vouches for the chain, and the counts were zero when the last run
+        // ended.
         unsafe {
             match chain.sample {
                 Sample::U8 => self.bleed_rgba8.launch(blocks(0), (job,)),

@@ -1,4 +1,5 @@
-//! All that [`MipOptions`] come to for an image: the steps before its levels are made, and those after.
+//! All that [`MipOptions`] come to for an image: the steps before its levels are made, and those
+//! after.
 //!
 //! | Step | For |
 //! |---|---|
@@ -151,8 +152,9 @@ impl Bake {
 }
 
 impl Prepare {
-    /// The way from `source` to `target`, for a chain in `format`, unless the levels can do without. The
-    /// swizzle leaves it in `swizzled`, but normals go straight to the format that they are filtered in.
+    /// The way from `source` to `target`, for a chain in `format`, unless the levels can do
+    /// without. The swizzle leaves it in `swizzled`, but normals go straight to the format that
+    /// they are filtered in.
     fn new(
         source: ImageInfo,
         swizzled: Format,

@@ -33,7 +33,8 @@ impl Compressor {
     }
 
     /// # Safety
-    /// `chain` has the settings' format, and `texels` is the same but not compressed. They do not overlap.
+    /// `chain` has the settings' format, and `texels` is the same but not compressed. They do not
+    /// overlap.
     pub unsafe fn run(&self, texels: &GpuChain, chain: &GpuChain) -> Result<()> {
         let resident = match &self.kernel {
             Kernel::Simple(kernel) => kernel.resident_blocks(),

@@ -49,7 +49,8 @@ fn check_number(number: f64) -> Result<()> {
     }
 }
 
-/// Segments count from 1. An arc of an absurd size is refused before it is cut into cubics without end.
+/// Segments count from 1. An arc of an absurd size is refused before it is cut into cubics without
+/// end.
 fn check_path(data: &str) -> Result<()> {
     use svgtypes::PathSegment::*;
     for (number, segment) in (1..).zip(PathParser::from(data)) {

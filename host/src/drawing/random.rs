@@ -14,7 +14,8 @@ pub fn fill(curves: &mut [Curve], side: f64) {
     }
 }
 
-/// The numbers of an unseeded `rand()` in the GNU C library: each is the sum of those 3 and 31 before it.
+/// The numbers of an unseeded `rand()` in the GNU C library: each is the sum of those 3 and 31
+/// before it.
 struct Rand {
     recent: [u32; 31],
     index: usize,

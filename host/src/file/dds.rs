@@ -1,4 +1,5 @@
-//! DDS, with the DX10 header or the legacy one. Its data goes layer by layer, each with all its levels.
+//! DDS, with the DX10 header or the legacy one. Its data goes layer by layer, each with all its
+//! levels.
 
 use std::io::{self, Write};
 

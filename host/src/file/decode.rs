@@ -23,6 +23,17 @@ impl Image<'static> {
     /// and turns it upright.
     ///
     /// Its contents tell its format. Only TGA, which has no signature, needs its extension.
+    ///
+    /// ```
+    /// use oxel::{Format, Image, ImageInfo};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("red.png");
+    /// let red = Image::new(ImageInfo::new(1, 1, Format::Rgba8)?, vec![255, 0, 0, 128])?;
+    /// red.save(&path)?;
+    /// assert_eq!(Image::open(&path)?, red);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
     }
@@ -46,7 +57,7 @@ fn decode(mut reader: impl BufRead + Seek, maybe_tga: bool, limit: u64) -> Resul
         return Err(Error::Decode("the file is empty".into()));
     }
     if is_container(reader.fill_buf()?) {
-        let chain = Chain::read_within(reader, limit)?;
+        let chain = Chain::read(reader, limit)?;
         let layers = chain.info.layers;
         require!(layers.count() == 1, "it is {layers}, and not one picture");
         return chain.stacked();

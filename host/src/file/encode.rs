@@ -20,8 +20,8 @@ impl Image<'_> {
     /// Saves it as the [`FileFormat`] that `path` asks for.
     ///
     /// Pixels that the format cannot hold are converted, on the CPU, as
-    /// [`ResampleOptions::for_file`] would have. A file appears only when it is complete, so a failure
-    /// leaves any old one whole.
+    /// [`ResampleOptions::for_file`] would have. A file appears only when it is complete, so a
+    /// failure leaves any old one whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let file = FileFormat::of(path)?;
@@ -55,7 +55,8 @@ pub fn write(
     let storage = info.format.storage();
     let file = info.file.unwrap_or(Channels { grey: false, opaque: false });
     let opaque = !info.has_alpha() || matches!(format, Jpeg | Hdr);
-    // No format has grey floats, TIFF's encoder takes no grey with alpha, and BMP's drops the alpha.
+    // No format has grey floats, TIFF's encoder takes no grey with alpha, and BMP's drops the
+    // alpha.
     let holds_grey = !storage.sample.is_float() && (opaque || !matches!(format, Tiff | Bmp));
     let grey = holds_grey && (file.grey || storage.channels == 1);
     let (picks, [bytes, shorts, floats]): (&[usize], _) = match (grey, opaque) {
@@ -66,7 +67,8 @@ pub fn write(
         (false, false) => (&[0, 1, 2, 3], [Rgba8, Rgba16, Rgba32F]),
     };
     let widen = |half| f32::from_f16_bits(u16::from_le_bytes(half)).to_le_bytes();
-    // `image` lets Radiance's exponent wrap round, so that the darkest pixels would be the brightest.
+    // `image` lets Radiance's exponent wrap round, so that the darkest pixels would be the
+    // brightest.
     let fit = |sample| match f32::from_le_bytes(sample) {
         _ if format != Hdr => sample,
         value @ 1e-32.. => value.min(1e38).to_le_bytes(),

@@ -64,7 +64,8 @@ impl FileFormat {
         !matches!(self, Self::Jpeg | Self::Hdr)
     }
 
-    /// The nearest type of channel that it holds. A texture holds them all, and has a rule of its own.
+    /// The nearest type of channel that it holds. A texture holds them all, and has a rule of its
+    /// own.
     fn depth_for(self, sample: Sample) -> Option<Sample> {
         use Sample::*;
         match (self, sample) {

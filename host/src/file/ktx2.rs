@@ -75,8 +75,8 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     });
     let stored = stored.collect::<std::io::Result<Vec<_>>>()?;
 
-    // The smallest level comes first. Each that is not supercompressed starts at a multiple of both 4 and a
-    // texel's size, or a block's.
+    // The smallest level comes first. Each that is not supercompressed starts at a multiple of both
+    // 4 and a texel's size, or a block's.
     let alignment = if zstd.is_some() { 1 } else { info.format.unit_bytes().max(4) };
     let mut end = keys_at + keys.len();
     let mut placed = Vec::new();

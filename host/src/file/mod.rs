@@ -30,7 +30,8 @@ pub enum Container {
     Ktx2,
     /// A DDS file.
     Dds,
-    /// A folder of `level_N.png`, or `level_N.exr` for floats. Several layers are `layer_L_level_N`.
+    /// A folder of `level_N.png`, or `level_N.exr` for floats. Several layers are
+    /// `layer_L_level_N`.
     Folder,
 }
 
@@ -57,8 +58,8 @@ pub enum DdsHeader {
     /// Direct3D 10's.
     #[default]
     Dx10,
-    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8`, `Rgb9E5` or `Bc7`, and does
-    /// not say that colour is sRGB or premultiplied.
+    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8`, `Rgb9E5` or `Bc7`,
+    /// and does not say that colour is sRGB or premultiplied.
     Legacy,
 }
 
@@ -91,6 +92,17 @@ impl Chain {
     /// Saves it as the [`Container`] that `path` asks for.
     ///
     /// A file appears only when it is complete, so a failure leaves any old one whole.
+    ///
+    /// ```
+    /// use oxel::{Chain, Device, Format, Image, ImageInfo, MipOptions};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("grey.dds");
+    /// let grey = Image::new(ImageInfo::new(4, 4, Format::R8)?, vec![128; 16])?;
+    /// Device::cpu().mip(&grey, &MipOptions::new())?.save(&path)?;
+    /// assert_eq!(Chain::open(&path)?.levels().len(), 3);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.save_with(path, SaveOptions::new())
     }
@@ -99,37 +111,35 @@ impl Chain {
     pub fn save_with(&self, path: impl AsRef<Path>, options: SaveOptions) -> Result<()> {
         let path = path.as_ref();
         match Container::of(path)? {
-            Container::Ktx2 => {
-                Written::new(path, |file| ktx2::write(self, options.zstd, file))?.commit()
-            }
-            Container::Dds => {
-                Written::new(path, |file| dds::write(self, options.dds_header, file))?.commit()
-            }
+            Container::Ktx2 => Written::new(path, |file| self.write_ktx2(file, options))?.commit(),
+            Container::Dds => Written::new(path, |file| self.write_dds(file, options))?.commit(),
             Container::Folder => folder::save(self, path),
         }
     }
 
     /// Writes it as KTX2.
-    pub fn write_ktx2(&self, mut writer: impl Write) -> Result<()> {
-        ktx2::write(self, None, &mut writer)
+    pub fn write_ktx2(&self, mut writer: impl Write, options: SaveOptions) -> Result<()> {
+        ktx2::write(self, options.zstd, &mut writer)
     }
 
     /// Writes it as DDS.
-    pub fn write_dds(&self, mut writer: impl Write) -> Result<()> {
-        dds::write(self, DdsHeader::Dx10, &mut writer)
+    pub fn write_dds(&self, mut writer: impl Write, options: SaveOptions) -> Result<()> {
+        dds::write(self, options.dds_header, &mut writer)
     }
 
-    /// Reads a KTX2 or DDS file, or any that [`Image::open`] does as a chain of one level. It
-    /// refuses a level 0 of more than `max_pixels`, in all its layers, before it allocates for
-    /// them.
-    pub fn open(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
+    /// Reads a KTX2 or DDS file, or any that [`Image::open`] does as a chain of one level.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
+    }
+
+    /// As [`Self::open`], refusing a level 0 of more than `max_pixels`, in all its layers, before
+    /// it allocates for them.
+    pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
         let path = path.as_ref();
         let read = || {
             let (mut file, mut start) = (File::open(path)?, Vec::new());
             (&mut file).take(::ktx2::MAGIC.len() as u64).read_to_end(&mut start)?;
-            is_container(&start)
-                .then(|| Self::read_within(start.chain(file), max_pixels))
-                .transpose()
+            is_container(&start).then(|| Self::read(start.chain(file), max_pixels)).transpose()
         };
         match read().map_err(|error| error.in_file(path))? {
             Some(chain) => Ok(chain),
@@ -137,14 +147,20 @@ impl Chain {
         }
     }
 
-    /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to [`DEFAULT_MAX_PIXELS`].
+    /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
     ///
     /// It is in a [`Format`], or has 8 bits of each colour and no alpha, which it then gets.
-    pub fn read(reader: impl Read) -> Result<Self> {
-        Self::read_within(reader, DEFAULT_MAX_PIXELS)
-    }
-
-    fn read_within(mut reader: impl Read, max_pixels: u64) -> Result<Self> {
+    ///
+    /// ```
+    /// use oxel::{Chain, DEFAULT_MAX_PIXELS, Format, Image, ImageInfo, SaveOptions};
+    ///
+    /// let chain = Chain::from(&Image::new(ImageInfo::new(2, 1, Format::R8)?, vec![7, 9])?);
+    /// let mut file = Vec::new();
+    /// chain.write_ktx2(&mut file, SaveOptions::new().zstd(3))?;
+    /// assert_eq!(Chain::read(&file[..], DEFAULT_MAX_PIXELS)?, chain);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn read(mut reader: impl Read, max_pixels: u64) -> Result<Self> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes)?;
         match bytes.strip_prefix(dds::MAGIC) {

@@ -112,8 +112,8 @@ fn show(recipe: &Recipe, mut picture: Vec<Pixel>) -> Result<Image<'static>> {
     Ok(Image::new(recipe.info, picture.into_flattened())?.made_by("cpu"))
 }
 
-/// Hands `take` a sample of each pixel in band `band` that is `wanted`. It goes column by column, so
-/// that a batch holds pixels that are close.
+/// Hands `take` a sample of each pixel in band `band` that is `wanted`. It goes column by column,
+/// so that a batch holds pixels that are close.
 #[inline(always)]
 fn sample_band<T: Real>(
     scene: &Scene<T>,
@@ -170,8 +170,8 @@ vectorised! {
     }
 }
 
-/// About how long the CPU would take. Nothing but trying tells how soon a view's points escape, so this
-/// times a thumbnail, and takes a later pass to cost half of the first.
+/// About how long the CPU would take. Nothing but trying tells how soon a view's points escape, so
+/// this times a thumbnail, and takes a later pass to cost half of the first.
 pub fn seconds(recipe: &Recipe) -> f64 {
     let thumbnail = recipe.thumbnail(48);
     let (scene, size) = (thumbnail.scene::<f64>(0), thumbnail.size());

@@ -18,17 +18,17 @@ use crate::progress::Meter;
 use crate::{ImageInfo, Result};
 
 const PTX: &str = include_str!("../../ptx/fractal.ptx");
-/// The most steps in `f32` that one launch has for each thread that the card holds at once. They take
-/// under a second, and a desktop's driver ends a launch after two.
+/// The most steps in `f32` that one launch has for each thread that the card holds at once. They
+/// take under a second, and a desktop's driver ends a launch after two.
 const LAUNCH_STEPS: u64 = 1 << 22;
 /// CUDA's limit on a grid's rows.
 const MAX_ROWS: u64 = 65535;
 
 /// Draws any view of either set at one size, on the stream it was planned for.
 ///
-/// It owns the palettes and, if it was planned for more than one pass, 24 bytes for each pixel. So a run
-/// allocates nothing, copies nothing to or from the host, and waits for nothing. Runs can be captured
-/// in a CUDA graph.
+/// It owns the palettes and, if it was planned for more than one pass, 24 bytes for each pixel. So
+/// a run allocates nothing, copies nothing to or from the host, and waits for nothing. Runs can be
+/// captured in a CUDA graph.
 pub struct FractalPlan {
     gpu: Gpu,
     info: ImageInfo,
@@ -36,7 +36,8 @@ pub struct FractalPlan {
     draw_f32: Plain<kernels::fractal_f32, Gpu>,
     draw_f64: Plain<kernels::fractal_f64, Gpu>,
     refiner: Option<Refiner>,
-    /// The picture that has passes to go, and the next one. Threads take turns to queue under its lock.
+    /// The picture that has passes to go, and the next one. Threads take turns to queue under its
+    /// lock.
     unfinished: Mutex<Option<(Recipe, u32)>>,
 }
 
@@ -94,8 +95,8 @@ impl FractalPlan {
         self.advance(&mut self.turn(), (Recipe::new(options)?, 0), target)
     }
 
-    /// Queues the next pass of what was started, or returns `false` if there is none. Each pass writes
-    /// the whole of its target and reads none of it, so the targets may differ.
+    /// Queues the next pass of what was started, or returns `false` if there is none. Each pass
+    /// writes the whole of its target and reads none of it, so the targets may differ.
     pub fn refine(&self, target: &GpuImage) -> Result<bool> {
         let mut unfinished = self.turn();
         let Some(next) = *unfinished else { return Ok(false) };
@@ -117,7 +118,8 @@ impl FractalPlan {
         Ok(())
     }
 
-    /// Queues pass `pass`. The last one that was queued is the one before it, unless it is the first.
+    /// Queues pass `pass`. The last one that was queued is the one before it, unless it is the
+    /// first.
     pub(super) fn draw(
         &self,
         recipe: &Recipe,
@@ -139,8 +141,8 @@ impl FractalPlan {
             corner,
         };
         let slices = Slices { gpu: &self.gpu, recipe, meter };
-        // SAFETY: The target was checked above, and the rest is this plan's, of the same size. A later
-        // pass reads what the one before wrote, on the same stream.
+        // SAFETY: The target was checked above, and the rest is this plan's, of the same size. A
+        // later pass reads what the one before wrote, on the same stream.
         unsafe {
             let Some(refiner) = refiner.filter(|_| pass > 0) else {
                 return if recipe.is_f64 {

@@ -32,7 +32,8 @@ pub enum Palette {
     Grey,
     /// Cinelerra's bands: red, green and blue are the count plus one times these, modulo 256.
     Classic([u8; 3]),
-    /// No colours, but the counts themselves as [`Format::R32F`](crate::Format::R32F), from one pass.
+    /// No colours, but the counts themselves as [`Format::R32F`](crate::Format::R32F), from one
+    /// pass.
     Counts,
 }
 
@@ -60,8 +61,9 @@ impl fmt::Display for Precision {
 
 /// A view of the Mandelbrot set or of a Julia set, and how to draw it.
 ///
-/// A point's count is the first n at which |zₙ|² > 4, where zₙ₊₁ = zₙ² + c. Points are given as their
-/// real and imaginary parts. The picture is opaque sRGB in [`Format::Rgba8`](crate::Format::Rgba8).
+/// A point's count is the first n at which |zₙ|² > 4, where zₙ₊₁ = zₙ² + c. Points are given as
+/// their real and imaginary parts. The picture is opaque sRGB in
+/// [`Format::Rgba8`](crate::Format::Rgba8).
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct FractalOptions {
@@ -71,7 +73,7 @@ pub struct FractalOptions {
     center: [f64; 2],
     width: Option<f64>,
     zoom: f64,
-    bottom_up: bool,
+    flips_y: bool,
     iterations: u32,
     precision: Precision,
     palette: Palette,
@@ -91,7 +93,7 @@ impl FractalOptions {
             center: [-0.5, 0.0],
             width: None,
             zoom: 1.0,
-            bottom_up: false,
+            flips_y: false,
             iterations: 1000,
             precision: Precision::Auto,
             palette: Palette::Ocean,
@@ -103,8 +105,8 @@ impl FractalOptions {
         }
     }
 
-    /// The whole Julia set of c, whose parts are from −16 to 16: a pixel is where z starts. If |c| is
-    /// over 2, z has to pass that in place of 2.
+    /// The whole Julia set of c, whose parts are from −16 to 16: a pixel is where z starts. If |c|
+    /// is over 2, z has to pass that in place of 2.
     pub fn julia(x: f64, y: f64) -> Self {
         Self { c: Some([x, y]), center: [0.0; 2], ..Self::mandelbrot() }
     }
@@ -130,8 +132,8 @@ impl FractalOptions {
     }
 
     /// Stores the bottom row first, as OpenGL does.
-    pub fn bottom_up(self) -> Self {
-        Self { bottom_up: true, ..self }
+    pub fn flip_y(self, flips_y: bool) -> Self {
+        Self { flips_y, ..self }
     }
 
     /// The count at which a point is taken to be inside: 1 to 2²², and 1000 by default.
@@ -149,13 +151,14 @@ impl FractalOptions {
         Self { palette, ..self }
     }
 
-    /// Turns the palette, where 256 is once round. [`Palette::Classic`] adds the whole part to the count.
+    /// Turns the palette, where 256 is once round. [`Palette::Classic`] adds the whole part to the
+    /// count.
     pub fn offset(self, offset: f64) -> Self {
         Self { offset, ..self }
     }
 
-    /// The most samples that a pixel gets: 1, the default, to 4096. After the first pass, each adds one
-    /// to the pixels that stand out, from another place within them.
+    /// The most samples that a pixel gets: 1, the default, to 4096. After the first pass, each adds
+    /// one to the pixels that stand out, from another place within them.
     pub fn passes(self, passes: u32) -> Self {
         Self { passes, ..self }
     }
@@ -176,9 +179,13 @@ impl FractalOptions {
         Self { file: Some(file), ..self }
     }
 
-    /// Refuses what is out of range or too deep for `f64`, and otherwise tells which precision it will be
-    /// drawn in. Drawing checks the options too.
-    pub fn check(&self) -> Result<Precision> {
+    /// Refuses what is out of range or too deep for `f64`. Running the options checks them too.
+    pub fn check(&self) -> Result<()> {
+        Recipe::new(self).map(drop)
+    }
+
+    /// As [`Self::check`], and tells which precision the view will be drawn in.
+    pub fn precision_used(&self) -> Result<Precision> {
         Ok(if Recipe::new(self)?.is_f64 { Precision::F64 } else { Precision::F32 })
     }
 }

@@ -9,13 +9,13 @@ use crate::error::{require, require_within};
 use crate::image::Channels;
 use crate::{FileFormat, Format, ImageInfo, Result};
 
-/// One block that iterates this far in `f64` takes a small card most of a second, and a desktop's driver
-/// ends a launch after two.
+/// One block that iterates this far in `f64` takes a small card most of a second, and a desktop's
+/// driver ends a launch after two.
 const MAX_ITERATIONS: u32 = 1 << 22;
 const MAX_PASSES: u32 = 4096;
 const MAX_C: f64 = 16.0;
-/// 1/ρ and 1/ρ² for the plastic number ρ. Any run of their multiples, modulo 1, is spread evenly over
-/// the square, which suits pixels that join and leave at any pass.
+/// 1/ρ and 1/ρ² for the plastic number ρ. Any run of their multiples, modulo 1, is spread evenly
+/// over the square, which suits pixels that join and leave at any pass.
 const JITTER: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub struct Recipe {
     pub passes: u32,
     pub tolerance: u32,
     view: View,
-    bottom_up: bool,
+    flips_y: bool,
     c: Option<[f64; 2]>,
     shading: Shading,
 }
@@ -64,7 +64,7 @@ impl Recipe {
             passes: if counts { 1 } else { passes },
             tolerance: options.tolerance.into(),
             view,
-            bottom_up: options.bottom_up,
+            flips_y: options.flips_y,
             c,
             shading: shading(palette, offset),
         })
@@ -85,7 +85,7 @@ impl Recipe {
         let c @ [x, y] = self.c.unwrap_or_default();
         Scene {
             center: center.map(T::of),
-            step: [step, if self.bottom_up { step } else { -step }].map(T::of),
+            step: [step, if self.flips_y { step } else { -step }].map(T::of),
             origin: [0, 1].map(|axis| T::of(within(axis) - size[axis] / 2.0)),
             c: c.map(T::of),
             bailout: T::of((x * x + y * y).max(4.0)),

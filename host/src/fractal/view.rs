@@ -1,10 +1,12 @@
-//! The part of the plane that a picture shows, and whether a kind of float can tell its pixels apart.
+//! The part of the plane that a picture shows, and whether a kind of float can tell its pixels
+//! apart.
 
 use super::FractalOptions;
 use crate::error::require;
 use crate::{Error, Result};
 
-/// No point is farther out along an axis. Then |z|² fits in an `f32`, and its smooth count is in range.
+/// No point is farther out along an axis. Then |z|² fits in an `f32`, and its smooth count is in
+/// range.
 const REACH: f64 = 1e9;
 /// Enough of `f32`'s numbers to a pixel that the later passes' samples differ too.
 const F32_PIXEL: f64 = 16.0 * f32::EPSILON as f64;
@@ -50,8 +52,9 @@ impl View {
         along(0).max(along(1))
     }
 
-    /// Orbits pass through numbers near 1 wherever they start, and are rounded as those are. A Julia
-    /// set's first step squares z, which around 0 draws pixels closer together: by |z| half way out.
+    /// Orbits pass through numbers near 1 wherever they start, and are rounded as those are. A
+    /// Julia set's first step squares z, which around 0 draws pixels closer together: by |z| half
+    /// way out.
     fn resolves(&self, pixel: f64) -> bool {
         let squeeze = if self.julia { self.reach().min(1.0) } else { 1.0 };
         self.step() * squeeze >= pixel * self.reach().max(1.0)

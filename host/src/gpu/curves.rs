@@ -37,7 +37,8 @@ impl Gpu {
     /// Takes the caller's device memory as `count` of [`Curve`]. `address` is a multiple of 8.
     ///
     /// # Safety
-    /// They must be allocated on this card, for as long as the result or any work queued on it lives.
+    /// They must be allocated on this card, for as long as the result or any work queued on it
+    /// lives.
     pub unsafe fn wrap_curves(&self, address: u64, count: usize) -> Result<GpuCurves> {
         // SAFETY: The contract is the same.
         Ok(GpuCurves { memory: unsafe { Memory::wrap(self, address, POINT)? }, count })
@@ -50,7 +51,8 @@ impl Gpu {
     /// It allocates a few bytes for the outcome of a run.
     ///
     /// # Safety
-    /// Both must be allocated on this card, for as long as the result or any work queued on it lives.
+    /// Both must be allocated on this card, for as long as the result or any work queued on it
+    /// lives.
     pub unsafe fn wrap_polylines(
         &self,
         offsets: u64,

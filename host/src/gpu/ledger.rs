@@ -11,7 +11,8 @@ const PRETEND: u64 = 1 << 62;
 const ALIGNMENT: u64 = 256;
 
 /// Once the card refuses an allocation, the job is only rehearsed: it gets addresses that lead
-/// nowhere and queues nothing, and fails when it first waits. By then it has asked for all it needs.
+/// nowhere and queues nothing, and fails when it first waits. By then it has asked for all it
+/// needs.
 #[derive(Default)]
 pub struct Ledger {
     asked: AtomicU64,

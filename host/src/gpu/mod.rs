@@ -15,9 +15,9 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! Work on one [`Gpu`] runs in order. Between two, ordering is the caller's to see to, as between any
-//! CUDA streams. Dropping device memory or a plan waits for the card, which spoils a graph that any
-//! thread is capturing on it.
+//! Work on one [`Gpu`] runs in order. Between two, ordering is the caller's to see to, as between
+//! any CUDA streams. Dropping device memory or a plan waits for the card, which spoils a graph that
+//! any thread is capturing on it.
 
 // With neither feature there is no stream, and no way into this module's functions.
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
@@ -27,10 +27,11 @@ mod ledger;
 mod memory;
 #[cfg(feature = "cuda")]
 mod opengl;
+mod route;
 mod stream;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 pub(crate) use curves::require_curves;
 pub use curves::{GpuCurves, GpuPolylines};
@@ -44,6 +45,7 @@ pub use oxel_cuda::Card;
 #[cfg(feature = "cuda")]
 use oxel_cuda::CudaStream;
 use oxel_std::launch::Stream;
+pub(crate) use route::{Route, Turns};
 use stream::AnyStream;
 
 use crate::bake::Bake;
@@ -89,8 +91,9 @@ impl Gpu {
     /// The same card, on the caller's own `CUstream` or `cudaStream_t`.
     ///
     /// # Safety
-    /// `stream` must belong to the card's primary context, or be null for the legacy default stream,
-    /// and outlive the result and all that is made from it. The per-thread stream will not do.
+    /// `stream` must belong to the card's primary context, or be null for the legacy default
+    /// stream, and outlive the result and all that is made from it. The per-thread stream will not
+    /// do.
     pub unsafe fn with_raw_stream(&self, stream: *mut std::ffi::c_void) -> Result<Self> {
         // SAFETY: The contract is the same.
         let wrapped = unsafe { self.stream.cuda("CUDA stream")?.wrap(stream) };
@@ -161,11 +164,40 @@ impl Gpu {
     }
 
     /// Prepares to make mip chains of images like `image` on this stream.
+    ///
+    /// ```
+    /// # #[cfg(feature = "emulator")] {
+    /// use oxel::{Format, Image, ImageInfo, MipOptions};
+    ///
+    /// # let gpu = oxel::gpu::Gpu::emulator(0);
+    /// let row = gpu.upload(&Image::new(ImageInfo::new(2, 1, Format::R8)?, vec![0, 200])?)?;
+    /// let plan = gpu.plan_mip(row.info(), &MipOptions::new())?;
+    /// let chain = plan.alloc_chain()?;
+    /// plan.run(&row, &chain)?;
+    /// assert_eq!(chain.download()?.levels().last().unwrap().bytes, [100]);
+    /// # }
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn plan_mip(&self, image: ImageInfo, options: &MipOptions) -> Result<MipPlan> {
         MipPlan::new(self, Bake::new(image, options)?.into())
     }
 
     /// Prepares to resize, blur or convolve images like `image` on this stream.
+    ///
+    /// ```
+    /// # #[cfg(feature = "emulator")] {
+    /// use oxel::{Format, Image, ImageInfo, ResampleOptions};
+    ///
+    /// # let gpu = oxel::gpu::Gpu::emulator(0);
+    /// let dot = gpu.upload(&Image::new(ImageInfo::new(3, 1, Format::R8)?, vec![0, 200, 0])?)?;
+    /// let options = ResampleOptions::convolve(&[0.25, 0.5, 0.25], &[1.0]);
+    /// let plan = gpu.plan_resample(dot.info(), &options)?;
+    /// let blurred = plan.alloc_image()?;
+    /// plan.run(&dot, &blurred)?;
+    /// assert_eq!(*blurred.download()?.packed(), [50, 100, 50]);
+    /// # }
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn plan_resample(
         &self,
         image: ImageInfo,
@@ -175,6 +207,20 @@ impl Gpu {
     }
 
     /// Prepares to paint images like `image` on this stream.
+    ///
+    /// ```
+    /// # #[cfg(feature = "emulator")] {
+    /// use oxel::{Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// # let gpu = oxel::gpu::Gpu::emulator(0);
+    /// let flat = gpu.upload(&Image::new(ImageInfo::new(3, 1, Format::R8)?, vec![90; 3])?)?;
+    /// let plan = gpu.plan_kuwahara(flat.info(), &KuwaharaOptions::new())?;
+    /// let painted = plan.alloc_image()?;
+    /// plan.run(&flat, &painted)?;
+    /// assert_eq!(*painted.download()?.packed(), [90; 3]);
+    /// # }
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn plan_kuwahara(
         &self,
         image: ImageInfo,
@@ -185,11 +231,39 @@ impl Gpu {
 
     /// Prepares to draw fractals of the size and format that `options` give, on this stream. It can
     /// refine them if `options` have more than one pass.
+    ///
+    /// ```
+    /// # #[cfg(feature = "emulator")] {
+    /// use oxel::{Device, FractalOptions};
+    ///
+    /// # let gpu = oxel::gpu::Gpu::emulator(0);
+    /// let view = FractalOptions::mandelbrot().size(16, 9);
+    /// let plan = gpu.plan_fractal(&view)?;
+    /// let (picture, closer) = (plan.alloc_image()?, view.zoom(2.0));
+    /// plan.run(&closer, &picture)?;
+    /// assert_eq!(picture.download()?, Device::cpu().fractal(&closer)?);
+    /// # }
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn plan_fractal(&self, options: &FractalOptions) -> Result<FractalPlan> {
         FractalPlan::new(self, &fractal::Recipe::new(options)?)
     }
 
     /// Prepares to tessellate up to `curves` curves at a time on this stream.
+    ///
+    /// ```
+    /// # #[cfg(feature = "emulator")] {
+    /// use oxel::{Curve, TessellateOptions, Vec2};
+    ///
+    /// # let gpu = oxel::gpu::Gpu::emulator(0);
+    /// let arch = Curve::quadratic(Vec2::ZERO, Vec2::new(8.0, 4.0), Vec2::new(16.0, 0.0));
+    /// let (curves, plan) = (gpu.upload_curves(&[arch])?, gpu.plan_tessellate(1)?);
+    /// let polylines = plan.alloc_polylines(100)?;
+    /// plan.run(&curves, &TessellateOptions::new().tolerance(1.0), &polylines)?;
+    /// assert_eq!(polylines.download()?.vertices().len(), 3);
+    /// # }
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
     pub fn plan_tessellate(&self, curves: usize) -> Result<TessellatePlan> {
         TessellatePlan::new(self, curves)
     }
@@ -205,32 +279,9 @@ impl Gpu {
         Ok(())
     }
 
-    /// Checks the image that a plan reads and the one that it writes, each beside what it expects.
-    pub(crate) fn require_ends(&self, ends: [(&GpuImage, &ImageInfo); 2]) -> Result<()> {
-        for (image, expected) in ends {
-            self.require_image(image, expected)?;
-        }
-        require!(
-            are_apart(&ends.map(|(image, _)| image.addresses())),
-            "the image that is read overlaps the one that is written"
-        );
-        Ok(())
-    }
-
     /// Waits for the stream's work.
     pub fn synchronize(&self) -> Result<()> {
         Ok(Stream::synchronize(self)?)
-    }
-}
-
-/// A run is several launches on its plan's scratch memory, so threads that share a plan take turns to
-/// queue them.
-#[derive(Default)]
-pub(crate) struct Turns(Mutex<()>);
-
-impl Turns {
-    pub fn take(&self) -> MutexGuard<'_, ()> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

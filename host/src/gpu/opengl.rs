@@ -9,8 +9,8 @@ use super::{Gpu, GpuImage, Memory};
 use crate::error::require;
 use crate::{ImageInfo, Result};
 
-/// An OpenGL buffer object, such as a pixel buffer, that a [`Gpu`] can read and write in place. Dropping
-/// it unregisters it.
+/// An OpenGL buffer object, such as a pixel buffer, that a [`Gpu`] can read and write in place.
+/// Dropping it unregisters it.
 pub struct GlBuffer {
     gpu: Gpu,
     name: u32,
@@ -18,13 +18,13 @@ pub struct GlBuffer {
 }
 
 impl Gpu {
-    /// Registers the OpenGL buffer object `name`, which has its storage and is on this card. That is slow,
-    /// so do it once, and [map](GlBuffer::map) it for each frame.
+    /// Registers the OpenGL buffer object `name`, which has its storage and is on this card. That
+    /// is slow, so do it once, and [map](GlBuffer::map) it for each frame.
     ///
     /// # Safety
-    /// The buffer's context must be current on this thread whenever the result is used or dropped, and
-    /// until then the buffer must keep its storage. A clone of a mapped image must not be used once its
-    /// guard is gone.
+    /// The buffer's context must be current on this thread whenever the result is used or dropped,
+    /// and until then the buffer must keep its storage. A clone of a mapped image must not be used
+    /// once its guard is gone.
     pub unsafe fn register_gl_buffer(&self, name: u32) -> Result<GlBuffer> {
         // SAFETY: The contract is the same.
         let resource = unsafe { GlResource::register(self.stream.cuda("OpenGL buffer")?, name)? };
@@ -35,8 +35,8 @@ impl Gpu {
 impl GlBuffer {
     /// Takes it from OpenGL, as an image with no gaps between its rows, until the guard is dropped.
     ///
-    /// Work on this buffer's [`Gpu`] follows what OpenGL was told before, and precedes what it is told
-    /// afterwards. OpenGL must leave the buffer alone meanwhile.
+    /// Work on this buffer's [`Gpu`] follows what OpenGL was told before, and precedes what it is
+    /// told afterwards. OpenGL must leave the buffer alone meanwhile.
     pub fn map(&mut self, info: ImageInfo) -> Result<MappedImage<'_>> {
         let (address, bytes) = self.resource.map()?;
         let mapping = Mapping(self);

@@ -10,7 +10,7 @@ use oxel_std::Global;
 use oxel_std::launch::{self, Buffer, Kernel, NoGrid, Plain};
 
 use super::{KuwaharaLevel, Recipe};
-use crate::gpu::{Gpu, GpuImage, Turns};
+use crate::gpu::{Gpu, GpuImage, Route};
 use crate::progress::Meter;
 use crate::resample::cuda::{GpuStep, Rows};
 use crate::{Image, ImageInfo, Result};
@@ -22,17 +22,14 @@ const LAUNCH_PAIRS: f64 = 2e9;
 
 /// Paints images of one size and format, on the stream it was planned for.
 ///
-/// It owns its pyramid, of 64 bytes for each pixel, so a run allocates nothing, copies nothing to or
-/// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// It owns its pyramid, of 64 bytes for each pixel, so a run allocates nothing, copies nothing to
+/// or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct KuwaharaPlan {
-    gpu: Gpu,
-    source: ImageInfo,
-    target: ImageInfo,
+    route: Route,
     ends: Ends,
     brush: Brush,
     /// The finest first.
     stages: Vec<Stage>,
-    turns: Turns,
     read: Plain<kernels::kuwahara_read, Gpu>,
     blend: Plain<kernels::kuwahara_blend, Gpu>,
     gradients: Plain<kernels::kuwahara_gradients, Gpu>,
@@ -70,7 +67,7 @@ impl KuwaharaPlan {
             stages.insert(0, Stage { job, keeps_flow, reduce, smooth, buffers });
             coarse = job.own;
         }
-        let Recipe { source, target, ends, brush, .. } = *recipe;
+        let Recipe { ends, brush, .. } = *recipe;
         let tile = (PAINT_TILE + 2 * brush.reach).element_product() * size_of::<Texel>() as u32;
         let paint = match (brush.reach <= NEAR_REACH, brush.axes) {
             (true, 4) => painter::<kernels::kuwahara_near_8>(gpu, tile),
@@ -79,13 +76,10 @@ impl KuwaharaPlan {
             (false, _) => painter::<kernels::kuwahara_far_4>(gpu, 0),
         }?;
         Ok(Self {
-            gpu: gpu.clone(),
-            source,
-            target,
+            route: Route::new(gpu, recipe.source, recipe.target),
             ends,
             brush,
             stages,
-            turns: Turns::default(),
             read: Plain::new(gpu, PTX)?,
             blend: Plain::new(gpu, PTX)?,
             gradients: Plain::new(gpu, PTX)?,
@@ -96,12 +90,12 @@ impl KuwaharaPlan {
 
     /// The size and format of the images that it makes.
     pub fn image_info(&self) -> ImageInfo {
-        self.target
+        self.route.target
     }
 
     /// Allocates an image for it to write. [`Gpu::wrap_image`] takes the caller's own memory.
     pub fn alloc_image(&self) -> Result<GpuImage> {
-        GpuImage::alloc(&self.gpu, self.target)
+        self.route.alloc_target()
     }
 
     /// Queues the making of `target` from `source`, which it must not overlap.
@@ -110,12 +104,13 @@ impl KuwaharaPlan {
     }
 
     fn run_watched(&self, source: &GpuImage, target: &GpuImage, meter: &Meter) -> Result<()> {
-        self.gpu.require_ends([(source, &self.source), (target, &self.target)])?;
+        let _turn = self.route.enter(source, target)?;
         let [source, target] = [source, target]
             .map(|image| Stored { start: image.memory.global(), pitch: image.pitch() as u64 });
-        let (finest, _turn) = (self.stages[0].job, self.turns.take());
-        // SAFETY: The images were checked above, and the other pictures are this plan's, each of its
-        // level's size. The launches follow each other on one stream, in the order of the steps.
+        let finest = self.stages[0].job;
+        // SAFETY: The images were checked above, and the other pictures are this plan's, each of
+        // its level's size. The launches follow each other on one stream, in the order of the
+        // steps.
         unsafe {
             self.read.launch(tiles(&finest, PIXEL_TILE), (finest, self.ends, source))?;
             for Stage { job, reduce, .. } in &self.stages {
@@ -149,7 +144,7 @@ impl KuwaharaPlan {
             let count = (all - first).min(slice as u32);
             (self.paint)(count, (stage.job, self.brush, Slice { first, keeps_flow }))?;
             if meter.is_watched() {
-                self.gpu.synchronize()?;
+                self.route.gpu.synchronize()?;
                 meter.add(pixels(first + count) - pixels(first));
             }
         }
@@ -159,8 +154,7 @@ impl KuwaharaPlan {
 
 impl fmt::Debug for KuwaharaPlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { gpu, source, target, .. } = self;
-        write!(f, "KuwaharaPlan({source:?} to {target:?} on {gpu})")
+        write!(f, "KuwaharaPlan({})", self.route)
     }
 }
 

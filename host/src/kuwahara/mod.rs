@@ -62,13 +62,14 @@ impl KuwaharaOptions {
         Self::default()
     }
 
-    /// The size of a stroke on each level, r: 1 to 64 pixels, and 5 by default. The time grows with its
-    /// square.
+    /// The size of a stroke on each level, r: 1 to 64 pixels, and 5 by default. The time grows with
+    /// its square.
     pub fn radius(self, radius: f64) -> Self {
         Self { radius, ..self }
     }
 
-    /// The levels of the pyramid: 1 to 16, and 5 by default. It ends sooner where a side comes to 1.
+    /// The levels of the pyramid: 1 to 16, and 5 by default. It ends sooner where a side comes to
+    /// 1.
     pub fn levels(self, levels: u32) -> Self {
         Self { levels, ..self }
     }
@@ -88,8 +89,8 @@ impl KuwaharaOptions {
         Self { sectors, ..self }
     }
 
-    /// The deviation of the blur that evens out the strokes' directions, ρ: 0 to 32 pixels, and 2 by
-    /// default.
+    /// The deviation of the blur that evens out the strokes' directions, ρ: 0 to 32 pixels, and 2
+    /// by default.
     pub fn smoothing(self, smoothing: f64) -> Self {
         Self { smoothing, ..self }
     }
@@ -106,7 +107,8 @@ impl KuwaharaOptions {
         Self { detail, ..self }
     }
 
-    /// What that is multiplied by from a level to the next coarser, pd: 0.1 to 10, and 1.25 by default.
+    /// What that is multiplied by from a level to the next coarser, pd: 0.1 to 10, and 1.25 by
+    /// default.
     pub fn detail_growth(self, detail_growth: f64) -> Self {
         Self { detail_growth, ..self }
     }
@@ -118,14 +120,14 @@ impl KuwaharaOptions {
 
     pixel_setters!();
 
-    /// Makes what such a file holds, so that [`Image::save`](crate::Image::save) has nothing left to
-    /// convert and the result is rounded once.
+    /// Makes what such a file holds, so that [`Image::save`](crate::Image::save) has nothing left
+    /// to convert and the result is rounded once.
     pub fn for_file(self, file: FileFormat) -> Self {
         Self { file: Some(file), ..self }
     }
 
-    /// Refuses what is out of range, so that no image has to be read first. Running the options checks
-    /// them too.
+    /// Refuses what is out of range, so that no image has to be read first. Running the options
+    /// checks them too.
     pub fn check(&self) -> Result<()> {
         for (name, value, low, high) in [
             ("radius", self.radius, 1.0, 64.0),

@@ -86,7 +86,8 @@ impl OnGpu {
                 let size = pyramid.size(level);
                 let target = chain.rows(level).below(layer * size.y);
                 let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), size.x));
-                // SAFETY: The step was built for these two levels, and each carry is its own buffer.
+                // SAFETY: The step was built for these two levels, and each carry is its own
+                // buffer.
                 unsafe { step.run(above, target, carry) }?;
                 above = carry.unwrap_or(target);
             }

@@ -19,6 +19,7 @@ use crate::{
 
 /// How an odd side is halved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Round {
     /// To max(1, floor(n / 2)), as graphics APIs do.
     #[default]
@@ -31,7 +32,8 @@ pub enum Round {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Normal {
-    /// All three, unless the image or the chain has two channels, or a swizzle makes blue a constant.
+    /// All three, unless the image or the chain has two channels, or a swizzle makes blue a
+    /// constant.
     Xyz,
     /// x and y. Blue is ignored, and z is taken to be positive.
     Xy,
@@ -114,8 +116,8 @@ impl MipOptions {
         Self { round, ..self }
     }
 
-    /// Takes the image as that many layers, [one under the other](crate::Image::stack). None reaches into
-    /// the next.
+    /// Takes the image as that many layers, [one under the other](crate::Image::stack). None
+    /// reaches into the next.
     pub fn layers(self, layers: Layers) -> Self {
         Self { layers, ..self }
     }
@@ -125,7 +127,8 @@ impl MipOptions {
         Self { swizzle, ..self }
     }
 
-    /// Inverts green after that, which takes a normal map between OpenGL's convention and Direct3D's.
+    /// Inverts green after that, which takes a normal map between OpenGL's convention and
+    /// Direct3D's.
     pub fn flip_green(self, flips_green: bool) -> Self {
         Self { flips_green, ..self }
     }
@@ -135,8 +138,8 @@ impl MipOptions {
         Self { flips_y, ..self }
     }
 
-    /// First resizes an image with a longer side than this, by the chain's filter, and keeps its aspect.
-    /// For a compressed format, the new sides are multiples of four.
+    /// First resizes an image with a longer side than this, by the chain's filter, and keeps its
+    /// aspect. For a compressed format, the new sides are multiples of four.
     pub fn max_size(self, side: u32) -> Self {
         Self { max_size: Some(side), ..self }
     }
@@ -152,8 +155,8 @@ impl MipOptions {
         Self { bleeds, ..self }
     }
 
-    /// Scales the alpha of each lower level, so that as large a share of it is at least `threshold` as of
-    /// level 0. It implies [bleeding](Self::bleed).
+    /// Scales the alpha of each lower level, so that as large a share of it is at least `threshold`
+    /// as of level 0. It implies [bleeding](Self::bleed).
     pub fn coverage(self, threshold: f32) -> Self {
         Self { coverage: Some(threshold), ..self }
     }
@@ -169,14 +172,15 @@ impl MipOptions {
         Self { quality, ..self }
     }
 
-    /// Says what a compressed format does with sides that are not multiples of four, which it otherwise
-    /// refuses. Other formats ignore it.
+    /// Says what a compressed format does with sides that are not multiples of four, which it
+    /// otherwise refuses. Other formats ignore it.
     pub fn fit(self, fit: Fit) -> Self {
         Self { fit: Some(fit), ..self }
     }
 
-    /// Lets a compressed format clamp floats to 0..=1. Otherwise [`Device::mip`](crate::Device::mip) refuses
-    /// an image with any outside that, and a plan, which sees no values, refuses any image of floats.
+    /// Lets a compressed format clamp floats to 0..=1. Otherwise
+    /// [`Device::mip`](crate::Device::mip) refuses an image with any outside that, and a plan,
+    /// which sees no values, refuses any image of floats.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
     }

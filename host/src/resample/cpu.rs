@@ -1,8 +1,9 @@
 //! The resampler on the CPU.
 //!
-//! Threads take bands of the target's rows, and cut them into tiles. A tile's part of each source row
-//! is decoded once, into a ring that stays in the cache, and four rows at a time are filtered down and
-//! then across. A long filter takes a pass at a time, with the picture turned between them.
+//! Threads take bands of the target's rows, and cut them into tiles. A tile's part of each source
+//! row is decoded once, into a ring that stays in the cache, and four rows at a time are filtered
+//! down and then across. A long filter takes a pass at a time, with the picture turned between
+//! them.
 
 mod ring;
 mod rows;

@@ -9,49 +9,39 @@ use std::fmt;
 pub(crate) use launch::{GpuStep, Rows};
 
 use super::Recipe;
-use crate::gpu::{Gpu, GpuImage, Turns};
+use crate::gpu::{Gpu, GpuImage, Route};
 use crate::{Image, ImageInfo, Result};
 
 const PTX: &str = include_str!("../../ptx/resample.ptx");
 
 /// Resamples images of one size and format, on the stream it was planned for.
 ///
-/// It owns its weights and its scratch memory, so a run allocates nothing, copies nothing to or from
-/// the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// It owns its weights and its scratch memory, so a run allocates nothing, copies nothing to or
+/// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct ResamplePlan {
-    gpu: Gpu,
-    source: ImageInfo,
-    target: ImageInfo,
+    route: Route,
     step: GpuStep,
-    turns: Turns,
 }
 
 impl ResamplePlan {
     pub(crate) fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
         let step = GpuStep::new(gpu, &recipe.step)?;
-        Ok(Self {
-            gpu: gpu.clone(),
-            source: recipe.source,
-            target: recipe.target,
-            step,
-            turns: Turns::default(),
-        })
+        Ok(Self { route: Route::new(gpu, recipe.source, recipe.target), step })
     }
 
     /// The size and format of the images that it makes.
     pub fn image_info(&self) -> ImageInfo {
-        self.target
+        self.route.target
     }
 
     /// Allocates an image for it to write. [`Gpu::wrap_image`] takes the caller's own memory.
     pub fn alloc_image(&self) -> Result<GpuImage> {
-        GpuImage::alloc(&self.gpu, self.target)
+        self.route.alloc_target()
     }
 
     /// Queues the making of `target` from `source`, which it must not overlap.
     pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
-        self.gpu.require_ends([(source, &self.source), (target, &self.target)])?;
-        let _turn = self.turns.take();
+        let _turn = self.route.enter(source, target)?;
         // SAFETY: The images hold the sizes that they describe, aligned, and were checked above.
         unsafe { self.step.run(source.into(), target.into(), None) }
     }
@@ -59,8 +49,7 @@ impl ResamplePlan {
 
 impl fmt::Debug for ResamplePlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { gpu, source, target, .. } = self;
-        write!(f, "ResamplePlan({source:?} to {target:?} on {gpu})")
+        write!(f, "ResamplePlan({})", self.route)
     }
 }
 

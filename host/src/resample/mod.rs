@@ -83,8 +83,8 @@ impl ResampleOptions {
 
     pixel_setters!();
 
-    /// Makes what such a file holds, so that [`Image::save`](crate::Image::save) has nothing left to
-    /// convert and the result is rounded once.
+    /// Makes what such a file holds, so that [`Image::save`](crate::Image::save) has nothing left
+    /// to convert and the result is rounded once.
     pub fn for_file(self, file: FileFormat) -> Self {
         Self { file: Some(file), ..self }
     }

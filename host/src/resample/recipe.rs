@@ -66,8 +66,8 @@ fn written_as(source: ImageInfo, options: &ResampleOptions) -> (ImageInfo, Alpha
 /// Takes the gain out of kernels, to be put back on colour alone. Left in, it would cancel when
 /// alpha is divided out.
 ///
-/// Weights that add up to nothing, as an edge detector's do, leave no alpha to divide by. The result
-/// is then opaque, and what was transparent counts as black.
+/// Weights that add up to nothing, as an edge detector's do, leave no alpha to divide by. The
+/// result is then opaque, and what was transparent counts as black.
 fn normalise(shapes: &mut [Shape; 2], alpha: &mut AlphaSteps) -> f64 {
     let mut gain = 1.0;
     for shape in shapes {

@@ -30,7 +30,8 @@ impl Step {
         let (across, down) = rayon::join(|| taps(0), || taps(1));
         let (across, down) = (across?, down?);
         let area = |x: u32, y: u32| u64::from(x) * u64::from(y);
-        // Short filters that go down first store nothing between the passes, which is worth some work.
+        // Short filters that go down first store nothing between the passes, which is worth some
+        // work.
         let limit = if across.long || down.long {
             area(to.x, from.y)
         } else {

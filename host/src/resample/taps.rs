@@ -184,8 +184,8 @@ fn span(window: Window) -> Range<u32> {
     window.start * BATCH..window.end * BATCH
 }
 
-/// Moves one output's weights by some 10⁻⁷, so that the back ends' own sum of them is exactly 1, and
-/// opaque stays opaque in float formats.
+/// Moves one output's weights by some 10⁻⁷, so that the back ends' own sum of them is exactly 1,
+/// and opaque stays opaque in float formats.
 ///
 /// The largest weight takes the change, unless roundings further on then step over 1.
 fn add_up_to_one(rows: &mut [Weights], column: usize, long: bool) {

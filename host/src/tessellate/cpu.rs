@@ -120,7 +120,8 @@ impl WithSimd for Emitter<'_> {
                 for lane in 0..S::F32_LANES {
                     points[lane] = Vec2::new(x[lane], y[lane]);
                 }
-                // A whole vector is faster to store, and the next curve overwrites what is too much.
+                // A whole vector is faster to store, and the next curve overwrites what is too
+                // much.
                 match self.vertices.get_mut(start..start + S::F32_LANES) {
                     Some(whole) => whole.copy_from_slice(&points[..S::F32_LANES]),
                     None => self.vertices[start..end].copy_from_slice(&points[..end - start]),

@@ -17,8 +17,8 @@ const BLOCK_VERTICES: u64 = 16 * THREADS as u64;
 
 /// Tessellates any curves up to a number, by any rule, on the stream it was planned for.
 ///
-/// It owns 8 bytes for each curve. So a [run](Self::run) is one launch, which allocates nothing, copies
-/// nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// It owns 8 bytes for each curve. So a [run](Self::run) is one launch, which allocates nothing,
+/// copies nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct TessellatePlan {
     gpu: Gpu,
     kernel: Cooperative<kernels::tessellate, Gpu>,
@@ -34,8 +34,8 @@ impl TessellatePlan {
         Ok(Self { gpu: gpu.clone(), kernel, knots: Buffer::new(gpu, curves)?, tallies })
     }
 
-    /// Allocates polylines for it to write, with room for `capacity` vertices. [`Gpu::wrap_polylines`]
-    /// takes the caller's own memory.
+    /// Allocates polylines for it to write, with room for `capacity` vertices.
+    /// [`Gpu::wrap_polylines`] takes the caller's own memory.
     pub fn alloc_polylines(&self, capacity: usize) -> Result<GpuPolylines> {
         GpuPolylines::alloc(&self.gpu, self.knots.len(), capacity)
     }
@@ -80,12 +80,13 @@ impl TessellatePlan {
         };
         let most_vertices = (u64::from(count) * u64::from(MOST_VERTICES)).min(job.capacity.into());
         let blocks = count.div_ceil(THREADS).max((most_vertices / BLOCK_VERTICES) as u32);
-        // SAFETY: The buffers were checked above, and a stream runs one launch at a time on the scratch.
+        // SAFETY: The buffers were checked above, and a stream runs one launch at a time on the
+        // scratch.
         Ok(unsafe { self.kernel.launch(blocks.clamp(1, self.kernel.resident_blocks()), (job,)) }?)
     }
 
-    /// Runs and waits. If `target` has too little room, it is replaced by new polylines that have enough,
-    /// which are then written. It returns the number of vertices.
+    /// Runs and waits. If `target` has too little room, it is replaced by new polylines that have
+    /// enough, which are then written. It returns the number of vertices.
     pub fn run_and_grow(
         &self,
         curves: &GpuCurves,

@@ -19,15 +19,15 @@ const TYPICAL_VERTICES: usize = 24;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Rule {
-    /// Enough that no point of the curve is farther than this from the polyline, nor any of the polyline
-    /// from the curve.
+    /// Enough that no point of the curve is farther than this from the polyline, nor any of the
+    /// polyline from the curve.
     Tolerance(f32),
     /// As in cuda-samples: 16 times the curvature, from 4 to 32, evenly spaced in the parameter. It
     /// bounds no distance.
     ///
     /// The curvature is a quarter of the greatest second derivative, over the chord's length. For a
-    /// quadratic, that is how many chords its control point lies from the middle of its chord. A line has
-    /// its two ends.
+    /// quadratic, that is how many chords its control point lies from the middle of its chord. A
+    /// line has its two ends.
     Curvature,
 }
 
@@ -61,14 +61,20 @@ impl TessellateOptions {
         self.rule(Rule::Tolerance(tolerance))
     }
 
-    /// Refuses curves that need more vertices than this, before any is made. The default is 2²⁸, and the
-    /// most 2³¹.
+    /// Refuses curves that need more vertices than this, before any is made. The default is 2²⁸,
+    /// and the most 2³¹.
     pub fn max_vertices(self, max_vertices: u32) -> Self {
         Self { max_vertices, ..self }
     }
 
-    /// Refuses options that make no sense, or that cannot serve as many as `curves`, whatever they are.
-    pub fn check(&self, curves: usize) -> Result<()> {
+    /// Refuses what is out of range, so that no curve has to be read first. Running the options
+    /// checks them too.
+    pub fn check(&self) -> Result<()> {
+        self.check_count(0)
+    }
+
+    /// As [`Self::check`], and refuses as many as `curves` if their ends alone are too many.
+    pub fn check_count(&self, curves: usize) -> Result<()> {
         Recipe::new(curves, self).map(drop)
     }
 }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::Vec2;
 
-/// Polylines, one after the other in one buffer. Each has both of its ends, and so two vertices or more.
+/// Polylines, one after the other in one buffer. Each has both of its ends, and so two vertices or
+/// more.
 ///
 /// Two are equal if their vertices are, wherever they were made.
 #[derive(Clone)]

@@ -1,5 +1,5 @@
-//! As much of a CUDA driver as lists cards. `STAND_IN_CUDA` is its version, and `STAND_IN_CARDS` has
-//! a word for each card: its architecture and its GB/s, as in `75:300`. A card opens only if
+//! As much of a CUDA driver as lists cards. `STAND_IN_CUDA` is its version, and `STAND_IN_CARDS`
+//! has a word for each card: its architecture and its GB/s, as in `75:300`. A card opens only if
 //! `STAND_IN_ROOM` gives its largest allocation, and it computes nothing.
 
 #![allow(non_snake_case)]

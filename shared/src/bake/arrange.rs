@@ -137,7 +137,8 @@ impl Arrangement {
     }
 }
 
-/// Where the rows of a stack of layers come from. A layer that grows repeats its last row as stored.
+/// Where the rows of a stack of layers come from. A layer that grows repeats its last row as
+/// stored.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct RowOrder {

@@ -5,10 +5,12 @@ use glam::Vec3;
 use crate::float::{Float, inverse_root};
 use crate::lanes::Lanes;
 
-/// Normals that are opposed leave a mean of about a code, in a direction that rounding alone decides.
+/// Normals that are opposed leave a mean of about a code, in a direction that rounding alone
+/// decides.
 const LEAST_LENGTH: f32 = 1.0 / 64.0;
 
-/// `vector` with a length of `length`, plus that much in each component. One with no direction points up.
+/// `vector` with a length of `length`, plus that much in each component. One with no direction
+/// points up.
 ///
 /// Two `STEPS` serve 8 bits, and three any format.
 #[inline(always)]

@@ -14,7 +14,8 @@ pub struct Extreme {
 }
 
 impl Extreme {
-    /// Gives values one order, whichever is compared with which: one zero, and NaN as the most extreme.
+    /// Gives values one order, whichever is compared with which: one zero, and NaN as the most
+    /// extreme.
     #[inline(always)]
     pub fn ordered(self, value: f32) -> f32 {
         let unknown = if self.is_max { f32::INFINITY } else { f32::NEG_INFINITY };

@@ -49,7 +49,8 @@ pub struct Conversion {
 impl Conversion {
     /// The sample type, channels and curve, if the same are both read and written.
     ///
-    /// [`Rgba8`] is the codec where they are four of [`Sample::U8`], and [`General`] everywhere else.
+    /// [`Rgba8`] is the codec where they are four of [`Sample::U8`], and [`General`] everywhere
+    /// else.
     #[inline(always)]
     pub fn kept_format(self) -> Option<(Sample, u32, Transfer)> {
         let kept = self.source == self.target && self.source_transfer == self.target_transfer;

@@ -11,8 +11,8 @@ use crate::texel::Texel;
 
 /// Reads and writes three components and a channel of data.
 ///
-/// Its texels are sums of codes. They get a length of 1 only as they are written, so each level has the
-/// direction of the mean of all the normals under it.
+/// Its texels are sums of codes. They get a length of 1 only as they are written, so each level has
+/// the direction of the mean of all the normals under it.
 #[derive(Clone, Copy)]
 pub struct Normals;
 

@@ -1,7 +1,7 @@
 //! BC1: two ends of 5, 6 and 5 bits, and two bits for each texel.
 //!
-//! If the first end is the greater as a number, there are four colours. Otherwise there are three, and
-//! the fourth index is transparent black. Within BC3 there are always four.
+//! If the first end is the greater as a number, there are four colours. Otherwise there are three,
+//! and the fourth index is transparent black. Within BC3 there are always four.
 
 use super::grid::Grid;
 use super::line::{Effort, Line, nibbles};
@@ -55,7 +55,8 @@ fn pack([r, g, b, s, h, c, w, x, y, z, steps, clear]: [f32; 12]) -> [f32; 2] {
     let number = |r, g, b| code(r, 0) << 11 | code(g, 1) << 5 | code(b, 2);
     let (first, second, has_four) = (number(r, g, b), number(s, h, c), steps == 3.0);
     let swaps = if has_four { first < second } else { first > second };
-    // The index of each step, two bits each. Equal ends would mean three colours, so those keep to one.
+    // The index of each step, two bits each. Equal ends would mean three colours, so those keep to
+    // one.
     let order: u32 = match (has_four, swaps) {
         _ if first == second => 0,
         (true, false) => 0b01_11_10_00,

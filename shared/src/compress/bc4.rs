@@ -47,7 +47,8 @@ pub(super) fn encode<L: Lanes>(block: impl Block<L, 1>, effort: Effort, cut: Cut
 fn pack([first, second, w, x, y, z, steps, black, white]: [f32; 9]) -> [f32; 2] {
     let (first, second, has_eight) = (first as u32, second as u32, steps == 7.0);
     let swaps = if has_eight { first < second } else { first > second };
-    // The index of each step, four bits each. Equal ends would mean six values, so those keep to one.
+    // The index of each step, four bits each. Equal ends would mean six values, so those keep to
+    // one.
     let order: u32 = match (has_eight, swaps) {
         _ if first == second => 0,
         (true, false) => 0x1765_4320,

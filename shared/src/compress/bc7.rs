@@ -1,8 +1,9 @@
-//! BC7: one of eight modes, each a trade between lines, bits for their ends and bits for their indices.
+//! BC7: one of eight modes, each a trade between lines, bits for their ends and bits for their
+//! indices.
 //!
-//! A team deals the candidates out among its members, and each gives its own a quick fit. The best are
-//! then fitted again by the whole team. A mode is data to the fit, so members with different modes run
-//! the same instructions.
+//! A team deals the candidates out among its members, and each gives its own a quick fit. The best
+//! are then fitted again by the whole team. A mode is data to the fit, so members with different
+//! modes run the same instructions.
 
 mod candidates;
 mod layout;

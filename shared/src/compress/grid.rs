@@ -9,8 +9,8 @@ pub type Ends<L, const N: usize> = [Color<L, N>; 2];
 /// The cost of what a format cannot store.
 pub const BARRED: f32 = 1e12;
 
-/// The codes of an end. With `BPTC` they are widened to bytes and mixed in integers, as BC7 has it. The
-/// other formats define both in real numbers.
+/// The codes of an end. With `BPTC` they are widened to bytes and mixed in integers, as BC7 has it.
+/// The other formats define both in real numbers.
 #[derive(Clone, Copy)]
 pub struct Grid<L, const N: usize, const BPTC: bool> {
     /// The greatest code of each channel, with any P-bit as its last bit.

@@ -1,9 +1,9 @@
 //! Fitting some of a block's texels with even steps between two ends.
 //!
-//! A fit starts from the texels' extent along their main axis. A *trial* moves the ends along the line,
-//! gives each texel its nearest step, finds the best ends for those steps by least squares, snaps them to
-//! the format's codes, and measures what a decoder would make of them. A *round* is some trials from the
-//! best ends so far.
+//! A fit starts from the texels' extent along their main axis. A *trial* moves the ends along the
+//! line, gives each texel its nearest step, finds the best ends for those steps by least squares,
+//! snaps them to the format's codes, and measures what a decoder would make of them. A *round* is
+//! some trials from the best ends so far.
 
 use bytemuck::NoUninit;
 
@@ -148,8 +148,8 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
         best
     }
 
-    /// The members' extremes along `axis`. Texels that are all alike lie a third of the way, where two
-    /// coarse ends can mix what neither can hold.
+    /// The members' extremes along `axis`. Texels that are all alike lie a third of the way, where
+    /// two coarse ends can mix what neither can hold.
     #[inline(always)]
     fn extent(&self, mean: Color<L, N>, axis: Color<L, N>) -> Ends<L, N> {
         let zero = self.steps.splat(0.0);
@@ -254,8 +254,9 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
     }
 }
 
-/// How far each end moves for a trial, up to a step either way. The first of a round moves neither, and the others spread
-/// evenly over a square, as the multiples of the plastic number's inverse powers do.
+/// How far each end moves for a trial, up to a step either way. The first of a round moves neither,
+/// and the others spread evenly over a square, as the multiples of the plastic number's inverse
+/// powers do.
 #[inline(always)]
 fn nudges(round: u32, trial: u32, trials: u32) -> [f32; 2] {
     let number = if trial == 0 { 0 } else { round * (trials - 1) + trial };

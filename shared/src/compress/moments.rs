@@ -3,8 +3,8 @@
 use super::Color;
 use crate::lanes::Lanes;
 
-/// The sums of texels, and of their channels' products. For a block's codes they are exact, and so is
-/// the scatter: 16 × 16 × 255² is under 2²⁴.
+/// The sums of texels, and of their channels' products. For a block's codes they are exact, and so
+/// is the scatter: 16 × 16 × 255² is under 2²⁴.
 #[derive(Clone, Copy)]
 pub struct Moments<L, const N: usize> {
     pub count: L,

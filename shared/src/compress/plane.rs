@@ -5,7 +5,8 @@ use glam::UVec2;
 use super::SIDE;
 use crate::mip::{LEVEL_ALIGNMENT, Pyramid};
 
-/// A level. Its blocks are numbered row by row and layer by layer, and none reaches into the next layer.
+/// A level. Its blocks are numbered row by row and layer by layer, and none reaches into the next
+/// layer.
 #[derive(Clone, Copy)]
 pub struct Plane {
     size: UVec2,

@@ -2,7 +2,8 @@
 
 use crate::lanes::Lanes;
 
-/// Every member calls each method at the same point. The result of a search is the same for any size.
+/// Every member calls each method at the same point. The result of a search is the same for any
+/// size.
 pub trait Team<L: Lanes>: Copy {
     /// How many members it has.
     const SIZE: u32;

@@ -1,7 +1,7 @@
 //! Counting the steps of z → z² + c until z escapes.
 //!
-//! The count is the first n under the limit with |zₙ|² past the bailout, and otherwise the limit. Three
-//! shortcuts save most of the work, and none changes a count.
+//! The count is the first n under the limit with |zₙ|² past the bailout, and otherwise the limit.
+//! Three shortcuts save most of the work, and none changes a count.
 
 use super::Real;
 use crate::float::log2;
@@ -9,15 +9,16 @@ use crate::lanes::Lanes;
 
 /// The steps between two looks at |z|².
 const STRIDE: u32 = 8;
-/// With |c|² under this, a step from |z| > 2 gains 2⁻¹⁰, far more than rounding can take back. So an
-/// orbit that has escaped stays out, at worst as infinity or NaN, and can be looked at late.
+/// With |c|² under this, a step from |z| > 2 gains 2⁻¹⁰, far more than rounding can take back. So
+/// an orbit that has escaped stays out, at worst as infinity or NaN, and can be looked at late.
 const CALM: f64 = 4.0 - 1.0 / 256.0;
-/// An orbit that is drawn in with a multiplier under this has a c some 10⁻⁵ inside the set, hundreds
-/// of times what f32 rounds by.
+/// An orbit that is drawn in with a multiplier under this has a c some 10⁻⁵ inside the set,
+/// hundreds of times what f32 rounds by.
 const MULTIPLIER: f64 = 1.0 - 1.0 / 128.0;
 /// Past this |z|², c adds too little to the next step for the smooth count to show a seam.
 const FAR: f64 = 65536.0;
-/// The most steps from the bailout to there. Beside c = −2, the distance from 2 only grows fourfold.
+/// The most steps from the bailout to there. Beside c = −2, the distance from 2 only grows
+/// fourfold.
 const STEPS_TO_FAR: u32 = 40;
 
 /// A complex number in each lane.
@@ -62,8 +63,8 @@ fn norm<T: Real>([x, y]: [T; 2]) -> T {
 
 /// Whether c is well inside the main cardioid or the disc to its left.
 ///
-/// The fixed point's multiplier is 1 − √w for w = 1 − 4c. Squaring |1 − √w| < r twice gives t < 2r²|w|
-/// for t = |w|² − 2 Re w + (1 − r²)². The 2-cycle's multiplier is 4(c + 1).
+/// The fixed point's multiplier is 1 − √w for w = 1 − 4c. Squaring |1 − √w| < r twice gives t <
+/// 2r²|w| for t = |w|² − 2 Re w + (1 − r²)². The 2-cycle's multiplier is 4(c + 1).
 #[inline(always)]
 fn is_well_inside<T: Real>([x, y]: [T; 2]) -> bool {
     const R2: f64 = MULTIPLIER * MULTIPLIER;
@@ -107,8 +108,8 @@ impl<T: Real, const N: usize> Orbits<T, N> {
 
     /// Takes whole strides, and leaves each orbit before the one in which it escapes.
     ///
-    /// One that comes back to the very bits of an earlier z never will. That z is renewed after 1, 2, 4,
-    /// ... strides, which finds a cycle of any length (Brent).
+    /// One that comes back to the very bits of an earlier z never will. That z is renewed after 1,
+    /// 2, 4, ... strides, which finds a cycle of any length (Brent).
     #[inline(always)]
     fn race(&mut self, limit: u32) {
         let (mut racing, mut any) = ([false; N], false);

@@ -1,7 +1,7 @@
 //! The passes after the first. Each reads the picture that the last one left, and writes another.
 //!
-//! In those pictures, a pixel with one sample is opaque. One with more lacks the bit [`LONE`], and has
-//! a sum of light beside it. So sums take no clearing, and flat areas never touch them.
+//! In those pictures, a pixel with one sample is opaque. One with more lacks the bit [`LONE`], and
+//! has a sum of light beside it. So sums take no clearing, and flat areas never touch them.
 
 use crate::srgb::{Lookup, encode_8};
 use crate::texel::Texel;
@@ -9,8 +9,8 @@ use crate::texel::Texel;
 /// The lowest bit of alpha. Setting it gives the pixel as it is shown.
 pub const LONE: u32 = 1 << 24;
 
-/// Whether a channel of `own` is more than `tolerance` from that of a neighbour. Past the picture's edge,
-/// a pixel is its own neighbour.
+/// Whether a channel of `own` is more than `tolerance` from that of a neighbour. Past the picture's
+/// edge, a pixel is its own neighbour.
 #[inline(always)]
 pub fn stands_out(own: u32, [left, right, above, below]: [u32; 4], tolerance: u32) -> bool {
     let differs = |other: u32| {
@@ -20,8 +20,8 @@ pub fn stands_out(own: u32, [left, right, above, below]: [u32; 4], tolerance: u3
     differs(left) | differs(right) | differs(above) | differs(below)
 }
 
-/// Adds `sample` to `pixel`, and gives their mean in linear light and the new sum, whose alpha counts
-/// the samples. `sum` reads the old one.
+/// Adds `sample` to `pixel`, and gives their mean in linear light and the new sum, whose alpha
+/// counts the samples. `sum` reads the old one.
 #[inline(always)]
 pub fn add(
     tables: impl Lookup,

@@ -9,8 +9,8 @@ use crate::lanes::Lanes;
 
 /// The colours in one turn of a gradient: so many that neighbours differ by a code at most.
 pub const GRADIENT: u32 = 4096;
-/// The colours for each unit of √(count + [`LEAST`]). The root keeps the bands of a deep view, where
-/// counts differ by thousands, about as wide as those of the whole set.
+/// The colours for each unit of √(count + [`LEAST`]). The root keeps the bands of a deep view,
+/// where counts differ by thousands, about as wide as those of the whole set.
 const DENSITY: f32 = GRADIENT as f32 / 8.0;
 /// No smooth count is under minus this.
 const LEAST: f32 = 6.0;

@@ -1,9 +1,9 @@
 //! Which neighbours a pixel takes, and with what weights.
 //!
-//! An offset maps to v in the unit disc. Along each *axis* of the disc lie two opposite sectors. With
-//! v at u along it and w across, they weigh max(0, ζ − η·w² ± u)² before all are normalised. So a
-//! common factor changes nothing. Here it and a scale on v are such that w² needs no factor, and the
-//! bracket stays under 1: a GPU clamps to 0..=1 for free.
+//! An offset maps to v in the unit disc. Along each *axis* of the disc lie two opposite sectors.
+//! With v at u along it and w across, they weigh max(0, ζ − η·w² ± u)² before all are normalised.
+//! So a common factor changes nothing. Here it and a scale on v are such that w² needs no factor,
+//! and the bracket stays under 1: a GPU clamps to 0..=1 for free.
 
 use core::f32::consts::FRAC_1_SQRT_2;
 
@@ -77,13 +77,14 @@ impl Brush {
 
 /// A pixel's neighbourhood, as rows of offsets.
 ///
-/// An offset and its opposite share their weights, so only the rows from the pixel's own down count,
-/// and of its own only the right half.
+/// An offset and its opposite share their weights, so only the rows from the pixel's own down
+/// count, and of its own only the right half.
 #[derive(Clone, Copy)]
 pub struct Ellipse<L, const AXES: usize> {
     /// What a step in x, and one in y, adds to u on each axis.
     steps: [[L; 2]; AXES],
-    /// Row y has its middle at `shear`·y, and the square of its half-length is `waist` − `taper`·y².
+    /// Row y has its middle at `shear`·y, and the square of its half-length is `waist` −
+    /// `taper`·y².
     shear: L,
     waist: L,
     taper: L,
@@ -145,8 +146,8 @@ impl<L: Lanes, const AXES: usize> Ellipse<L, AXES> {
 }
 
 impl<L: Lanes, const AXES: usize> Row<L, AXES> {
-    /// The weights at `x`: for each axis the sum and the difference of its two sectors', and a factor
-    /// for them all.
+    /// The weights at `x`: for each axis the sum and the difference of its two sectors', and a
+    /// factor for them all.
     #[inline(always)]
     pub(super) fn weights(&self, brush: &Brush, x: L) -> ([[L; 2]; AXES], L) {
         let (mut along, mut weights) = ([x; AXES], [[x; 2]; AXES]);

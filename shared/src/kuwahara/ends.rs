@@ -1,7 +1,7 @@
 //! From stored texels to the filter's colours, and back.
 //!
-//! The filter's thresholds are made for encoded colour, so linear colour is given the sRGB curve and
-//! any other keeps its own. Straight colour is then multiplied by alpha.
+//! The filter's thresholds are made for encoded colour, so linear colour is given the sRGB curve
+//! and any other keeps its own. Straight colour is then multiplied by alpha.
 
 use bytemuck::NoUninit;
 

@@ -92,8 +92,8 @@ impl Level {
         mix(upper, mix(coarse(left, bottom), coarse(right, bottom), x), y)
     }
 
-    /// The colour to be painted: the coarser level's paint where its sectors were even, and elsewhere
-    /// this level's own `color`.
+    /// The colour to be painted: the coarser level's paint where its sectors were even, and
+    /// elsewhere this level's own `color`.
     #[inline(always)]
     pub fn blend(
         &self,

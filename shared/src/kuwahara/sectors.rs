@@ -7,8 +7,8 @@ use crate::lanes::Lanes;
 
 /// A pixel's running sums, over `CHANNELS` channels.
 ///
-/// Colours are taken relative to the pixel's own, so a variance does not cancel, and a channel that is
-/// the same all round adds exact zeros. Leaving such an alpha out therefore changes no bit.
+/// Colours are taken relative to the pixel's own, so a variance does not cancel, and a channel that
+/// is the same all round adds exact zeros. Leaving such an alpha out therefore changes no bit.
 ///
 /// Opposite sectors weigh an offset and its opposite as (a, b) and (b, a). So both follow from an
 /// *even* sum, of (a + b) times the two colours' sum, and an *odd* one, of (a − b) times their
@@ -36,8 +36,8 @@ impl<L: Lanes, const AXES: usize, const CHANNELS: usize> Sums<L, AXES, CHANNELS>
         Self { centre, axes: [Axis { weight, colors: [zeros; CHANNELS], squares: zeros }; AXES] }
     }
 
-    /// Adds the colours at `x` in `row` and at the opposite offset. Every back end goes row by row from
-    /// the pixel's own, and from left to right.
+    /// Adds the colours at `x` in `row` and at the opposite offset. Every back end goes row by row
+    /// from the pixel's own, and from left to right.
     ///
     /// If `MASKED`, a lane whose row does not have `x` adds nothing.
     #[inline(always)]
@@ -69,8 +69,8 @@ impl<L: Lanes, const AXES: usize, const CHANNELS: usize> Sums<L, AXES, CHANNELS>
         }
     }
 
-    /// The pixel's colour, in which the evenest sectors count most, and if `spreads` the sum of their
-    /// deviations.
+    /// The pixel's colour, in which the evenest sectors count most, and if `spreads` the sum of
+    /// their deviations.
     #[inline(always)]
     pub fn finish(&self, brush: &Brush, spreads: bool) -> ([L; CHANNELS], L) {
         let zero = self.centre[0].splat(0.0);

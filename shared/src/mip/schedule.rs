@@ -2,8 +2,8 @@
 //!
 //! The first stage reads the source, and is nearly all the work. Each warp takes it down a few
 //! levels alone, as [`Pass::Tiles`] or [`Pass::Strips`]. A stage hands its last level on unrounded,
-//! as the *carry*, and a grid barrier follows. A large carry goes through [`Strips`] as well. In each
-//! remaining [`Stage`] a block takes a patch further through shared memory.
+//! as the *carry*, and a grid barrier follows. A large carry goes through [`Strips`] as well. In
+//! each remaining [`Stage`] a block takes a patch further through shared memory.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::UVec2;
@@ -216,8 +216,8 @@ impl Stage {
     #[inline(always)]
     pub fn below(top: u32, pyramid: Pyramid) -> Self {
         let (first, last) = (pyramid.size(top + 1), pyramid.levels - 1);
-        // 16² texels go down to one where they are all there is, or where no level on the way is odd.
-        // Otherwise the overlap would outgrow the patch, so it stops at 4².
+        // 16² texels go down to one where they are all there is, or where no level on the way is
+        // odd. Otherwise the overlap would outgrow the patch, so it stops at 4².
         let whole = first.max_element() <= 16 || (first.x | first.y).is_multiple_of(16);
         let bottom = last.min(top + if whole { 5 } else { 3 });
         let shift = top + 5 - bottom;

@@ -1,8 +1,8 @@
 //! From stored texels to values that a filter with any weights can sum, and back.
 //!
-//! Where colour is weighted by alpha, a transparent texel gets a tiny weight in place of none. Among
-//! its like it then gives the plain filtered colour, and beside a visible one it is lost in rounding.
-//! The sums stay linear, which the box filter's choice between the two would not be.
+//! Where colour is weighted by alpha, a transparent texel gets a tiny weight in place of none.
+//! Among its like it then gives the plain filtered colour, and beside a visible one it is lost in
+//! rounding. The sums stay linear, which the box filter's choice between the two would not be.
 
 use bytemuck::NoUninit;
 
@@ -176,8 +176,8 @@ impl Encoder {
 
     /// The first step of encoding, if so.
     ///
-    /// A negative alpha, which is a lobe of the filter, is divided out as well: that gives the colour
-    /// of the visible texels nearby, and so no dark rim.
+    /// A negative alpha, which is a lobe of the filter, is divided out as well: that gives the
+    /// colour of the visible texels nearby, and so no dark rim.
     #[inline(always)]
     pub fn divide(self, sums: Texel) -> Texel {
         let inverse = match self.storage.sample {

@@ -1,8 +1,8 @@
 //! How many segments are sure to keep a cubic within a distance of 1.
 //!
-//! Where a piece of a curve B is cut into n even steps of its parameter, each strays from its chord by at
-//! most K / 8n². Wang's K is the greatest |B″|. It counts the acceleration *along* the curve too, which
-//! only slides the vertices, unless it turns the curve back.
+//! Where a piece of a curve B is cut into n even steps of its parameter, each strays from its chord
+//! by at most K / 8n². Wang's K is the greatest |B″|. It counts the acceleration *along* the curve
+//! too, which only slides the vertices, unless it turns the curve back.
 //!
 //! Let D₀, D₁ and D₂ be the Bézier points of B′, and w the direction of their sum. If no two are
 //! more than a right angle apart, the curve never goes back along any chord, and only its distance
@@ -13,10 +13,11 @@
 //!
 //! ½h²R · s(1 − s) · ((1 − s)σ₀ + 2σ₁ + sσ₂) / (σ₀ + σ₁ + σ₂).
 //!
-//! The piece's σ₁ is taken as at most the mean of the other two. Then so is every step's, and the most is
-//! where σ₀ = 0 and σ₂ = 2σ₁: 1.0264 h²R / 8. So K may be 1.0264 R.
+//! The piece's σ₁ is taken as at most the mean of the other two. Then so is every step's, and the
+//! most is where σ₀ = 0 and σ₂ = 2σ₁: 1.0264 h²R / 8. So K may be 1.0264 R.
 //!
-//! Both bounds are those of a piece's worst part, so the curve is also tried in halves and in quarters.
+//! Both bounds are those of a piece's worst part, so the curve is also tried in halves and in
+//! quarters.
 
 use crate::float::ROUND;
 use crate::lanes::Lanes;
@@ -59,7 +60,8 @@ fn halves<L: Lanes>(&[a, b, c]: &Hodograph<L>) -> [Hodograph<L>; 2] {
     [[a, left, middle], [middle, right, c]]
 }
 
-/// For a piece that has `width` of the parameter, so that its own derivative is that much of this one.
+/// For a piece that has `width` of the parameter, so that its own derivative is that much of this
+/// one.
 #[inline(always)]
 fn segments<L: Lanes>(&[a, b, c]: &Hodograph<L>, width: f32) -> L {
     let number = |value| a[0].splat(value);
@@ -78,8 +80,8 @@ fn segments<L: Lanes>(&[a, b, c]: &Hodograph<L>, width: f32) -> L {
     let ratio = (turn * speed.inverse()).times(2.0 * UNEVEN_SPEED);
     let across_squared = ratio * ratio * length_squared;
 
-    // One step has no need of that. Its distance is 3s(1 − s) times a line through the inner points'
-    // distances, whose even part gives at most ¾ of itself, and whose odd part √3 / 6.
+    // One step has no need of that. Its distance is 3s(1 − s) times a line through the inner
+    // points' distances, whose even part gives at most ¾ of itself, and whose odd part √3 / 6.
     let even = abs(turns[1].mul_add(number(2.0), turns[0] + turns[2])).times(width / 8.0);
     let sag = abs(turns[0] - turns[2]).mul_add(number(width * 0.048_12), even);
     let across_squared = (sag * sag).if_less(length_squared, number(0.0), across_squared);
@@ -95,7 +97,8 @@ fn segments<L: Lanes>(&[a, b, c]: &Hodograph<L>, width: f32) -> L {
 
 /// Within 6·10⁻⁵ of itself, and with no branch, where a GPU's IEEE square root has one.
 ///
-/// A quarter of the bits, negated, is the inverse root to 4%, and each Newton step squares the error.
+/// A quarter of the bits, negated, is the inverse root to 4%, and each Newton step squares the
+/// error.
 #[inline(always)]
 fn fourth_root<L: Lanes>(x: L) -> L {
     let mut inverse = x.map(|x| f32::from_bits(0x4f58_4000_u32.wrapping_sub(x.to_bits() >> 2)));

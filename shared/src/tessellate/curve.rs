@@ -17,8 +17,8 @@ const SURE_SHARE: f32 = 0.999;
 
 /// A line, or a quadratic or cubic Bézier curve.
 ///
-/// In memory it is 40 bytes: four points, and then the degree as a `u64`. Points that the degree has no
-/// use for are ignored.
+/// In memory it is 40 bytes: four points, and then the degree as a `u64`. Points that the degree
+/// has no use for are ignored.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Curve {
@@ -50,9 +50,9 @@ impl Curve {
         &self.points[..=self.degree.min(3) as usize]
     }
 
-    /// The least tolerance that `f32` can keep to on it: 6·10⁻⁷ of the sum of its greatest coordinate
-    /// and, unless it is a line, four times its size. Its size is the farthest that a point lies from its
-    /// start, along x or y.
+    /// The least tolerance that `f32` can keep to on it: 6·10⁻⁷ of the sum of its greatest
+    /// coordinate and, unless it is a line, four times its size. Its size is the farthest that a
+    /// point lies from its start, along x or y.
     #[inline(always)]
     pub fn least_tolerance(&self) -> f32 {
         2.0 * self.rounding()
@@ -81,10 +81,10 @@ impl Curve {
 
     /// How far rounding can take a polyline from where its bound puts it.
     ///
-    /// With u = 2⁻²⁴, along each axis: a vertex is rounded by u of its coordinate, as were the points if
-    /// they were transformed, and as it is again in decimal. The sum in [`Form::at`] is off by 6u of the
-    /// size, and the hodograph and its cross products by some 6u more. All of it is √2 times that in
-    /// distance.
+    /// With u = 2⁻²⁴, along each axis: a vertex is rounded by u of its coordinate, as were the
+    /// points if they were transformed, and as it is again in decimal. The sum in [`Form::at`] is
+    /// off by 6u of the size, and the hodograph and its cross products by some 6u more. All of it
+    /// is √2 times that in distance.
     #[inline(always)]
     fn rounding(&self) -> f32 {
         let reach = |point: Vec2| point.x.abs().at_least(point.y.abs());
@@ -109,7 +109,8 @@ impl fmt::Debug for Curve {
 
 /// With s = 1 − t, the curve `start` + s²t·`first` + st²·`second` + t³·`chord`.
 ///
-/// Far from the origin only its last sum rounds coarsely, and unlike powers of t its terms do not cancel.
+/// Far from the origin only its last sum rounds coarsely, and unlike powers of t its terms do not
+/// cancel.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Form {

@@ -4,7 +4,8 @@ use oxel_std::prelude::*;
 use oxel_std::warp::WarpReductionOp::*;
 use oxel_std::warp::*;
 
-/// For up, down, idx and xor: the first and last of 7 bytes that a thread gets, and whether it got any.
+/// For up, down, idx and xor: the first and last of 7 bytes that a thread gets, and whether it got
+/// any.
 #[kernel]
 pub unsafe fn shuffles(out: Global<[[u8; 3]; 4]>, operand: u32, width: u32) {
     let mine = [thread::index() as u8, 0, 0, 0, 0, 0, 100 + thread::index() as u8];

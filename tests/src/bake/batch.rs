@@ -5,7 +5,6 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
-use oxel::Chain;
 use serde_json::Value;
 
 use crate::command::Folder;
@@ -194,14 +193,12 @@ fn a_run_that_is_killed_leaves_whole_files_and_the_next_finishes_it() {
             BufReader::new(child.stdout.as_mut().unwrap()).lines().take(lines_to_wait_for).count();
         child.kill().and_then(|()| child.wait()).unwrap();
         for name in folder.names("out").iter().filter(|name| !name.starts_with(".oxel-")) {
-            assert_eq!(
-                Chain::read(&folder.read(&format!("out/{name}"))[..]).unwrap().levels().len(),
-                9
-            );
+            assert_eq!(folder.chain(&format!("out/{name}")).levels().len(), 9);
         }
     }
 
-    // As a file system with no nameless files would have them: one of a dead run, and one of a live one.
+    // As a file system with no nameless files would have them: one of a dead run, and one of a live
+    // one.
     fs::write(folder.path("out/.oxel-dead00"), "part").unwrap();
     let alive = File::create(folder.path("out/.oxel-live00")).unwrap();
     alive.lock().unwrap();
@@ -231,5 +228,5 @@ fn links_are_followed_and_stay() {
     symlink("out/linked/a.ktx2", folder.path("latest.ktx2")).unwrap();
     folder.succeed("mip in.png -o latest.ktx2");
     assert!(folder.path("latest.ktx2").is_symlink());
-    assert_eq!(Chain::read(&folder.read("out/linked/a.ktx2")[..]).unwrap().levels().len(), 6);
+    assert_eq!(folder.chain("out/linked/a.ktx2").levels().len(), 6);
 }

@@ -142,8 +142,8 @@ fn more_effort_gives_more_quality() {
     }
 }
 
-/// Blocks of random bits in a mode are a picture that the format holds exactly, and no other mode well. A wrong
-/// partition, anchor or field would leave a large error in some.
+/// Blocks of random bits in a mode are a picture that the format holds exactly, and no other mode
+/// well. A wrong partition, anchor or field would leave a large error in some.
 #[test]
 fn best_finds_every_mode_and_partition_again() {
     const BLOCKS: u32 = 1024;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use image::{ImageBuffer, Rgb};
-use oxel::{Chain, Fit, Format, Image, MipOptions, Normal, Quality};
+use oxel::{Chain, DEFAULT_MAX_PIXELS, Fit, Format, Image, MipOptions, Normal, Quality};
 use oxel_tests::pixels::COMPRESSED;
 
 use super::{decoded, on_cpu};
@@ -82,13 +82,13 @@ fn any_bits_decode_and_bc1_without_alpha_is_opaque() {
         let (mut file, mut random) = (folder.read("a.dds"), fastrand::Rng::with_seed(1));
         random.fill(&mut file[148..]);
         file[148] = 0; // A mode that BC7 reserves.
-        assert!(Chain::read(&file[..]).unwrap().contact_sheet().is_ok());
-        assert!(Chain::read(&file[..file.len() - 1]).is_err());
+        assert!(Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap().contact_sheet().is_ok());
+        assert!(Chain::read(&file[..file.len() - 1], DEFAULT_MAX_PIXELS).is_err());
     }
     folder.succeed("mip in.png -o a.ktx2 --format bc1 --fit keep");
     let mut file = folder.read("a.ktx2");
     let has_holes = |file: &[u8]| {
-        Chain::read(file)
+        Chain::read(file, DEFAULT_MAX_PIXELS)
             .unwrap()
             .image(0, 0)
             .unwrap()

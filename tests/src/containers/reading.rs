@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use oxel::{Chain, Color, DdsHeader, Format, Layers, MipOptions, SaveOptions};
+use oxel::{Chain, Color, DEFAULT_MAX_PIXELS, DdsHeader, Format, Layers, MipOptions, SaveOptions};
 
 use super::{chain, dds, every_kind, ktx2, saved, texture, word};
 use crate::support::data;
@@ -29,7 +29,8 @@ fn what_is_written_reads_back() {
         )
     };
     for chain in every_kind() {
-        let (info, read) = (chain.info(), |file: Vec<u8>| Chain::read(&file[..]).unwrap());
+        let (info, read) =
+            (chain.info(), |file: Vec<u8>| Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap());
         assert_eq!([read(ktx2(&chain)), read(packed(&chain))], [chain.clone(), chain.clone()]);
         if info.format().dxgi(info.color()).is_some() {
             assert!(if info.is_bottom_up() {
@@ -59,7 +60,10 @@ fn colour_with_no_alpha_reads_as_opaque() {
         let header = [(80, 0x40), (88, bits), (92, red), (100, 0xff_00ff ^ red)]
             .iter()
             .fold(file[..128].to_vec(), |header, &(at, word)| with_word(&header, at, word));
-        let image = Chain::read(&[&header, texels].concat()[..]).unwrap().image(0, 0).unwrap();
+        let image = Chain::read(&[&header, texels].concat()[..], DEFAULT_MAX_PIXELS)
+            .unwrap()
+            .image(0, 0)
+            .unwrap();
         assert_eq!((&image.packed()[..4], image.packed()[5]), (&expected[..], 5));
     }
 }
@@ -70,10 +74,15 @@ fn a_damaged_container_is_an_error_and_never_a_panic() {
     for (file, width_at) in
         [(ktx2(&chain), 20), (packed(&chain), 20), (dds(&chain), 16), (legacy(&chain).unwrap(), 16)]
     {
-        assert!((0..file.len()).all(|length| Chain::read(&file[..length]).is_err()));
+        assert!(
+            (0..file.len()).all(|length| Chain::read(&file[..length], DEFAULT_MAX_PIXELS).is_err())
+        );
         for at in 0..file.len().min(400) - 4 {
             for lie in [0, 2, 7, 1 << 15, 1 << 29, u32::MAX] {
-                assert!(Chain::read(&with_word(&file, at, lie)[..]).is_err() || at != width_at);
+                assert!(
+                    Chain::read(&with_word(&file, at, lie)[..], DEFAULT_MAX_PIXELS).is_err()
+                        || at != width_at
+                );
             }
         }
     }
@@ -102,7 +111,7 @@ fn a_lie_or_a_format_that_is_not_read_is_named() {
         (with_word(&legacy, 84, u32::from_le_bytes(*b"DXT3")), "the format DXT3"),
         (with_word(&legacy, 112, 0x600), "a cube that lacks faces"),
     ] {
-        let refusal = Chain::read(&file[..]).unwrap_err().to_string();
+        let refusal = Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{refusal}");
     }
 }
@@ -126,7 +135,7 @@ fn with_data_other_tools_containers_read_right() {
     assert_eq!(fs::read_dir(data("containers")).unwrap().count(), files.len());
     for (name, size, levels, layers, format, color) in files {
         let file = fs::read(data("containers").join(name)).unwrap();
-        let chain = Chain::read(&file[..]).unwrap();
+        let chain = Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap();
         let (info, top) = (chain.info(), chain.levels().next().unwrap());
         let found = (
             (top.width, top.height),

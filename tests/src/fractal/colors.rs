@@ -33,13 +33,13 @@ fn classic_multiplies_and_wraps(device: &Device) {
 
 fn bottom_up_turns_the_rows_over(device: &Device) {
     let options = DRAGON.sized(21, 12).options();
-    let flipped = colors(&device.fractal(&options.clone().bottom_up()).unwrap());
+    let flipped = colors(&device.fractal(&options.clone().flip_y(true)).unwrap());
     assert_ne!(flipped, colors(&on_cpu(&options)));
     assert_eq!(Vec::from_iter(flipped.rchunks(21)).concat(), colors(&on_cpu(&options)));
 }
 
-/// In the order of their true smooth counts, pixels that are close there are close in colour. A band's
-/// edge, or a seam between two numbers of steps, would break that.
+/// In the order of their true smooth counts, pixels that are close there are close in colour. A
+/// band's edge, or a seam between two numbers of steps, would break that.
 #[test]
 fn a_gradient_follows_the_smooth_count_with_no_bands() {
     let needle = View { center: [-2.0, 0.0], width: 1e-9, ..WHOLE_SET };

@@ -49,7 +49,8 @@ fn counts_that_a_reader_can_work_out(device: &Device) {
     assert_eq!(draw(device, axis), [1, 99, 99, 99, 3, 2, 1]);
     // With c = 0, each step squares.
     assert_eq!(draw(device, View { c: Some([0.0; 2]), ..axis }), [0, 1, 99, 99, 99, 1, 0]);
-    // With c = −6, ±3 and ±2 are in the set, though past 2. 1 goes to −5 and 19, and 0 to −6 and 30.
+    // With c = −6, ±3 and ±2 are in the set, though past 2. 1 goes to −5 and 19, and 0 to −6 and
+    // 30.
     assert_eq!(draw(device, View { c: Some([-6.0, 0.0]), ..axis }), [99, 99, 2, 2, 2, 99, 99]);
     // The top row has the greatest imaginary part: 3i, 2i, i.
     let column = View { center: [0.0, 2.0], width: 1.0, ..axis.sized(1, 3) };

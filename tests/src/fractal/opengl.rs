@@ -24,11 +24,12 @@ const TAIL: [u8; 64] = [0xa5; 64];
 #[ignore = "needs a GPU and EGL"]
 fn on_cuda_opengl_reads_each_pass_from_its_pixel_buffer() {
     let (context, gpu) = (Headless::open().unwrap(), card());
-    let options = SEAHORSES.sized(WIDTH as u32, HEIGHT as u32).options().bottom_up();
+    let options = SEAHORSES.sized(WIDTH as u32, HEIGHT as u32).options().flip_y(true);
     let plan = gpu.plan_fractal(&options.clone().passes(3)).unwrap();
     let (mut name, mut texture, mut bytes) = (0, 0, vec![TAIL[0]; BYTES + TAIL.len()]);
-    // SAFETY: Each call has the types that OpenGL's specification gives it, and each pointer leads to as
-    // much memory as that call reads or writes. The context and the buffer outlive what is registered.
+    // SAFETY: Each call has the types that OpenGL's specification gives it, and each pointer leads
+    // to as much memory as that call reads or writes. The context and the buffer outlive what is
+    // registered.
     unsafe {
         gl!(context, glCreateBuffers(1 => i32, &mut name => *mut u32));
         gl!(context, glNamedBufferData(name => u32, bytes.len() => usize, bytes.as_ptr() => *const u8, GL_STREAM_DRAW => u32));

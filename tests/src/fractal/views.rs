@@ -27,7 +27,7 @@ fn auto_leaves_f32_before_it_shows_blocks() {
                 .map(|precision| repeats(&view.clone().precision(precision)));
             assert!(auto < double + 0.02, "{view:?}: {auto} against {double}");
             blocky += usize::from(single > double + 0.2);
-            used.push(view.check().unwrap());
+            used.push(view.precision_used().unwrap());
         }
         assert!(blocky > 0 && used[..6] == [Precision::F32; 6], "{blocky} {used:?}");
     }

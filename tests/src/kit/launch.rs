@@ -69,8 +69,8 @@ fn cuda_errors_have_their_real_names() {
     assert!(refusal(Buffer::<u8, _>::new(&gpu, 1 << 50)).contains("(CUDA_ERROR_OUT_OF_MEMORY)"));
 }
 
-/// Runs `chatter` in a copy of this process, as a GPU prints past the test harness and a panic spoils
-/// its context. Returns the error of the launch that panics.
+/// Runs `chatter` in a copy of this process, as a GPU prints past the test harness and a panic
+/// spoils its context. Returns the error of the launch that panics.
 fn chat(test: &str, gpu: fn() -> Gpu) -> String {
     if env::var_os("OXEL_CHATTER").is_some() {
         let gpu = gpu();

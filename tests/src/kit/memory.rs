@@ -29,7 +29,8 @@ fn arguments_of_every_alignment_arrive_whole(gpu: &Gpu) {
 }
 
 fn each_shared_array_is_its_own(gpu: &Gpu) {
-    // The first is past the 48 KiB that a kernel gets without asking, and the second must not undo it.
+    // The first is past the 48 KiB that a kernel gets without asking, and the second must not undo
+    // it.
     let kernels = [15_000, 256].map(|words| {
         (words, arrays::load(gpu, ptx(gpu)).unwrap().with_shared_bytes(4 * words).unwrap())
     });

@@ -96,8 +96,8 @@ fn the_bytes_are_the_cpus(device: &Device) {
     );
 }
 
-/// Radius 10 is the last to fit in shared memory. The image has tiles that are opaque and tiles that
-/// are not, and the back ends cut it differently.
+/// Radius 10 is the last to fit in shared memory. The image has tiles that are opaque and tiles
+/// that are not, and the back ends cut it differently.
 fn each_kernel_gives_the_cpus_bytes(device: &Device) {
     let image = pixels::image(150, 18, Format::Rgba32F, |x, y, channel| {
         if channel == 3 && x > 20 { 1.0 } else { pixels::hash(7, x / 3, y / 2, channel) }

@@ -264,8 +264,8 @@ impl<F: Number> Plane<F, 4> {
         })
     }
 
-    /// How close it is to `other` in the first `channels`, in decibels, with both clamped to 0..=`peak`
-    /// and a signal of 1.
+    /// How close it is to `other` in the first `channels`, in decibels, with both clamped to
+    /// 0..=`peak` and a signal of 1.
     pub fn psnr(&self, other: &Plane<f64, 4>, channels: usize, peak: f64) -> f64 {
         assert_eq!(self.size, other.size);
         let errors = self.pixels.iter().zip(&other.pixels).flat_map(|(own, other)| {

@@ -3,7 +3,8 @@
 use kurbo::{PathEl, Point};
 use oxel::{Curve, Vec2};
 
-/// Samples of the curve for each segment. The greatest of them is about 0.1% short of the true distance.
+/// Samples of the curve for each segment. The greatest of them is about 0.1% short of the true
+/// distance.
 const SAMPLES: usize = 32;
 
 /// Cubics whose points are anywhere in a square of 256.
@@ -40,7 +41,8 @@ pub fn distance(curve: &Curve, polyline: &[Vec2]) -> f64 {
     farthest(along, &dense, one_way)
 }
 
-/// A point's search starts where the last one's ended, and ends once the point cannot be the farthest.
+/// A point's search starts where the last one's ended, and ends once the point cannot be the
+/// farthest.
 fn farthest(points: impl Iterator<Item = Point>, polyline: &[Point], mut so_far: f64) -> f64 {
     let (segments, mut from) = (polyline.len() - 1, 0);
     for point in points {

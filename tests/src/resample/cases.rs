@@ -35,8 +35,8 @@ fn stored(image: &Image) -> Vec<f64> {
     (0..bytes.len() / kind.bytes()).map(|index| kind.get(&bytes, index)).collect()
 }
 
-/// What becomes of a row of pixels, which must also become of the same pixels as a column. `options`
-/// gets the number of the axis along which they lie.
+/// What becomes of a row of pixels, which must also become of the same pixels as a column.
+/// `options` gets the number of the axis along which they lie.
 fn along(
     device: &Device,
     format: Format,

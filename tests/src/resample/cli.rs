@@ -3,9 +3,7 @@
 use std::fs;
 
 use image::{ColorType, DynamicImage, ImageBuffer, Rgba};
-use oxel::{
-    Alpha, Chain, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap,
-};
+use oxel::{Alpha, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap};
 use oxel_tests::pixels;
 
 use crate::command::Folder;
@@ -86,7 +84,7 @@ fn a_pyramid_is_five_pictures_and_a_filtered_chain_a_texture() {
     let options = MipOptions::new().filter(Filter::Kaiser).wrap(Wrap::Repeat, Wrap::Clamp);
     let expected = Device::cpu().mip(&image, &options.color(Color::Gamma(2.2))).unwrap();
     assert_eq!(expected.info().color(), Color::Srgb);
-    assert_eq!(Chain::read(&folder.read("a.ktx2")[..]).unwrap(), expected);
+    assert_eq!(folder.chain("a.ktx2"), expected);
 }
 
 #[test]
@@ -150,7 +148,7 @@ fn each_file_gets_the_colour_and_alpha_that_its_readers_expect() {
     assert_near("a.jpg", [89.0 / 255.0, 0.0, 124.0 / 255.0, 1.0], 0.01);
 
     folder.succeed("blur a.exr -o a.dds --sigma 1");
-    let info = Chain::read(&folder.read("a.dds")[..]).unwrap().info();
+    let info = folder.chain("a.dds").info();
     assert_eq!(
         (info.format(), info.alpha(), info.levels().len()),
         (Format::Rgba16F, Alpha::Premultiplied, 1)

@@ -99,7 +99,8 @@ fn with_data_real_pictures_follow_the_reference() {
     }
 }
 
-/// Enough pixels for several rounds of blocks, long strips, and, with the widest blur, several launches.
+/// Enough pixels for several rounds of blocks, long strips, and, with the widest blur, several
+/// launches.
 #[test]
 #[ignore = "needs a GPU"]
 fn large_jobs_give_the_same_bytes_on_cuda() {

@@ -82,8 +82,8 @@ impl Case {
     }
 }
 
-/// Sizes on both sides of a tile's, filters on both sides of long, and formats with a kernel of their
-/// own or not.
+/// Sizes on both sides of a tile's, filters on both sides of long, and formats with a kernel of
+/// their own or not.
 fn cases() -> impl Strategy<Value = Case> {
     let size = || {
         let side = || prop_oneof![1..6_u32, 1..80_u32];

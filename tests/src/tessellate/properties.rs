@@ -45,7 +45,8 @@ fn the_distance_never_exceeds_the_tolerance() {
     });
 }
 
-/// A bound that is a hair too low shows only at the tolerance just above one that takes another vertex.
+/// A bound that is a hair too low shows only at the tolerance just above one that takes another
+/// vertex.
 #[test]
 fn nor_does_it_where_the_tolerance_is_only_just_enough() {
     let most = Cell::new(0.0);

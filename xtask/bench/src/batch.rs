@@ -73,7 +73,7 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
 
     let check = |number: usize, is_ours: bool| -> Result<()> {
         let expected = Device::cpu().mip(&Image::open(input(number))?, &MipOptions::new())?;
-        let found = Chain::read(File::open(output(number))?)?;
+        let found = Chain::open(output(number))?;
         let is_right = if is_ours {
             found == expected
         } else {

@@ -68,7 +68,7 @@ pub fn on_gpu(card: &Card, source: Option<&Path>, results: &mut Results) -> Resu
             counts(&found) == plain_counts(&view),
             "{name}: the counts are not the plain loop's"
         );
-        let case = format!("{name}, {}", view.options().check()?);
+        let case = format!("{name}, {}", view.options().precision_used()?);
         let mut add =
             |subject, value| results.add(Table::FractalMicroseconds, &case, subject, value);
         add("oxel", time(card, &view.options())?);

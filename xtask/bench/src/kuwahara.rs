@@ -19,7 +19,8 @@ use crate::results::{Results, Table, host_seconds};
 
 const FULL_HD: [u32; 2] = [1920, 1080];
 const UHD: [u32; 2] = [3840, 2160];
-/// The FP32 operations on a pair of opaque neighbours with 8 sectors: 80 FMAs, 10 sums and 12 products.
+/// The FP32 operations on a pair of opaque neighbours with 8 sectors: 80 FMAs, 10 sums and 12
+/// products.
 const PAIR_FLOPS: f64 = 182.0;
 const FRAMES: usize = 60;
 

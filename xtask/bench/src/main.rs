@@ -16,7 +16,9 @@ mod plot;
 mod process;
 mod resample;
 mod results;
+mod svg;
 mod tables;
+mod targets;
 mod tessellate;
 
 use std::path::PathBuf;
@@ -68,7 +70,8 @@ struct Args {
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
-    /// Time nothing, and write this page's tables and plot from the results in `benchmarks/` beside it
+    /// Time nothing, and write this page's tables and plots from the results in `benchmarks/` beside
+    /// it
     #[arg(long, value_name = "PAGE", exclusive = true)]
     tables: Option<PathBuf>,
 }
@@ -94,7 +97,8 @@ fn main() -> Result<()> {
         return tables::update(page);
     }
     let mut results = Results::new();
-    // First, while this process holds neither a context nor much memory for its children to inherit.
+    // First, while this process holds neither a context nor much memory for its children to
+    // inherit.
     if args.only.contains(&Part::Files) {
         files::run(&args.ktx, &mut results)?;
     }

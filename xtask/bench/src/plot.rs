@@ -2,6 +2,7 @@
 
 use crate::compress::{INTEL, INTEL_SLOW, QUALITIES};
 use crate::results::{Results, Table};
+use crate::svg::{document, text};
 
 /// The edges of the plot's area, and the powers of ten of Mpx/s that it spans.
 const LEFT: f64 = 70.0;
@@ -56,15 +57,8 @@ pub fn quality_against_speed(results: &Results) -> Option<String> {
     let y = |decibels: f64| {
         BOTTOM + (TOP - BOTTOM) * (2.0 * decibels - f64::from(low)) / f64::from(high - low)
     };
-    let text = |x: f64, y: f64, anchor: &str, color: &str, text: &str| {
-        format!(
-            r#"<text x="{x:.0}" y="{y:.0}" text-anchor="{anchor}" fill="{color}">{text}</text>"#
-        )
-    };
 
     let mut lines = vec![
-        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 380" font-family="sans-serif" font-size="13">"#.into(),
-        r#"<rect width="740" height="380" fill="white"/>"#.into(),
         text((LEFT + RIGHT) / 2.0, BOTTOM + 45.0, "middle", "black", "BC7, megapixels a second"),
         text(10.0, TOP - 16.0, "start", "black", "Mean PSNR, dB"),
     ];
@@ -91,5 +85,5 @@ pub fn quality_against_speed(results: &Results) -> Option<String> {
             lines.push(text(x + 7.0, y - 6.0, "start", color, label));
         }
     }
-    Some(lines.join("\n") + "\n</svg>\n")
+    Some(document(740.0, 380.0, &lines))
 }

@@ -1,6 +1,6 @@
 //! The time and memory of whole processes.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -34,7 +34,7 @@ pub struct Cost {
 impl Process {
     pub fn chain(&mut self) -> Result<Chain> {
         self.run()?;
-        Ok(Chain::read(File::open(&self.output)?)?)
+        Ok(Chain::open(&self.output)?)
     }
 
     pub fn run(&mut self) -> Result<Cost> {

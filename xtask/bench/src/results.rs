@@ -78,8 +78,8 @@ impl Results {
         self.figures.push(Figure { table, case: case.into(), subject: subject.into(), value });
     }
 
-    /// Adds a peer's figure, and says so. One that is not installed is noted, and one that gave a wrong
-    /// result ends the run.
+    /// Adds a peer's figure, and says so. One that is not installed is noted, and one that gave a
+    /// wrong result ends the run.
     pub fn add_peer(
         &mut self,
         table: Table,

@@ -77,8 +77,8 @@ impl PtxBuilder {
         Self { feature: Some(feature.into()), ..self }
     }
 
-    /// Sets the folder for intermediate files. The default is `ptx` in the target folder of the build
-    /// script that calls this, or else `target/ptx` in the kernels' crate.
+    /// Sets the folder for intermediate files. The default is `ptx` in the target folder of the
+    /// build script that calls this, or else `target/ptx` in the kernels' crate.
     pub fn target_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { target_dir: Some(folder.into()), ..self }
     }
@@ -91,7 +91,8 @@ impl PtxBuilder {
     /// Compiles what has changed, and returns the PTX file's path. The compiler's messages go to
     /// stderr as they are.
     ///
-    /// In a build script, it tells cargo to run that again when a file that went into the PTX changes.
+    /// In a build script, it tells cargo to run that again when a file that went into the PTX
+    /// changes.
     pub fn build(self) -> Result<PathBuf, Error> {
         let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
         let target_dir = match (&self.target_dir, &out_dir) {

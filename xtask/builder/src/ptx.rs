@@ -2,12 +2,13 @@
 
 /// `oxel-std` leaves this comment in a kernel's body, followed by a directive for its header.
 const NOTE: &str = "// oxel: ";
-/// `oxel-std` names a shared array with this, a number for its place in the source, `_` and its size.
+/// `oxel-std` names a shared array with this, a number for its place in the source, `_` and its
+/// size.
 const SHARED_ARRAY: &str = "oxel_shared_";
 const DYNAMIC_SHARED: &str = "oxel_dynamic_shared";
 
-/// Moves each kernel's launch bounds into its header, declares the shared memory, and drops comments
-/// and blank lines.
+/// Moves each kernel's launch bounds into its header, declares the shared memory, and drops
+/// comments and blank lines.
 ///
 /// Shared arrays are declared for the whole module, and a kernel gets only those that it uses. They
 /// are renumbered in order, so that a change that only moves code leaves the module as it was.

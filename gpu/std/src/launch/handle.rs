@@ -78,8 +78,9 @@ macro_rules! block_settings {
             self.with_block(block)
         }
 
-        /// Sets the size of each block's [dynamic shared memory](crate::shared::dynamic_shared_mem).
-        /// With its arrays, a block can have 64 KiB on every card, and more on most.
+        /// Sets the size of each block's [dynamic shared
+        /// memory](crate::shared::dynamic_shared_mem). With its arrays, a block can have 64 KiB on
+        /// every card, and more on most.
         pub fn with_shared_bytes(self, shared_bytes: u32) -> Result<Self> {
             let block = Block { shared_bytes, ..self.loaded.function.block };
             self.with_block(block)

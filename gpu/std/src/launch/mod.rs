@@ -43,10 +43,11 @@ pub unsafe trait Kernel: 'static {
     /// The bytes of each of those.
     fn bytes(args: &Self::Args) -> impl AsRef<[&[u8]]>;
 
-    /// Runs the kernel's source as one thread of the installed [`Machine`](crate::machine::Machine).
+    /// Runs the kernel's source as one thread of the installed
+    /// [`Machine`](crate::machine::Machine).
     ///
-    /// `Runner` is any type. Being generic, the source is compiled only where it is run, and apart from
-    /// other modules' kernels, so that an edit to one does not compile them all again.
+    /// `Runner` is any type. Being generic, the source is compiled only where it is run, and apart
+    /// from other modules' kernels, so that an edit to one does not compile them all again.
     ///
     /// # Safety
     /// The kernel's own contract.

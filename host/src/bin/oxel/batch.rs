@@ -13,7 +13,8 @@ use anyhow::{Context, Result};
 use oxel::FileFormat;
 
 use self::rules::Rules;
-use crate::common::{Common, Usage};
+use crate::common::Common;
+use crate::errors::Usage;
 use crate::task::{Flags, run_alone};
 
 #[derive(clap::Args)]

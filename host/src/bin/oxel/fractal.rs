@@ -11,8 +11,10 @@ use oxel::{Error, FileFormat, FractalOptions, Image, Palette, Precision};
 use serde_json::json;
 
 use self::motion::Motion;
-use crate::common::{Common, Usage, name_the_flag, width_by_height};
+use crate::common::{Common, width_by_height};
+use crate::errors::{Usage, name_the_flag};
 use crate::movie::Movie;
+use crate::pixels::values;
 use crate::{picture, progress, video};
 
 type Point = [f64; 2];
@@ -29,8 +31,8 @@ type Point = [f64; 2];
 pub struct FractalArgs {
     /// Which set
     set: Set,
-    /// A picture, where .exr holds the counts. Frames go to an animated .png, a folder/, a name with
-    /// %04d in it, or bare to a .rgba file or to - for stdout
+    /// A picture, where .exr holds the counts. Frames go to an animated .png, a folder/, a name
+    /// with %04d in it, or bare to a .rgba file or to - for stdout
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// In pixels
@@ -50,7 +52,7 @@ pub struct FractalArgs {
     iterations: u32,
     /// auto takes f64 where f32 would show blocks
     #[arg(long, value_name = "P", default_value = "auto")]
-    precision: PrecisionName,
+    precision: PrecisionFlag,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -62,7 +64,7 @@ pub struct FractalArgs {
 struct Look {
     /// A smooth gradient, or Cinelerra's classic bands [default: ocean]
     #[arg(long, value_name = "NAME")]
-    palette: Option<PaletteName>,
+    palette: Option<PaletteFlag>,
     /// What classic multiplies the count by, for each channel: 0 to 255 [default: 3,5,7]
     #[arg(long, value_name = "R,G,B", value_parser = multipliers)]
     colors: Option<[u8; 3]>,
@@ -83,15 +85,10 @@ enum Set {
     Julia,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum PrecisionName {
-    Auto,
-    F32,
-    F64,
-}
+values!(PrecisionFlag for Precision { Auto, F32, F64, });
 
 #[derive(Clone, Copy, ValueEnum)]
-enum PaletteName {
+enum PaletteFlag {
     Ocean,
     Fire,
     Forest,
@@ -118,14 +115,14 @@ fn multipliers(text: &str) -> Result<[u8; 3], &'static str> {
 impl Look {
     fn palette(&self) -> Result<Palette, Usage> {
         Ok(match (self.palette, self.colors) {
-            (Some(PaletteName::Classic) | None, Some(colors)) => Palette::Classic(colors),
-            (Some(PaletteName::Classic), None) => Palette::Classic([3, 5, 7]),
+            (Some(PaletteFlag::Classic) | None, Some(colors)) => Palette::Classic(colors),
+            (Some(PaletteFlag::Classic), None) => Palette::Classic([3, 5, 7]),
             (_, Some(_)) => Err(Usage("--colors is for --palette classic".into()))?,
-            (Some(PaletteName::Ocean) | None, _) => Palette::Ocean,
-            (Some(PaletteName::Fire), _) => Palette::Fire,
-            (Some(PaletteName::Forest), _) => Palette::Forest,
-            (Some(PaletteName::Dusk), _) => Palette::Dusk,
-            (Some(PaletteName::Grey), _) => Palette::Grey,
+            (Some(PaletteFlag::Ocean) | None, _) => Palette::Ocean,
+            (Some(PaletteFlag::Fire), _) => Palette::Fire,
+            (Some(PaletteFlag::Forest), _) => Palette::Forest,
+            (Some(PaletteFlag::Dusk), _) => Palette::Dusk,
+            (Some(PaletteFlag::Grey), _) => Palette::Grey,
         })
     }
 
@@ -142,7 +139,8 @@ impl FractalArgs {
             None => Some(FileFormat::of(&self.output).map_err(Usage::from)?),
         };
         let frames = self.frames(file, common)?;
-        let precisions = frames.iter().map(FractalOptions::check).collect::<Result<Vec<_>, _>>();
+        let precisions =
+            frames.iter().map(FractalOptions::precision_used).collect::<Result<Vec<_>, _>>();
         let mut precisions = precisions.map_err(|error| match error {
             Error::TooLarge { .. } => name_the_flag(error),
             _ => Usage::from(error).into(),
@@ -186,11 +184,6 @@ impl FractalArgs {
                 "c is a Julia set's: in the Mandelbrot set, each pixel is a c".into(),
             ));
         }
-        let precision = match self.precision {
-            PrecisionName::Auto => Precision::Auto,
-            PrecisionName::F32 => Precision::F32,
-            PrecisionName::F64 => Precision::F64,
-        };
         let frame = |motion::Frame { c: [x, y], zoom, offset }| {
             let mut options = match self.set {
                 Set::Mandelbrot => FractalOptions::mandelbrot(),
@@ -209,7 +202,7 @@ impl FractalArgs {
                 .size(*width, *height)
                 .zoom(zoom)
                 .iterations(self.iterations)
-                .precision(precision)
+                .precision(self.precision.into())
                 .palette(palette)
                 .offset(look.offset + offset)
                 .passes(look.passes)

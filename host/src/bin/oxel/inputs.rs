@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::common::{Usage, level_of};
+use crate::errors::Usage;
+use crate::folders::level_of;
 
-/// Refuses an `output` that is one of `inputs` under any name, or a folder of levels that holds one.
+/// Refuses an `output` that is one of `inputs` under any name, or a folder of levels that holds
+/// one.
 pub fn spare(inputs: &[impl AsRef<Path>], output: &Path) -> Result<(), Usage> {
     let Ok(place) = output.canonicalize() else { return Ok(()) };
     let is_level = |input: &Path| {

@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 use oxel::{Chain, FileFormat, Format, Layers};
 use serde_json::{Value, json};
 
-use crate::common::{Common, Usage, counted, name_the_flag, stale_levels};
+use crate::common::{Common, counted};
+use crate::errors::{Usage, name_the_flag};
+use crate::folders::stale_levels;
 use crate::inputs::spare;
 
 /// Describe a texture or a picture
@@ -42,7 +44,7 @@ pub struct CompareArgs {
 }
 
 fn open(path: &Path, common: &Common) -> Result<Chain> {
-    Chain::open(path, common.max_pixels).map_err(name_the_flag)
+    Chain::open_with_limit(path, common.max_pixels).map_err(name_the_flag)
 }
 
 /// A chain, in words and as JSON.

@@ -7,7 +7,9 @@ use oxel::{Error, FileFormat, KuwaharaLevel, KuwaharaOptions};
 use rayon::prelude::*;
 
 use crate::batch::Files;
-use crate::common::{Common, Usage, create_folder, stale_levels, width_by_height};
+use crate::common::{Common, width_by_height};
+use crate::errors::Usage;
+use crate::folders::{create_folder, stale_levels};
 use crate::inputs::spare;
 use crate::pixels::{PixelFlags, with_pixel_flags};
 use crate::sink::is_dash;

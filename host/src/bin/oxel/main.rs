@@ -2,7 +2,10 @@
 
 mod batch;
 mod common;
+mod device_name;
 mod devices;
+mod errors;
+mod folders;
 mod fractal;
 mod inputs;
 mod inspect;
@@ -21,11 +24,14 @@ mod task;
 mod tessellate;
 mod video;
 
+use std::env;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::common::{Common, Usage};
+use crate::common::Common;
+use crate::errors::Usage;
 
 /// GPU imaging with every kernel written in Rust, and the same bytes on the CPU.
 #[derive(Parser)]
@@ -62,12 +68,23 @@ enum Command {
     Man(packaging::ManArgs),
 }
 
-fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
-    let Cli { command, mut common } =
-        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+/// Runs the process's command line.
+pub fn main() -> ExitCode {
+    let Err(error) = run(env::args_os()) else { return ExitCode::SUCCESS };
+    if let Some(error) = error.downcast_ref::<clap::Error>() {
+        error.exit();
+    }
+    common::print_error(&error);
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+/// Runs a command line, whose first word is the program's name.
+pub fn run(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
+    let matches = Cli::command().try_get_matches_from(words)?;
+    let Cli { command, mut common } = Cli::from_arg_matches(&matches)?;
     common.given = matches.subcommand().expect("clap requires one").1.clone();
-    let outcome = common.start_threads().and_then(|()| match command {
+    common.start_threads()?;
+    match command {
         Command::Mip(args) => args.run(&common),
         Command::Resize(args) => args.files.run(&args.flags, &common),
         Command::Pyramid(args) => args.run(&common),
@@ -82,8 +99,5 @@ fn main() -> ExitCode {
         Command::Devices => devices::run(&common),
         Command::Completions(args) => args.run(Cli::command()),
         Command::Man(args) => args.run(Cli::command()),
-    });
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    common::print_error(&error);
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    }
 }

@@ -9,7 +9,8 @@ use oxel::{Container, Layers};
 
 use self::flags::{MipFlags, PyramidFlags};
 use crate::batch::Files;
-use crate::common::{Common, Usage};
+use crate::common::Common;
+use crate::errors::Usage;
 use crate::task::run_alone;
 
 /// Make mip chains: a .ktx2 or .dds texture, a folder/ of levels, or a folder of textures

@@ -9,7 +9,9 @@ use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use oxel::{FileFormat, Image};
 
-use crate::common::{Common, Usage, create_folder};
+use crate::common::Common;
+use crate::errors::Usage;
+use crate::folders::create_folder;
 use crate::progress;
 use crate::sink::{Sink, is_dash};
 use crate::video::{self, Written};
@@ -152,7 +154,8 @@ impl Names {
         folder.join(format!("{before}{number:0digits$}{after}"))
     }
 
-    /// The encoders are not rayon's threads, which must stay free to draw the frames that they wait for.
+    /// The encoders are not rayon's threads, which must stay free to draw the frames that they wait
+    /// for.
     fn write(
         &self,
         frames: impl Iterator<Item = Frame> + Send,

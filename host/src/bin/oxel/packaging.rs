@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use clap::Command;
 use clap_complete::Shell;
 
-use crate::common::{create_folder, unless_closed};
+use crate::common::unless_closed;
+use crate::folders::create_folder;
 
 /// Print a script that completes oxel's commands and flags in a shell
 #[derive(clap::Args)]

@@ -6,7 +6,8 @@ use anyhow::Result;
 use oxel::{FileFormat, ResampleOptions, Size};
 
 use crate::batch::Files;
-use crate::common::{Usage, width_by_height};
+use crate::common::width_by_height;
+use crate::errors::Usage;
 use crate::picture;
 use crate::pixels::{FilterFlag, PixelFlags, with_pixel_flags};
 use crate::task::{Flags, Job, Made, Task};

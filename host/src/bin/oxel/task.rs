@@ -10,7 +10,8 @@ use anyhow::{Result, anyhow};
 use oxel::Device;
 use serde_json::Value;
 
-use crate::common::{Common, Usage, name_the_flag};
+use crate::common::Common;
+use crate::errors::{Usage, name_the_flag};
 use crate::inputs::spare;
 
 /// The flags of a command that a rules file can set too.

@@ -13,7 +13,8 @@ use serde_json::json;
 
 use self::preview::Preview;
 use self::text::Text;
-use crate::common::{Common, Usage, counted, name_the_flag};
+use crate::common::{Common, counted};
+use crate::errors::{Usage, name_the_flag};
 use crate::inputs::spare;
 
 /// The side of `--random`'s square, unless `--scale` gives one.
@@ -40,7 +41,8 @@ pub struct TessellateArgs {
     /// What decides how many vertices a curve gets
     #[arg(long, value_name = "R", default_value = "tolerance")]
     rule: RuleName,
-    /// Output pixels for each of the SVG's [default: 1], or the side of --random's square [default: 1024]
+    /// Output pixels for each of the SVG's [default: 1], or the side of --random's square [default:
+    /// 1024]
     #[arg(long, value_name = "S", value_parser = scale, allow_hyphen_values = true)]
     scale: Option<f64>,
     /// Mark the vertices in a .png
@@ -79,7 +81,7 @@ impl TessellateArgs {
         let drawing = match (&self.input, self.random.unwrap_or(0)) {
             (Some(path), _) => Drawing::open(path, self.scale.unwrap_or(1.0))?,
             (None, count) => options
-                .check(count)
+                .check_count(count)
                 .and_then(|()| Drawing::random(count, self.scale.unwrap_or(RANDOM_SIDE)))
                 .map_err(in_input)?,
         };
@@ -149,7 +151,7 @@ impl TessellateArgs {
         if let Some(limit) = self.max_vertices {
             options = options.max_vertices(limit);
         }
-        options.check(0)?;
+        options.check()?;
         Ok(options)
     }
 

@@ -10,7 +10,8 @@ use indicatif::ProgressBar;
 use oxel::{Error, FileFormat, Format, Image, ImageInfo};
 use serde_json::{Value, json};
 
-use crate::common::{Common, Usage, name_the_flag};
+use crate::common::Common;
+use crate::errors::{Usage, name_the_flag};
 use crate::inputs::spare;
 use crate::picture::describe_both;
 use crate::progress;
@@ -75,7 +76,8 @@ impl Written {
     }
 }
 
-/// It gives nothing if a pipe's reader has had enough. With no frames, it leaves any old file whole.
+/// It gives nothing if a pipe's reader has had enough. With no frames, it leaves any old file
+/// whole.
 pub fn write(
     mut sink: Sink,
     frames: impl Iterator<Item = oxel::Result<Image<'static>>>,

@@ -1,7 +1,7 @@
 //! Painting a level, a vector of neighbouring pixels at a time.
 //!
-//! All lanes take the same offset, so a colour is one load from each plane of a tile. They go through
-//! the union of their ellipses, and each masks what is not in its own.
+//! All lanes take the same offset, so a colour is one load from each plane of a tile. They go
+//! through the union of their ellipses, and each masks what is not in its own.
 
 use glam::UVec2;
 use oxel_shared::kuwahara::{Brush, Ellipse, Level, Sums, Tensor};
@@ -14,7 +14,8 @@ use super::{Picture, Pictures, Recipe};
 use crate::progress::Meter;
 use crate::vector::{MOST_LANES, Vector};
 
-/// The pixels of a tile. With the default reach, the rows that one of its own reads fit the L1 cache.
+/// The pixels of a tile. With the default reach, the rows that one of its own reads fit the L1
+/// cache.
 const TILE: UVec2 = UVec2::new(128, 16);
 
 pub fn run(

@@ -1,4 +1,5 @@
-//! Rows from stored texels to floats and back, which the compiler vectorises for each instruction set.
+//! Rows from stored texels to floats and back, which the compiler vectorises for each instruction
+//! set.
 
 use std::array::from_fn;
 

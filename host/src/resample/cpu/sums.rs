@@ -25,8 +25,8 @@ impl Four {
 /// A group's four outputs, four times.
 pub type Square = [Four; 4];
 
-/// Adds some of a window's positions to the `sums` of each four lines. After the last, each line has
-/// its four outputs side by side.
+/// Adds some of a window's positions to the `sums` of each four lines. After the last, each line
+/// has its four outputs side by side.
 pub struct Down<'a> {
     pub weights: &'a [Weights],
     /// Where each position's lines start in `slots`: an even place, as the count of `sums` is even.

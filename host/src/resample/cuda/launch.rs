@@ -116,9 +116,9 @@ impl GpuStep {
             encoder: self.encoder,
         };
         let source = Source { view: source.lines(across), decoder: self.decoder };
-        // SAFETY: The tables were built for these sizes, and the kernel and its shared memory picked
-        // for these formats. The caller vouches for the pictures, and the one between the passes is
-        // this step's, whose launches follow each other on one stream.
+        // SAFETY: The tables were built for these sizes, and the kernel and its shared memory
+        // picked for these formats. The caller vouches for the pictures, and the one between the
+        // passes is this step's, whose launches follow each other on one stream.
         unsafe {
             match &self.route {
                 Route::Tiles(tiling) => {

@@ -57,7 +57,8 @@ impl Pass {
         Job { source, sink, down, tables, copies, strip, columns: pieces.x, first: UVec2::ZERO }
     }
 
-    /// Calls `launch` with runs of pieces, where a piece sums `batches` for each group of its strip.
+    /// Calls `launch` with runs of pieces, where a piece sums `batches` for each group of its
+    /// strip.
     pub fn in_slices(
         &self,
         job: Job,

@@ -17,8 +17,8 @@ use crate::gpu::Gpu;
 use crate::resample::step::Step;
 use crate::resample::taps::Taps;
 
-/// Ways to spend a block's shared memory, best first: the copies of the sRGB tables, and the bytes for
-/// a strip's filter. The last fits any card.
+/// Ways to spend a block's shared memory, best first: the copies of the sRGB tables, and the bytes
+/// for a strip's filter. The last fits any card.
 const BUDGETS: [(u32, u64); 3] = [(32, 16 << 10), (16, 12 << 10), (8, 4 << 10)];
 
 pub struct Tiling {

@@ -101,8 +101,8 @@ impl<B: Block<L, 4>, L: Lanes> Candidates<B, L> {
         })[0]
     }
 
-    /// Shortlists the partitions whose subsets lie nearest to lines, from those of the first `among`
-    /// whose keys are over `after`. Each member rates its share.
+    /// Shortlists the partitions whose subsets lie nearest to lines, from those of the first
+    /// `among` whose keys are over `after`. Each member rates its share.
     #[inline(always)]
     fn rank<T: Team<L>>(&mut self, team: T, subsets: u32, among: u32, after: L) {
         let (zero, all) = (after.splat(0.0), self.moments((1 << TEXELS) - 1));

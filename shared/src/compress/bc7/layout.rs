@@ -37,7 +37,8 @@ static MODES: [Mode; 8] = [
 #[derive(Clone, Copy)]
 pub struct Candidate(pub u32);
 
-/// One of a candidate's lines: a subset, or in modes 4 and 5 the three channels or the one that is apart.
+/// One of a candidate's lines: a subset, or in modes 4 and 5 the three channels or the one that is
+/// apart.
 #[derive(Clone, Copy)]
 pub struct Part {
     candidate: Candidate,
@@ -134,7 +135,8 @@ impl Part {
         self.subset.texels()
     }
 
-    /// The block's header and this part's fields, from its ends as RGBA bytes and a nibble for each texel.
+    /// The block's header and this part's fields, from its ends as RGBA bytes and a nibble for each
+    /// texel.
     #[inline(always)]
     pub fn bits(&self, [mut first, mut second]: [u32; 2], mut nibbles: u64) -> u128 {
         let (Self { candidate, number, precision, parity, index_bits, .. }, mode) =

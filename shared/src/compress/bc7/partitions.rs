@@ -6,7 +6,8 @@
 pub struct Subset(u32);
 
 impl Subset {
-    /// The subsets of `partition`, of the 64 that there are with `count` subsets. Those past the count are empty.
+    /// The subsets of `partition`, of the 64 that there are with `count` subsets. Those past the
+    /// count are empty.
     #[inline(always)]
     pub fn all(count: u32, partition: u32) -> [Self; 3] {
         let partition = partition as usize % 64;

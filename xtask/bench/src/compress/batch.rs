@@ -1,6 +1,6 @@
 //! Whole processes, from a folder of PNG files to one of BC7 chains.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -57,7 +57,7 @@ pub fn run(results: &mut Results) -> Result<()> {
         let milliseconds = median((0..rounds).map(round).collect::<Result<_>>()?);
         for (number, expected) in expected.iter().enumerate() {
             ensure!(
-                Chain::read(File::open(output(number))?)? == *expected,
+                Chain::open(output(number))? == *expected,
                 "texture {number} is not the library's"
             );
         }
@@ -76,7 +76,8 @@ pub fn run(results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-/// It has no reader and no mips of its own, so it gets oxel's. Its rows of blocks are shared among the cores.
+/// It has no reader and no mips of its own, so it gets oxel's. Its rows of blocks are shared among
+/// the cores.
 fn with_intel(input: &Path, output: &Path) -> Result<()> {
     let image = Image::open(input)?;
     let intel = Intel { format: Format::Bc7, is_slow: false, has_alpha: image.info().has_alpha() };

@@ -58,8 +58,8 @@ fn time_in<T: DeviceCopy>(
     let (zero, multipliers) =
         (number(0.0), u32::from_le_bytes([COLORS[0], COLORS[1], COLORS[2], 0]));
     let draw = |blocks: u32, picture: &DeviceBuffer<u8>| {
-        // SAFETY: The kernel takes the picture and its size, the set, the limit, the tiles, the corner, c,
-        // the step, the colours, the pass and the offset.
+        // SAFETY: The kernel takes the picture and its size, the set, the limit, the tiles, the
+        // corner, c, the step, the colours, the pass and the offset.
         Ok(unsafe {
             launch!(kernel<<<blocks, (TILE, TILE), 0, stream>>>(picture.as_device_ptr(), width, height, 0_u32,
                 iterations, across, tiles, x, y, zero, zero, number(step), multipliers, 0_u32, 0_u32))
@@ -70,7 +70,7 @@ fn time_in<T: DeviceCopy>(
 
     // It samples corners, and its first row is the lowest.
     let shifted = View { center: view.center.map(|middle| middle - step / 2.0), ..view };
-    let options = shifted.options().bottom_up().palette(Palette::Classic(COLORS));
+    let options = shifted.options().flip_y(true).palette(Palette::Classic(COLORS));
     let (ours, theirs) =
         (colors(&oxel::Device::from(card.gpu.clone()).fractal(&options)?), picture()?);
     draw(card.info.multiprocessors, &theirs)?;

@@ -1,5 +1,5 @@
-//! cuda-samples' tessellation, compiled from the user's copy. Its kernel launches kernels, and so needs
-//! CUDA's runtime and a program of its own.
+//! cuda-samples' tessellation, compiled from the user's copy. Its kernel launches kernels, and so
+//! needs CUDA's runtime and a program of its own.
 
 use std::fs::{self, File};
 use std::path::Path;

@@ -30,7 +30,8 @@ pub fn time(card: &Card, source: Option<&Path>) -> Result<f64> {
         let at = |index: usize| buffers[index].as_device_ptr();
         for level in 1..LEVELS {
             let (from, to) = (SIDE >> (level - 1), SIDE >> level);
-            // SAFETY: Each kernel takes a picture and its size, another, its new side and the scale.
+            // SAFETY: Each kernel takes a picture and its size, another, its new side and the
+            // scale.
             unsafe {
                 launch!(across<<<(to / 16, from / 16), (16, 16), 0, stream>>>(at(level - 1), from, from, at(LEVELS), to, 2_f32))?;
                 launch!(down<<<(to / 16, to / 16), (16, 16), 0, stream>>>(at(LEVELS), to, from, at(level), to, 2_f32))?;

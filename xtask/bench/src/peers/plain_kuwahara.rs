@@ -25,7 +25,8 @@ pub fn time(card: &Card, image: &Image, levels: usize, expected: &Image) -> Resu
     macro_rules! run {
         ($kernel:ident($size:expr, $($argument:expr),*)) => {{
             let (kernel, [x, y]) = (module.get_function(stringify!($kernel))?, $size);
-            // SAFETY: Each kernel takes a size and then these arguments, whose pictures are that large.
+            // SAFETY: Each kernel takes a size and then these arguments, whose pictures are that
+            // large.
             unsafe {
                 launch!(kernel<<<(x.div_ceil(16), y.div_ceil(16)), (16, 16), 0, stream>>>([x, y], $($argument),*))
             }?

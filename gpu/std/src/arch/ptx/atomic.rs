@@ -1,5 +1,5 @@
-//! Atomic instructions. Each is spelt from an operation, a width, a space and an order, all of which
-//! are constants where this is inlined.
+//! Atomic instructions. Each is spelt from an operation, a width, a space and an order, all of
+//! which are constants where this is inlined.
 
 use core::arch::asm;
 use core::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};

@@ -15,7 +15,8 @@ use clap::{Arg, Command};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use toml::{Table, Value};
 
-use crate::common::{Common, Usage};
+use crate::common::Common;
+use crate::errors::Usage;
 use crate::task::Flags;
 
 pub struct Rules<F> {

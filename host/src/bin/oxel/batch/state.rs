@@ -17,7 +17,8 @@ use crate::sink::Sink;
 
 const NAME: &str = ".oxel-state.jsonl";
 const VERSION: u32 = 1;
-/// The coarsest clock of a file system. A file that is younger could change again and keep its times.
+/// The coarsest clock of a file system. A file that is younger could change again and keep its
+/// times.
 const TICK: Duration = Duration::from_secs(2);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

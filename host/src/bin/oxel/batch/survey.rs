@@ -8,7 +8,7 @@ use oxel::FileFormat;
 use walkdir::{DirEntry, WalkDir};
 
 use super::work::Entry;
-use crate::common::Usage;
+use crate::errors::Usage;
 use crate::inputs::overwritten;
 
 pub struct Found {

@@ -20,7 +20,9 @@ use serde_json::json;
 
 use super::state::State;
 use super::survey::Unread;
-use crate::common::{Common, counted, create_folder, is_too_large, name_the_flag, print_error};
+use crate::common::{Common, counted, print_error};
+use crate::errors::{is_too_large, name_the_flag};
+use crate::folders::create_folder;
 use crate::progress;
 use crate::task::{Job, Made, Task};
 

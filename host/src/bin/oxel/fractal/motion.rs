@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use clap::{ArgGroup, value_parser};
 
 use super::{Point, point};
-use crate::common::Usage;
+use crate::errors::Usage;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Animation")]

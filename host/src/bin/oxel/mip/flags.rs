@@ -10,7 +10,7 @@ use oxel::{
 };
 
 use super::task::MipTask;
-use crate::common::Usage;
+use crate::errors::Usage;
 use crate::pixels::{FilterFlag, PixelFlags, values, with_pixel_flags};
 use crate::task::Flags;
 

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::names;
-use crate::common::{Usage, stale_levels};
+use crate::errors::Usage;
+use crate::folders::stale_levels;
 use crate::inspect::describe;
 use crate::pixels::PixelFlags;
 use crate::task::{Job, Made, Task};
@@ -67,7 +68,7 @@ impl MipTask {
     fn read(&self, job: &Job) -> Result<(Image<'static>, MipOptions)> {
         let (first, options) = (&job.inputs[0], self.options.clone());
         if !self.is_stack && matches!(Container::of(first), Ok(Container::Ktx2 | Container::Dds)) {
-            let chain = Chain::open(first, job.max_pixels)?;
+            let chain = Chain::open_with_limit(first, job.max_pixels)?;
             let options = if chain.info().is_bottom_up() { options.flip_y(true) } else { options };
             return Ok((chain.stacked()?, options.layers(chain.info().layers())));
         }

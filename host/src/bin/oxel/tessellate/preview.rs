@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use oxel::{Error, Format, Image, ImageInfo, Polylines, Vec2};
 use tiny_skia::{Color, FillRule, LineCap, Paint, PathBuilder, PixmapMut, Stroke, Transform};
 
-use crate::common::{Common, name_the_flag};
+use crate::common::Common;
+use crate::errors::name_the_flag;
 
 const DOT_RADIUS: f32 = 1.75;
 

@@ -85,7 +85,8 @@ impl Picture {
     }
 }
 
-/// What resizes one whole picture to another, in `kind`, which is `8u` or `32f`, by a filter's number.
+/// What resizes one whole picture to another, in `kind`, which is `8u` or `32f`, by a filter's
+/// number.
 fn resizer(
     card: &Card,
     kind: &str,

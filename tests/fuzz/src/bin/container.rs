@@ -1,0 +1,20 @@
+//! Any bytes as KTX2 or DDS. What is read must decode, and come back whole from either container.
+
+#![no_main]
+
+use oxel::{Chain, SaveOptions};
+
+const MAX_PIXELS: u64 = 1 << 14;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(chain) = Chain::read(bytes, MAX_PIXELS) else { return };
+    chain.image(0, 0).unwrap();
+    chain.compare(&chain).unwrap();
+
+    let (mut ktx2, mut dds) = (Vec::new(), Vec::new());
+    chain.write_ktx2(&mut ktx2, SaveOptions::new()).unwrap();
+    assert_eq!(Chain::read(&ktx2[..], MAX_PIXELS).unwrap(), chain);
+    if chain.write_dds(&mut dds, SaveOptions::new()).is_ok() {
+        assert!(Chain::read(&dds[..], MAX_PIXELS).unwrap().levels().eq(chain.levels()));
+    }
+});
