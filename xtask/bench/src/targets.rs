@@ -67,7 +67,7 @@ fn targets(results: &Results) -> Vec<Target> {
         ("9 taps of RGBA8, lead over NPP", lead(resample, "9 taps, rgba8 srgb", "NPP"), AtLeast(2.0)),
         ("31 taps of RGBA8, lead over NPP", lead(resample, "31 taps, rgba8 srgb", "NPP"), AtLeast(2.0)),
         ("Kaiser chain, lead over glGenerateMipmap", lead(resample, "Kaiser", "OpenGL"), AtLeast(2.0)),
-        ("Resize, one thread, lead over fast_image_resize", lead(ResizeMilliseconds, "Lanczos3 to 1920×1080, rgba8 srgb", "fast_image_resize"), AtLeast(2.0)),
+        ("One thread, lead over fast_image_resize", lead(ResizeMilliseconds, "Lanczos3 to 1920×1080, rgba8 srgb", "fast_image_resize"), AtLeast(2.0)),
         ("Kuwahara of 3840×2160, µs", value(KuwaharaMicroseconds, "3840×2160", "oxel"), AtMost(5000.0)),
         ("Kuwahara, lead over plain CUDA C", lead(KuwaharaMicroseconds, "3840×2160", "plain CUDA C"), AtLeast(2.0)),
         ("Kuwahara, one thread, lead over scalar", ratio(KuwaharaMilliseconds, "1920", "plain scalar", "1 thread"), AtLeast(4.0)),
