@@ -50,8 +50,8 @@ pub fn finish(assembly: &str) -> String {
 fn number_statics(module: String) -> String {
     let declared = module.lines().filter(|line| line.starts_with(".global "));
     let names =
-        declared.filter_map(|line| line.split([' ', '[', ';']).find(|word| word.starts_with("_R")));
-    let mut names = Vec::from_iter(names.enumerate());
+        declared.filter_map(|line| line.split(['[', '=', ';']).next()?.split_whitespace().last());
+    let mut names = Vec::from_iter(names.filter(|name| name.starts_with("_R")).enumerate());
     // One may be the start of another.
     names.sort_by_key(|(_, name)| std::cmp::Reverse(name.len()));
     names.iter().fold(module.clone(), |text, (number, name)| {
@@ -82,6 +82,12 @@ mod tests {
             super::number_statics(module.into()),
             ".global .b8 oxel_static_0[2] = {1, 2};\nmov.b64 %rd1, oxel_static_0;\n"
         );
+    }
+
+    #[test]
+    fn a_vtable_keeps_its_functions() {
+        let module = ".global .align 8 .u64 anon_1[3] = {0, _RCs7a1f, _RCs7a1g};\n";
+        assert_eq!(super::number_statics(module.into()), module);
     }
 
     #[test]
