@@ -225,6 +225,8 @@ fn a_refusal_names_its_cause_and_writes_nothing() {
         ),
         ("mip in.png -o a.dds --format rg8 --dds-header legacy", 1, "cannot hold rg8"),
         ("mip in.png -o a.dds --zstd", 2, "--zstd is for KTX2"),
+        ("mip in.png -o a.ktx2 --zstd 18", 2, "no file `18`: write --zstd=18"),
+        ("mip --normal xy in.png -o out", 2, "no file `xy`: write --normal=xy"),
         ("mip in.png -o a.ktx2 --dds-header legacy", 2, "is for DDS"),
         ("mip in.png -o a.ktx2 --format r16 --output-color srgb", 2, "no r16 that is srgb"),
         ("mip in.png -o a.ktx2 --coverage 128", 2, "at most 1, not 128"),

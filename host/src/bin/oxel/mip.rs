@@ -45,6 +45,12 @@ pub struct PyramidArgs {
 impl MipArgs {
     pub fn run(self, common: &Common) -> Result<()> {
         let (Self { files, flags, .. }, count) = (&self, self.files.inputs.len() as u32);
+        for word in files.inputs.iter().filter(|path| !path.exists()).flat_map(|path| path.to_str())
+        {
+            if let Some(flag) = flags.optional_value_of(word) {
+                Err(Usage(format!("there is no file `{word}`: write {flag}={word}")))?;
+            }
+        }
         let layers = match (self.array, self.cube) {
             (false, false) if files.is_batch(true) => return files.run_batch(flags, common),
             (false, false) => return files.run_one(flags, &files.output, common),

@@ -152,6 +152,15 @@ values!(FormatFlag for Format {
     Bc1, Bc3, Bc4, Bc5, Bc7,
 });
 
+impl MipFlags {
+    /// The given flag whose value `word` would be, had `=` joined them.
+    pub fn optional_value_of(&self, word: &str) -> Option<&'static str> {
+        let is_level = self.stored.zstd.is_some() && word.parse::<u8>().is_ok();
+        let is_kind = self.kind.normal.is_some() && NormalFlag::from_str(word, false).is_ok();
+        is_level.then_some("--zstd").or(is_kind.then_some("--normal"))
+    }
+}
+
 impl Flags for MipFlags {
     type Task = MipTask;
 
