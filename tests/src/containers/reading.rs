@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use oxel::{Chain, Color, DEFAULT_MAX_PIXELS, DdsHeader, Format, Layers, MipOptions, SaveOptions};
+use oxel::{Alpha, Chain, Color, DEFAULT_MAX_PIXELS, DdsHeader, Format, Layers};
+use oxel::{MipOptions, SaveOptions};
 
 use super::{chain, dds, every_kind, ktx2, saved, texture, word};
 use crate::support::data;
@@ -48,6 +49,14 @@ fn what_is_written_reads_back() {
             "{chain:?}"
         );
     }
+}
+
+#[test]
+fn only_the_dx10_header_says_that_alpha_is_independent() {
+    let chain = chain(8, 4, Format::Rgba8, MipOptions::new().alpha(Alpha::Independent));
+    let alphas = [dds(&chain), ktx2(&chain), legacy(&chain).unwrap()]
+        .map(|file| Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap().info().alpha());
+    assert_eq!(alphas, [Alpha::Independent, Alpha::Weighted, Alpha::Weighted]);
 }
 
 #[test]

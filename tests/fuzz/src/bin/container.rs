@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use oxel::{Chain, SaveOptions};
+use oxel::{Alpha, Chain, SaveOptions};
 
 const MAX_PIXELS: u64 = 1 << 14;
 
@@ -13,7 +13,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let (mut ktx2, mut dds) = (Vec::new(), Vec::new());
     chain.write_ktx2(&mut ktx2, SaveOptions::new()).unwrap();
-    assert_eq!(Chain::read(&ktx2[..], MAX_PIXELS).unwrap(), chain);
+    let read = Chain::read(&ktx2[..], MAX_PIXELS).unwrap();
+    assert!(read.levels().eq(chain.levels()));
+    // KTX2 has no tag for that one.
+    assert!(read == chain || chain.info().alpha() == Alpha::Independent);
     if chain.write_dds(&mut dds, SaveOptions::new()).is_ok() {
         assert!(Chain::read(&dds[..], MAX_PIXELS).unwrap().levels().eq(chain.levels()));
     }
