@@ -45,9 +45,11 @@ pub struct PyramidArgs {
 impl MipArgs {
     pub fn run(self, common: &Common) -> Result<()> {
         let (Self { files, flags, .. }, count) = (&self, self.files.inputs.len() as u32);
-        for word in files.inputs.iter().filter(|path| !path.exists()).flat_map(|path| path.to_str())
-        {
-            if let Some(flag) = flags.optional_value_of(word) {
+        for input in &files.inputs {
+            if let Some(word) = input.to_str()
+                && let Some(flag) = flags.optional_value_of(word)
+                && !input.exists()
+            {
                 Err(Usage(format!("there is no file `{word}`: write {flag}={word}")))?;
             }
         }
