@@ -15,7 +15,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     chain.write_ktx2(&mut ktx2, SaveOptions::new()).unwrap();
     let read = Chain::read(&ktx2[..], MAX_PIXELS).unwrap();
     assert!(read.levels().eq(chain.levels()));
-    // KTX2 has no tag for that one.
+    let tags = [read.info(), chain.info()]
+        .map(|info| (info.format(), info.color(), info.layers(), info.is_bottom_up()));
+    assert_eq!(tags[0], tags[1]);
+    // KTX2 has no tag for independent alpha.
     assert!(read == chain || chain.info().alpha() == Alpha::Independent);
     if chain.write_dds(&mut dds, SaveOptions::new()).is_ok() {
         assert!(Chain::read(&dds[..], MAX_PIXELS).unwrap().levels().eq(chain.levels()));
