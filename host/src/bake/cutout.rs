@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::UVec2;
-use oxel_gpu::bake::cutout::{self as kernels, Job, pieces};
+use oxel_gpu::bake::cutout::{self as kernels, BLED_TILES, Job, has_words, pieces};
 use oxel_shared::bake::bleed::{self, Plane, TILE};
 use oxel_shared::bake::coverage::{BINS, Coverage};
 use oxel_shared::mip::LEVEL_ALIGNMENT;
@@ -134,7 +134,7 @@ impl OnGpu {
     pub fn can_copy(&self, image: &GpuImage) -> bool {
         let is_packed = image.pitch() == image.info().row_bytes()
             && image.address().is_multiple_of(LEVEL_ALIGNMENT);
-        self.cutout.chain.sample == Sample::U8 && is_packed
+        has_words(self.cutout.chain) && is_packed
     }
 
     /// # Safety
@@ -152,19 +152,22 @@ impl OnGpu {
             coverage: coverage.unwrap_or(Coverage::new(1.0, chain.sample)),
         };
         let (levels, layers) = (chain.pyramid.levels, chain.pyramid.layers);
-        let blocks = |first| {
-            (first..levels).map(|level| pieces(chain.pyramid.size(level)) * layers).sum::<u32>()
+        let blocks = |first, tiles| {
+            (first..levels)
+                .map(|level| pieces(chain.pyramid.size(level), tiles) * layers)
+                .sum::<u32>()
         };
         // SAFETY: The caller vouches for the chain, and the counts were zero when the last run
         // ended.
         unsafe {
-            match chain.sample {
-                Sample::U8 => self.bleed_rgba8.launch(blocks(0), (job,)),
-                _ => self.bleed_any.launch(blocks(0), (job,)),
-            }?;
+            if has_words(chain) {
+                self.bleed_rgba8.launch(blocks(0, BLED_TILES), (job,))?;
+            } else {
+                self.bleed_any.launch(blocks(0, 1), (job,))?;
+            }
             if coverage.is_some() {
                 self.choose_cuts.launch((levels - 1) * layers, (job,))?;
-                self.scale_alpha.launch(blocks(1), (job,))?;
+                self.scale_alpha.launch(blocks(1, 1), (job,))?;
             }
         }
         Ok(())

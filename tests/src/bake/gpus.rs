@@ -1,14 +1,18 @@
 //! The kernels against the CPU, and plans that stay on the GPU.
 
 use oxel::gpu::Gpu;
-use oxel::{Device, Filter, Format, Image, Layers, Normal};
+use oxel::{Device, Filter, Format, Image, Layers, Normal, Wrap};
 use oxel_tests::pixels;
 
 use super::properties::{for_kinds, stacked};
 use super::{new, on_cpu};
 use crate::support::texture;
 
-on_both_gpus!(the_bytes_are_the_cpus, a_cut_out_plan_runs_again_and_in_place);
+on_both_gpus!(
+    the_bytes_are_the_cpus,
+    a_chain_that_ends_on_any_level_bleeds_as_on_the_cpu,
+    a_cut_out_plan_runs_again_and_in_place
+);
 
 /// Most of it is more than six levels from anything visible.
 fn corner() -> Image<'static> {
@@ -42,6 +46,21 @@ fn the_bytes_are_the_cpus(device: &Device) {
                 on_cpu(&image, &options),
                 "{options:?}"
             );
+        }
+    }
+}
+
+fn a_chain_that_ends_on_any_level_bleeds_as_on_the_cpu(device: &Device) {
+    for (width, height) in [(160, 148), (132, 150), (131, 141)] {
+        // Each speck has a colour of its own, and most texels are far from them all.
+        let specks = pixels::image(width, height, Format::Rgba8, |x, y, channel| match channel {
+            3 => 255.0 * f64::from(x % 29 < 3 && y % 21 < 3),
+            _ => f64::from(x + 5 * y) % 256.0,
+        });
+        for levels in 1..=8 {
+            let options = new().coverage(0.5).wrap(Wrap::Repeat, Wrap::Repeat).levels(levels);
+            let chain = device.mip(&specks, &options).unwrap();
+            assert!(chain == on_cpu(&specks, &options), "{levels} levels of {width}×{height}");
         }
     }
 }
