@@ -66,6 +66,7 @@ pub enum DdsHeader {
 /// How a container is written. Each setting is for one kind, and the others ignore it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
+#[non_exhaustive]
 pub struct SaveOptions {
     zstd: Option<u8>,
     dds_header: DdsHeader,

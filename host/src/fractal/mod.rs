@@ -66,6 +66,7 @@ impl fmt::Display for Precision {
 /// [`Format::Rgba8`](crate::Format::Rgba8).
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct FractalOptions {
     /// Absent for the Mandelbrot set.
     c: Option<[f64; 2]>,

@@ -22,6 +22,7 @@ use crate::{FileFormat, Result};
 /// What is not set follows from the image, and the result keeps its format.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct KuwaharaOptions {
     radius: f64,
     levels: u32,

@@ -46,6 +46,7 @@ pub enum Normal {
 /// change of format to `R8`, `Rg8`, `Bc4` or `Bc5` make [data](Self::data) the default.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct MipOptions {
     pub(crate) pixels: PixelOptions,
     pub(crate) filter: Filter,

@@ -39,6 +39,7 @@ pub enum Size {
 /// What is not set follows from the image, and the result keeps its format.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct ResampleOptions {
     operation: Operation,
     pixels: PixelOptions,

@@ -34,6 +34,7 @@ pub enum Rule {
 /// How to tessellate. The default is a tolerance of 0.25.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
+#[non_exhaustive]
 pub struct TessellateOptions {
     rule: Rule,
     max_vertices: u32,
