@@ -3,7 +3,7 @@
 # The tests that need the test data run if OXEL_TEST_DATA names its folder. One needs EGL.
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
-export OXEL_UNDER_TEST=$bundle/oxel OXEL_PROBES=$bundle
+export OXEL_UNDER_TEST=$bundle/oxel OXEL_PROBES=$bundle OXEL_RELEASED=$bundle/released
 
 skipped=(--skip containers::peers)
 if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then

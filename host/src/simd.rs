@@ -1,16 +1,64 @@
 //! What the CPU's inner loops need in order to vectorise.
 
+use std::env;
+use std::sync::LazyLock;
+
 use oxel_shared::storage::{Raw, Storage};
 use oxel_shared::texel::Texel;
+use pulp::Arch;
 
-/// Compiles each function for each instruction set, and picks one at run time.
+/// Returns the widest instruction set that the CPU has and the variable `OXEL_SIMD` allows.
+pub fn arch() -> Arch {
+    static ARCH: LazyLock<Arch> = LazyLock::new(|| arch_up_to(env::var("OXEL_SIMD").ok()));
+    *ARCH
+}
+
+fn arch_up_to(limit: Option<String>) -> Arch {
+    match limit.as_deref() {
+        Some("none") => Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Some("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+        _ => Arch::new(),
+    }
+}
+
+/// Compiles each function for each instruction set, and calls the version that [`arch`] picks.
+///
+/// Unlike a closure given to [`Arch::dispatch`], a function tells the compiler that its slices do
+/// not overlap, which its loops need in order to vectorise.
 macro_rules! vectorised {
-    ($($function:item)*) => {$(
-        #[multiversion::multiversion(targets(
-            "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma",
-            "x86_64+avx2+fma",
-        ))]
-        $function
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis fn $name:ident $(<$generic:ident: $bound:path>)?
+            ($($argument:tt: $type:ty),* $(,)?) $(-> $result:ty)? $body:block
+    )*) => {$(
+        $(#[$attribute])*
+        $visibility fn $name $(<$generic: $bound>)? ($($argument: $type),*) $(-> $result)? {
+            #[inline(always)]
+            fn portable $(<$generic: $bound>)? ($($argument: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma")]
+            fn avx512 $(<$generic: $bound>)? ($($argument: $type),*) $(-> $result)? {
+                portable($($argument),*)
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma")]
+            fn avx2 $(<$generic: $bound>)? ($($argument: $type),*) $(-> $result)? {
+                portable($($argument),*)
+            }
+
+            match $crate::simd::arch() {
+                // SAFETY: pulp makes a `V4` only on a CPU that has these features.
+                #[cfg(target_arch = "x86_64")]
+                pulp::Arch::V4(_) => unsafe { avx512($($argument),*) },
+                // SAFETY: pulp makes a `V3` only on a CPU that has AVX2 and FMA.
+                #[cfg(target_arch = "x86_64")]
+                pulp::Arch::V3(_) => unsafe { avx2($($argument),*) },
+                _ => portable($($argument),*),
+            }
+        }
     )*};
 }
 pub(crate) use vectorised;
@@ -90,5 +138,17 @@ pub fn prefetch(bytes: &[u8]) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: Every x86-64 CPU has it, and it changes nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+    }
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use pulp::Arch;
+
+    #[test]
+    fn the_variable_limits_the_instruction_set() {
+        assert!(matches!(super::arch_up_to(Some("none".into())), Arch::Scalar));
+        let is_avx2 = matches!(super::arch_up_to(Some("avx2".into())), Arch::V3(_));
+        assert_eq!(is_avx2, !matches!(Arch::new(), Arch::Scalar));
     }
 }

@@ -1,6 +1,6 @@
 //! Cut-outs, normals, depth, layers, formats and batches.
 
-mod batch;
+pub mod batch;
 mod cases;
 mod cli;
 mod gpus;

@@ -17,6 +17,7 @@ mod mip;
 #[cfg(target_os = "linux")]
 mod mishaps;
 mod properties;
+mod release;
 mod resample;
 mod resident;
 mod tessellate;

@@ -5,6 +5,7 @@ use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::{cargo, ptx, root};
 
@@ -35,6 +36,16 @@ pub fn make() -> Result<()> {
     }
     for architecture in ptx::PROBE_ARCHITECTURES {
         ptx::probes(architecture).copy_to(bundle.join(format!("{architecture}.ptx"))).build()?;
+    }
+    let released = root().join("tests/released");
+    for entry in WalkDir::new(&released) {
+        let entry = entry?;
+        let copy = bundle.join("released").join(entry.path().strip_prefix(&released)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(copy)?;
+        } else {
+            fs::copy(entry.path(), copy)?;
+        }
     }
     fs::copy(root().join("xtask/gpu-tests.sh"), bundle.join("gpu-tests.sh"))?;
     println!("On the GPU machine, run bundle/gpu-tests.sh and bundle/oxel-bench.");

@@ -4,12 +4,12 @@ use oxel_shared::compress::plane::Plane;
 use oxel_shared::compress::team::Solo;
 use oxel_shared::compress::{Block, Color, Kind, SIDE, Settings, TEXELS, bc7, encode_simple};
 use oxel_shared::lanes::Lanes;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::{blocks, passes};
 use crate::progress::Progress;
-use crate::simd::to_raw;
+use crate::simd::{self, to_raw};
 use crate::vector::{MOST_LANES, Vector};
 use crate::{Chain, ChainInfo, Result};
 
@@ -35,7 +35,7 @@ pub fn make(
             let (plane, texels) = (Plane::new(info.pyramid, level as u32), levels[level].bytes);
             target.par_chunks_mut(RUN * bytes).enumerate().for_each(|(run, target)| {
                 let (first, count) = ((run * RUN) as u64, target.len() / bytes);
-                Arch::new().dispatch(Run { plane, texels, texel_bytes, first, settings, target });
+                simd::arch().dispatch(Run { plane, texels, texel_bytes, first, settings, target });
                 meter.add(count as u64);
             });
         });

@@ -2,13 +2,13 @@
 
 use bytemuck::Zeroable;
 use oxel_shared::tessellate::{Form, Knots, Rule, bound, hodograph, vertex};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::{Recipe, refusal, require_vertices};
 use crate::buffer::{take, zeroed};
 use crate::vector::{MOST_LANES, Vector};
-use crate::{Curve, Polylines, Result, Vec2};
+use crate::{Curve, Polylines, Result, Vec2, simd};
 
 /// The curves that a thread counts at a time.
 const CURVES: usize = 1 << 10;
@@ -24,7 +24,7 @@ pub fn make(curves: &[Curve], &Recipe { rule, limit, .. }: &Recipe) -> Result<Po
     let mut knots: Vec<Knots> = zeroed(curves.len() as u64)?;
     let runs = curves.par_chunks(CURVES).zip(knots.par_chunks_mut(CURVES)).enumerate();
     let refused = runs.find_map_first(|(run, (curves, knots))| {
-        Arch::new().dispatch(Counter { rule, curves, knots }).map(|index| run * CURVES + index)
+        simd::arch().dispatch(Counter { rule, curves, knots }).map(|index| run * CURVES + index)
     });
     if let Some(index) = refused {
         return Err(refusal(index, &curves[index], rule));
@@ -46,7 +46,7 @@ pub fn make(curves: &[Curve], &Recipe { rule, limit, .. }: &Recipe) -> Result<Po
         emitters.push(Emitter { curves: &curves[first..end], knots: &knots[first..end], vertices });
         first = end;
     }
-    emitters.into_par_iter().for_each(|emitter| Arch::new().dispatch(emitter));
+    emitters.into_par_iter().for_each(|emitter| simd::arch().dispatch(emitter));
     Ok(Polylines { vertices, offsets, made_on: "cpu".into() })
 }
 

@@ -6,12 +6,13 @@
 use glam::UVec2;
 use oxel_shared::kuwahara::{Brush, Ellipse, Level, Sums, Tensor};
 use oxel_shared::texel::Texel;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::planes::Planes;
 use super::{Picture, Pictures, Recipe};
 use crate::progress::Meter;
+use crate::simd;
 use crate::vector::{MOST_LANES, Vector};
 
 /// The pixels of a tile. With the default reach, the rows that one of its own reads fit the L1
@@ -43,10 +44,10 @@ pub fn run(
             let opaque = planes.fill(job.level, job.color, corner, size);
             let tile = Tile { job: &job, planes: &planes, corner, size, paint, flow };
             match (job.brush.axes, opaque) {
-                (4, true) => Arch::new().dispatch(Painter::<4, 3>(tile)),
-                (4, false) => Arch::new().dispatch(Painter::<4, 4>(tile)),
-                (_, true) => Arch::new().dispatch(Painter::<2, 3>(tile)),
-                (_, false) => Arch::new().dispatch(Painter::<2, 4>(tile)),
+                (4, true) => simd::arch().dispatch(Painter::<4, 3>(tile)),
+                (4, false) => simd::arch().dispatch(Painter::<4, 4>(tile)),
+                (_, true) => simd::arch().dispatch(Painter::<2, 3>(tile)),
+                (_, false) => simd::arch().dispatch(Painter::<2, 4>(tile)),
             }
         }
         meter.add(paint.len() as u64);

@@ -9,9 +9,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, must_cast_mut, must_cast_ref};
 use oxel_shared::resample::{BATCH, CHUNK, Weights, add_tap, bank};
 use oxel_shared::texel::Texel;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use crate::resample::taps::Taps;
+use crate::simd;
 
 /// Four texels: one vector of AVX-512.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -49,7 +50,7 @@ pub struct Across<'a> {
 }
 
 pub fn run(pass: impl WithSimd<Output = ()>) {
-    Arch::new().dispatch(pass);
+    simd::arch().dispatch(pass);
 }
 
 impl WithSimd for Down<'_> {

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,14 @@ const VERSION: u32 = 1;
 /// The coarsest clock of a file system. A file that is younger could change again and keep its
 /// times.
 const TICK: Duration = Duration::from_secs(2);
+
+/// Identifies the bytes that this build writes: the version, and the hashes that the tests pin.
+/// No encoder can change without changing those, so no batch keeps a stale output.
+static REVISION: LazyLock<String> = LazyLock::new(|| {
+    let rows = include_str!("../../../../outputs.txt").lines().filter(|row| !row.starts_with('#'));
+    let hashes = String::from_iter(rows.filter_map(|row| row.split('|').nth(1)));
+    format!("{} {}", env!("CARGO_PKG_VERSION"), hex(XxHash3_128::oneshot(hashes.as_bytes())))
+});
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -82,9 +91,7 @@ impl State {
         force: bool,
     ) -> io::Result<Option<Stale>> {
         let output = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let options = hex(XxHash3_128::oneshot(
-            format!("{} {options}", env!("CARGO_PKG_VERSION")).as_bytes(),
-        ));
+        let options = hex(XxHash3_128::oneshot(format!("{} {options}", *REVISION).as_bytes()));
         let known = self.records.get(&output).filter(|record| !force && record.options == options);
         let source = Print::of(input, known.map(|record| &record.source), TICK)?;
         if let Some(record) = known.filter(|record| record.source.content == source.content)

@@ -1,0 +1,133 @@
+//! The bytes that each command writes, against the hashes in `host/outputs.txt`.
+
+use std::fs;
+use std::process::Command;
+
+use image::{DynamicImage, Rgba32FImage, RgbaImage};
+use oxel::{Format, Image};
+use oxel_tests::pixels::{assorted, hash, patchy};
+use twox_hash::XxHash3_128;
+
+use super::stored;
+use crate::command::Folder;
+
+const TABLE: &str = include_str!("../../../host/outputs.txt");
+/// Stands for the release's hash in a row that was added later.
+const NONE: &str = "-";
+
+struct Row {
+    released: &'static str,
+    now: &'static str,
+    command: &'static str,
+    why: &'static str,
+}
+
+fn rows() -> impl Iterator<Item = Row> {
+    TABLE.lines().filter(|line| !line.starts_with('#')).map(|line| {
+        let cells = Vec::from_iter(line.split('|').map(str::trim));
+        let [released, now, command, why] = cells[..] else { panic!("not four cells: {line}") };
+        Row { released, now, command, why }
+    })
+}
+
+/// A folder of inputs that oxel had no part in writing.
+fn inputs() -> Folder {
+    let folder = Folder::new();
+    let dynamic = |image: Image| {
+        let info = image.info();
+        let pixels = RgbaImage::from_raw(info.width(), info.height(), image.packed().into());
+        DynamicImage::from(pixels.unwrap())
+    };
+    let floats = |value: &dyn Fn(u32, u32, usize) -> f64| {
+        let pixel = |x, y| [0, 1, 2, 3].map(|channel| value(x, y, channel) as f32).into();
+        DynamicImage::from(Rgba32FImage::from_fn(48, 32, pixel))
+    };
+    let cutout = dynamic(assorted(64, 48, 1));
+    let opaque = DynamicImage::from(cutout.to_rgb8());
+    let deep = floats(&|x, y, channel| hash(2, x, y, channel));
+    let sky = floats(&|x, y, channel| match (x, y, channel) {
+        (.., 3) => 1.0,
+        (30, 9, _) => 9000.0,
+        _ => 2.0 * hash(3, x / 3, y / 3, channel),
+    });
+    let images = [
+        ("cutout.png", cutout.clone()),
+        ("opaque.png", opaque.clone()),
+        ("odd.png", dynamic(patchy(53, 37, Format::Rgba8, 4))),
+        ("face.png", opaque.crop_imm(0, 0, 16, 16)),
+        ("grey.png", opaque.crop_imm(0, 0, 61, 47).to_luma8().into()),
+        ("grey16.png", deep.to_luma16().into()),
+        ("deep.png", deep.to_rgba16().into()),
+        ("photo.jpg", opaque.clone()),
+        ("photo.tif", opaque),
+        ("photo.webp", cutout.clone()),
+        ("photo.bmp", cutout.clone()),
+        ("photo.tga", cutout),
+        ("sky.hdr", sky.to_rgb32f().into()),
+        ("sky.exr", sky),
+    ];
+    for (name, image) in images {
+        image.save(folder.path(name)).unwrap();
+    }
+    let shape = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 40 40">
+        <path d="M2 2C30 0 0 30 38 38Q20 40 9 30A6 4 20 0 1 2 20Z" transform="rotate(5)"/></svg>"#;
+    fs::write(folder.path("shape.svg"), shape).unwrap();
+    fs::copy(stored::path("textures/array.dds"), folder.path("blocks.dds")).unwrap();
+    folder
+}
+
+/// Runs every row on `device`, with the CPU limited to the instruction set `simd`.
+fn check(device: &str, simd: &str) {
+    let folder = inputs();
+    let mut moved = String::new();
+    for Row { released, now, command, why } in rows() {
+        fs::create_dir(folder.path("out")).unwrap();
+        let run = Command::new(Folder::program())
+            .args(command.split(' ').chain(["--device", device]))
+            .env("OXEL_SIMD", simd)
+            .current_dir(folder.path(""))
+            .output()
+            .unwrap();
+        assert!(run.status.success(), "{command}: {}", String::from_utf8_lossy(&run.stderr));
+        let mut hasher = XxHash3_128::new();
+        for name in folder.names("out") {
+            hasher.write(name.as_bytes());
+            hasher.write(&folder.read(&format!("out/{name}")));
+        }
+        let found = format!("{:016x}", hasher.finish_128() as u64);
+        if found != now {
+            moved += &format!("{released} | {found} | {command} | {why}\n");
+        }
+        fs::remove_dir_all(folder.path("out")).unwrap();
+    }
+    assert!(moved.is_empty(), "if these are meant, put them in host/outputs.txt:\n{moved}");
+}
+
+#[test]
+fn outputs_are_pinned_with_the_widest_simd() {
+    check("cpu", "avx512");
+}
+
+#[test]
+fn outputs_are_pinned_with_avx2() {
+    check("cpu", "avx2");
+}
+
+#[test]
+fn outputs_are_pinned_with_no_simd() {
+    check("cpu", "none");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn outputs_are_pinned_on_cuda() {
+    check("cuda", "avx512");
+}
+
+#[test]
+fn a_hash_that_differs_from_the_releases_says_why() {
+    for Row { released, now, command, why } in rows() {
+        let differs = released != NONE && released != now;
+        assert_eq!(differs, !why.is_empty(), "{command}");
+    }
+}
