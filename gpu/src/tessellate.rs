@@ -32,6 +32,9 @@ pub struct Job {
     pub report: Global<Report>,
     /// Scratch: one for each curve.
     pub knots: Global<Knots>,
+    /// Scratch, for a copy of the offsets. Addresses are computed from this copy, because another
+    /// stream may be writing the same polylines.
+    pub starts: Global<u32>,
     /// Scratch: one for each block.
     pub tallies: Global<Tally>,
     /// How many curves there are: at most 2³⁰.
@@ -111,6 +114,7 @@ pub unsafe fn tessellate(grid: Grid, job: Job) {
         let Job { count, limit, rule, .. } = job;
         job.report.store(Report { tally, curve, count: count.into(), limit, rule });
         job.offsets.offset(count).store(total);
+        job.starts.offset(count).store(total);
     }
     scan(&job, first, end, is_accepted.then_some(tally.before));
     if total > 0 && total <= job.capacity {
@@ -161,6 +165,7 @@ unsafe fn scan(job: &Job, first: u32, end: u32, start: Option<u32>) {
         (offset, next) = block::exclusive_scan(vertices, next, |a, b| a + b);
         if index < end {
             job.offsets.offset(index).store(offset);
+            job.starts.offset(index).store(offset);
         }
     }
 }

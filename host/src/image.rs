@@ -102,7 +102,9 @@ impl ImageInfo {
         self.row_bytes() as u64 * u64::from(self.height)
     }
 
+    /// Refuses `given` unless it has this size and format, and that format is one of plain pixels.
     pub(crate) fn require_shape(&self, given: &Self) -> Result<()> {
+        given.format.require_filterable()?;
         let shape = |info: &Self| (info.width, info.height, info.format);
         let text = |info: &Self| format!("{}x{} {}", info.width, info.height, info.format);
         require!(

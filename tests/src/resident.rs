@@ -1,16 +1,17 @@
 //! The API for renderers: borrowed pixels, plans, and the caller's own device memory and streams.
 
 use std::process::Command;
-use std::{env, ptr, thread};
+use std::{env, iter, ptr, thread};
 
 use oxel::TessellateOptions;
 use oxel::gpu::Gpu;
 use oxel::{
-    Alpha, Chain, Device, Format, FractalOptions, Image, ImageInfo, KuwaharaOptions, MipOptions,
-    ResampleOptions,
+    Alpha, Chain, Device, Error, Format, FractalOptions, Image, ImageInfo, KuwaharaOptions,
+    MipOptions, ResampleOptions,
 };
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
+use oxel_tests::pixels::COMPRESSED;
 use oxel_tests::reference::tessellate::cubics;
 
 use crate::support::{card, texture};
@@ -20,6 +21,7 @@ on_both_gpus!(
     a_window_of_the_callers_memory_is_an_image,
     level_0_can_be_left_alone,
     what_does_not_fit_a_plan_is_refused,
+    the_base_of_a_chain_that_is_not_plain_pixels_is_refused,
     plans_on_two_streams_keep_apart,
 );
 
@@ -228,5 +230,38 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
             [sys::cuGraphExecDestroy(replay), sys::cuGraphDestroy(graph)],
             [CUDA_SUCCESS; 2]
         );
+    }
+}
+
+/// Taken as pixels, it would be up to eight times as large as its allocation.
+fn the_base_of_a_chain_that_is_not_plain_pixels_is_refused(gpu: &Gpu) {
+    let image = texture(16, 16, 1);
+    let info = image.info();
+    let (mip, blur) = (MipOptions::new(), ResampleOptions::blur(1.0));
+    let (paint, view) = (KuwaharaOptions::new(), FractalOptions::mandelbrot().size(16, 16));
+    let (levels, blurring) = (gpu.plan_mip(info, &mip).unwrap(), gpu.plan_resample(info, &blur));
+    let (blurring, painting) = (blurring.unwrap(), gpu.plan_kuwahara(info, &paint).unwrap());
+    let (plain, chain) = (gpu.upload(&image).unwrap(), levels.alloc_chain().unwrap());
+    for format in COMPRESSED.into_iter().chain([Format::Bc1Rgb, Format::Rgb9E5, Format::Bgra8]) {
+        let plan = gpu.plan_mip(info, &mip.clone().format(format)).unwrap();
+        let base = plan.alloc_chain().unwrap().base();
+        let outcomes = [
+            gpu.plan_mip(base.info(), &mip).map(drop),
+            gpu.plan_resample(base.info(), &blur).map(drop),
+            gpu.plan_kuwahara(base.info(), &paint).map(drop),
+            Device::from(gpu.clone()).kuwahara_frames(base.info(), iter::empty(), &paint).map(drop),
+            levels.run(&base, &chain),
+            levels.run_lower_levels(&base, &chain),
+            blurring.run(&base, &plain),
+            blurring.run(&plain, &base),
+            painting.run(&base, &plain),
+            painting.run(&plain, &base),
+            gpu.plan_fractal(&view).unwrap().run(&view, &base),
+            base.write(&image),
+            base.download().map(drop),
+        ];
+        for (number, outcome) in outcomes.into_iter().enumerate() {
+            assert!(matches!(outcome, Err(Error::Invalid(_))), "{format}, {number}: {outcome:?}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::HashMap;
-use std::ptr;
+use std::{ptr, thread};
 
 use corosensei::Yielder;
 use oxel_std::machine::{self, Exchange, Machine, Position, Space};
@@ -41,6 +41,8 @@ pub struct Gpu {
     rereads: Cell<u32>,
     /// That thread's way back to the scheduler. The thread sets it.
     switch: Cell<*const Switch>,
+    /// Whether the host's thread was already unwinding when it launched the kernel.
+    host_was_unwinding: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,6 +72,7 @@ impl Gpu {
             recent: Cell::default(),
             rereads: Cell::new(0),
             switch: Cell::new(ptr::null()),
+            host_was_unwinding: thread::panicking(),
         }
     }
 
@@ -89,8 +92,27 @@ impl Gpu {
         kernel();
     }
 
+    /// Whether the running thread is dropping its values, after a fault in it or in another.
+    ///
+    /// The launch has failed by then. Waiting or raising a second fault would abort the process, so
+    /// the thread carries on as if it were alone.
+    fn is_unwinding(&self) -> bool {
+        thread::panicking() && !self.host_was_unwinding
+    }
+
+    fn fault<T: Default>(&self, fault: String) -> T {
+        if self.is_unwinding() { T::default() } else { raise(fault) }
+    }
+
     /// The thread's own state waits on its stack while others run.
     fn wait(&self, wait: Wait) -> u32 {
+        if self.is_unwinding() {
+            return if let Wait::Exchange { exchange: Exchange::Shuffle { value, .. }, .. } = wait {
+                value
+            } else {
+                0
+            };
+        }
         let (switch, recent, site) = (self.switch.get(), self.recent.get(), machine::site());
         // SAFETY: Only kernel code calls this, from within `run_thread`, which keeps the switch
         // alive. Each thread sets its own again whenever it takes over.
@@ -125,18 +147,23 @@ impl Machine for Gpu {
     }
 
     fn load(&self, space: Space, address: u64, bytes: &mut [u8]) {
-        self.memory(space).load(address, bytes).unwrap_or_else(raise);
+        self.memory(space).load(address, bytes).unwrap_or_else(|fault| self.fault(fault));
         let recent @ [a, b, c, _] = self.recent.get();
         if !recent.contains(&address) {
             self.recent.set([address, a, b, c]);
             self.note_progress();
-        } else if self.rereads.replace(self.rereads.get() + 1) == SPIN_READS {
-            raise("deadlock: it waits on a plain load, which needs to be `atomic::load`".into())
+        } else if self.rereads.replace(self.rereads.get() + 1) >= SPIN_READS {
+            self.fault::<()>(
+                "deadlock: it waits on a plain load, which needs to be `atomic::load`".into(),
+            );
+            // No other thread will end the wait of one that is unwinding. One of these two values
+            // opens the grid barrier, or a lock.
+            bytes.fill(if self.rereads.get().is_multiple_of(2) { 0 } else { u8::MAX });
         }
     }
 
     fn store(&self, space: Space, address: u64, bytes: &[u8]) {
-        if self.memory(space).store(address, bytes).unwrap_or_else(raise) {
+        if self.memory(space).store(address, bytes).unwrap_or_else(|fault| self.fault(fault)) {
             self.note_progress();
         }
     }
@@ -145,11 +172,11 @@ impl Machine for Gpu {
         let SharedMemory { memory, arrays, room, .. } = &mut *self.shared();
         *arrays.entry(site).or_insert_with(|| {
             *room = room.checked_sub(bytes.next_multiple_of(16)).unwrap_or_else(|| {
-                raise(format!(
+                self.fault(format!(
                     "a shared array of {bytes} bytes does not fit the {room} that are left"
                 ))
             });
-            memory.alloc(bytes).unwrap_or_else(raise) as u32
+            memory.alloc(bytes).unwrap_or_else(|fault| self.fault(fault)) as u32
         })
     }
 
@@ -166,7 +193,7 @@ impl Machine for Gpu {
         let source = if let Exchange::Shuffle { from, .. } = exchange { from } else { lane };
         for (lane, role) in [(lane, "its own lane"), (source, "the lane that it reads")] {
             if mask & (1 << lane) == 0 {
-                return raise(format!("the mask {mask:#010x} lacks {role}, {lane}"));
+                return self.fault(format!("the mask {mask:#010x} lacks {role}, {lane}"));
             }
         }
         self.wait(Wait::Exchange { mask, exchange })

@@ -2,7 +2,7 @@
 
 use oxel_emulator::Emulator;
 use oxel_std::atomic::Ordering::Relaxed;
-use oxel_std::launch::{Buffer, Cooperative, Kernel, NoGrid, Plain};
+use oxel_std::launch::{self, Block, Buffer, Cooperative, Function, Kernel, NoGrid, Plain, Stream};
 use oxel_std::prelude::*;
 use oxel_std::thread::{block_idx_x, grid_dim_x, index, sync_threads, thread_idx_x};
 use oxel_std::warp::{FULL_MASK, sync_warp, warp_shuffle_down, warp_shuffle_up, warp_shuffle_xor};
@@ -248,4 +248,92 @@ unsafe fn patient(words: Global<u32>, rounds: u32) {
 #[test]
 fn long_work_is_no_deadlock() {
     assert_eq!(plain::<patient>(7, [1, 1], 50_000).unwrap()[0], 50_000);
+}
+
+/// Calls the machine when it is dropped.
+struct Guard(Grid, Global<u32>, u32);
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let Self(grid, words, case) = *self;
+        // SAFETY: The emulator checks every access and barrier.
+        unsafe {
+            match case {
+                0 => drop(warp::activemask()),
+                1 => sync_threads(),
+                2 => drop(warp_shuffle_xor(1, case, 1, 32)),
+                3 => words.offset(WORDS).store(words.offset(WORDS).load()),
+                _ => grid.sync(),
+            }
+        }
+    }
+}
+
+#[kernel(cooperative, threads = THREADS)]
+unsafe fn guarded(grid: Grid, words: Global<u32>, case: u32) {
+    let _guard = Guard(grid, words, case);
+    sync_threads();
+    assert!(index() != 70, "the assert failed");
+    grid.sync();
+}
+
+#[test]
+fn a_destructor_that_runs_after_a_failed_assert_hides_nothing() {
+    for case in 0..5 {
+        let error = cooperative::<guarded>(7, case).unwrap_err();
+        assert!(error.ends_with("block 1, thread 6: the assert failed"), "{case}: {error}");
+        assert!(!std::thread::panicking());
+    }
+}
+
+/// A stream whose clone is another device, which safe code is free to write.
+struct Fickle(Emulator);
+
+impl Clone for Fickle {
+    fn clone(&self) -> Self {
+        Self(Emulator::new(0))
+    }
+}
+
+#[allow(clippy::undocumented_unsafe_blocks, reason = "each address came from the inner `alloc`")]
+impl Stream for Fickle {
+    fn alloc(&self, bytes: u64) -> launch::Result<u64> {
+        self.0.alloc(bytes)
+    }
+
+    unsafe fn free(&self, address: u64) {
+        unsafe { self.0.free(address) }
+    }
+
+    unsafe fn write(&self, address: u64, bytes: &[u8]) -> launch::Result<()> {
+        unsafe { self.0.write(address, bytes) }
+    }
+
+    unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> launch::Result<()> {
+        unsafe { self.0.read(address, bytes) }
+    }
+
+    fn synchronize(&self) -> launch::Result<()> {
+        Ok(())
+    }
+
+    fn load<K: Kernel>(&self, ptx: &'static str, block: Block) -> launch::Result<Function> {
+        self.0.load::<K>(ptx, block)
+    }
+
+    unsafe fn launch<K: Kernel>(
+        &self,
+        function: Function,
+        blocks: UVec3,
+        grid: K::Grid,
+        args: K::Args,
+    ) -> launch::Result<()> {
+        unsafe { self.0.launch::<K>(function, blocks, grid, args) }
+    }
+}
+
+#[test]
+fn a_buffer_uses_only_the_stream_that_allocated_it() {
+    let buffer = Buffer::from_slice(&Fickle(Emulator::new(0)), &[1, 2, 3]).unwrap();
+    assert_eq!(buffer.to_vec().unwrap(), [1, 2, 3]);
 }

@@ -62,8 +62,8 @@ pub unsafe fn emit(job: &Job, total: u32) {
     let mut first = if at < end { curve_of(job, at) } else { 0 };
     while at < end {
         let index = first + lane;
-        let start = job.offsets.offset(job.count.min(index)).load();
-        let next = job.offsets.offset(job.count.min(index + 1)).load();
+        let start = job.starts.offset(job.count.min(index)).load();
+        let next = job.starts.offset(job.count.min(index + 1)).load();
         let own = (job.count - 1).min(index);
         let form = Form::of(&job.curves.offset(own).load_read_only());
         let segments = job.knots.offset(own).load().segments();
@@ -115,7 +115,7 @@ unsafe fn curve_of(job: &Job, index: u32) -> u32 {
     let (mut first, mut span) = (0, job.count);
     while span > 1 {
         span = span.div_ceil(WARP_SIZE);
-        let start = job.offsets.offset(job.count.min(first + lane_id() * span)).load();
+        let start = job.starts.offset(job.count.min(first + lane_id() * span)).load();
         first += (warp_vote_ballot(FULL_MASK, start <= index).count_ones() - 1) * span;
     }
     first

@@ -69,6 +69,7 @@ pub struct Cutout {
 impl Bake {
     pub fn new(source: ImageInfo, options: &MipOptions) -> Result<Self> {
         options.check()?;
+        source.format.require_filterable()?;
         let (layers, ImageInfo { width, height, .. }) = (options.layers, source);
         let count = layers.count();
         require!(

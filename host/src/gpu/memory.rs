@@ -180,8 +180,8 @@ impl GpuChain {
     }
 
     /// Level 0, with its layers one under the other, to write or render into and then make the
-    /// other levels from. It is of no use in a format that only a chain has: whatever is given it
-    /// refuses it.
+    /// other levels from. If the chain is compressed, `Bgra8` or `Rgb9E5`, every plan and copy
+    /// refuses the result.
     pub fn base(&self) -> GpuImage {
         let info = self.info.image(0);
         GpuImage { info, pitch: self.info.level(0).pitch, memory: self.memory.clone() }

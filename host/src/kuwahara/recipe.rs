@@ -36,6 +36,7 @@ pub(crate) struct Stage {
 impl Recipe {
     pub fn new(image: ImageInfo, options: &KuwaharaOptions) -> Result<Self> {
         options.check()?;
+        image.format.require_filterable()?;
         let source = options.pixels.source(image);
         let mut target = options.pixels.target(source, options.file);
         let end = |info: ImageInfo| End {

@@ -17,12 +17,13 @@ const BLOCK_VERTICES: u64 = 16 * THREADS as u64;
 
 /// Tessellates any curves up to a number, by any rule, on the stream it was planned for.
 ///
-/// It owns 8 bytes for each curve. So a [run](Self::run) is one launch, which allocates nothing,
+/// It owns 12 bytes for each curve. So a [run](Self::run) is one launch, which allocates nothing,
 /// copies nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct TessellatePlan {
     gpu: Gpu,
     kernel: Cooperative<kernels::tessellate, Gpu>,
     knots: Buffer<Knots, Gpu>,
+    starts: Buffer<u32, Gpu>,
     tallies: Buffer<Tally, Gpu>,
 }
 
@@ -31,7 +32,8 @@ impl TessellatePlan {
         require_curves(curves)?;
         let kernel = Cooperative::new(gpu, PTX)?;
         let tallies = Buffer::new(gpu, kernel.resident_blocks() as usize)?;
-        Ok(Self { gpu: gpu.clone(), kernel, knots: Buffer::new(gpu, curves)?, tallies })
+        let starts = Buffer::new(gpu, curves + 1)?;
+        Ok(Self { gpu: gpu.clone(), kernel, knots: Buffer::new(gpu, curves)?, starts, tallies })
     }
 
     /// Allocates polylines for it to write, with room for `capacity` vertices.
@@ -72,6 +74,7 @@ impl TessellatePlan {
             vertices: target.vertices.global().cast(),
             report: target.report.global().cast(),
             knots: self.knots.global(),
+            starts: self.starts.global(),
             tallies: self.tallies.global(),
             count,
             capacity: u32::try_from(target.capacity()).unwrap_or(u32::MAX),

@@ -9,6 +9,7 @@
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]
 
 pub mod atomic;
+pub mod divergent;
 pub mod float;
 pub mod memory;
 pub mod thread;

@@ -1,6 +1,7 @@
 //! Every primitive of `oxel-std` gives the same, right result on the emulator and on a card.
 
 mod atomic;
+mod divergent;
 mod examples;
 mod float;
 mod launch;

@@ -15,6 +15,7 @@ on_both_gpus!(
     a_refused_run_leaves_empty_polylines_and_a_plan_that_works,
     polylines_grow_only_when_they_must,
     threads_share_a_plan_for_any_curves,
+    two_streams_that_share_polylines_stay_within_them,
     what_does_not_fit_a_plan_is_refused,
 );
 
@@ -161,4 +162,23 @@ fn billions_of_vertices_are_counted_without_being_made() {
             matches!(outcome, Err(Error::TooManyVertices { needed, .. }) if needed == expected)
         );
     }
+}
+
+/// What they leave is a mixture, but neither may follow the other's offsets out of bounds.
+fn two_streams_that_share_polylines_stay_within_them(gpu: &Gpu) {
+    let (count, rounds) = if gpu.to_string() == "emulator" { (300, 1) } else { (20_000, 100) };
+    let (curves, options) = (cubics(count, 5), [within(0.01), within(10.0)]);
+    let expected = on_cpu(&curves, &options[0]);
+    let plans = options.each_ref().map(|_| gpu.with_new_stream().unwrap());
+    let plans = plans.map(|stream| (stream.plan_tessellate(count).unwrap(), stream));
+    let shared = plans[0].0.alloc_polylines(expected.vertices().len()).unwrap();
+    let curves = gpu.upload_curves(&curves).unwrap();
+    for _ in 0..rounds {
+        for ((plan, _), options) in plans.iter().zip(&options) {
+            plan.run(&curves, options, &shared).unwrap();
+        }
+    }
+    plans.iter().for_each(|(_, stream)| stream.synchronize().unwrap());
+    plans[0].0.run(&curves, &options[0], &shared).unwrap();
+    assert_eq!(shared.download().unwrap().vertices(), expected.vertices());
 }

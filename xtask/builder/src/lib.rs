@@ -18,6 +18,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fmt, fs, io};
 
+/// Turns off the passes that copy a call into the arms of a branch. rustc marks no function as
+/// convergent (rust-lang/rust#137086), so they would copy one that contains a barrier or a shuffle,
+/// and threads that took different arms would no longer meet.
+const KEEP_CONVERGENCE: [&str; 3] = [
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cllvm-args=-simplifycfg-max-small-block-size=0",
+    "-Cllvm-args=-opt-disable=callsite-splitting",
+];
+
 /// Why there is no PTX.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
@@ -152,7 +161,8 @@ impl PtxBuilder {
         }
         cargo.arg("--").arg(format!("--emit=asm={}", assembly.display()));
         let cpu = format!("-Ctarget-cpu={}", self.arch);
-        let flags = [&cpu, "-Zunstable-options", "-Cpanic=immediate-abort"].join("\x1f");
+        let flags = [&cpu, "-Zunstable-options", "-Cpanic=immediate-abort"];
+        let flags = [&flags[..], &KEEP_CONVERGENCE].concat().join("\x1f");
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
         // Under `cargo clippy` it would be clippy, and every switch between the two would rebuild.
         cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");

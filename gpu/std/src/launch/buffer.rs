@@ -20,8 +20,10 @@ impl<T: Pod, S: Stream> Buffer<T, S> {
     pub fn new(stream: &S, length: usize) -> Result<Self> {
         let too_many = || Error(format!("{length} elements do not fit in any memory"));
         let bytes = length.checked_mul(size_of::<T>()).ok_or_else(too_many)?;
+        // `clone` is safe code that may return any stream, so the one that is kept allocates.
+        let stream = stream.clone();
         let address = stream.alloc(bytes as u64)?;
-        Ok(Self { stream: stream.clone(), address, length, element: PhantomData })
+        Ok(Self { stream, address, length, element: PhantomData })
     }
 
     /// Allocates a copy of `values`.

@@ -47,8 +47,9 @@ struct Loaded<K, S> {
 impl<K: Kernel, S: Stream> Loaded<K, S> {
     fn new(stream: &S, ptx: &'static str) -> Result<Self> {
         let threads = K::THREADS.unwrap_or(DEFAULT_THREADS);
-        let function = Self::load(stream, ptx, Block { threads, shared_bytes: 0 })?;
-        Ok(Self { stream: stream.clone(), ptx, function, kernel: PhantomData })
+        let stream = stream.clone();
+        let function = Self::load(&stream, ptx, Block { threads, shared_bytes: 0 })?;
+        Ok(Self { stream, ptx, function, kernel: PhantomData })
     }
 
     fn load(stream: &S, ptx: &'static str, block: Block) -> Result<Function> {

@@ -90,6 +90,10 @@ pub struct Function {
 /// A queue of work on a device. A clone is the same queue.
 ///
 /// [`Buffer`], [`Plain`] and [`Cooperative`] call its methods, and check what they pass.
+///
+/// Implementing it is safe, because its unsafe methods may assume nothing of an address except that
+/// the stream's own [`alloc`](Self::alloc) returned it. An implementation that passes addresses on
+/// to another stream or a driver must therefore return only addresses that are valid there.
 pub trait Stream: Clone {
     /// Allocates unwritten memory, aligned to 256 bytes, and returns its address.
     fn alloc(&self, bytes: u64) -> Result<u64>;
@@ -97,19 +101,22 @@ pub trait Stream: Clone {
     /// Waits for the device, and frees memory.
     ///
     /// # Safety
-    /// `address` must come from [`Stream::alloc`] on this device, and never be used again.
+    /// `address` must come from [`Stream::alloc`] on this device, and never be used again. Code
+    /// that is generic over the stream cannot trust a clone to be on the same device.
     unsafe fn free(&self, address: u64);
 
     /// Copies to the device after the queued work, and waits.
     ///
     /// # Safety
-    /// The device's range must be allocated.
+    /// The device's range must lie in memory from [`Stream::alloc`] that is not yet freed, or be
+    /// otherwise known to be allocated on this device.
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()>;
 
     /// Copies from the device after the queued work, and waits.
     ///
     /// # Safety
-    /// The device's range must be allocated.
+    /// The device's range must lie in memory from [`Stream::alloc`] that is not yet freed, or be
+    /// otherwise known to be allocated on this device.
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
 
     /// Waits for the queued work.

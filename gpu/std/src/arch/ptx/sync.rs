@@ -1,8 +1,43 @@
 //! Barriers, fences, and exchanges within a warp. Each caller has the right threads arrive.
+//!
+//! Whatever threads must reach together is an LLVM intrinsic, and not `asm!`. Only an intrinsic is
+//! marked convergent, which stops LLVM from copying it into the arms of a branch or moving it out.
 
 use core::arch::{asm, nvptx};
 
 use crate::warp::{Shuffle, WARP_SIZE};
+
+mod llvm {
+    macro_rules! intrinsics {
+        ($($name:ident($($type:ty),*) $(-> $result:ty)? = $intrinsic:literal;)*) => {
+            unsafe extern "C" {$(
+                #[link_name = concat!("llvm.nvvm.", $intrinsic)]
+                pub fn $name($(_: $type),*) $(-> $result)?;
+            )*}
+        };
+    }
+
+    intrinsics! {
+        barrier_count(u32) -> u32 = "barrier0.popc";
+        activemask() -> u32 = "activemask";
+        sync_warp(u32) = "bar.warp.sync";
+        ballot(u32, bool) -> u32 = "vote.ballot.sync";
+        shuffle_up(u32, u32, u32, u32) -> u32 = "shfl.sync.up.i32";
+        shuffle_down(u32, u32, u32, u32) -> u32 = "shfl.sync.down.i32";
+        shuffle_idx(u32, u32, u32, u32) -> u32 = "shfl.sync.idx.i32";
+        shuffle_xor(u32, u32, u32, u32) -> u32 = "shfl.sync.bfly.i32";
+    }
+
+    #[cfg(target_feature = "sm_80")]
+    intrinsics! {
+        reduce_add(u32, u32) -> u32 = "redux.sync.add";
+        reduce_min(u32, u32) -> u32 = "redux.sync.umin";
+        reduce_max(u32, u32) -> u32 = "redux.sync.umax";
+        reduce_and(u32, u32) -> u32 = "redux.sync.and";
+        reduce_or(u32, u32) -> u32 = "redux.sync.or";
+        reduce_xor(u32, u32) -> u32 = "redux.sync.xor";
+    }
+}
 
 #[inline(always)]
 pub unsafe fn sync_threads() {
@@ -12,13 +47,8 @@ pub unsafe fn sync_threads() {
 
 #[inline(always)]
 pub unsafe fn sync_threads_count(predicate: u32) -> u32 {
-    let count;
     // SAFETY: Every thread of the block arrives.
-    unsafe {
-        asm!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; bar.red.popc.u32 {}, 0, p; }}",
-            in(reg32) predicate, lateout(reg32) count, options(nostack));
-    }
-    count
+    unsafe { llvm::barrier_count(predicate) }
 }
 
 #[inline(always)]
@@ -35,75 +65,50 @@ pub fn system_fence() {
 
 #[inline(always)]
 pub fn activemask() -> u32 {
-    let mask;
     // SAFETY: It waits for nothing.
-    unsafe { asm!("activemask.b32 {};", out(reg32) mask, options(nomem, nostack)) }
-    mask
+    unsafe { llvm::activemask() }
 }
 
 #[inline(always)]
 pub unsafe fn sync_warp(mask: u32) {
     // SAFETY: Every lane of `mask` arrives.
-    unsafe { asm!("bar.warp.sync {};", in(reg32) mask, options(nostack)) }
+    unsafe { llvm::sync_warp(mask) }
 }
 
 #[inline(always)]
 pub unsafe fn ballot(mask: u32, predicate: bool) -> u32 {
-    let votes;
     // SAFETY: Every lane of `mask` arrives.
-    unsafe {
-        asm!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; vote.sync.ballot.b32 {}, p, {}; }}",
-            in(reg32) predicate as u32, lateout(reg32) votes, in(reg32) mask,
-            options(nomem, nostack));
-    }
-    votes
+    unsafe { llvm::ballot(mask, predicate) }
 }
 
 #[inline(always)]
 pub unsafe fn shuffle(mode: Shuffle, mask: u32, value: u32, operand: u32, width: u32) -> u32 {
-    let result;
-    // The last operand but one has the bits that number a group, and under them its furthest lane.
-    macro_rules! shuffle {
-        ($mode:literal, $furthest:literal) => {
-            asm!(concat!("shfl.sync.", $mode, ".b32 {}, {}, {}, {}, {};"),
-                out(reg32) result, in(reg32) value, in(reg32) operand,
-                in(reg32) (WARP_SIZE - width) << 8 | $furthest, in(reg32) mask,
-                options(nomem, nostack))
-        };
-    }
+    // The last argument has the bits that number a group, and under them the group's furthest lane.
+    let groups = (WARP_SIZE - width) << 8;
     // SAFETY: Every lane of `mask` arrives.
     unsafe {
         match mode {
-            Shuffle::Up => shuffle!("up", 0),
-            Shuffle::Down => shuffle!("down", 31),
-            Shuffle::Idx => shuffle!("idx", 31),
-            Shuffle::Xor => shuffle!("bfly", 31),
+            Shuffle::Up => llvm::shuffle_up(mask, value, operand, groups),
+            Shuffle::Down => llvm::shuffle_down(mask, value, operand, groups | 31),
+            Shuffle::Idx => llvm::shuffle_idx(mask, value, operand, groups | 31),
+            Shuffle::Xor => llvm::shuffle_xor(mask, value, operand, groups | 31),
         }
     }
-    result
 }
 
 #[cfg(target_feature = "sm_80")]
 #[inline(always)]
 pub unsafe fn reduce(mask: u32, value: u32, op: crate::warp::WarpReductionOp) -> u32 {
     use crate::warp::WarpReductionOp::*;
-    let result;
-    macro_rules! reduce {
-        ($op:literal) => {
-            asm!(concat!("redux.sync.", $op, " {}, {}, {};"),
-                out(reg32) result, in(reg32) value, in(reg32) mask, options(nomem, nostack))
-        };
-    }
     // SAFETY: Every lane of `mask` arrives.
     unsafe {
         match op {
-            Add => reduce!("add.u32"),
-            Min => reduce!("min.u32"),
-            Max => reduce!("max.u32"),
-            And => reduce!("and.b32"),
-            Or => reduce!("or.b32"),
-            Xor => reduce!("xor.b32"),
+            Add => llvm::reduce_add(value, mask),
+            Min => llvm::reduce_min(value, mask),
+            Max => llvm::reduce_max(value, mask),
+            And => llvm::reduce_and(value, mask),
+            Or => llvm::reduce_or(value, mask),
+            Xor => llvm::reduce_xor(value, mask),
         }
     }
-    result
 }
