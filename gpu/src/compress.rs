@@ -2,11 +2,18 @@
 //!
 //! Each kernel first puts a block's texels in shared memory, so that its loops over them need not
 //! be unrolled to stay out of local memory.
+//!
+//! Translucent blocks have kernels of their own, in a PTX module of their own. Their weights would
+//! cost opaque blocks registers, and cost an opaque texture the time that the driver takes to
+//! compile them.
 
 use bytemuck::NoUninit;
 use oxel_shared::bytes::byte_to_float;
+#[cfg(feature = "compress_translucent")]
+use oxel_shared::compress::Kind;
 use oxel_shared::compress::plane::{Place, Plane};
 use oxel_shared::compress::team::{MEMBERS, Team};
+use oxel_shared::compress::visibility::{Translucent, is_translucent};
 use oxel_shared::compress::{Block, Color, Settings, TEXELS, bc7, encode_simple};
 use oxel_shared::mip::Pyramid;
 use oxel_std::thread::{index_1d, thread_idx_x};
@@ -40,45 +47,93 @@ pub struct Job {
     pub settings: Settings,
 }
 
-/// A thread for each block of texels.
+/// A thread for each block of texels. It leaves out those that [`compress_bc3_translucent`] makes.
 ///
 /// # Safety
 /// Both chains have the job's layout and do not overlap, and its blocks lie within them.
+#[cfg(feature = "compress")]
 #[kernel(threads = THREADS)]
 pub unsafe fn compress_simple(job: Job) {
+    by_thread::<false>(&job);
+}
+
+/// [`MEMBERS`] lanes for each block of texels. It leaves out those that
+/// [`compress_bc7_translucent`] makes.
+///
+/// # Safety
+/// As for [`compress_simple`].
+#[cfg(feature = "compress")]
+#[kernel(threads = THREADS, min_blocks = 3)]
+pub unsafe fn compress_bc7(job: Job) {
+    by_team::<false>(&job);
+}
+
+/// The translucent blocks of BC3, for settings that [weigh alpha](Settings::weighs_alpha).
+///
+/// # Safety
+/// As for [`compress_simple`].
+#[cfg(feature = "compress_translucent")]
+#[kernel(threads = THREADS)]
+pub unsafe fn compress_bc3_translucent(job: Job) {
+    by_thread::<true>(&Job { settings: Settings { kind: Kind::Bc3, ..job.settings }, ..job });
+}
+
+/// The translucent blocks of BC7, likewise.
+///
+/// # Safety
+/// As for [`compress_simple`].
+#[cfg(feature = "compress_translucent")]
+#[kernel(threads = THREADS, min_blocks = 2)]
+pub unsafe fn compress_bc7_translucent(job: Job) {
+    by_team::<true>(&job);
+}
+
+#[inline(always)]
+unsafe fn by_thread<const TRANSLUCENT: bool>(job: &Job) {
     let own = shared_array![u32; THREADS * TEXELS].offset(thread_idx_x());
     if u64::from(index_1d()) >= job.count {
         return;
     }
-    let found = Found::new(&job, index_1d());
+    let (found, settings) = (Found::new(job, index_1d()), &job.settings);
     for number in 0..TEXELS {
         own.offset(number * THREADS).store(found.texel(number));
     }
-    let words = encode_simple(Words { own, place: found.place }, &job.settings);
-    match job.settings.kind.bytes() {
+    let block = Words { own, place: found.place };
+    if TRANSLUCENT != (settings.weighs_alpha() && is_translucent(|number| block.word(number))) {
+        return;
+    }
+    let words = match TRANSLUCENT {
+        true => encode_simple(Translucent::new(block, settings.visibility), settings),
+        false => encode_simple(block, settings),
+    };
+    match settings.kind.bytes() {
         8 => found.target.cast().store([words[0], words[1]]),
         _ => found.target.cast().store(words),
     }
 }
 
-/// [`MEMBERS`] lanes for each block of texels.
-///
-/// # Safety
-/// As for [`compress_simple`].
-#[kernel(threads = THREADS, min_blocks = 3)]
-pub unsafe fn compress_bc7(job: Job) {
+#[inline(always)]
+unsafe fn by_team<const TRANSLUCENT: bool>(job: &Job) {
     let all = shared_array![[f32; 4]; THREADS / MEMBERS * TEAM_TEXELS];
     let (texels, team) = (all.offset(thread_idx_x() / MEMBERS * TEAM_TEXELS), Lanes(lane_id()));
     if u64::from(index_1d() / MEMBERS) >= job.count {
         return;
     }
-    let found = Found::new(&job, index_1d() / MEMBERS);
+    let (found, settings) = (Found::new(job, index_1d() / MEMBERS), &job.settings);
     for share in 0..TEXELS / MEMBERS {
         let number = share * MEMBERS + team.rank();
         texels.offset(number).store(channels(found.texel(number)).0);
     }
     sync_warp(team.mask());
-    let words = bc7::encode(Floats { texels, place: found.place }, team, &job.settings);
+    let block = Floats { texels, place: found.place };
+    let alpha_word = |number| (block.texel(number)[3] as u32) << 24;
+    if TRANSLUCENT != (settings.weighs_alpha() && is_translucent(alpha_word)) {
+        return;
+    }
+    let words = match TRANSLUCENT {
+        true => bc7::encode(Translucent::new(block, settings.visibility), team, settings),
+        false => bc7::encode(block, team, settings),
+    };
     if team.rank() == 0 {
         found.target.cast().store(words);
     }

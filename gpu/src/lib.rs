@@ -23,8 +23,10 @@
 
 #[cfg(feature = "bake")]
 pub mod bake;
-#[cfg(feature = "compress")]
+#[cfg(any(feature = "compress", feature = "compress_translucent"))]
 pub mod compress;
+#[cfg(feature = "resample")]
+pub mod floor;
 #[cfg(feature = "fractal")]
 pub mod fractal;
 #[cfg(feature = "kuwahara")]

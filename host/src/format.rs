@@ -173,6 +173,10 @@ impl Format {
         self.row().1
     }
 
+    pub(crate) fn is_float(self) -> bool {
+        self.storage().sample.is_float()
+    }
+
     /// Whether it has a fourth channel.
     pub fn has_alpha(self) -> bool {
         self.storage().channels == 4 && !matches!(self, Self::Rgb9E5 | Self::Bc1Rgb)

@@ -75,6 +75,11 @@ impl ImageInfo {
         self.format.storage().channels == 4 && !self.file.is_some_and(|channels| channels.opaque)
     }
 
+    /// Whether its values are light. One or two channels, or independent alpha, are data.
+    pub(crate) fn is_color(&self) -> bool {
+        self.format.storage().channels == 4 && self.alpha != Alpha::Independent
+    }
+
     pub(crate) fn is_grey(&self) -> bool {
         self.format.storage().channels == 1 || self.file.is_some_and(|channels| channels.grey)
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use oxel_shared::bake::arrange::RowOrder;
 use oxel_shared::bake::rgb9e5;
+use oxel_shared::float::saturate;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -73,7 +74,9 @@ impl Chain {
     /// Compares the levels that it and `other` both have, which are of one size and as many layers.
     ///
     /// Values are compared as they are stored, whatever they stand for, in the channels that both
-    /// have. Alpha counts unless both are opaque.
+    /// have. Alpha counts unless both are opaque. If both have [`Alpha::Weighted`], colour is first
+    /// multiplied by alpha, so that only what can be seen of it counts. If the other is
+    /// premultiplied, colour under a weighted alpha of 0 is taken as black.
     pub fn compare(&self, other: &Self) -> Result<Vec<Difference>> {
         let shape =
             |Self { info, .. }: &Self| format!("{}x{}", info.pyramid.base.x, info.pyramid.base.y);
@@ -94,9 +97,11 @@ impl Chain {
         let (one, other) = (self.decoded()?, other.decoded()?);
         let compare = |level| {
             let size = ours.stacked(level);
-            let rows = (0..size.y)
-                .into_par_iter()
-                .map(|y| Errors::between(&one.texels(level, y), &other.texels(level, y)));
+            let rows = (0..size.y).into_par_iter().map(|y| {
+                let [ours, theirs] = [(&one, &other), (&other, &one)]
+                    .map(|(chain, other)| chain.texels(level, y, other.info.alpha));
+                Errors::between(&ours, &theirs)
+            });
             let errors = Vec::from_par_iter(rows).into_iter().fold(Errors::default(), Errors::and);
             let counted = if errors.is_translucent { common } else { common.min(3) };
             let mean = errors.squares[..counted].iter().sum::<f64>()
@@ -166,12 +171,19 @@ impl Chain {
         }
     }
 
-    fn texels(&self, level: u32, y: u32) -> Vec<Texel> {
+    /// A row, as it is compared with that of a chain whose alpha is `other`.
+    fn texels(&self, level: u32, y: u32, other: Alpha) -> Vec<Texel> {
         let info = self.picture_info(level);
         let (mut row, mut texels) =
             (vec![0; info.row_bytes()], vec![Texel::ZERO; info.width as usize]);
         self.copy_row(level, y, &mut row);
         simd::unpack(info.format.storage(), &row, &mut texels);
+        let hides = self.info.alpha == Alpha::Weighted && other != Alpha::Independent;
+        for texel in texels.iter_mut().filter(|_| hides) {
+            let alpha = saturate(texel.alpha);
+            let weight = if other == Alpha::Weighted { alpha } else { 1.0 };
+            *texel = texel.map_rgb(|color| if alpha > 0.0 { color * weight } else { 0.0 });
+        }
         texels
     }
 }

@@ -19,6 +19,7 @@ mod auto;
 mod bake;
 mod buffer;
 mod chain;
+mod clipping;
 mod compress;
 mod device;
 #[cfg(feature = "svg")]
@@ -42,6 +43,7 @@ mod vector;
 
 pub use bake::Swizzle;
 pub use chain::{Chain, ChainInfo, Level, LevelInfo};
+pub use clipping::Clipping;
 pub use compress::{Fit, Quality};
 pub use device::Device;
 #[cfg(feature = "svg")]

@@ -14,10 +14,12 @@ pub mod line;
 mod moments;
 pub mod plane;
 pub mod team;
+pub mod visibility;
 
 use bytemuck::NoUninit;
 pub use color::Color;
 
+use self::visibility::{Importance, Visibility};
 use crate::lanes::Lanes;
 
 /// The side of a block.
@@ -27,6 +29,10 @@ pub const TEXELS: u32 = SIDE * SIDE;
 
 /// A block's texels, of `N` channels.
 pub trait Block<L: Lanes, const N: usize>: Copy {
+    /// Whether its texels differ in [importance](Self::importance). If not, the error is plain
+    /// squared error, and the code that weighs it is left out.
+    const IS_TRANSLUCENT: bool = false;
+
     /// The texel with that number. Past the picture's edge it is the nearest one within.
     fn texel(self, number: u32) -> Color<L, N>;
     /// A bit for each texel that lies within the picture. No other counts in a fit.
@@ -51,6 +57,12 @@ pub trait Block<L: Lanes, const N: usize>: Copy {
     fn channel(self, number: u32, channel: u32) -> L {
         self.texel(number)[channel as usize]
     }
+
+    /// How much a texel's errors matter.
+    #[inline(always)]
+    fn importance(self, _number: u32) -> Importance<L> {
+        Importance::plain(self.within())
+    }
 }
 
 /// A block's red, green and blue.
@@ -58,6 +70,8 @@ pub trait Block<L: Lanes, const N: usize>: Copy {
 struct Rgb<B>(B);
 
 impl<L: Lanes, B: Block<L, 4>> Block<L, 3> for Rgb<B> {
+    const IS_TRANSLUCENT: bool = B::IS_TRANSLUCENT;
+
     #[inline(always)]
     fn texel(self, number: u32) -> Color<L, 3> {
         let Color([red, green, blue, _]) = self.0.texel(number);
@@ -73,6 +87,11 @@ impl<L: Lanes, B: Block<L, 4>> Block<L, 3> for Rgb<B> {
     fn rows(self) -> u32 {
         self.0.rows()
     }
+
+    #[inline(always)]
+    fn importance(self, number: u32) -> Importance<L> {
+        self.0.importance(number)
+    }
 }
 
 /// One of a block's channels.
@@ -80,6 +99,8 @@ impl<L: Lanes, B: Block<L, 4>> Block<L, 3> for Rgb<B> {
 struct Single<B>(B, u32);
 
 impl<L: Lanes, B: Block<L, 4>> Block<L, 1> for Single<B> {
+    const IS_TRANSLUCENT: bool = B::IS_TRANSLUCENT;
+
     #[inline(always)]
     fn texel(self, number: u32) -> Color<L, 1> {
         Color([self.0.channel(number, self.1)])
@@ -93,6 +114,11 @@ impl<L: Lanes, B: Block<L, 4>> Block<L, 1> for Single<B> {
     #[inline(always)]
     fn rows(self) -> u32 {
         self.0.rows()
+    }
+
+    #[inline(always)]
+    fn importance(self, number: u32) -> Importance<L> {
+        self.0.importance(number)
     }
 }
 
@@ -120,33 +146,6 @@ impl Kind {
     }
 }
 
-/// An alpha test that texels are to stay on their side of. It holds the value halfway between the
-/// last code that fails and the first that passes.
-#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
-#[repr(transparent)]
-pub struct Cut(f32);
-
-impl Cut {
-    /// The test that everything passes.
-    pub const NONE: Self = Self(-0.5);
-    /// What a texel on the wrong side costs, in squared codes.
-    const COST: f32 = 1024.0;
-
-    /// The test that `code` is the first to pass.
-    pub fn at(code: u32) -> Self {
-        Self(code as f32 - 0.5)
-    }
-
-    /// What it costs that `alpha` becomes `stored`, besides their distance. What lies between the
-    /// two codes is on neither side, as decoders round it in different ways or not at all.
-    #[inline(always)]
-    fn cost<L: Lanes>(self, alpha: L, stored: L) -> L {
-        let edge = alpha.splat(self.0);
-        let margin = alpha.if_less(edge, edge - stored, stored - edge);
-        margin.if_less(edge.splat(0.499), edge.splat(Self::COST), edge.splat(0.0))
-    }
-}
-
 /// All that decides a block's bits, but its texels.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
@@ -157,8 +156,17 @@ pub struct Settings {
     pub effort: line::Effort,
     /// For BC7.
     pub search: bc7::Search,
-    /// In BC1, texels that fail it become transparent.
-    pub cut: Cut,
+    /// What can be seen of a translucent block. In BC1, texels that fail its alpha test become
+    /// transparent.
+    pub visibility: Visibility,
+}
+
+impl Settings {
+    /// Whether translucent blocks are encoded as [`visibility::Translucent`].
+    #[inline(always)]
+    pub fn weighs_alpha(&self) -> bool {
+        matches!(self.kind, Kind::Bc3 | Kind::Bc7) && self.visibility != Visibility::DATA
+    }
 }
 
 /// Any format but BC7. These have no modes to search, so a block is one thread's.
@@ -166,7 +174,7 @@ pub struct Settings {
 /// It gives the block's words as bits. Those past its size are zero.
 #[inline(always)]
 pub fn encode_simple<L: Lanes>(block: impl Block<L, 4>, settings: &Settings) -> [L; 4] {
-    let (Settings { kind, effort, cut, .. }, zero) = (*settings, block.within().splat(0.0));
+    let (Settings { kind, effort, visibility, .. }, zero) = (*settings, block.within().splat(0.0));
     let (channels, has_color) = match kind {
         Kind::Bc3 => (3..4, true),
         Kind::Bc4 => (0..1, false),
@@ -175,10 +183,11 @@ pub fn encode_simple<L: Lanes>(block: impl Block<L, 4>, settings: &Settings) -> 
     };
     let (mut earlier, mut last) = ([zero; 2], [zero; 2]);
     for channel in channels {
-        (earlier, last) = (last, bc4::encode(Single(block, channel), effort, cut));
+        (earlier, last) = (last, bc4::encode(Single(block, channel), effort));
     }
     if has_color {
-        (earlier, last) = (last, bc1::encode(block, effort, (kind == Kind::Bc1).then_some(cut)));
+        let threshold = (kind == Kind::Bc1).then_some(visibility.threshold());
+        (earlier, last) = (last, bc1::encode(block, effort, threshold));
     }
     let ([a, b], [c, d]) = if kind.bytes() == 8 { (last, earlier) } else { (earlier, last) };
     [a, b, c, d]

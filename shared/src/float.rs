@@ -68,7 +68,7 @@ pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
 
 /// [`clamp`] to 0..=1, which a GPU does in passing.
 #[inline(always)]
-pub(crate) fn saturate(value: f32) -> f32 {
+pub fn saturate(value: f32) -> f32 {
     #[cfg(target_arch = "nvptx64")]
     {
         unsafe extern "C" {

@@ -8,6 +8,7 @@
 //! Each sum starts at zero and takes its positions in order, one FMA each.
 
 mod coding;
+pub mod floor;
 
 use bytemuck::{Pod, Zeroable};
 pub use coding::{AlphaSteps, Decoder, Encoder, codec};

@@ -78,6 +78,14 @@ impl Folder {
         run.stdout
     }
 
+    /// Expects success with one warning, and returns it.
+    pub fn warn(&self, arguments: &str) -> String {
+        let Run { code, stderr, .. } = self.run(arguments);
+        let is_one = stderr.starts_with("oxel: warning: ") && stderr.lines().count() == 1;
+        assert!(code == 0 && is_one, "{arguments}: {code}, {stderr}");
+        stderr
+    }
+
     /// Expects that exit code, a message with `cause` in it, and no new file.
     pub fn refuse(&self, arguments: &str, code: i32, cause: &str) {
         let (before, Run { code: found, stderr, .. }) = (self.names(""), self.run(arguments));

@@ -1,5 +1,6 @@
 //! Block compression.
 
+mod alpha;
 mod cases;
 mod cli;
 mod gpus;

@@ -2,6 +2,7 @@
 
 mod cases;
 mod cli;
+mod highlights;
 mod pictures;
 mod properties;
 mod resident;

@@ -84,6 +84,7 @@ impl Bake {
             options.normal.is_none() || !swizzled.is_grey(),
             "it is grey, and so is no normal map"
         );
+        let options = &options.clone().filter(options.filter.chosen(&swizzled, false));
         let (format, color) = mip::format_of(&swizzled, &pixels, options.filter);
         let sizing = Sizing::new(UVec2::new(width, height / count), options)?;
         let resizes = matches!(sizing, Sizing::Resized(_));

@@ -2,6 +2,7 @@
 
 use oxel_shared::compress::plane::Plane;
 use oxel_shared::compress::team::Solo;
+use oxel_shared::compress::visibility::{Translucent, is_translucent};
 use oxel_shared::compress::{Block, Color, Kind, SIDE, Settings, TEXELS, bc7, encode_simple};
 use oxel_shared::lanes::Lanes;
 use pulp::{Simd, WithSimd};
@@ -35,7 +36,11 @@ pub fn make(
             let (plane, texels) = (Plane::new(info.pyramid, level as u32), levels[level].bytes);
             target.par_chunks_mut(RUN * bytes).enumerate().for_each(|(run, target)| {
                 let (first, count) = ((run * RUN) as u64, target.len() / bytes);
-                simd::arch().dispatch(Run { plane, texels, texel_bytes, first, settings, target });
+                let run = Run { plane, texels, texel_bytes, first, settings };
+                let (translucent, plain): (Vec<_>, _) =
+                    (0..count).partition(|&block| run.is_translucent(block));
+                simd::arch().dispatch(Encoder::<false> { run, blocks: &plain, target });
+                simd::arch().dispatch(Encoder::<true> { run, blocks: &translucent, target });
                 meter.add(count as u64);
             });
         });
@@ -43,26 +48,36 @@ pub fn make(
     })
 }
 
+/// Consecutive blocks of a level.
+#[derive(Clone, Copy)]
 struct Run<'a> {
     plane: Plane,
     texels: &'a [u8],
     texel_bytes: usize,
-    /// The number of the first block of `target`.
+    /// The number of the first.
     first: u64,
     settings: &'a Settings,
-    target: &'a mut [u8],
 }
 
 /// For each texel, its bits in each of several blocks, and then their [`Block::within`].
 type Gathered = [[f32; MOST_LANES]; TEXELS as usize + 1];
 
 impl Run<'_> {
-    /// Lanes past `count` get a block of no texels.
-    fn gather<const BYTES: usize>(&self, first: usize, count: usize) -> Gathered {
+    fn is_translucent(&self, block: usize) -> bool {
+        self.settings.weighs_alpha() && {
+            let (place, texels) = (self.plane.place(self.first + block as u64), self.texels);
+            is_translucent(|number| {
+                to_raw::<4>(&texels.as_chunks().0[place.texel(number) as usize])[0]
+            })
+        }
+    }
+
+    /// Lanes past the last of `blocks` get a block of no texels.
+    fn gather<const BYTES: usize>(&self, blocks: &[usize]) -> Gathered {
         let (texels, mut gathered) = (self.texels.as_chunks::<BYTES>().0, Gathered::default());
         let [planes @ .., within] = &mut gathered;
-        for (lane, within) in within.iter_mut().enumerate().take(count) {
-            let place = self.plane.place(self.first + (first + lane) as u64);
+        for (lane, (within, &block)) in within.iter_mut().zip(blocks).enumerate() {
+            let place = self.plane.place(self.first + block as u64);
             for (number, plane) in (0..).zip(planes.iter_mut()) {
                 plane[lane] = f32::from_bits(to_raw(&texels[place.texel(number) as usize])[0]);
             }
@@ -72,36 +87,50 @@ impl Run<'_> {
     }
 }
 
-impl WithSimd for Run<'_> {
+/// Encodes some of a run's blocks, all of which are translucent or none.
+struct Encoder<'a, const TRANSLUCENT: bool> {
+    run: Run<'a>,
+    /// Their numbers within the run.
+    blocks: &'a [usize],
+    /// The bytes of the whole run.
+    target: &'a mut [u8],
+}
+
+impl<const TRANSLUCENT: bool> WithSimd for Encoder<'_, TRANSLUCENT> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (kind, bytes) = (self.settings.kind, self.settings.kind.bytes() as usize);
-        let blocks = self.target.len() / bytes;
-        for first in (0..blocks).step_by(S::F32_LANES) {
-            let count = S::F32_LANES.min(blocks - first);
-            let block = &Blocks::new(
-                simd,
-                &match self.texel_bytes {
-                    1 => self.gather::<1>(first, count),
-                    2 => self.gather::<2>(first, count),
-                    _ => self.gather::<4>(first, count),
-                },
-            );
-            let [a, b, c, d] = match kind {
-                Kind::Bc7 => bc7::encode(block, Solo, self.settings),
-                _ => encode_simple(block, self.settings),
+        let (run, settings) = (self.run, self.run.settings);
+        let bytes = settings.kind.bytes() as usize;
+        for blocks in self.blocks.chunks(S::F32_LANES) {
+            let gathered = match run.texel_bytes {
+                1 => run.gather::<1>(blocks),
+                2 => run.gather::<2>(blocks),
+                _ => run.gather::<4>(blocks),
+            };
+            let block = &Blocks::new(simd, &gathered);
+            let [a, b, c, d] = if TRANSLUCENT {
+                encode(Translucent::new(block, settings.visibility), settings)
+            } else {
+                encode(block, settings)
             };
             let words = [a.lanes(), b.lanes(), c.lanes(), d.lanes()];
-            for (lane, target) in
-                self.target[first * bytes..].chunks_mut(bytes).take(count).enumerate()
-            {
-                for (target, word) in target.as_chunks_mut().0.iter_mut().zip(&words) {
+            for (lane, block) in blocks.iter().enumerate() {
+                let target = self.target[block * bytes..][..bytes].as_chunks_mut().0;
+                for (target, word) in target.iter_mut().zip(&words) {
                     *target = word[lane].to_le_bytes();
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn encode<S: Simd>(block: impl Block<Vector<S>, 4>, settings: &Settings) -> [Vector<S>; 4] {
+    match settings.kind {
+        Kind::Bc7 => bc7::encode(block, Solo, settings),
+        _ => encode_simple(block, settings),
     }
 }
 

@@ -3,63 +3,83 @@
 use oxel_gpu::compress::{self as kernels, Job, THREADS};
 use oxel_shared::compress::team::MEMBERS;
 use oxel_shared::compress::{Kind, Settings};
-use oxel_std::launch::Plain;
+use oxel_std::launch::{self, Kernel, NoGrid, Plain};
 
 use super::{blocks, passes};
 use crate::Result;
 use crate::gpu::{Gpu, GpuChain};
 
 const PTX: &str = include_str!("../../ptx/compress.ptx");
+const TRANSLUCENT_PTX: &str = include_str!("../../ptx/compress_translucent.ptx");
 /// The passes over a block that each resident thread gets in a launch: some tens of milliseconds.
 const SLICE: u64 = 4000;
 
 pub struct Compressor {
     settings: Settings,
-    kernel: Kernel,
+    /// Between them they make every block.
+    encoders: Vec<Encoder>,
 }
 
-enum Kernel {
-    Simple(Plain<kernels::compress_simple, Gpu>),
-    Bc7(Plain<kernels::compress_bc7, Gpu>),
+/// A loaded kernel.
+struct Encoder {
+    resident_threads: u32,
+    /// Launches it over a job, under the kernel's contract.
+    launch: Box<dyn Fn(Job) -> launch::Result<()> + Send + Sync>,
+}
+
+impl Encoder {
+    /// `K` takes `threads` threads for each block of texels.
+    fn new<K: Kernel<Grid = NoGrid, Args = (Job,)>>(
+        gpu: &Gpu,
+        ptx: &'static str,
+        threads: u32,
+    ) -> Result<Self> {
+        let kernel = Plain::<K, _>::new(gpu, ptx)?;
+        Ok(Self {
+            resident_threads: kernel.resident_blocks() * THREADS,
+            // SAFETY: Only `Compressor::run` calls it, with a job that lies within both chains.
+            launch: Box::new(move |job| unsafe {
+                kernel.launch_over(job.count as u32 * threads, (job,))
+            }),
+        })
+    }
 }
 
 impl Compressor {
     pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
-        let kernel = match settings.kind {
-            Kind::Bc7 => Kernel::Bc7(Plain::new(gpu, PTX)?),
-            _ => Kernel::Simple(Plain::new(gpu, PTX)?),
-        };
-        Ok(Self { settings, kernel })
+        let is_bc7 = settings.kind == Kind::Bc7;
+        let mut encoders = vec![match is_bc7 {
+            true => Encoder::new::<kernels::compress_bc7>(gpu, PTX, MEMBERS),
+            false => Encoder::new::<kernels::compress_simple>(gpu, PTX, 1),
+        }?];
+        if settings.weighs_alpha() {
+            let ptx = TRANSLUCENT_PTX;
+            encoders.push(match is_bc7 {
+                true => Encoder::new::<kernels::compress_bc7_translucent>(gpu, ptx, MEMBERS),
+                false => Encoder::new::<kernels::compress_bc3_translucent>(gpu, ptx, 1),
+            }?);
+        }
+        Ok(Self { settings, encoders })
     }
 
     /// # Safety
     /// `chain` has the settings' format, and `texels` is the same but not compressed. They do not
     /// overlap.
     pub unsafe fn run(&self, texels: &GpuChain, chain: &GpuChain) -> Result<()> {
-        let resident = match &self.kernel {
-            Kernel::Simple(kernel) => kernel.resident_blocks(),
-            Kernel::Bc7(kernel) => kernel.resident_blocks(),
-        };
-        let slice = u64::from(resident * THREADS) * SLICE / u64::from(passes(&self.settings));
         let all = blocks(&chain.info);
-        for first in (0..all).step_by(slice as usize) {
-            let job = Job {
-                texels: texels.memory.global(),
-                blocks: chain.memory.global(),
-                first,
-                count: slice.min(all - first),
-                texel_bytes: texels.info.format.bytes_per_pixel() as u32,
-                pyramid: chain.info.pyramid,
-                settings: self.settings,
-            };
-            let count = job.count as u32;
-            // SAFETY: The contract is the same.
-            unsafe {
-                match &self.kernel {
-                    Kernel::Simple(kernel) => kernel.launch_over(count, (job,)),
-                    Kernel::Bc7(kernel) => kernel.launch_over(count * MEMBERS, (job,)),
-                }
-            }?;
+        for Encoder { resident_threads, launch } in &self.encoders {
+            let slice = u64::from(*resident_threads) * SLICE / u64::from(passes(&self.settings));
+            for first in (0..all).step_by(slice as usize) {
+                launch(Job {
+                    texels: texels.memory.global(),
+                    blocks: chain.memory.global(),
+                    first,
+                    count: slice.min(all - first),
+                    texel_bytes: texels.info.format.bytes_per_pixel() as u32,
+                    pyramid: chain.info.pyramid,
+                    settings: self.settings,
+                })?;
+            }
         }
         Ok(())
     }

@@ -8,7 +8,8 @@ use oxel_shared::bake::coverage::Coverage;
 use oxel_shared::compress::bc7::Search;
 use oxel_shared::compress::line::Effort;
 use oxel_shared::compress::plane::Plane;
-use oxel_shared::compress::{Cut, Kind, Settings};
+use oxel_shared::compress::visibility::Visibility;
+use oxel_shared::compress::{Kind, Settings};
 use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
@@ -74,17 +75,28 @@ pub(crate) fn settings(
     options: &MipOptions,
 ) -> Result<Option<Settings>> {
     let Some(kind) = format.compression() else { return Ok(None) };
-    if image.format.storage().sample.is_float() && !options.clamps {
+    if image.format.is_float() && !options.clamps {
         return Err(Error::OutOfRange(format));
     }
+    let (quality, visibility) = (options.quality, visibility(image, format, options));
+    Ok(Some(Settings { kind, effort: quality.effort(kind), search: quality.search(), visibility }))
+}
+
+fn visibility(image: &ImageInfo, format: Format, options: &MipOptions) -> Visibility {
+    if !image.has_alpha() || !format.has_alpha() {
+        return Visibility::DATA;
+    }
+    let visibility = match image.alpha {
+        Alpha::Independent => Visibility::DATA,
+        Alpha::Premultiply | Alpha::Premultiplied => Visibility::PREMULTIPLIED,
+        Alpha::Weighted if options.bleeds || options.coverage.is_some() => Visibility::BLED,
+        Alpha::Weighted => Visibility::STRAIGHT,
+    };
     // A fourth channel of data must not make the other three black.
-    let is_cut_out = kind == Kind::Bc1 && image.alpha != Alpha::Independent;
-    let threshold = options.coverage.or(is_cut_out.then_some(0.5));
-    let cut = threshold
-        .filter(|_| image.has_alpha() && format.has_alpha())
-        .map_or(Cut::NONE, |threshold| Cut::at(Coverage::new(threshold, Sample::U8).natural));
-    let quality = options.quality;
-    Ok(Some(Settings { kind, effort: quality.effort(kind), search: quality.search(), cut }))
+    let is_cut_out = format == Format::Bc1 && image.alpha != Alpha::Independent;
+    options.coverage.or(is_cut_out.then_some(0.5)).map_or(visibility, |threshold| {
+        visibility.with_alpha_test(Coverage::new(threshold, Sample::U8).natural)
+    })
 }
 
 /// Whether all of its values are from 0 to 1.
@@ -94,7 +106,7 @@ pub(crate) fn is_in_range(image: &Image) -> bool {
         simd::unpack(format.storage(), image.row(y), texels);
         bytemuck::cast_slice(texels).iter().all(|value: &f32| (0.0..=1.0).contains(value))
     };
-    !format.storage().sample.is_float()
+    !format.is_float()
         || (0..height)
             .into_par_iter()
             .map_init(|| vec![Texel::ZERO; width as usize], row)

@@ -17,7 +17,7 @@ pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
     // This drops a last `/.`, under which no new folder can be made.
     fs::create_dir_all(folder.components().as_path())
         .map_err(|error| Error::Io(error).in_file(folder))?;
-    let floats = chain.info.format.storage().sample.is_float();
+    let floats = chain.info.format.is_float();
     let format = if floats { ImageFormat::OpenExr } else { ImageFormat::Png };
     let layers = chain.info.pyramid.layers;
     let write = |number: u32| {

@@ -78,7 +78,7 @@ fn make_with(codec: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Cha
     layers.into_par_iter().enumerate().try_for_each(|(layer, mut levels)| {
         let (image, mut carry) = (&image.layer(layer as u32, pyramid.base.y), Vec::new());
         if let Some(steps) = &steps {
-            return filtered::on_cpu(image, &info, steps, levels);
+            return filtered::on_cpu(image, recipe, steps, levels);
         }
         for (top, levels) in (0..).step_by(DEPTH as usize).zip(levels.chunks_mut(DEPTH as usize)) {
             let bottom = top + levels.len() as u32;

@@ -1,7 +1,8 @@
 //! The lower levels of a chain whose filter is not the box: a step of the resampler for each.
 //!
 //! A step writes its level, and the same unrounded, the *carry*, for the next step to read. Where a
-//! level is plain floats it is its own carry.
+//! level is plain floats it is its own carry. The [floor](crate::resample::floor) is applied once
+//! all the levels are made, so that the carries stay linear.
 
 use oxel_shared::codec::Weighting;
 use oxel_shared::resample::{AlphaSteps, Decoder, codec};
@@ -12,8 +13,9 @@ use super::Recipe;
 use crate::buffer::zeroed;
 use crate::gpu::{Gpu, GpuChain, GpuImage};
 use crate::resample::cuda::{GpuStep, Rows};
+use crate::resample::floor::{self, Floor, GpuFloor};
 use crate::resample::{self, Shape, Step};
-use crate::{ChainInfo, Image, Result};
+use crate::{ChainInfo, Image, ImageInfo, Result};
 
 /// The steps that make level 1, level 2 and so on.
 pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
@@ -34,6 +36,16 @@ pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
     (1..pyramid.levels).map(step).collect()
 }
 
+/// The last pass over one layer of level 1, level 2 and so on, if the levels need it.
+fn floors(recipe: &Recipe) -> impl Iterator<Item = Floor> {
+    let layer = |level| {
+        let image = if level == 0 { recipe.source } else { recipe.chain.image(level) };
+        ImageInfo { height: recipe.chain.pyramid.size(level).y, ..image }
+    };
+    let floor = move |level| floor::after(recipe.filter, &layer(level - 1), &layer(level));
+    (1..recipe.chain.pyramid.levels).filter(|_| recipe.source.is_color()).filter_map(floor)
+}
+
 /// The texels in the carry of the step that makes a layer of `level`.
 fn carry_texels(info: &ChainInfo, level: u32, step: &Step) -> u64 {
     let carries = level + 1 < info.pyramid.levels && !step.encoder.stores_sums();
@@ -43,12 +55,13 @@ fn carry_texels(info: &ChainInfo, level: u32, step: &Step) -> u64 {
 /// Writes the levels after level 0 of one layer, by `steps`.
 pub fn on_cpu(
     image: &Image,
-    info: &ChainInfo,
+    recipe: &Recipe,
     steps: &[Step],
-    lower: Vec<&mut [u8]>,
+    mut lower: Vec<&mut [u8]>,
 ) -> Result<()> {
+    let info = &recipe.chain;
     let (mut above, mut carry) = (image.rows(), Vec::<Texel>::new());
-    for ((level, step), target) in (1..).zip(steps).zip(lower) {
+    for ((level, step), target) in (1..).zip(steps).zip(&mut lower) {
         let carried = (bytemuck::cast_slice(&carry), step.from.x as usize * size_of::<Texel>());
         let mut sums = zeroed(carry_texels(info, level, step))?;
         resample::cpu::run(
@@ -57,13 +70,18 @@ pub fn on_cpu(
             target,
             &mut sums,
         )?;
-        (above, carry) = ((&*target, info.level(level).pitch), sums);
+        (above, carry) = ((&**target, info.level(level).pitch), sums);
+    }
+    let mut above = image.rows();
+    for ((level, floor), target) in (1..).zip(floors(recipe)).zip(lower) {
+        floor::on_cpu(&floor, above, target);
+        above = (&*target, info.level(level).pitch);
     }
     Ok(())
 }
 
-/// The steps on a GPU, each with its carry.
-pub struct OnGpu(Vec<(GpuStep, Option<Buffer<Texel, Gpu>>)>);
+/// The steps on a GPU, each with its carry, and then the floors.
+pub struct OnGpu(Vec<(GpuStep, Option<Buffer<Texel, Gpu>>)>, Vec<GpuFloor>);
 
 impl OnGpu {
     pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
@@ -72,7 +90,9 @@ impl OnGpu {
             let carry = (texels > 0).then(|| Buffer::new(gpu, texels)).transpose()?;
             Ok((GpuStep::new(gpu, &step)?, carry))
         };
-        Ok(Self((1..).zip(steps(recipe)?).map(load).collect::<Result<_>>()?))
+        let floors =
+            floors(recipe).map(|floor| GpuFloor::new(gpu, floor)).collect::<Result<_>>()?;
+        Ok(Self((1..).zip(steps(recipe)?).map(load).collect::<Result<_>>()?, floors))
     }
 
     /// # Safety
@@ -81,15 +101,22 @@ impl OnGpu {
     pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
         let pyramid = chain.info.pyramid;
         for layer in 0..pyramid.layers {
-            let mut above = Rows::from(source).below(layer * pyramid.base.y);
+            let rows = |level| {
+                let all = if level == 0 { source.into() } else { chain.rows(level) };
+                all.below(layer * pyramid.size(level).y)
+            };
+            let mut above = rows(0);
             for (level, (step, carry)) in (1..).zip(&self.0) {
-                let size = pyramid.size(level);
-                let target = chain.rows(level).below(layer * size.y);
+                let (size, target) = (pyramid.size(level), rows(level));
                 let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), size.x));
                 // SAFETY: The step was built for these two levels, and each carry is its own
                 // buffer.
                 unsafe { step.run(above, target, carry) }?;
                 above = carry.unwrap_or(target);
+            }
+            for (level, floor) in (1..).zip(&self.1) {
+                // SAFETY: The pass was built for these two levels.
+                unsafe { floor.run(rows(level - 1), rows(level)) }?;
             }
         }
         Ok(())

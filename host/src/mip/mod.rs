@@ -95,9 +95,9 @@ impl MipOptions {
         Self::default()
     }
 
-    /// Five levels by [`Filter::Lanczos3`].
+    /// Five levels by [`Filter::Auto`]: Lanczos3, or the box for colour in floats.
     pub fn pyramid() -> Self {
-        Self::new().filter(Filter::Lanczos3).levels(5)
+        Self::new().filter(Filter::Auto).levels(5)
     }
 
     /// Sets the filter that makes each level from the one above.

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use self::ring::Ring;
 use self::sums::{Across, Four};
 use super::Recipe;
+use super::floor;
 use super::step::Step;
 use super::taps::Taps;
 use crate::buffer::{take, zeroed};
@@ -56,6 +57,14 @@ pub fn run(
     target: &mut [u8],
     carry: &mut [Texel],
 ) -> Result<()> {
+    filter(step, rows, target, carry)?;
+    if let Some(floor) = &step.floor {
+        floor::on_cpu(floor, rows, target);
+    }
+    Ok(())
+}
+
+fn filter(step: &Step, rows: (&[u8], usize), target: &mut [u8], carry: &mut [Texel]) -> Result<()> {
     let (bytes, pitch) = rows;
     let texel = step.decoder.storage.bytes() as usize;
     let (line_step, along) = if step.across_first { (pitch, texel) } else { (texel, pitch) };

@@ -12,7 +12,7 @@ use super::Recipe;
 use crate::gpu::{Gpu, GpuImage, Route};
 use crate::{Image, ImageInfo, Result};
 
-const PTX: &str = include_str!("../../ptx/resample.ptx");
+pub(super) const PTX: &str = include_str!("../../ptx/resample.ptx");
 
 /// Resamples images of one size and format, on the stream it was planned for.
 ///

@@ -7,9 +7,13 @@ use std::ops::RangeInclusive;
 
 use oxel_shared::kuwahara::Side;
 
+use crate::ImageInfo;
+
 /// How texels are combined when an image changes size.
 ///
 /// All but `Nearest` are widened by the factor by which the image shrinks, so they do not alias.
+/// None takes colour below zero where the source has no negative value nearby. Data is filtered
+/// linearly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
@@ -32,9 +36,26 @@ pub enum Filter {
     Min,
     /// The greatest, likewise. NaN counts as ∞.
     Max,
+    /// `Lanczos3`, except for colour in floats, where a highlight would get a dark ring. That
+    /// shrinks by `Box`, and grows by `Triangle` averaged over each new texel. Both keep the mean.
+    Auto,
 }
 
 impl Filter {
+    /// Settles `Auto` for one axis of `image`. It stays `Auto` only for the averaged triangle.
+    pub(crate) fn chosen(self, image: &ImageInfo, grows: bool) -> Self {
+        match self {
+            Self::Auto if !(image.is_color() && image.format.is_float()) => Self::Lanczos3,
+            Self::Auto if !grows => Self::Box,
+            _ => self,
+        }
+    }
+
+    /// Whether it has negative weights.
+    pub(crate) fn is_sharp(self) -> bool {
+        matches!(self, Self::Mitchell | Self::CatmullRom | Self::Lanczos3 | Self::Kaiser)
+    }
+
     pub(crate) fn is_extreme(self) -> bool {
         matches!(self, Self::Min | Self::Max)
     }
@@ -139,6 +160,7 @@ impl Shape {
                 _ if from == to && filter != Filter::Mitchell => return output..=output,
                 Filter::Box => from + to,
                 Filter::Triangle => 2 * from.max(to),
+                Filter::Auto => 2 * to + from,
                 Filter::Mitchell | Filter::CatmullRom => 4 * from.max(to),
                 Filter::Lanczos3 | Filter::Kaiser => 6 * from.max(to),
                 Filter::Min | Filter::Max => unreachable!("they have no weights"),
@@ -162,6 +184,10 @@ impl Shape {
             Filter::Nearest => 1.0,
             Filter::Box => (from + to - distance).min(2 * from.min(to)) as f64,
             Filter::Triangle => 1.0 - x,
+            Filter::Auto => {
+                let half = from as f64 / (2 * to) as f64;
+                tent_integral(x + half) - tent_integral(x - half)
+            }
             Filter::Mitchell => cubic(x, 1.0 / 3.0, 1.0 / 3.0),
             Filter::CatmullRom => cubic(x, 0.0, 0.5),
             Filter::Lanczos3 => sinc(x) * sinc(x / 3.0),
@@ -173,6 +199,12 @@ impl Shape {
 
 fn square(x: f64) -> f64 {
     x * x
+}
+
+/// The area under a tent of radius 1, from 0 to `x`.
+fn tent_integral(x: f64) -> f64 {
+    let x = x.clamp(-1.0, 1.0);
+    x - 0.5 * x * x.abs()
 }
 
 /// Mitchell and Netravali's family, times 6, for x in 0..2.

@@ -3,6 +3,7 @@
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 mod filter;
+pub(crate) mod floor;
 mod recipe;
 mod step;
 mod taps;
@@ -61,7 +62,7 @@ impl ResampleOptions {
         Self { operation, pixels, file: None, max_pixels: DEFAULT_MAX_PIXELS }
     }
 
-    /// To another size: up, down or both.
+    /// To another size: up, down or both. [`Filter::Auto`] suits any image.
     pub fn resize(size: Size, filter: Filter) -> Self {
         Self::new(Operation::Resize(size, filter))
     }

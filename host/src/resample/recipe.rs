@@ -4,7 +4,7 @@ use glam::UVec2;
 use oxel_shared::resample::{AlphaSteps, codec};
 use oxel_shared::transfer::Transfer;
 
-use super::{Filter, Operation, ResampleOptions, Shape, Size, Step};
+use super::{Filter, Operation, ResampleOptions, Shape, Size, Step, floor};
 use crate::error::require_within;
 use crate::{Alpha, FileFormat, ImageInfo, Result};
 
@@ -21,7 +21,7 @@ impl Recipe {
         options.check()?;
         let source = options.pixels.source(image);
         let from = UVec2::new(source.width, source.height);
-        let (to, mut shapes) = options.operation.on(from);
+        let (to, mut shapes) = options.operation.on(from, &source);
         require_within(to.x, to.y, options.max_pixels)?;
         ImageInfo::new(to.x, to.y, source.format)?;
         let (target, mut alpha) = written_as(source, options);
@@ -39,7 +39,13 @@ impl Recipe {
         }
         let gain = if alpha.divide { normalise(&mut shapes, &mut alpha) } else { 1.0 };
         let codec = codec(ends[0], ends[1], alpha, gain as f32);
-        let step = Step::new([from, to], shapes.each_ref(), options.pixels.wrap, codec)?;
+        let mut step = Step::new([from, to], shapes.each_ref(), options.pixels.wrap, codec)?;
+        if let Shape::Scaled(filter) = shapes[0]
+            && source.is_color()
+            && !picks
+        {
+            step.floor = floor::after(filter, &source, &target);
+        }
         let file = options.file.filter(|file| file.holds(target.format));
         Ok(Self { source, target, step, file })
     }
@@ -86,9 +92,14 @@ fn normalise(shapes: &mut [Shape; 2], alpha: &mut AlphaSteps) -> f64 {
 
 impl Operation {
     /// The result's size, and the shapes along x and y.
-    fn on(&self, from: UVec2) -> (UVec2, [Shape; 2]) {
+    fn on(&self, from: UVec2, source: &ImageInfo) -> (UVec2, [Shape; 2]) {
         match *self {
-            Self::Resize(size, filter) => (size.of(from), [filter; 2].map(Shape::Scaled)),
+            Self::Resize(size, filter) => {
+                let to = size.of(from);
+                let shape =
+                    |axis: usize| Shape::Scaled(filter.chosen(source, to[axis] > from[axis]));
+                (to, [shape(0), shape(1)])
+            }
             // What lies past 4σ is 0.02 of an 8-bit code.
             Self::Blur(sigma) => (from, [4.0; 2].map(|reach| Shape::gaussian(sigma, reach))),
             Self::Convolve(ref kernels, step) => {

@@ -6,6 +6,7 @@ use oxel_shared::storage::Storage;
 use oxel_shared::transfer::Transfer;
 
 use super::filter::{Shape, Wrap};
+use super::floor::Floor;
 use super::taps::Taps;
 use crate::Result;
 
@@ -17,6 +18,8 @@ pub struct Step {
     pub across_first: bool,
     pub decoder: Decoder,
     pub encoder: Encoder,
+    /// A last pass over the result.
+    pub floor: Option<Floor>,
 }
 
 impl Step {
@@ -37,7 +40,8 @@ impl Step {
         } else {
             2 * area(from.x, from.y).max(area(to.x, to.y))
         };
-        Ok(Self { from, across, down, across_first: area(from.x, to.y) > limit, decoder, encoder })
+        let across_first = area(from.x, to.y) > limit;
+        Ok(Self { from, across, down, across_first, decoder, encoder, floor: None })
     }
 
     pub fn to(&self) -> UVec2 {

@@ -6,22 +6,22 @@
 use super::grid::Grid;
 use super::line::{Effort, Line, nibbles};
 use super::team::Solo;
-use super::{Block, Color, Cut, Rgb, TEXELS, under};
+use super::{Block, Color, Rgb, TEXELS, under};
 use crate::float::Float;
 use crate::lanes::Lanes;
 
 const TOP: [f32; 3] = [31.0, 63.0, 31.0];
 
-/// Texels that fail `cut` become transparent. There is none for the colour of BC3.
+/// Texels whose alpha is under `threshold` become transparent. There is none for the colour of BC3.
 #[inline(always)]
 pub(super) fn encode<L: Lanes>(
     block: impl Block<L, 4>,
     effort: Effort,
-    cut: Option<Cut>,
+    threshold: Option<f32>,
 ) -> [L; 2] {
     let zero = block.within().splat(0.0);
-    let clear = match cut {
-        Some(cut) if cut != Cut::NONE => under(block, 3, cut.0),
+    let clear = match threshold {
+        Some(threshold @ 0.0..) => under(block, 3, threshold),
         _ => zero,
     };
     let [members, most_steps] = L::lanewise([block.within(), clear], |[within, clear]| {
@@ -34,10 +34,9 @@ pub(super) fn encode<L: Lanes>(
         used: Color::all(zero.splat(1.0)),
         steps: most_steps,
         grid: Grid::even(zero, TOP),
-        cut: Cut::NONE,
     };
     // Now and then, three colours suit opaque texels better too.
-    let attempts = if cut.is_some() && effort.rounds > 1 { 2 } else { 1 };
+    let attempts = if threshold.is_some() && effort.rounds > 1 { 2 } else { 1 };
     let (mut least, mut words) = (zero.splat(f32::MAX), Color([zero; 2]));
     for _ in 0..attempts {
         let fit = line.fit(Solo, effort);

@@ -5,11 +5,11 @@
 use super::grid::Grid;
 use super::line::{Effort, Line, nibbles};
 use super::team::Solo;
-use super::{Block, Color, Cut, TEXELS, under};
+use super::{Block, Color, TEXELS, under};
 use crate::lanes::Lanes;
 
 #[inline(always)]
-pub(super) fn encode<L: Lanes>(block: impl Block<L, 1>, effort: Effort, cut: Cut) -> [L; 2] {
+pub(super) fn encode<L: Lanes>(block: impl Block<L, 1>, effort: Effort) -> [L; 2] {
     let zero = block.within().splat(0.0);
     let mut line = Line {
         block,
@@ -17,7 +17,6 @@ pub(super) fn encode<L: Lanes>(block: impl Block<L, 1>, effort: Effort, cut: Cut
         used: Color([zero.splat(1.0)]),
         steps: zero.splat(7.0),
         grid: Grid::even(zero, [255.0]),
-        cut,
     };
     let (mut least, mut words) = (zero.splat(f32::MAX), Color([zero; 2]));
     let (mut black, mut white) = (zero, zero);

@@ -16,7 +16,7 @@ use self::layout::Candidate;
 use super::grid::{BARRED, Grid};
 use super::line::{Effort, Fit, Line, nibbles};
 use super::team::{Shortlist, Solo, Team, key, number};
-use super::{Block, Color, Cut, Settings, bit};
+use super::{Block, Color, Settings, bit};
 use crate::float::exp2i;
 use crate::lanes::Lanes;
 
@@ -46,6 +46,19 @@ impl Search {
     pub fn candidates(&self) -> u32 {
         self.whole + self.halves * self.modes_of_halves + self.mode_0 + self.mode_2
     }
+
+    /// Adapts it to a translucent block whose finalists are fitted with `effort`.
+    #[inline(always)]
+    fn for_translucent(self, effort: Effort) -> Self {
+        // A finalist's first trial then repeats its quick fit, so it keeps every bound on alpha
+        // that the quick fit kept.
+        let quick = Effort { regressions: effort.regressions, ..self.quick };
+        // Modes 4, 5 and 6 each need a turn, which a second mode of two subsets can spare.
+        match self.whole {
+            ..3 => Self { whole: 3, modes_of_halves: 1, quick, ..self },
+            _ => Self { quick, ..self },
+        }
+    }
 }
 
 /// What a block's alpha allows.
@@ -53,8 +66,6 @@ impl Search {
 struct Alpha<L> {
     /// From its least to its greatest.
     range: L,
-    /// How far it keeps from the cut. It is negative if it lies on both sides.
-    clearance: L,
     /// 0 or 255 if all of it is that, which it then stays. Otherwise it is negative.
     fixed: L,
     /// The error of a mode that has no alpha.
@@ -63,46 +74,42 @@ struct Alpha<L> {
 
 impl<L: Lanes> Alpha<L> {
     #[inline(always)]
-    fn of(block: impl Block<L, 4>, cut: Cut) -> Self {
+    fn of(block: impl Block<L, 4>) -> Self {
         let (zero, opaque) = (block.within().splat(0.0), block.within().splat(255.0));
         let (mut error, mut least, mut most) = (zero, opaque, zero);
         block.each(
             #[inline(always)]
             |number| {
                 let alpha = block.texel(number)[3];
-                let own = (opaque - alpha).mul_add(opaque - alpha, cut.cost(alpha, opaque));
+                let own = (opaque - alpha)
+                    .mul_add(opaque - alpha, block.importance(number).penalty(opaque));
                 error = own.mul_add(bit(block.within(), number), error);
                 (least, most) = (least.lesser(alpha), most.greater(alpha));
             },
         );
         let fixed = least.if_less(opaque, zero.if_less(most, zero.splat(-1.0), zero), opaque);
-        let edge = zero.splat(cut.0);
-        let clearance = match cut {
-            Cut::NONE => opaque,
-            _ => fixed.if_less(zero, (least - edge).greater(edge - most), opaque),
-        };
-        Self { range: most - least, clearance, fixed, opaque_error: error }
+        Self { range: most - least, fixed, opaque_error: error }
     }
 }
 
 #[derive(Clone, Copy)]
 struct Encoder<B, L> {
     block: B,
-    cut: Cut,
     alpha: Alpha<L>,
 }
 
 /// The block's words, as bits.
 #[inline(always)]
-pub fn encode<L: Lanes, T: Team<L>>(
-    block: impl Block<L, 4>,
+pub fn encode<L: Lanes, B: Block<L, 4>, T: Team<L>>(
+    block: B,
     team: T,
     settings: &Settings,
 ) -> [L; 4] {
-    let Settings { effort, search, cut, .. } = *settings;
-    let (alpha, zero) = (Alpha::of(block, cut), block.within().splat(0.0));
+    let Settings { effort, search, .. } = *settings;
+    let search = if B::IS_TRANSLUCENT { search.for_translucent(effort) } else { search };
+    let (alpha, zero) = (Alpha::of(block), block.within().splat(0.0));
     let (encoder, mut candidates) =
-        (Encoder { block, cut, alpha }, Candidates::new(block, search, alpha));
+        (Encoder { block, alpha }, Candidates::new(block, search, alpha));
     let mut finalists = Shortlist::new(zero);
     while candidates.are_left() {
         let mut own = None;
@@ -184,7 +191,6 @@ impl<B: Block<L, 4>, L: Lanes> Encoder<B, L> {
             used: Color::of(|channel| bit(channels, channel as u32)),
             steps,
             grid: Grid { top, widening, is_tied, odd_costs: [even, mixed, odd] },
-            cut: self.cut,
         }
     }
 

@@ -1,6 +1,6 @@
 //! A few channels, each in lanes.
 
-use core::ops::{Add, Index, Mul, Sub};
+use core::ops::{Add, Index, Mul, Neg, Sub};
 
 use crate::lanes::Lanes;
 
@@ -38,6 +38,16 @@ impl<L: Lanes, const N: usize> Color<L, N> {
         self.dot_onto(other, self[0].splat(0.0))
     }
 
+    /// The dot product of red, green and blue. One channel alone is alpha, and so gives 0.
+    #[inline(always)]
+    pub(super) fn dot_of_colors(self, other: Self) -> L {
+        let mut sum = self[0].splat(0.0);
+        for channel in 0..if N == 1 { 0 } else { 3 } {
+            sum = self[channel].mul_add(other[channel], sum);
+        }
+        sum
+    }
+
     #[inline(always)]
     pub(super) fn scaled(self, factor: L) -> Self {
         self * Self::all(factor)
@@ -49,10 +59,25 @@ impl<L: Lanes, const N: usize> Color<L, N> {
         Self::of(|channel| self[channel].mul_add(factor, addend[channel]))
     }
 
+    /// The same, with a factor for each channel.
+    #[inline(always)]
+    pub(super) fn mul_add_each(self, factors: Self, addend: Self) -> Self {
+        Self::of(|channel| self[channel].mul_add(factors[channel], addend[channel]))
+    }
+
     /// Itself where `a < b`, and elsewhere `otherwise`.
     #[inline(always)]
     pub(super) fn where_less(self, a: L, b: L, otherwise: Self) -> Self {
         Self::of(|channel| a.if_less(b, self[channel], otherwise[channel]))
+    }
+}
+
+impl<L: Lanes, const N: usize> Neg for Color<L, N> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self::of(|channel| -self[channel])
     }
 }
 

@@ -23,15 +23,15 @@ pub struct Grid<L, const N: usize, const BPTC: bool> {
     pub odd_costs: [L; 3],
 }
 
-/// How the squared error grows as ends leave their best places.
+/// How the squared error grows in each channel as ends leave their best places.
 #[derive(Clone, Copy)]
-pub struct Bowl<L> {
+pub struct Bowl<L, const N: usize> {
     /// How far the second end's best place goes back when the first end moves by 1.
-    pub lever: L,
+    pub lever: Color<L, N>,
     /// The error of that move, once the second has followed.
-    pub first: L,
+    pub first: Color<L, N>,
     /// The error of the second being 1 from its best place.
-    pub second: L,
+    pub second: Color<L, N>,
 }
 
 impl<L: Lanes, const N: usize> Grid<L, N, false> {
@@ -74,14 +74,14 @@ impl<L: Lanes, const N: usize, const BPTC: bool> Grid<L, N, BPTC> {
     /// Each end is tried on an even code and on an odd one, and the second makes up for the first's
     /// rounding. That choice is a P-bit's where there is one, and otherwise each channel's own.
     #[inline(always)]
-    pub fn snap(&self, wanted: Ends<L, N>, bowl: Bowl<L>, used: Color<L, N>) -> Ends<L, N> {
-        let zero = bowl.lever.splat(0.0);
+    pub fn snap(&self, wanted: Ends<L, N>, bowl: Bowl<L, N>, used: Color<L, N>) -> Ends<L, N> {
+        let zero = self.is_tied.splat(0.0);
         let (mut ends, mut least) = (wanted, Color::<L, N>::all(zero.splat(f32::MAX)));
         for odd in 0..2 {
             let first = self.nearest(wanted[0], odd as f32) * used;
             let moved = first - wanted[0];
             let (aim, start) =
-                (moved.mul_add(-bowl.lever, wanted[1]), (moved * moved).scaled(bowl.first));
+                (moved.mul_add_each(-bowl.lever, wanted[1]), moved * moved * bowl.first);
             let odd_costs = if odd == 0 {
                 [self.odd_costs[0], self.odd_costs[1]]
             } else {
@@ -89,7 +89,7 @@ impl<L: Lanes, const N: usize, const BPTC: bool> Grid<L, N, BPTC> {
             };
             for other in 0..2 {
                 let second = self.nearest(aim, other as f32) * used;
-                let costs = ((second - aim) * (second - aim)).mul_add(bowl.second, start);
+                let costs = ((second - aim) * (second - aim)).mul_add_each(bowl.second, start);
                 let together =
                     costs.dot_onto(used, if other == 0 { odd_costs[0] } else { odd_costs[1] });
                 for channel in 0..N {

@@ -4,14 +4,22 @@
 //! line, gives each texel its nearest step, finds the best ends for those steps by least squares,
 //! snaps them to the format's codes, and measures what a decoder would make of them. A *round* is
 //! some trials from the best ends so far.
+//!
+//! In a translucent block every step weighs the texels by their [`Importance`]. A line of one
+//! channel is then alpha, and otherwise the first three channels are colour.
+
+mod ruler;
+mod start;
 
 use bytemuck::NoUninit;
 
+use self::ruler::{Ruler, nearest};
+use self::start::Totals;
 use super::grid::{Bowl, Ends, Grid};
-use super::moments::Moments;
 use super::team::Team;
-use super::{Block, Color, Cut, SIDE, bit, round};
-use crate::float::{ROUND, exp2i, inverse_root};
+use super::visibility::Importance;
+use super::{Block, Color, SIDE, bit};
+use crate::float::{ROUND, exp2i};
 use crate::lanes::Lanes;
 
 /// How hard a fit tries.
@@ -26,8 +34,13 @@ pub struct Effort {
     pub regressions: u32,
 }
 
-/// Holds a line's direction where all its texels have one step, and least squares have no answer.
-const STIFFNESS: f32 = 0.004;
+impl Effort {
+    const EXTREMES: Self = Self { rounds: 1, trials: 1, regressions: 0 };
+}
+
+/// How far a texel is taken to lie towards the side that its alpha must stay on, in steps. It
+/// exceeds the rounding of BC7's weights, so one of the two nearest steps is always on that side.
+const LEAN: f32 = 0.06;
 
 /// What is to be fitted, and with what.
 #[derive(Clone, Copy)]
@@ -40,8 +53,6 @@ pub(super) struct Line<B, L, const N: usize, const BPTC: bool> {
     /// The greatest index.
     pub steps: L,
     pub grid: Grid<L, N, BPTC>,
-    /// For the last channel.
-    pub cut: Cut,
 }
 
 /// A line's ends and indices, and the error that they leave.
@@ -88,59 +99,40 @@ impl<L: Lanes, const N: usize> Fit<L, N> {
     }
 }
 
-/// Where texels lie along a line, in steps from its first end.
-#[derive(Clone, Copy)]
-struct Ruler<L, const N: usize> {
-    slope: Color<L, N>,
-    start: L,
-}
-
-impl<L: Lanes, const N: usize> Ruler<L, N> {
-    #[inline(always)]
-    fn new([first, second]: Ends<L, N>, steps: L) -> Self {
-        let span = second - first;
-        let slope = span.scaled(steps * span.dot_onto(span, steps.splat(1e-9)).inverse());
-        Self { slope, start: -slope.dot(first) }
-    }
-
-    /// The nearest index from 0 to `last`.
-    #[inline(always)]
-    fn index(&self, texel: Color<L, N>, last: L) -> L {
-        round(texel.dot_onto(self.slope, self.start).greater(last.splat(0.0)).lesser(last))
-    }
-}
-
 impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, BPTC> {
     /// Each member of `team` takes its share of the trials, and all get the best.
     #[inline(always)]
     pub fn fit<T: Team<L>>(&self, team: T, effort: Effort) -> Fit<L, N> {
         let (zero, step) = (self.steps.splat(0.0), self.steps.inverse());
-        let mut moments = Moments::none(zero);
-        self.block.each(
-            #[inline(always)]
-            |number| {
-                moments.add(self.block.texel(number), bit(self.members, number));
-            },
-        );
-        let count = moments.count.greater(zero.splat(1.0));
-        let mean = (moments.sums * self.used).scaled(count.inverse());
-        let ends = self.extent(mean, moments.axis(self.used));
-
+        let (totals, ends) = if B::IS_TRANSLUCENT { self.start_weighted() } else { self.start() };
         let mut best = Fit { error: zero.splat(f32::MAX), ends, indices: Color::all(zero) };
-        for round in 0..effort.rounds {
+
+        // A line of alpha alone first tries its extremes as they are, in a round before the others.
+        // With 8-bit ends, every texel then has a step on the side that it must stay on.
+        let is_alpha = Self::channels(-zero.splat(1.0), zero.splat(1.0)).dot(self.used);
+        let early = u32::from(B::IS_TRANSLUCENT && is_alpha.any_positive());
+        for round in 0..early + effort.rounds {
+            let (is_early, round) = (round < early, round.saturating_sub(early));
+            let Effort { trials, regressions, .. } =
+                if is_early { Effort::EXTREMES } else { effort };
             let [first, second] = best.ends;
             let (stride, mut trial) = ((second - first).scaled(step), team.rank());
-            while trial < effort.trials {
-                let [low, high] = nudges(round, trial, effort.trials);
+            while trial < trials {
+                let [low, high] = nudges(round, trial, trials);
                 let mut ends = [
                     stride.mul_add(zero.splat(low), first),
                     stride.mul_add(zero.splat(high), second),
                 ];
-                let mut bowl = Bowl { lever: zero, first: count, second: count };
-                for _ in 0..effort.regressions {
-                    (ends, bowl) = self.regress(ends, count, mean, step);
+                let Totals { count, .. } = totals;
+                let mut bowl = Bowl { lever: Color::all(zero), first: count, second: count };
+                for _ in 0..regressions {
+                    (ends, bowl) = self.regress(ends, &totals, step);
                 }
-                best = best.or_better(&self.measure(self.grid.snap(ends, bowl, self.used), step));
+                let mut fit = self.measure(self.grid.snap(ends, bowl, self.used), step);
+                if is_early {
+                    fit.error = zero.if_less(is_alpha, fit.error, best.error);
+                }
+                best = best.or_better(&fit);
                 trial += T::SIZE;
             }
             best = best.best_of(team);
@@ -148,23 +140,18 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
         best
     }
 
-    /// The members' extremes along `axis`. Texels that are all alike lie a third of the way, where
-    /// two coarse ends can mix what neither can hold.
+    /// One value for the channels of colour, and another for alpha if the block is translucent.
     #[inline(always)]
-    fn extent(&self, mean: Color<L, N>, axis: Color<L, N>) -> Ends<L, N> {
-        let zero = self.steps.splat(0.0);
-        let length = axis.dot_onto(axis, zero.splat(1e-12));
-        let unit = axis.scaled(length.map(inverse_root::<3>));
-        let (start, mut low, mut high) = (-unit.dot(mean), zero.splat(-0.05), zero.splat(0.1));
-        self.block.each(
-            #[inline(always)]
-            |number| {
-                let place =
-                    self.block.texel(number).dot_onto(unit, start) * bit(self.members, number);
-                (low, high) = (low.lesser(place), high.greater(place));
-            },
-        );
-        [unit.mul_add(low, mean), unit.mul_add(high, mean)]
+    fn channels(color: L, alpha: L) -> Color<L, N> {
+        let has_alpha = B::IS_TRANSLUCENT && N != 3;
+        Color::of(|channel| if has_alpha && channel == N - 1 { alpha } else { color })
+    }
+
+    /// The weight of a texel's colour and of its alpha. Both are 0 unless it is a member.
+    #[inline(always)]
+    fn weights(&self, number: u32) -> [L; 2] {
+        let (member, scale) = (bit(self.members, number), self.block.importance(number).scale);
+        [if B::IS_TRANSLUCENT { member * scale * scale } else { member }, member]
     }
 
     /// How far `index` is along the line. BC7's weights are the nearest 64ths.
@@ -179,43 +166,50 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
     fn regress(
         &self,
         ends: Ends<L, N>,
-        count: L,
-        mean: Color<L, N>,
+        totals: &Totals<L, N>,
         step: L,
-    ) -> (Ends<L, N>, Bowl<L>) {
-        let (zero, ruler) = (step.splat(0.0), Ruler::new(ends, self.steps));
-        let (mut weights, mut squares, mut products) = (zero, zero, Color::all(zero));
+    ) -> (Ends<L, N>, Bowl<L, N>) {
+        let (zero, ruler) = (step.splat(0.0), Ruler::new(ends, self.steps, None));
+        let (mut sums, mut squares, mut products) = ([zero; 2], [zero; 2], Color::all(zero));
         self.block.each(
             #[inline(always)]
             |number| {
+                let along =
+                    Self::weight(nearest(ruler.place(self.block, number), self.steps), step);
+                let [color, alpha] = self.weights(number);
+                let (color, alpha) = (along * color, along * alpha);
+                sums = [sums[0] + color, sums[1] + alpha];
+                squares = [color.mul_add(along, squares[0]), alpha.mul_add(along, squares[1])];
                 let texel = self.block.texel(number);
-                let weight =
-                    Self::weight(ruler.index(texel, self.steps), step) * bit(self.members, number);
-                (weights, squares) = (weights + weight, weight.mul_add(weight, squares));
-                products = texel.mul_add(weight, products);
+                products = texel.mul_add_each(Self::channels(color, alpha), products);
             },
         );
-        let (middle, stiffness) = (weights * count.inverse(), zero.splat(STIFFNESS));
-        let spread = weights.mul_add(-middle, squares) + stiffness;
-        let slope =
-            (ends[1] - ends[0]).mul_add(stiffness, mean.mul_add(-weights, products * self.used));
-        let span = slope.scaled(spread.inverse());
-        let first = span.mul_add(-middle, mean);
+        let Totals { count, mean, stiffness } = *totals;
+        let (sums, squares) =
+            (Self::channels(sums[0], sums[1]), Self::channels(squares[0], squares[1]));
+        let middle = sums * Self::inverse(count);
+        let spread = sums.mul_add_each(-middle, squares) + stiffness;
+        let slope = mean.mul_add_each(-sums, products * self.used);
+        let span = (ends[1] - ends[0]).mul_add_each(stiffness, slope) * Self::inverse(spread);
+        let first = span.mul_add_each(-middle, mean);
 
         let second = squares + stiffness;
-        let share = second.inverse();
-        let bowl =
-            Bowl { lever: (weights - second) * share, first: count * spread * share, second };
+        let share = Self::inverse(second);
+        let bowl = Bowl { lever: (sums - second) * share, first: count * spread * share, second };
         ([first, first + span], bowl)
+    }
+
+    /// The inverses of values that [`Self::channels`] has laid out.
+    #[inline(always)]
+    fn inverse(values: Color<L, N>) -> Color<L, N> {
+        Self::channels(values[0].inverse(), values[N - 1].inverse())
     }
 
     /// Gives each member the better of the two steps that it lies between, as they are decoded.
     #[inline(always)]
     fn measure(&self, ends: Ends<L, N>, step: L) -> Fit<L, N> {
         let (zero, one) = (step.splat(0.0), step.splat(1.0));
-        let ruler = Ruler::new(ends, self.steps);
-        let ruler = Ruler { start: ruler.start - zero.splat(0.5), ..ruler };
-        let lift = zero.splat(ROUND);
+        let (ruler, lift) = (Ruler::new(ends, self.steps, Some(-0.5)), zero.splat(ROUND));
         // BC7 rounds halves up. Its products are 64ths, so a 256th more moves only those.
         let span = ends[1] - ends[0] + Color::all(zero.splat(if BPTC { 1.0 / 256.0 } else { 0.0 }));
         let (mut error, mut indices) = (zero, Color::<L, 4>::all(zero));
@@ -225,9 +219,14 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
                 let (number, place) = (row * SIDE + column, zero.splat((1 << (4 * column)) as f32));
                 let (texel, member) = (self.block.texel(number), bit(self.members, number));
                 let wanted = Color::of(|channel| texel[channel].mul_add(self.used[channel], lift));
-                let below = ruler.index(texel, self.steps - one);
-                let low = self.cost(wanted, ends[0], span, Self::weight(below, step));
-                let high = self.cost(wanted, ends[0], span, Self::weight(below + one, step));
+                let (importance, mut along) =
+                    (self.block.importance(number), ruler.place(self.block, number));
+                if B::IS_TRANSLUCENT {
+                    along = importance.side.mul_add(zero.splat(LEAN), along);
+                }
+                let (below, line) = (nearest(along, self.steps - one), [ends[0], span]);
+                let low = self.cost(wanted, &importance, line, Self::weight(below, step));
+                let high = self.cost(wanted, &importance, line, Self::weight(below + one, step));
                 error = low.lesser(high).mul_add(member, error);
                 packed = (high.if_less(low, below + one, below) * member).mul_add(place, packed);
             }
@@ -238,19 +237,30 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
 
     /// The error of the step at `weight`, for a texel that has [`ROUND`] added.
     #[inline(always)]
-    fn cost(&self, texel: Color<L, N>, first: Color<L, N>, span: Color<L, N>, weight: L) -> L {
+    fn cost(
+        &self,
+        texel: Color<L, N>,
+        importance: &Importance<L>,
+        [first, span]: [Color<L, N>; 2],
+        weight: L,
+    ) -> L {
         let (lift, exact) = (weight.splat(ROUND), span.mul_add(weight, first));
         let rounded = if BPTC {
             span.mul_add(weight, first + Color::all(lift))
         } else {
             exact + Color::all(lift)
         };
-        let error = (rounded - texel).dot(rounded - texel);
-        if self.cut == Cut::NONE {
-            return error;
+        let error = rounded - texel;
+        if !B::IS_TRANSLUCENT {
+            return error.dot(error);
+        }
+        let in_color = error.dot_of_colors(error) * (importance.scale * importance.scale);
+        if N == 3 {
+            return in_color;
         }
         let alpha = if BPTC { rounded[N - 1] - lift } else { exact[N - 1] };
-        error + self.cut.cost(texel[N - 1] - lift, alpha)
+        let in_both = error[N - 1].mul_add(error[N - 1], in_color);
+        importance.penalty(alpha).mul_add(self.used[N - 1], in_both)
     }
 }
 

@@ -126,11 +126,8 @@ fn coverage_survives_at_any_threshold() {
 fn more_effort_gives_more_quality() {
     let image = assorted(128, 128, 3);
     for format in COMPRESSED {
-        let (channels, options) = if format == Format::Bc1 {
-            (3, to(format).data())
-        } else {
-            (format.bytes_per_pixel(), to(format))
-        };
+        let channels = if format == Format::Bc1 { 3 } else { format.bytes_per_pixel() };
+        let options = to(format).data();
         let [fast, normal, best] = QUALITIES.map(|quality| {
             psnr(
                 &decoded(&on_cpu(&image, &options.clone().quality(quality)))[0],
@@ -155,7 +152,7 @@ fn best_finds_every_mode_and_partition_again() {
         let wanted = decode(Format::Bc7, &blocks, 4, 4 * BLOCKS);
         let image =
             rgba(4, 4 * BLOCKS, |x, y, channel| wanted[(4 * y + x) as usize][channel].into());
-        let chain = on_cpu(&image, &to(Format::Bc7).quality(Quality::Best).levels(1));
+        let chain = on_cpu(&image, &to(Format::Bc7).data().quality(Quality::Best).levels(1));
         let (found, blocks) = (decoded(&chain).remove(0), chain.levels().next().unwrap().bytes);
         let mut seen = HashSet::new();
         for ((block, found), wanted) in

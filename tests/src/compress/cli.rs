@@ -39,7 +39,8 @@ fn a_refusal_names_its_fix() {
     folder.refuse("mip in.png -o a.dds --format bc7 --dds-header legacy", 2, "cannot hold bc7");
     folder.refuse("mip in.png -o a.dds --format bc5 --output-color srgb", 2, "no bc5 that is srgb");
     folder.refuse("mip in.png -o a.dds --format bc4 --fit pad --coverage 0.5", 1, "bc4 lacks");
-    assert!(folder.succeed("mip sky.exr -o a.dds --format bc7 --clamp").contains("bc7 srgb"));
+    assert!(folder.warn("mip sky.exr -o a.dds --format bc7 --clamp").contains("50% of the light"));
+    assert!(folder.succeed("info a.dds").contains("bc7 srgb"));
     assert_eq!(decoded(&folder.chain("a.dds"))[0], [[255; 4]; 16]);
 }
 

@@ -99,7 +99,7 @@ fn the_library_decodes_what_the_reference_does() {
         };
         assert_eq!(*chain.stacked().unwrap().packed(), packed(&levels[0]));
         assert_eq!(*chain.image(1, 1).unwrap().packed(), packed(&levels[1][11 * 5..]));
-        let source = on_cpu(&image, &to(Format::Rgba8).layers(Layers::Array(2)));
+        let source = on_cpu(&image, &to(Format::Rgba8).data().layers(Layers::Array(2)));
         let expected = psnr(&levels[0], &texels(&image), channels);
         assert!((chain.compare(&source).unwrap()[0].psnr - expected).abs() < 1e-4, "{format}");
     }

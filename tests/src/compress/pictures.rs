@@ -10,7 +10,8 @@ fn open(name: &str) -> Image<'static> {
     Image::open(data("textures").join(name)).unwrap()
 }
 
-/// The figures are those of `intel_tex_2` 0.5: BC7 basic and slow, and BC1 or BC3.
+/// The figures are those of `intel_tex_2` 0.5: BC7 basic and slow, and BC1 or BC3. They weigh
+/// every channel alike, as oxel does for data.
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
 fn with_data_quality_is_the_peers_or_better() {
@@ -28,7 +29,7 @@ fn with_data_quality_is_the_peers_or_better() {
         let bc7 =
             bc7.into_iter().filter_map(|(quality, least)| Some((Format::Bc7, quality, least?)));
         for (format, quality, least) in bc7.chain([(simple.0, Quality::Fast, simple.1)]) {
-            let chain = on_cpu(&image, &to(format).quality(quality).levels(1));
+            let chain = on_cpu(&image, &to(format).data().quality(quality).levels(1));
             let found = psnr(
                 &decoded(&chain)[0],
                 &texels(&image),

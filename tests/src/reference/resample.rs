@@ -93,6 +93,10 @@ pub struct Exact {
     /// What the filters so far make of a constant 1.
     gain: f64,
     has_alpha: bool,
+    has_four_channels: bool,
+    has_negatives: bool,
+    /// Whether it has been resized, which takes no colour below zero.
+    is_resized: bool,
 }
 
 impl Exact {
@@ -101,8 +105,17 @@ impl Exact {
         let (info, texel) = (image.info(), texels(image, color));
         let size = [info.width(), info.height()].map(|side| side as usize);
         let both = |sums: Sums| [sums, sums.map(f64::abs)];
-        let texels = (0..size[0] * size[1]).into_par_iter().map(texel).map(both).collect();
-        Self { size, texels, gain: 1.0, has_alpha: info.has_alpha() }
+        let texels =
+            Vec::from_par_iter((0..size[0] * size[1]).into_par_iter().map(texel).map(both));
+        Self {
+            size,
+            gain: 1.0,
+            has_alpha: info.has_alpha(),
+            has_four_channels: layout(info.format()).1 == 4,
+            has_negatives: texels.iter().flat_map(|[sums, _]| sums).any(|&sum| sum < 0.0),
+            is_resized: false,
+            texels,
+        }
     }
 
     /// Filtered along x and y.
@@ -112,7 +125,8 @@ impl Exact {
 
     /// Resized.
     pub fn resize(&self, to: [u32; 2], filter: Filter, wrap: [Wrap; 2]) -> Self {
-        self.filter([0, 1].map(|axis| scaled(filter, self.size[axis] as u32, to[axis])), wrap)
+        let taps = [0, 1].map(|axis| scaled(filter, self.size[axis] as u32, to[axis]));
+        Self { is_resized: true, ..self.filter(taps, wrap) }
     }
 
     fn pass(&self, axis: usize, taps: &Taps, wrap: Wrap) -> Self {
@@ -134,7 +148,7 @@ impl Exact {
         };
         let texels = (0..size[0] * size[1]).into_par_iter().map(texel).collect();
         let gain = self.gain * taps[0].iter().map(|tap| tap.1).sum::<f64>();
-        Self { size, texels, gain, has_alpha: self.has_alpha }
+        Self { size, texels, gain, ..*self }
     }
 
     /// Panics unless `image` is this, to within three quarters of the last place of its format and
@@ -163,11 +177,18 @@ impl Exact {
             Kind::F16 => value.clamp(-65504.0, 65504.0),
             Kind::F32 => value,
         };
+        let is_floored = self.is_resized && self.has_four_channels && alpha != Alpha::Independent;
         self.texels.par_iter().enumerate().for_each(|(index, &texel)| {
             for channel in 0..channels {
                 let (exact, error) = self.finish(texel, channel, alpha);
                 let curve = if channel == 3 { Color::Linear } else { color };
                 let [low, high] = [-error, error].map(|off| stored(from_light(exact + off, curve)));
+                let (low, high) = match is_floored {
+                    // The floor is then somewhere under zero.
+                    true if self.has_negatives => (low, high.max(0.0)),
+                    true => (low.max(0.0), high.max(0.0)),
+                    false => (low, high),
+                };
                 let (found, width) = (kind.get(bytes, index * channels + channel), self.size[0]);
                 assert!(
                     (low - tolerance(kind, low)..=high + tolerance(kind, high)).contains(&found),

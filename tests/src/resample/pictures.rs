@@ -94,7 +94,7 @@ fn with_data_real_pictures_follow_the_reference() {
     for (name, color, alpha) in cases {
         let image = Image::open(data(name)).unwrap();
         let options = MipOptions::pyramid().color(color).alpha(alpha).format(image.info().format());
-        let chain = Device::cpu().mip(&image, &options).unwrap();
+        let chain = Device::cpu().mip(&image, &options.filter(Filter::Lanczos3)).unwrap();
         Exact::new(&image, color).check_chain(&chain, Filter::Lanczos3, [Wrap::Clamp; 2], alpha);
     }
 }

@@ -146,12 +146,12 @@ impl CompareArgs {
             .filter(|&most| Some(most) == greatest_code(b.info().format()));
         let (mut lines, mut levels) = (Vec::new(), Vec::new());
         for (number, (level, difference)) in a.levels().zip(differences).enumerate() {
-            let largest =
-                codes.map_or(difference.largest, |most| (difference.largest * most).round());
+            let largest = codes
+                .map_or(difference.largest, |most| (difference.largest * most - 1e-2).ceil().abs());
             let (width, height, psnr) = (level.width, level.height, difference.psnr);
             let error = codes
                 .map_or(format!("{:?}", largest as f32), |most| format!("{largest} of {most}"));
-            let verdict = if largest == 0.0 {
+            let verdict = if difference.largest == 0.0 {
                 "the same".into()
             } else {
                 format!("PSNR {psnr:.2} dB, largest error {error}")

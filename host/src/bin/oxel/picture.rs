@@ -28,6 +28,7 @@ pub fn filter(
             input.display()
         ));
     }
+    job.warn_of_clipping(image.clipping(&source));
     let (summary, json) = describe_both(input, output, &image);
     Ok(Made { summary, json })
 }

@@ -78,6 +78,8 @@ values!(AlphaFlag for Alpha {
 });
 
 values!(FilterFlag for Filter {
+    /// lanczos3, but for HDR colour a filter that draws no ring around a highlight
+    Auto,
     /// The texel under the new one's centre, for pixel art
     Nearest,
     /// The exact average of the area that a texel covers

@@ -42,7 +42,7 @@ pub struct ResizeFlags {
     #[arg(long, value_name = "S", group = "to", conflicts_with_all = ["width", "height"])]
     scale: Option<f64>,
     /// The filter
-    #[arg(long, default_value = "lanczos3")]
+    #[arg(long, default_value = "auto")]
     filter: FilterFlag,
     #[command(flatten)]
     pixels: PixelFlags,

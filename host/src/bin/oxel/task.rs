@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use oxel::Device;
+use oxel::{Clipping, Device};
 use serde_json::Value;
 
 use crate::common::Common;
@@ -74,6 +74,11 @@ impl<'a> Job<'a> {
     pub fn ended(&mut self, step: &'static str) {
         self.steps.push((step, self.last_step.elapsed()));
         self.last_step = Instant::now();
+    }
+
+    pub fn warn_of_clipping(&mut self, clipping: Option<Clipping>) {
+        let output = self.output.display();
+        self.warnings.extend(clipping.map(|clipping| format!("{output}: {clipping}")));
     }
 
     pub fn report(&self, Made { summary, json }: Made, common: &Common) -> Result<()> {

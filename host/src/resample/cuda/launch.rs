@@ -12,6 +12,7 @@ use super::pass::{Pass, STRIP_GROUPS, even_strip};
 use super::tiling::Tiling;
 use crate::Result;
 use crate::gpu::{Gpu, GpuImage};
+use crate::resample::floor::GpuFloor;
 use crate::resample::step::Step;
 use crate::resample::taps::Taps;
 
@@ -65,6 +66,7 @@ pub(crate) struct GpuStep {
     tables: Buffer<Tables, Gpu>,
     copies: u32,
     route: Route,
+    floor: Option<GpuFloor>,
 }
 
 enum Route {
@@ -100,7 +102,8 @@ impl GpuStep {
             )
         };
         let tables = Buffer::from_slice(gpu, &[*TABLES])?;
-        Ok(Self { passes, across_first, decoder, encoder, tables, copies, route })
+        let floor = step.floor.map(|floor| GpuFloor::new(gpu, floor)).transpose()?;
+        Ok(Self { passes, across_first, decoder, encoder, tables, copies, route, floor })
     }
 
     /// Queues it. `carry` gets the same picture as `target`, unrounded.
@@ -108,6 +111,16 @@ impl GpuStep {
     /// # Safety
     /// The pictures have the step's sizes and formats, are aligned to a texel, and do not overlap.
     pub unsafe fn run(&self, source: Rows, target: Rows, carry: Option<Rows>) -> Result<()> {
+        // SAFETY: Both passes were built for the step's two images, which the caller vouches for.
+        unsafe {
+            self.filter(source, target, carry)?;
+            self.floor.as_ref().map_or(Ok(()), |floor| floor.run(source, target))
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::run`].
+    unsafe fn filter(&self, source: Rows, target: Rows, carry: Option<Rows>) -> Result<()> {
         let ([first, second], across) = (&self.passes, self.across_first);
         let tables = (self.tables.global(), self.copies.into());
         let sink = |target: Rows, carry: Option<Rows>, across| Sink {

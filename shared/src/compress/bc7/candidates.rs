@@ -9,8 +9,8 @@ use crate::compress::{Block, TEXELS};
 use crate::lanes::Lanes;
 
 /// The candidates of one subset, the most useful first: for a block whose alpha is nearly even, for
-/// one whose alpha is not, and for one whose alpha is near the cut. Mode 5 holds any one colour
-/// exactly, and only its own alpha can always part two neighbouring codes.
+/// one whose alpha is not, and for a translucent one. Mode 5 holds any one colour exactly, and
+/// only its own alpha can always keep to its bounds.
 static WHOLE: [[Candidate; 3]; 13] = {
     use Candidate as C;
     [
@@ -34,8 +34,6 @@ static WHOLE: [[Candidate; 3]; 13] = {
 const ALONG: f32 = 0.007;
 /// Alpha whose range is under this is nearly even.
 const EVEN_ALPHA: f32 = 8.0;
-/// Alpha is near the cut within this, which is half the gap between two ends of five bits.
-const NEAR_CUT: f32 = 4.0;
 /// A block is nearly opaque if dropping its alpha costs less than this.
 const NEARLY_OPAQUE: f32 = 16.5;
 
@@ -71,10 +69,11 @@ impl<B: Block<L, 4>, L: Lanes> Candidates<B, L> {
         self.given += 1;
         let (modes, place, turn, subsets, among) = match given.checked_sub(whole) {
             None => {
-                let [even, uneven, near] = WHOLE[(given as usize).min(WHOLE.len() - 1)];
-                let far = either(self.alpha.range, EVEN_ALPHA, [even, uneven]);
-                let near = zero.splat(f32::from_bits(near.0));
-                return self.alpha.clearance.if_less(zero.splat(NEAR_CUT), near, far);
+                let [even, uneven, translucent] = WHOLE[(given as usize).min(WHOLE.len() - 1)];
+                if B::IS_TRANSLUCENT {
+                    return zero.splat(f32::from_bits(translucent.0));
+                }
+                return either(self.alpha.range, EVEN_ALPHA, [even, uneven]);
             }
             Some(slot) if slot < of_halves => {
                 let turn = slot % modes_of_halves;

@@ -101,7 +101,7 @@ struct Blocks {
 #[command(next_help_heading = "Levels")]
 pub struct PyramidFlags {
     /// The filter
-    #[arg(long, default_value = "lanczos3")]
+    #[arg(long, default_value = "auto")]
     filter: FilterFlag,
     /// Stop after at most this many levels, level 0 included
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..))]

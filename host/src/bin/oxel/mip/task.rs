@@ -150,12 +150,13 @@ impl Task for MipTask {
         }
         job.ended("read");
         let (source, chain) = (image.info(), device.mip(&image, &options).with_context(name)?);
+        job.warn_of_clipping(chain.clipping(&image));
         drop(image);
         job.ended("mip");
         chain.save_with(output, self.save)?;
         job.ended("write");
 
-        job.warnings = self.warnings(input, source, &chain, output);
+        job.warnings.extend(self.warnings(input, source, &chain, output));
         let ((summary, mut json), device) = (describe(&chain), chain.made_on().unwrap_or_default());
         (json["input"], json["output"], json["device"]) =
             (json!(name()), json!(output.display().to_string()), json!(device));
