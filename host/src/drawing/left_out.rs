@@ -9,10 +9,11 @@ pub enum Kind {
     Clip,
     Invisible,
     Unread,
+    Placement,
 }
 
 /// One of each [`Kind`], and several.
-const NAMES: [[&str; 2]; 7] = [
+const NAMES: [[&str; 2]; 8] = [
     ["text element", "text elements"],
     ["image", "images"],
     ["foreign object", "foreign objects"],
@@ -20,6 +21,10 @@ const NAMES: [[&str; 2]; 7] = [
     ["clip path or mask", "clip paths or masks"],
     ["shape that is hidden or has no paint", "shapes that are hidden or have no paint"],
     ["length or transform that cannot be read", "lengths or transforms that cannot be read"],
+    [
+        "CSS property that places a shape, such as transform-box",
+        "CSS properties that place shapes, such as transform-box",
+    ],
 ];
 
 /// How many there are of each [`Kind`].

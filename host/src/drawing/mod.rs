@@ -1,5 +1,6 @@
 //! Curves that are joined into subpaths, on a page.
 
+mod css;
 mod left_out;
 mod numbers;
 mod outlines;
@@ -63,7 +64,7 @@ impl Drawing {
                 .map_err(|error| Error::Decode(format!("cannot unpack it: {error}")))?;
         }
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        Self::parse(&text, scale)
+        Self::parse(&css::simplified(&text), scale)
     }
 
     fn parse(text: &str, scale: f64) -> Result<Self> {

@@ -54,17 +54,14 @@ pub fn survey(document: &Document) -> Result<LeftOut> {
                     DeclarationTokenizer::from(element.attribute("style").unwrap_or_default());
                 let style = style.map(|declaration| (declaration.name, declaration.value));
                 let values = plain.map(|attribute| (attribute.name(), attribute.value()));
-                check(
-                    element,
-                    values.chain(style.filter(|(name, _)| *name == "transform")),
-                    &mut left_out,
-                )?;
+                check(element, values, &mut left_out)?;
+                check_style(element, style, &mut left_out)?;
             }
             "style" => {
                 let sheet = StyleSheet::parse(element.text().unwrap_or_default());
                 let declarations = sheet.rules.iter().flat_map(|rule| &rule.declarations);
                 let values = declarations.map(|declaration| (declaration.name, declaration.value));
-                check(element, values.filter(|(name, _)| *name == "transform"), &mut left_out)?;
+                check_style(element, values, &mut left_out)?;
             }
             _ => {}
         }
@@ -79,12 +76,36 @@ fn naming(element: Node, cause: &str) -> Error {
     Error::Decode(format!("<{name}{id}> on line {line}: {cause}"))
 }
 
+/// `usvg` takes a shape's place from attributes only, but for `transform` and its origin.
+fn check_style<'a>(
+    element: Node,
+    declarations: impl Iterator<Item = (&'a str, &'a str)>,
+    left_out: &mut LeftOut,
+) -> Result<()> {
+    for (name, value) in declarations {
+        match name {
+            "transform" | "transform-box" => check(element, [(name, value)].into_iter(), left_out)?,
+            "translate" | "rotate" | "scale" | "offset-path" | "d" | "x" | "y" | "cx" | "cy"
+            | "r" | "rx" | "ry"
+                if value.trim() != "none" =>
+            {
+                left_out.add(Kind::Placement)
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 fn check<'a>(
     element: Node,
     values: impl Iterator<Item = (&'a str, &'a str)>,
     left_out: &mut LeftOut,
 ) -> Result<()> {
     for (name, value) in values {
+        if name == "transform-box" && value.trim() != "view-box" {
+            left_out.add(Kind::Placement);
+        }
         match numbers::is_read(name, value) {
             Ok(true) => {}
             Ok(false) => left_out.add(Kind::Unread),

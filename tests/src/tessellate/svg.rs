@@ -205,3 +205,48 @@ fn with_data_real_drawings_keep_to_the_tolerance_in_few_segments() {
         }
     }
 }
+
+#[test]
+fn a_stroke_of_any_css_colour_keeps_its_path() {
+    for color in [
+        "oklch(70% 0.1 200)",
+        "var(--ink)",
+        "var(--ink, rgb(1, 2, 3))",
+        "light-dark(black, white)",
+        "color-mix(in srgb, red, blue)",
+        "CanvasText",
+    ] {
+        for body in [
+            format!(r#"<path d="M1 2H5" fill="none" stroke="{color}"/>"#),
+            format!(r#"<path d="M1 2H5" style="fill: none; stroke: {color}"/>"#),
+            format!(r#"<path d="M1 2H5" style="--ink: red; fill: none; stroke: {color}"/>"#),
+            format!(r#"<path d="M1 2H5" fill="none" style="fill: {color}; stroke: red"/>"#),
+            format!(r#"<g stroke='{color}' fill="none"><path d="M1 2H5"/></g>"#),
+            format!(
+                r#"<style>path {{ --ink: red; stroke: {color} }}</style><path d="M1 2H5" fill="none"/>"#
+            ),
+        ] {
+            let drawing = read(&page(&body));
+            assert_eq!(subpaths(&drawing), [[[1.0, 2.0], [5.0, 2.0]]], "{body}");
+            assert!(drawing.left_out().is_empty(), "{body}");
+        }
+    }
+}
+
+#[test]
+fn css_that_would_move_a_shape_is_counted() {
+    for (style, count) in [
+        ("transform-box: fill-box; transform-origin: center; transform: rotate(90)", 1),
+        ("--turn: 1; rotate: 90deg", 1),
+        ("transform-box: view-box; translate: none", 0),
+    ] {
+        for body in [
+            format!(r#"<rect width="2" height="1" style="{style}"/>"#),
+            format!(r#"<style>rect {{ {style} }}</style><rect width="2" height="1"/>"#),
+        ] {
+            let left_out = read(&page(&body)).left_out();
+            assert_eq!(left_out.len(), count, "{body}");
+            assert!(left_out.iter().all(|text| format!("{text:?}").contains("transform-box")));
+        }
+    }
+}
