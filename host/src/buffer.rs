@@ -1,12 +1,26 @@
 //! Large buffers in the host's memory.
 
+use std::cell::Cell;
 use std::io;
 
 use crate::Result;
 
+thread_local! {
+    static IS_FALLIBLE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the allocation that this thread is making becomes an error if it fails. Any other
+/// aborts the process, unless the allocator ends it more politely, as the command's does.
+#[doc(hidden)]
+pub fn allocation_is_fallible() -> bool {
+    IS_FALLIBLE.get()
+}
+
 /// `count` zeroed values, or an error where `vec!` would abort.
 pub fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
+    IS_FALLIBLE.set(true);
     let values = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
+    IS_FALLIBLE.set(false);
     values.ok_or_else(|| {
         let message =
             format!("cannot allocate {} bytes", u128::from(count) * size_of::<T>() as u128);

@@ -8,6 +8,7 @@ use oxel_shared::mip::{Pyramid, Rounding};
 
 use crate::buffer::{take, zeroed};
 use crate::image::Channels;
+use crate::tags::Tags;
 use crate::{Alpha, Color, Format, Image, ImageInfo, Layers, Result};
 
 /// A chain's format and the places of its levels.
@@ -175,11 +176,22 @@ pub struct Chain {
     pub(crate) lower: Vec<u8>,
     pub(crate) made_on: Option<String>,
     pub(crate) read_from: Option<&'static str>,
+    pub(crate) tags: Tags,
+    /// The image that it was opened as, if its file was no container. It shares level 0.
+    pub(crate) picture: Option<Image<'static>>,
 }
 
 impl Chain {
     pub(crate) fn new(info: ChainInfo, base: Arc<Vec<u8>>, lower: Vec<u8>) -> Self {
-        Self { info, base, lower, made_on: None, read_from: None }
+        Self {
+            info,
+            base,
+            lower,
+            made_on: None,
+            read_from: None,
+            tags: Tags::default(),
+            picture: None,
+        }
     }
 
     /// A chain whose levels `fill` has written, given the bytes of each.
@@ -231,7 +243,8 @@ impl Chain {
 /// The chain that has the image alone.
 impl From<&Image<'_>> for Chain {
     fn from(image: &Image) -> Self {
-        Self::new(ChainInfo::of(&image.info()), image.share(), Vec::new())
+        let chain = Self::new(ChainInfo::of(&image.info()), image.share(), Vec::new());
+        Self { tags: image.tags.clone(), ..chain }
     }
 }
 

@@ -8,9 +8,10 @@ use crate::auto::Auto;
 use crate::error::require;
 use crate::fractal::renderer::Renderer;
 use crate::gpu::Gpu;
+use crate::options::PixelOptions;
 use crate::progress::{Meter, Progress};
+use crate::{Alpha, Curve, Error, FractalOptions, Polylines, Result, TessellateOptions};
 use crate::{Chain, Image, ImageInfo, KuwaharaLevel, KuwaharaOptions, MipOptions, ResampleOptions};
-use crate::{Curve, Error, FractalOptions, Polylines, Result, TessellateOptions};
 use crate::{bake, compress, fractal, kuwahara, resample, tessellate};
 
 /// The frames that a video is taken to have.
@@ -82,8 +83,10 @@ impl Device {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
-        let needs_no_clamp = options.compressed_format().is_some() && compress::is_in_range(image);
-        let options = options.clone().clamp(options.clamps || needs_no_clamp);
+        let mut options = options.clone();
+        options.pixels = options.pixels_for(image.info().format);
+        let image = &*image.converted_for(&mut options.pixels)?;
+        options.clamps |= options.compressed_format().is_some() && compress::is_in_range(image);
         let bake = Arc::new(bake::Bake::new(image.info(), &options)?);
         self.try_gpu(bake::cpu::seconds(&bake), bake.transfer_bytes(), |gpu| {
             bake::cuda::make(gpu, image, bake.clone())
@@ -102,7 +105,9 @@ impl Device {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn resample(&self, image: &Image, options: &ResampleOptions) -> Result<Image<'static>> {
-        let recipe = resample::Recipe::new(image.info(), options)?;
+        let mut options = options.clone();
+        let image = &*image.converted_for(&mut options.pixels)?;
+        let recipe = resample::Recipe::new(image.info(), &options)?;
         let mut made = self
             .try_gpu(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes(), |gpu| {
                 resample::cuda::make(gpu, image, &recipe)
@@ -170,6 +175,9 @@ impl Device {
         F: Iterator<Item = Result<Image<'static>>> + Send + 'static,
     {
         let recipe = kuwahara::Recipe::new(info, options)?;
+        // The recipe is made for the alpha that `info` has, so only a profile is applied.
+        let mut pixels = PixelOptions { alpha: Some(Alpha::Independent), ..options.pixels };
+        let frames = frames.map(move |frame| Ok(frame?.converted_for(&mut pixels)?.into_owned()));
         let seconds = VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
         let bytes = recipe.transfer_bytes().saturating_mul(VIDEO_FRAMES);
         match self.try_gpu(seconds, bytes, |gpu| kuwahara::frames::OnGpu::new(gpu, &recipe)) {
@@ -184,8 +192,10 @@ impl Device {
         options: &KuwaharaOptions,
         with_levels: bool,
     ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
+        let mut options = options.clone();
+        let image = &*image.converted_for(&mut options.pixels)?;
         let recipe =
-            kuwahara::Recipe { with_levels, ..kuwahara::Recipe::new(image.info(), options)? };
+            kuwahara::Recipe { with_levels, ..kuwahara::Recipe::new(image.info(), &options)? };
         let (file, pixels) = (recipe.file, recipe.pixels());
         let meter = || self.progress.meter(pixels);
         let (mut made, levels) = self

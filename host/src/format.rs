@@ -210,7 +210,7 @@ impl Format {
         Self::stored_as(Storage { sample, ..self.storage() })
     }
 
-    fn stored_as(wanted: Storage) -> Self {
+    pub(crate) fn stored_as(wanted: Storage) -> Self {
         *Self::ALL.iter().find(|format| format.storage() == wanted).expect("every pair is a format")
     }
 

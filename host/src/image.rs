@@ -7,6 +7,7 @@ use std::sync::Arc;
 use oxel_shared::mip::MAX_SIDE;
 
 use crate::error::require;
+use crate::tags::Tags;
 use crate::{Alpha, Color, FileFormat, Format, Result};
 
 /// Little enough that no size in bytes overflows, nor any count of pieces of work on a GPU.
@@ -29,6 +30,8 @@ pub struct ImageInfo {
 pub(crate) struct Channels {
     pub grey: bool,
     pub opaque: bool,
+    /// Whether the file is a texture, whose depth was chosen for a GPU already.
+    pub is_texture: bool,
 }
 
 impl ImageInfo {
@@ -143,6 +146,7 @@ pub struct Image<'a> {
     pub(crate) made_on: Option<String>,
     /// The file whose format, colour and alpha the options have settled already.
     pub(crate) made_for: Option<FileFormat>,
+    pub(crate) tags: Tags,
 }
 
 #[derive(Clone)]
@@ -164,6 +168,7 @@ impl Image<'static> {
             pitch,
             made_on: None,
             made_for: None,
+            tags: Tags::default(),
         })
     }
 }
@@ -180,6 +185,7 @@ impl<'a> Image<'a> {
             pitch,
             made_on: None,
             made_for: None,
+            tags: Tags::default(),
         })
     }
 
@@ -188,7 +194,8 @@ impl<'a> Image<'a> {
         self.info
     }
 
-    /// The pixels, with no gaps between rows.
+    /// The pixels, with no gaps between rows. They are as the file stored them: see
+    /// [`Self::converted`].
     pub fn packed(&self) -> Cow<'_, [u8]> {
         if self.pitch == self.info.row_bytes() {
             return Cow::Borrowed(self.bytes());
@@ -203,6 +210,10 @@ impl<'a> Image<'a> {
 
     pub(crate) fn made_by(self, back_end: impl ToString) -> Self {
         Self { made_on: Some(back_end.to_string()), ..self }
+    }
+
+    pub(crate) fn with_tags(self, tags: Tags) -> Self {
+        Self { tags, ..self }
     }
 
     /// The bytes, and how many there are from one row to the next.

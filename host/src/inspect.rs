@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::buffer::zeroed;
 use crate::compress::decode;
 use crate::error::require;
-use crate::{Alpha, Chain, Format, Image, ImageInfo, Level, Result, simd};
+use crate::{Alpha, Chain, ChainInfo, Color, Format, Image, ImageInfo, Level, Result, simd};
 
 /// How far a level is from another, in stored values of which 1 is an integer format's greatest.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,13 +38,16 @@ impl Chain {
             let info = ImageInfo { height, ..self.picture_info(level) };
             let mut pixels = zeroed(info.bytes())?;
             decode::layer(self.info.format, self.level(level), layer as usize, &mut pixels);
-            return Image::new(info, pixels);
+            return Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()));
         }
         self.rows(level, height, |y| layer * height + y)
     }
 
     /// The layers of level 0, upright and one under the other: what another chain can be made from.
     pub fn stacked(&self) -> Result<Image<'static>> {
+        if let Some(picture) = &self.picture {
+            return Ok(picture.clone());
+        }
         let pyramid = self.info.pyramid;
         let (height, flips) = (pyramid.base.y, self.info.is_bottom_up.into());
         let order = RowOrder { from: height, to: height, flips };
@@ -68,7 +71,7 @@ impl Chain {
             }
             left += bytes;
         }
-        Image::new(info, pixels)
+        Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()))
     }
 
     /// Compares the levels that it and `other` both have, which are of one size and as many layers.
@@ -76,7 +79,8 @@ impl Chain {
     /// Values are compared as they are stored, whatever they stand for, in the channels that both
     /// have. Alpha counts unless both are opaque. If both have [`Alpha::Weighted`], colour is first
     /// multiplied by alpha, so that only what can be seen of it counts. If the other is
-    /// premultiplied, colour under a weighted alpha of 0 is taken as black.
+    /// premultiplied, colour under a weighted alpha of 0 is taken as black. A colour profile is
+    /// [applied](Image::converted) first, unless the other is data.
     pub fn compare(&self, other: &Self) -> Result<Vec<Difference>> {
         let shape =
             |Self { info, .. }: &Self| format!("{}x{}", info.pyramid.base.x, info.pyramid.base.y);
@@ -94,7 +98,16 @@ impl Chain {
             format => format.storage().channels as usize,
         };
         let common = channels(self).min(channels(other));
-        let (one, other) = (self.decoded()?, other.decoded()?);
+        let are_alike = self.tags.ktx2.is_some() && self.tags.ktx2 == other.tags.ktx2;
+        let [one, other] = [(self, other), (other, self)].map(|(chain, Self { info, .. })| {
+            let is_data = (info.color, info.alpha) == (Color::Linear, Alpha::Independent);
+            if is_data || are_alike || !chain.tags.need_converting() {
+                chain.decoded()
+            } else {
+                chain.converted()
+            }
+        });
+        let (one, other) = (one?, other?);
         let compare = |level| {
             let size = ours.stacked(level);
             let rows = (0..size.y).into_par_iter().map(|y| {
@@ -114,10 +127,32 @@ impl Chain {
         Ok((0..ours.levels.min(theirs.levels)).map(compare).collect())
     }
 
+    /// Returns the chain whose levels are what `change` makes of this one's. It gets a level with
+    /// all its layers, as [`Self::image`] would give them, and must keep the size.
+    pub(crate) fn map_levels(
+        &self,
+        change: impl Fn(&Image<'static>) -> Result<Image<'static>>,
+    ) -> Result<Self> {
+        let (decoded, pyramid) = (self.decoded()?, self.info.pyramid);
+        let level = |level| change(&decoded.rows(level, pyramid.stacked(level).y, |y| y)?);
+        let images = (0..pyramid.levels).map(level).collect::<Result<Vec<_>>>()?;
+        let ImageInfo { format, alpha, file, .. } = images[0].info();
+        Self::filled(
+            ChainInfo { format, alpha: alpha.within(format), file, ..self.info },
+            |levels| {
+                levels
+                    .into_iter()
+                    .zip(&images)
+                    .for_each(|(level, image)| level.copy_from_slice(&image.packed()));
+                Ok(())
+            },
+        )
+    }
+
     /// Itself, unless it is compressed.
     fn decoded(&self) -> Result<Cow<'_, Self>> {
         Ok(match self.info.format.compression() {
-            Some(_) => Cow::Owned(decode::chain(self)?),
+            Some(_) => Cow::Owned(Self { tags: self.tags.clone(), ..decode::chain(self)? }),
             None => Cow::Borrowed(self),
         })
     }
@@ -143,7 +178,7 @@ impl Chain {
         let mut pixels = zeroed(info.bytes())?;
         let rows = pixels.par_chunks_mut(info.row_bytes()).enumerate();
         rows.for_each(|(y, target)| self.copy_row(level, row(y as u32), target));
-        Image::new(info, pixels)
+        Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()))
     }
 
     fn copy_row(&self, level: u32, y: u32, target: &mut [u8]) {

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::buffer::zeroed;
 use crate::error::require;
 use crate::image::Channels;
+use crate::tags::Tags;
 use crate::{Error, Image, ImageInfo, Result};
 
 /// The most pictures in one texture. Cards sample 2048 at most.
@@ -110,6 +111,7 @@ impl Image<'static> {
             info.file = info.file.zip(layer.file).map(|(all, one)| Channels {
                 grey: all.grey && one.grey,
                 opaque: all.opaque && one.opaque,
+                is_texture: all.is_texture && one.is_texture,
             });
         }
         let stack = info.resized(info.width, info.height.saturating_mul(layers.len() as u32))?;
@@ -117,6 +119,6 @@ impl Image<'static> {
         for (place, layer) in pixels.chunks_mut(info.bytes() as usize).zip(layers) {
             place.copy_from_slice(&layer.packed());
         }
-        Image::new(stack, pixels)
+        Ok(Image::new(stack, pixels)?.with_tags(Tags::of_stack(layers)))
     }
 }

@@ -35,13 +35,17 @@ mod kuwahara;
 mod layers;
 mod mip;
 mod options;
+mod profile;
 mod progress;
 mod resample;
 mod simd;
+mod tags;
 mod tessellate;
 mod vector;
 
 pub use bake::Swizzle;
+#[doc(hidden)]
+pub use buffer::allocation_is_fallible;
 pub use chain::{Chain, ChainInfo, Level, LevelInfo};
 pub use clipping::Clipping;
 pub use compress::{Fit, Quality};
@@ -49,7 +53,9 @@ pub use device::Device;
 #[cfg(feature = "svg")]
 pub use drawing::Drawing;
 pub use error::{Error, Result};
-pub use file::{Container, DEFAULT_MAX_PIXELS, DdsHeader, FileFormat, SaveOptions};
+pub use file::{
+    Container, DEFAULT_MAX_PIXELS, DdsHeader, FileFormat, FileInfo, SaveOptions, StoredLevel,
+};
 pub use format::{Alpha, Color, Format};
 pub use fractal::{FractalOptions, Palette, Precision};
 pub use glam::Vec2;

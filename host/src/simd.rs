@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use oxel_shared::storage::{Raw, Storage};
 use oxel_shared::texel::Texel;
+use oxel_shared::transfer::Transfer;
 use pulp::Arch;
 
 /// Returns the widest instruction set that the CPU has and the variable `OXEL_SIMD` allows.
@@ -121,6 +122,13 @@ vectorised! {
     /// [`Storage::unpack`], for a row.
     pub fn unpack(storage: Storage, stored: &[u8], texels: &mut [Texel]) {
         with_constant_storage!(storage, STORAGE, BYTES => read::<BYTES>(stored, texels, #[inline(always)] |raw| STORAGE.unpack(raw)));
+    }
+
+    /// [`Transfer::encode`], for a row.
+    pub fn encode(transfer: Transfer, texels: &mut [Texel]) {
+        for texel in texels {
+            *texel = transfer.encode(*texel);
+        }
     }
 
     /// [`Storage::pack`], for a row.

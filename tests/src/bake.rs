@@ -4,6 +4,7 @@ pub mod batch;
 mod cases;
 mod cli;
 mod gpus;
+mod patterns;
 mod pictures;
 mod properties;
 mod rules;

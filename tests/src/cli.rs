@@ -136,7 +136,7 @@ fn a_failure_is_one_line_that_names_the_file_and_leaves_the_old_output() {
         ),
         ("in.png -o old.ktx2 --device cuda:99", 1, "--device cuda: "),
         ("in.png -o taken.dds", 1, "taken.dds: "),
-        ("in.png -o gone/a.dds", 1, "gone/a.dds: "),
+        ("in.png -o in.png/a.dds", 1, "in.png/a.dds: "),
         ("in.png -o old.ktx2/", 1, "old.ktx2/: "),
         ("in.png -o old.ktx2 --round up", 2, "old.ktx2: KTX2 and DDS round sizes down"),
         ("in.png -o in.png", 2, "in.png: a chain's path ends in .ktx2"),

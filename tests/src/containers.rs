@@ -1,5 +1,6 @@
 //! KTX2 and DDS, read back field by field at the offsets that their specifications give.
 
+pub mod foreign;
 mod peers;
 mod reading;
 

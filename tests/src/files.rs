@@ -1,5 +1,11 @@
 //! Pictures in, and folders of levels out.
 
+pub mod exr;
+mod peers;
+pub mod profiles;
+mod quirks;
+pub mod tiff;
+
 use std::fs;
 use std::io::Cursor;
 use std::path::Path;
@@ -33,6 +39,23 @@ fn open(name: &str, bytes: &[u8]) -> oxel::Result<Image<'static>> {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join(name), bytes).unwrap();
     Image::open(folder.path().join(name))
+}
+
+/// An image's stored numbers, where 1 is an integer format's greatest.
+pub fn values(image: &Image) -> Vec<f64> {
+    let (kind, bytes) = (layout(image.info().format()).0, image.packed());
+    (0..bytes.len() / kind.bytes()).map(|index| kind.get(&bytes, index) / kind.one()).collect()
+}
+
+#[track_caller]
+pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64, what: impl std::fmt::Debug) {
+    assert_eq!(found.len(), expected.len(), "{what:?}");
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!(
+            (found - expected).abs() <= tolerance,
+            "{what:?}: {found} for {expected} at {index}"
+        );
+    }
 }
 
 fn mip(picture: DynamicImage, options: &MipOptions) -> Chain {

@@ -104,3 +104,60 @@ fn a_header_that_claims_gigabytes_is_refused_in_little_memory() {
         }
     }
 }
+
+#[test]
+fn an_outputs_folder_is_made_or_refused_before_the_work() {
+    let folder = Folder::new();
+    for (command, name) in [
+        ("mip in.png", "x.ktx2"),
+        ("resize in.png --width 8", "x.png"),
+        ("extract in.png", "x.png"),
+        ("fractal julia --size 8x8", "100%done.png"),
+        ("fractal julia --size 8x8 --frames 2 --zoom 2", "x.rgba"),
+        ("tessellate --random 3", "x.json"),
+    ] {
+        folder.succeed(&format!("{command} -o new/deep/{name}"));
+        assert_eq!(folder.names("new/deep"), [name]);
+        fs::remove_dir_all(folder.path("new")).unwrap();
+        fs::write(folder.path("new"), "").unwrap();
+        folder.refuse(&format!("{command} -o new/deep/{name}"), 1, "new is not a folder");
+        fs::remove_file(folder.path("new")).unwrap();
+    }
+}
+
+#[test]
+fn an_image_on_a_pipe_is_read() {
+    let folder = Folder::new();
+    for extension in ["png", "tif", "exr", "webp", "ktx2", "dds"] {
+        folder.succeed(&format!("resize in.png -o a.{extension} --width 9"));
+        folder.succeed(&format!("mip a.{extension} -o file.ktx2"));
+        for name in ["-", "/dev/stdin"] {
+            let pipe = format!("cat a.{extension} | \"$0\" mip {name} -o pipe.ktx2");
+            let info = format!("cat a.{extension} | \"$0\" info {name}");
+            let found = limited(&folder, &format!("{pipe} && {info}"), "--version");
+            assert_eq!(found, (Some(0), String::new()), "{extension} from {name}");
+            assert_eq!(folder.read("pipe.ktx2"), folder.read("file.ktx2"));
+        }
+    }
+}
+
+#[test]
+fn memory_that_runs_out_at_any_point_is_one_line_of_error() {
+    let folder = Folder::new();
+    let grey = image::GrayImage::from_fn(3000, 3000, |x, y| [(x ^ y) as u8].into());
+    grey.save(folder.path("big.png")).unwrap();
+    for command in ["mip big.png -o a.ktx2 --zstd=1", "resize big.png -o a.exr --scale 0.6"] {
+        let mut failures = 0;
+        for megabytes in (10..).step_by(8) {
+            let limit = format!("ulimit -d {}", megabytes << 10);
+            let (code, message) = limited(&folder, &limit, &format!("{command} --threads 2"));
+            if code == Some(0) {
+                break;
+            }
+            let is_plain = message.starts_with("oxel: ") && message.lines().count() == 1;
+            assert!(code == Some(1) && is_plain && megabytes < 500, "{limit}: {code:?}, {message}");
+            failures += 1;
+        }
+        assert!(failures > 3, "{command}");
+    }
+}

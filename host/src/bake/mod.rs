@@ -239,7 +239,7 @@ fn swizzled(image: ImageInfo, picks: [Pick; 4]) -> ImageInfo {
     let fits = opaque && if channels == 1 { grey } else { blue == Pick::ZERO };
     ImageInfo {
         format: if fits { image.format } else { image.format.with_four_channels() },
-        file: image.file.map(|_| Channels { grey, opaque }),
+        file: image.file.map(|file| Channels { grey, opaque, ..file }),
         ..image
     }
 }

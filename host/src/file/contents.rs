@@ -1,129 +1,135 @@
 //! From what a container's header says to a chain.
 
+use std::borrow::Cow;
+
 use glam::UVec2;
+use oxel_shared::bake::arrange::{Arrangement, Pick};
 use oxel_shared::mip::{Pyramid, Rounding};
 use rayon::prelude::*;
 
-use crate::buffer::zeroed;
+use super::decode::unsupported;
+use super::texels::Texels;
 use crate::error::require_within;
-use crate::{Alpha, Chain, ChainInfo, Color, Error, Format, ImageInfo, Layers, Result};
+use crate::image::Channels;
+use crate::tags::Tags;
+use crate::{Alpha, Chain, ChainInfo, Color, Error, ImageInfo, Layers, Result};
 
-/// How a file stores texels.
-#[derive(Clone, Copy)]
-pub enum Texels {
-    Exact(Format),
-    /// The colours of an 8-bit format of four channels, in this many bytes.
-    Opaque(Format, usize),
-}
-
-impl Texels {
-    pub fn of_vulkan(number: u32) -> Option<(Self, Color)> {
-        Some(match number {
-            23 => (Self::Opaque(Format::Rgba8, 3), Color::Linear),
-            29 => (Self::Opaque(Format::Rgba8, 3), Color::Srgb),
-            30 => (Self::Opaque(Format::Bgra8, 3), Color::Linear),
-            36 => (Self::Opaque(Format::Bgra8, 3), Color::Srgb),
-            _ => Format::numbered(number, Format::vulkan)
-                .map(|(format, color)| (Self::Exact(format), color))?,
-        })
-    }
-
-    pub fn of_dxgi(number: u32) -> Option<(Self, Color)> {
-        Some(match number {
-            88 => (Self::Opaque(Format::Bgra8, 4), Color::Linear),
-            93 => (Self::Opaque(Format::Bgra8, 4), Color::Srgb),
-            _ => Format::numbered(number, Format::dxgi)
-                .map(|(format, color)| (Self::Exact(format), color))?,
-        })
-    }
-
-    pub fn format(self) -> Format {
-        let (Self::Exact(format) | Self::Opaque(format, _)) = self;
-        format
-    }
-
-    /// The size of a texel, or of a block.
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Exact(format) => format.unit_bytes(),
-            Self::Opaque(_, bytes) => bytes,
-        }
-    }
-}
-
-/// What a header says, which may be anything.
+/// What a header says. It can describe a texture that oxel cannot read.
 pub struct Contents {
+    /// The container and its variant, such as `KTX2 with Zstandard`.
     pub kind: &'static str,
     pub size: UVec2,
-    pub levels: u32,
+    /// That of a 3D texture.
+    pub depth: Option<u32>,
+    /// The bytes of each level with all its layers, before any supercompression, where known.
+    pub levels: Vec<Option<u64>>,
+    /// Whether the file is long enough for them, and they have the sizes that the format needs.
+    pub is_whole: bool,
     pub layers: Layers,
-    pub texels: Texels,
+    /// The container's own name for the format.
+    pub format: String,
+    /// How the texels are read, or else the feature that keeps oxel from reading them.
+    pub texels: std::result::Result<Texels, String>,
     pub color: Color,
     pub alpha: Alpha,
     pub is_bottom_up: bool,
+    /// What a sampler is to make of the channels.
+    pub swizzle: Option<[Pick; 4]>,
+    pub tags: Tags,
 }
 
-/// The same, once it is known to make sense.
-pub struct Layout {
-    kind: &'static str,
-    info: ChainInfo,
-    texels: Texels,
+/// The most levels that a texture of that size has.
+pub fn most_levels(size: UVec2, depth: Option<u32>) -> u32 {
+    size.max_element().max(depth.unwrap_or(1)).max(1).ilog2() + 1
+}
+
+/// The bytes of `count` images of a level's size, or none if they are past counting.
+pub fn level_bytes(pixels: dds::PixelInfo, size: UVec2, level: u32, count: u64) -> Option<u64> {
+    let UVec2 { x, y } = (size >> level).max(UVec2::ONE);
+    pixels.surface_bytes(dds::Size::new(x, y))?.checked_mul(count)
 }
 
 impl Contents {
-    pub fn layout(self, max_pixels: u64) -> Result<Layout> {
-        let Self { kind, size, levels, layers, texels, color, alpha, is_bottom_up } = self;
-        let (format, rows) = (texels.format(), size.y.saturating_mul(layers.count()));
-        layers.check()?;
-        layers.require_size(size.x, size.y)?;
-        require_within(size.x, rows, max_pixels)?;
-        ImageInfo::new(size.x, rows, format.filtered_as())?;
-        let full = Pyramid::full(size, Rounding::Down);
-        if levels > full.levels {
-            return Err(Error::Decode(format!(
-                "{}x{} cannot have {levels} levels",
-                size.x, size.y
-            )));
+    /// Refuses what no valid file says.
+    pub fn check(&self) -> Result<()> {
+        let (UVec2 { x, y }, levels) = (self.size, self.levels.len());
+        self.layers.check()?;
+        self.layers.require_size(x, y)?;
+        match levels > most_levels(self.size, self.depth) as usize {
+            _ if x == 0 || y == 0 => {
+                Err(Error::Invalid(format!("an image of {x}x{y} has no pixels")))
+            }
+            true => Err(Error::Decode(format!("{x}x{y} cannot have {levels} levels"))),
+            false => Ok(()),
         }
-        let pyramid = Pyramid { levels: levels.max(1), layers: layers.count(), ..full };
-        let info = ChainInfo {
-            pyramid,
-            layers,
-            format,
-            color,
-            alpha: alpha.within(format),
-            is_bottom_up,
-            file: None,
-        };
-        Ok(Layout { kind, info, texels })
+    }
+
+    /// Refuses what oxel cannot read, or may not allocate.
+    pub fn readable(&self, max_pixels: u64) -> Result<Texels> {
+        let container = self.kind.split(' ').next().unwrap_or_default();
+        let texels = self.texels.as_ref().map_err(|feature| unsupported(container, feature))?;
+        if self.depth.is_some() {
+            return Err(unsupported(container, "a 3D texture"));
+        }
+        let rows = self.size.y.saturating_mul(self.layers.count());
+        require_within(self.size.x, rows, max_pixels)?;
+        ImageInfo::new(self.size.x, rows, texels.format().filtered_as())?;
+        self.is_whole.then_some(*texels).ok_or_else(unlike_header)
+    }
+
+    /// Makes the chain from texels that are [readable](Self::readable). `stored` gives a level.
+    pub fn gather<'a>(
+        mut self,
+        texels: Texels,
+        stored: impl Fn(usize) -> Result<Stored<'a>> + Sync,
+    ) -> Result<Chain> {
+        let Self { kind, size, layers, color, alpha, is_bottom_up, .. } = self;
+        let (format, levels) = (texels.format(), self.levels.len() as u32);
+        let pyramid =
+            Pyramid { levels, layers: layers.count(), ..Pyramid::full(size, Rounding::Down) };
+        let (alpha, file) = (alpha.within(format), texels.channels());
+        let info = ChainInfo { pyramid, layers, format, color, alpha, is_bottom_up, file };
+        let mut chain = Chain::filled(info, |levels| {
+            levels.into_par_iter().enumerate().try_for_each(|(level, target)| {
+                let (Stored { bytes, length, stride }, size) =
+                    (stored(level)?, pyramid.size(level as u32));
+                let targets = target.par_chunks_mut(target.len() / layers.count() as usize);
+                targets.enumerate().try_for_each(|(layer, target)| {
+                    texels.decode(&bytes[layer * stride..][..length], size, target)
+                })
+            })
+        })?;
+        if let Some(picks) = self.swizzle {
+            chain = swizzled(&chain, picks, self.alpha)?;
+        }
+        if texels.is_signed() {
+            let warning = format!("{} is read as 0 to 1, in place of -1 to 1", self.format);
+            self.tags.warnings.push(warning);
+        }
+        Ok(Chain { read_from: Some(kind), tags: self.tags, ..chain })
     }
 }
 
-impl Layout {
-    /// The bytes of each level in the file, with all its layers and uncompressed.
-    pub fn stored_bytes(&self) -> impl Iterator<Item = usize> + use<> {
-        let (unit, bytes) = (self.info.format.unit_bytes(), self.texels.bytes());
-        self.info.levels().map(move |level| level.bytes() / unit * bytes)
-    }
+/// The layers of a level as a file stores them: `length` bytes each, `stride` bytes apart.
+pub struct Stored<'a> {
+    pub bytes: Cow<'a, [u8]>,
+    pub length: usize,
+    pub stride: usize,
+}
 
-    /// Allocates the chain, and has `fill` write each level's [stored bytes](Self::stored_bytes).
-    /// The caller has found that the file holds them.
-    pub fn gather(self, fill: impl Fn(usize, &mut [u8]) -> Result<()> + Sync) -> Result<Chain> {
-        let Self { kind, info, texels } = self;
-        let chain = Chain::filled(info, |levels| {
-            levels.into_par_iter().enumerate().try_for_each(|(level, target)| {
-                let Texels::Opaque(_, bytes) = texels else { return fill(level, target) };
-                let mut stored = zeroed((target.len() / 4 * bytes) as u64)?;
-                fill(level, &mut stored)?;
-                for (texel, stored) in target.as_chunks_mut().0.iter_mut().zip(stored.chunks(bytes))
-                {
-                    *texel = [stored[0], stored[1], stored[2], u8::MAX];
-                }
-                Ok(())
-            })
-        })?;
-        Ok(Chain { read_from: Some(kind), ..chain })
-    }
+/// Moves the texels as a sampler with this swizzle would, into four channels.
+fn swizzled(chain: &Chain, picks: [Pick; 4], alpha: Alpha) -> Result<Chain> {
+    chain.map_levels(|image| {
+        let (info, opaque) = (image.info(), picks[3] == Pick::ONE);
+        let format = info.format.with_four_channels();
+        let grey = picks[0] == picks[1] && picks[1] == picks[2];
+        let file = Some(Channels { grey, opaque, is_texture: true });
+        let arrangement =
+            Arrangement { picks, ..Arrangement::between(info.format.storage(), format.storage()) };
+        image.map_rows(ImageInfo { format, alpha, file, ..info }, |_, texels| {
+            arrangement.apply(texels)
+        })
+    })
 }
 
 pub fn unlike_header() -> Error {

@@ -1,19 +1,21 @@
 //! DDS, with the DX10 header or the legacy one. Its data goes layer by layer, each with all its
 //! levels.
 
+mod read;
+
 use std::io::{self, Write};
 
 use ddsfile::{
     AlphaMode, Caps, Caps2, D3D10ResourceDimension, DxgiFormat, FourCC, Header, Header10,
 };
-use ddsfile::{MiscFlag, PixelFormat, PixelFormatFlags};
-use glam::UVec2;
+use ddsfile::{PixelFormat, PixelFormatFlags};
 use num_traits::FromPrimitive;
 
-use super::contents::{Contents, Texels, unlike_header};
+pub use self::read::{HEADER_BYTES, contents, read};
+use super::texels::Texels;
 use super::{DdsHeader, format_number};
 use crate::error::require;
-use crate::{Alpha, Chain, Color, Error, Format, Layers, Result};
+use crate::{Alpha, Chain, Error, Format, Result};
 
 pub const MAGIC: &[u8] = b"DDS ";
 const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
@@ -62,6 +64,7 @@ const LEGACY: [(Texels, Legacy); 22] = {
 };
 
 pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<()> {
+    let chain = chain.converted()?;
     let (info, level) = (chain.info, chain.info.level(0));
     let format = DxgiFormat::from_u32(format_number(&info, "DDS", Format::dxgi)?)
         .expect("ddsfile knows every format");
@@ -129,92 +132,5 @@ fn legacy_format(format: Format) -> Result<PixelFormat> {
         g_bit_mask,
         b_bit_mask,
         a_bit_mask,
-    })
-}
-
-/// The texels that a legacy header describes, or a name for them.
-fn legacy_texels(format: &PixelFormat) -> std::result::Result<Texels, String> {
-    let masks = [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask, format.a_bit_mask]
-        .map(|mask| mask.unwrap_or(0));
-    let name = match format.fourcc {
-        Some(FourCC(number)) => Legacy::Number(number),
-        None if format.flags == PixelFormatFlags::LUMINANCE => Legacy::Luminance,
-        None => Legacy::Masks(masks),
-    };
-    let bits = format.rgb_bit_count.unwrap_or(0);
-    let has_size = |texels: &Texels| format.fourcc.is_some() || 8 * texels.bytes() == bits as usize;
-    let row = LEGACY.iter().find(|(texels, known)| *known == name && has_size(texels));
-    row.map(|row| row.0).ok_or_else(|| match name {
-        Legacy::Number(number @ ..256) => format!("D3DFORMAT {number}"),
-        Legacy::Number(letters) => format!("the format {}", letters.to_le_bytes().escape_ascii()),
-        _ if format.flags.contains(PixelFormatFlags::LUMINANCE) => {
-            format!("{bits} bits of luminance and alpha")
-        }
-        _ => format!("{bits} bits under the masks {masks:x?}"),
-    })
-}
-
-/// Reads what follows the magic number.
-pub fn read(mut rest: &[u8], max_pixels: u64) -> Result<Chain> {
-    let damaged = |error| match error {
-        ddsfile::Error::Io(_) => Error::Decode("the DDS header is cut short".into()),
-        other => Error::Decode(format!("the DDS header is damaged: {other}")),
-    };
-    let unread = |what: &str| Error::Decode(format!("oxel does not read DDS with {what}"));
-    let header = Header::read(&mut rest).map_err(damaged)?;
-    let is_dx10 = header.spf.fourcc == Some(FourCC(FourCC::DX10));
-    let extension = is_dx10.then(|| Header10::read(&mut rest)).transpose().map_err(damaged)?;
-    if header.depth.unwrap_or(1) > 1 {
-        return Err(unread("a 3D texture"));
-    }
-    let (kind, layers, (texels, color), alpha) = match extension {
-        Some(Header10 { dxgi_format, misc_flag, array_size, alpha_mode, .. }) => (
-            "DDS with the DX10 header",
-            Layers::new(
-                Some(array_size).filter(|&size| size > 1),
-                misc_flag.contains(MiscFlag::TEXTURECUBE),
-            ),
-            Texels::of_dxgi(dxgi_format as u32)
-                .ok_or_else(|| unread(&format!("the format {dxgi_format:?}")))?,
-            match alpha_mode {
-                AlphaMode::PreMultiplied => Alpha::Premultiplied,
-                AlphaMode::Custom => Alpha::Independent,
-                _ => Alpha::Weighted,
-            },
-        ),
-        None => {
-            let is_cube = header.caps2.contains(Caps2::CUBEMAP);
-            if is_cube && !header.caps2.contains(WHOLE_CUBE) {
-                return Err(unread("a cube that lacks faces"));
-            }
-            // It has no tag, so its 8-bit colour is taken as a picture's is.
-            let texels = legacy_texels(&header.spf).map_err(|name| unread(&name))?;
-            let color = if texels.format().filtered_as() == Format::Rgba8 {
-                Color::Srgb
-            } else {
-                Color::Linear
-            };
-            (
-                "DDS with the legacy header",
-                Layers::new(None, is_cube),
-                (texels, color),
-                Alpha::Weighted,
-            )
-        }
-    };
-    let (size, levels) =
-        (UVec2::new(header.width, header.height), header.mip_map_count.unwrap_or(1));
-    let layout = Contents { kind, size, levels, layers, texels, color, alpha, is_bottom_up: false }
-        .layout(max_pixels)?;
-
-    let sizes = Vec::from_iter(layout.stored_bytes().map(|bytes| bytes / layers.count() as usize));
-    let each: usize = sizes.iter().sum();
-    let stored = rest.get(..each * layers.count() as usize).ok_or_else(unlike_header)?;
-    layout.gather(|level, target| {
-        let start: usize = sizes[..level].iter().sum();
-        for (target, layer) in target.chunks_mut(sizes[level]).zip(stored.chunks(each)) {
-            target.copy_from_slice(&layer[start..][..target.len()]);
-        }
-        Ok(())
     })
 }

@@ -4,14 +4,19 @@ use std::error::Error as _;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
+use bytemuck::Pod;
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, ImageError, ImageFormat};
 use oxel_shared::float::Float;
 use oxel_shared::storage::Sample;
+use oxel_shared::texel::Texel;
+use tiff::TiffResult;
+use tiff::encoder::colortype::{self, ColorType};
+use tiff::encoder::{TiffEncoder, TiffValue};
+use tiff::tags::{ExtraSamples, Tag};
 
 use super::Written;
-use crate::image::Channels;
-use crate::{Chain, Device, FileFormat, Image, ImageInfo, ResampleOptions, Result};
+use crate::{Alpha, Chain, Color, Device, FileFormat, Image, ImageInfo, ResampleOptions, Result};
 
 /// `image`'s own 75 shows blocks.
 const JPEG_QUALITY: u8 = 92;
@@ -27,7 +32,8 @@ impl Image<'_> {
         let file = FileFormat::of(path)?;
         let convert = || {
             let info = self.info();
-            if self.made_for == Some(file) || file.holding(info, None, false) == info {
+            let is_held = file.holding(info, None, false) == info && !self.tags.need_converting();
+            if self.made_for == Some(file) || is_held {
                 return file.require_room(&info).map(|()| None);
             }
             Device::cpu()
@@ -36,12 +42,50 @@ impl Image<'_> {
         };
         let converted = convert().map_err(|error| error.in_file(path))?;
         let image = converted.as_ref().unwrap_or(self);
+        let associated =
+            (file == FileFormat::Tiff).then(|| associated(image)).transpose()?.flatten();
+        let image = associated.as_ref().unwrap_or(image);
         let format = match file {
             FileFormat::Ktx2 | FileFormat::Dds => return Chain::from(image).save(path),
             _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
         };
         Written::new(path, |writer| write(&image.info(), &image.packed(), format, writer))?.commit()
     }
+}
+
+/// TIFF multiplies colour by alpha after the transfer function, and oxel before it. This returns
+/// the image in TIFF's way, if that differs.
+fn associated(image: &Image) -> Result<Option<Image<'static>>> {
+    let (info, transfer) = (image.info(), image.info().color.transfer());
+    let associate = |_, texels: &mut [Texel]| {
+        for texel in texels.iter_mut().filter(|texel| texel.alpha > 0.0) {
+            let alpha = texel.alpha;
+            let straight = transfer.decode(*texel).map_rgb(|light| light / alpha);
+            *texel = transfer.encode(straight).map_rgb(|value| value * alpha);
+        }
+    };
+    let differs =
+        info.has_alpha() && info.alpha == Alpha::Premultiplied && info.color != Color::Linear;
+    differs.then(|| image.map_rows(info, associate)).transpose()
+}
+
+/// Writes RGBA with the tag that says which alpha it has, which `image` leaves out.
+fn write_rgba_tiff<C: ColorType<Inner: Pod>>(
+    info: &ImageInfo,
+    samples: &[u8],
+    writer: &mut (impl Write + Seek),
+) -> TiffResult<()>
+where
+    [C::Inner]: TiffValue,
+{
+    let kind = match info.alpha {
+        Alpha::Premultiply | Alpha::Premultiplied => ExtraSamples::AssociatedAlpha,
+        Alpha::Weighted | Alpha::Independent => ExtraSamples::UnassociatedAlpha,
+    };
+    let mut encoder = TiffEncoder::new(writer)?;
+    let mut image = encoder.new_image::<C>(info.width, info.height)?;
+    image.encoder().write_tag(Tag::ExtraSamples, kind.to_u16())?;
+    image.write_data(&bytemuck::pod_collect_to_vec(samples))
 }
 
 /// Writes packed pixels of a depth that `format` holds, with only the channels that they need.
@@ -53,12 +97,11 @@ pub fn write(
 ) -> Result<()> {
     use {ExtendedColorType::*, ImageFormat::*};
     let storage = info.format.storage();
-    let file = info.file.unwrap_or(Channels { grey: false, opaque: false });
     let opaque = !info.has_alpha() || matches!(format, Jpeg | Hdr);
     // No format has grey floats, TIFF's encoder takes no grey with alpha, and BMP's drops the
     // alpha.
     let holds_grey = !storage.sample.is_float() && (opaque || !matches!(format, Tiff | Bmp));
-    let grey = holds_grey && (file.grey || storage.channels == 1);
+    let grey = holds_grey && info.is_grey();
     let (picks, [bytes, shorts, floats]): (&[usize], _) = match (grey, opaque) {
         (true, true) => (&[0], [L8, L16, L8]),
         (true, false) => (&[0, 3], [La8, La16, La8]),
@@ -81,6 +124,14 @@ pub fn write(
         Sample::F16 => (pick(pixels, channels, picks, widen), floats),
         Sample::F32 => (pick(pixels, channels, picks, fit), floats),
     };
+    if format == Tiff && !opaque {
+        let written = match color {
+            Rgba8 => write_rgba_tiff::<colortype::RGBA8>(info, &samples, writer),
+            Rgba16 => write_rgba_tiff::<colortype::RGBA16>(info, &samples, writer),
+            _ => write_rgba_tiff::<colortype::RGBA32Float>(info, &samples, writer),
+        };
+        return Ok(written.map_err(io::Error::other)?);
+    }
     let ImageInfo { width, height, .. } = *info;
     let written = if format == Jpeg {
         JpegEncoder::new_with_quality(writer, JPEG_QUALITY).encode(&samples, width, height, color)

@@ -24,7 +24,7 @@ pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
         let (level, layer) = (number / layers, number % layers);
         let prefix = if layers > 1 { format!("layer_{layer}_") } else { String::new() };
         let path = folder.join(format!("{prefix}level_{level}.{}", format.extensions_str()[0]));
-        let image = chain.image(level, layer)?;
+        let image = chain.image(level, layer)?.converted()?;
         Written::new(&path, |writer| encode::write(&image.info(), &image.packed(), format, writer))
     };
     let numbers = Vec::from_iter(0..chain.info.pyramid.levels * layers);

@@ -1,30 +1,37 @@
 //! KTX 2.0.
 
+mod formats;
+mod read;
+
 use std::borrow::Cow;
 use std::io::Write;
 
-use glam::UVec2;
-use ktx2::dfd::{Basic, Block, DataFormatFlags};
-use ktx2::{Header, Index, KeyValueDataIterator, LevelIndex, SupercompressionScheme};
+use ktx2::dfd::{Basic, Block};
+use ktx2::{ColorPrimaries, Header, Index, LevelIndex, SupercompressionScheme, TransferFunction};
 use rayon::prelude::*;
-use zstd::zstd_safe::get_frame_content_size;
 
-use super::contents::{Contents, Texels, unlike_header};
+pub use self::read::{contents, header_bytes, read};
 use super::format_number;
+use crate::buffer::zeroed;
 use crate::error::require;
 use crate::layers::FACES;
-use crate::{Alpha, Chain, Color, Error, Format, Layers, Result};
+use crate::{Alpha, Chain, Color, Format, Result};
 
 /// It has no version, so that a texture's bytes change only when its pixels do.
 const WRITER: &[u8] = b"KTXwriter\0oxel\0";
 const BOTTOM_UP: &[u8] = b"KTXorientation\0ru\0";
-/// Zstandard's shortest block is 4 bytes, and its longest gives 128 KiB.
-const GREATEST_RATIO: usize = 1 << 15;
-/// Where a format descriptor has its primaries, which its transfer function and flags follow.
-const PRIMARIES_AT: u64 = 13;
 
 pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result<()> {
-    let (info, vulkan_format) = (chain.info, format_number(&chain.info, "KTX2", Format::vulkan)?);
+    // The tags of another KTX2 file are kept, and any other profile is applied.
+    let tags = chain.tags.ktx2;
+    let chain = if tags.is_some() { Cow::Borrowed(chain) } else { chain.converted()? };
+    let mut info = chain.info;
+    if let Some([_, transfer]) = tags
+        && (transfer != TransferFunction::SRGB.value() || info.format.vulkan(info.color).is_none())
+    {
+        info.color = Color::Linear;
+    }
+    let vulkan_format = format_number(&info, "KTX2", Format::vulkan)?;
     require!(
         zstd.is_none_or(|level| (1..=22).contains(&level)),
         "a level of Zstandard is from 1 to 22"
@@ -37,6 +44,10 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
         && info.format != Format::Rgb9E5
     {
         basic.color_primaries = None; // Data has none, and glTF refuses it with any.
+    }
+    if let Some([primaries, transfer]) = tags {
+        basic.color_primaries = ColorPrimaries::new(primaries);
+        basic.transfer_function = TransferFunction::new(transfer);
     }
     let block = Block::Basic(basic).to_vec();
     let descriptor = [&(4 + block.len() as u32).to_le_bytes(), &block[..]].concat();
@@ -70,10 +81,10 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
 
     let levels = Vec::from_iter(chain.levels().map(|level| level.bytes));
     let stored = levels.par_iter().map(|&bytes| match zstd {
-        Some(level) => zstd::bulk::compress(bytes, level.into()).map(Cow::Owned),
+        Some(level) => compress(bytes, level).map(Cow::Owned),
         None => Ok(Cow::Borrowed(bytes)),
     });
-    let stored = stored.collect::<std::io::Result<Vec<_>>>()?;
+    let stored = stored.collect::<Result<Vec<_>>>()?;
 
     // The smallest level comes first. Each that is not supercompressed starts at a multiple of both
     // 4 and a texel's size, or a block's.
@@ -102,79 +113,10 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     Ok(())
 }
 
-/// `ktx2::Reader` is of no use here: it panics on some damaged format descriptors.
-pub fn read(bytes: &[u8], max_pixels: u64) -> Result<Chain> {
-    let damaged = || Error::Decode("the KTX2 header is damaged or cut short".into());
-    let (header, levels) = bytes.split_first_chunk().ok_or_else(damaged)?;
-    let header = Header::from_bytes(header).map_err(|_| damaged())?;
-    let part = |start: u64, length: u64| {
-        bytes.get(start.try_into().ok()?..)?.get(..length.try_into().ok()?)
-    };
-    let unread = |what: &str| Error::Decode(format!("oxel does not read KTX2 with {what}"));
-    let format =
-        header.format.ok_or_else(|| unread("Basis Universal, or any format that Vulkan lacks"))?;
-    let (texels, color) = Texels::of_vulkan(format.value())
-        .ok_or_else(|| unread(&format!("the format {format:?}")))?;
-    let is_packed = match header.supercompression_scheme {
-        None => false,
-        Some(SupercompressionScheme::Zstandard) => true,
-        Some(scheme) => return Err(unread(&format!("the supercompression {scheme:?}"))),
-    };
-    if header.pixel_depth > 0 {
-        return Err(unread("a 3D texture"));
-    }
-
-    let index = header.index;
-    let tags = part(u64::from(index.dfd_byte_offset) + PRIMARIES_AT, 3);
-    let keys = part(index.kvd_byte_offset.into(), index.kvd_byte_length.into());
-    let (Some(&[primaries, _, flags]), Some(keys), 1 | FACES) = (tags, keys, header.face_count)
-    else {
-        return Err(damaged());
-    };
-    let alpha = match (flags & DataFormatFlags::ALPHA_PREMULTIPLIED.bits(), primaries, color) {
-        (1.., ..) => Alpha::Premultiplied,
-        (_, 0, Color::Linear) => Alpha::Independent,
-        _ => Alpha::Weighted,
-    };
-    let mut keys = KeyValueDataIterator::new(keys);
-    let contents = Contents {
-        kind: if is_packed { "KTX2 with Zstandard" } else { "KTX2" },
-        size: UVec2::new(header.pixel_width, header.pixel_height.max(1)),
-        levels: header.level_count,
-        layers: Layers::new(
-            Some(header.layer_count).filter(|&count| count > 0),
-            header.face_count == FACES,
-        ),
-        texels,
-        color,
-        alpha,
-        is_bottom_up: keys
-            .any(|(key, value)| key == "KTXorientation" && value.get(1) == Some(&b'u')),
-    };
-
-    let (layout, mut levels) =
-        (contents.layout(max_pixels)?, levels.as_chunks().0.iter().map(LevelIndex::from_bytes));
-    let parts = layout.stored_bytes().map(|expected| {
-        let level = levels.next()?;
-        let data = part(level.byte_offset, level.byte_length)?;
-        let can_unpack = || {
-            let said = get_frame_content_size(data)
-                .is_ok_and(|size| size.is_none_or(|size| size == expected as u64));
-            said && expected / GREATEST_RATIO <= data.len()
-                && level.uncompressed_byte_length == expected as u64
-        };
-        (if is_packed { can_unpack() } else { data.len() == expected }).then_some(data)
-    });
-    let parts = parts.collect::<Option<Vec<_>>>().ok_or_else(unlike_header)?;
-    layout.gather(|level, target| {
-        if !is_packed {
-            target.copy_from_slice(parts[level]);
-            return Ok(());
-        }
-        match zstd::bulk::decompress_to_buffer(parts[level], target) {
-            Ok(length) if length == target.len() => Ok(()),
-            Ok(_) => Err(unlike_header()),
-            Err(error) => Err(Error::Decode(format!("cannot unpack level {level}: {error}"))),
-        }
-    })
+/// Allocates the room itself, as `zstd` would abort if there were none.
+fn compress(bytes: &[u8], level: u8) -> Result<Vec<u8>> {
+    let mut packed = zeroed(zstd::zstd_safe::compress_bound(bytes.len()) as u64)?;
+    let length = zstd::bulk::compress_to_buffer(bytes, &mut packed, level.into())?;
+    packed.truncate(length);
+    Ok(packed)
 }

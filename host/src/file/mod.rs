@@ -5,22 +5,26 @@ mod dds;
 mod decode;
 mod encode;
 mod folder;
+mod info;
 mod kind;
 mod ktx2;
 mod pending;
+mod picture;
+mod texels;
 mod written;
 
-use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, is_separator};
 
 pub use decode::DEFAULT_MAX_PIXELS;
+pub use info::{FileInfo, StoredLevel};
 pub use kind::FileFormat;
 use oxel_shared::mip::Rounding;
 
+use self::decode::{guarded, with_file};
 use self::written::Written;
 use crate::error::require;
-use crate::{Chain, ChainInfo, Color, Error, Format, Image, Result};
+use crate::{Chain, ChainInfo, Color, Error, Format, Result};
 
 /// What a chain is saved as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,7 +132,7 @@ impl Chain {
         dds::write(self, options.dds_header, &mut writer)
     }
 
-    /// Reads a KTX2 or DDS file, or any that [`Image::open`] does as a chain of one level.
+    /// Reads a KTX2 or DDS file, or any that [`Image::open`](crate::Image::open) does as a chain of one level.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
     }
@@ -136,21 +140,14 @@ impl Chain {
     /// As [`Self::open`], refusing a level 0 of more than `max_pixels`, in all its layers, before
     /// it allocates for them.
     pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
-        let path = path.as_ref();
-        let read = || {
-            let (mut file, mut start) = (File::open(path)?, Vec::new());
-            (&mut file).take(::ktx2::MAGIC.len() as u64).read_to_end(&mut start)?;
-            is_container(&start).then(|| Self::read(start.chain(file), max_pixels)).transpose()
-        };
-        match read().map_err(|error| error.in_file(path))? {
-            Some(chain) => Ok(chain),
-            None => Ok(Self::from(&Image::open_with_limit(path, max_pixels)?)),
-        }
+        with_file(path.as_ref(), |input| input.read(max_pixels))
     }
 
     /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
     ///
-    /// It is in a [`Format`], or has 8 bits of each colour and no alpha, which it then gets.
+    /// Texels in a [`Format`] are kept as they are. Any other normalised or float format, and BC2,
+    /// BC6H, signed BC4 and BC5 and ASTC, is decoded to the nearest `Format`. Signed values then go
+    /// from 0 to 1. A `KTXswizzle` is applied.
     ///
     /// ```
     /// use oxel::{Chain, DEFAULT_MAX_PIXELS, Format, Image, ImageInfo, SaveOptions};
@@ -162,13 +159,17 @@ impl Chain {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn read(mut reader: impl Read, max_pixels: u64) -> Result<Self> {
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes)?;
-        match bytes.strip_prefix(dds::MAGIC) {
-            Some(rest) => dds::read(rest, max_pixels),
-            None if is_container(&bytes) => ktx2::read(&bytes, max_pixels),
-            None => Err(Error::Decode("it is neither KTX2 nor DDS".into())),
-        }
+        guarded(|| open_container(&mut reader, max_pixels))
+    }
+}
+
+fn open_container(reader: &mut dyn Read, max_pixels: u64) -> Result<Chain> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    match is_container(&bytes) {
+        true if bytes.starts_with(dds::MAGIC) => dds::read(&bytes, max_pixels),
+        true => ktx2::read(&bytes, max_pixels),
+        false => Err(Error::Decode("it is neither KTX2 nor DDS".into())),
     }
 }
 

@@ -18,10 +18,12 @@ pub struct Pending {
 }
 
 impl Pending {
-    /// If `path` is a link, such as `/dev/stdout`, the file that it names is the one replaced.
+    /// If `path` is a link, such as `/dev/stdout`, the file that it names is the one replaced. A
+    /// folder that is missing is made.
     pub fn create(path: &Path) -> io::Result<Self> {
         let place = if path.is_file() { path.canonicalize() } else { std::path::absolute(path) }?;
         let folder = place.parent().unwrap_or(&place);
+        std::fs::create_dir_all(folder)?;
         let (file, name) = match nameless::create(folder) {
             Ok(file) => (file, None),
             Err(_) => named(folder, |path| File::create_new(path))

@@ -39,7 +39,7 @@ impl Recipe {
         let counts = palette == Palette::Counts;
         require_within(width, height, options.max_pixels)?;
         let info = ImageInfo {
-            file: Some(Channels { grey: counts, opaque: true }),
+            file: Some(Channels { grey: counts, opaque: true, is_texture: false }),
             ..ImageInfo::new(width, height, if counts { Format::R32F } else { Format::Rgba8 })?
         };
         options.file.map_or(Ok(()), |file| file.require_room(&info))?;

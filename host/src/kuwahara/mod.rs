@@ -34,7 +34,7 @@ pub struct KuwaharaOptions {
     detail: f64,
     detail_growth: f64,
     detail_threshold: f64,
-    pixels: PixelOptions,
+    pub(crate) pixels: PixelOptions,
     file: Option<FileFormat>,
 }
 

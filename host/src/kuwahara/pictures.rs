@@ -34,7 +34,7 @@ impl KuwaharaLevel {
         flow: &[Texel],
     ) -> Result<Self> {
         let opaque = |grey| {
-            let file = Some(Channels { grey, opaque: true });
+            let file = Some(Channels { grey, opaque: true, is_texture: false });
             ImageInfo::new(size.x, size.y, Format::Rgba8).map(|info| ImageInfo { file, ..info })
         };
         let is_coverage = recipe.source.has_alpha() && recipe.source.alpha != Alpha::Independent;

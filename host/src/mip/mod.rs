@@ -186,6 +186,24 @@ impl MipOptions {
         Self { clamps, ..self }
     }
 
+    /// Prepares to make a chain again from level 0 of one like `source`, as
+    /// [`Chain::stacked`](crate::Chain::stacked) gives it. It keeps the layers and the order of
+    /// the rows. It also keeps a linear `Rgb9E5` or `Bgra8`, unless these options need another
+    /// format.
+    pub fn remaking(mut self, source: ChainInfo) -> Self {
+        let PixelOptions { color, output_color, format, .. } = self.pixels;
+        let keeps_format = match source.format {
+            // It has no alpha, and its rounding would break a bound.
+            Format::Rgb9E5 => self.swizzle == Swizzle::default() && !self.filter.is_extreme(),
+            other => other == Format::Bgra8,
+        };
+        let colors = [Some(source.color), color, output_color];
+        if keeps_format && colors.iter().flatten().all(|&color| color == Color::Linear) {
+            self.pixels.format = format.or(Some(source.format));
+        }
+        Self { layers: source.layers, flips_y: self.flips_y || source.is_bottom_up, ..self }
+    }
+
     /// The format, if it is a compressed one.
     pub(crate) fn compressed_format(&self) -> Option<Format> {
         self.pixels.format.filter(|format| format.compression().is_some())

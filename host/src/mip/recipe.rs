@@ -67,9 +67,11 @@ pub fn texture_format(image: &ImageInfo, asked: Option<Color>) -> (Format, Color
     let format = match (color, sample, image.file) {
         (Color::Srgb, ..) => Format::Rgba8,
         (Color::Gamma(_), ..) => image.format,
+        (_, _, Some(channels)) if channels.is_texture && !curved => image.format,
         (_, Sample::U8, Some(channels)) if channels.grey && channels.opaque => Format::R8,
         (_, Sample::U8, _) => image.format,
-        (_, Sample::F32, Some(_)) => Format::Rgba16F,
+        // One or two channels are heights, depths or distances, which need their precision.
+        (_, Sample::F32, Some(_)) if image.format.has_alpha() => Format::Rgba16F,
         _ if curved => Format::Rgba16F,
         _ => image.format,
     };

@@ -43,7 +43,7 @@ pub enum Size {
 #[non_exhaustive]
 pub struct ResampleOptions {
     operation: Operation,
-    pixels: PixelOptions,
+    pub(crate) pixels: PixelOptions,
     file: Option<FileFormat>,
     max_pixels: u64,
 }

@@ -51,7 +51,8 @@ fn a_folder_is_mirrored_and_each_output_is_that_of_its_file_alone() {
     fs::write(folder.path("art/notes.txt"), "not a picture").unwrap();
     let report = folder.succeed("mip art -o art/baked --container dds --bleed");
     assert!(
-        report.lines().count() == 4 && report.ends_with("art/baked: 3 written, 0 up to date\n"),
+        report.lines().count() == 4
+            && report.ends_with("art/baked: 3 written, 0 up to date, 1 passed over (1 .txt)\n"),
         "{report}"
     );
     assert_eq!(folder.names("art/baked"), [STATE, "Forêt noire", "a.dds", "deep"]);
@@ -60,7 +61,7 @@ fn a_folder_is_mirrored_and_each_output_is_that_of_its_file_alone() {
     assert_eq!(folder.read("art/baked/deep/er/b.dds"), folder.read("alone.dds"));
     assert_eq!(
         folder.succeed("mip art -o art/baked --container dds --bleed"),
-        "art/baked: 0 written, 3 up to date\n"
+        "art/baked: 0 written, 3 up to date, 1 passed over (1 .txt)\n"
     );
 }
 
@@ -218,12 +219,7 @@ fn links_are_followed_and_stay() {
     fs::create_dir(folder.path("art")).unwrap();
     symlink("../elsewhere", folder.path("art/linked")).unwrap();
     symlink(".", folder.path("art/loop")).unwrap();
-    let run = folder.run("mip art -o out");
-    assert!(
-        run.code == 1 && run.stderr.contains("art/loop: it is a link to a folder that holds it"),
-        "{}",
-        run.stderr
-    );
+    assert_eq!(written(&folder, "mip art -o out"), ["art/linked/a.png"]);
 
     symlink("out/linked/a.ktx2", folder.path("latest.ktx2")).unwrap();
     folder.succeed("mip in.png -o latest.ktx2");

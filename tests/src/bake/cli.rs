@@ -136,10 +136,11 @@ fn faces_keep_their_order_through_containers_and_back() {
     let folder = with_faces();
     let summary = folder.succeed(&format!("mip {FACES} -o a.dds --cube"));
     assert_eq!(summary, "a.dds: 4x4, a cube, 3 levels, rgba8 srgb, alpha weighted, on cpu\n");
-    folder.succeed("mip a.dds -o b.ktx2 --zstd");
+    folder.warn("mip a.dds -o b.ktx2 --zstd");
     assert_eq!(folder.chain("a.dds"), folder.chain("b.ktx2"));
     let described = json!({"input": "b.ktx2", "container": "KTX2 with Zstandard", "width": 4, "height": 4, "levels": 3, "layers": 6,
-        "array": false, "cube": true, "format": "rgba8", "color": "srgb", "alpha": "weighted", "bottom_up": false});
+        "array": false, "cube": true, "format": "rgba8", "color": "srgb", "alpha": "weighted", "bottom_up": false,
+        "depth": null, "bytes": folder.read("b.ktx2").len(), "level_bytes": [384, 96, 24], "read_as": "rgba8", "profile": null});
     assert_eq!(json(&folder, "info b.ktx2"), described);
 
     assert_eq!(folder.succeed("extract b.ktx2 -o out"), "out: 18 pictures\n");
@@ -170,7 +171,7 @@ fn faces_keep_their_order_through_containers_and_back() {
 fn a_container_is_an_input_to_any_command() {
     let folder = Folder::new();
     folder.succeed("mip in.png -o a.ktx2 --flip-y --format bgra8");
-    folder.succeed("mip a.ktx2 -o b.ktx2 --format bgra8");
+    folder.warn("mip a.ktx2 -o b.ktx2 --format bgra8");
     assert_eq!(folder.read("a.ktx2"), folder.read("b.ktx2"));
     folder.succeed("blur a.ktx2 -o upright.png --sigma 0");
     folder.succeed("extract a.ktx2 -o out/");
@@ -233,7 +234,7 @@ fn a_refusal_names_its_cause_and_writes_nothing() {
         ("mip in.png -o a.ktx2 --swizzle rgb", 2, "four of r, g, b, a"),
         ("resize in.png -o a.png --width 2 --filter min", 2, "mip chains only"),
         ("resize cube.dds -o a.png --width 2", 1, "cube.dds: it is a cube, and not one picture"),
-        ("info cube.dds --max-pixels 95", 1, "cube.dds: 4x24 is over the limit"),
+        ("extract cube.dds -o out --max-pixels 95", 1, "cube.dds: 4x24 is over the limit"),
         ("extract cube.dds -o a.ktx2", 2, "a folder, or a picture"),
         ("compare cube.dds in.png", 1, "cube.dds and in.png: one is 4x4 and the other 37x20"),
         ("compare cube.dds 0.png", 1, "one is a cube and the other one picture"),

@@ -60,7 +60,8 @@ fn rules_are_laid_over_the_command_line_in_their_order() {
     fs::write(folder.path("rules.toml"), RULES.replace("0.5", "0.6")).unwrap();
     assert_eq!(bake(), ["art/foliage/oak/leaf.png", "art/top_a.png"]);
 
-    folder.succeed("mip ./art/sub/Rock_NORMAL.png -o one.ktx2 --rules rules.toml --wrap mirror --filter kaiser");
+    let warning = folder.warn("mip ./art/sub/Rock_NORMAL.png -o one.ktx2 --rules rules.toml --wrap mirror --filter kaiser");
+    assert!(warning.ends_with("rules 2, 3, 4 match no file\n"), "{warning}");
     assert_eq!(folder.read("one.ktx2"), folder.read("out/sub/Rock_NORMAL.ktx2"));
 }
 

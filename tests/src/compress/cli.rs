@@ -72,7 +72,7 @@ fn info_extract_and_compare_read_blocks_under_every_header() {
         }
     }
     assert!(folder.run("compare a.ktx2 in.png").stdout.contains(" of 255"));
-    assert!(folder.succeed("mip a.ktx2 -o again.ktx2").contains("37x20, 6 levels, rgba8 srgb"));
+    assert!(folder.run("mip a.ktx2 -o again.ktx2").stdout.contains("37x20, 6 levels, rgba8 srgb"));
 }
 
 #[test]

@@ -112,12 +112,13 @@ fn a_lie_or_a_format_that_is_not_read_is_named() {
         (with_word(&ktx2, 24, 1 << 29), "over the limit"),
         (with_word(&dds, 140, u32::MAX), "1 to 65536 layers"),
         (with_word(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
-        (with_word(&ktx2, 12, 143), "the format BC6H_UFLOAT_BLOCK"),
-        (with_word(&ktx2, 12, 0), "Basis Universal"),
-        (with_word(&ktx2, 44, 3), "the supercompression ZLIB"),
+        (with_word(&ktx2, 12, 147), "the format ETC2_R8G8B8_UNORM_BLOCK"),
+        (with_word(&ktx2, 12, 107), "the format R32G32B32A32_UINT"),
+        (with_word(&with_word(&ktx2, 12, 0), word(&ktx2, 48) + 12, 166), "Basis Universal"),
+        (with_word(&ktx2, 44, 1), "the supercompression BasisLZ"),
         (with_word(&ktx2, 28, 2), "a 3D texture"),
-        (with_word(&dds, 128, 95), "the format BC6H_UF16"),
-        (with_word(&legacy, 84, u32::from_le_bytes(*b"DXT3")), "the format DXT3"),
+        (with_word(&dds, 128, 3), "the format R32G32B32A32_UINT"),
+        (with_word(&legacy, 84, u32::from_le_bytes(*b"ETC1")), "the format ETC1"),
         (with_word(&legacy, 112, 0x600), "a cube that lacks faces"),
     ] {
         let refusal = Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap_err().to_string();

@@ -94,7 +94,7 @@ fn what_makes_no_sense_is_refused_and_nothing_is_written() {
         ("julia -o a.gif", 2, "a.gif: an image's path ends in"),
         ("julia -o a.webp --size 20000x9", 2, "WebP holds 16384"),
         ("julia -o a.png --size 99999x99999", 1, "--max-pixels"),
-        ("julia -o gone/a.png --size 4x4", 1, "gone/a.png: "),
+        ("julia -o in.png/a.png --size 4x4", 1, "in.png/a.png: "),
         ("julia -o a.png --zoom 2", 2, "--frames"),
         ("julia -o a.png --frames 5", 2, "--frames needs"),
         ("julia -o a.png --frames 0 --zoom 2", 2, "1..=100000"),
@@ -104,8 +104,8 @@ fn what_makes_no_sense_is_refused_and_nothing_is_written() {
         ("julia -o a%d.gif --frames 5 --zoom 2", 2, "an image's path ends in"),
         ("mandelbrot -o a/ --frames 5 --zoom 1e20", 2, "past what f64 resolves"),
         ("julia -o a/ --frames 5 --c-to 0,17", 2, "each part of c"),
-        ("julia -o gone/a.png --size 4x4 --frames 2 --zoom 2", 1, "gone/a.png: "),
-        ("julia -o in.png/%d.png --size 4x4 --frames 2 --zoom 2", 1, "in.png: "),
+        ("julia -o in.png/a.png --size 4x4 --frames 2 --zoom 2", 1, "in.png/a.png: "),
+        ("julia -o in.png/%d.png --size 4x4 --frames 2 --zoom 2", 1, "in.png is not a folder"),
     ] {
         let run = folder.run(&format!("fractal {arguments}"));
         assert!(run.code == code && run.stderr.contains(text), "{arguments}: {}", run.stderr);

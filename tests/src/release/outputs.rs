@@ -10,6 +10,10 @@ use twox_hash::XxHash3_128;
 
 use super::stored;
 use crate::command::Folder;
+use crate::containers::foreign::{Ktx2, dds};
+use crate::files::exr;
+use crate::files::profiles::{DISPLAY_P3, gamma, rgb, table, tagged};
+use crate::files::tiff::{Number, Tiff};
 
 const TABLE: &str = include_str!("../../../host/outputs.txt");
 /// Stands for the release's hash in a row that was added later.
@@ -73,7 +77,34 @@ fn inputs() -> Folder {
         <path d="M2 2C30 0 0 30 38 38Q20 40 9 30A6 4 20 0 1 2 20Z" transform="rotate(5)"/></svg>"#;
     fs::write(folder.path("shape.svg"), shape).unwrap();
     fs::copy(stored::path("textures/array.dds"), folder.path("blocks.dds")).unwrap();
+    for (name, file) in foreign_files() {
+        fs::write(folder.path(name), file).unwrap();
+    }
     folder
+}
+
+/// Files that take the readers' other paths.
+fn foreign_files() -> [(&'static str, Vec<u8>); 10] {
+    let value = |x, y, channel| hash(5, x, y, channel);
+    let bytes = Vec::from_iter((0..256).map(|at| (256.0 * value(at, 0, 0)) as u8));
+    let colors = RgbaImage::from_raw(8, 8, bytes.clone()).unwrap().into();
+    let ktx2 = |vulkan| Ktx2 { size: [8, 8, 0], ..Ktx2::new(vulkan) };
+    let associated = Tiff::new(2, 4, Number::Unsigned, 8).tag(338, &[1]);
+    [
+        ("p3.png", tagged(&colors, "png", &rgb(DISPLAY_P3, gamma(2.2)))),
+        ("table.png", tagged(&colors, "png", &table(DISPLAY_P3))),
+        ("height.tif", Tiff::new(1, 1, Number::Signed, 16).file(value)),
+        ("inks.tif", Tiff::new(5, 4, Number::Unsigned, 8).file(value)),
+        (
+            "associated.tif",
+            associated.file(|x, y, at| if at < 3 { value(x, y, at) / 2.0 } else { 0.6 }),
+        ),
+        ("depth.exr", exr::file(&["Z"], false, ::exr::prelude::Encoding::UNCOMPRESSED)),
+        ("p3.ktx2", Ktx2 { primaries: 10, transfer: 2, ..ktx2(43) }.file(&bytes)),
+        ("swizzled.ktx2", Ktx2 { swizzle: Some("bgr1"), ..ktx2(64) }.file(&bytes)),
+        ("bc6h.dds", dds(16, &[95], &bytes)),
+        ("signed.dds", dds(16, &[84], &bytes)),
+    ]
 }
 
 /// Runs every row on `device`, with the CPU limited to the instruction set `simd`.

@@ -125,7 +125,7 @@ fn a_refusal_names_its_cause_and_leaves_the_old_file() {
         ("in.svg -o a.png --scale 1e4", 1, "a.png: 200000x100000 is over the limit"),
         ("in.png -o a.json", 1, "in.png: cannot read it as SVG"),
         ("none.svg -o a.json", 1, "none.svg: "),
-        ("in.svg -o none/a.json", 1, "none/a.json: "),
+        ("in.svg -o in.svg/a.json", 1, "in.svg/a.json: "),
     ] {
         folder.refuse(&format!("tessellate {flags}"), code, cause);
     }

@@ -1,5 +1,6 @@
 //! The files of an image command: one, or a batch of them into a mirrored folder.
 
+mod patterns;
 mod rules;
 mod state;
 mod survey;
@@ -13,8 +14,10 @@ use anyhow::{Context, Result};
 use oxel::FileFormat;
 
 use self::rules::Rules;
+use self::survey::{Found, Survey};
 use crate::common::Common;
 use crate::errors::Usage;
+use crate::inputs::or_stdin;
 use crate::task::{Flags, run_alone};
 
 #[derive(clap::Args)]
@@ -73,7 +76,9 @@ impl Files {
         let Some(rules) = self.rules.as_deref().map(Rules::<F>::open).transpose()? else {
             return Ok(Some(flags.task(output)?));
         };
-        let task = rules.task(&rules.matching(&self.inputs[0]), output, common)?;
+        let matching = rules.matching(&self.inputs[0], None);
+        let task = rules.task(&matching, output, common)?;
+        rules.warn_of_unused(matching.iter(), false, common);
         if task.is_none() {
             common.note(&format!("{}: a rule skips it", self.inputs[0].display()));
         }
@@ -92,7 +97,7 @@ impl Files {
     pub fn run_one<F: Flags>(&self, flags: &F, output: &Path, common: &Common) -> Result<()> {
         // A folder with a slip in its name would otherwise be told that its output is wrong.
         if self.inputs[0].extension().is_none() {
-            let input = &self.inputs[0];
+            let input = or_stdin(&self.inputs[0]);
             input.metadata().with_context(|| input.display().to_string())?;
         }
         self.task(flags, output, common)?
@@ -112,16 +117,22 @@ impl Files {
             )))?;
         }
         let rules = self.rules.as_deref().map(Rules::<F>::open).transpose()?;
-        let (found, unread) = survey::find(&self.inputs, folder)?;
+        let survey = Survey::of(&self.inputs, folder)?;
+        let passed_over = survey.passed_over();
+        let matching = |Found { path, within }: &Found| {
+            rules.as_ref().map(|rules| rules.matching(path, within.as_deref())).unwrap_or_default()
+        };
 
         let (mut tasks, mut known, mut entries) = (Vec::new(), HashMap::new(), Vec::new());
-        for survey::Found { path, name, matched_as } in found {
-            let extension = self.container.as_deref().or(F::extension(&name));
+        for found in survey.found {
+            let name = found.name();
+            let extension = self.container.as_deref().or(F::extension(name));
             let name = extension
                 .map_or_else(|| name.with_extension("").join(""), |new| name.with_extension(new));
-            let matching =
-                rules.as_ref().map(|rules| rules.matching(&matched_as)).unwrap_or_default();
-            let key = (matching, name.extension().map(|extension| extension.to_ascii_lowercase()));
+            let key = (
+                matching(&found),
+                name.extension().map(|extension| extension.to_ascii_lowercase()),
+            );
             if !known.contains_key(&key) {
                 let task = match &rules {
                     Some(rules) => rules.task(&key.0, &folder.join(&name), common)?,
@@ -130,12 +141,21 @@ impl Files {
                 known.insert(key.clone(), task.is_some().then_some(tasks.len()));
                 tasks.extend(task);
             }
-            entries.extend(known[&key].map(|task| work::Entry { input: path, name, task }));
+            entries.extend(known[&key].map(|task| work::Entry { input: found.path, name, task }));
         }
         survey::require_own_outputs(&entries, folder)?;
-        if let Some(rules) = rules.filter(|_| self.inputs.iter().any(|input| input.is_dir())) {
-            rules.warn_of_unused(known.keys().flat_map(|(matching, _)| matching), common);
+        let (mut unread, mut skipping) = (Vec::new(), Vec::new());
+        for (found, failure) in survey.unread {
+            match (&rules, matching(&found)) {
+                (Some(rules), matching) if rules.skip(&matching) => skipping.extend(matching),
+                _ => unread.push(failure),
+            }
         }
-        work::Batch { folder, tasks: &tasks, force: self.force, common }.run(entries, unread)
+        if let Some(rules) = &rules {
+            let used = known.keys().flat_map(|(matching, _)| matching).chain(&skipping);
+            rules.warn_of_unused(used, self.inputs.iter().any(|input| input.is_dir()), common);
+        }
+        work::Batch { folder, tasks: &tasks, force: self.force, passed_over, common }
+            .run(entries, unread)
     }
 }

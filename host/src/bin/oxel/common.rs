@@ -36,9 +36,13 @@ pub struct Common {
 
 impl Common {
     pub fn start_threads(&self) -> Result<()> {
-        let Some(threads) = self.threads else { return Ok(()) };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get());
-        pool.build_global().with_context(|| format!("cannot start {threads} threads"))
+        // A pool that is left to start by itself panics if it cannot.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, Into::into));
+        match pool.build_global().as_ref().map_err(std::error::Error::source) {
+            Err(Some(cause)) => anyhow::bail!("cannot start the threads: {cause}"),
+            // An error with no cause says that the pool runs already.
+            Ok(()) | Err(None) => Ok(()),
+        }
     }
 
     pub fn device(&self) -> Result<Device> {

@@ -3,9 +3,22 @@
 use std::path::Path;
 use std::{fs, io};
 
+use anyhow::bail;
+
 /// `create_dir_all` alone fails on a new folder whose name ends in `/.`, as scripts write it.
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder.components().as_path())
+}
+
+/// Refuses an output whose folder cannot be made because a file is in the way, so that the work is
+/// not done for nothing. The folder itself is made when the output is written.
+pub fn require_way_to(output: &Path) -> anyhow::Result<()> {
+    match output.ancestors().skip(1).find(|folder| folder.exists()) {
+        Some(file) if !file.is_dir() => {
+            bail!("{}: {} is not a folder", output.display(), file.display())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The N of a file `level_N…` or `layer_L_level_N…`.

@@ -13,6 +13,7 @@ use serde_json::json;
 use self::motion::Motion;
 use crate::common::{Common, width_by_height};
 use crate::errors::{Usage, name_the_flag};
+use crate::folders::require_way_to;
 use crate::movie::Movie;
 use crate::pixels::values;
 use crate::{picture, progress, video};
@@ -156,6 +157,7 @@ impl FractalArgs {
             (json["precision"], json["iterations"]) = (json!(precision), json!(self.iterations));
             (format!("{summary}, in {precision}"), json)
         };
+        require_way_to(&self.output)?;
         let (device, started) = (common.device()?, Instant::now());
         if let Some(movie) = movie {
             let made = device.fractal_frames(&frames)?;

@@ -1,10 +1,16 @@
-//! Keeping a command from destroying what it reads.
+//! Naming inputs, and keeping a command from destroying them.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::errors::Usage;
 use crate::folders::level_of;
+use crate::sink::is_dash;
+
+/// Returns the path to open for `input`, in which `-` stands for stdin.
+pub fn or_stdin(input: &Path) -> PathBuf {
+    if cfg!(unix) && is_dash(input) { "/dev/stdin".into() } else { input.into() }
+}
 
 /// Refuses an `output` that is one of `inputs` under any name, or a folder of levels that holds
 /// one.

@@ -1,23 +1,16 @@
-//! `oxel info`, `oxel extract` and `oxel compare`.
+//! `oxel extract` and `oxel compare`.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use oxel::{Chain, FileFormat, Format, Layers};
-use serde_json::{Value, json};
+use oxel::{Chain, FileFormat, Format};
+use serde_json::json;
 
 use crate::common::{Common, counted};
 use crate::errors::{Usage, name_the_flag};
-use crate::folders::stale_levels;
-use crate::inputs::spare;
-
-/// Describe a texture or a picture
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  oxel info leaves.ktx2 --json")]
-pub struct InfoArgs {
-    /// A KTX2 or DDS file, or a picture
-    file: PathBuf,
-}
+use crate::folders::{require_way_to, stale_levels};
+use crate::info::describe;
+use crate::inputs::{or_stdin, spare};
 
 /// Write a texture's levels and layers as pictures
 #[derive(clap::Args)]
@@ -44,51 +37,11 @@ pub struct CompareArgs {
 }
 
 fn open(path: &Path, common: &Common) -> Result<Chain> {
-    Chain::open_with_limit(path, common.max_pixels).map_err(name_the_flag)
-}
-
-/// A chain, in words and as JSON.
-pub fn describe(chain: &Chain) -> (String, Value) {
-    let (info, top) = (chain.info(), chain.levels().next().expect("a chain has a level"));
-    let (format, color, alpha, layers) = (info.format(), info.color(), info.alpha(), info.layers());
-    let parts = [
-        Some(format!("{}x{}", top.width, top.height)),
-        (layers != Layers::Single).then(|| layers.to_string()),
-        Some(format!("{}, {format} {color}, alpha {alpha}", counted(info.levels().len(), "level"))),
-        info.is_bottom_up().then(|| "bottom row first".into()),
-    ];
-    let json = json!({
-        "width": top.width,
-        "height": top.height,
-        "levels": info.levels().len(),
-        "layers": layers.count(),
-        "array": matches!(layers, Layers::Array(_) | Layers::CubeArray(_)),
-        "cube": matches!(layers, Layers::Cube | Layers::CubeArray(_)),
-        "format": format.to_string(),
-        "color": color.to_string(),
-        "alpha": alpha.to_string(),
-        "bottom_up": info.is_bottom_up(),
-    });
-    (Vec::from_iter(parts.into_iter().flatten()).join(", "), json)
-}
-
-impl InfoArgs {
-    pub fn run(self, common: &Common) -> Result<()> {
-        let (chain, name) = (open(&self.file, common)?, self.file.display().to_string());
-        let (summary, mut json) = describe(&chain);
-        let mut lines =
-            vec![format!("{name}: {}, {summary}", chain.read_from().unwrap_or("a picture"))];
-        for (number, level) in chain.levels().enumerate().filter(|_| chain.read_from().is_some()) {
-            lines.push(format!(
-                "  level {number}: {}x{}, {} bytes",
-                level.width,
-                level.height,
-                level.bytes.len()
-            ));
-        }
-        (json["input"], json["container"]) = (json!(name), json!(chain.read_from()));
-        common.report(&lines, &json)
+    let chain = Chain::open_with_limit(or_stdin(path), common.max_pixels).map_err(name_the_flag)?;
+    for warning in chain.warnings() {
+        common.note(&format!("warning: {}: {warning}", path.display()));
     }
+    Ok(chain)
 }
 
 impl ExtractArgs {
@@ -102,6 +55,7 @@ impl ExtractArgs {
             )))?;
         }
         spare(&[&self.file], &self.output)?;
+        require_way_to(&self.output)?;
         let chain = open(&self.file, common)?;
         let pictures = chain.levels().len() * chain.info().layers().count() as usize;
         if sheet.is_some() {

@@ -7,9 +7,11 @@ mod devices;
 mod errors;
 mod folders;
 mod fractal;
+mod info;
 mod inputs;
 mod inspect;
 mod kuwahara;
+mod memory;
 mod mip;
 mod movie;
 mod packaging;
@@ -58,7 +60,7 @@ enum Command {
     Kuwahara(kuwahara::KuwaharaArgs),
     Fractal(fractal::FractalArgs),
     Tessellate(tessellate::TessellateArgs),
-    Info(inspect::InfoArgs),
+    Info(info::InfoArgs),
     Extract(inspect::ExtractArgs),
     Compare(inspect::CompareArgs),
     /// List the NVIDIA GPUs, or say why there is none

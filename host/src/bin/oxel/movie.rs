@@ -37,7 +37,7 @@ impl<'a> Movie<'a> {
     pub fn of(path: &'a Path, is_animated: bool) -> Result<Option<Self>, Usage> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let is_device = path.exists() && !path.is_dir() && !path.is_file();
-        let kind = match (Names::of(path), extension.to_str().unwrap_or_default()) {
+        let kind = match (Names::of(path, is_animated), extension.to_str().unwrap_or_default()) {
             (Some(names), _) => {
                 let file = FileFormat::of(names.path(0))?;
                 Kind::Numbered(names, file)
@@ -131,15 +131,19 @@ struct Names {
 
 impl Names {
     /// For a folder, or a name with `%d` or `%0Nd` in it, as ffmpeg takes.
-    fn of(path: &Path) -> Option<Self> {
+    fn of(path: &Path, is_animated: bool) -> Option<Self> {
         if path.to_string_lossy().ends_with(is_separator) {
-            return Self::of(&path.join("frame_%05d.png"));
+            return Self::of(&path.join("frame_%05d.png"), is_animated);
         }
         let name = path.file_name()?.to_str()?;
         name.match_indices('%').find_map(|(at, _)| {
             let (digits, after) = name[at + 1..].split_once('d')?;
             // Not `%20d`, which is a space in the name of a file from the web.
+            let starts_word = after.starts_with(char::is_alphabetic);
+            let is_percentage = name[..at].ends_with(|last: char| last.is_ascii_digit());
             let digits = match digits.as_bytes() {
+                // Nor `100%done`.
+                [] if starts_word && (is_percentage || !is_animated) => return None,
                 [] => 0,
                 [digit @ b'0'..=b'9'] | [b'0', digit @ b'0'..=b'9'] => (digit - b'0').into(),
                 _ => return None,

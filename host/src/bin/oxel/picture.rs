@@ -15,6 +15,7 @@ pub fn filter(
 ) -> Result<Made> {
     let (input, output) = (&job.inputs[0], job.output);
     let source = Image::open_with_limit(input, job.max_pixels)?;
+    job.warn_of_input(input, source.warnings());
     let device = (job.device)()?;
     job.ended("read");
     let image = make(device, &source).with_context(|| output.display().to_string())?;

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use crate::common::Common;
 use crate::errors::{Usage, name_the_flag};
-use crate::inputs::spare;
+use crate::folders::require_way_to;
+use crate::inputs::{or_stdin, spare};
 
 /// The flags of a command that a rules file can set too.
 pub trait Flags: clap::Args {
@@ -21,11 +22,26 @@ pub trait Flags: clap::Args {
     /// Checks them, for an output of that kind.
     fn task(&self, output: &Path) -> Result<Self::Task, Usage>;
 
+    /// Whether flags that [`Self::task`] accepts work against each other all the same, so that a
+    /// rule which sets one replaces the other.
+    fn clash(&self) -> Clash {
+        Clash::None
+    }
+
     /// In a batch, the extension of the output of `input`, unless `--container` gives one. None is
     /// a folder.
     fn extension(input: &Path) -> Option<&std::ffi::OsStr> {
         input.extension()
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clash {
+    None,
+    /// Whichever comes later replaces the other.
+    Mutual,
+    /// `--bleed` or `--coverage` gives way to a later flag, but replaces no earlier one.
+    CutOutYields,
 }
 
 /// Its `Debug` form holds all that decides the output's bytes.
@@ -76,6 +92,12 @@ impl<'a> Job<'a> {
         self.last_step = Instant::now();
     }
 
+    /// Passes on what the library has to say about `input`.
+    pub fn warn_of_input(&mut self, input: &Path, warnings: &[String]) {
+        self.warnings
+            .extend(warnings.iter().map(|warning| format!("{}: {warning}", input.display())));
+    }
+
     pub fn warn_of_clipping(&mut self, clipping: Option<Clipping>) {
         let output = self.output.display();
         self.warnings.extend(clipping.map(|clipping| format!("{output}: {clipping}")));
@@ -99,7 +121,9 @@ pub fn run_alone(
     output: &Path,
     common: &Common,
 ) -> Result<()> {
+    let inputs = &Vec::from_iter(inputs.iter().map(|input| or_stdin(input)));
     spare(inputs, output)?;
+    require_way_to(output)?;
     let opened = OnceLock::new();
     let device = || {
         let device = opened.get_or_init(|| common.device());

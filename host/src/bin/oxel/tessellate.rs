@@ -15,6 +15,7 @@ use self::preview::Preview;
 use self::text::Text;
 use crate::common::{Common, counted};
 use crate::errors::{Usage, name_the_flag};
+use crate::folders::require_way_to;
 use crate::inputs::spare;
 
 /// The side of `--random`'s square, unless `--scale` gives one.
@@ -75,6 +76,7 @@ impl TessellateArgs {
     pub fn run(self, common: &Common) -> Result<()> {
         let (options, text, started) = (self.options()?, self.text()?, Instant::now());
         spare(self.input.as_slice(), &self.output)?;
+        require_way_to(&self.output)?;
         let input = self.input.as_deref().map(Path::display).map(|name| name.to_string());
         let in_input =
             |error| name_the_flag(error).context(input.clone().unwrap_or("--random".into()));

@@ -21,6 +21,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // KTX2 has no tag for independent alpha.
     assert!(read == chain || chain.info().alpha() == Alpha::Independent);
     if chain.write_dds(&mut dds, SaveOptions::new()).is_ok() {
-        assert!(Chain::read(&dds[..], MAX_PIXELS).unwrap().levels().eq(chain.levels()));
+        // DDS has no tags for other primaries or transfer functions, so those are converted.
+        let descriptor = u32::from_le_bytes(ktx2[48..52].try_into().unwrap()) as usize;
+        let is_converted = ktx2[descriptor + 13] > 1 || ktx2[descriptor + 14] > 2;
+        let read = Chain::read(&dds[..], MAX_PIXELS).unwrap();
+        assert!(is_converted || read.levels().eq(chain.levels()));
     }
 });

@@ -5,33 +5,36 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs;
 use std::marker::PhantomData;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::{fs, slice};
 
 use anyhow::{Context, Result};
 use clap::parser::ValueSource;
 use clap::{Arg, Command};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use toml::{Table, Value};
 
+use super::patterns::{BACKSLASH, Matcher, Pattern};
 use crate::common::Common;
 use crate::errors::Usage;
-use crate::task::Flags;
+use crate::task::{Clash, Flags};
 
 pub struct Rules<F> {
     path: PathBuf,
     command: Command,
     rules: Vec<Rule>,
+    matcher: Matcher,
     flags: PhantomData<F>,
 }
 
 struct Rule {
-    patterns: GlobSet,
     skips: Option<bool>,
     /// Each flag, and its word on a command line unless it is taken away.
     flags: Vec<(Arg, Option<OsString>)>,
 }
+
+/// A flag, and its word on a command line.
+type Word<'a> = (&'a Arg, OsString);
 
 impl<F: Flags> Rules<F> {
     pub fn open(path: &Path) -> Result<Self> {
@@ -44,14 +47,30 @@ impl<F: Flags> Rules<F> {
         });
         command.build();
         let rules = parse(&encoding_rs::UTF_8.decode(&bytes).0, &command);
-        let rules = rules.map_err(|cause| Usage(format!("{}: {cause}", path.display())))?;
-        Ok(Self { path: path.into(), command, rules, flags: PhantomData })
+        let refuse = |cause| Usage(format!("{}: {cause}", path.display()));
+        let (rules, patterns): (_, Vec<_>) = rules.map_err(refuse)?.into_iter().unzip();
+        let numbered = |(rule, patterns): (_, Vec<_>)| {
+            patterns.into_iter().map(move |pattern| (pattern, rule))
+        };
+        let matcher =
+            Matcher::new(patterns.into_iter().enumerate().flat_map(numbered).collect(), path);
+        Ok(Self {
+            path: path.into(),
+            command,
+            rules,
+            matcher: matcher.map_err(refuse)?,
+            flags: PhantomData,
+        })
     }
 
-    /// The numbers of the rules that match.
-    pub fn matching(&self, path: &Path) -> Vec<usize> {
-        let path: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-        (0..self.rules.len()).filter(|&rule| self.rules[rule].patterns.is_match(&path)).collect()
+    /// As [`Matcher::matching`].
+    pub fn matching(&self, file: &Path, within: Option<&Path>) -> Vec<usize> {
+        self.matcher.matching(file, within)
+    }
+
+    /// Whether those rules leave a file out.
+    pub fn skip(&self, matching: &[usize]) -> bool {
+        matching.iter().rev().find_map(|&rule| self.rules[rule].skips) == Some(true)
     }
 
     /// The task of the command line with those rules, unless they skip the file.
@@ -61,8 +80,7 @@ impl<F: Flags> Rules<F> {
         output: &Path,
         common: &Common,
     ) -> Result<Option<F::Task>, Usage> {
-        let rules = || matching.iter().map(|&rule| &self.rules[rule]);
-        if rules().filter_map(|rule| rule.skips).next_back() == Some(true) {
+        if self.skip(matching) {
             return Ok(None);
         }
         let given = |flag: &&Arg| {
@@ -82,14 +100,18 @@ impl<F: Flags> Rules<F> {
         let mut words = Vec::from_iter(
             self.command.get_arguments().filter(given).map(|flag| (flag, word(flag))),
         );
-        for rule in rules() {
+        for rule in matching.iter().map(|&rule| &self.rules[rule]) {
             let excludes = |a: &Arg, b: &Arg| self.command.get_arg_conflicts_with(a).contains(&b);
             for (flag, word) in &rule.flags {
                 words.retain(|&(old, _)| {
                     old != flag && !(word.is_some() && (excludes(old, flag) || excludes(flag, old)))
                 });
             }
-            words.extend(rule.flags.iter().filter_map(|(flag, word)| Some((flag, word.clone()?))));
+            let own = Vec::from_iter(
+                rule.flags.iter().filter_map(|(flag, word)| Some((flag, word.clone()?))),
+            );
+            words.retain(|old| !self.replace(&own, old, output));
+            words.extend(own);
         }
 
         let refuse = |cause: &str| {
@@ -101,32 +123,65 @@ impl<F: Flags> Rules<F> {
                 format!("{}: with {numbers}: {cause}", self.path.display())
             })
         };
-        let parsed =
-            self.command.clone().try_get_matches_from(words.into_iter().map(|(_, word)| word));
-        let flags = parsed
-            .and_then(|parsed| F::from_arg_matches(&parsed))
-            .map_err(|error| refuse(&first_line(&error)))?;
+        let flags = self.flags(&words).map_err(|error| refuse(&first_line(&error)))?;
         flags.task(output).map(Some).map_err(|Usage(cause)| refuse(&cause))
     }
 
-    pub fn warn_of_unused<'a>(&self, used: impl Iterator<Item = &'a usize>, common: &Common) {
+    fn flags(&self, words: &[Word]) -> Result<F, clap::Error> {
+        let words = words.iter().map(|(_, word)| word);
+        F::from_arg_matches(&self.command.clone().try_get_matches_from(words)?)
+    }
+
+    /// Whether a rule's own words cannot go with an `older` one, though each side is sound alone.
+    fn replace<'a>(&self, own: &[Word<'a>], older: &Word<'a>, output: &Path) -> bool {
+        let clash = |words: &[Word]| {
+            let flags = self.flags(words).ok()?;
+            flags.task(output).ok().map(|_| flags.clash())
+        };
+        let is_sound = |words| clash(words) == Some(Clash::None);
+        let is_cut_out = matches!(older.0.get_long(), Some("bleed" | "coverage"));
+        let older = slice::from_ref(older);
+        let is_at_odds = match clash(&[own, older].concat()) {
+            None | Some(Clash::Mutual) => true,
+            Some(Clash::CutOutYields) => is_cut_out,
+            Some(Clash::None) => false,
+        };
+        is_at_odds && is_sound(own) && is_sound(older)
+    }
+
+    /// Warns of the rules that are not among those `used`. Files that were named are often few, and
+    /// leave most rules unused, so those rules share a line.
+    pub fn warn_of_unused<'a>(
+        &self,
+        used: impl Iterator<Item = &'a usize>,
+        has_folders: bool,
+        common: &Common,
+    ) {
+        const MOST_LISTED: usize = 10;
         let used: HashSet<_> = used.collect();
-        for rule in (0..self.rules.len()).filter(|rule| !used.contains(rule)) {
-            common.note(&format!(
-                "warning: {}: rule {} matches no file",
-                self.path.display(),
-                rule + 1
-            ));
+        let unused = (0..self.rules.len()).filter(|rule| !used.contains(rule));
+        let unused = Vec::from_iter(unused.map(|rule| (rule + 1).to_string()));
+        for numbers in unused.chunks(if has_folders { 1 } else { usize::MAX }) {
+            let text = match numbers {
+                [one] => format!("rule {one} matches no file"),
+                _ if numbers.len() > MOST_LISTED => {
+                    format!("{} rules match no file", numbers.len())
+                }
+                _ => format!("rules {} match no file", numbers.join(", ")),
+            };
+            common.note(&format!("warning: {}: {text}", self.path.display()));
         }
     }
 }
 
-fn parse(text: &str, command: &Command) -> Result<Vec<Rule>, String> {
+fn parse(text: &str, command: &Command) -> Result<Vec<(Rule, Vec<Pattern>)>, String> {
     let mut file: Table = text.parse().map_err(|error: toml::de::Error| {
         let line = error.span().map_or(0, |span| {
             text.as_bytes()[..span.start].iter().filter(|&&byte| byte == b'\n').count()
         });
-        format!("line {}: {}", line + 1, error.message())
+        let has_backslash = text.lines().nth(line).is_some_and(|line| line.contains('\\'));
+        let advice = if has_backslash { format!(": {BACKSLASH}") } else { String::new() };
+        format!("line {}: {}{advice}", line + 1, error.message().trim_end())
     })?;
     let rules = file.remove("rule");
     if let Some(key) = file.keys().next() {
@@ -144,14 +199,15 @@ fn parse(text: &str, command: &Command) -> Result<Vec<Rule>, String> {
 }
 
 impl Rule {
-    fn new(table: Table, command: &Command) -> Result<Self, String> {
+    fn new(table: Table, command: &Command) -> Result<(Self, Vec<Pattern>), String> {
         let (mut patterns, mut skips, mut flags) = (None, None, Vec::new());
         for (key, value) in table {
             let name = key.trim_start_matches('-').replace('_', "-").to_ascii_lowercase();
             let flag = command.get_arguments().find(|flag| flag.get_long() == Some(&name));
             match (&*name, flag, value) {
                 ("match", _, value) => {
-                    patterns = Some(globs(value).map_err(|cause| format!("`match`: {cause}"))?)
+                    patterns =
+                        Some(patterns_of(value).map_err(|cause| format!("`match`: {cause}"))?)
                 }
                 ("skip", _, value) => {
                     skips = Some(value.as_bool().ok_or("`skip` is true or false")?)
@@ -181,27 +237,17 @@ impl Rule {
             Err(error) if error.kind() != clap::error::ErrorKind::MissingRequiredArgument => {
                 Err(first_line(&error))
             }
-            _ => Ok(Self { patterns: patterns.ok_or("it has no `match`")?, skips, flags }),
+            _ => Ok((Self { skips, flags }, patterns.ok_or("it has no `match`")?)),
         }
     }
 }
 
-/// A pattern matches the end of a path, unless it starts with a slash. One that ends in a slash is
-/// a folder.
-fn globs(value: Value) -> Result<GlobSet, String> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in if let Value::Array(values) = value { values } else { vec![value] } {
-        let pattern =
-            pattern.as_str().ok_or("a pattern is text in quotes")?.trim().replace('\\', "/");
-        let whole = match pattern.strip_prefix("./").or(pattern.strip_prefix('/')) {
-            Some(anchored) => anchored.into(),
-            None => format!("**/{pattern}"),
-        };
-        let whole = if whole.ends_with('/') { whole + "**" } else { whole };
-        let glob = GlobBuilder::new(&whole).case_insensitive(true).literal_separator(true).build();
-        set.add(glob.map_err(|error| format!("{pattern}: {}", error.kind()))?);
-    }
-    set.build().map_err(|error| error.to_string())
+fn patterns_of(value: Value) -> Result<Vec<Pattern>, String> {
+    let values = if let Value::Array(values) = value { values } else { vec![value] };
+    values
+        .iter()
+        .map(|value| Pattern::new(value.as_str().ok_or("a pattern is text in quotes")?))
+        .collect()
 }
 
 fn text(value: Value) -> String {

@@ -66,11 +66,8 @@ impl State {
         let open = || File::options().create(true).append(true).open(&path);
         open()?;
         let bytes = fs::read(&path)?;
-        let all = bytes
-            .split(|&byte| byte == b'\n')
-            .filter_map(|line| serde_json::from_slice::<Record>(line).ok());
         let (mut lines, mut records) = (0, HashMap::new());
-        for record in all.filter(|record| record.version == VERSION) {
+        for record in parse(&bytes) {
             lines += 1;
             records.insert(record.output.clone(), record);
         }
@@ -114,6 +111,18 @@ impl State {
     fn append(&self, record: &Record) -> io::Result<()> {
         (&self.log).write_all(&line(record)?)
     }
+}
+
+fn parse(state: &[u8]) -> impl Iterator<Item = Record> {
+    let records =
+        state.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+    records.filter(|record: &Record| record.version == VERSION)
+}
+
+/// The outputs that batches have written to `folder`.
+pub fn outputs_in(folder: &Path) -> Vec<PathBuf> {
+    let state = fs::read(folder.join(NAME)).unwrap_or_default();
+    parse(&state).map(|record| folder.join(record.output)).collect()
 }
 
 /// The break comes first, so that a line which was cut short spoils no other.

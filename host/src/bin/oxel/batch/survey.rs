@@ -1,81 +1,136 @@
 //! Finding a batch's inputs, and making sure that no output overwrites another or an input.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow, bail};
 use oxel::FileFormat;
 use walkdir::{DirEntry, WalkDir};
 
+use super::patterns::folded;
+use super::state;
 use super::work::Entry;
 use crate::errors::Usage;
 use crate::inputs::overwritten;
 
 pub struct Found {
     pub path: PathBuf,
+    /// Its path within an input folder, unless it was named.
+    pub within: Option<PathBuf>,
+}
+
+impl Found {
     /// Its place in the mirrored folder.
-    pub name: PathBuf,
-    /// The path that rules see.
-    pub matched_as: PathBuf,
+    pub fn name(&self) -> &Path {
+        self.within.as_deref().unwrap_or(self.path.file_name().map_or(&self.path, Path::new))
+    }
 }
 
 /// What could not be listed, and why.
 pub type Unread = (PathBuf, Error);
 
-/// The files that are named, and the pictures in the folders that are.
-pub fn find(inputs: &[PathBuf], output: &Path) -> Result<(Vec<Found>, Vec<Unread>)> {
-    let (mut found, mut unread, output) = (Vec::new(), Vec::new(), output.canonicalize().ok());
-    let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
-    for input in inputs {
-        if !input.is_dir() {
-            let name = input.file_name().unwrap_or(input.as_os_str()).into();
-            found.push(Found { path: input.clone(), name, matched_as: input.clone() });
-            continue;
+#[derive(Default)]
+pub struct Survey {
+    /// The files that are named, and the images in the folders that are.
+    pub found: Vec<Found>,
+    /// The folders that could not be listed, each with a file that stands for those in it.
+    pub unread: Vec<(Found, Unread)>,
+    /// How many of each kind of file were passed over.
+    passed_over: BTreeMap<String, usize>,
+}
+
+impl Survey {
+    pub fn of(inputs: &[PathBuf], output: &Path) -> Result<Self> {
+        let (mut survey, output) = (Self::default(), output.canonicalize().ok());
+        let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
+        for input in inputs {
+            if !input.is_dir() {
+                survey.found.push(Found { path: input.clone(), within: None });
+            } else if is_output(input) {
+                let input = input.display();
+                Err(Usage(format!(
+                    "{input}: the outputs need a folder of their own, or the next run would read them"
+                )))?;
+            } else {
+                survey.walk(input, is_output);
+            }
         }
-        if is_output(input) {
-            let input = input.display();
-            Err(Usage(format!(
-                "{input}: the outputs need a folder of their own, or the next run would read them"
-            )))?;
+        if survey.found.is_empty() && survey.unread.is_empty() {
+            let others =
+                survey.passed_over().map(|others| format!(": {others}")).unwrap_or_default();
+            bail!("{}: there are no pictures in it{others}", inputs[0].display());
         }
+        Ok(survey)
+    }
+
+    fn walk(&mut self, input: &Path, is_output: impl Fn(&Path) -> bool) {
         // Among hidden files are the `._*.png` that macOS leaves, which are no pictures.
-        let is_wanted = |entry: &DirEntry| {
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            entry.depth() == 0
-                || !(is_hidden || entry.file_type().is_dir() && is_output(entry.path()))
+        let is_hidden = |path: &Path| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0
+                || !(is_hidden(entry.path())
+                    || entry.file_type().is_dir() && is_output(entry.path()))
+        };
+        let found = |path: PathBuf| Found {
+            within: path.strip_prefix(input).ok().map(Path::to_owned),
+            path,
+        };
+        let mut earlier_outputs = HashSet::new();
         for entry in WalkDir::new(input)
             .follow_links(true)
             .sort_by_file_name()
             .into_iter()
             .filter_entry(is_wanted)
         {
-            match entry {
-                Ok(entry)
-                    if entry.file_type().is_file() && FileFormat::of(entry.path()).is_ok() =>
-                {
-                    let name: PathBuf = entry.path().strip_prefix(input)?.into();
-                    found.push(Found { path: entry.into_path(), matched_as: name.clone(), name });
+            let path = match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    if entry.depth() > 0 {
+                        earlier_outputs.extend(state::outputs_in(entry.path()));
+                    }
+                    continue;
                 }
-                Ok(_) => {}
-                Err(error) => {
-                    let path = error.path().unwrap_or(input).to_owned();
-                    let cause = error.io_error().map_or(
-                        "it is a link to a folder that holds it".into(),
-                        ToString::to_string,
-                    );
-                    unread.push((path.clone(), anyhow!("{}: {cause}", path.display())));
-                }
-            }
+                Ok(entry) if entry.file_type().is_file() => entry.into_path(),
+                Ok(_) => continue,
+                // A link to a folder that holds it leads to no file that is not found anyway.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => match error.path().unwrap_or(input).to_owned() {
+                    folder if folder.is_dir() => {
+                        let cause = error.io_error().map(ToString::to_string).unwrap_or_default();
+                        let error = anyhow!("{}: {cause}", folder.display());
+                        self.unread.push((found(folder.join("*")), (folder, error)));
+                        continue;
+                    }
+                    link if is_hidden(&link) => continue,
+                    // It leads nowhere. If it is named like an image, it fails when it is read.
+                    link => link,
+                },
+            };
+            // The output of `pyramid` is a folder of levels.
+            let kind = if path.ancestors().take(2).any(|path| earlier_outputs.contains(path)) {
+                "from an earlier batch".into()
+            } else if FileFormat::of(&path).is_ok() {
+                self.found.push(found(path));
+                continue;
+            } else {
+                let extension =
+                    path.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+                extension.map_or("with no extension".into(), |extension| format!(".{extension}"))
+            };
+            *self.passed_over.entry(kind).or_default() += 1;
         }
     }
-    if found.is_empty() && unread.is_empty() {
-        bail!("{}: there are no pictures in it", inputs[0].display());
+
+    /// Says what was passed over, such as `3 passed over (2 .gif, 1 .psd)`.
+    pub fn passed_over(&self) -> Option<String> {
+        let kinds = self.passed_over.iter().map(|(kind, count)| format!("{count} {kind}"));
+        let count: usize = self.passed_over.values().sum();
+        (count > 0).then(|| format!("{count} passed over ({})", Vec::from_iter(kinds).join(", ")))
     }
-    Ok((found, unread))
 }
 
-/// Names that differ only in case count as one, since they are on Windows and macOS, where textures
+/// Names that differ only in case or Unicode normalisation count as one, since they are on Windows and macOS, where textures
 /// end up.
 pub fn require_own_outputs(entries: &[Entry], folder: &Path) -> Result<(), Usage> {
     let inputs: HashSet<_> =
@@ -83,7 +138,8 @@ pub fn require_own_outputs(entries: &[Entry], folder: &Path) -> Result<(), Usage
     let mut taken = HashMap::new();
     for Entry { input, name, .. } in entries {
         let output = folder.join(name);
-        let spelling = name.as_os_str().to_ascii_lowercase();
+        let spelling =
+            name.to_str().map_or(name.as_os_str().to_ascii_lowercase(), |name| folded(name).into());
         if let Some(other) = taken.insert(spelling, input) {
             let [other, input, output] = [other, input, &output].map(|path| path.display());
             return Err(Usage(format!("{other} and {input} would both become {output}")));

@@ -40,6 +40,8 @@ pub struct Batch<'a, T> {
     pub folder: &'a Path,
     pub tasks: &'a [T],
     pub force: bool,
+    /// What to say of the files in the input folders that are no inputs.
+    pub passed_over: Option<String>,
     pub common: &'a Common,
 }
 
@@ -110,11 +112,12 @@ impl<T: Task> Batch<'_, T> {
 
         let (written, current, all) =
             (written.into_inner(), current.into_inner(), entries.len() + unread.len());
-        if !self.common.json {
-            self.common.report(
-                &[format!("{folder}: {written} written, {current} up to date")],
-                &json!(null),
-            )?;
+        if self.common.json {
+            self.passed_over.iter().for_each(|others| self.common.note(others));
+        } else {
+            let others = self.passed_over.iter().map(|others| format!(", {others}"));
+            let summary = format!("{folder}: {written} written, {current} up to date");
+            self.common.report(&[summary + &String::from_iter(others)], &json!(null))?;
         }
         ensure!(
             written + current == all,

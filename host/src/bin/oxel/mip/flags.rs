@@ -11,8 +11,8 @@ use oxel::{
 
 use super::task::MipTask;
 use crate::errors::Usage;
-use crate::pixels::{FilterFlag, PixelFlags, values, with_pixel_flags};
-use crate::task::Flags;
+use crate::pixels::{AlphaFlag, FilterFlag, PixelFlags, values, with_pixel_flags};
+use crate::task::{Clash, Flags};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Levels")]
@@ -236,6 +236,18 @@ impl Flags for MipFlags {
             is_swizzled: stored.swizzle.is_some(),
             ..MipTask::new(options, container, pixels, implies_data)
         })
+    }
+
+    fn clash(&self) -> Clash {
+        let is_premultiplied =
+            matches!(self.pixels.alpha, Some(AlphaFlag::Premultiply | AlphaFlag::Premultiplied));
+        let lacks_alpha =
+            self.stored.format.is_some_and(|format| !Format::from(format).has_alpha());
+        match self.kind.bleed || self.kind.coverage.is_some() {
+            true if is_premultiplied => Clash::Mutual,
+            true if lacks_alpha || self.kind.normal.is_some() => Clash::CutOutYields,
+            _ => Clash::None,
+        }
     }
 
     fn extension(_input: &Path) -> Option<&OsStr> {

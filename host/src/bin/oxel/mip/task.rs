@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use oxel::{
     Chain, Color, Container, Error, Format, Image, ImageInfo, Layers, MipOptions, Normal,
     SaveOptions,
@@ -13,7 +13,7 @@ use serde_json::json;
 use super::names;
 use crate::errors::Usage;
 use crate::folders::stale_levels;
-use crate::inspect::describe;
+use crate::info::describe;
 use crate::pixels::PixelFlags;
 use crate::task::{Job, Made, Task};
 
@@ -64,23 +64,35 @@ impl MipTask {
         Ok(Self { options, is_stack: true, ..self })
     }
 
-    /// A container keeps its layers, and the order of its rows.
-    fn read(&self, job: &Job) -> Result<(Image<'static>, MipOptions)> {
-        let (first, options) = (&job.inputs[0], self.options.clone());
-        if !self.is_stack && matches!(Container::of(first), Ok(Container::Ktx2 | Container::Dds)) {
-            let chain = Chain::open_with_limit(first, job.max_pixels)?;
-            let options = if chain.info().is_bottom_up() { options.flip_y(true) } else { options };
-            return Ok((chain.stacked()?, options.layers(chain.info().layers())));
+    /// Returns the image, its options, and whether it has alpha of its own.
+    fn read(&self, job: &mut Job) -> Result<(Image<'static>, MipOptions, bool)> {
+        let (inputs, mut options) = (job.inputs, self.options.clone());
+        let each = job.max_pixels / inputs.len() as u64;
+        let chains =
+            Vec::from_par_iter(inputs.par_iter().map(|input| Chain::open_with_limit(input, each)));
+        let (mut images, mut has_alpha) = (Vec::new(), false);
+        for (input, chain) in inputs.iter().zip(chains) {
+            let (chain, name) = (chain?, input.display());
+            let (info, image) = (chain.info(), chain.stacked().with_context(|| name.to_string())?);
+            job.warn_of_input(input, chain.warnings());
+            if let count @ 2.. = info.levels().len() {
+                job.warnings
+                    .push(format!("{name} has {count} levels: all but level 0 are replaced"));
+            }
+            if !self.is_stack {
+                options = options.remaking(info);
+            } else if info.layers().count() > 1 {
+                bail!("{name}: it is {}, and not one picture", info.layers());
+            }
+            has_alpha |= image.info().has_alpha() && info.format().has_alpha();
+            images.push(image);
         }
-        let each = job.max_pixels / job.inputs.len() as u64;
-        let images = job.inputs.par_iter().map(|input| Image::open_with_limit(input, each));
-        let mut images = Vec::from_par_iter(images).into_iter().collect::<Result<Vec<_>, _>>()?;
         let image = if images.len() == 1 { Ok(images.remove(0)) } else { Image::stack(&images) };
         let name = |error| match error {
-            Error::Layer { index, reason } => anyhow!("{}: {reason}", job.inputs[index].display()),
+            Error::Layer { index, reason } => anyhow!("{}: {reason}", inputs[index].display()),
             other => other.into(),
         };
-        Ok((image.map_err(name)?, options))
+        Ok((image.map_err(name)?, options, has_alpha))
     }
 
     fn options_for(&self, image: &Image, mut options: MipOptions) -> MipOptions {
@@ -113,7 +125,7 @@ impl MipTask {
         chain: &Chain,
         output: &Path,
     ) -> Vec<String> {
-        let (format, mut warnings) = (chain.info().format(), Vec::new());
+        let mut warnings = Vec::new();
         if let Some((kind, flag)) = names::unlike_color(input)
             .filter(|_| self.color.is_none() && source.color() == Color::Srgb)
         {
@@ -125,9 +137,6 @@ impl MipTask {
             warnings
                 .push(format!("{input} is named like {kind}, and was taken as colour: {advice}"));
         }
-        if source.has_alpha() && !self.is_data && !format.has_alpha() {
-            warnings.push(format!("{format} cannot hold the alpha of {}", input.display()));
-        }
         if self.container == Container::Folder {
             warnings.extend(stale_levels(output, chain.levels().len()));
         }
@@ -138,14 +147,18 @@ impl MipTask {
 impl Task for MipTask {
     fn run(&self, job: &mut Job) -> Result<Made> {
         let (input, output) = (&job.inputs[0], job.output);
-        let (image, options) = self.read(job)?;
+        let (image, options, has_alpha) = self.read(job)?;
         let (mut options, device) = (self.options_for(&image, options), (job.device)()?);
         let name = || input.display().to_string();
         // BGRA is the one order that every reader of the legacy header knows.
         if self.is_legacy && self.format.is_none() {
             let usual = options.chain_info(image.info()).with_context(name)?;
-            if usual.format() == Format::Rgba8 {
-                options = options.format(Format::Bgra8).output_color(usual.color());
+            match usual.format() {
+                Format::Rgba8 => {
+                    options = options.format(Format::Bgra8).output_color(usual.color())
+                }
+                Format::Rgb9E5 => options = options.format(Format::Rgba32F),
+                _ => {}
             }
         }
         job.ended("read");
@@ -156,6 +169,10 @@ impl Task for MipTask {
         chain.save_with(output, self.save)?;
         job.ended("write");
 
+        let format = chain.info().format();
+        if has_alpha && !self.is_data && !format.has_alpha() {
+            job.warnings.push(format!("{format} cannot hold the alpha of {}", name()));
+        }
         job.warnings.extend(self.warnings(input, source, &chain, output));
         let ((summary, mut json), device) = (describe(&chain), chain.made_on().unwrap_or_default());
         (json["input"], json["output"], json["device"]) =

@@ -1,0 +1,45 @@
+//! Other tools' files, against Pillow and its libtiff. `.ci/run` installs them.
+
+use std::process::Command;
+
+use oxel::Image;
+
+use super::{assert_near, values};
+use crate::support::data;
+
+/// Prints each sample as a little-endian `f32`: RGBA from 0 to 255, or one wider channel as it is.
+const SCRIPT: &str = "
+import sys
+from array import array
+from PIL import Image
+image = Image.open(sys.argv[1])
+wide = image.mode[0] in 'IF'
+samples = image.convert('F').tobytes() if wide else array('f', list(image.convert('RGBA').tobytes()))
+sys.stdout.buffer.write(samples)
+";
+
+#[test]
+#[ignore = "needs Python with Pillow, and the test data"]
+fn pillow_reads_the_same_pixels() {
+    // With the value that stands for 1, and by how much the two may differ.
+    for (name, one, tolerance) in [
+        ("wild/tiff_tiled_planar_lzw.tiff", 255.0, 0.0),
+        ("made/tiled_lzw.tif", 255.0, 0.0),
+        ("wild/hopper_bigtiff.tif", 255.0, 0.0),
+        ("wild/multipage.tiff", 255.0, 0.0),
+        ("made/grey_float.tif", 1.0, 0.0),
+        ("wild/16bit.s.tif", 32767.0, 0.0),
+        // JPEG leaves the rounding and the filter for chroma to the decoder.
+        ("wild/tiff_strip_ycbcr_jpeg_2x2_sampling.tif", 255.0, 4.0),
+        ("wild/bc1_typeless.dds", 255.0, 1.0),
+        ("wild/DX9_BC2_UNORM.dds", 255.0, 1.0),
+    ] {
+        let output = Command::new("python3").args(["-c", SCRIPT]).arg(data(name)).output().unwrap();
+        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        let samples = output.stdout.as_chunks().0.iter();
+        let theirs = Vec::from_iter(samples.map(|&bytes| f64::from(f32::from_le_bytes(bytes))));
+        let ours = values(&Image::open(data(name)).unwrap());
+        let ours = Vec::from_iter(ours.into_iter().map(|value| value * one));
+        assert_near(&ours, &theirs, tolerance + 1e-7 * one, name);
+    }
+}
