@@ -2,6 +2,7 @@
 
 use oxel::{Alpha, Chain, Device, Format, Image, MipOptions};
 use oxel_tests::pixels::{self, assorted, hash};
+use oxel_tests::reference::compress::visible_psnr;
 
 use super::{QUALITIES, decoded, on_cpu, texels, to};
 use crate::support::data;
@@ -9,21 +10,6 @@ use crate::support::data;
 on_every_back_end!(a_transparent_texel_among_four_colours_stays_so, hidden_colour_costs_nothing);
 
 const WITH_ALPHA: [Format; 3] = [Format::Bc1, Format::Bc3, Format::Bc7];
-
-/// The PSNR of `found`, with both blended over black and over white.
-fn visible_psnr(found: &[[u8; 4]], wanted: &[[u8; 4]]) -> f64 {
-    let blend = |texel: &[u8; 4], channel: usize, background: f64| {
-        background + (f64::from(texel[channel]) - background) * f64::from(texel[3]) / 255.0
-    };
-    let mut squares = 0.0;
-    for (found, wanted) in found.iter().zip(wanted) {
-        for (channel, background) in (0..3).flat_map(|channel| [(channel, 0.0), (channel, 255.0)]) {
-            squares +=
-                (blend(found, channel, background) - blend(wanted, channel, background)).powi(2);
-        }
-    }
-    10.0 * (255.0 * 255.0 * 6.0 * found.len() as f64 / squares).log10()
-}
 
 /// Shapes with soft edges and a few faint texels, whose colour under alpha 0 is `hidden`.
 fn sprite(side: u32, hidden: impl Fn(u32, u32, usize) -> f64 + Sync) -> Image<'static> {

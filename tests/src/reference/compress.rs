@@ -35,3 +35,18 @@ pub fn psnr(texels: &[[u8; 4]], others: &[[u8; 4]], channels: usize) -> f64 {
     let squares: u64 = pairs.map(|(a, &b)| u64::from(a.abs_diff(b)).pow(2)).sum();
     10.0 * (255.0 * 255.0 * (texels.len() * channels) as f64 / squares as f64).log10()
 }
+
+/// The PSNR of `found`, with both blended over black and over white.
+pub fn visible_psnr(found: &[[u8; 4]], wanted: &[[u8; 4]]) -> f64 {
+    let blend = |texel: &[u8; 4], channel: usize, background: f64| {
+        background + (f64::from(texel[channel]) - background) * f64::from(texel[3]) / 255.0
+    };
+    let mut squares = 0.0;
+    for (found, wanted) in found.iter().zip(wanted) {
+        for (channel, background) in (0..3).flat_map(|channel| [(channel, 0.0), (channel, 255.0)]) {
+            squares +=
+                (blend(found, channel, background) - blend(wanted, channel, background)).powi(2);
+        }
+    }
+    10.0 * (255.0 * 255.0 * 6.0 * found.len() as f64 / squares).log10()
+}

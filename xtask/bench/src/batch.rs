@@ -97,7 +97,34 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
         (0..30).try_for_each(|number| check(number, false)).map(|()| milliseconds)
     };
     let theirs = (0..ROUNDS).map(round).collect::<Result<_>>().map(median);
-    results.add_peer(Table::BatchMilliseconds, &case, "ktx create", theirs).map(drop)
+    results.add_peer(Table::BatchMilliseconds, &case, "ktx create", theirs)?;
+    with_many_rules(results)
+}
+
+/// Tiny files, so that the time is that of matching and of parsing each rule's flags.
+fn with_many_rules(results: &mut Results) -> Result<()> {
+    for count in [1000, 5000] {
+        let folder = tempfile::tempdir()?;
+        let [art, out, rules] = ["art", "out", "rules.toml"].map(|name| folder.path().join(name));
+        fs::create_dir(&art)?;
+        (0..count)
+            .try_for_each(|at| RgbaImage::new(4, 4).save(art.join(format!("tile_{at}.png"))))?;
+        let rule = |at| format!("[[rule]]\nmatch = 'tile_{at}.*'\nlevels = 2\n");
+        fs::write(&rules, String::from_iter((0..count).map(rule)))?;
+        let mut command = Command::new(std::env::current_exe()?.with_file_name("oxel"));
+        command.arg("mip").arg(&art).arg("-o").arg(&out).arg("--rules").arg(&rules);
+        let mut oxel = Process { command, output: out.clone() };
+        let round = |_| {
+            let _ = fs::remove_dir_all(&out);
+            oxel.run().map(|cost| cost.milliseconds)
+        };
+        let milliseconds = median((0..ROUNDS).map(round).collect::<Result<_>>()?);
+        let last = Chain::open(out.join(format!("tile_{}.ktx2", count - 1)))?;
+        ensure!(last.levels().len() == 2, "the last rule was not applied");
+        let case = format!("{count} files of 4×4, with a rule for each");
+        results.add(Table::BatchMilliseconds, &case, "oxel", milliseconds);
+    }
+    Ok(())
 }
 
 /// The files' numbers, in the order in which oxel takes them.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, ensure};
 use oxel::{Color, Device, Format, Image, MipOptions, Quality};
 use oxel_tests::pixels::{self, COMPRESSED};
-use oxel_tests::reference::compress::{decode, psnr};
+use oxel_tests::reference::compress::{decode, psnr, visible_psnr};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
@@ -49,19 +49,31 @@ impl Texture {
         let theirs = |is_slow| {
             let intel = Intel { format, is_slow, has_alpha };
             let rows = texels.par_chunks(4 * width as usize);
-            rate(
-                &Vec::from_par_iter(rows.map(|rows| intel.compress(&intel.input(rows), width)))
-                    .concat(),
-            )
+            Vec::from_par_iter(rows.map(|rows| intel.compress(&intel.input(rows), width))).concat()
         };
+        let ours = |options: MipOptions| -> Result<Vec<u8>> {
+            let chain = Device::cpu().mip(&self.image, &options)?;
+            Ok(chain.levels().next().context("it has a level")?.bytes.into())
+        };
+        let mut peers = vec![(INTEL, theirs(false))];
+        peers.extend((format == Format::Bc7).then(|| (INTEL_SLOW, theirs(true))));
+        let case = format!("{format}, {}", self.name);
+        if channels == 4 {
+            let mut add = |subject, blocks: &[u8]| {
+                let psnr = visible_psnr(&decode(format, blocks, width, info.height()), texels);
+                results.add(Table::VisibleDecibels, &case, subject, psnr);
+            };
+            for (name, quality) in QUALITIES {
+                add(name, &ours(one_level(format, quality))?);
+            }
+            peers.iter().for_each(|(name, blocks)| add(name, blocks));
+        }
         let mut figures = Vec::new();
         for (name, quality) in QUALITIES {
-            // As data, BC1 leaves alpha out, as the peer does.
-            let chain = Device::cpu().mip(&self.image, &one_level(format, quality).data())?;
-            figures.push((name, rate(chain.levels().next().context("it has a level")?.bytes)));
+            // As data, every channel counts alike and BC1 leaves alpha out, as in the peer.
+            figures.push((name, rate(&ours(one_level(format, quality).data())?)));
         }
-        figures.push((INTEL, theirs(false)));
-        figures.extend((format == Format::Bc7).then(|| (INTEL_SLOW, theirs(true))));
+        figures.extend(peers.iter().map(|(name, blocks)| (*name, rate(blocks))));
         let exact = figures.iter().filter(|(_, psnr)| psnr.is_infinite()).count();
         ensure!(
             exact == 0 || exact == figures.len(),
@@ -69,12 +81,7 @@ impl Texture {
             self.name
         );
         for (subject, psnr) in figures.into_iter().filter(|_| exact == 0) {
-            results.add(
-                Table::CompressDecibels,
-                &format!("{format}, {}", self.name),
-                subject,
-                psnr,
-            );
+            results.add(Table::CompressDecibels, &case, subject, psnr);
         }
         Ok(())
     }

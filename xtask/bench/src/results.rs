@@ -34,6 +34,7 @@ pub enum Table {
     BakeMicroseconds,
     BatchMilliseconds,
     CompressDecibels,
+    VisibleDecibels,
     CompressMegapixels,
     CompressMilliseconds,
     ResampleMicroseconds,

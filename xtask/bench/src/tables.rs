@@ -32,6 +32,7 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
             &[("oxel is faster by", "ktx create", &["oxel"])],
         ),
         Table::CompressDecibels => ("Compression's PSNR, dB", &[]),
+        Table::VisibleDecibels => ("PSNR as blended over black and over white, dB", &[]),
         Table::CompressMegapixels => {
             ("Compression, Mpx/s", &[("one thread ÷ intel_tex_2", "one thread", &[INTEL])])
         }
