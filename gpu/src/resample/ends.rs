@@ -199,7 +199,11 @@ pub struct Sink {
     pub carry: View,
     /// For the stored texels.
     pub target: View,
-    /// What those are.
+    /// For a byte of 1 where a stored float may be negative. See [`crate::floor`].
+    pub marks: View,
+    /// The sign bits in a word of a stored texel, or 0 if there are no marks.
+    pub sign_bits: u64,
+    /// What the stored texels are.
     pub encoder: Encoder,
 }
 
@@ -238,18 +242,40 @@ impl Sink {
                 } else {
                     [encoder.scale(a), encoder.scale(b), encoder.scale(c), encoder.scale(d)]
                 };
+                let mut bits = 0;
                 unroll!(for OUTPUT in [0, 1, 2, 3] {
                     let raw = encoder.store(tables, texels[OUTPUT]);
                     at(OUTPUT as u32, encoder).store_if((OUTPUT as u32) < count, raw);
+                    bits |= float_bits(encoder.storage, raw);
                 });
+                bits
             }};
         }
-        with_hot_formats!(self.encoder, unrolled, {
-            let mut rest = sums;
+        let bits = with_hot_formats!(self.encoder, unrolled, {
+            let (mut rest, mut bits) = (sums, 0);
             for output in 0..count.min(GROUP) {
-                at(output, self.encoder).store(self.encoder.encode(tables, rest[0]));
+                let raw = self.encoder.encode(tables, rest[0]);
+                at(output, self.encoder).store(raw);
+                bits |= float_bits(self.encoder.storage, raw);
                 rest = [rest[1], rest[2], rest[3], rest[3]];
             }
-        })
+            bits
+        });
+        let signs = bits & self.sign_bits as u32;
+        if signs != 0 {
+            // Bit 0 is never a sign. Adding it keeps the compiler from computing this address before
+            // the caller's loop, where it would spill.
+            let start = self.marks.at(line + (signs & 1), first);
+            unroll!(for OUTPUT in [0, 1, 2, 3] {
+                let output = (OUTPUT as u32).min(count - 1);
+                start.offset(u64::from(output) * self.marks.step).store(1);
+            });
+        }
     }
+}
+
+/// Returns the OR of a stored texel's words if they hold floats, and otherwise 0.
+#[inline(always)]
+fn float_bits(storage: Storage, raw: Raw) -> u32 {
+    if storage.sample.is_float() { raw[0] | raw[1] | raw[2] | raw[3] } else { 0 }
 }

@@ -161,7 +161,7 @@ impl MipPlan {
                     let of = |image: &GpuImage| {
                         Rows::from(image).below(layer * (image.info().height / layers))
                     };
-                    step.run(of(source), of(resized), None)?;
+                    step.run(of(source), of(resized))?;
                 }
                 source = resized;
             }

@@ -115,7 +115,7 @@ impl KuwaharaPlan {
             self.read.launch(tiles(&finest, PIXEL_TILE), (finest, self.ends, source))?;
             for Stage { job, reduce, .. } in &self.stages {
                 if let Some(reduce) = reduce {
-                    reduce.run(rows(job.own.color), rows(job.coarse.color), None)?;
+                    reduce.run(rows(job.own.color), rows(job.coarse.color))?;
                 }
             }
             for stage @ Stage { job, smooth, .. } in self.stages.iter().rev() {
@@ -123,7 +123,7 @@ impl KuwaharaPlan {
                     self.blend.launch(tiles(job, PIXEL_TILE), (*job,))?;
                 }
                 self.gradients.launch(tiles(job, PIXEL_TILE), (*job,))?;
-                smooth.run(rows(job.own.paint), rows(job.own.flow), None)?;
+                smooth.run(rows(job.own.paint), rows(job.own.flow))?;
                 self.paint_in_slices(stage, meter)?;
             }
             Ok(self

@@ -109,9 +109,9 @@ impl OnGpu {
             for (level, (step, carry)) in (1..).zip(&self.0) {
                 let (size, target) = (pyramid.size(level), rows(level));
                 let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), size.x));
-                // SAFETY: The step was built for these two levels, and each carry is its own
-                // buffer.
-                unsafe { step.run(above, target, carry) }?;
+                // SAFETY: The step and the floor were built for these two levels, and each carry
+                // is its own buffer.
+                unsafe { step.filter(above, target, carry, self.1.get(level as usize - 1)) }?;
                 above = carry.unwrap_or(target);
             }
             for (level, floor) in (1..).zip(&self.1) {

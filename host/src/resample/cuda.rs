@@ -43,7 +43,7 @@ impl ResamplePlan {
     pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
         let _turn = self.route.enter(source, target)?;
         // SAFETY: The images hold the sizes that they describe, aligned, and were checked above.
-        unsafe { self.step.run(source.into(), target.into(), None) }
+        unsafe { self.step.run(source.into(), target.into()) }
     }
 }
 

@@ -1,15 +1,17 @@
 //! The pass of [`oxel_shared::resample::floor`]: when it is needed, and running it.
 
 use glam::UVec2;
-use oxel_gpu::floor::{RUN, raise_to_floor};
+use oxel_gpu::floor::{MARKS_IN_WORD, THREADS, raise_to_floor};
 pub use oxel_shared::resample::floor::Floor;
 use oxel_shared::resample::floor::is_negative;
+use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
-use oxel_std::launch::Plain;
+use oxel_std::launch::{Buffer, Plain};
 use rayon::prelude::*;
 
 use super::Filter;
 use super::cuda::{PTX, Rows};
+use crate::buffer::zeroed;
 use crate::gpu::Gpu;
 use crate::{ImageInfo, Result, simd};
 
@@ -57,20 +59,39 @@ pub fn on_cpu(floor: &Floor, (source, pitch): (&[u8], usize), target: &mut [u8])
 }
 
 /// The pass, with its kernel loaded.
-pub struct GpuFloor(Floor, Plain<raise_to_floor, Gpu>);
+pub struct GpuFloor {
+    floor: Floor,
+    kernel: Plain<raise_to_floor, Gpu>,
+    marks: Buffer<u64, Gpu>,
+}
 
 impl GpuFloor {
     pub fn new(gpu: &Gpu, floor: Floor) -> Result<Self> {
-        Ok(Self(floor, Plain::new(gpu, PTX)?))
+        let words = (u64::from(floor.to.x) * u64::from(floor.to.y)).div_ceil(MARKS_IN_WORD);
+        let marks = Buffer::from_slice(gpu, &zeroed(words)?)?;
+        Ok(Self { floor, kernel: Plain::new(gpu, PTX)?, marks })
+    }
+
+    /// Where the filter marks the texels that this pass is to look at.
+    pub fn marks(&self) -> Rows {
+        Rows { start: self.marks.global().cast(), pitch: self.floor.to.x.into(), texel_bytes: 1 }
+    }
+
+    /// The sign bits in a word of the target.
+    pub fn sign_bits(&self) -> u64 {
+        if self.floor.target.sample == Sample::F16 { 0x8000_8000 } else { 0x8000_0000 }
     }
 
     /// # Safety
     /// The images have the pass's sizes and formats, are aligned to a texel, and do not overlap.
     pub unsafe fn run(&self, source: Rows, target: Rows) -> Result<()> {
-        let Self(floor, kernel) = self;
-        let blocks = (floor.to.x.div_ceil(RUN) * floor.to.y).min(8 * kernel.resident_blocks());
-        let arguments = (*floor, source.start, source.pitch, target.start, target.pitch);
-        // SAFETY: The caller vouches for both images, which is all that the kernel asks.
+        let Self { floor, kernel, marks } = self;
+        let most = 8 * kernel.resident_blocks() as usize;
+        let blocks = marks.len().div_ceil(THREADS as usize).min(most) as u32;
+        let arguments =
+            (*floor, source.start, source.pitch, target.start, target.pitch, marks.global());
+        // SAFETY: The caller vouches for both images. The marks began as zeros, and a filter sets
+        // only those of texels.
         Ok(unsafe { kernel.launch(blocks, arguments) }?)
     }
 }

@@ -44,14 +44,20 @@ impl Floor {
     pub fn raise(&self, at: UVec2, texel: Texel, load: impl Fn(u32, u32) -> Raw) -> Raw {
         let mut least = Texel::ZERO;
         if self.source.sample.is_float() {
+            let lower = |least: Texel, raw| {
+                let own = self.source.unpack(raw);
+                least.zip(own, |least, own| if own < least { own } else { least })
+            };
             let [left, right, step_x] = lobe(self.from.x, self.to.x, at.x);
             let [mut y, bottom, step_y] = lobe(self.from.y, self.to.y, at.y);
             while y <= bottom && is_negative(texel.zip(least, |value, least| value - least)) {
                 let mut x = left;
                 while x <= right {
-                    let own = self.source.unpack(load(x, y));
-                    least = least.zip(own, |least, own| if own < least { own } else { least });
-                    x += step_x;
+                    // Four loads are in flight at once. Reading the last texel twice does no harm.
+                    let nth = |count: u32| load((x + count * step_x).min(right), y);
+                    let [a, b, c, d] = [nth(0), nth(1), nth(2), nth(3)];
+                    least = lower(lower(lower(lower(least, a), b), c), d);
+                    x += 4 * step_x;
                 }
                 y += step_y;
             }
@@ -68,7 +74,7 @@ impl Floor {
     }
 }
 
-/// The first and the last source texel under the central lobe of `output`, and the step between
+/// The first and the last source texel to read under the central lobe of `output`, and the step between
 /// samples. The lobe reaches one texel of the coarser image each way.
 #[inline(always)]
 fn lobe(from: u32, to: u32, output: u32) -> [u32; 3] {
@@ -77,5 +83,6 @@ fn lobe(from: u32, to: u32, output: u32) -> [u32; 3] {
         (u64::from(2 * output + 1) * u64::from(from), 2 * u64::from(from.max(to)));
     let texel = |place: u64| ((place / u64::from(2 * to).max(1)) as u32).min(from - 1);
     let (first, last) = (texel(centre.saturating_sub(radius)), texel(centre + radius - 1));
-    [first, last, (last - first) / SAMPLES + 1]
+    let step = (last - first) / SAMPLES + 1;
+    [first, last - (last - first) % step, step]
 }

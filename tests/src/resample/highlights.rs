@@ -10,6 +10,7 @@ on_every_back_end!(
     by_default_a_sun_gets_no_ring_and_keeps_its_light,
     a_sharp_filter_makes_no_light_negative,
     negative_values_survive_and_spread_no_further,
+    every_route_raises_the_same_texels,
     data_and_convolution_stay_linear,
 );
 
@@ -91,6 +92,27 @@ fn negative_values_survive_and_spread_no_further(device: &Device) {
     for row in found.chunks(32) {
         assert!(row[..8].iter().all(|value| (value + 2.0).abs() < 1e-5), "{row:?}");
         assert!(least(&row[13..]) > -0.0011, "{row:?}");
+    }
+}
+
+/// Long filters and thin images take a pass at a time, in either order.
+fn every_route_raises_the_same_texels(device: &Device) {
+    for ([width, height], to) in [([700, 9], [13, 11]), ([9, 700], [11, 13]), ([37, 21], [15, 47])]
+    {
+        for format in [Format::Rgba32F, Format::Rgba16F] {
+            let image = pixels::image(width, height, format, |x, y, channel| match channel {
+                3 => 1.0,
+                _ if pixels::hash(4, x, y, channel) < 0.004 => 20000.0,
+                _ => 0.01,
+            });
+            let options = ResampleOptions::resize(Size::Exact(to[0], to[1]), Filter::Lanczos3);
+            let found = device.resample(&image, &options).unwrap();
+            assert_eq!(least(&reds(&found)), 0.0, "{format} to {to:?}");
+            assert!(
+                found == Device::cpu().resample(&image, &options).unwrap(),
+                "{format} to {to:?}"
+            );
+        }
     }
 }
 

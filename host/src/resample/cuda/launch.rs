@@ -106,26 +106,37 @@ impl GpuStep {
         Ok(Self { passes, across_first, decoder, encoder, tables, copies, route, floor })
     }
 
-    /// Queues it. `carry` gets the same picture as `target`, unrounded.
+    /// Queues it.
     ///
     /// # Safety
     /// The pictures have the step's sizes and formats, are aligned to a texel, and do not overlap.
-    pub unsafe fn run(&self, source: Rows, target: Rows, carry: Option<Rows>) -> Result<()> {
+    pub unsafe fn run(&self, source: Rows, target: Rows) -> Result<()> {
         // SAFETY: Both passes were built for the step's two images, which the caller vouches for.
         unsafe {
-            self.filter(source, target, carry)?;
+            self.filter(source, target, None, self.floor.as_ref())?;
             self.floor.as_ref().map_or(Ok(()), |floor| floor.run(source, target))
         }
     }
 
+    /// Queues the two passes alone, and has them mark the texels for a later `floor`. `carry` gets
+    /// the same image as `target`, unrounded.
+    ///
     /// # Safety
-    /// As for [`Self::run`].
-    unsafe fn filter(&self, source: Rows, target: Rows, carry: Option<Rows>) -> Result<()> {
+    /// As for [`Self::run`], and `floor` is for an image of the target's size.
+    pub unsafe fn filter(
+        &self,
+        source: Rows,
+        target: Rows,
+        carry: Option<Rows>,
+        floor: Option<&GpuFloor>,
+    ) -> Result<()> {
         let ([first, second], across) = (&self.passes, self.across_first);
         let tables = (self.tables.global(), self.copies.into());
         let sink = |target: Rows, carry: Option<Rows>, across| Sink {
             carry: carry.unwrap_or(Rows::NONE).lines(across),
             target: target.lines(across),
+            marks: floor.map_or(Rows::NONE, GpuFloor::marks).lines(across),
+            sign_bits: floor.map_or(0, GpuFloor::sign_bits),
             encoder: self.encoder,
         };
         let source = Source { view: source.lines(across), decoder: self.decoder };
