@@ -66,7 +66,7 @@ pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
     if value < high { value } else { high }
 }
 
-/// [`clamp`] to 0..=1, which a GPU does in passing.
+/// Clamps to 0..=1, which a GPU does in passing.
 #[inline(always)]
 pub fn saturate(value: f32) -> f32 {
     #[cfg(target_arch = "nvptx64")]

@@ -132,7 +132,8 @@ impl Chain {
         dds::write(self, options.dds_header, &mut writer)
     }
 
-    /// Reads a KTX2 or DDS file, or any that [`Image::open`](crate::Image::open) does as a chain of one level.
+    /// Reads a KTX2 or DDS file, or any that [`Image::open`](crate::Image::open) does as a chain
+    /// of one level.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
     }

@@ -1,7 +1,7 @@
 //! The lower levels of a chain whose filter is not the box: a step of the resampler for each.
 //!
 //! A step writes its level, and the same unrounded, the *carry*, for the next step to read. Where a
-//! level is plain floats it is its own carry. The [floor](crate::resample::floor) is applied once
+//! level is plain floats it is its own carry. The [floor] is applied once
 //! all the levels are made, so that the carries stay linear.
 
 use oxel_shared::codec::Weighting;

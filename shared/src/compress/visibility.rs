@@ -11,7 +11,7 @@
 //! scale(a)² · |Δc|² + Δa²
 //! ```
 //!
-//! where the scale is a / √[`ALPHA_WEIGHT`], with a floor. On top of that, alpha has a bound that
+//! where the scale is a / √`ALPHA_WEIGHT`, with a floor. On top of that, alpha has a bound that
 //! it must not cross: see [`Importance::penalty`].
 
 use bytemuck::NoUninit;

@@ -63,7 +63,7 @@ impl Floor {
             }
         }
         let floor = least.map(|least| if least < 0.0 { least * self.gain } else { 0.0 });
-        // Only an infinity in the source makes one, and that spreads to every output that it reaches.
+        // Only an infinity in the source makes one, and it spreads to every output in its reach.
         let raised = |value: f32, floor| if value == f32::NEG_INFINITY { -value } else { floor };
         self.target.pack(
             texel.zip(
@@ -74,8 +74,8 @@ impl Floor {
     }
 }
 
-/// The first and the last source texel to read under the central lobe of `output`, and the step between
-/// samples. The lobe reaches one texel of the coarser image each way.
+/// The first and the last source texel to read under the central lobe of `output`, and the step
+/// between them. The lobe reaches one texel of the coarser image each way.
 #[inline(always)]
 fn lobe(from: u32, to: u32, output: u32) -> [u32; 3] {
     // In these units a source texel is `2 * to` long.

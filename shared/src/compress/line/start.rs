@@ -84,7 +84,7 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
         (self.block.texel(number) - mean) * Self::channels(scale, scale.splat(1.0))
     }
 
-    /// The least and the greatest `place` of a member, where `code` is the length of one 8-bit value.
+    /// The least and the greatest `place` of a member. `code` is the length of one 8-bit value.
     /// Texels that are all alike lie a third of the
     /// way between them, where two coarse ends can mix what neither can hold.
     #[inline(always)]

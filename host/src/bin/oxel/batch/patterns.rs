@@ -172,7 +172,7 @@ impl Matcher {
             (Some(path), _) => add(path, false),
             (None, None) => add(&whole, false),
             (None, Some((project, path))) => {
-                // As if it had been found in the current folder, or in the top-level one that has it.
+                // As if it were found in the current folder, or in the top-level one that has it.
                 if let Ok(path) = whole.strip_prefix(&self.current)
                     && self.current.starts_with(project)
                 {

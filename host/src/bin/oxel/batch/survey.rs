@@ -130,8 +130,8 @@ impl Survey {
     }
 }
 
-/// Names that differ only in case or Unicode normalisation count as one, since they are on Windows and macOS, where textures
-/// end up.
+/// Names that differ only in case or Unicode normalisation count as one, since they are on Windows
+/// and macOS, where textures end up.
 pub fn require_own_outputs(entries: &[Entry], folder: &Path) -> Result<(), Usage> {
     let inputs: HashSet<_> =
         entries.iter().filter_map(|entry| entry.input.canonicalize().ok()).collect();
