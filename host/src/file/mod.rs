@@ -8,6 +8,7 @@ mod folder;
 mod info;
 mod kind;
 mod ktx2;
+mod number;
 mod pending;
 mod picture;
 mod texels;

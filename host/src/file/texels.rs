@@ -2,11 +2,11 @@
 
 use dds::{Channels as DdsChannels, ColorFormat, ImageViewMut, PixelInfo, Precision};
 use glam::UVec2;
-use oxel_shared::float::Float;
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
+use super::number::{Number, signed_fraction};
 use crate::buffer::zeroed;
 use crate::image::Channels;
 use crate::{Color, Error, Format, Result, simd};
@@ -33,29 +33,15 @@ pub struct Field {
     pub number: Number,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Number {
-    Unsigned,
-    /// From −1 to 1, which is read as 0 to 1.
-    Signed,
-    Float,
-}
-
 impl Field {
+    /// Reads the field from a texel's bytes. A signed one is mapped from −1..=1 to 0..=1.
     fn read(self, texel: &[u8]) -> f32 {
         let bytes = texel.iter().skip(self.offset as usize / 8).take(9);
         let window = bytes.rev().fold(0, |window, &byte| window << 8 | u128::from(byte));
-        let unused = 64 - self.bits;
-        let high = ((window >> (self.offset % 8)) as u64) << unused;
-        match (self.number, self.bits) {
-            (Number::Unsigned, _) => ((high >> unused) as f64 / (u64::MAX >> unused) as f64) as f32,
-            (Number::Signed, _) => {
-                let signed = (high as i64 >> unused) as f64 / (i64::MAX >> unused) as f64;
-                (signed.max(-1.0) * 0.5 + 0.5) as f32
-            }
-            (Number::Float, 16) => f32::from_f16_bits((high >> unused) as u16),
-            (Number::Float, 32) => f32::from_bits((high >> unused) as u32),
-            (Number::Float, _) => f64::from_bits(high) as f32,
+        let raw = (window >> (self.offset % 8)) as u64;
+        match self.number {
+            Number::Signed => (signed_fraction(raw, self.bits).max(-1.0) * 0.5 + 0.5) as f32,
+            Number::Unsigned | Number::Float => self.number.value(raw, self.bits),
         }
     }
 }

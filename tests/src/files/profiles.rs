@@ -6,6 +6,7 @@ use std::io::Cursor;
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, tiff::TiffEncoder, webp::WebPEncoder};
 use image::{DynamicImage, GrayImage, ImageEncoder, Rgba, RgbaImage};
 use oxel::{Color, Device, FileInfo, Image, KuwaharaOptions, MipOptions, ResampleOptions};
+use oxel_tests::reference::{light_to_srgb, srgb_to_light};
 
 use super::open;
 use crate::command::Folder;
@@ -95,16 +96,14 @@ fn colors() -> RgbaImage {
 }
 
 pub fn decode_srgb(code: f64) -> f64 {
-    let value = code / 255.0;
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+    srgb_to_light(code / 255.0)
 }
 
 /// The sRGB values, from 0 to 255, of linear Display P3.
 pub fn from_p3(linear: [f64; 3]) -> [f64; 3] {
     P3_TO_SRGB.map(|row| {
         let value = (0..3).map(|at| row[at] * linear[at]).sum::<f64>().clamp(0.0, 1.0);
-        255.0
-            * if value <= 0.0031308 { 12.92 * value } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+        255.0 * light_to_srgb(value)
     })
 }
 

@@ -11,7 +11,8 @@ use glam::UVec2;
 
 use super::{LEGACY, Legacy};
 use crate::file::contents::{Contents, Stored, level_bytes, most_levels};
-use crate::file::texels::{Field, Number, Texels};
+use crate::file::number::Number;
+use crate::file::texels::{Field, Texels};
 use crate::layers::FACES;
 use crate::tags::Tags;
 use crate::{Alpha, Chain, Color, Error, Format, Layers, Result};

@@ -5,7 +5,8 @@ use ktx2::{ColorModel, ColorPrimaries as Primaries, TransferFunction as Transfer
 use moxcms::{ColorPrimaries, XyY};
 
 use crate::Color;
-use crate::file::texels::{Field, Number, Texels};
+use crate::file::number::Number;
+use crate::file::texels::{Field, Texels};
 use crate::profile::{Curve, Profile};
 
 /// How a format is read, if oxel can, and whether its name says sRGB.

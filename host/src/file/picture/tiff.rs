@@ -16,11 +16,12 @@ use tiff::decoder::{Decoder, Limits};
 use tiff::tags::Tag;
 use tiff::{TiffError, TiffUnsupportedError};
 
-use self::samples::{Model, Number};
+use self::samples::Model;
 use super::{Header, Layout, Picture};
 use crate::buffer::zeroed;
 use crate::error::require_within;
 use crate::file::decode::{Source, damaged, read_error, unsupported};
+use crate::file::number::Number;
 use crate::{Alpha, Error, Result};
 
 const OLD_JPEG: u16 = 6;

@@ -1,11 +1,11 @@
 //! From a TIFF's decompressed samples to pixels.
 
 use glam::Vec3;
-use oxel_shared::float::Float;
 use rayon::prelude::*;
 
 use super::Stored;
 use crate::Result;
+use crate::file::number::Number;
 use crate::file::picture::{Header, store};
 
 /// What a pixel's first samples stand for.
@@ -20,13 +20,6 @@ pub enum Model {
     Cmyk,
     /// With the weights of red, green and blue in luma, and each sample's black and white.
     YCbCr(Vec3, [[f32; 2]; 3]),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Number {
-    Unsigned,
-    Signed,
-    Float,
 }
 
 impl Stored {
@@ -87,18 +80,8 @@ impl Stored {
             .fold(0, |value, &byte| value << 8 | u64::from(byte))
     }
 
-    /// Integers become fractions of their greatest value, and keep their sign.
     fn value(&self, raw: u64) -> f32 {
-        let unused = 64 - self.bits;
-        match (self.number, self.bits) {
-            (Number::Unsigned, _) => (raw as f64 / (u64::MAX >> unused) as f64) as f32,
-            (Number::Signed, _) => {
-                (((raw << unused) as i64 >> unused) as f64 / (i64::MAX >> unused) as f64) as f32
-            }
-            (Number::Float, 16) => f32::from_f16_bits(raw as u16),
-            (Number::Float, 32) => f32::from_bits(raw as u32),
-            (Number::Float, _) => f64::from_bits(raw) as f32,
-        }
+        self.number.value(raw, self.bits as u32)
     }
 
     /// A pixel's channels other than alpha, given the bits of each of its samples.
