@@ -4,7 +4,7 @@
 //! be unrolled to stay out of local memory.
 //!
 //! Translucent blocks have kernels of their own, in a PTX module of their own. Their weights would
-//! cost opaque blocks registers, and cost an opaque texture the time that the driver takes to
+//! cost opaque blocks registers, and a texture with no alpha channel would wait for the driver to
 //! compile them.
 
 use bytemuck::NoUninit;

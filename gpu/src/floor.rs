@@ -1,7 +1,7 @@
 //! The pass of [`oxel_shared::resample::floor`].
 //!
-//! Few texels are negative, and reading the whole result to find them would add a quarter to a
-//! resize. So the resampler marks them as it stores them, in a byte for each texel.
+//! Few texels are negative, and reading the whole result to find them would be a second pass over
+//! it. So the resampler marks them as it stores them, in a byte for each texel.
 
 use glam::UVec2;
 use oxel_shared::resample::floor::{Floor, is_negative};

@@ -178,7 +178,7 @@ pub struct Chain {
     pub(crate) read_from: Option<&'static str>,
     pub(crate) tags: Tags,
     /// The image that it was opened as, if its file was no container. It shares level 0.
-    pub(crate) picture: Option<Image<'static>>,
+    pub(crate) opened_as: Option<Image<'static>>,
 }
 
 impl Chain {
@@ -190,7 +190,7 @@ impl Chain {
             made_on: None,
             read_from: None,
             tags: Tags::default(),
-            picture: None,
+            opened_as: None,
         }
     }
 

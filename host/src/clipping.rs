@@ -102,7 +102,7 @@ struct Sums {
 impl Sums {
     const NONE: Self = Self { all: 0.0, outside: [0.0; 2], extremes: [f32::MAX, f32::MIN] };
 
-    /// Those of the first `channels`. Colour under straight alpha counts as much as it shows.
+    /// Sums the first `channels` channels. Colour is weighted by alpha if alpha is straight.
     fn of(image: &Image, channels: usize, [low, high]: [f32; 2]) -> Self {
         let ImageInfo { width, height, format, alpha, .. } = image.info();
         let channels = channels.min(format.storage().channels as usize);

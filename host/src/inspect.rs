@@ -45,8 +45,8 @@ impl Chain {
 
     /// The layers of level 0, upright and one under the other: what another chain can be made from.
     pub fn stacked(&self) -> Result<Image<'static>> {
-        if let Some(picture) = &self.picture {
-            return Ok(picture.clone());
+        if let Some(image) = &self.opened_as {
+            return Ok(image.clone());
         }
         let pyramid = self.info.pyramid;
         let (height, flips) = (pyramid.base.y, self.info.is_bottom_up.into());

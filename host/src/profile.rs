@@ -151,27 +151,27 @@ impl Profile {
         self.steps.is_empty() && self.curves.iter().flatten().all(is_near)
     }
 
-    /// Returns a function from stored values to linear sRGB. `greatest` is the greatest stored
-    /// value, if they are integers.
-    pub fn to_linear(&self, greatest: Option<u16>) -> Result<impl Fn(Texel) -> Texel + Sync> {
+    /// Returns a function from stored values to linear sRGB. For integer formats, `max_value` is
+    /// the integer that stands for 1.
+    pub fn to_linear(&self, max_value: Option<u16>) -> Result<impl Fn(Texel) -> Texel + Sync> {
         let curves = self.curves.as_ref().ok_or_else(|| {
             Error::Decode(format!(
-                "oxel cannot convert from {}: say what its colour is, or take it as data",
+                "oxel cannot convert from {}: set its colour space yourself, or read it as data",
                 self.name
             ))
         })?;
-        let tables = greatest.map(|greatest| {
+        let tables = max_value.map(|max_value| {
             let table = |curve: &Curve| {
                 Vec::from_iter(
-                    (0..=greatest).map(|code| curve.at(f64::from(code) / f64::from(greatest))),
+                    (0..=max_value).map(|code| curve.at(f64::from(code) / f64::from(max_value))),
                 )
             };
-            (f32::from(greatest), curves.each_ref().map(table))
+            (f32::from(max_value), curves.each_ref().map(table))
         });
         Ok(move |texel: Texel| {
             let curved = |channel: usize| match &tables {
-                Some((greatest, tables)) => {
-                    tables[channel][(texel.rgb[channel] * greatest + 0.5) as usize]
+                Some((max_value, tables)) => {
+                    tables[channel][(texel.rgb[channel] * max_value + 0.5) as usize]
                 }
                 None => curves[channel].at(texel.rgb[channel].into()),
             };

@@ -19,7 +19,7 @@ use crate::{Alpha, Chain, Image, ImageInfo, Result, simd};
 
 #[derive(Clone, Debug, Default)]
 pub struct Tags {
-    /// One for each of the files that lie one under the other in the image, or none at all.
+    /// The colour profile of each stacked layer, from top to bottom. It may be empty.
     pub profiles: Vec<Option<Arc<Profile>>>,
     /// Whether colour was multiplied by alpha after its transfer function, as TIFF does it.
     pub is_associated: bool,
@@ -33,7 +33,7 @@ impl Tags {
         Self { profiles: vec![profile.map(Arc::new)], ..Self::default() }
     }
 
-    /// Those of the layers of a stack, which have one kind of alpha.
+    /// Combines the tags of images that are stacked as layers. Each layer keeps its own profile.
     pub fn of_stack(layers: &[Image]) -> Self {
         // A layer may be a stack itself. Then each of its rows gets an entry.
         let is_nested = layers.iter().any(|layer| layer.tags.profiles.len() > 1);
@@ -91,7 +91,7 @@ impl<'a> Image<'a> {
             info.alpha = Alpha::Weighted;
             options.alpha = options.alpha.map(|_| Alpha::Premultiply);
         }
-        let greatest = match info.format.storage().sample {
+        let max_value = match info.format.storage().sample {
             Sample::U8 => Some(u8::MAX.into()),
             Sample::U16 => Some(u16::MAX),
             Sample::F16 | Sample::F32 => None,
@@ -102,14 +102,14 @@ impl<'a> Image<'a> {
         };
         for run in self.tags.profiles.chunk_by(same).filter(|_| applies_profiles) {
             let to_linear =
-                run[0].as_ref().map(|profile| profile.to_linear(greatest)).transpose()?;
+                run[0].as_ref().map(|profile| profile.to_linear(max_value)).transpose()?;
             profiles.extend(iter::repeat_n(to_linear.map(Arc::new), run.len()));
         }
         let convert = |y: u32, texels: &mut [Texel]| {
             for texel in texels.iter_mut().filter(|texel| divides && texel.alpha > 0.0) {
                 let alpha = texel.alpha;
                 *texel = texel.map_rgb(|color| color / alpha);
-                if greatest.is_some() {
+                if max_value.is_some() {
                     *texel = texel.map_rgb(saturate);
                 }
             }

@@ -19,7 +19,7 @@ pub struct Contents {
     /// The container and its variant, such as `KTX2 with Zstandard`.
     pub kind: &'static str,
     pub size: UVec2,
-    /// That of a 3D texture.
+    /// The depth, if the texture is 3D.
     pub depth: Option<u32>,
     /// The bytes of each level with all its layers, before any supercompression, where known.
     pub levels: Vec<Option<u64>>,
@@ -33,7 +33,7 @@ pub struct Contents {
     pub color: Color,
     pub alpha: Alpha,
     pub is_bottom_up: bool,
-    /// What a sampler is to make of the channels.
+    /// The `KTXswizzle`, if it moves any channel.
     pub swizzle: Option<[Pick; 4]>,
     pub tags: Tags,
 }
@@ -43,14 +43,14 @@ pub fn most_levels(size: UVec2, depth: Option<u32>) -> u32 {
     size.max_element().max(depth.unwrap_or(1)).max(1).ilog2() + 1
 }
 
-/// The bytes of `count` images of a level's size, or none if they are past counting.
+/// The bytes of `count` images of a level's size, or `None` on overflow.
 pub fn level_bytes(pixels: dds::PixelInfo, size: UVec2, level: u32, count: u64) -> Option<u64> {
     let UVec2 { x, y } = (size >> level).max(UVec2::ONE);
     pixels.surface_bytes(dds::Size::new(x, y))?.checked_mul(count)
 }
 
 impl Contents {
-    /// Refuses what no valid file says.
+    /// Checks that the size, the layers and the number of levels are possible.
     pub fn check(&self) -> Result<()> {
         let (UVec2 { x, y }, levels) = (self.size, self.levels.len());
         self.layers.check()?;
@@ -64,7 +64,7 @@ impl Contents {
         }
     }
 
-    /// Refuses what oxel cannot read, or may not allocate.
+    /// Checks that oxel can decode the texture within `max_pixels`, and returns its texel layout.
     pub fn readable(&self, max_pixels: u64) -> Result<Texels> {
         let container = self.kind.split(' ').next().unwrap_or_default();
         let texels = self.texels.as_ref().map_err(|feature| unsupported(container, feature))?;

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use super::picture::Picture;
+use super::image_file::ImageFile;
 use super::{is_container, open_container};
 use crate::error::require;
 use crate::{Chain, Error, Image, Result};
@@ -76,8 +76,8 @@ impl Input<'_> {
         if is_container(&self.signature()?) {
             return open_container(self.reader, max_pixels);
         }
-        let image = Picture::open(self, max_pixels)?.decode(max_pixels)?;
-        Ok(Chain { picture: Some(image.clone()), ..Chain::from(&image) })
+        let image = ImageFile::open(self, max_pixels)?.decode(max_pixels)?;
+        Ok(Chain { opened_as: Some(image.clone()), ..Chain::from(&image) })
     }
 }
 

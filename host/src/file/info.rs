@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::contents::{Contents, unlike_header};
 use super::decode::{Input, with_file};
-use super::picture::Picture;
+use super::image_file::ImageFile;
 use super::texels::Texels;
 use super::{dds, is_container, ktx2};
 use crate::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers, Result};
@@ -70,7 +70,7 @@ impl FileInfo {
             let bytes = input.reader.seek(SeekFrom::End(0))?;
             input.reader.rewind()?;
             if !is_container(&input.signature()?) {
-                return Self::of_picture(input, bytes);
+                return Self::of_image(input, bytes);
             }
             let mut start = Vec::new();
             input.reader.take(dds::HEADER_BYTES).read_to_end(&mut start)?;
@@ -83,8 +83,8 @@ impl FileInfo {
         })
     }
 
-    fn of_picture(input: Input, bytes: u64) -> Result<Self> {
-        let (info, tags) = Picture::open(input, DEFAULT_MAX_PIXELS)?.describe()?;
+    fn of_image(input: Input, bytes: u64) -> Result<Self> {
+        let (info, tags) = ImageFile::open(input, DEFAULT_MAX_PIXELS)?.describe()?;
         Ok(Self {
             bytes,
             container: None,

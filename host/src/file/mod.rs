@@ -5,12 +5,12 @@ mod dds;
 mod decode;
 mod encode;
 mod folder;
+mod image_file;
 mod info;
 mod kind;
 mod ktx2;
 mod number;
 mod pending;
-mod picture;
 mod texels;
 mod written;
 

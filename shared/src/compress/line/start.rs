@@ -85,8 +85,8 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
     }
 
     /// The least and the greatest `place` of a member. `code` is the length of one 8-bit value.
-    /// Texels that are all alike lie a third of the
-    /// way between them, where two coarse ends can mix what neither can hold.
+    /// Texels that are all alike lie a third of the way between the two, where quantised
+    /// endpoints can mix a colour that neither can hold.
     #[inline(always)]
     fn extent(&self, code: L, place: impl Fn(u32) -> L) -> [L; 2] {
         let (mut low, mut high) = (code.times(-0.05), code.times(0.1));

@@ -10,7 +10,7 @@ use exr::meta::attribute::{Compression, SampleType};
 use exr::meta::header::Header as Part;
 use exr::prelude::{Vec2, f16};
 
-use super::{Header, Layout, Picture, store};
+use super::{Header, ImageFile, Layout, store};
 use crate::error::require_within;
 use crate::file::decode::{Source, damaged, read_error, unsupported};
 use crate::{Alpha, Error, Result};
@@ -24,7 +24,7 @@ struct Layer {
     channels: Vec<(String, usize)>,
 }
 
-pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<Picture<'_>> {
+pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<ImageFile<'_>> {
     let reader = exr::block::read(reader, false).map_err(explain)?;
     let (layer, mut warnings) = choose(reader.headers())?;
     let part = reader.headers()[layer.part].clone();
@@ -105,7 +105,7 @@ pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<Picture<'_>> {
             })?;
         Ok(samples)
     };
-    Ok(Picture { header, decode: Box::new(decode) })
+    Ok(ImageFile { header, decode: Box::new(decode) })
 }
 
 /// A DWA block starts with eleven counts, for which the crate allocates without checking them.

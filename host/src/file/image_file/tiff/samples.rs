@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::Stored;
 use crate::Result;
+use crate::file::image_file::{Header, store};
 use crate::file::number::Number;
-use crate::file::picture::{Header, store};
 
 /// What a pixel's first samples stand for.
 pub enum Model {

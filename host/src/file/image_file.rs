@@ -73,7 +73,7 @@ impl Header {
     }
 }
 
-/// Stores `value` as one sample. In integers, 1 is the greatest.
+/// Stores `value` as one sample. An integer sample holds 0 to 1.
 fn store(sample: Sample, value: f32, bytes: &mut [u8]) {
     match sample {
         Sample::U8 => bytes[0] = (value * 255.0 + 0.5) as u8,
@@ -87,12 +87,12 @@ fn store(sample: Sample, value: f32, bytes: &mut [u8]) {
 type Decode<'a> = Box<dyn FnOnce(&mut Header) -> Result<Vec<u8>> + 'a>;
 
 /// A file whose header has been read, and no pixels yet.
-pub struct Picture<'a> {
+pub struct ImageFile<'a> {
     header: Header,
     decode: Decode<'a>,
 }
 
-impl<'a> Picture<'a> {
+impl<'a> ImageFile<'a> {
     /// `max_pixels` bounds what a decoder may allocate for itself.
     pub fn open(mut input: Input<'a>, max_pixels: u64) -> Result<Self> {
         let start = input.signature()?;

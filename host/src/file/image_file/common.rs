@@ -9,12 +9,16 @@ use image::metadata::Orientation;
 use image::{ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use oxel_shared::storage::Sample;
 
-use super::{Header, Layout, Picture};
+use super::{Header, ImageFile, Layout};
 use crate::buffer::filled;
 use crate::file::decode::{Source, damaged, read_error, unsupported};
 use crate::{Error, Result};
 
-pub fn open(reader: &mut dyn Source, format: ImageFormat, max_pixels: u64) -> Result<Picture<'_>> {
+pub fn open(
+    reader: &mut dyn Source,
+    format: ImageFormat,
+    max_pixels: u64,
+) -> Result<ImageFile<'_>> {
     if format == ImageFormat::Jpeg {
         require_whole_jpeg(reader)?;
     }
@@ -64,7 +68,7 @@ pub fn open(reader: &mut dyn Source, format: ImageFormat, max_pixels: u64) -> Re
         }
         Ok(samples)
     };
-    Ok(Picture { header, decode: Box::new(decode) })
+    Ok(ImageFile { header, decode: Box::new(decode) })
 }
 
 fn explain(format: ImageFormat, error: ImageError) -> Error {
@@ -84,7 +88,7 @@ fn explain(format: ImageFormat, error: ImageError) -> Error {
     }
 }
 
-/// Counts the places that say that there is no alpha: the header, and TGA 2's extension area.
+/// Counts how many of the header and TGA 2's extension area say that the file has no alpha.
 fn tga_denials_of_alpha(reader: &mut dyn Source) -> io::Result<u8> {
     const ATTRIBUTES_AT: u64 = 494;
     let (mut header, mut footer, mut attributes) = ([0; 18], [0; 26], [0]);

@@ -17,7 +17,7 @@ use tiff::tags::Tag;
 use tiff::{TiffError, TiffUnsupportedError};
 
 use self::samples::Model;
-use super::{Header, Layout, Picture};
+use super::{Header, ImageFile, Layout};
 use crate::buffer::zeroed;
 use crate::error::require_within;
 use crate::file::decode::{Source, damaged, read_error, unsupported};
@@ -45,7 +45,7 @@ struct Stored {
     directory: u64,
 }
 
-pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<Picture<'_>> {
+pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<ImageFile<'_>> {
     let start = reader.stream_position()?;
     let mut file = Vec::new();
     // Offsets count from the file's start, so one that starts later in a reader is copied.
@@ -63,7 +63,7 @@ pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<Picture<'_>> {
         reader.read_to_end(&mut file)?;
         stored.interpret(stored.decompress(file)?, header)
     };
-    Ok(Picture { header, decode: Box::new(decode) })
+    Ok(ImageFile { header, decode: Box::new(decode) })
 }
 
 fn describe(decoder: &mut Decoder<impl Source>) -> Result<(Header, Stored)> {
