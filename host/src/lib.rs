@@ -14,59 +14,47 @@
 //! into lines. [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what
 //! an upload to wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
 
-mod ahead;
-mod auto;
-mod bake;
-mod buffer;
-mod chain;
-mod clipping;
-mod compress;
-mod device;
-#[cfg(feature = "svg")]
-mod drawing;
-mod error;
-mod file;
-mod format;
-mod fractal;
-pub mod gpu;
-mod image;
-mod inspect;
-mod kuwahara;
-mod layers;
-mod mip;
-mod options;
-mod profile;
-mod progress;
-mod resample;
-mod simd;
-mod tags;
-mod tessellate;
-mod vector;
+// With neither feature there is no way to make a `Gpu`, so the code that takes one is dead.
+#![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
 
-pub use bake::Swizzle;
+// The layers, lowest first. Each imports only from those before it.
+mod base;
+
+mod types;
+
+mod io;
+mod runtime;
+
+mod ops;
+
+mod texture;
+
+mod device;
+
+pub mod gpu;
+
 #[doc(hidden)]
-pub use buffer::allocation_is_fallible;
-pub use chain::{Chain, ChainInfo, Level, LevelInfo};
-pub use clipping::Clipping;
-pub use compress::{Fit, Quality};
+pub use base::buffer::allocation_is_fallible;
+pub use base::{Error, Result};
 pub use device::Device;
-#[cfg(feature = "svg")]
-pub use drawing::Drawing;
-pub use error::{Error, Result};
-pub use file::{
-    Container, DEFAULT_MAX_PIXELS, DdsHeader, FileFormat, FileInfo, SaveOptions, StoredLevel,
-};
-pub use format::{Alpha, Color, Format};
-pub use fractal::{FractalOptions, Palette, Precision};
 pub use glam::Vec2;
-pub use image::{Image, ImageInfo};
-pub use inspect::Difference;
-pub use kuwahara::{KuwaharaLevel, KuwaharaOptions};
-pub use layers::Layers;
-pub use mip::{MipOptions, Normal, Round};
+pub use io::container::{Container, DdsHeader, SaveOptions};
+#[cfg(feature = "svg")]
+pub use io::drawing::Drawing;
+pub use io::info::{FileInfo, StoredLevel};
+pub use ops::clipping::Clipping;
+pub use ops::compare::Difference;
+pub use ops::compress::{CompressOptions, Quality};
+pub use ops::fractal::{FractalOptions, Palette, Precision};
+pub use ops::kuwahara::{KuwaharaLevel, KuwaharaOptions};
+pub use ops::resample::{ResampleOptions, Size};
+pub use ops::tessellate::{Rule, TessellateOptions};
 pub use oxel_shared::tessellate::Curve;
-pub use resample::{Filter, ResampleOptions, Size, Wrap};
-pub use tessellate::{Polylines, Rule, TessellateOptions};
+pub use texture::options::{Fit, MipOptions, Normal, Round};
+pub use types::{
+    Alpha, Chain, ChainInfo, Color, DEFAULT_MAX_PIXELS, FileFormat, Filter, Format, Image,
+    ImageInfo, Layers, Level, LevelInfo, Polylines, Swizzle, Wrap,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]

@@ -5,8 +5,11 @@
 #![allow(non_snake_case)]
 
 use std::env;
+use std::ffi::c_char;
 use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+const OUT_OF_MEMORY: i32 = 2;
 
 fn cards() -> Vec<(i32, i32)> {
     let card = |word: &str| {
@@ -83,9 +86,14 @@ fn room() -> Option<u64> {
 extern "C" fn cuMemAlloc_v2(address: &mut u64, bytes: u64) -> i32 {
     static NEXT: AtomicU64 = AtomicU64::new(1 << 20);
     if Some(bytes) > room() {
-        return 2; // CUDA_ERROR_OUT_OF_MEMORY
+        return OUT_OF_MEMORY;
     }
     answer(address, NEXT.fetch_add(bytes.next_multiple_of(256), Ordering::Relaxed))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorName(code: i32, name: &mut *const c_char) -> i32 {
+    if code == OUT_OF_MEMORY { answer(name, c"CUDA_ERROR_OUT_OF_MEMORY".as_ptr()) } else { 1 }
 }
 
 #[unsafe(no_mangle)]

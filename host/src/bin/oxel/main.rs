@@ -15,7 +15,7 @@ mod memory;
 mod mip;
 mod movie;
 mod packaging;
-#[path = "../../file/pending.rs"]
+#[path = "../../base/pending.rs"]
 mod pending;
 mod picture;
 mod pixels;

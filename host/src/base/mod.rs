@@ -1,0 +1,17 @@
+//! The bottom layer: errors, buffers, progress, SIMD dispatch and atomic file writes.
+//!
+//! The format table is here too, because errors name formats.
+
+pub mod buffer;
+pub mod error;
+pub mod format;
+pub mod pending;
+pub mod prefetch;
+pub mod progress;
+pub mod simd;
+pub mod vector;
+pub mod written;
+
+pub use error::{Error, Result};
+pub(crate) use error::{require, require_within};
+pub use progress::{Meter, Progress};

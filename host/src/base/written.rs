@@ -1,0 +1,32 @@
+//! A finished file that waits for its place.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::pending::Pending;
+use crate::base::error::{Error, Result};
+
+/// Its errors name its path.
+pub struct Written(Pending, PathBuf);
+
+impl Written {
+    pub fn new(
+        path: &Path,
+        contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
+    ) -> Result<Self> {
+        let write = || {
+            let pending = Pending::create(path)?;
+            let mut writer = BufWriter::new(&pending.file);
+            contents(&mut writer)?;
+            writer.flush()?;
+            drop(writer);
+            Ok(Self(pending, path.into()))
+        };
+        write().map_err(|error: Error| error.in_file(path))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.0.commit().map_err(|error| Error::Io(error).in_file(&self.1))
+    }
+}

@@ -1,0 +1,385 @@
+//! The choice of back end.
+
+mod auto;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use oxel_shared::tessellate::Curve;
+use rayon::prelude::*;
+
+use self::auto::Auto;
+use crate::base::prefetch::prefetch;
+use crate::base::{Error, Meter, Progress, Result, require};
+use crate::ops::compress::{self, CompressOptions};
+use crate::ops::fractal::renderer::Renderer;
+use crate::ops::fractal::{self, FractalOptions};
+use crate::ops::kuwahara::{self, KuwaharaLevel, KuwaharaOptions};
+use crate::ops::resample::{self, ResampleOptions};
+use crate::ops::tessellate::{self, TessellateOptions};
+use crate::runtime::Gpu;
+use crate::texture::bake::Bake;
+use crate::texture::options::MipOptions;
+use crate::texture::plan;
+use crate::types::{Alpha, Chain, Image, ImageInfo, Level, PixelOptions, Polylines};
+
+/// The frames that a video is taken to have.
+const VIDEO_FRAMES: usize = 100;
+
+/// Where work on images and curves in the host's memory runs. Every choice gives the same bytes.
+///
+/// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick
+/// one.
+#[derive(Clone)]
+pub struct Device {
+    choice: Choice,
+    progress: Progress,
+    notice: Arc<dyn Fn(&Error) + Send + Sync>,
+}
+
+#[derive(Clone, Debug)]
+enum Choice {
+    Auto(Arc<Auto>),
+    Cpu,
+    Gpu(Gpu),
+}
+
+impl Device {
+    fn new(choice: Choice) -> Self {
+        Self { choice, progress: Progress::default(), notice: Arc::new(|_| ()) }
+    }
+
+    /// Picks the faster back end for each job, and opens a card only when it would pay: for one
+    /// job, or for those that it and its clones have done so far. The CPU finishes a job for which
+    /// the card lacks the memory.
+    pub fn auto() -> Self {
+        Self::new(Choice::Auto(Arc::default()))
+    }
+
+    /// The CPU.
+    pub fn cpu() -> Self {
+        Self::new(Choice::Cpu)
+    }
+
+    /// The fastest NVIDIA card, or the reason why there is none.
+    #[cfg(feature = "cuda")]
+    pub fn cuda() -> Result<Self> {
+        Gpu::fastest().map(Self::from)
+    }
+
+    /// Has long work call `report` now and then with the share that is done: the Kuwahara filter's
+    /// on one image, one fractal, and compression on the CPU. The shares rise to 1, and may come
+    /// from any thread.
+    pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        Self { progress: Progress::to(report), ..self }
+    }
+
+    /// Has [`Self::auto`] call `notice` with the reason when the CPU takes a job that was meant for
+    /// a card. It may come from any thread.
+    pub fn with_fallback_notice(self, notice: impl Fn(&Error) + Send + Sync + 'static) -> Self {
+        Self { notice: Arc::new(notice), ..self }
+    }
+
+    /// Makes `image`'s mip chain.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, MipOptions};
+    ///
+    /// let row = Image::new(ImageInfo::new(5, 1, Format::R8)?, vec![0, 0, 0, 0, 250])?;
+    /// let chain = Device::cpu().mip(&row, &MipOptions::new())?;
+    /// let lower = Vec::from_iter(chain.levels().skip(1).map(|level| level.bytes.to_vec()));
+    /// assert_eq!(lower, [vec![0, 100], vec![50]]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
+        let mut options = options.clone();
+        options.pixels = options.pixels_for(image.info().format);
+        let image = &*image.converted_for(&mut options.pixels)?;
+        if options.compressed_format().is_some() && !options.clamps {
+            let rows = (0..image.info().height).into_par_iter().map(|y| image.row(y));
+            options.clamps = compress::is_in_unit_range(image.info().format, rows);
+        }
+        let bake = Arc::new(Bake::new(image.info(), &options)?);
+        self.try_gpu(bake.cpu_seconds(), bake.transfer_bytes(), |gpu| {
+            plan::make(gpu, image, bake.clone())
+        })
+        .unwrap_or_else(|| bake.run_on_cpu(image, &self.progress))
+    }
+
+    /// Compresses every level and layer of `chain`, with no filtering or resizing.
+    ///
+    /// The chain may have any format, and is decoded first if it is compressed. Its stored values
+    /// are encoded as they are, and keep their transfer function. A format with no sRGB form, such
+    /// as BC4, takes them as linear data. For any other, a file's colour profile is applied first.
+    ///
+    /// ```
+    /// use oxel::{CompressOptions, Device, Format, Image, ImageInfo, MipOptions};
+    ///
+    /// let device = Device::cpu();
+    /// let grey = Image::new(ImageInfo::new(8, 8, Format::Rgba8)?, vec![200; 256])?;
+    /// let levels = device.mip(&grey, &MipOptions::new())?;
+    /// let bc7 = device.compress(&levels, &CompressOptions::new(Format::Bc7))?;
+    /// assert_eq!(bc7, device.mip(&grey, &MipOptions::new().format(Format::Bc7))?);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn compress(&self, chain: &Chain, options: &CompressOptions) -> Result<Chain> {
+        options.check()?;
+        let holds_color = options.format.row().has_srgb;
+        let mut chain = if holds_color { chain.converted()? } else { Cow::Borrowed(chain) };
+        if chain.info.format != chain.info.format.working() {
+            chain = Cow::Owned(chain.map_levels(|level| Ok(level.clone()))?);
+        }
+        let is_in_range = |level: Level| {
+            compress::is_in_unit_range(chain.info.format, level.bytes.par_chunks(level.pitch))
+        };
+        let options = options.clone().clamp(options.clamps || chain.levels().all(is_in_range));
+        let recipe = compress::Recipe::new(chain.info, &options)?;
+        self.try_gpu(recipe.pipeline.cpu_seconds(), recipe.transfer_bytes(), |gpu| {
+            compress::make_on_gpu(gpu, &chain, &recipe)
+        })
+        .unwrap_or_else(|| recipe.pipeline.run_on_cpu(chain, &self.progress))
+    }
+
+    /// Resizes, blurs or convolves `image`.
+    ///
+    /// ```
+    /// use oxel::{Device, Filter, Format, Image, ImageInfo, ResampleOptions, Size};
+    ///
+    /// let stripes = Image::new(ImageInfo::new(4, 1, Format::R8)?, vec![0, 200, 0, 100])?;
+    /// let options = ResampleOptions::resize(Size::Width(2), Filter::Box);
+    /// assert_eq!(*Device::cpu().resample(&stripes, &options)?.packed(), [100, 50]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn resample(&self, image: &Image, options: &ResampleOptions) -> Result<Image<'static>> {
+        let mut options = options.clone();
+        let image = &*image.converted_for(&mut options.pixels)?;
+        let recipe = resample::Recipe::new(image.info(), &options)?;
+        let mut made = self
+            .try_gpu(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes(), |gpu| {
+                resample::gpu::make(gpu, image, &recipe)
+            })
+            .unwrap_or_else(|| resample::cpu::make(image, &recipe))?;
+        made.made_for = recipe.file;
+        Ok(made)
+    }
+
+    /// LaunchLock `image` into a painting whose strokes follow its edges.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// let speck = Image::new(ImageInfo::new(5, 1, Format::R8)?, vec![90, 90, 96, 90, 90])?;
+    /// let painted = Device::cpu().kuwahara(&speck, &KuwaharaOptions::new())?;
+    /// assert!(painted.packed().iter().all(|code| (90..=92).contains(code)));
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn kuwahara(&self, image: &Image, options: &KuwaharaOptions) -> Result<Image<'static>> {
+        Ok(self.paint(image, options, false)?.0)
+    }
+
+    /// As [`Self::kuwahara`], and with pictures of each level, the finest first.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// let flat = Image::new(ImageInfo::new(8, 8, Format::R8)?, vec![90; 64])?;
+    /// let (_, levels) = Device::cpu().kuwahara_levels(&flat, &KuwaharaOptions::new().levels(2))?;
+    /// assert_eq!(levels.len(), 2);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn kuwahara_levels(
+        &self,
+        image: &Image,
+        options: &KuwaharaOptions,
+    ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
+        self.paint(image, options, true)
+    }
+
+    /// As [`Self::kuwahara`], for each of `frames`, which are like `info`. One pyramid serves them
+    /// all.
+    ///
+    /// Taking a frame, copying it to a GPU, painting it and copying it back have a thread each, and
+    /// so overlap. They run a few frames ahead of the caller, and on the CPU in rayon's global
+    /// pool. An error comes after the frames before it, and is the last item.
+    ///
+    /// ```
+    /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
+    ///
+    /// let info = ImageInfo::new(2, 2, Format::R8)?;
+    /// let frames = [10, 20].into_iter().map(move |grey| Image::new(info, vec![grey; 4]));
+    /// let mut painted = Device::cpu().kuwahara_frames(info, frames, &KuwaharaOptions::new())?;
+    /// assert_eq!(*painted.nth(1).unwrap()?.packed(), [20; 4]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn kuwahara_frames<F>(
+        &self,
+        info: ImageInfo,
+        frames: F,
+        options: &KuwaharaOptions,
+    ) -> Result<impl Iterator<Item = Result<Image<'static>>> + Send + use<F>>
+    where
+        F: Iterator<Item = Result<Image<'static>>> + Send + 'static,
+    {
+        let recipe = kuwahara::Recipe::new(info, options)?;
+        // The recipe is made for the alpha that `info` has, so only a profile is applied.
+        let mut pixels = PixelOptions { alpha: Some(Alpha::Independent), ..options.pixels };
+        let frames = frames.map(move |frame| Ok(frame?.converted_for(&mut pixels)?.into_owned()));
+        let seconds = VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
+        let bytes = recipe.transfer_bytes().saturating_mul(VIDEO_FRAMES);
+        match self.try_gpu(seconds, bytes, |gpu| kuwahara::frames::OnGpu::new(gpu, &recipe)) {
+            Some(ready) => ready?.run(frames),
+            None => kuwahara::frames::on_cpu(recipe, frames),
+        }
+    }
+
+    fn paint(
+        &self,
+        image: &Image,
+        options: &KuwaharaOptions,
+        with_levels: bool,
+    ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
+        let mut options = options.clone();
+        let image = &*image.converted_for(&mut options.pixels)?;
+        let recipe =
+            kuwahara::Recipe { with_levels, ..kuwahara::Recipe::new(image.info(), &options)? };
+        let (file, pixels) = (recipe.file, recipe.pixels());
+        let meter = || self.progress.meter(pixels);
+        let (mut made, levels) = self
+            .try_gpu(kuwahara::cpu::seconds(&recipe), recipe.transfer_bytes(), |gpu| {
+                kuwahara::gpu::make(gpu, image, &recipe, &meter())
+            })
+            .unwrap_or_else(|| kuwahara::cpu::make(image, recipe, &meter()))?;
+        made.made_for = file;
+        Ok((made, levels))
+    }
+
+    /// Draws a Mandelbrot or a Julia set.
+    ///
+    /// ```
+    /// use oxel::{Device, FractalOptions, Palette};
+    ///
+    /// // From c = 1, z goes 0, 1, 2, 5.
+    /// let point = FractalOptions::mandelbrot().size(1, 1).center(1.0, 0.0);
+    /// let count = Device::cpu().fractal(&point.palette(Palette::Counts))?;
+    /// assert_eq!(*count.packed(), 3_f32.to_le_bytes());
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn fractal(&self, options: &FractalOptions) -> Result<Image<'static>> {
+        let recipe = fractal::Recipe::new(options)?;
+        let meter = self.progress.meter(recipe.pixels() * u64::from(recipe.passes));
+        self.renderer(&recipe, 1, 1)?.image(&recipe, &meter)
+    }
+
+    /// As [`Self::fractal`], with the picture after each pass. A pass is made when it is asked for.
+    ///
+    /// ```
+    /// use oxel::{Device, FractalOptions};
+    ///
+    /// let (device, view) = (Device::cpu(), FractalOptions::mandelbrot().size(32, 18).passes(4));
+    /// assert_eq!(device.fractal_passes(&view)?.last().unwrap()?, device.fractal(&view)?);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn fractal_passes(
+        &self,
+        options: &FractalOptions,
+    ) -> Result<impl Iterator<Item = Result<Image<'static>>> + Send + use<>> {
+        let recipe = fractal::Recipe::new(options)?;
+        self.renderer(&recipe, 1, recipe.passes as usize)?.passes(recipe)
+    }
+
+    /// As [`Self::fractal`], for each of `frames`, which have one size. All are checked first.
+    ///
+    /// The next frame is drawn on another thread while the caller has this one, and on the CPU in
+    /// rayon's global pool. An error is the last item.
+    ///
+    /// ```
+    /// use oxel::{Device, FractalOptions};
+    ///
+    /// let zoom = [1.0, 2.0].map(|zoom| FractalOptions::mandelbrot().size(32, 18).zoom(zoom));
+    /// let frames = Device::cpu().fractal_frames(&zoom)?.collect::<Result<Vec<_>, _>>()?;
+    /// assert_ne!(frames[0], frames[1]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn fractal_frames(
+        &self,
+        frames: &[FractalOptions],
+    ) -> Result<impl Iterator<Item = Result<Image<'static>>> + Send + use<>> {
+        let recipes = frames.iter().map(fractal::Recipe::new).collect::<Result<Vec<_>>>()?;
+        require!(!recipes.is_empty(), "there are no frames");
+        let mut typical = recipes[recipes.len() / 2];
+        for recipe in &recipes {
+            recipes[0].info.require_shape(&recipe.info)?;
+            typical.passes = typical.passes.max(recipe.passes);
+        }
+        let renderer = self.renderer(&typical, recipes.len(), recipes.len())?;
+        prefetch(recipes.into_iter().map(move |recipe| renderer.image(&recipe, &Meter::default())))
+    }
+
+    /// For `frames` like `recipe`, of which `downloads` pictures in all come to the host.
+    fn renderer(
+        &self,
+        recipe: &fractal::Recipe,
+        frames: usize,
+        downloads: usize,
+    ) -> Result<Renderer> {
+        let is_auto = matches!(self.choice, Choice::Auto(_));
+        let seconds = if is_auto { frames as f64 * fractal::cpu_seconds(recipe) } else { 0.0 };
+        let bytes = (recipe.info.bytes() as usize).saturating_mul(downloads);
+        self.try_gpu(seconds, bytes, |gpu| Renderer::on_gpu(gpu, recipe))
+            .unwrap_or(Ok(Renderer::Cpu))
+    }
+
+    /// LaunchLock each of `curves` into a polyline.
+    ///
+    /// ```
+    /// use oxel::{Curve, Device, TessellateOptions, Vec2};
+    ///
+    /// let arch = Curve::quadratic(Vec2::ZERO, Vec2::new(8.0, 4.0), Vec2::new(16.0, 0.0));
+    /// let made = Device::cpu().tessellate(&[arch], &TessellateOptions::new().tolerance(1.0))?;
+    /// assert_eq!(made.vertices(), [Vec2::ZERO, Vec2::new(8.0, 2.0), Vec2::new(16.0, 0.0)]);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn tessellate(&self, curves: &[Curve], options: &TessellateOptions) -> Result<Polylines> {
+        let recipe = tessellate::Recipe::new(curves.len(), options)?;
+        self.try_gpu(tessellate::cpu::seconds(&recipe), recipe.transfer_bytes(), |gpu| {
+            tessellate::gpu::make(gpu, curves, options)
+        })
+        .unwrap_or_else(|| tessellate::cpu::make(curves, &recipe))
+    }
+
+    /// What `job` makes on the GPU, or nothing if it is left to the CPU, which would take
+    /// `cpu_seconds`. Its kernels are taken to need next to no time.
+    fn try_gpu<T>(
+        &self,
+        cpu_seconds: f64,
+        transfer_bytes: usize,
+        job: impl FnOnce(&Gpu) -> Result<T>,
+    ) -> Option<Result<T>> {
+        match &self.choice {
+            Choice::Cpu => None,
+            Choice::Gpu(gpu) => Some(job(gpu)),
+            Choice::Auto(auto) => {
+                match job(auto.gpu_for(cpu_seconds, transfer_bytes, &*self.notice)?) {
+                    Err(failure @ (Error::Gpu(_) | Error::OutOfGpuMemory { .. })) => {
+                        (self.notice)(&failure);
+                        None
+                    }
+                    made => Some(made),
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Device({:?}, with progress {:?})", self.choice, self.progress)
+    }
+}
+
+impl From<Gpu> for Device {
+    fn from(gpu: Gpu) -> Self {
+        Self::new(Choice::Gpu(gpu))
+    }
+}

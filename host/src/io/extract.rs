@@ -1,0 +1,152 @@
+//! Taking images out of a chain, whatever its format.
+
+use std::borrow::Cow;
+
+use oxel_shared::bake::arrange::RowOrder;
+use oxel_shared::bake::rgb9e5;
+use oxel_shared::texel::Texel;
+use rayon::prelude::*;
+
+use super::decompress;
+use crate::base::buffer::zeroed;
+use crate::base::{Result, require};
+use crate::types::{Alpha, Chain, ChainInfo, Encoding, Image, ImageInfo, Level};
+
+impl Chain {
+    /// One layer of one level, with its rows as they are stored. `Bgra8` becomes `Rgba8`, and
+    /// `Rgb9E5` `Rgba32F`. Blocks are decoded, to `R8`, `Rg8` or `Rgba8`.
+    pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
+        let pyramid = self.info.pyramid;
+        require!(
+            level < pyramid.levels && layer < pyramid.layers,
+            "it has no layer {layer} of level {level}"
+        );
+        let height = pyramid.size(level).y;
+        if self.info.format.is_compressed() {
+            let info = ImageInfo { height, ..self.image_info(level) };
+            let mut pixels = zeroed(info.bytes())?;
+            decompress::layer(self.info.format, self.level(level), layer as usize, &mut pixels);
+            return Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()));
+        }
+        self.rows(level, height, |y| layer * height + y)
+    }
+
+    /// The layers of level 0, upright and one under the other: what another chain can be made from.
+    pub fn stacked(&self) -> Result<Image<'static>> {
+        if let Some(image) = &self.opened_as {
+            return Ok(image.clone());
+        }
+        let pyramid = self.info.pyramid;
+        let (height, flips) = (pyramid.base.y, self.info.is_bottom_up.into());
+        let order = RowOrder { from: height, to: height, flips };
+        self.decoded()?.rows(0, pyramid.stacked(0).y, |y| order.source(y))
+    }
+
+    /// All its pictures in one: the levels side by side, and the layers one under the other, on
+    /// zeros.
+    pub fn contact_sheet(&self) -> Result<Image<'static>> {
+        let (pyramid, width) = (self.info.pyramid, self.levels().map(|level| level.width).sum());
+        let info = self.image_info(0).resized(width, pyramid.stacked(0).y)?;
+        let (decoded, mut pixels, mut left) = (self.decoded()?, zeroed::<u8>(info.bytes())?, 0);
+        for level in 0..pyramid.levels {
+            let (size, bytes) = (pyramid.size(level), self.image_info(level).row_bytes());
+            let rows = pixels
+                .chunks_mut(info.row_bytes())
+                .zip(0..)
+                .filter(|(_, y)| y % pyramid.base.y < size.y);
+            for (y, (row, _)) in (0..).zip(rows) {
+                decoded.copy_row(level, y, &mut row[left..][..bytes]);
+            }
+            left += bytes;
+        }
+        Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()))
+    }
+
+    /// Returns the chain whose levels are what `change` makes of this one's. It gets a level with
+    /// all its layers, as [`Self::image`] would give them, and must keep the size.
+    pub(crate) fn map_levels(
+        &self,
+        change: impl Fn(&Image<'static>) -> Result<Image<'static>>,
+    ) -> Result<Self> {
+        let (decoded, pyramid) = (self.decoded()?, self.info.pyramid);
+        let level = |level| change(&decoded.rows(level, pyramid.stacked(level).y, |y| y)?);
+        let images = (0..pyramid.levels).map(level).collect::<Result<Vec<_>>>()?;
+        let ImageInfo { format, alpha, file, .. } = images[0].info();
+        Self::filled(
+            ChainInfo { format, alpha: alpha.within(format), file, ..self.info },
+            |levels| {
+                levels
+                    .into_iter()
+                    .zip(&images)
+                    .for_each(|(level, image)| level.copy_from_slice(&image.packed()));
+                Ok(())
+            },
+        )
+    }
+
+    /// As [`Image::converted`], for each level. A chain that is converted is also decompressed.
+    pub(crate) fn converted(&self) -> Result<Cow<'_, Self>> {
+        match self.tags.need_converting() {
+            true => self.map_levels(Image::converted).map(Cow::Owned),
+            false => Ok(Cow::Borrowed(self)),
+        }
+    }
+
+    /// Returns the chain with its blocks decoded, if it is compressed.
+    pub(crate) fn decoded(&self) -> Result<Cow<'_, Self>> {
+        Ok(match self.info.format.block_format() {
+            Some(_) => Cow::Owned(Self { tags: self.tags.clone(), ..decompress::chain(self)? }),
+            None => Cow::Borrowed(self),
+        })
+    }
+
+    fn level(&self, level: u32) -> Level<'_> {
+        self.levels().nth(level as usize).expect("the caller has checked")
+    }
+
+    pub(crate) fn image_info(&self, level: u32) -> ImageInfo {
+        let gains_alpha = self.info.format.row().channels == 3;
+        let alpha = if gains_alpha { Alpha::Weighted } else { self.info.alpha };
+        ImageInfo { format: self.info.format.working(), alpha, ..self.info.image(level) }
+    }
+
+    /// The image whose row y is row `row(y)` of a level.
+    fn rows(
+        &self,
+        level: u32,
+        height: u32,
+        row: impl Fn(u32) -> u32 + Sync,
+    ) -> Result<Image<'static>> {
+        let info = ImageInfo { height, ..self.image_info(level) };
+        let mut pixels = zeroed(info.bytes())?;
+        let rows = pixels.par_chunks_mut(info.row_bytes()).enumerate();
+        rows.for_each(|(y, target)| self.copy_row(level, row(y as u32), target));
+        Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()))
+    }
+
+    pub(crate) fn copy_row(&self, level: u32, y: u32, target: &mut [u8]) {
+        let level = self.level(level);
+        let stored = &level.bytes[y as usize * level.pitch..][..level.pitch];
+        match self.info.format.row().encoding {
+            Encoding::BlueFirst => {
+                for (texel, &[blue, green, red, alpha]) in
+                    target.as_chunks_mut().0.iter_mut().zip(stored.as_chunks().0)
+                {
+                    *texel = [red, green, blue, alpha];
+                }
+            }
+            Encoding::SharedExponent => {
+                for (texel, &word) in
+                    target.as_chunks_mut::<16>().0.iter_mut().zip(stored.as_chunks().0)
+                {
+                    *texel = bytemuck::must_cast(Texel {
+                        rgb: rgb9e5::unpack(u32::from_le_bytes(word)),
+                        alpha: 1.0,
+                    });
+                }
+            }
+            Encoding::Plain(_) => target.copy_from_slice(stored),
+            Encoding::Blocks(_) => unreachable!("the caller has decoded the chain"),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! A chain as a folder of pictures.
+
+use std::fs;
+use std::path::Path;
+
+use image::ImageFormat;
+use rayon::prelude::*;
+
+use super::encode;
+use crate::base::written::Written;
+use crate::base::{Error, Result};
+use crate::types::Chain;
+
+/// A process may have as few as 256 files open.
+const OPEN_FILES: usize = 128;
+
+/// No picture takes its place until all have been written, or that many of them.
+pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
+    // This drops a last `/.`, under which no new folder can be made.
+    fs::create_dir_all(folder.components().as_path())
+        .map_err(|error| Error::Io(error).in_file(folder))?;
+    let floats = chain.info.format.is_float();
+    let format = if floats { ImageFormat::OpenExr } else { ImageFormat::Png };
+    let layers = chain.info.pyramid.layers;
+    let write = |number: u32| {
+        let (level, layer) = (number / layers, number % layers);
+        let prefix = if layers > 1 { format!("layer_{layer}_") } else { String::new() };
+        let path = folder.join(format!("{prefix}level_{level}.{}", format.extensions_str()[0]));
+        let image = chain.image(level, layer)?.converted()?;
+        Written::new(&path, |writer| encode::write(&image.info(), &image.packed(), format, writer))
+    };
+    let numbers = Vec::from_iter(0..chain.info.pyramid.levels * layers);
+    numbers.chunks(OPEN_FILES).try_for_each(|numbers| {
+        let files: Result<Vec<_>> = numbers.par_iter().copied().map(write).collect();
+        files?.into_iter().try_for_each(Written::commit)
+    })
+}

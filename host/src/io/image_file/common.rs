@@ -1,0 +1,146 @@
+//! PNG, JPEG, TGA, BMP, WebP and Radiance, through `image`.
+
+use std::error::Error as _;
+use std::io::{self, SeekFrom};
+
+use image::codecs::hdr::HdrDecoder;
+use image::error::UnsupportedErrorKind;
+use image::metadata::Orientation;
+use image::{ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use oxel_shared::storage::Sample;
+
+use super::{Header, ImageFile, Layout};
+use crate::base::buffer::filled;
+use crate::base::{Error, Result};
+use crate::io::input::{Source, damaged, read_error, unsupported};
+
+pub fn open(
+    reader: &mut dyn Source,
+    format: ImageFormat,
+    max_pixels: u64,
+) -> Result<ImageFile<'_>> {
+    if format == ImageFormat::Jpeg {
+        require_whole_jpeg(reader)?;
+    }
+    let denials = match format {
+        ImageFormat::Tga => {
+            tga_denials_of_alpha(reader).map_err(|error| read_error("TGA", error))?
+        }
+        _ => 0,
+    };
+    let explain = move |error| explain(format, error);
+    let mut decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Hdr {
+        Box::new(HdrDecoder::new_nonstrict(reader).map_err(explain)?)
+    } else {
+        let (mut reader, mut limits) =
+            (ImageReader::with_format(reader, format), Limits::default());
+        // Room for the largest pixels twice over. The default would refuse 16384².
+        limits.max_alloc = limits.max_alloc.max(Some(max_pixels.saturating_mul(32)));
+        reader.limits(limits);
+        Box::new(reader.into_decoder().map_err(explain)?)
+    };
+
+    let kind = decoder.color_type();
+    let sample = match kind.bytes_per_pixel() / kind.channel_count() {
+        1 => Sample::U8,
+        2 => Sample::U16,
+        _ => Sample::F32,
+    };
+    let layout = match (kind.has_color(), kind.has_alpha()) {
+        (false, false) => Layout::Grey,
+        (false, true) => Layout::GreyAlpha,
+        (true, false) => Layout::Rgb,
+        (true, true) => Layout::Rgba,
+    };
+    // Some writers keep the prefix that EXIF has in a JPEG.
+    let exif = decoder.exif_metadata().map_err(explain)?.unwrap_or_default();
+    let orientation = Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif));
+    let header = Header {
+        orientation: orientation.unwrap_or(Orientation::NoTransforms),
+        icc: decoder.icc_profile().map_err(explain)?,
+        ..Header::new(decoder.dimensions().into(), sample, layout)
+    };
+    let decode = move |header: &mut Header| {
+        let mut samples =
+            filled(decoder.total_bytes(), |samples| decoder.read_image(samples).map_err(explain))?;
+        if denials > 0 && kind.has_alpha() {
+            drop_padding(&mut samples, header, denials);
+        }
+        Ok(samples)
+    };
+    Ok(ImageFile { header, decode: Box::new(decode) })
+}
+
+fn explain(format: ImageFormat, error: ImageError) -> Error {
+    let name = format!("{format:?}").to_uppercase().replace("WEBP", "WebP");
+    match error {
+        ImageError::IoError(error) => read_error(&name, error),
+        ImageError::Unsupported(error) => match error.kind() {
+            UnsupportedErrorKind::Color(ExtendedColorType::Unknown(bits)) => {
+                unsupported(&name, format_args!("this layout of {bits} bits a pixel"))
+            }
+            UnsupportedErrorKind::GenericFeature(feature) => {
+                unsupported(&name, format_args!("this feature: {feature}"))
+            }
+            _ => unsupported(&name, format_args!("this feature: {error}")),
+        },
+        other => damaged(&name, other.source().unwrap_or(&other)),
+    }
+}
+
+/// Counts how many of the header and TGA 2's extension area say that the file has no alpha.
+fn tga_denials_of_alpha(reader: &mut dyn Source) -> io::Result<u8> {
+    const ATTRIBUTES_AT: u64 = 494;
+    let (mut header, mut footer, mut attributes) = ([0; 18], [0; 26], [0]);
+    reader.read_exact(&mut header)?;
+    let mut read_attributes = || {
+        reader.seek(SeekFrom::End(-26)).and_then(|_| reader.read_exact(&mut footer)).ok()?;
+        let extension = u32::from_le_bytes(*footer.first_chunk()?);
+        (extension > 0 && footer.ends_with(b"TRUEVISION-XFILE.\0")).then_some(())?;
+        reader.seek(SeekFrom::Start(u64::from(extension) + ATTRIBUTES_AT)).ok()?;
+        reader.read_exact(&mut attributes).ok().map(|()| attributes[0])
+    };
+    let denials = [header[17] & 0xf == 0, read_attributes().is_some_and(|kind| kind < 3)];
+    reader.rewind().map(|()| denials.map(u8::from).iter().sum())
+}
+
+/// Many writers store real alpha and forget to declare it. So a channel that varies is padding only
+/// if both places deny it.
+fn drop_padding(samples: &mut Vec<u8>, header: &mut Header, denials: u8) {
+    let channels = header.layout.channels();
+    let first = samples[channels - 1];
+    let is_constant = || samples.chunks(channels).all(|pixel| pixel[channels - 1] == first);
+    if denials > 1 || first != u8::MAX && is_constant() {
+        let mut places = (0..channels).cycle();
+        samples.retain(|_| places.next() != Some(channels - 1));
+        header.layout = if channels == 2 { Layout::Grey } else { Layout::Rgb };
+    }
+}
+
+/// `image` pads a JPEG that stops early with grey, and reports nothing. So this follows the markers
+/// to the end-of-image one, over segments, which can hold whole thumbnails.
+fn require_whole_jpeg(reader: &mut dyn Source) -> Result<()> {
+    let start = reader.stream_position()?;
+    let mut walk = || -> io::Result<()> {
+        let mut marker = [0];
+        loop {
+            if marker != [0xff] {
+                reader.skip_until(0xff)?;
+            }
+            reader.read_exact(&mut marker)?;
+            match marker[0] {
+                0xd9 => return Ok(()),
+                // A stuffed byte, fill, and the markers that have no segment.
+                0x00 | 0xff | 0x01 | 0xd0..=0xd8 => {}
+                _ => {
+                    let mut length = [0; 2];
+                    reader.read_exact(&mut length)?;
+                    reader.seek_relative(u16::from_be_bytes(length).saturating_sub(2).into())?;
+                }
+            }
+        }
+    };
+    walk().map_err(|error| read_error("JPEG", error))?;
+    reader.seek(SeekFrom::Start(start))?;
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! Describing a file from its header.
+
+use std::io::{Read, SeekFrom};
+use std::path::Path;
+
+use super::contents::{Contents, unlike_header};
+use super::image_file::ImageFile;
+use super::input::{Input, with_file};
+use super::open::is_container;
+use super::texels::Texels;
+use super::{dds, ktx2};
+use crate::base::Result;
+use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers};
+
+/// What a texture or an image file holds. It describes 3D textures too, and formats that oxel
+/// cannot decode.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct FileInfo {
+    /// The size of the file.
+    pub bytes: u64,
+    /// The kind of container, such as `KTX2 with Zstandard`. None for any other file.
+    pub container: Option<&'static str>,
+    /// The levels, largest first. An image file has one, whose size is the upright one.
+    pub levels: Vec<StoredLevel>,
+    /// How many images each level has, and what they are.
+    pub layers: Layers,
+    /// The format that oxel reads it into, if it can.
+    pub format: Option<Format>,
+    /// The container's own name for the format, if oxel has to convert it or cannot read it.
+    pub stored_format: Option<String>,
+    /// What its colour stands for, once any profile has been applied.
+    pub color: Color,
+    /// The ICC profile or the KTX2 tags that its colour is converted from, in words.
+    pub profile: Option<String>,
+    /// What its alpha means.
+    pub alpha: Alpha,
+    /// Whether each image's bottom row comes first.
+    pub is_bottom_up: bool,
+}
+
+/// One level of a [`FileInfo`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StoredLevel {
+    /// Its width, in pixels.
+    pub width: u32,
+    /// The height of a layer, in pixels.
+    pub height: u32,
+    /// Its depth, if the texture is 3D.
+    pub depth: Option<u32>,
+    /// Its size in a container, with all its layers and before Zstandard or zlib, if that is known.
+    pub bytes: Option<u64>,
+}
+
+impl FileInfo {
+    /// Reads the header of any file that [`Chain::open`](crate::Chain::open) knows the signature
+    /// of. It decodes no pixels.
+    ///
+    /// ```
+    /// use oxel::{FileInfo, Format, Image, ImageInfo};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("mask.dds");
+    /// Image::new(ImageInfo::new(4, 2, Format::R8)?, vec![0; 8])?.save(&path)?;
+    /// let info = FileInfo::open(&path)?;
+    /// assert_eq!((info.format, info.levels[0].bytes), (Some(Format::R8), Some(8)));
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        with_file(path.as_ref(), |mut input| {
+            let bytes = input.reader.seek(SeekFrom::End(0))?;
+            input.reader.rewind()?;
+            if !is_container(&input.signature()?) {
+                return Self::of_image(input, bytes);
+            }
+            let mut start = Vec::new();
+            input.reader.take(dds::HEADER_BYTES).read_to_end(&mut start)?;
+            if start.starts_with(dds::MAGIC) {
+                return Self::of_container(dds::contents(&start, bytes)?, bytes);
+            }
+            let rest = ktx2::header_bytes(&start)?.saturating_sub(start.len() as u64);
+            input.reader.take(rest).read_to_end(&mut start)?;
+            Self::of_container(ktx2::contents(&start, bytes)?, bytes)
+        })
+    }
+
+    fn of_image(input: Input, bytes: u64) -> Result<Self> {
+        let (info, tags) = ImageFile::open(input, DEFAULT_MAX_PIXELS)?.describe()?;
+        Ok(Self {
+            bytes,
+            container: None,
+            levels: vec![StoredLevel {
+                width: info.width,
+                height: info.height,
+                depth: None,
+                bytes: None,
+            }],
+            layers: Layers::Single,
+            format: Some(info.format),
+            stored_format: None,
+            color: info.color,
+            profile: tags.profile().map(|profile| profile.name.clone()),
+            alpha: info.alpha.within(info.format),
+            is_bottom_up: false,
+        })
+    }
+
+    fn of_container(contents: Contents, bytes: u64) -> Result<Self> {
+        let Contents { kind, size, depth, layers, color, alpha, is_bottom_up, swizzle, .. } =
+            contents;
+        if !contents.is_whole {
+            return Err(unlike_header());
+        }
+        let level = |(level, &bytes): (u32, _)| {
+            let halved = |side: u32| (side >> level).max(1);
+            StoredLevel {
+                width: halved(size.x),
+                height: halved(size.y),
+                depth: depth.map(halved),
+                bytes,
+            }
+        };
+        let texels = contents.texels.ok();
+        let is_own =
+            matches!(texels, Some(Texels::Exact(_) | Texels::Opaque(..))) && swizzle.is_none();
+        let format = texels.map(Texels::format);
+        let format =
+            if swizzle.is_some() { format.map(Format::with_four_channels) } else { format };
+        Ok(Self {
+            bytes,
+            container: Some(kind),
+            levels: (0..).zip(&contents.levels).map(level).collect(),
+            layers,
+            format,
+            stored_format: (!is_own).then_some(contents.format),
+            color,
+            profile: contents.tags.profile().map(|profile| profile.name.clone()),
+            alpha: format.map_or(alpha, |format| alpha.within(format)),
+            is_bottom_up,
+        })
+    }
+}

@@ -1,0 +1,138 @@
+//! KTX 2.0.
+
+mod formats;
+mod read;
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use ktx2::dfd::{Basic, Block};
+use ktx2::{ColorPrimaries, Header, Index, LevelIndex, SupercompressionScheme, TransferFunction};
+use rayon::prelude::*;
+
+pub use self::read::{contents, header_bytes, read};
+use crate::base::buffer::zeroed;
+use crate::base::{Result, require};
+use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, FACES, Format};
+
+/// It has no version, so that a texture's bytes change only when its pixels do.
+const WRITER: &[u8] = b"KTXwriter\0oxel\0";
+const BOTTOM_UP: &[u8] = b"KTXorientation\0ru\0";
+
+pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result<()> {
+    // The tags of another KTX2 file are kept, and any other profile is applied.
+    let tags = chain.tags.ktx2;
+    let chain = if tags.is_some() { Cow::Borrowed(chain) } else { chain.converted()? };
+    let mut info = chain.info;
+    if let Some([_, transfer]) = tags
+        && (transfer != TransferFunction::SRGB.value() || info.format.vulkan(info.color).is_none())
+    {
+        info.color = Color::Linear;
+    }
+    let (format, mut basic, type_size) = describe(&info)?;
+    require!(
+        zstd.is_none_or(|level| (1..=22).contains(&level)),
+        "a level of Zstandard is from 1 to 22"
+    );
+    if (info.color, info.alpha) == (Color::Linear, Alpha::Independent)
+        && info.format != Format::Rgb9E5
+    {
+        basic.color_primaries = None; // Data has none, and glTF refuses it with any.
+    }
+    if let Some([primaries, transfer]) = tags {
+        basic.color_primaries = ColorPrimaries::new(primaries);
+        basic.transfer_function = TransferFunction::new(transfer);
+    }
+    let block = Block::Basic(basic).to_vec();
+    let descriptor = [&(4 + block.len() as u32).to_le_bytes(), &block[..]].concat();
+    let mut keys = Vec::new();
+    for pair in info.is_bottom_up.then_some(BOTTOM_UP).into_iter().chain([WRITER]) {
+        keys.extend([&(pair.len() as u32).to_le_bytes(), pair].concat());
+        keys.resize(keys.len().next_multiple_of(4), 0);
+    }
+
+    let descriptor_at = Header::LENGTH + LevelIndex::LENGTH * chain.levels().len();
+    let keys_at = descriptor_at + descriptor.len();
+    let header = Header {
+        format,
+        type_size,
+        pixel_width: info.pyramid.base.x,
+        pixel_height: info.pyramid.base.y,
+        pixel_depth: 0,
+        layer_count: info.layers.elements().unwrap_or(0),
+        face_count: if info.layers.is_cube() { FACES } else { 1 },
+        level_count: info.pyramid.levels,
+        supercompression_scheme: zstd.map(|_| SupercompressionScheme::Zstandard),
+        index: Index {
+            dfd_byte_offset: descriptor_at as u32,
+            dfd_byte_length: descriptor.len() as u32,
+            kvd_byte_offset: keys_at as u32,
+            kvd_byte_length: keys.len() as u32,
+            sgd_byte_offset: 0,
+            sgd_byte_length: 0,
+        },
+    };
+
+    let levels = Vec::from_iter(chain.levels().map(|level| level.bytes));
+    let stored = levels.par_iter().map(|&bytes| match zstd {
+        Some(level) => compress(bytes, level).map(Cow::Owned),
+        None => Ok(Cow::Borrowed(bytes)),
+    });
+    let stored = stored.collect::<Result<Vec<_>>>()?;
+
+    // The smallest level comes first. Without supercompression, each level is aligned to the least
+    // common multiple of 4 and the block size.
+    let block_bytes = info.format.row().block_bytes as usize;
+    let alignment = if zstd.is_some() {
+        1
+    } else {
+        block_bytes << 2_u32.saturating_sub(block_bytes.trailing_zeros())
+    };
+    let mut end = keys_at + keys.len();
+    let mut placed = Vec::new();
+    for bytes in stored.iter().rev() {
+        let start = end.next_multiple_of(alignment);
+        placed.push((start - end, start as u64, bytes));
+        end = start + bytes.len();
+    }
+
+    writer.write_all(&header.as_bytes())?;
+    for (&(_, byte_offset, bytes), level) in placed.iter().rev().zip(levels) {
+        let (byte_length, uncompressed_byte_length) = (bytes.len() as u64, level.len() as u64);
+        writer.write_all(
+            &LevelIndex { byte_offset, byte_length, uncompressed_byte_length }.as_bytes(),
+        )?;
+    }
+    writer.write_all(&descriptor)?;
+    writer.write_all(&keys)?;
+    for (padding, _, bytes) in placed {
+        writer.write_all(&vec![0; padding])?;
+        writer.write_all(bytes)?;
+    }
+    Ok(())
+}
+
+/// Returns the chain's `VkFormat`, its format descriptor and its type size. A format that Vulkan
+/// lacks has no `VkFormat`, and needs a descriptor of its own here.
+fn describe(info: &ChainInfo) -> Result<(Option<ktx2::Format>, Basic, u32)> {
+    use BlockFormat::*;
+    match info.format.block_format() {
+        None | Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc7) => {
+            let format = ktx2::Format::new(info.number_in("KTX2", Format::vulkan)?);
+            let is_premultiplied = info.alpha == Alpha::Premultiplied;
+            let standard =
+                |format| Basic::from_format_with(format, is_premultiplied, None, None, None).ok();
+            let (basic, type_size) =
+                format.and_then(standard).expect("ktx2 describes every VkFormat in the table");
+            Ok((format, basic, type_size))
+        }
+    }
+}
+
+/// Allocates the room itself, as `zstd` would abort if there were none.
+fn compress(bytes: &[u8], level: u8) -> Result<Vec<u8>> {
+    let mut packed = zeroed(zstd::zstd_safe::compress_bound(bytes.len()) as u64)?;
+    let length = zstd::bulk::compress_to_buffer(bytes, &mut packed, level.into())?;
+    packed.truncate(length);
+    Ok(packed)
+}

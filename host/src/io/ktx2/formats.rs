@@ -1,0 +1,171 @@
+//! What KTX2's numbers for formats, primaries and transfer functions stand for.
+
+use ktx2::dfd::{Basic, ChannelTypeQualifiers as Qualifiers, SampleInformation};
+use ktx2::{ColorModel, ColorPrimaries as Primaries, TransferFunction as Transfer};
+use moxcms::{ColorPrimaries, XyY};
+
+use crate::io::number::Number;
+use crate::io::texels::{Field, Texels};
+use crate::types::Color;
+use crate::types::profile::{Curve, Profile};
+
+/// How a format is read, if oxel can, and whether its name says sRGB.
+pub fn texels(format: ktx2::Format) -> Option<(Texels, Color)> {
+    use dds::Format::*;
+    let number = format.value();
+    if let Some(known) = Texels::of_vulkan(number) {
+        return Some(known);
+    }
+    const ASTC: [dds::Format; 14] = [
+        ASTC_4X4_UNORM,
+        ASTC_5X4_UNORM,
+        ASTC_5X5_UNORM,
+        ASTC_6X5_UNORM,
+        ASTC_6X6_UNORM,
+        ASTC_8X5_UNORM,
+        ASTC_8X6_UNORM,
+        ASTC_8X8_UNORM,
+        ASTC_10X5_UNORM,
+        ASTC_10X6_UNORM,
+        ASTC_10X8_UNORM,
+        ASTC_10X10_UNORM,
+        ASTC_12X10_UNORM,
+        ASTC_12X12_UNORM,
+    ];
+    let texels = match number {
+        122 => Texels::Other(R11G11B10_FLOAT),
+        135 | 136 => Texels::Other(BC2_UNORM),
+        140 => Texels::Other(BC4_SNORM),
+        142 => Texels::Other(BC5_SNORM),
+        143 => Texels::Other(BC6H_UF16),
+        144 => Texels::Other(BC6H_SF16),
+        157..=184 => Texels::Other(ASTC[(number as usize - 157) / 2]),
+        1_000_470_000 => fields(2, [(0, 5), (5, 5), (10, 5), (15, 1)]),
+        1_000_470_001 => fields(1, [(0, 0), (0, 0), (0, 0), (0, 8)]),
+        _ => described(format)?,
+    };
+    Some((texels, if name(format).contains("SRGB") { Color::Srgb } else { Color::Linear }))
+}
+
+/// Vulkan's name for it, without the prefix.
+pub fn name(format: ktx2::Format) -> String {
+    match (format.value(), format!("{format:?}")) {
+        (1_000_470_000, _) => "A1B5G5R5_UNORM_PACK16".into(),
+        (1_000_470_001, _) => "A8_UNORM".into(),
+        (number, name) if name.contains('(') => format!("VkFormat {number}"),
+        (_, name) => name,
+    }
+}
+
+/// Unsigned channels, each with its offset and its bits.
+fn fields(bytes: usize, channels: [(u32, u32); 4]) -> Texels {
+    let field =
+        |(offset, bits)| (bits > 0).then_some(Field { offset, bits, number: Number::Unsigned });
+    Texels::Fields(bytes, channels.map(field))
+}
+
+/// An uncompressed format of normalised or float channels, by its standard descriptor.
+fn described(format: ktx2::Format) -> Option<Texels> {
+    const DEPTH: u8 = 14;
+    const ALPHA: u8 = 15;
+    let (basic, _) = Basic::from_format(format).ok()?;
+    let is_plain = basic.color_model == Some(ColorModel::RGBSDA)
+        && basic.texel_block_dimensions.iter().all(|side| side.get() == 1);
+    let mut fields = [None; 4];
+    for sample in basic.sample_information.iter().filter(|_| is_plain) {
+        let SampleInformation {
+            bit_offset, bit_length, channel_type_qualifiers: qualifiers, ..
+        } = *sample;
+        let channel = match sample.channel_type {
+            color @ 0..3 => usize::from(color),
+            DEPTH => 0,
+            ALPHA => 3,
+            _ => continue,
+        };
+        let number = match bit_length.get() {
+            16 | 32 | 64 if qualifiers.contains(Qualifiers::FLOAT) => Number::Float,
+            _ if name(format).contains("SNORM") => Number::Signed,
+            _ if name(format).contains("UNORM") || name(format).contains("SRGB") => {
+                Number::Unsigned
+            }
+            _ => return None,
+        };
+        fields[channel] =
+            Some(Field { offset: bit_offset.into(), bits: bit_length.get().into(), number });
+    }
+    (fields != [None; 4]).then_some(Texels::Fields(basic.bytes_planes[0].into(), fields))
+}
+
+/// The colour of a texture with these tags, whose format says `color`. It has a profile unless it
+/// is sRGB or linear on sRGB's primaries.
+pub fn color_space(
+    tags: [u8; 2],
+    color: Color,
+    is_float: bool,
+    has_color: bool,
+) -> (Color, Option<Profile>) {
+    let (primaries, transfer) = (Primaries::new(tags[0]), Transfer::new(tags[1]));
+    let (color, is_usual, curve) = match transfer {
+        _ if color == Color::Srgb => (color, true, Some(Curve::SRGB)),
+        None | Some(Transfer::Linear) => (color, true, Some(Curve::LINEAR)),
+        Some(Transfer::SRGB) => (Color::Srgb, true, Some(Curve::SRGB)),
+        Some(other) => (if is_float { Color::Linear } else { Color::Srgb }, false, curve(other)),
+    };
+    let primaries = primaries.filter(|&primaries| has_color && primaries != Primaries::BT709);
+    let mut names = Vec::from_iter(primaries.map(|primaries| format!("{primaries:?} primaries")));
+    names.extend(
+        transfer
+            .filter(|_| !is_usual)
+            .map(|transfer| format!("the transfer function {transfer:?}")),
+    );
+    let profile = (!names.is_empty()).then(|| {
+        let known = primaries.map(chromaticities);
+        let curve = curve.filter(|_| !matches!(known, Some(None)));
+        Profile::new(names.join(" and "), curve, known.flatten())
+    });
+    (color, profile)
+}
+
+/// The way to linear values, for the transfer functions that have one between 0 and 1.
+fn curve(transfer: Transfer) -> Option<Curve> {
+    let camera = |offset: f64, slope: f64, knee| {
+        Curve::Parametric([
+            1.0 / 0.45,
+            1.0 / (1.0 + offset),
+            offset / (1.0 + offset),
+            1.0 / slope,
+            knee,
+            0.0,
+            0.0,
+        ])
+    };
+    Some(match transfer {
+        Transfer::ITU => camera(0.099, 4.5, 0.081),
+        Transfer::ST240 => camera(0.1115, 4.0, 0.0912),
+        Transfer::NTSC => Curve::gamma(2.2),
+        Transfer::BT1886 => Curve::gamma(2.4),
+        Transfer::PALOETF => Curve::gamma(2.5),
+        Transfer::DCIP3 => Curve::gamma(2.6),
+        Transfer::PAL625EOTF => Curve::gamma(2.8),
+        Transfer::AdobeRGB => Curve::gamma(563.0 / 256.0),
+        _ => return None,
+    })
+}
+
+/// The primaries and their white.
+fn chromaticities(primaries: Primaries) -> Option<(ColorPrimaries, XyY)> {
+    let white = |x, y| XyY::new(x, y, 1.0);
+    let (d65, aces) = (white(0.3127, 0.3290), white(0.32168, 0.33767));
+    Some(match primaries {
+        Primaries::BT601EBU => (ColorPrimaries::BT_470BG, d65),
+        Primaries::BT601SMPTE => (ColorPrimaries::BT_601, d65),
+        Primaries::BT2020 => (ColorPrimaries::BT_2020, d65),
+        Primaries::ACES => (ColorPrimaries::ACES_2065_1, aces),
+        Primaries::ACESCC => (ColorPrimaries::ACES_CG, aces),
+        Primaries::NTSC1953 => (ColorPrimaries::BT_470M, white(0.310, 0.316)),
+        Primaries::PAL525 => (ColorPrimaries::BT_601, white(0.3101, 0.3162)),
+        Primaries::DISPLAYP3 => (ColorPrimaries::DISPLAY_P3, d65),
+        Primaries::AdobeRGB => (ColorPrimaries::ADOBE_RGB, d65),
+        _ => return None,
+    })
+}

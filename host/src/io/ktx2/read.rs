@@ -1,0 +1,197 @@
+//! Reading KTX2. `ktx2::Reader` is of no use here: it panics on some damaged format descriptors.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use flate2::bufread::ZlibDecoder;
+use glam::UVec2;
+use ktx2::dfd::DataFormatFlags;
+use ktx2::{
+    ColorModel, Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme as Scheme,
+    TransferFunction,
+};
+use oxel_shared::bake::arrange::Pick;
+use zstd::zstd_safe::get_frame_content_size;
+
+use super::formats;
+use crate::base::buffer::zeroed;
+use crate::base::{Error, Result};
+use crate::io::contents::{Contents, Stored, level_bytes, unlike_header};
+use crate::io::texels::Texels;
+use crate::types::{Alpha, Chain, Color, FACES, Format, Layers, Swizzle, Tags};
+
+/// Zstandard's shortest block is 4 bytes, and its longest gives 128 KiB. Deflate does less.
+const GREATEST_RATIO: u64 = 1 << 15;
+/// Where a format descriptor has its colour model, which its primaries, transfer function and flags
+/// follow.
+const MODEL_AT: u64 = 12;
+
+fn damaged() -> Error {
+    Error::Decode("the KTX2 header is damaged or cut short".into())
+}
+
+/// The header, and the index of the levels.
+fn parse(start: &[u8]) -> Result<(Header, Vec<LevelIndex>)> {
+    let (header, levels) = start.split_first_chunk().ok_or_else(damaged)?;
+    let header = Header::from_bytes(header).map_err(|_| damaged())?;
+    let levels = levels.as_chunks().0.iter().map(LevelIndex::from_bytes);
+    Ok((header, levels.take(header.level_count.max(1) as usize).collect()))
+}
+
+/// How many bytes [`contents`] needs, given the first 80 or more.
+pub fn header_bytes(start: &[u8]) -> Result<u64> {
+    let index = parse(start)?.0.index;
+    let descriptor = u64::from(index.dfd_byte_offset) + u64::from(index.dfd_byte_length);
+    Ok(descriptor.max(u64::from(index.kvd_byte_offset) + u64::from(index.kvd_byte_length)))
+}
+
+fn part(bytes: &[u8], start: u64, length: u64) -> Option<&[u8]> {
+    bytes.get(start.try_into().ok()?..)?.get(..length.try_into().ok()?)
+}
+
+/// Reads the header from the `start` of a file of `length` bytes.
+pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
+    let (header, levels) = parse(start)?;
+    let (index, scheme) = (header.index, header.supercompression_scheme);
+    let tags = part(start, u64::from(index.dfd_byte_offset) + MODEL_AT, 4);
+    let keys = part(start, index.kvd_byte_offset.into(), index.kvd_byte_length.into());
+    let (Some(&[model, primaries, transfer, flags]), Some(keys), 1 | FACES) =
+        (tags, keys, header.face_count)
+    else {
+        return Err(damaged());
+    };
+    let value = |key| {
+        KeyValueDataIterator::new(keys).find(|pair| pair.0 == key).map_or(&[][..], |pair| pair.1)
+    };
+
+    let format = match (header.format, ColorModel::new(model)) {
+        (Some(format), _) => formats::name(format),
+        (_, Some(model @ (ColorModel::ETC1S | ColorModel::UASTC))) => {
+            format!("{model:?} of Basis Universal")
+        }
+        _ => format!("of colour model {model}, which Vulkan lacks"),
+    };
+    let (known, color) = header.format.and_then(formats::texels).unzip();
+    let (kind, can_unpack) = match scheme {
+        None => ("KTX2", true),
+        Some(Scheme::Zstandard) => ("KTX2 with Zstandard", true),
+        Some(Scheme::ZLIB) => ("KTX2 with zlib", true),
+        Some(Scheme::BasisLZ) => ("KTX2 with BasisLZ", false),
+        Some(_) => ("KTX2 with a vendor's supercompression", false),
+    };
+    let texels = match (known, scheme) {
+        (None, _) => Err(format!("the format {format}")),
+        (_, Some(scheme)) if !can_unpack => Err(format!("the supercompression {scheme:?}")),
+        (Some(texels), _) => Ok(texels),
+    };
+    let swizzle = known.and_then(|texels| swizzle(value("KTXswizzle"), texels));
+    let working = known.map_or(Format::Rgba8, |texels| texels.format().working());
+    let has_color = working.has_alpha() || swizzle.is_some();
+    let (is_named_srgb, color) = (color == Some(Color::Srgb), color.unwrap_or(Color::Linear));
+    let (color, profile) =
+        formats::color_space([primaries, transfer], color, working.is_float(), has_color);
+
+    let size = UVec2::new(header.pixel_width, header.pixel_height.max(1));
+    let depth = Some(header.pixel_depth).filter(|&depth| depth > 0);
+    let layers = Layers::new(
+        Some(header.layer_count).filter(|&count| count > 0),
+        header.face_count == FACES,
+    );
+    let unpacked = |level: &LevelIndex| match scheme {
+        None | Some(Scheme::BasisLZ) => level.byte_length,
+        Some(_) => level.uncompressed_byte_length,
+    };
+    let is_whole = |(number, level): (u32, &LevelIndex)| {
+        let images = u64::from(layers.count()) * u64::from((depth.unwrap_or(1) >> number).max(1));
+        let has_size = |texels: &Texels| {
+            level_bytes(texels.pixel_info(), size, number, images) == Some(unpacked(level))
+        };
+        level.byte_offset.saturating_add(level.byte_length) <= length
+            && unpacked(level) / GREATEST_RATIO <= level.byte_length
+            && texels.iter().all(has_size)
+    };
+    let has_number = known.is_none_or(|texels| texels.format().vulkan(color).is_some());
+    let transfer = if is_named_srgb { TransferFunction::SRGB.value() } else { transfer };
+    let ktx2 = (profile.is_some() || !has_number).then_some([primaries, transfer]);
+    let mut tags = Tags { ktx2, ..Tags::with_profile(profile) };
+    if value("KTXorientation").starts_with(b"l") {
+        tags.warnings.push("its rows run from right to left, and are not mirrored".into());
+    }
+    let counted = header.level_count.max(1) as usize;
+    let contents = Contents {
+        kind,
+        size,
+        depth,
+        is_whole: levels.len() == counted && (0..32).zip(&levels).all(is_whole),
+        // With too many, only their number matters.
+        levels: (0..counted.min(1 << 10)).map(|level| levels.get(level).map(unpacked)).collect(),
+        layers,
+        format,
+        texels,
+        color,
+        alpha: match (flags & DataFormatFlags::ALPHA_PREMULTIPLIED.bits(), primaries, color) {
+            (1.., ..) => Alpha::Premultiplied,
+            (_, 0, Color::Linear) => Alpha::Independent,
+            _ => Alpha::Weighted,
+        },
+        is_bottom_up: value("KTXorientation").get(1) == Some(&b'u'),
+        swizzle,
+        tags,
+    };
+    contents.check().map(|()| contents)
+}
+
+/// What the `value` of `KTXswizzle` makes of the stored channels, unless it changes nothing.
+fn swizzle(value: &[u8], texels: Texels) -> Option<[Pick; 4]> {
+    let Swizzle(picks) = str::from_utf8(value.get(..4)?).ok()?.parse().ok()?;
+    // A sampler gives 0 for a colour that the format lacks, and 1 for alpha.
+    let (format, mut sampled) = (texels.format(), Pick::RGBA);
+    sampled[format.storage().channels as usize..].fill(Pick::ZERO);
+    let is_opaque =
+        matches!(texels, Texels::Opaque(..)) || texels.channels().is_some_and(|file| file.opaque);
+    if is_opaque || !format.has_alpha() {
+        sampled[3] = Pick::ONE;
+    }
+    Some(picks.map(|pick| pick.after(sampled))).filter(|&picks| picks != sampled)
+}
+
+pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
+    let (contents, (header, levels)) = (contents(file, file.len() as u64)?, parse(file)?);
+    let (texels, layers) = (contents.readable(max_pixels)?, contents.layers.count() as usize);
+    let scheme = header.supercompression_scheme;
+    let stored = |level: &LevelIndex| {
+        let bytes = part(file, level.byte_offset, level.byte_length)?;
+        let agrees =
+            |size: Option<u64>| size.is_none_or(|size| size == level.uncompressed_byte_length);
+        (scheme != Some(Scheme::Zstandard) || get_frame_content_size(bytes).is_ok_and(agrees))
+            .then_some(bytes)
+    };
+    let stored = levels.iter().map(stored).collect::<Option<Vec<_>>>().ok_or_else(unlike_header)?;
+    contents.gather(texels, |level| {
+        let bytes = match scheme {
+            None => Cow::Borrowed(stored[level]),
+            Some(scheme) => unpack(scheme, stored[level], levels[level].uncompressed_byte_length)
+                .map_err(|error| match error {
+                    Error::Io(error) if error.kind() != std::io::ErrorKind::OutOfMemory => {
+                        Error::Decode(format!("cannot unpack level {level}: {error}"))
+                    }
+                    other => other,
+                })?
+                .into(),
+        };
+        Ok(Stored { length: bytes.len() / layers, stride: bytes.len() / layers, bytes })
+    })
+}
+
+fn unpack(scheme: Scheme, packed: &[u8], length: u64) -> Result<Vec<u8>> {
+    let mut bytes = zeroed(length)?;
+    let is_exact = if scheme == Scheme::Zstandard {
+        zstd::bulk::decompress_to_buffer(packed, &mut bytes[..])? == bytes.len()
+    } else {
+        // Reading past the end has the checksum checked.
+        let mut stream = ZlibDecoder::new(packed);
+        stream.read_exact(&mut bytes)?;
+        stream.read(&mut [0])? == 0
+    };
+    if is_exact { Ok(bytes) } else { Err(unlike_header()) }
+}

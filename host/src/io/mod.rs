@@ -1,0 +1,21 @@
+//! File formats: KTX2, DDS, image files and SVG.
+
+mod chain;
+pub mod container;
+mod contents;
+mod dds;
+mod decompress;
+#[cfg(feature = "svg")]
+pub mod drawing;
+pub mod encode;
+mod extract;
+mod folder;
+mod image_file;
+pub mod info;
+mod input;
+mod ktx2;
+mod number;
+mod open;
+mod texels;
+
+pub use dds::require_legacy_format;

@@ -1,0 +1,105 @@
+//! Opening images and chains from any file format.
+
+use std::io::{BufRead, Read, Seek};
+use std::path::Path;
+
+use super::image_file::ImageFile;
+use super::input::{Input, guarded, with_file};
+use super::{dds, ktx2};
+use crate::base::{Error, Result, require};
+use crate::types::{Chain, DEFAULT_MAX_PIXELS, Image};
+
+impl Image<'static> {
+    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2 or DDS file,
+    /// and turns it upright.
+    ///
+    /// Its contents tell its format. Only TGA, which has no signature, needs its extension. The
+    /// path may be a pipe's.
+    ///
+    /// ```
+    /// use oxel::{Format, Image, ImageInfo};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("red.png");
+    /// let red = Image::new(ImageInfo::new(1, 1, Format::Rgba8)?, vec![255, 0, 0, 128])?;
+    /// red.save(&path)?;
+    /// assert_eq!(Image::open(&path)?, red);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
+    }
+
+    /// As [`Image::open`], refusing more than `max_pixels` before it allocates for them.
+    pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
+        with_file(path.as_ref(), |input| input.read(max_pixels)?.into_image())
+    }
+
+    /// As [`Image::open_with_limit`], from a reader, which cannot hold TGA.
+    pub fn read(mut reader: impl BufRead + Seek, max_pixels: u64) -> Result<Self> {
+        guarded(|| Input { reader: &mut reader, may_be_tga: false }.read(max_pixels)?.into_image())
+    }
+}
+
+impl Chain {
+    /// Reads a KTX2 or DDS file, or any that [`Image::open`](crate::Image::open) does as a chain
+    /// of one level.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
+    }
+
+    /// As [`Self::open`], refusing a level 0 of more than `max_pixels`, in all its layers, before
+    /// it allocates for them.
+    pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
+        with_file(path.as_ref(), |input| input.read(max_pixels))
+    }
+
+    /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
+    ///
+    /// Texels in a [`Format`] are kept as they are. Any other normalised or float format, and BC2,
+    /// BC6H, signed BC4 and BC5 and ASTC, is decoded to the nearest `Format`. Signed values then go
+    /// from 0 to 1. A `KTXswizzle` is applied.
+    ///
+    /// ```
+    /// use oxel::{Chain, DEFAULT_MAX_PIXELS, Format, Image, ImageInfo, SaveOptions};
+    ///
+    /// let chain = Chain::from(&Image::new(ImageInfo::new(2, 1, Format::R8)?, vec![7, 9])?);
+    /// let mut file = Vec::new();
+    /// chain.write_ktx2(&mut file, SaveOptions::new().zstd(3))?;
+    /// assert_eq!(Chain::read(&file[..], DEFAULT_MAX_PIXELS)?, chain);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn read(mut reader: impl Read, max_pixels: u64) -> Result<Self> {
+        guarded(|| open_container(&mut reader, max_pixels))
+    }
+
+    fn into_image(self) -> Result<Image<'static>> {
+        let layers = self.info.layers;
+        require!(layers.count() == 1, "it is {layers}, and not one picture");
+        self.stacked()
+    }
+}
+
+impl Input<'_> {
+    fn read(mut self, max_pixels: u64) -> Result<Chain> {
+        if is_container(&self.signature()?) {
+            return open_container(self.reader, max_pixels);
+        }
+        let image = ImageFile::open(self, max_pixels)?.decode(max_pixels)?;
+        Ok(Chain { opened_as: Some(image.clone()), ..Chain::from(&image) })
+    }
+}
+
+fn open_container(reader: &mut dyn Read, max_pixels: u64) -> Result<Chain> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    match is_container(&bytes) {
+        true if bytes.starts_with(dds::MAGIC) => dds::read(&bytes, max_pixels),
+        true => ktx2::read(&bytes, max_pixels),
+        false => Err(Error::Decode("it is neither KTX2 nor DDS".into())),
+    }
+}
+
+pub fn is_container(start: &[u8]) -> bool {
+    start.starts_with(dds::MAGIC) || start.starts_with(&::ktx2::MAGIC)
+}

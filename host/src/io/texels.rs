@@ -1,0 +1,187 @@
+//! How a container stores texels, and decoding those that are in no [`Format`].
+
+use dds::{Channels as DdsChannels, ColorFormat, ImageViewMut, PixelInfo, Precision};
+use glam::UVec2;
+use oxel_shared::storage::{Sample, Storage};
+use oxel_shared::texel::Texel;
+use rayon::prelude::*;
+
+use super::number::{Number, signed_fraction};
+use crate::base::buffer::zeroed;
+use crate::base::{Error, Result, simd};
+use crate::types::{Channels, Color, Format};
+
+/// How a file stores texels that oxel can read.
+#[derive(Clone, Copy)]
+pub enum Texels {
+    Exact(Format),
+    /// The colours of an 8-bit format of four channels, in this many bytes.
+    Opaque(Format, usize),
+    /// In this many bytes, with a field of bits for red, green, blue and alpha, or none. Grey has
+    /// the same field three times.
+    Fields(usize, [Option<Field>; 4]),
+    /// A format that the `dds` crate decodes.
+    Other(dds::Format),
+}
+
+/// One channel's bits, counted from the least significant one of a little-endian texel.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Field {
+    pub offset: u32,
+    /// From 1 to 64. A float has 16, 32 or 64.
+    pub bits: u32,
+    pub number: Number,
+}
+
+impl Field {
+    /// Reads the field from a texel's bytes. A signed one is mapped from −1..=1 to 0..=1.
+    fn read(self, texel: &[u8]) -> f32 {
+        let bytes = texel.iter().skip(self.offset as usize / 8).take(9);
+        let window = bytes.rev().fold(0, |window, &byte| window << 8 | u128::from(byte));
+        let raw = (window >> (self.offset % 8)) as u64;
+        match self.number {
+            Number::Signed => (signed_fraction(raw, self.bits).max(-1.0) * 0.5 + 0.5) as f32,
+            Number::Unsigned | Number::Float => self.number.value(raw, self.bits),
+        }
+    }
+}
+
+impl Texels {
+    pub fn of_vulkan(number: u32) -> Option<(Self, Color)> {
+        Some(match number {
+            23 => (Self::Opaque(Format::Rgba8, 3), Color::Linear),
+            29 => (Self::Opaque(Format::Rgba8, 3), Color::Srgb),
+            30 => (Self::Opaque(Format::Bgra8, 3), Color::Linear),
+            36 => (Self::Opaque(Format::Bgra8, 3), Color::Srgb),
+            _ => Format::numbered(number, Format::vulkan)
+                .map(|(format, color)| (Self::Exact(format), color))?,
+        })
+    }
+
+    /// The format of the chain that they are read into. It loses none of their precision, unless
+    /// they have more than an `f32`.
+    pub fn format(self) -> Format {
+        use dds::Format::*;
+        let (sample, channels) = match self {
+            Self::Exact(format) | Self::Opaque(format, _) => return format,
+            Self::Fields(_, fields) => {
+                let sample = |field: &Field| match (field.number, field.bits) {
+                    (Number::Float, 16) => Sample::F16,
+                    (_, 17..) => Sample::F32,
+                    (_, 9..) => Sample::U16,
+                    _ => Sample::U8,
+                };
+                let widest = fields.iter().flatten().max_by_key(|field| field.bits);
+                let channels = match fields {
+                    [Some(_), None, None, None] => 1,
+                    [Some(_), Some(_), None, None] => 2,
+                    _ => 4,
+                };
+                (widest.map_or(Sample::U8, sample), channels)
+            }
+            Self::Other(BC6H_UF16 | BC6H_SF16 | R11G11B10_FLOAT) => (Sample::F16, 4),
+            Self::Other(other) => match other {
+                R8_SNORM | R16_SNORM | BC4_SNORM => (sample_of(other.precision()), 1),
+                R8G8_SNORM | R16G16_SNORM | BC5_SNORM => (sample_of(other.precision()), 2),
+                _ => (sample_of(other.precision()), 4),
+            },
+        };
+        Format::stored_as(Storage { sample, channels })
+    }
+
+    /// Which channels of [`Self::format`] the file lacks, if oxel has to decode it.
+    pub fn channels(self) -> Option<Channels> {
+        let (grey, opaque) = match self {
+            Self::Exact(_) | Self::Opaque(..) => return None,
+            Self::Fields(_, [red, green, _, alpha]) => {
+                (red.is_some() && red == green, alpha.is_none())
+            }
+            Self::Other(other) => {
+                (false, !matches!(other.channels(), DdsChannels::Rgba | DdsChannels::Alpha))
+            }
+        };
+        Some(Channels { grey, opaque, is_texture: true })
+    }
+
+    /// Whether they are normalised to −1..=1.
+    pub fn is_signed(self) -> bool {
+        match self {
+            Self::Exact(_) | Self::Opaque(..) => false,
+            Self::Fields(_, fields) => {
+                fields.iter().flatten().any(|field| field.number == Number::Signed)
+            }
+            Self::Other(other) => format!("{other:?}").ends_with("SNORM"),
+        }
+    }
+
+    pub fn pixel_info(self) -> PixelInfo {
+        match self {
+            Self::Exact(format) => match (format.bytes_per_block(), format.block_size()) {
+                (Some(bytes), [x, y]) => PixelInfo::block(bytes as u8, (x as u8, y as u8)),
+                (None, _) => PixelInfo::fixed(format.bytes_per_pixel() as u8),
+            },
+            Self::Opaque(_, bytes) | Self::Fields(bytes, _) => PixelInfo::fixed(bytes as u8),
+            Self::Other(other) => other.into(),
+        }
+    }
+
+    /// Decodes one layer of `size` into the bytes of [`Self::format`].
+    pub fn decode(self, stored: &[u8], size: UVec2, target: &mut [u8]) -> Result<()> {
+        let (storage, width) = (self.format().storage(), size.x as usize);
+        let pitch = width * storage.bytes() as usize;
+        let scratch = || vec![Texel::ZERO; width];
+        match self {
+            Self::Exact(_) => target.copy_from_slice(stored),
+            Self::Opaque(_, bytes) => {
+                for (texel, stored) in target.as_chunks_mut().0.iter_mut().zip(stored.chunks(bytes))
+                {
+                    *texel = [stored[0], stored[1], stored[2], u8::MAX];
+                }
+            }
+            Self::Fields(bytes, [red, green, blue, alpha]) => {
+                let rows = target.par_chunks_mut(pitch).zip(stored.par_chunks(width * bytes));
+                rows.for_each_init(scratch, |texels, (target, stored)| {
+                    for (texel, stored) in texels.iter_mut().zip(stored.chunks(bytes)) {
+                        let read = |field: Option<Field>, absent| {
+                            field.map_or(absent, |field| field.read(stored))
+                        };
+                        *texel = Texel::new(
+                            read(red, 0.0),
+                            read(green, 0.0),
+                            read(blue, 0.0),
+                            read(alpha, 1.0),
+                        );
+                    }
+                    simd::pack(storage, texels, target);
+                });
+            }
+            Self::Other(other) => {
+                let rgba = Storage { sample: sample_of(other.precision()), channels: 4 };
+                let mut decoded =
+                    zeroed(u64::from(size.x) * u64::from(size.y) * u64::from(rgba.bytes()))?;
+                let color = ColorFormat::new(DdsChannels::Rgba, other.precision());
+                let view = ImageViewMut::new(&mut decoded, dds::Size::new(size.x, size.y), color);
+                let mut options = dds::DecodeOptions::default();
+                options.memory_limit = usize::MAX;
+                dds::decode(&mut &*stored, view.expect("it has that size"), other, &options)
+                    .map_err(|error| Error::Decode(format!("cannot decode {other:?}: {error}")))?;
+                let rows = target
+                    .par_chunks_mut(pitch)
+                    .zip(decoded.par_chunks(width * rgba.bytes() as usize));
+                rows.for_each_init(scratch, |texels, (target, decoded)| {
+                    simd::unpack(rgba, decoded, texels);
+                    simd::pack(storage, texels, target);
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn sample_of(precision: Precision) -> Sample {
+    match precision {
+        Precision::U8 => Sample::U8,
+        Precision::U16 => Sample::U16,
+        Precision::F32 => Sample::F32,
+    }
+}

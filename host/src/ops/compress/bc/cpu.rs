@@ -1,0 +1,171 @@
+//! Compression on the CPU: a block in each lane of a vector.
+
+use oxel_shared::compress::plane::Plane;
+use oxel_shared::compress::team::Solo;
+use oxel_shared::compress::visibility::{Translucent, is_translucent};
+use oxel_shared::compress::{Block, Color, Kind, SIDE, Settings, TEXELS, bc7, encode_simple};
+use oxel_shared::lanes::Lanes;
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use crate::base::simd::{self, to_raw};
+use crate::base::vector::{MOST_LANES, Vector};
+use crate::base::{Progress, Result};
+use crate::types::{Chain, ChainInfo};
+
+/// The blocks that a thread takes at a time.
+const RUN: usize = 16 * MOST_LANES;
+
+/// `texels` is the chain that `info` describes, but not compressed.
+pub fn make(
+    texels: &Chain,
+    info: ChainInfo,
+    settings: &Settings,
+    progress: &Progress,
+) -> Result<Chain> {
+    let (meter, bytes) = (progress.meter(info.blocks()), settings.kind.bytes() as usize);
+    let (levels, texel_bytes) = (Vec::from_iter(texels.levels()), info.format.bytes_per_pixel());
+    Chain::filled(info, |targets| {
+        targets.into_par_iter().enumerate().for_each(|(level, target)| {
+            let (plane, texels) = (Plane::new(info.pyramid, level as u32), levels[level].bytes);
+            target.par_chunks_mut(RUN * bytes).enumerate().for_each(|(run, target)| {
+                let (first, count) = ((run * RUN) as u64, target.len() / bytes);
+                let run = Run { plane, texels, texel_bytes, first, settings };
+                let (translucent, plain): (Vec<_>, _) =
+                    (0..count).partition(|&block| run.is_translucent(block));
+                simd::arch().dispatch(Encoder::<false> { run, blocks: &plain, target });
+                simd::arch().dispatch(Encoder::<true> { run, blocks: &translucent, target });
+                meter.add(count as u64);
+            });
+        });
+        Ok(())
+    })
+}
+
+/// Consecutive blocks of a level.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    plane: Plane,
+    texels: &'a [u8],
+    texel_bytes: usize,
+    /// The number of the first.
+    first: u64,
+    settings: &'a Settings,
+}
+
+/// For each texel, its bits in each of several blocks, and then their [`Block::within`].
+type Gathered = [[f32; MOST_LANES]; TEXELS as usize + 1];
+
+impl Run<'_> {
+    fn is_translucent(&self, block: usize) -> bool {
+        self.settings.weighs_alpha() && {
+            let (place, texels) = (self.plane.place(self.first + block as u64), self.texels);
+            is_translucent(|number| {
+                to_raw::<4>(&texels.as_chunks().0[place.texel(number) as usize])[0]
+            })
+        }
+    }
+
+    /// Lanes past the last of `blocks` get a block of no texels.
+    fn gather<const BYTES: usize>(&self, blocks: &[usize]) -> Gathered {
+        let (texels, mut gathered) = (self.texels.as_chunks::<BYTES>().0, Gathered::default());
+        let [planes @ .., within] = &mut gathered;
+        for (lane, (within, &block)) in within.iter_mut().zip(blocks).enumerate() {
+            let place = self.plane.place(self.first + block as u64);
+            for (number, plane) in (0..).zip(planes.iter_mut()) {
+                plane[lane] = f32::from_bits(to_raw(&texels[place.texel(number) as usize])[0]);
+            }
+            *within = place.within();
+        }
+        gathered
+    }
+}
+
+/// Encodes some of a run's blocks, all of which are translucent or none.
+struct Encoder<'a, const TRANSLUCENT: bool> {
+    run: Run<'a>,
+    /// Their numbers within the run.
+    blocks: &'a [usize],
+    /// The bytes of the whole run.
+    target: &'a mut [u8],
+}
+
+impl<const TRANSLUCENT: bool> WithSimd for Encoder<'_, TRANSLUCENT> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (run, settings) = (self.run, self.run.settings);
+        let bytes = settings.kind.bytes() as usize;
+        for blocks in self.blocks.chunks(S::F32_LANES) {
+            let gathered = match run.texel_bytes {
+                1 => run.gather::<1>(blocks),
+                2 => run.gather::<2>(blocks),
+                _ => run.gather::<4>(blocks),
+            };
+            let block = &Blocks::new(simd, &gathered);
+            let [a, b, c, d] = if TRANSLUCENT {
+                encode(Translucent::new(block, settings.visibility), settings)
+            } else {
+                encode(block, settings)
+            };
+            let words = [a.lanes(), b.lanes(), c.lanes(), d.lanes()];
+            for (lane, block) in blocks.iter().enumerate() {
+                let target = self.target[block * bytes..][..bytes].as_chunks_mut().0;
+                for (target, word) in target.iter_mut().zip(&words) {
+                    *target = word[lane].to_le_bytes();
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn encode<S: Simd>(block: impl Block<Vector<S>, 4>, settings: &Settings) -> [Vector<S>; 4] {
+    match settings.kind {
+        Kind::Bc7 => bc7::encode(block, Solo, settings),
+        Kind::Bc1 | Kind::Bc3 | Kind::Bc4 | Kind::Bc5 => encode_simple(block, settings),
+    }
+}
+
+struct Blocks<S: Simd> {
+    texels: [Color<Vector<S>, 4>; TEXELS as usize],
+    within: Vector<S>,
+}
+
+impl<S: Simd> Blocks<S> {
+    #[inline(always)]
+    fn new(simd: S, [planes @ .., within]: &Gathered) -> Self {
+        let within = Vector::load(simd, within);
+        let mut texels = [Color([within; 4]); _];
+        for (texel, plane) in texels.iter_mut().zip(planes) {
+            for (channel, value) in texel.0.iter_mut().enumerate() {
+                *value = Vector::load(simd, plane)
+                    .map(|bits| f32::from((bits.to_bits() >> (8 * channel)) as u8));
+            }
+        }
+        Self { texels, within }
+    }
+}
+
+impl<S: Simd> Block<Vector<S>, 4> for &Blocks<S> {
+    #[inline(always)]
+    fn texel(self, number: u32) -> Color<Vector<S>, 4> {
+        self.texels[(number % TEXELS) as usize]
+    }
+
+    #[inline(always)]
+    fn within(self) -> Vector<S> {
+        self.within
+    }
+
+    #[inline(always)]
+    fn rows(self) -> u32 {
+        SIDE
+    }
+
+    #[inline(always)]
+    fn channel(self, number: u32, channel: u32) -> Vector<S> {
+        self.texels[(number % TEXELS) as usize][channel as usize % 4]
+    }
+}

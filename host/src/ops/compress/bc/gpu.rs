@@ -1,0 +1,86 @@
+//! Compression on a GPU, real or emulated.
+
+use oxel_gpu::compress::{self as kernels, Job, THREADS};
+use oxel_shared::compress::team::MEMBERS;
+use oxel_shared::compress::{Kind, Settings};
+use oxel_std::launch::{self, Kernel, NoGrid, Plain};
+
+use super::passes;
+use crate::base::Result;
+use crate::ops::stage::GpuChainStage;
+use crate::runtime::{Gpu, GpuChain, GpuImage};
+
+const PTX: &str = include_str!("../../../../ptx/compress.ptx");
+const TRANSLUCENT_PTX: &str = include_str!("../../../../ptx/compress_translucent.ptx");
+/// The passes over a block that each resident thread gets in a launch: some tens of milliseconds.
+const SLICE: u64 = 4000;
+
+pub struct Compressor {
+    settings: Settings,
+    /// Between them they make every block.
+    encoders: Vec<Encoder>,
+}
+
+/// A loaded kernel.
+struct Encoder {
+    resident_threads: u32,
+    /// Launches it over a job, under the kernel's contract.
+    launch: Box<dyn Fn(Job) -> launch::Result<()> + Send + Sync>,
+}
+
+impl Encoder {
+    /// `K` takes `threads` threads for each block of texels.
+    fn new<K: Kernel<Grid = NoGrid, Args = (Job,)>>(
+        gpu: &Gpu,
+        ptx: &'static str,
+        threads: u32,
+    ) -> Result<Self> {
+        let kernel = Plain::<K, _>::new(gpu, ptx)?;
+        Ok(Self {
+            resident_threads: kernel.resident_blocks() * THREADS,
+            // SAFETY: Only `Compressor::run` calls it, with a job that lies within both chains.
+            launch: Box::new(move |job| unsafe {
+                kernel.launch_over(job.count as u32 * threads, (job,))
+            }),
+        })
+    }
+}
+
+impl Compressor {
+    pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
+        let is_bc7 = settings.kind == Kind::Bc7;
+        let mut encoders = vec![match is_bc7 {
+            true => Encoder::new::<kernels::compress_bc7>(gpu, PTX, MEMBERS),
+            false => Encoder::new::<kernels::compress_simple>(gpu, PTX, 1),
+        }?];
+        if settings.weighs_alpha() {
+            let ptx = TRANSLUCENT_PTX;
+            encoders.push(match is_bc7 {
+                true => Encoder::new::<kernels::compress_bc7_translucent>(gpu, ptx, MEMBERS),
+                false => Encoder::new::<kernels::compress_bc3_translucent>(gpu, ptx, 1),
+            }?);
+        }
+        Ok(Self { settings, encoders })
+    }
+}
+
+impl GpuChainStage for Compressor {
+    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+        let all = chain.info.blocks();
+        for Encoder { resident_threads, launch } in &self.encoders {
+            let slice = u64::from(*resident_threads) * SLICE / u64::from(passes(&self.settings));
+            for first in (0..all).step_by(slice as usize) {
+                launch(Job {
+                    texels: texels.memory.global(),
+                    blocks: chain.memory.global(),
+                    first,
+                    count: slice.min(all - first),
+                    texel_bytes: texels.info.format.bytes_per_pixel() as u32,
+                    pyramid: chain.info.pyramid,
+                    settings: self.settings,
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! The encoder for BC1, BC3, BC4, BC5 and BC7, which share one endpoint fit.
+
+mod cpu;
+mod gpu;
+
+use oxel_shared::bake::coverage::Coverage;
+use oxel_shared::compress::bc7::Search;
+use oxel_shared::compress::line::Effort;
+use oxel_shared::compress::visibility::Visibility;
+use oxel_shared::compress::{Kind, Settings};
+use oxel_shared::storage::Sample;
+
+use super::options::{CompressOptions, Quality};
+use crate::base::{Progress, Result};
+use crate::ops::stage::{ChainStage, GpuChainStage};
+use crate::runtime::Gpu;
+use crate::types::{Alpha, Chain, ChainInfo, ImageInfo};
+
+pub struct BcEncoder {
+    settings: Settings,
+    target: ChainInfo,
+}
+
+impl BcEncoder {
+    pub fn new(
+        kind: Kind,
+        content: &ImageInfo,
+        target: ChainInfo,
+        options: &CompressOptions,
+    ) -> Self {
+        let settings = Settings {
+            kind,
+            effort: options.quality.effort(kind),
+            search: options.quality.search(),
+            visibility: visibility(kind, content, options),
+        };
+        Self { settings, target }
+    }
+}
+
+impl ChainStage for BcEncoder {
+    fn target(&self) -> ChainInfo {
+        self.target
+    }
+
+    fn cpu_seconds(&self) -> f64 {
+        let block_seconds = 20e-9 * f64::from(passes(&self.settings));
+        block_seconds * self.target.blocks() as f64 / rayon::current_num_threads() as f64
+    }
+
+    fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {
+        cpu::make(source, self.target, &self.settings, progress)
+    }
+
+    fn gpu_bytes(&self) -> u64 {
+        0
+    }
+
+    fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuChainStage>> {
+        Ok(Box::new(gpu::Compressor::new(gpu, self.settings)?))
+    }
+}
+
+const fn effort(rounds: u32, trials: u32, regressions: u32) -> Effort {
+    Effort { rounds, trials, regressions }
+}
+
+impl Quality {
+    fn effort(self, kind: Kind) -> Effort {
+        match (self, kind) {
+            (Self::Fast, _) => effort(1, 1, 2),
+            (Self::Normal, Kind::Bc7) => effort(1, 8, 1),
+            (Self::Normal, Kind::Bc1 | Kind::Bc3 | Kind::Bc4 | Kind::Bc5) => effort(1, 4, 2),
+            (Self::Best, _) => effort(3, 8, 2),
+        }
+    }
+
+    /// Past `Fast`, the candidates fill whole turns of a GPU's team.
+    fn search(self) -> Search {
+        let ([whole, halves, modes_of_halves, mode_0, mode_2], regressions, finalists) = match self
+        {
+            Self::Fast => ([2, 1, 2, 0, 0], 1, 1),
+            Self::Normal => ([5, 4, 2, 1, 2], 1, 1),
+            Self::Best => ([13, 16, 3, 5, 6], 2, 3),
+        };
+        let quick = effort(1, 1, regressions);
+        Search { whole, halves, modes_of_halves, mode_0, mode_2, quick, finalists }
+    }
+}
+
+fn visibility(kind: Kind, content: &ImageInfo, options: &CompressOptions) -> Visibility {
+    if !content.has_alpha() || !options.format.has_alpha() {
+        return Visibility::DATA;
+    }
+    let visibility = match content.alpha {
+        Alpha::Independent => Visibility::DATA,
+        Alpha::Premultiply | Alpha::Premultiplied => Visibility::PREMULTIPLIED,
+        Alpha::Weighted if options.is_bled || options.alpha_test.is_some() => Visibility::BLED,
+        Alpha::Weighted => Visibility::STRAIGHT,
+    };
+    // A fourth channel of data must not make the other three black.
+    let is_cut_out = kind == Kind::Bc1 && content.alpha != Alpha::Independent;
+    options.alpha_test.or(is_cut_out.then_some(0.5)).map_or(visibility, |threshold| {
+        visibility.with_alpha_test(Coverage::new(threshold, Sample::U8).natural)
+    })
+}
+
+/// A block's work, in passes over its texels. Each takes a core about 20 ns.
+fn passes(Settings { kind, effort, search, .. }: &Settings) -> u32 {
+    let line = |effort: &Effort| 2 + effort.rounds * effort.trials * (effort.regressions + 2);
+    match kind {
+        Kind::Bc7 => {
+            3 * (search.candidates() * line(&search.quick) + search.finalists * line(effort))
+        }
+        Kind::Bc1 | Kind::Bc4 => line(effort),
+        Kind::Bc3 | Kind::Bc5 => 2 * line(effort),
+    }
+}

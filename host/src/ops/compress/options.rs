@@ -1,0 +1,78 @@
+//! The options of block compression.
+
+use crate::base::{Result, require};
+use crate::types::Format;
+
+/// How hard the encoder of a compressed format tries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Quality {
+    /// For previews. BC7 tries four candidates for a block.
+    Fast,
+    /// For shipping. BC7 tries 16.
+    #[default]
+    Normal,
+    /// The last few tenths of a decibel. BC7 tries 72, in all eight modes.
+    Best,
+}
+
+/// How to compress a finished chain, for [`Device::compress`](crate::Device::compress).
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct CompressOptions {
+    pub(crate) format: Format,
+    pub(crate) quality: Quality,
+    pub(crate) is_bled: bool,
+    pub(crate) alpha_test: Option<f32>,
+    pub(crate) clamps: bool,
+}
+
+impl CompressOptions {
+    /// Compresses to `format`, at [`Quality::Normal`].
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            quality: Quality::default(),
+            is_bled: false,
+            alpha_test: None,
+            clamps: false,
+        }
+    }
+
+    /// Sets how hard the encoder searches.
+    pub fn quality(self, quality: Quality) -> Self {
+        Self { quality, ..self }
+    }
+
+    /// Says that the transparent texels hold [bled](crate::MipOptions::bleed) colour, which the
+    /// encoder then keeps. Otherwise it spends their bits on the visible texels.
+    pub fn bled(self, is_bled: bool) -> Self {
+        Self { is_bled, ..self }
+    }
+
+    /// Says that the texture is drawn with an alpha test at `threshold`, so the encoder keeps each
+    /// texel on its side of that. It implies [`Self::bled`]. BC1 tests at 0.5 by default.
+    pub fn alpha_test(self, threshold: f32) -> Self {
+        Self { alpha_test: Some(threshold), ..self }
+    }
+
+    /// Allows clamping floats to the format's range. Otherwise `Device::compress` refuses a chain
+    /// with a value outside it, and a plan, which cannot see the values, refuses any floats.
+    pub fn clamp(self, clamps: bool) -> Self {
+        Self { clamps, ..self }
+    }
+
+    /// Refuses options that are invalid for any chain. Running the options checks them too.
+    pub fn check(&self) -> Result<()> {
+        let format = self.format;
+        require!(
+            format.is_compressed(),
+            "{format} is not a compressed format: use one such as bc7"
+        );
+        if let Some(threshold) = self.alpha_test {
+            let is_valid = threshold > 0.0 && threshold <= 1.0;
+            require!(is_valid, "an alpha-test threshold is over 0 and at most 1, not {threshold}");
+        }
+        Ok(())
+    }
+}

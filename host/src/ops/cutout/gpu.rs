@@ -1,0 +1,88 @@
+//! Bleeding and coverage on a GPU, real or emulated.
+
+use oxel_gpu::bake::cutout::{self as kernels, BLED_TILES, Job, has_words, pieces};
+use oxel_shared::bake::coverage::{BINS, Coverage};
+use oxel_shared::mip::LEVEL_ALIGNMENT;
+use oxel_std::Global;
+use oxel_std::launch::{Buffer, Plain};
+
+use super::Cutout;
+use crate::base::Result;
+use crate::ops::ptx;
+use crate::ops::stage::GpuChainStage;
+use crate::runtime::{Gpu, GpuChain, GpuImage};
+
+/// The launches, with their scratch memory.
+pub struct GpuCutout {
+    cutout: Cutout,
+    bleed_rgba8: Plain<kernels::bleed_rgba8, Gpu>,
+    bleed_any: Plain<kernels::bleed_any, Gpu>,
+    choose_cuts: Plain<kernels::choose_cuts, Gpu>,
+    scale_alpha: Plain<kernels::scale_alpha, Gpu>,
+    starts: Buffer<u64, Gpu>,
+    counts: Buffer<u64, Gpu>,
+    cuts: Buffer<u32, Gpu>,
+}
+
+impl GpuCutout {
+    pub fn new(gpu: &Gpu, cutout: Cutout) -> Result<Self> {
+        let pyramid = cutout.chain.pyramid;
+        let planes = cutout.histograms();
+        let starts =
+            (0..pyramid.levels).map(|level| pyramid.offset(level, 4 * cutout.chain.sample.bytes()));
+        Ok(Self {
+            starts: Buffer::from_slice(gpu, &Vec::from_iter(starts))?,
+            cutout,
+            bleed_rgba8: Plain::new(gpu, ptx::BAKE)?,
+            bleed_any: Plain::new(gpu, ptx::BAKE)?,
+            choose_cuts: Plain::new(gpu, ptx::BAKE)?,
+            scale_alpha: Plain::new(gpu, ptx::BAKE)?,
+            counts: Buffer::from_slice(gpu, &vec![0; planes * BINS as usize])?,
+            cuts: Buffer::new(gpu, planes)?,
+        })
+    }
+}
+
+impl GpuChainStage for GpuCutout {
+    /// The RGBA8 kernel can copy level 0 into the chain while it bleeds it.
+    fn can_read_base_from(&self, image: &GpuImage) -> bool {
+        let is_packed = image.pitch() == image.info().row_bytes()
+            && image.address().is_multiple_of(LEVEL_ALIGNMENT);
+        has_words(self.cutout.chain) && is_packed
+    }
+
+    unsafe fn run(&self, source: &GpuChain, base: Option<&GpuImage>, _: &GpuChain) -> Result<()> {
+        let Cutout { chain, coverage, .. } = self.cutout;
+        let texels = source.memory.global();
+        let top = base.map_or(texels, |image| image.memory.global());
+        let job = Job {
+            texels,
+            top,
+            starts: self.starts.global(),
+            counts: coverage.map_or(Global::at(0), |_| self.counts.global()),
+            cuts: self.cuts.global(),
+            chain,
+            coverage: coverage.unwrap_or(Coverage::new(1.0, chain.sample)),
+        };
+        let (levels, layers) = (chain.pyramid.levels, chain.pyramid.layers);
+        let blocks = |first, tiles| {
+            (first..levels)
+                .map(|level| pieces(chain.pyramid.size(level), tiles) * layers)
+                .sum::<u32>()
+        };
+        // SAFETY: The caller vouches for the chain, and the counts were zero when the last run
+        // ended.
+        unsafe {
+            if has_words(chain) {
+                self.bleed_rgba8.launch(blocks(0, BLED_TILES), (job,))?;
+            } else {
+                self.bleed_any.launch(blocks(0, 1), (job,))?;
+            }
+            if coverage.is_some() {
+                self.choose_cuts.launch((levels - 1) * layers, (job,))?;
+                self.scale_alpha.launch(blocks(1, 1), (job,))?;
+            }
+        }
+        Ok(())
+    }
+}

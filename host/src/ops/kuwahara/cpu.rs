@@ -1,0 +1,131 @@
+//! The Kuwahara filter on the CPU: the same steps on the same pictures, with threads taking rows.
+
+mod ends;
+mod paint;
+mod planes;
+
+use bytemuck::cast_slice;
+use glam::UVec2;
+use oxel_shared::kuwahara::Level;
+use oxel_shared::texel::Texel;
+use rayon::prelude::*;
+
+use super::{KuwaharaLevel, Recipe};
+use crate::base::buffer::zeroed;
+use crate::base::simd::vectorised;
+use crate::base::{Meter, Result};
+use crate::ops::resample::{self, Step};
+use crate::types::Image;
+
+/// About how long a run takes, in the current thread pool.
+pub fn seconds(recipe: &Recipe) -> f64 {
+    let nanoseconds = 60.0 + 3.7 * recipe.brush.cost();
+    1e-9 * nanoseconds * recipe.pixels() as f64 / rayon::current_num_threads() as f64
+}
+
+pub fn make(
+    image: &Image,
+    recipe: Recipe,
+    meter: &Meter,
+) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
+    let mut plan = Plan::new(recipe)?;
+    let (made, Plan { recipe, levels }) = (plan.run(image, meter)?, &plan);
+    let level = |(stage, Pictures { paint, flow, .. }): (&super::recipe::Stage, &Pictures)| {
+        KuwaharaLevel::new(recipe, stage.level.size(), &paint.texels, &flow.texels)
+    };
+    let levels = recipe.stages.iter().zip(levels).filter(|_| recipe.with_levels).map(level);
+    Ok((made, levels.collect::<Result<_>>()?))
+}
+
+/// A recipe and its pyramid.
+pub struct Plan {
+    recipe: Recipe,
+    levels: Vec<Pictures>,
+}
+
+struct Pictures {
+    color: Picture,
+    paint: Picture,
+    flow: Picture,
+}
+
+struct Picture {
+    texels: Vec<Texel>,
+    width: usize,
+}
+
+impl Picture {
+    #[inline(always)]
+    fn reader(&self) -> impl Fn(u32, u32) -> Texel {
+        let (texels, width) = (&*self.texels, self.width);
+        #[inline(always)]
+        move |x, y| texels[y as usize * width + x as usize]
+    }
+
+    fn for_rows(&mut self, write: impl Fn(u32, &mut [Texel]) + Sync) {
+        let rows = self.texels.par_chunks_mut(self.width).enumerate();
+        rows.for_each(|(y, row)| write(y as u32, row));
+    }
+
+    fn resample(&self, step: &Step, target: &mut Self) -> Result<()> {
+        let rows = (cast_slice(&self.texels), self.width * size_of::<Texel>());
+        resample::cpu::run(step, rows, &mut [], &mut target.texels)
+    }
+}
+
+impl Plan {
+    pub fn new(recipe: Recipe) -> Result<Self> {
+        let pictures = |level: Level| {
+            let width = level.size().x as usize;
+            let picture = || zeroed(level.pixels()).map(|texels| Picture { texels, width });
+            Ok(Pictures { color: picture()?, paint: picture()?, flow: picture()? })
+        };
+        let levels = recipe.stages.iter().map(|stage| pictures(stage.level));
+        Ok(Self { levels: levels.collect::<Result<_>>()?, recipe })
+    }
+
+    pub fn run(&mut self, image: &Image, meter: &Meter) -> Result<Image<'static>> {
+        let Self { recipe, levels } = self;
+        recipe.source.require_shape(&image.info())?;
+        levels[0].color.for_rows(|y, row| ends::read(recipe.ends, image.row(y), row));
+        for (k, stage) in recipe.stages.iter().enumerate() {
+            if let (Some(reduce), [own, coarse, ..]) = (&stage.reduce, &mut levels[k..]) {
+                own.color.resample(reduce, &mut coarse.color)?;
+            }
+        }
+        for (k, stage) in recipe.stages.iter().enumerate().rev() {
+            let (own, coarser) =
+                levels[k..].split_first_mut().expect("each stage has its pictures");
+            let (level, coarse) = (&stage.level, coarser.first());
+            if let Some(coarse) = coarse {
+                own.color.for_rows(|y, row| blend(level, coarse, y, row));
+            }
+            own.paint.for_rows(|y, row| gradients(level, &own.color, y, row));
+            own.paint.resample(&stage.smooth, &mut own.flow)?;
+            paint::run(recipe, k, own, coarse, meter);
+        }
+
+        let (info, paint) = (recipe.target, &levels[0].paint);
+        let mut pixels = zeroed(info.bytes())?;
+        let rows =
+            pixels.par_chunks_mut(info.row_bytes()).zip(paint.texels.par_chunks(paint.width));
+        rows.enumerate().for_each(|(y, (stored, paint))| {
+            ends::write(recipe.ends, paint, image.row(y as u32), stored);
+        });
+        Ok(Image::new(info, pixels)?.made_by("cpu"))
+    }
+}
+
+vectorised! {
+    fn blend(level: &Level, coarse: &Pictures, y: u32, row: &mut [Texel]) {
+        for (x, color) in (0..).zip(row) {
+            *color = level.blend(UVec2::new(x, y), *color, coarse.paint.reader(), coarse.flow.reader());
+        }
+    }
+
+    fn gradients(level: &Level, color: &Picture, y: u32, row: &mut [Texel]) {
+        for (x, tensor) in (0..).zip(row) {
+            *tensor = level.gradients(UVec2::new(x, y), color.reader());
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Painting a level, a vector of neighbouring pixels at a time.
+//!
+//! All lanes take the same offset, so a colour is one load from each plane of a tile. They go
+//! through the union of their ellipses, and each masks what is not in its own.
+
+use glam::UVec2;
+use oxel_shared::kuwahara::{Brush, Ellipse, Level, Sums, Tensor};
+use oxel_shared::texel::Texel;
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use super::planes::Planes;
+use super::{Picture, Pictures, Recipe};
+use crate::base::vector::{MOST_LANES, Vector};
+use crate::base::{Meter, simd};
+
+/// The pixels of a tile. With the default reach, the rows that one of its own reads fit the L1
+/// cache.
+const TILE: UVec2 = UVec2::new(128, 16);
+
+pub fn run(
+    recipe: &Recipe,
+    k: usize,
+    own: &mut Pictures,
+    coarse: Option<&Pictures>,
+    meter: &Meter,
+) {
+    let job = Job {
+        level: &recipe.stages[k].level,
+        brush: &recipe.brush,
+        color: &own.color,
+        coarse_flow: coarse.map(|coarse| &coarse.flow),
+        keeps_flow: recipe.keeps_flow(k),
+    };
+    let (width, band) = (own.color.width as u32, own.color.width * TILE.y as usize);
+    let bands = own.paint.texels.par_chunks_mut(band).zip(own.flow.texels.par_chunks_mut(band));
+    bands.enumerate().with_max_len(1).for_each(|(number, (paint, flow))| {
+        let (top, height) = (number as u32 * TILE.y, (paint.len() / width as usize) as u32);
+        let mut planes = Planes::new(job.brush.reach);
+        for left in (0..width).step_by(TILE.x as usize) {
+            let (corner, size) =
+                (UVec2::new(left, top), UVec2::new(TILE.x.min(width - left), height));
+            let opaque = planes.fill(job.level, job.color, corner, size);
+            let tile = Tile { job: &job, planes: &planes, corner, size, paint, flow };
+            match (job.brush.axes, opaque) {
+                (4, true) => simd::arch().dispatch(Painter::<4, 3>(tile)),
+                (4, false) => simd::arch().dispatch(Painter::<4, 4>(tile)),
+                (_, true) => simd::arch().dispatch(Painter::<2, 3>(tile)),
+                (_, false) => simd::arch().dispatch(Painter::<2, 4>(tile)),
+            }
+        }
+        meter.add(paint.len() as u64);
+    });
+}
+
+struct Job<'a> {
+    level: &'a Level,
+    brush: &'a Brush,
+    color: &'a Picture,
+    coarse_flow: Option<&'a Picture>,
+    keeps_flow: bool,
+}
+
+/// `paint` and `flow` are the whole rows that it lies in.
+struct Tile<'a> {
+    job: &'a Job<'a>,
+    planes: &'a Planes,
+    corner: UVec2,
+    size: UVec2,
+    paint: &'a mut [Texel],
+    flow: &'a mut [Texel],
+}
+
+struct Painter<'a, const AXES: usize, const CHANNELS: usize>(Tile<'a>);
+
+impl<const AXES: usize, const CHANNELS: usize> WithSimd for Painter<'_, AXES, CHANNELS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Tile { job, planes, corner, size, paint, flow } = self.0;
+        for y in 0..size.y as usize {
+            for x in (0..size.x as usize).step_by(S::F32_LANES) {
+                let start = y * job.color.width + corner.x as usize + x;
+                let pixels = start..start + S::F32_LANES.min(size.x as usize - x);
+                let at = corner + UVec2::new(x as u32, y as u32);
+                let tensor = job.tensor(simd, at, &flow[pixels.clone()]);
+                let sums = sum::<S, AXES, CHANNELS>(simd, job.brush, tensor, planes, [x, y]);
+                let (color, spread) = sums.finish(job.brush, job.keeps_flow);
+                let alpha = color.get(3).copied().unwrap_or(Vector::splat(simd, 1.0));
+                Vector::scatter([color[0], color[1], color[2], alpha], &mut paint[pixels.clone()]);
+                if job.keeps_flow {
+                    let [e, f, g] = tensor.0;
+                    Vector::scatter([e, f, g, spread], &mut flow[pixels]);
+                }
+            }
+        }
+    }
+}
+
+impl Job<'_> {
+    /// The merged tensors of the pixels from `at` on, whose own are `flow`.
+    #[inline(always)]
+    fn tensor<S: Simd>(&self, simd: S, at: UVec2, flow: &[Texel]) -> Tensor<Vector<S>> {
+        let own = Tensor(Vector::gather(simd, flow));
+        let Some(coarse) = self.coarse_flow else { return own };
+        let enlarged = &mut [Texel::ZERO; MOST_LANES][..flow.len()];
+        for (x, texel) in (at.x..).zip(&mut *enlarged) {
+            *texel = self.level.enlarge(at.with_x(x), coarse.reader());
+        }
+        own.merge(Tensor(Vector::gather(simd, enlarged)))
+    }
+}
+
+#[inline(always)]
+fn sum<S: Simd, const AXES: usize, const CHANNELS: usize>(
+    simd: S,
+    brush: &Brush,
+    tensor: Tensor<Vector<S>>,
+    planes: &Planes,
+    at: [usize; 2],
+) -> Sums<Vector<S>, AXES, CHANNELS> {
+    let ellipse = Ellipse::new(brush, tensor);
+    let mut sums = Sums::new(planes.around(simd, at, 0).pair(0)[0]);
+    for y in 0..=brush.reach as usize {
+        let row = ellipse.row(y as f32);
+        let (left, right) = (row.left.least(), row.right.greatest());
+        if y > 0 && right < left {
+            break;
+        }
+        let colors = planes.around(simd, at, y);
+        for x in left.ceil() as isize..right.floor() as isize + 1 {
+            sums.add::<true>(brush, &row, Vector::splat(simd, x as f32), colors.pair(x));
+        }
+    }
+    sums
+}

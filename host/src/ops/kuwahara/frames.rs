@@ -1,0 +1,56 @@
+//! Many frames through one plan, with a thread for each step.
+
+use super::gpu::KuwaharaPlan;
+use super::{Recipe, cpu};
+use crate::base::error::needing_gpu_memory;
+use crate::base::prefetch::{Prefetch, prefetch};
+use crate::base::{Meter, Result};
+use crate::runtime::{Gpu, GpuImage};
+use crate::types::Image;
+
+type Frame = Result<Image<'static>>;
+
+pub fn on_cpu(
+    recipe: Recipe,
+    frames: impl Iterator<Item = Frame> + Send + 'static,
+) -> Result<Prefetch<Frame>> {
+    let mut plan = cpu::Plan::new(recipe)?;
+    prefetch(prefetch(frames)?.map(move |frame| plan.run(&frame?, &Meter::default())))
+}
+
+/// The copies have streams of their own. Two images at each end are enough, as a step that has been
+/// handed a frame is done with the one before.
+pub struct OnGpu {
+    gpu: Gpu,
+    plan: KuwaharaPlan,
+    ends: [[GpuImage; 2]; 2],
+}
+
+impl OnGpu {
+    pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
+        let two = |info| -> Result<_> {
+            let stream = gpu.with_new_stream()?;
+            Ok([GpuImage::alloc(&stream, info)?, GpuImage::alloc(&stream, info)?])
+        };
+        let bytes = KuwaharaPlan::bytes(recipe) + 2 * recipe.transfer_bytes() as u64;
+        needing_gpu_memory(bytes, || {
+            let ends = [two(recipe.source)?, two(recipe.target)?];
+            Ok(Self { gpu: gpu.clone(), plan: KuwaharaPlan::new(gpu, recipe)?, ends })
+        })
+    }
+
+    pub fn run(
+        self,
+        frames: impl Iterator<Item = Frame> + Send + 'static,
+    ) -> Result<Prefetch<Frame>> {
+        let Self { gpu, plan, ends } = self;
+        let [sources, targets] = ends.map(|two| two.into_iter().cycle());
+        let upload = |(frame, source): (Frame, GpuImage)| source.write(&frame?).map(|()| source);
+        let uploaded = prefetch(prefetch(frames)?.zip(sources).map(upload))?;
+        let painted = prefetch(uploaded.zip(targets).map(move |(source, target)| {
+            plan.run(&source?, &target)?;
+            gpu.synchronize().map(|()| target)
+        }))?;
+        prefetch(painted.map(|target| target?.download()))
+    }
+}

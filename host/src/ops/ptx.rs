@@ -1,0 +1,5 @@
+//! The PTX module that several operations share. Every other module is named by its one operation.
+
+/// The kernels that rearrange texels, bleed colour, preserve coverage, and filter normals and
+/// min/max pyramids.
+pub const BAKE: &str = include_str!("../../ptx/bake.ptx");

@@ -1,0 +1,198 @@
+//! The sums of both passes, on the widest vectors that the CPU has.
+//!
+//! Both sum [`Four`]s: going down that is four lines, and going across four rows. The vectors are
+//! explicit, as the compiler takes these 64 sums apart when left to itself.
+
+use std::array;
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, must_cast_mut, must_cast_ref};
+use oxel_shared::resample::{BATCH, CHUNK, Weights, add_tap, bank};
+use oxel_shared::texel::Texel;
+use pulp::{Simd, WithSimd};
+
+use crate::base::simd;
+use crate::ops::resample::taps::Taps;
+
+/// Four texels: one vector of AVX-512.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Four([f32; 16]);
+
+impl Four {
+    pub const ZERO: Self = Self([0.0; 16]);
+}
+
+/// A group's four outputs, four times.
+pub type Square = [Four; 4];
+
+/// Adds some of a window's positions to the `sums` of each four lines. After the last, each line
+/// has its four outputs side by side.
+pub struct Down<'a> {
+    pub weights: &'a [Weights],
+    /// Where each position's lines start in `slots`: an even place, as the count of `sums` is even.
+    pub starts: &'a [usize],
+    pub slots: &'a [Four],
+    /// Whether these are the window's first positions, and its last.
+    pub first: bool,
+    pub last: bool,
+    pub sums: &'a mut [Square],
+    /// Empty unless the filter is long. Then the positions are a chunk.
+    pub totals: &'a mut [Square],
+}
+
+/// Filters four rows, given as a [`Four`] for each position, into `groups` of each row in turn.
+pub struct Across<'a> {
+    pub taps: &'a Taps,
+    pub groups: Range<u32>,
+    pub positions: &'a [Four],
+    pub outputs: &'a mut [Four],
+}
+
+pub fn run(pass: impl WithSimd<Output = ()>) {
+    simd::arch().dispatch(pass);
+}
+
+impl WithSimd for Down<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        // Eight vectors of sums keep the FMA units busy.
+        if size_of::<S::f32s>() == size_of::<Four>() {
+            self.by::<S, 2>(simd);
+        } else {
+            self.by::<S, 1>(simd);
+        }
+    }
+}
+
+impl Down<'_> {
+    #[inline(always)]
+    fn by<S: Simd, const WIDTH: usize>(self, simd: S) {
+        let Self { weights, starts, slots, first, last, sums, totals } = self;
+        let whole = weights.len() == (CHUNK * BATCH) as usize;
+        for (x, sums) in (0..).step_by(WIDTH).zip(sums.as_chunks_mut::<WIDTH>().0) {
+            let slots = slots[x..].as_chunks().0;
+            add_taps(simd, first, sums, weights, starts.iter().map(|&start| &slots[start / WIDTH]));
+            for (x, sums) in (x..).zip(sums) {
+                if let Some(totals) = totals.get_mut(x) {
+                    end_chunk(sums, totals, first, whole, last);
+                }
+                if last {
+                    *sums = transpose(sums);
+                }
+            }
+        }
+    }
+}
+
+impl WithSimd for Across<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { taps, groups, positions, outputs } = self;
+        let (origin, width) = (taps.span(groups.clone()).start, groups.len());
+        let mut sums = [[Four::ZERO; 4]];
+        for (x, group) in groups.enumerate() {
+            let window = &positions[(taps.span(group..group + 1).start - origin) as usize..];
+            add_taps(
+                simd,
+                true,
+                &mut sums,
+                taps.weights(group),
+                window.iter().map(array::from_ref),
+            );
+            for (y, four) in transpose(&sums[0]).into_iter().enumerate() {
+                outputs[y * width + x] = four;
+            }
+        }
+    }
+}
+
+/// Adds to `sums`, or to zero if `anew`.
+#[inline(always)]
+fn add_taps<'a, S: Simd, const WIDTH: usize>(
+    simd: S,
+    anew: bool,
+    sums: &mut [Square; WIDTH],
+    weights: &[Weights],
+    values: impl Iterator<Item = &'a [Four; WIDTH]> + Clone,
+) {
+    let (parts, zero) = (size_of::<Four>() / size_of::<S::f32s>(), simd.splat_f32s(0.0));
+    let stored: &mut [S::f32s] = cast_slice_mut(sums);
+    let place = |part: usize, output: usize| (part / parts * 4 + output) * parts + part % parts;
+    let mut vectors = [[zero; 4]; 16];
+    let vectors = &mut vectors[..WIDTH * parts];
+    if !anew {
+        for (part, outputs) in vectors.iter_mut().enumerate() {
+            for (output, sum) in outputs.iter_mut().enumerate() {
+                *sum = stored[place(part, output)];
+            }
+        }
+    }
+    for (weights, values) in weights.iter().zip(values.clone()) {
+        for (outputs, &value) in vectors.iter_mut().zip(cast_slice(values)) {
+            for (sum, &weight) in outputs.iter_mut().zip(weights) {
+                *sum = simd.mul_add_f32s(simd.splat_f32s(weight), value, *sum);
+            }
+        }
+    }
+    let mut probe = zero;
+    for outputs in &*vectors {
+        probe = simd.add_f32s(probe, outputs[0]);
+    }
+    if !simd.reduce_sum_f32s(probe).is_finite() {
+        for (x, sums) in sums.iter_mut().enumerate() {
+            add_carefully(anew, sums, weights, values.clone().map(|values| &values[x]));
+        }
+        return;
+    }
+    for (part, outputs) in vectors.iter().enumerate() {
+        for (output, &sum) in outputs.iter().enumerate() {
+            stored[place(part, output)] = sum;
+        }
+    }
+}
+
+#[inline(always)]
+fn add_carefully<'a>(
+    anew: bool,
+    sums: &mut Square,
+    weights: &[Weights],
+    values: impl Iterator<Item = &'a Four>,
+) {
+    if anew {
+        *sums = [Four::ZERO; 4];
+    }
+    for (weights, values) in weights.iter().zip(values) {
+        for (sums, &weight) in sums.iter_mut().zip(weights) {
+            for (sum, &value) in sums.0.iter_mut().zip(&values.0) {
+                *sum = add_tap::<true>(*sum, weight, value);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn end_chunk(sums: &mut Square, totals: &mut Square, first: bool, whole: bool, last: bool) {
+    let [sums, totals]: [&mut [f32; 64]; 2] = [must_cast_mut(sums), must_cast_mut(totals)];
+    if first {
+        totals.fill(0.0);
+    }
+    if whole {
+        sums.iter_mut().zip(&mut *totals).for_each(|(sum, total)| bank(total, sum));
+    }
+    if last {
+        sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += *total);
+    }
+}
+
+#[inline(always)]
+fn transpose(square: &Square) -> Square {
+    let [a, b, c, d]: &[[u128; 4]; 4] = must_cast_ref(square);
+    const { assert!(size_of::<u128>() == size_of::<Texel>()) };
+    let column = |x: usize| [a[x], b[x], c[x], d[x]];
+    bytemuck::must_cast([column(0), column(1), column(2), column(3)])
+}

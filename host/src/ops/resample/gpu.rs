@@ -1,0 +1,96 @@
+//! The resampler on a GPU, real or emulated.
+
+mod floor;
+mod launch;
+mod pass;
+mod tiling;
+
+use std::fmt;
+
+pub(crate) use floor::GpuFloor;
+pub(crate) use launch::GpuStep;
+
+use super::{Recipe, ResampleOptions};
+use crate::base::Result;
+use crate::base::error::needing_gpu_memory;
+use crate::runtime::{Gpu, GpuImage, Route};
+use crate::types::{Image, ImageInfo};
+
+pub(super) const PTX: &str = include_str!("../../../ptx/resample.ptx");
+
+/// Resamples images of one size and format, on the stream it was planned for.
+///
+/// It owns its weights and its scratch memory, so a run allocates nothing, copies nothing to or
+/// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+pub struct ResamplePlan {
+    route: Route,
+    step: GpuStep,
+}
+
+impl ResamplePlan {
+    pub(crate) fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
+        let bytes = GpuStep::bytes(&recipe.step);
+        let step = needing_gpu_memory(bytes, || GpuStep::new(gpu, &recipe.step))?;
+        Ok(Self { route: Route::new(gpu, recipe.source, recipe.target), step })
+    }
+
+    /// The size and format of the images that it makes.
+    pub fn image_info(&self) -> ImageInfo {
+        self.route.target
+    }
+
+    /// Allocates an image for it to write. [`Gpu::wrap_image`] takes the caller's own memory.
+    pub fn alloc_image(&self) -> Result<GpuImage> {
+        self.route.alloc_target()
+    }
+
+    /// Queues the making of `target` from `source`, which it must not overlap.
+    pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
+        let _turn = self.route.enter(source, target)?;
+        // SAFETY: The images hold the sizes that they describe, aligned, and were checked above.
+        unsafe { self.step.run(source.into(), target.into()) }
+    }
+}
+
+impl Gpu {
+    /// Prepares to resize, blur or convolve images like `image` on this stream.
+    ///
+    /// ```
+    /// # #[cfg(feature = "emulator")] {
+    /// use oxel::{Format, Image, ImageInfo, ResampleOptions};
+    ///
+    /// # let gpu = oxel::gpu::Gpu::emulator(0);
+    /// let dot = gpu.upload(&Image::new(ImageInfo::new(3, 1, Format::R8)?, vec![0, 200, 0])?)?;
+    /// let options = ResampleOptions::convolve(&[0.25, 0.5, 0.25], &[1.0]);
+    /// let plan = gpu.plan_resample(dot.info(), &options)?;
+    /// let blurred = plan.alloc_image()?;
+    /// plan.run(&dot, &blurred)?;
+    /// assert_eq!(*blurred.download()?.packed(), [50, 100, 50]);
+    /// # }
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn plan_resample(
+        &self,
+        image: ImageInfo,
+        options: &ResampleOptions,
+    ) -> Result<ResamplePlan> {
+        ResamplePlan::new(self, &Recipe::new(image, options)?)
+    }
+}
+
+impl fmt::Debug for ResamplePlan {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "ResamplePlan({})", self.route)
+    }
+}
+
+/// From the host and back.
+pub fn make(gpu: &Gpu, image: &Image, recipe: &Recipe) -> Result<Image<'static>> {
+    needing_gpu_memory(GpuStep::bytes(&recipe.step) + recipe.transfer_bytes() as u64, || {
+        let plan = ResamplePlan::new(gpu, recipe)?;
+        let source = gpu.upload(image)?;
+        let target = plan.alloc_image()?;
+        plan.run(&source, &target)?;
+        target.download()
+    })
+}

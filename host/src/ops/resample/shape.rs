@@ -1,0 +1,131 @@
+//! The weights of each filter along one axis.
+//!
+//! Everything is in f64 and on `libm`, which is plain Rust, so every platform has the same weights.
+
+use std::f64::consts::PI;
+use std::ops::RangeInclusive;
+
+use crate::types::Filter;
+
+/// What makes the outputs along one axis.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Shape {
+    /// Weights that follow from the two sizes, and are yet to be normalised.
+    Scaled(Filter),
+    /// The same weights for each output, whose first tap is at `first + step * output`.
+    Fixed { weights: Vec<f64>, first: i64, step: i64 },
+}
+
+impl Shape {
+    /// A kernel anchored at its middle tap, or at the first of its middle two.
+    pub fn fixed(weights: &[f64], step: i64) -> Self {
+        let start = weights.iter().position(|&weight| weight != 0.0).unwrap_or(0);
+        let last = weights.iter().rposition(|&weight| weight != 0.0).unwrap_or(0);
+        let first = start as i64 - (weights.len() as i64 - 1) / 2;
+        Self::Fixed { weights: weights[start..=last].to_vec(), first, step }
+    }
+
+    /// A Gaussian, sampled out to so many `deviations` and normalised.
+    pub fn gaussian(sigma: f64, deviations: f64) -> Self {
+        let radius = (deviations * sigma).ceil() as i64;
+        let bell = |x: i64| if x == 0 { 1.0 } else { libm::exp(-0.5 * square(x as f64 / sigma)) };
+        let mut weights: Vec<_> = (-radius..=radius).map(bell).collect();
+        let sum: f64 = weights.iter().sum();
+        weights.iter_mut().for_each(|weight| *weight /= sum);
+        Self::fixed(&weights, 1)
+    }
+
+    /// After how many outputs the weights repeat, and how many positions further on they are then.
+    pub fn cycle(&self, from: i64, to: i64) -> (i64, i64) {
+        let (mut divisor, mut rest) = (from, to);
+        while rest != 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        match self {
+            Self::Scaled(_) => (to / divisor, from / divisor),
+            Self::Fixed { step, .. } => (1, *step),
+        }
+    }
+
+    /// The positions that `output` reads when `from` texels become `to`.
+    ///
+    /// This and [`Shape::weight`] measure along a line `2 * from * to` long, on which every centre
+    /// and edge is a whole number.
+    pub fn reach(&self, from: i64, to: i64, output: i64) -> RangeInclusive<i64> {
+        let centre = (2 * output + 1) * from;
+        let radius = match *self {
+            Self::Fixed { ref weights, first, step } => {
+                let first = first + step * output;
+                return first..=first + weights.len() as i64 - 1;
+            }
+            Self::Scaled(filter) => match filter {
+                Filter::Nearest => return centre / (2 * to)..=centre / (2 * to),
+                // At the same size these are zero on every texel but one.
+                _ if from == to && filter != Filter::Mitchell => return output..=output,
+                Filter::Box => from + to,
+                Filter::Triangle => 2 * from.max(to),
+                Filter::Auto => 2 * to + from,
+                Filter::Mitchell | Filter::CatmullRom => 4 * from.max(to),
+                Filter::Lanczos3 | Filter::Kaiser => 6 * from.max(to),
+                Filter::Min | Filter::Max => unreachable!("they have no weights"),
+            },
+        };
+        let before = |end: i64| (end - to).div_euclid(2 * to);
+        before(centre - radius) + 1..=before(centre + radius - 1)
+    }
+
+    /// The weight of a `position` within [`Shape::reach`].
+    pub fn weight(&self, from: i64, to: i64, output: i64, position: i64) -> f64 {
+        let filter = match *self {
+            Self::Scaled(filter) => filter,
+            Self::Fixed { ref weights, first, step } => {
+                return weights[(position - first - step * output) as usize];
+            }
+        };
+        let distance = ((2 * position + 1) * to - (2 * output + 1) * from).abs();
+        let x = distance as f64 / (2 * from.max(to)) as f64;
+        match filter {
+            Filter::Nearest => 1.0,
+            Filter::Box => (from + to - distance).min(2 * from.min(to)) as f64,
+            Filter::Triangle => 1.0 - x,
+            Filter::Auto => {
+                let half = from as f64 / (2 * to) as f64;
+                tent_integral(x + half) - tent_integral(x - half)
+            }
+            Filter::Mitchell => cubic(x, 1.0 / 3.0, 1.0 / 3.0),
+            Filter::CatmullRom => cubic(x, 0.0, 0.5),
+            Filter::Lanczos3 => sinc(x) * sinc(x / 3.0),
+            Filter::Kaiser => sinc(x) * bessel_i0(4.0 * (1.0 - square(x / 3.0)).sqrt()),
+            Filter::Min | Filter::Max => unreachable!("they have no weights"),
+        }
+    }
+}
+
+fn square(x: f64) -> f64 {
+    x * x
+}
+
+/// The area under a tent of radius 1, from 0 to `x`.
+fn tent_integral(x: f64) -> f64 {
+    let x = x.clamp(-1.0, 1.0);
+    x - 0.5 * x * x.abs()
+}
+
+/// Mitchell and Netravali's family, times 6, for x in 0..2.
+fn cubic(x: f64, b: f64, c: f64) -> f64 {
+    if x < 1.0 {
+        ((12.0 - 9.0 * b - 6.0 * c) * x + (12.0 * b + 6.0 * c - 18.0)) * x * x + (6.0 - 2.0 * b)
+    } else {
+        square(2.0 - x) * (b * (2.0 - x) - 6.0 * c * (x - 1.0))
+    }
+}
+
+/// It is exactly zero on whole numbers, so that a NaN there does not count as reached.
+fn sinc(x: f64) -> f64 {
+    if x.fract() == 0.0 { f64::from(x == 0.0) } else { libm::sin(PI * x) / (PI * x) }
+}
+
+/// Its power series, whose sixteenth term is under 10⁻¹⁷ for x up to 4.
+fn bessel_i0(x: f64) -> f64 {
+    (1..16).rev().fold(1.0, |rest, k| 1.0 + rest * square(x / f64::from(2 * k)))
+}

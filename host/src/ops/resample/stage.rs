@@ -1,0 +1,67 @@
+//! Resizing as a stage of a bake.
+
+use rayon::prelude::*;
+
+use super::gpu::GpuStep;
+use super::{Recipe, cpu};
+use crate::base::Result;
+use crate::base::buffer::zeroed;
+use crate::ops::stage::{GpuImageStage, ImageStage};
+use crate::runtime::{Gpu, GpuImage, Rows};
+use crate::types::{Image, ImageInfo};
+
+/// The stage that resizes each layer of a stacked image on its own.
+pub struct ResizeLayers {
+    /// The recipe for one layer.
+    pub layer: Recipe,
+    pub layers: u32,
+    pub target: ImageInfo,
+}
+
+impl ImageStage for ResizeLayers {
+    fn target(&self) -> ImageInfo {
+        self.target
+    }
+
+    fn cpu_seconds(&self) -> f64 {
+        f64::from(self.layers) * cpu::seconds(&self.layer.step)
+    }
+
+    fn run_on_cpu(&self, image: &Image) -> Result<Image<'static>> {
+        let Recipe { step, source, target, .. } = &self.layer;
+        let mut pixels = zeroed(self.target.bytes())?;
+        let layers = pixels.par_chunks_mut(target.bytes() as usize).enumerate();
+        layers.try_for_each(|(layer, target)| {
+            cpu::run(step, image.layer(layer as u32, source.height).rows(), target, &mut [])
+        })?;
+        Image::new(self.target, pixels)
+    }
+
+    fn gpu_bytes(&self) -> u64 {
+        GpuStep::bytes(&self.layer.step)
+    }
+
+    fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuImageStage>> {
+        let step = GpuStep::new(gpu, &self.layer.step)?;
+        Ok(Box::new(GpuResizeLayers { step, layers: self.layers }))
+    }
+}
+
+struct GpuResizeLayers {
+    step: GpuStep,
+    layers: u32,
+}
+
+impl GpuImageStage for GpuResizeLayers {
+    unsafe fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
+        for layer in 0..self.layers {
+            let rows = |image: &GpuImage| {
+                Rows::from(image).below(layer * (image.info().height / self.layers))
+            };
+            // SAFETY: The caller guarantees that each image holds `layers` layers of the sizes and
+            // formats that the step was built for.
+            unsafe { self.step.run(rows(source), rows(target)) }?;
+        }
+        Ok(())
+    }
+}

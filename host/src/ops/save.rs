@@ -1,0 +1,60 @@
+//! Saving an image. It is an operation because the resampler converts what a file cannot hold.
+
+use std::path::Path;
+
+use image::ImageFormat;
+use oxel_shared::texel::Texel;
+
+use crate::base::Result;
+use crate::base::written::Written;
+use crate::io::encode::write;
+use crate::ops::resample::{self, ResampleOptions};
+use crate::types::{Alpha, Chain, Color, FileFormat, Image};
+
+impl Image<'_> {
+    /// Saves it as the [`FileFormat`] that `path` asks for.
+    ///
+    /// Pixels that the format cannot hold are converted, on the CPU, as
+    /// [`ResampleOptions::for_file`] would have. A file appears only when it is complete, so a
+    /// failure leaves any old one whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let file = FileFormat::of(path)?;
+        let convert = || {
+            let info = self.info();
+            let is_held = file.holding(info, None, false) == info && !self.tags.need_converting();
+            if self.made_for == Some(file) || is_held {
+                return file.require_room(&info).map(|()| None);
+            }
+            let mut options = ResampleOptions::blur(0.0).max_pixels(u64::MAX).for_file(file);
+            let image = self.converted_for(&mut options.pixels)?;
+            resample::cpu::make(&image, &resample::Recipe::new(image.info(), &options)?).map(Some)
+        };
+        let converted = convert().map_err(|error| error.in_file(path))?;
+        let image = converted.as_ref().unwrap_or(self);
+        let associated =
+            (file == FileFormat::Tiff).then(|| associated(image)).transpose()?.flatten();
+        let image = associated.as_ref().unwrap_or(image);
+        let format = match file {
+            FileFormat::Ktx2 | FileFormat::Dds => return Chain::from(image).save(path),
+            _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
+        };
+        Written::new(path, |writer| write(&image.info(), &image.packed(), format, writer))?.commit()
+    }
+}
+
+/// TIFF multiplies colour by alpha after the transfer function, and oxel before it. This returns
+/// the image in TIFF's way, if that differs.
+fn associated(image: &Image) -> Result<Option<Image<'static>>> {
+    let (info, transfer) = (image.info(), image.info().color.transfer());
+    let associate = |_, texels: &mut [Texel]| {
+        for texel in texels.iter_mut().filter(|texel| texel.alpha > 0.0) {
+            let alpha = texel.alpha;
+            let straight = transfer.decode(*texel).map_rgb(|light| light / alpha);
+            *texel = transfer.encode(straight).map_rgb(|value| value * alpha);
+        }
+    };
+    let differs =
+        info.has_alpha() && info.alpha == Alpha::Premultiplied && info.color != Color::Linear;
+    differs.then(|| image.map_rows(info, associate)).transpose()
+}

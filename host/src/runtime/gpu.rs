@@ -1,0 +1,142 @@
+//! The handle to a GPU.
+
+use std::fmt;
+
+use glam::UVec3;
+#[cfg(feature = "cuda")]
+use oxel_cuda::{Card, CudaStream};
+use oxel_std::launch::{self, Block, Function, Kernel, Stream};
+
+use super::stream::{AnyStream, on};
+use crate::base::Result;
+
+/// Lists the NVIDIA cards, or says why there is none.
+#[cfg(feature = "cuda")]
+pub fn cards() -> Result<Vec<Card>> {
+    Ok(oxel_cuda::cards()?)
+}
+
+/// A stream on a GPU, in its primary context. A clone is the same stream.
+///
+/// It displays as `cuda:N` or `emulator`.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(super) stream: AnyStream,
+}
+
+#[cfg(feature = "cuda")]
+impl Gpu {
+    /// Opens the card with the fastest memory.
+    pub fn fastest() -> Result<Self> {
+        Ok(Self::on(AnyStream::Cuda(CudaStream::fastest()?)))
+    }
+
+    /// Opens the card with this [index](Card::index).
+    pub fn open(index: u32) -> Result<Self> {
+        Ok(Self::on(AnyStream::Cuda(CudaStream::open(Card::numbered(index)?)?)))
+    }
+
+    /// The same card, on the caller's own `CUstream` or `cudaStream_t`.
+    ///
+    /// # Safety
+    /// `stream` must belong to the card's primary context, or be null for the legacy default
+    /// stream, and outlive the result and all that is made from it. The per-thread stream will not
+    /// do.
+    pub unsafe fn with_raw_stream(&self, stream: *mut std::ffi::c_void) -> Result<Self> {
+        // SAFETY: The caller guarantees that the stream is in this GPU's primary context, and that
+        // it outlives the wrapper.
+        let wrapped = unsafe { self.stream.cuda("CUDA stream")?.wrap(stream) };
+        Ok(Self::on(AnyStream::Cuda(wrapped)))
+    }
+}
+
+impl Gpu {
+    fn on(stream: AnyStream) -> Self {
+        Self { stream }
+    }
+
+    /// A GPU that runs the kernels' source on the CPU and checks every access, for tests. `seed`
+    /// sets the order of its blocks and warps.
+    #[cfg(feature = "emulator")]
+    pub fn emulator(seed: u64) -> Self {
+        Self::on(AnyStream::Emulator(oxel_emulator::Emulator::new(seed)))
+    }
+
+    /// The fastest card, if there is one that is new enough. It may yet fail to open.
+    pub(crate) fn any() -> Option<Result<Self>> {
+        #[cfg(feature = "cuda")]
+        let usable = Card::fastest().ok().filter(|card| card.problem.is_none());
+        #[cfg(feature = "cuda")]
+        return usable.map(|card| Ok(Self::on(AnyStream::Cuda(CudaStream::open(card)?))));
+        #[cfg(not(feature = "cuda"))]
+        None
+    }
+
+    /// The same card, on a new stream.
+    pub fn with_new_stream(&self) -> Result<Self> {
+        Ok(Self::on(self.stream.sibling()?))
+    }
+
+    pub(crate) fn f64_slowdown(&self) -> u32 {
+        self.stream.f64_slowdown()
+    }
+
+    /// Waits for the stream's work.
+    pub fn synchronize(&self) -> Result<()> {
+        Ok(Stream::synchronize(self)?)
+    }
+}
+
+/// Your own kernels can run on a `Gpu`, in order with oxel's.
+impl Stream for Gpu {
+    fn alloc(&self, bytes: u64) -> launch::Result<u64> {
+        on!(&self.stream, stream => stream.alloc(bytes))
+    }
+
+    unsafe fn free(&self, address: u64) {
+        // SAFETY: The caller gives up an address from `alloc`, which the inner stream allocated.
+        unsafe { on!(&self.stream, stream => stream.free(address)) }
+    }
+
+    unsafe fn write(&self, address: u64, bytes: &[u8]) -> launch::Result<()> {
+        // SAFETY: The caller guarantees that the range is allocated on the inner stream's device.
+        unsafe { on!(&self.stream, stream => stream.write(address, bytes)) }
+    }
+
+    unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> launch::Result<()> {
+        // SAFETY: The caller guarantees that the range is allocated on the inner stream's device.
+        unsafe { on!(&self.stream, stream => stream.read(address, bytes)) }
+    }
+
+    fn synchronize(&self) -> launch::Result<()> {
+        on!(&self.stream, stream => stream.synchronize())
+    }
+
+    fn load<K: Kernel>(&self, ptx: &'static str, block: Block) -> launch::Result<Function> {
+        on!(&self.stream, stream => stream.load::<K>(ptx, block))
+    }
+
+    unsafe fn launch<K: Kernel>(
+        &self,
+        function: Function,
+        blocks: UVec3,
+        grid: K::Grid,
+        args: K::Args,
+    ) -> launch::Result<()> {
+        // SAFETY: `function` came from `load`, and so from the inner stream. The caller guarantees
+        // that the arguments meet the kernel's requirements.
+        unsafe { on!(&self.stream, stream => stream.launch::<K>(function, blocks, grid, args)) }
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.stream.name())
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Gpu({self})")
+    }
+}

@@ -1,0 +1,12 @@
+//! A GPU, its streams and its memory. This layer knows no operation.
+
+pub mod checks;
+pub mod gpu;
+pub mod memory;
+#[cfg(feature = "cuda")]
+pub mod opengl;
+mod stream;
+
+pub use checks::{LaunchLock, Route};
+pub use gpu::Gpu;
+pub use memory::{GpuChain, GpuImage, Memory, Rows, are_apart};

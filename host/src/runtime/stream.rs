@@ -1,0 +1,59 @@
+//! One type for a CUDA stream and for the emulator, so that both run the same launch code.
+
+use oxel_std::launch;
+
+#[cfg(feature = "cuda")]
+use crate::base::Result;
+
+#[derive(Clone)]
+pub enum AnyStream {
+    #[cfg(feature = "cuda")]
+    Cuda(oxel_cuda::CudaStream),
+    #[cfg(feature = "emulator")]
+    Emulator(oxel_emulator::Emulator),
+}
+
+macro_rules! on {
+    ($any:expr, $stream:ident => $both:expr) => {
+        on!($any, $stream => $both, $stream => $both)
+    };
+    ($any:expr, $cuda:pat => $on_cuda:expr, $emulator:pat => $on_emulator:expr) => {
+        match $any {
+            #[cfg(feature = "cuda")]
+            AnyStream::Cuda($cuda) => $on_cuda,
+            #[cfg(feature = "emulator")]
+            AnyStream::Emulator($emulator) => $on_emulator,
+            #[cfg(not(any(feature = "cuda", feature = "emulator")))]
+            _ => unreachable!(),
+        }
+    };
+}
+pub(super) use on;
+
+impl AnyStream {
+    pub fn name(&self) -> String {
+        on!(self, cuda => format!("cuda:{}", cuda.card().index), _ => "emulator".into())
+    }
+
+    pub fn sibling(&self) -> launch::Result<Self> {
+        on!(self, cuda => cuda.sibling().map(Self::Cuda), _ => Ok(self.clone()))
+    }
+
+    pub fn f64_slowdown(&self) -> u32 {
+        on!(self, cuda => cuda.card().f64_slowdown.max(1), _ => 1)
+    }
+
+    /// The stream behind it, for `what` only a card takes.
+    #[cfg(feature = "cuda")]
+    #[cfg_attr(not(feature = "emulator"), allow(unused_variables))]
+    pub fn cuda(&self, what: &str) -> Result<&oxel_cuda::CudaStream> {
+        on!(self, cuda => Ok(cuda),
+            _ => Err(crate::base::Error::Invalid(format!("the emulator takes no {what}"))))
+    }
+
+    pub fn same_device(&self, other: &Self) -> bool {
+        on!(self,
+            a => on!(other, b => a.card().index == b.card().index, _ => false),
+            a => on!(other, _ => false, b => a.same_device(b)))
+    }
+}

@@ -1,0 +1,226 @@
+//! The stages from an image to a stored chain. This is the only place that lists them.
+//!
+//! | Stage | Needed for |
+//! |---|---|
+//! | Prepare | Swizzles, flips, padding, and the z of a two-channel normal |
+//! | Resize | A maximum size, or a size in whole blocks |
+//! | Levels | Every chain |
+//! | Cut-out | Bleeding and coverage |
+//! | Finish | Tints, normals that were filtered as floats, and formats that cannot be filtered |
+//! | Compress | Compressed formats |
+
+use std::borrow::Cow;
+
+use glam::{UVec2, Vec3};
+use oxel_shared::bake::arrange::{Arrangement, Pick, RowOrder};
+use oxel_shared::storage::Sample;
+
+use super::implied::format_of;
+use super::sizing::Sizing;
+use crate::base::{Progress, Result, require};
+use crate::ops::arrange::{ArrangeImage, ArrangeLevels};
+use crate::ops::cutout::Cutout;
+use crate::ops::resample::stage::ResizeLayers;
+use crate::ops::stage::{ChainStage, ImageStage, Pipeline};
+use crate::ops::{compress, mip};
+use crate::texture::options::{MipOptions, Normal};
+use crate::types::{Alpha, Chain, ChainInfo, Channels, Filter, Format, Image, ImageInfo};
+
+/// The levels take these in turn. Their reds differ, for a format of one channel.
+const TINTS: [[f32; 3]; 6] = [
+    [1.0, 0.0, 0.0],
+    [0.0, 0.8, 0.0],
+    [0.2, 0.2, 1.0],
+    [0.8, 0.8, 0.0],
+    [0.6, 0.0, 1.0],
+    [0.4, 1.0, 1.0],
+];
+
+/// All the work that [`MipOptions`] ask for on one image.
+pub struct Bake {
+    pub source: ImageInfo,
+    /// The stages before the levels are filtered.
+    pub before: Vec<Box<dyn ImageStage>>,
+    pub levels: mip::Recipe,
+    /// The stages after that.
+    pub after: Pipeline,
+    pub chain: ChainInfo,
+}
+
+impl MipOptions {
+    /// Returns the format and layout of the chain that these options make from such an image.
+    pub fn chain_info(&self, image: ImageInfo) -> Result<ChainInfo> {
+        Ok(Bake::new(image, self)?.chain)
+    }
+}
+
+impl Bake {
+    pub fn new(source: ImageInfo, options: &MipOptions) -> Result<Self> {
+        options.check()?;
+        source.format.require_filterable()?;
+        let ImageInfo { width, height, .. } = source;
+        let layers = options.layers.count();
+        require!(
+            height.is_multiple_of(layers),
+            "{height} rows cannot be {layers} layers of one size"
+        );
+        options.layers.require_size(width, height / layers)?;
+
+        let pixels = options.pixels_for(source.format);
+        let swizzled = swizzled(pixels.source(source), options.picks());
+        require!(
+            options.normal.is_none() || !swizzled.is_grey(),
+            "it is grey, and so is no normal map"
+        );
+        let options = &options.clone().filter(options.filter.chosen(&swizzled, false));
+        let (format, color) = format_of(&swizzled, &pixels, options.filter);
+        let sizing = Sizing::new(UVec2::new(width, height / layers), options)?;
+        let resizes = matches!(sizing, Sizing::Resized(_));
+        let normals =
+            options.normal.map(|_| normals_format(&swizzled, format, resizes, options.filter));
+
+        let mut before = Vec::<Box<dyn ImageStage>>::new();
+        let mut image = swizzled;
+        let prepared = ImageInfo { format: normals.unwrap_or(swizzled.format), ..swizzled };
+        let prepared = sizing.padded(prepared, layers)?;
+        if let Some(stage) = preparing(source, swizzled.format, prepared, format, options) {
+            image = prepared;
+            before.push(Box::new(stage));
+        }
+        let layer = ImageInfo { height: height / layers, ..image };
+        if let Some(layer) = sizing.resizing(layer, options)? {
+            image =
+                image.resized(layer.target.width, layer.target.height.saturating_mul(layers))?;
+            before.push(Box::new(ResizeLayers { layer, layers, target: image }));
+        }
+
+        let chain = ChainInfo {
+            pyramid: options.pyramid_of(UVec2::new(image.width, image.height / layers)),
+            layers: options.layers,
+            format,
+            color,
+            alpha: image.alpha.applied().within(format),
+            is_bottom_up: options.flips_y,
+            file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
+        };
+        let filtered = ChainInfo { format: normals.unwrap_or(format.working()), ..chain };
+        let is_normals = normals == Some(Format::Rgba8);
+        let levels = mip::Recipe::new(image, filtered, options.filter, pixels.wrap, is_normals);
+
+        let mut after = Vec::<Box<dyn ChainStage>>::new();
+        if swizzled.has_alpha() && (options.bleeds || options.coverage.is_some()) {
+            after.push(Box::new(Cutout::new(filtered, format, pixels.wrap, options.coverage)?));
+        }
+        let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());
+        let uncompressed = chain.decoded();
+        if filtered.format != uncompressed.format || options.tints || first_renormalised.is_some() {
+            let stage = finishing(filtered.format, uncompressed, options.tints, first_renormalised);
+            after.push(Box::new(stage));
+        }
+        if let Some(compression) = options.compression() {
+            after.push(compress::encoder(&swizzled, chain, &compression)?);
+        }
+        Ok(Self { source, before, levels, after: Pipeline(after), chain })
+    }
+
+    /// Returns whether filtering the levels is the only stage.
+    pub fn is_plain(&self) -> bool {
+        self.before.is_empty() && self.after.0.is_empty()
+    }
+
+    /// Returns whether level 0 is the source image, bit for bit.
+    pub fn keeps_base(&self) -> bool {
+        self.is_plain() && self.levels.conversion.is_identity()
+    }
+
+    /// Returns the bytes that are copied to a GPU and back.
+    pub fn transfer_bytes(&self) -> usize {
+        self.source.bytes() as usize
+            + if self.keeps_base() { self.chain.lower_bytes() } else { self.chain.bytes() }
+    }
+
+    /// Estimates the time of [`Self::run_on_cpu`] in the current thread pool.
+    pub fn cpu_seconds(&self) -> f64 {
+        let before: f64 = self.before.iter().map(|stage| stage.cpu_seconds()).sum();
+        before + mip::cpu::seconds(&self.levels) + self.after.cpu_seconds()
+    }
+
+    pub fn run_on_cpu(&self, source: &Image, progress: &Progress) -> Result<Chain> {
+        let mut image = source.clone();
+        for stage in &self.before {
+            image = stage.run_on_cpu(&image)?;
+        }
+        let levels = mip::cpu::make(&image, &self.levels)?;
+        drop(image);
+        self.after.run_on_cpu(Cow::Owned(levels), progress)
+    }
+}
+
+/// Returns the stage that turns `source` into `target`, if the filter cannot read `source` itself.
+/// `swizzled` is the format after the swizzle, and `format` is the chain's. Normals skip the first,
+/// and go straight to the format that they are filtered in.
+fn preparing(
+    source: ImageInfo,
+    swizzled: Format,
+    target: ImageInfo,
+    format: Format,
+    options: &MipOptions,
+) -> Option<ArrangeImage> {
+    let picks = options.picks();
+    let has_two = [swizzled, format].iter().any(|format| format.storage().channels == 2);
+    let lacks_z = has_two || [Pick::ZERO, Pick::ONE].contains(&picks[2]);
+    let completes = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
+    let plain = Arrangement::between(source.format.storage(), target.format.storage());
+    let [from, to] = [source, target].map(|image| image.height / options.layers.count());
+    let pads = (source.width, from) != (target.width, to);
+    (picks != Pick::RGBA || options.flips_y || completes || pads).then(|| ArrangeImage {
+        arrangement: Arrangement { picks, completes: completes.into(), ..plain },
+        rows: RowOrder { from, to, flips: options.flips_y.into() },
+        target,
+    })
+}
+
+/// What normals are filtered in. The common case has a codec of its own, and the rest are
+/// renormalised from floats.
+fn normals_format(image: &ImageInfo, format: Format, resizes: bool, filter: Filter) -> Format {
+    let in_bytes =
+        [image.format, format].iter().all(|format| format.storage().sample == Sample::U8);
+    let is_plain = filter == Filter::Box && !resizes && image.alpha == Alpha::Independent;
+    if in_bytes && is_plain { Format::Rgba8 } else { Format::Rgba32F }
+}
+
+/// Returns the stage that makes `target` from levels that were filtered in the format `working`.
+fn finishing(
+    working: Format,
+    target: ChainInfo,
+    tints: bool,
+    first_renormalised: Option<u32>,
+) -> ArrangeLevels {
+    let arrangement = |level: u32| Arrangement {
+        renormalises: first_renormalised.is_some_and(|first| level >= first).into(),
+        tints: tints.into(),
+        tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
+        is_premultiplied: (target.alpha == Alpha::Premultiplied).into(),
+        ..target.format.arranged_from(working)
+    };
+    ArrangeLevels { arrangements: (0..target.pyramid.levels).map(arrangement).collect(), target }
+}
+
+/// `image` after a swizzle, with no more channels than it had unless it needs them.
+fn swizzled(image: ImageInfo, picks: [Pick; 4]) -> ImageInfo {
+    let ([red, green, blue, alpha], channels) = (Pick::RGBA, image.format.storage().channels);
+    let [green, blue] = if image.is_grey() {
+        [red; 2]
+    } else {
+        [green, if channels == 2 { Pick::ZERO } else { blue }]
+    };
+    let held = [red, green, blue, if image.has_alpha() { alpha } else { Pick::ONE }];
+    let [red, green, blue, alpha] = picks.map(|pick| pick.after(held));
+    let (grey, opaque) = (red == green && green == blue, alpha == Pick::ONE);
+    let fits = opaque && if channels == 1 { grey } else { blue == Pick::ZERO };
+    ImageInfo {
+        format: if fits { image.format } else { image.format.with_four_channels() },
+        file: image.file.map(|file| Channels { grey, opaque, ..file }),
+        ..image
+    }
+}

@@ -1,0 +1,130 @@
+//! The defaults that follow from the source texture, its pixels, and the container.
+
+use super::bake::Bake;
+use super::options::{MipOptions, Normal, Round};
+use crate::base::{Result, require};
+use crate::io::container::{Container, DdsHeader, SaveOptions};
+use crate::io::require_legacy_format;
+use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
+
+impl MipOptions {
+    /// Prepares to make a chain again from level 0 of one like `source`, as
+    /// [`Chain::stacked`](crate::Chain::stacked) returns it. The layers and the row order are kept.
+    /// So is a linear `Rgb9E5` or `Bgra8` format, unless these options need another.
+    pub fn remaking(self, source: ChainInfo) -> Self {
+        let keeps_format = match source.format.row().encoding {
+            // It has no alpha to swizzle into, and its rounding would break a min or max bound.
+            Encoding::SharedExponent => {
+                self.swizzle.unwrap_or_default() == Swizzle::default() && !self.filter.is_extreme()
+            }
+            Encoding::BlueFirst => true,
+            Encoding::Plain(_) | Encoding::Blocks(_) => false,
+        };
+        let colors = [Some(source.color), self.pixels.color, self.pixels.output_color];
+        let is_linear = colors.iter().flatten().all(|&color| color == Color::Linear);
+        Self {
+            kept_format: self.kept_format.or((keeps_format && is_linear).then_some(source.format)),
+            layers: source.layers,
+            flips_y: self.flips_y || source.is_bottom_up,
+            ..self
+        }
+    }
+
+    /// Refuses options whose chain `container` cannot hold, so that no image has to be read first.
+    pub fn check_for(&self, container: Container, save: SaveOptions) -> Result<()> {
+        self.check()?;
+        let PixelOptions { output_color, format, .. } = self.pixels;
+        if container == Container::Folder {
+            return Ok(());
+        }
+        require!(
+            self.round == Round::Down,
+            "KTX2 and DDS round sizes down, so rounding up needs a folder"
+        );
+        if let Some(color) = output_color {
+            let is_gamma = matches!(color, Color::Gamma(_));
+            require!(!is_gamma, "KTX2 and DDS cannot say {color}, so that needs a folder");
+            if let Some(format) = format {
+                require!(format.is_sampled_as(color), "engines have no {format} that is {color}");
+            }
+        }
+        if let Some(format) = format.filter(|_| container == Container::Dds) {
+            require!(format.dxgi(Color::Linear).is_some(), "DDS cannot hold {format}: use KTX2");
+            if save.dds_header == DdsHeader::Legacy {
+                require_legacy_format(format)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills in the defaults that depend on `image`'s pixels or on the container. With the result,
+    /// [`Device::mip`](crate::Device::mip) makes the same bytes as the `oxel mip` command.
+    ///
+    /// - A normal map whose blue channel is all zero is taken as [`Normal::Xy`].
+    /// - With a format set, colour is stored as sRGB if the format has an sRGB form, even when the
+    ///   image is linear floats. In any other format it is stored as linear.
+    /// - With no format set, a folder keeps the image's own. The legacy DDS header gets `Bgra8` for
+    ///   `Rgba8`, and `Rgba32F` for `Rgb9E5`.
+    ///
+    /// ```
+    /// use oxel::{Color, Container, Format, Image, ImageInfo, MipOptions, SaveOptions};
+    ///
+    /// let render = Image::new(ImageInfo::new(1, 1, Format::Rgba32F)?, vec![0; 16])?;
+    /// let options = MipOptions::new().format(Format::Rgba8);
+    /// let options = options.adapted_to(&render, Container::Ktx2, SaveOptions::new())?;
+    /// assert_eq!(options.chain_info(render.info())?.color(), Color::Srgb);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn adapted_to(
+        mut self,
+        image: &Image,
+        container: Container,
+        save: SaveOptions,
+    ) -> Result<Self> {
+        self.check_for(container, save)?;
+        let source = image.info();
+        if self.normal.is_some() && self.swizzle.is_none() && has_no_blue(image) {
+            self.normal = Some(Normal::Xy);
+        }
+        let is_legacy = container == Container::Dds && save.dds_header == DdsHeader::Legacy;
+        Ok(match (container == Container::Folder, self.pixels.format) {
+            // A swizzle may need more channels than the image has.
+            (true, None) if self.swizzle.is_some() && !source.format.has_alpha() => self,
+            // Image files can hold formats that engines cannot sample.
+            (true, None) => self.format(source.format),
+            (false, None) if is_legacy => self.with_legacy_format(source)?,
+            (false, Some(format)) if self.pixels.output_color.is_none() => {
+                // Unless the caller says otherwise, four channels of floats are HDR colour.
+                let is_color = match self.stated_color() {
+                    Some(color) => color != Color::Linear,
+                    None => {
+                        source.color != Color::Linear
+                            || source.format.is_float() && source.format.has_alpha()
+                    }
+                };
+                let is_srgb = is_color && format.row().has_srgb;
+                self.output_color(if is_srgb { Color::Srgb } else { Color::Linear })
+            }
+            (true, Some(_)) | (false, _) => self,
+        })
+    }
+
+    /// Replaces a default format that readers of the legacy DDS header do not know.
+    fn with_legacy_format(self, source: ImageInfo) -> Result<Self> {
+        let usual = Bake::new(source, &self)?.chain;
+        Ok(if usual.format == Format::Rgba8 {
+            self.format(Format::Bgra8).output_color(usual.color)
+        } else if usual.format == Format::Rgb9E5 {
+            self.format(Format::Rgba32F)
+        } else {
+            self
+        })
+    }
+}
+
+fn has_no_blue(image: &Image) -> bool {
+    let ImageInfo { format, height, .. } = image.info();
+    let sample = format.storage().sample.bytes() as usize;
+    let is_zero = |texel: &[u8]| texel[2 * sample..3 * sample].iter().all(|&byte| byte == 0);
+    format.has_alpha() && (0..height).all(|y| image.row(y).chunks(4 * sample).all(is_zero))
+}

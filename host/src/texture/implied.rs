@@ -1,0 +1,48 @@
+//! The defaults that follow from the other options and from the image's format.
+
+use super::options::MipOptions;
+use crate::types::image_info::texture_format;
+use crate::types::{Alpha, Color, Filter, Format, ImageInfo, PixelOptions};
+
+impl MipOptions {
+    /// Returns whether the options imply that the channels are data, whatever the image.
+    pub(crate) fn implies_data(&self) -> bool {
+        self.normal.is_some() || self.filter.is_extreme() || self.pixels.format.is_some_and(is_mask)
+    }
+
+    /// Returns the image's transfer function, if the options state or imply it.
+    pub(crate) fn stated_color(&self) -> Option<Color> {
+        self.pixels.color.or(self.implies_data().then_some(Color::Linear))
+    }
+
+    /// Returns the pixel options, with what the other options imply for an image in `format`.
+    pub(crate) fn pixels_for(&self, format: Format) -> PixelOptions {
+        let pixels =
+            PixelOptions { format: self.pixels.format.or(self.kept_format), ..self.pixels };
+        let becomes_mask = pixels.format.is_some_and(|target| target != format && is_mask(target))
+            && pixels.output_color != Some(Color::Srgb);
+        if !(self.normal.is_some() || self.filter.is_extreme() || becomes_mask) {
+            return pixels;
+        }
+        PixelOptions {
+            color: pixels.color.or(Some(Color::Linear)),
+            alpha: pixels.alpha.or(Some(Alpha::Independent)),
+            ..pixels
+        }
+    }
+}
+
+/// Returns whether `format` has one or two 8-bit channels, which hold data and not colour.
+fn is_mask(format: Format) -> bool {
+    [Format::R8, Format::Rg8].contains(&format.working())
+}
+
+/// The format and colour of `image`'s chain.
+pub fn format_of(image: &ImageInfo, pixels: &PixelOptions, filter: Filter) -> (Format, Color) {
+    match (pixels.format, texture_format(image, pixels.output_color)) {
+        (Some(format), _) => (format, pixels.output_color.unwrap_or(image.color_in(format))),
+        // Rounding would take a bound to the wrong side.
+        (None, (Format::Rgba16F, color)) if filter.is_extreme() => (image.format, color),
+        (None, default) => default,
+    }
+}

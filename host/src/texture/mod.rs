@@ -1,0 +1,8 @@
+//! From an image to a stored chain: the options, every default, and the list of stages.
+
+pub mod bake;
+mod defaults;
+mod implied;
+pub mod options;
+pub mod plan;
+mod sizing;

@@ -1,0 +1,64 @@
+//! The size of level 0.
+
+use glam::UVec2;
+
+use crate::base::{Error, Result};
+use crate::ops::resample::{Recipe, ResampleOptions, Size};
+use crate::texture::options::{Fit, MipOptions};
+use crate::types::{Alpha, ImageInfo, PixelOptions};
+
+/// What becomes of a layer.
+#[derive(Clone, Copy)]
+pub enum Sizing {
+    Kept,
+    Padded(UVec2),
+    Resized(Size),
+}
+
+impl Sizing {
+    pub fn new(layer: UVec2, options: &MipOptions) -> Result<Self> {
+        let (longer, most) = (layer.max_element(), options.max_size.unwrap_or(u32::MAX));
+        let Some(format) = options.compressed_format() else {
+            return Ok(match layer.x == longer {
+                _ if longer <= most => Self::Kept,
+                true => Self::Resized(Size::Width(most)),
+                false => Self::Resized(Size::Height(most)),
+            });
+        };
+        let block = format.row().block_size;
+        let in_blocks = |scale: f64| {
+            let blocks = (layer.as_dvec2() * scale / block.as_dvec2()).map(f64::round);
+            let size = blocks.as_uvec2().max(UVec2::ONE) * block;
+            Self::Resized(Size::Exact(size.x, size.y))
+        };
+        let limit = UVec2::splat(most) / block * block;
+        let padded = (layer + block - 1) / block * block;
+        Ok(match options.fit {
+            _ if layer.cmpgt(limit).any() => {
+                in_blocks((limit.as_dvec2() / layer.as_dvec2()).min_element())
+            }
+            _ if padded == layer => Self::Kept,
+            Some(Fit::Keep) => Self::Kept,
+            Some(Fit::Pad) => Self::Padded(padded),
+            Some(Fit::Resize) => in_blocks(1.0),
+            None => return Err(Error::PartialBlocks { width: layer.x, height: layer.y, format }),
+        })
+    }
+
+    /// `image`, which has that many layers, with any padding.
+    pub fn padded(self, image: ImageInfo, layers: u32) -> Result<ImageInfo> {
+        match self {
+            Self::Padded(size) => image.resized(size.x, size.y.saturating_mul(layers)),
+            _ => Ok(image),
+        }
+    }
+
+    /// The resizing of `layer`, if there is one. It keeps its format and meaning.
+    pub fn resizing(self, layer: ImageInfo, options: &MipOptions) -> Result<Option<Recipe>> {
+        let Self::Resized(size) = self else { return Ok(None) };
+        let PixelOptions { wrap: [x, y], .. } = options.pixels;
+        let alpha = if layer.alpha == Alpha::Premultiply { Alpha::Weighted } else { layer.alpha };
+        let resize = ResampleOptions::resize(size, options.filter).wrap(x, y).alpha(alpha);
+        Recipe::new(layer, &resize.max_pixels(u64::MAX)).map(Some)
+    }
+}

@@ -1,0 +1,133 @@
+//! The kinds of file that an image is saved as, and what each can hold.
+
+use std::path::Path;
+
+use oxel_shared::storage::Sample;
+
+use super::image_info::texture_format;
+use crate::base::{Error, Result, require};
+use crate::types::color::{Alpha, Color};
+use crate::types::format::Format;
+use crate::types::image_info::ImageInfo;
+use crate::types::layout::ChainInfo;
+
+/// What an image is saved as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FileFormat {
+    /// 8 or 16 bits.
+    Png,
+    /// 8 bits, lossy, with no alpha.
+    Jpeg,
+    /// 8 bits.
+    Tga,
+    /// 8 bits.
+    Bmp,
+    /// 8 bits, 16 bits or floats.
+    Tiff,
+    /// 8 bits, lossless.
+    WebP,
+    /// Radiance: floats, with no alpha.
+    Hdr,
+    /// Floats, premultiplied.
+    Exr,
+    /// A texture with one level.
+    Ktx2,
+    /// A texture with one level.
+    Dds,
+}
+
+impl FileFormat {
+    /// The one that `path`'s extension asks for.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        Ok(match extension.to_str().unwrap_or_default() {
+            "png" => Self::Png,
+            "jpg" | "jpeg" => Self::Jpeg,
+            "tga" => Self::Tga,
+            "bmp" => Self::Bmp,
+            "tif" | "tiff" => Self::Tiff,
+            "webp" => Self::WebP,
+            "hdr" => Self::Hdr,
+            "exr" => Self::Exr,
+            "ktx2" => Self::Ktx2,
+            "dds" => Self::Dds,
+            _ => Err(Error::Invalid(
+                "an image's path ends in .png, .jpg, .tga, .bmp, .tif, .webp, .hdr, .exr, .ktx2 or .dds"
+                    .into(),
+            )
+            .in_file(path))?,
+        })
+    }
+
+    /// Whether it has an alpha channel.
+    pub fn has_alpha(self) -> bool {
+        !matches!(self, Self::Jpeg | Self::Hdr)
+    }
+
+    /// The nearest type of channel that it holds. A texture holds them all, and has a rule of its
+    /// own.
+    fn depth_for(self, sample: Sample) -> Option<Sample> {
+        use Sample::*;
+        match (self, sample) {
+            (Self::Ktx2 | Self::Dds, _) => None,
+            (Self::Hdr | Self::Exr, _) | (Self::Tiff, F16 | F32) => Some(F32),
+            (Self::Png | Self::Tiff, U16 | F16 | F32) => Some(U16),
+            _ => Some(U8),
+        }
+    }
+
+    pub(crate) fn holds(self, format: Format) -> bool {
+        let sample = format.storage().sample;
+        self.depth_for(sample).is_none_or(|held| held == sample)
+    }
+
+    /// The nearest thing to `image` that it holds. `color` is the one asked for, and `keep_alpha`
+    /// whether the image's kind of alpha was.
+    pub(crate) fn holding(
+        self,
+        image: ImageInfo,
+        color: Option<Color>,
+        keep_alpha: bool,
+    ) -> ImageInfo {
+        let storage = image.format.storage();
+        let Some(sample) = self.depth_for(storage.sample) else {
+            let (format, color) = texture_format(&image, color);
+            return ImageInfo { format, color, ..image };
+        };
+        let is_data = image.alpha == Alpha::Independent;
+        let color = match (storage.sample.is_float(), sample.is_float(), image.color) {
+            (false, true, _) => Color::Linear,
+            (true, false, Color::Linear) if !is_data && storage.channels == 4 => Color::Srgb,
+            (.., color) => color,
+        };
+        let alpha = match (self, image.alpha) {
+            // With alpha dropped, premultiplied colour is the picture over black.
+            (Self::Exr | Self::Jpeg | Self::Hdr, Alpha::Weighted) => Alpha::Premultiplied,
+            (Self::Exr | Self::Jpeg | Self::Hdr, alpha) => alpha,
+            (_, Alpha::Premultiplied) if !keep_alpha => Alpha::Weighted,
+            (_, alpha) => alpha,
+        };
+        let alpha = if image.has_alpha() { alpha } else { image.alpha };
+        ImageInfo { format: image.format.with_sample(sample), color, alpha, ..image }
+    }
+
+    /// Refuses a size or a colour space that it cannot hold.
+    pub(crate) fn require_room(self, image: &ImageInfo) -> Result<()> {
+        let (name, most) = match self {
+            Self::Jpeg => ("JPEG", 65535),
+            Self::Tga => ("TGA", 65535),
+            Self::WebP => ("WebP", 16384),
+            Self::Ktx2 => return ChainInfo::of(image).number_in("KTX2", Format::vulkan).map(drop),
+            Self::Dds => return ChainInfo::of(image).number_in("DDS", Format::dxgi).map(drop),
+            _ => return Ok(()),
+        };
+        let ImageInfo { width, height, .. } = *image;
+        require!(
+            width.max(height) <= most,
+            "{name} holds {most} pixels a side, not {width}x{height}"
+        );
+        Ok(())
+    }
+}

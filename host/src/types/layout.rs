@@ -1,0 +1,188 @@
+//! The layout of a mip chain's levels in memory, on the host or on a GPU.
+//!
+//! It follows from the format table alone, so it also describes formats that oxel cannot decode.
+
+use glam::UVec2;
+use oxel_shared::mip::{LEVEL_ALIGNMENT, Pyramid, Rounding};
+
+use crate::base::buffer::take;
+use crate::base::{Error, Result, require};
+use crate::types::color::{Alpha, Color};
+use crate::types::format::Format;
+use crate::types::image_info::{Channels, ImageInfo};
+use crate::types::layers::Layers;
+
+/// A chain's format and the places of its levels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ChainInfo {
+    pub(crate) pyramid: Pyramid,
+    pub(crate) layers: Layers,
+    pub(crate) format: Format,
+    pub(crate) color: Color,
+    pub(crate) alpha: Alpha,
+    pub(crate) is_bottom_up: bool,
+    /// The channels that the image had in its file, if it came from one.
+    pub(crate) file: Option<Channels>,
+}
+
+/// A level's size, and its place when all levels are packed in one buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LevelInfo {
+    /// Its width, in pixels.
+    pub width: u32,
+    /// The height of a layer, in pixels.
+    pub height: u32,
+    /// How many layers it has, one under the other.
+    pub layers: u32,
+    /// The rows of a layer. In a compressed format they are rows of blocks.
+    pub rows: u32,
+    /// The bytes from one row to the next. Rows have no padding.
+    pub pitch: usize,
+    /// Where it starts: a multiple of 16.
+    pub offset: usize,
+}
+
+impl LevelInfo {
+    fn new(pyramid: Pyramid, level: u32, block_size: UVec2, block_bytes: u32) -> Self {
+        let at = |level, offset| {
+            let size = pyramid.size(level);
+            Self {
+                width: size.x,
+                height: size.y,
+                layers: pyramid.layers,
+                rows: size.y.div_ceil(block_size.y),
+                pitch: size.x.div_ceil(block_size.x) as usize * block_bytes as usize,
+                offset,
+            }
+        };
+        let padded_bytes = |level| at(level, 0).bytes().next_multiple_of(LEVEL_ALIGNMENT as usize);
+        at(level, (0..level).map(padded_bytes).sum())
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.pitch * self.rows as usize * self.layers as usize
+    }
+}
+
+impl ChainInfo {
+    /// How the pixels are stored.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// What their colour stands for.
+    pub fn color(&self) -> Color {
+        self.color
+    }
+
+    /// What their alpha means. It is never [`Alpha::Premultiply`], which makes it premultiplied,
+    /// and is [`Alpha::Independent`] for a format that has none.
+    pub fn alpha(&self) -> Alpha {
+        self.alpha
+    }
+
+    /// How many pictures each level has, and what they are.
+    pub fn layers(&self) -> Layers {
+        self.layers
+    }
+
+    /// Whether each picture's bottom row comes first.
+    pub fn is_bottom_up(&self) -> bool {
+        self.is_bottom_up
+    }
+
+    /// The levels, largest first.
+    pub fn levels(&self) -> impl ExactSizeIterator<Item = LevelInfo> + DoubleEndedIterator + use<> {
+        let info = *self;
+        (0..self.pyramid.levels).map(move |level| info.level(level))
+    }
+
+    /// The size of a buffer with all the levels packed in it.
+    pub fn bytes(&self) -> usize {
+        self.level(self.pyramid.levels).offset
+    }
+
+    /// Returns the layout of `level`, which may be one past the last.
+    pub(crate) fn level(&self, level: u32) -> LevelInfo {
+        let row = self.format.row();
+        LevelInfo::new(self.pyramid, level, row.block_size, row.block_bytes)
+    }
+
+    /// Returns the number of blocks in all levels. An uncompressed format has one per pixel.
+    pub(crate) fn blocks(&self) -> u64 {
+        let bytes: usize = self.levels().map(|level| level.bytes()).sum();
+        bytes as u64 / u64::from(self.format.row().block_bytes)
+    }
+
+    /// Returns the format's number in `container`, or an error if that cannot hold the chain. `api`
+    /// is [`Format::vulkan`] or [`Format::dxgi`].
+    pub(crate) fn number_in(
+        &self,
+        container: &str,
+        api: fn(Format, Color) -> Option<u32>,
+    ) -> Result<u32> {
+        require!(
+            self.pyramid.rounding == Rounding::Down,
+            "{container} cannot hold levels that are rounded up"
+        );
+        let Self { format, color, .. } = *self;
+        let missing = || Error::Invalid(format!("{container} cannot say that {format} is {color}"));
+        api(format, color).ok_or_else(missing)
+    }
+
+    /// The same, but not compressed.
+    pub(crate) fn decoded(self) -> Self {
+        Self { format: self.format.decoded(), ..self }
+    }
+
+    /// The chain that has `image` alone.
+    pub(crate) fn of(image: &ImageInfo) -> Self {
+        let ImageInfo { width, height, format, color, alpha, file } = *image;
+        let pyramid =
+            Pyramid { levels: 1, ..Pyramid::full([width, height].into(), Rounding::Down) };
+        let alpha = alpha.within(format);
+        Self { pyramid, layers: Layers::Single, format, color, alpha, is_bottom_up: false, file }
+    }
+
+    /// A level, with all its layers, as an image.
+    pub(crate) fn image(&self, level: u32) -> ImageInfo {
+        let (Self { format, color, alpha, file, .. }, size) = (*self, self.pyramid.stacked(level));
+        ImageInfo { width: size.x, height: size.y, format, color, alpha, file }
+    }
+
+    /// The bytes of each level, from those of level 0 and those of the others, packed.
+    pub(crate) fn split<'a>(
+        &self,
+        base: &'a mut [u8],
+        mut lower: &'a mut [u8],
+    ) -> Vec<&'a mut [u8]> {
+        let part = |level| {
+            let (place, next) = (self.level(level), self.level(level + 1));
+            &mut take(&mut lower, next.offset - place.offset)[..place.bytes()]
+        };
+        [base].into_iter().chain((1..self.pyramid.levels).map(part)).collect()
+    }
+
+    /// The size of the levels after level 0, packed.
+    pub(crate) fn lower_bytes(&self) -> usize {
+        self.bytes() - self.level(1).offset
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_layout_suits_blocks_of_any_shape() {
+        let pyramid = Pyramid { layers: 3, ..Pyramid::full(UVec2::new(25, 13), Rounding::Down) };
+        let layout = |level| {
+            let LevelInfo { rows, pitch, offset, .. } =
+                LevelInfo::new(pyramid, level, UVec2::new(10, 5), 8);
+            (rows, pitch, offset)
+        };
+        // 3×3, 2×2 and 1×1 blocks in each of three layers: 216, 96 and 24 bytes before padding.
+        assert_eq!([0, 1, 2, 3].map(layout), [(3, 24, 0), (2, 16, 224), (1, 8, 320), (1, 8, 352)]);
+    }
+}
