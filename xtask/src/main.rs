@@ -44,6 +44,15 @@ enum Task {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         flags: Vec<OsString>,
     },
+    /// Regenerate the performance page's tables and charts from the saved benchmark results
+    Tables {
+        /// The Markdown page. The results are read from the `benchmarks` folder beside it, and the
+        /// charts are written beside it [default: docs/performance.md]
+        file: Option<PathBuf>,
+        /// Write nothing, and fail if the page or a chart is stale
+        #[arg(long)]
+        check: bool,
+    },
     /// Put the tests, the benchmark and `oxel` in `bundle/`, for a GPU machine that has no Rust
     Bundle,
     /// Make a release's archive in `target/dist`: the binary, completions, man pages and licences
@@ -70,6 +79,10 @@ fn perform(task: Task) -> Result<()> {
             ptx::build(&[])?;
             run(&mut cargo(&["build", "--release", "--package=oxel", "--package=oxel-bench"]))?;
             run(Command::new(target_dir().join("release/oxel-bench")).args(flags))
+        }
+        Task::Tables { file, check } => {
+            let page = file.unwrap_or_else(|| root().join("docs/performance.md"));
+            if check { oxel_report::check_page(&page) } else { oxel_report::update_page(&page) }
         }
         Task::Bundle => ptx::build(&[]).and_then(|()| bundle::make()),
         Task::Dist => dist::make(),

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use oxel::{Device, Filter, Format, Image, Layers, MipOptions, Normal};
+use oxel_report::{Results, Table};
 use oxel_tests::pixels;
 use oxel_tests::reference::bake::coverage;
 
 use crate::card::Card;
 use crate::mip;
-use crate::results::{Results, Table};
 
 const SIDE: u32 = 4096;
 const TABLE: Table = Table::BakeMicroseconds;

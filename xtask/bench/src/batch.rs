@@ -11,12 +11,12 @@ use anyhow::{Context, Result, ensure};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, RgbaImage};
 use oxel::{Chain, Device, Image, MipOptions};
+use oxel_report::{Missing, Results, Table};
 use rayon::prelude::*;
 
 use crate::files::waves;
-use crate::peers::Missing;
 use crate::process::{Cost, Process, ktx_create};
-use crate::results::{Results, Table, median};
+use crate::timing::median;
 
 pub const FILES: usize = 200;
 /// The sides of each ten. The kinds of pixel go round in threes.

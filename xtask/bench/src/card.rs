@@ -5,7 +5,7 @@ use oxel::gpu::{self, Gpu};
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::{CudaApiVersion, device, sys};
 
-use crate::results::median;
+use crate::timing::median;
 
 /// A rotation of buffers holds at least this much, several times any L2 cache.
 const ROTATION_BYTES: usize = 512 << 20;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use oxel::{Color, Device, Format, Image, MipOptions, Quality};
+use oxel_report::{INTEL, INTEL_SLOW, QUALITY_NAMES, Results, Table};
 use oxel_tests::pixels::{self, COMPRESSED};
 use oxel_tests::reference::compress::{decode, psnr, visible_psnr};
 use rayon::ThreadPoolBuilder;
@@ -13,12 +14,12 @@ use rayon::prelude::*;
 
 use crate::card::Card;
 use crate::peers::intel::Intel;
-use crate::results::{Results, Table, host_seconds};
+use crate::timing::host_seconds;
 
-pub const INTEL: &str = "intel_tex_2";
-pub const INTEL_SLOW: &str = "intel_tex_2, slow";
-pub const QUALITIES: [(&str, Quality); 3] =
-    [("fast", Quality::Fast), ("normal", Quality::Normal), ("best", Quality::Best)];
+const QUALITIES: [(&str, Quality); 3] = {
+    let [fast, normal, best] = QUALITY_NAMES;
+    [(fast, Quality::Fast), (normal, Quality::Normal), (best, Quality::Best)]
+};
 const GPU_SIDE: u32 = 4096;
 const CPU_SIDE: u32 = 768;
 

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use oxel::{Alpha, Color, Device, Format, MipOptions, Round};
+use oxel_report::{Results, Table};
 use oxel_tests::{pixels, reference};
 
-use crate::results::{Results, Table, host_seconds};
+use crate::timing::host_seconds;
 
 /// Side, format and colour, and the chain's format.
 const CASES: [(u32, Format, Color, Format); 7] = {

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use oxel::{Chain, Device, Format, Image, MipOptions};
+use oxel_report::{Results, Table};
 use oxel_tests::pixels;
 
 use crate::process::{Process, ktx_create, take_turns};
-use crate::results::{Results, Table};
 
 /// The side at which oxel is set against `ktx create`.
 const PEER_SIDE: u32 = 4096;

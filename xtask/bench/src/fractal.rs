@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use oxel::{Device, FractalOptions, Palette};
+use oxel_report::{Missing, Results, Table};
 use oxel_tests::reference::fractal::{SEAHORSES, View, WHOLE_SET, counts, psnr};
 
 use crate::card::Card;
-use crate::peers::{Missing, cinelerra};
-use crate::results::{Results, Table, host_seconds};
+use crate::peers::cinelerra;
+use crate::timing::host_seconds;
 
 const VIEWS: [(&str, View); 2] = [("The whole set", WHOLE_SET), ("Seahorse valley", SEAHORSES)];
 

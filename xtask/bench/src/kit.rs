@@ -6,13 +6,14 @@ use oxel::gpu::Gpu;
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::module::Module;
 use oxel_examples::{PTX, reduction, stencil, vector_add};
+use oxel_report::{Missing, Results, Table};
 use oxel_std::glam::UVec2;
 use oxel_std::launch::Buffer;
 use oxel_tests::reference;
 
 use crate::card::Card;
-use crate::peers::{Missing, nvcc};
-use crate::results::{Results, Table, median};
+use crate::peers::nvcc;
+use crate::timing::median;
 
 /// Each input has this many elements of four bytes.
 const COUNT: u32 = SIDE * SIDE;

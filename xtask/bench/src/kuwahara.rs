@@ -9,13 +9,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use oxel::{Device, Format, Image};
+use oxel_report::{Results, Table};
 use oxel_tests::pixels;
 use oxel_tests::reference::kuwahara::{DEFAULTS, Number, Parameters, Plane};
 use rayon::ThreadPoolBuilder;
 
 use crate::card::Card;
 use crate::peers::plain_kuwahara;
-use crate::results::{Results, Table, host_seconds};
+use crate::timing::host_seconds;
 
 const FULL_HD: [u32; 2] = [1920, 1080];
 const UHD: [u32; 2] = [3840, 2160];

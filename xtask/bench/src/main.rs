@@ -12,23 +12,19 @@ mod kit;
 mod kuwahara;
 mod mip;
 mod peers;
-mod plot;
 mod process;
 mod resample;
-mod results;
-mod svg;
-mod tables;
-mod targets;
 mod tessellate;
+mod timing;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Parser, ValueEnum};
 use oxel::Image;
+use oxel_report::Results;
 
 use crate::card::Card;
-use crate::results::Results;
 
 /// Checks and times oxel, the copy floor and its peers
 #[derive(Parser)]
@@ -94,9 +90,9 @@ enum Part {
 fn main() -> Result<()> {
     let args = Args::parse();
     if let Some(page) = &args.tables {
-        return tables::update(page);
+        return oxel_report::update_page(page);
     }
-    let mut results = Results::new();
+    let mut results = Results::new(rayon::current_num_threads());
     // First, while this process holds neither a context nor much memory for its children to
     // inherit.
     if args.only.contains(&Part::Files) {
@@ -159,6 +155,6 @@ fn main() -> Result<()> {
     }
     let json = serde_json::to_string_pretty(&results)? + "\n";
     std::fs::write(&args.output, json).with_context(|| args.output.display().to_string())?;
-    println!("\n{}", tables::markdown(&results));
+    println!("\n{}", oxel_report::markdown(&results));
     Ok(())
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions, Round};
+use oxel_report::{Results, Table};
 use oxel_tests::{pixels, reference};
 
 use crate::card::Card;
 use crate::peers;
-use crate::results::{Results, Table};
 
 const CASES: [(u32, u32, Format, Color); 15] = {
     use {Color::*, Format::*};

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use oxel::Chain;
 
-use crate::results::median;
+use crate::timing::median;
 
 /// KTX-Software's command for a box chain in sRGB RGBA8.
 pub fn ktx_create(ktx: &Path, input: &Path, output: &Path) -> Command {

@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use oxel::gpu::{GpuImage, ResamplePlan};
 use oxel::{Alpha, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap};
+use oxel_report::{Results, Table};
 use oxel_tests::pixels;
 use oxel_tests::reference::resample::{Exact, correlated, gaussian};
 
 use crate::card::Card;
 use crate::peers::{self, SIDE, npp};
-use crate::results::{Results, Table, host_seconds};
+use crate::timing::host_seconds;
 
 const CLAMP: [Wrap; 2] = [Wrap::Clamp; 2];
 const TABLE: Table = Table::ResampleMicroseconds;

@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 use bytemuck::cast_slice;
 use kurbo::PathEl;
 use oxel::{Curve, Device, Drawing, Polylines, Rule, TessellateOptions, Vec2};
+use oxel_report::{Results, Table};
 use oxel_tests::reference::tessellate::{cubics, distance, kurbo_path, kurbo_segments};
 use rayon::prelude::*;
 
 use crate::card::Card;
 use crate::peers::cuda_samples;
-use crate::results::{Results, Table, host_seconds};
+use crate::timing::host_seconds;
 
 const MILLION: usize = 1_000_000;
 const CUBICS: &str = "A million random cubics";

@@ -7,13 +7,13 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use oxel::{Chain, Device, Format, Image, Level, MipOptions};
+use oxel_report::{INTEL, Results, Table};
 use rayon::prelude::*;
 
-use super::INTEL;
 use crate::batch::{FILES, largest_first, write_png};
 use crate::peers::intel::Intel;
 use crate::process::Process;
-use crate::results::{Results, Table, median};
+use crate::timing::median;
 
 const ROUNDS: usize = 3;
 /// The three kinds of pixel, in every size.

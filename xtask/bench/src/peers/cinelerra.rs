@@ -8,9 +8,10 @@ use oxel::Palette;
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::memory::DeviceCopy;
 use oxel_cuda::cust::prelude::*;
+use oxel_report::Missing;
 use oxel_tests::reference::fractal::{View, colors};
 
-use super::{Missing, nvcc};
+use super::nvcc;
 use crate::card::Card;
 
 pub const COLORS: [u8; 3] = [3, 5, 7];

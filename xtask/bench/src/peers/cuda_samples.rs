@@ -8,9 +8,10 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use oxel::{Curve, Polylines, Vec2};
+use oxel_report::Missing;
 use oxel_tests::reference::tessellate::sample_vertices;
 
-use super::{Missing, nvcc};
+use super::nvcc;
 use crate::card::Card;
 
 const DRIVER: &str = include_str!("cuda_samples.cu");

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use oxel_cuda::cust::prelude::*;
+use oxel_report::Missing;
 
-use super::{BASE_BYTES, CHAIN_BYTES, Missing, SIDE, check_level_1, nvcc, plain_mean};
+use super::{BASE_BYTES, CHAIN_BYTES, SIDE, check_level_1, nvcc, plain_mean};
 use crate::card::{Card, duplicate};
 
 const THREADS: u32 = 128;

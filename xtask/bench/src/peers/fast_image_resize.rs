@@ -6,7 +6,7 @@ use fast_image_resize::{PixelType, Resizer, create_srgb_mapper};
 use oxel::{Color, Image};
 
 use super::SIDE;
-use crate::results::host_seconds;
+use crate::timing::host_seconds;
 
 /// Makes what oxel made as `ours`: Lanczos3, weighted by alpha, and through 16-bit light for sRGB.
 pub fn seconds(image: &Image, ours: &Image) -> Result<f64> {

@@ -7,9 +7,10 @@ use anyhow::{Context as _, Result, ensure};
 use oxel::{Device, Format, MipOptions};
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::prelude::*;
+use oxel_report::Missing;
 use oxel_tests::pixels;
 
-use super::{Missing, SIDE, nvcc};
+use super::{SIDE, nvcc};
 use crate::card::Card;
 
 const LEVELS: usize = 5;

@@ -12,24 +12,13 @@ pub mod opengl;
 pub mod plain_kuwahara;
 pub mod pytorch;
 
-use std::fmt;
-
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
+use oxel_report::Missing;
 
 pub const SIDE: u32 = 4096;
 const BASE_BYTES: usize = 4 * (SIDE * SIDE) as usize;
 const CHAIN_BYTES: usize = BASE_BYTES + BASE_BYTES / 3;
-
-/// A peer is not installed.
-#[derive(Debug)]
-pub struct Missing(pub &'static str);
-
-impl fmt::Display for Missing {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "no {}", self.0)
-    }
-}
 
 /// Loads a library for good.
 fn load(path: &str, name: &'static str) -> Result<&'static Library> {

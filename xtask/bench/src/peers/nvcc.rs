@@ -9,8 +9,8 @@ use anyhow::{Context as _, Result, ensure};
 use oxel_cuda::cust::function::Function;
 use oxel_cuda::cust::module::Module;
 use oxel_cuda::cust::sys;
+use oxel_report::Missing;
 
-use super::Missing;
 use crate::card::{Card, succeeded};
 
 pub fn compile_text(card: &Card, source: &str) -> Result<Module> {

@@ -1,12 +1,13 @@
 //! `glGenerateMipmap` on sRGB textures, in a context with no window.
 
 use anyhow::{Result, anyhow, ensure};
+use oxel_report::Missing;
 use oxel_tests::gl;
 use oxel_tests::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
 use oxel_tests::reference::{light_to_srgb, srgb_to_light};
 
-use super::{BASE_BYTES, Missing, SIDE, check_level_1, plain_mean};
-use crate::results::host_seconds;
+use super::{BASE_BYTES, SIDE, check_level_1, plain_mean};
+use crate::timing::host_seconds;
 
 const GL_SRGB8_ALPHA8: u32 = 0x8c43;
 

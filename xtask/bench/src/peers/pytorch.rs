@@ -3,8 +3,9 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use oxel_report::Missing;
 
-use super::{Missing, SIDE};
+use super::SIDE;
 use crate::card::Card;
 use crate::resample::Work;
 

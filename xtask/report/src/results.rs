@@ -1,31 +1,52 @@
-//! What one run measured.
+//! The measurements from one run of the benchmark, as they are saved in JSON.
 
-use std::time::Instant;
+use std::fmt;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::peers::Missing;
+/// The column name of Intel's texture compressor.
+pub const INTEL: &str = "intel_tex_2";
+/// The column name of Intel's texture compressor with its `slow` BC7 profile.
+pub const INTEL_SLOW: &str = "intel_tex_2, slow";
+/// The names of oxel's compression qualities, fastest first.
+pub const QUALITY_NAMES: [&str; 3] = ["fast", "normal", "best"];
 
+/// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
 pub struct Results {
+    /// The GPU's name and the CUDA version, or `None` if the run had no GPU.
     pub card: Option<String>,
-    pub cpu: String,
-    pub threads: usize,
-    pub figures: Vec<Figure>,
-    /// What was not measured, and why.
-    pub skipped: Vec<String>,
+    pub(crate) cpu: String,
+    pub(crate) threads: usize,
+    pub(crate) figures: Vec<Figure>,
+    /// The measurements that were skipped, each with the reason.
+    pub(crate) skipped: Vec<String>,
 }
 
 /// One cell of a table.
 #[derive(Serialize, Deserialize)]
-pub struct Figure {
+pub(crate) struct Figure {
     pub table: Table,
+    /// The row's label.
     pub case: String,
+    /// The column's label: usually the program that was measured.
     pub subject: String,
     pub value: f64,
 }
 
+/// The error for a peer that is not installed. It holds the name of the missing program or flag.
+#[derive(Debug)]
+pub struct Missing(pub &'static str);
+
+impl fmt::Display for Missing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "no {}", self.0)
+    }
+}
+
+/// The tables of the performance page, each named after its topic and its unit.
+#[expect(missing_docs, reason = "`tables::layout` gives each table's heading")]
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Table {
@@ -56,31 +77,30 @@ pub enum Table {
 }
 
 impl Results {
-    pub fn new() -> Self {
+    /// Creates empty results for this machine, on which the benchmark uses `threads` CPU threads.
+    pub fn new(threads: usize) -> Self {
         let cpus = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         let cpu = model.map_or(std::env::consts::ARCH, |(_, name)| name).into();
-        Self {
-            card: None,
-            cpu,
-            threads: rayon::current_num_threads(),
-            figures: Vec::new(),
-            skipped: Vec::new(),
-        }
+        Self { card: None, cpu, threads, figures: Vec::new(), skipped: Vec::new() }
     }
 
-    pub fn is_same_machine(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_machine(&self, other: &Self) -> bool {
         (&self.card, &self.cpu, self.threads) == (&other.card, &other.cpu, other.threads)
     }
 
+    /// Logs a measurement and records it, rounded to two decimals, in row `case` and column
+    /// `subject` of `table`.
     pub fn add(&mut self, table: Table, case: &str, subject: &str, value: f64) {
         eprintln!("{case}, {subject}: {value:.1}");
         let value = (value * 100.0).round() / 100.0;
         self.figures.push(Figure { table, case: case.into(), subject: subject.into(), value });
     }
 
-    /// Adds a peer's figure, and says so. One that is not installed is noted, and one that gave a
-    /// wrong result ends the run.
+    /// Records a peer's measurement, and returns whether there was one.
+    ///
+    /// A [`Missing`] peer is recorded as skipped. Any other error, such as a wrong result, is
+    /// returned so that it ends the run.
     pub fn add_peer(
         &mut self,
         table: Table,
@@ -99,23 +119,9 @@ impl Results {
         Ok(true)
     }
 
+    /// Logs and records that `what` was not measured.
     pub fn skip(&mut self, what: &str, reason: &anyhow::Error) {
         eprintln!("not measured: {what}: {reason:#}");
         self.skipped.push(format!("{what} ({reason})"));
     }
-}
-
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-/// The median seconds of `rounds` runs on the host's clock, after one to warm up.
-pub fn host_seconds(rounds: usize, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
-    run()?;
-    let times = (0..rounds).map(|_| {
-        let start = Instant::now();
-        run().map(|()| start.elapsed().as_secs_f64())
-    });
-    times.collect::<Result<_>>().map(median)
 }

@@ -3,8 +3,7 @@
 use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
-use crate::compress::INTEL;
-use crate::results::{Results, Table};
+use crate::results::{INTEL, Results, Table};
 use crate::svg::{document, text};
 
 /// Where a figure that just meets its target lies, and the pixels for each doubling past it.

@@ -1,7 +1,6 @@
 //! BC7's quality against its speed, as SVG.
 
-use crate::compress::{INTEL, INTEL_SLOW, QUALITIES};
-use crate::results::{Results, Table};
+use crate::results::{INTEL, INTEL_SLOW, QUALITY_NAMES, Results, Table};
 use crate::svg::{document, text};
 
 /// The edges of the plot's area, and the powers of ten of Mpx/s that it spans.
@@ -35,7 +34,7 @@ fn series(results: &Results) -> Option<[Series; 3]> {
         Some((label, speed, decibels.iter().sum::<f64>() / decibels.len() as f64))
     };
     let ours = |timed| {
-        QUALITIES.iter().map(|&(name, _)| point(name, name, timed, name)).collect::<Option<_>>()
+        QUALITY_NAMES.iter().map(|&name| point(name, name, timed, name)).collect::<Option<_>>()
     };
     let theirs =
         vec![point("basic", "normal", INTEL, INTEL)?, point("slow", "best", INTEL, INTEL_SLOW)?];

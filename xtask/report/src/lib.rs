@@ -1,0 +1,15 @@
+//! The benchmark's results, and the tables and charts in `docs/` that are generated from them.
+//!
+//! This crate depends on neither oxel nor its peers (the programs it is compared with), so that
+//! `cargo xtask tables` builds quickly.
+
+mod page;
+mod plot;
+mod results;
+mod svg;
+mod tables;
+mod targets;
+
+pub use page::{check_page, update_page};
+pub use results::{INTEL, INTEL_SLOW, Missing, QUALITY_NAMES, Results, Table};
+pub use tables::markdown;
