@@ -17,23 +17,23 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Compile the kernels to PTX where they changed, and then the `oxel` binary
+    /// Compile any changed kernels to PTX, then build the `oxel` binary
     Build,
-    /// Compile only the kernels
+    /// Compile the kernels to PTX, without building the binary
     Ptx {
-        /// The modules, such as `mip` [default: all]
+        /// The PTX modules to compile, such as `mip` [default: all]
         modules: Vec<String>,
     },
-    /// Add a working kernel, its launch and its test to this workspace
+    /// Add a working kernel to this workspace, with its launch code and a test
     NewKernel {
-        /// Its name, in snake_case
+        /// The kernel's name, in snake_case
         name: String,
     },
-    /// Start a project of your own, with a working kernel, launch and test
+    /// Create a separate project with a working kernel, its launch code and a test
     NewProject {
-        /// A new folder, which also names the package
+        /// The folder to create. Its name becomes the package's name
         folder: PathBuf,
-        /// Where the project gets oxel from [default: this checkout's last commit]
+        /// The git repository to get oxel from [default: this checkout's last commit]
         #[arg(long, value_name = "URL")]
         git: Option<String>,
     },
@@ -53,19 +53,20 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
-    /// Put the tests, the benchmark and `oxel` in `bundle/`, for a GPU machine that has no Rust
+    /// Build the tests, the benchmark and `oxel` into `bundle/`, to run on a GPU machine without
+    /// Rust
     Bundle,
-    /// Make a release's archive in `target/dist`: the binary, completions, man pages and licences
+    /// Build a release archive in `target/dist`: the binary, completions, man pages and licences
     Dist,
 }
 
 fn main() -> ExitCode {
-    let Err(error) = perform(Task::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = run_task(Task::parse()) else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");
     ExitCode::FAILURE
 }
 
-fn perform(task: Task) -> Result<()> {
+fn run_task(task: Task) -> Result<()> {
     match task {
         Task::Build => {
             ptx::build(&[])?;
@@ -106,6 +107,6 @@ fn cargo(arguments: &[&str]) -> Command {
 fn run(command: &mut Command) -> Result<()> {
     let status =
         command.status().with_context(|| format!("cannot start {:?}", command.get_program()))?;
-    ensure!(status.success(), "{:?} failed", command.get_program());
+    ensure!(status.success(), "{:?} failed ({status})", command.get_program());
     Ok(())
 }

@@ -1,8 +1,11 @@
-//! The PTX modules: those that are committed, and the tests' own.
+//! Builds and checks the PTX modules: the committed ones, and the probe kernels that the tests use.
 
-use std::fs;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use oxel_builder::PtxBuilder;
@@ -10,11 +13,13 @@ use serde_json::Value;
 
 use crate::{cargo, root, target_dir};
 
-/// Turing, Ampere, Ada, Hopper and Blackwell.
+/// The architectures that every committed module is assembled for: Turing, Ampere, Ada, Hopper and
+/// Blackwell.
 const ARCHITECTURES: [&str; 6] = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_120"];
-/// `oxel-std` has other code from the second on.
+/// The probe kernels are built twice, because `oxel-std` uses different code from `sm_80` on.
 pub const PROBE_ARCHITECTURES: [&str; 2] = ["sm_75", "sm_80"];
 
+/// A PTX module that is committed to the repository.
 struct Module {
     name: String,
     builder: PtxBuilder,
@@ -25,7 +30,7 @@ fn builder(folder: &str) -> PtxBuilder {
     PtxBuilder::new(root().join(folder)).target_dir(target_dir().join("ptx"))
 }
 
-/// One for each feature of `oxel-gpu`, and the examples.
+/// Returns one module for each cargo feature of `oxel-gpu`, and one for the example kernels.
 fn modules() -> Result<Vec<Module>> {
     let metadata = cargo(&["metadata", "--no-deps", "--format-version=1"]).output()?;
     ensure!(metadata.status.success(), "{}", String::from_utf8_lossy(&metadata.stderr));
@@ -43,12 +48,16 @@ fn modules() -> Result<Vec<Module>> {
     Ok(operations.chain([examples]).collect())
 }
 
-/// Renews the modules with those names, or all if there are none.
+/// Rebuilds the named modules and updates their committed files. An empty list means all modules.
 pub fn build(names: &[String]) -> Result<()> {
     let modules = modules()?;
     let known: Vec<_> = modules.iter().map(|module| &*module.name).collect();
     for name in names {
-        ensure!(known.contains(&&**name), "`{name}` is none of {}", known.join(", "));
+        ensure!(
+            known.contains(&&**name),
+            "there is no module `{name}`: use one of {}",
+            known.join(", ")
+        );
     }
     for Module { name, builder, committed } in modules {
         if names.is_empty() || names.contains(&name) {
@@ -58,46 +67,114 @@ pub fn build(names: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The kernels that test `oxel-std`. They are large, and so not committed.
+/// Returns a builder for the probe kernels, which test `oxel-std`. Their PTX is too large to commit.
 pub fn probes(architecture: &str) -> PtxBuilder {
     builder("tests/kernels").arch(architecture)
 }
 
+/// Checks that each committed module is up to date and has no stack frame or spill, and that the
+/// probe kernels assemble.
+///
+/// This thread builds the modules one at a time, since they share a target folder. Meanwhile, one
+/// worker per core runs `ptxas` on the modules that are already built.
 pub fn check() -> Result<()> {
-    for Module { name, builder, committed } in modules()? {
+    let (queue, runs) = mpsc::channel();
+    let runs = Mutex::new(runs);
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| run_queued(&runs));
+        }
+        build_and_check(queue)
+    })
+}
+
+/// A queued run of `ptxas` on one file for one architecture.
+struct PtxasRun {
+    ptx: PathBuf,
+    architecture: &'static str,
+    /// Where to send the result of [`assemble`].
+    reply: Sender<Result<String>>,
+}
+
+/// Takes runs from the queue until it is closed, or until the check has failed and no longer waits
+/// for replies.
+fn run_queued(runs: &Mutex<Receiver<PtxasRun>>) {
+    // As a closure, this releases the lock before the loop's body runs.
+    let next = || runs.lock().ok()?.recv().ok();
+    while let Some(PtxasRun { ptx, architecture, reply }) = next() {
+        if reply.send(assemble(&ptx, architecture)).is_err() {
+            return;
+        }
+    }
+}
+
+/// Builds each module and queues its `ptxas` runs. The reports are then read in the order they were
+/// queued, so the output does not depend on which run finishes first.
+fn build_and_check(queue: Sender<PtxasRun>) -> Result<()> {
+    let enqueue = |ptx: &Path, architecture| {
+        let (reply, report) = mpsc::channel();
+        let run = PtxasRun { ptx: ptx.into(), architecture, reply };
+        queue.send(run).expect("the queue's receiver outlives this function");
+        (architecture, report)
+    };
+    // Start with the largest, so that the workers stay busy while the rest are built.
+    let mut modules = modules()?;
+    modules.sort_by_key(|module| Reverse(module.committed.metadata().map_or(0, |file| file.len())));
+
+    let mut module_reports = Vec::new();
+    for Module { name, builder, committed } in modules {
         let fresh = builder.build()?;
         ensure!(
             fs::read(&fresh)? == fs::read(committed)?,
             "{name}.ptx is stale: run `cargo xtask build`"
         );
-        for architecture in ARCHITECTURES {
-            let report = assemble(&fresh, architecture)?;
-            ensure!(all_in_registers(&report), "{name}.ptx for {architecture}:\n{report}");
+        module_reports.push((name, ARCHITECTURES.map(|each| enqueue(&fresh, each))));
+    }
+    let mut probe_reports = Vec::new();
+    for architecture in PROBE_ARCHITECTURES {
+        probe_reports.push(enqueue(&probes(architecture).build()?, architecture));
+    }
+
+    for (name, reports) in module_reports {
+        for (architecture, report) in reports {
+            let report = report.recv()??;
+            ensure!(
+                all_in_registers(&report),
+                "{name}.ptx has a stack frame or a spill on {architecture}, or has no functions. \
+                 ptxas reports:\n{report}"
+            );
         }
         println!(
-            "{name}.ptx is fresh, and has no stack frame or spill on {}",
+            "{name}.ptx is up to date, and has no stack frame or spill on {}",
             ARCHITECTURES.join(", ")
         );
     }
-    for architecture in PROBE_ARCHITECTURES {
-        assemble(&probes(architecture).build()?, architecture)?;
+    for (architecture, report) in probe_reports {
+        report.recv()??;
         println!("Every primitive of oxel-std assembles for {architecture}");
     }
     Ok(())
 }
 
-/// The report of `ptxas -v`.
+/// Assembles `ptx` for `architecture`, and returns the report that `ptxas -v` prints.
 fn assemble(ptx: &Path, architecture: &str) -> Result<String> {
+    // Runs for different architectures overlap, so each needs its own output file.
+    let cubin = ptx.with_extension(format!("{architecture}.cubin"));
     let mut ptxas = Command::new("ptxas");
-    ptxas.args(["-v", "-arch", architecture, "-o"]).arg(ptx.with_extension("cubin")).arg(ptx);
-    let output =
-        ptxas.output().context("cannot start ptxas, which is in conda-forge's cuda-nvcc-tools")?;
+    ptxas.args(["-v", "-arch", architecture, "-o"]).arg(cubin).arg(ptx);
+    let output = ptxas
+        .output()
+        .context("cannot start ptxas: install conda-forge's cuda-nvcc-tools and add it to PATH")?;
     let report = String::from_utf8_lossy(&output.stderr).into_owned();
-    ensure!(output.status.success(), "{} for {architecture}:\n{report}", ptx.display());
+    ensure!(
+        output.status.success(),
+        "ptxas cannot assemble {} for {architecture}:\n{report}",
+        ptx.display()
+    );
     Ok(report)
 }
 
-/// Whether a report of `ptxas -v` lists functions, and none of them uses local memory.
+/// Returns whether a `ptxas -v` report lists at least one function, and none uses local memory.
 fn all_in_registers(report: &str) -> bool {
     const CLEAN: &str = "0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
     let mut frames = report.lines().filter(|line| line.contains("stack frame")).peekable();
