@@ -67,7 +67,8 @@ pub fn build(names: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Returns a builder for the probe kernels, which test `oxel-std`. Their PTX is too large to commit.
+/// Returns a builder for the probe kernels, which test `oxel-std`. Their PTX is large, so it is not
+/// committed.
 pub fn probes(architecture: &str) -> PtxBuilder {
     builder("tests/kernels").arch(architecture)
 }

@@ -1,4 +1,4 @@
-//! Whole processes, from a folder of PNG files to one of KTX2.
+//! Times whole processes that convert a folder of PNG files to KTX2.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -19,7 +19,7 @@ use crate::process::{Cost, Process, ktx_create};
 use crate::timing::median;
 
 pub const FILES: usize = 200;
-/// The sides of each ten. The kinds of pixel go round in threes.
+/// The files cycle through these side lengths and, independently, through RGBA, RGB and grey.
 const SIDES: [u32; 10] = [256, 256, 512, 512, 512, 1024, 1024, 1024, 1024, 2048];
 const ROUNDS: usize = 3;
 
@@ -37,27 +37,32 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
     command.arg("mip").arg(&art).arg("-o").arg(&out);
     let mut oxel = Process { command, output: out.clone() };
     let mut bake = |case: &str, rounds, results: &mut Results| -> Result<()> {
-        // A file that is newer than this is read again, in case it has changed within a tick of the
-        // clock.
+        // oxel reads a very recently modified file again, in case it changed within one clock tick.
+        // Let the inputs age, so that the rerun can skip them.
         sleep(Duration::from_secs(3));
         let round = |_| -> Result<[Cost; 2]> {
             let _ = fs::remove_dir_all(&out);
             Ok([oxel.run()?, oxel.run()?])
         };
         let costs = (0..rounds).map(round).collect::<Result<Vec<_>>>()?;
-        let of = |figure: fn(&[Cost; 2]) -> f64| median(costs.iter().map(figure).collect());
-        results.add(Table::BatchMilliseconds, case, "oxel", of(|costs| costs[0].milliseconds));
+        let median_of = |figure: fn(&[Cost; 2]) -> f64| median(costs.iter().map(figure).collect());
         results.add(
             Table::BatchMilliseconds,
             case,
-            "again, with no change",
-            of(|costs| costs[1].milliseconds),
+            "oxel",
+            median_of(|costs| costs[0].milliseconds),
+        );
+        results.add(
+            Table::BatchMilliseconds,
+            case,
+            "rerun with no file changed",
+            median_of(|costs| costs[1].milliseconds),
         );
         results.add(
             Table::BatchMilliseconds,
             case,
             "peak memory, MB",
-            of(|costs| costs[0].megabytes),
+            median_of(|costs| costs[0].megabytes),
         );
         Ok(())
     };
@@ -69,7 +74,7 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
             fs::hard_link(input(number), art.join(format!("{copy}/{number}.png")))
         })?;
     }
-    bake("Ten times as many", 1, results)?;
+    bake("Ten times as many textures", 1, results)?;
 
     let check = |number: usize, is_ours: bool| -> Result<()> {
         let expected = Device::cpu().mip(&Image::open(input(number))?, &MipOptions::new())?;
@@ -79,7 +84,7 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
         } else {
             found.info().levels().eq(expected.info().levels())
         };
-        ensure!(is_right, "texture {number} is not the library's chain");
+        ensure!(is_right, "texture {number} differs from the chain that the library makes");
         Ok(())
     };
     (0..FILES).into_par_iter().try_for_each(|number| check(number, true))?;
@@ -101,15 +106,17 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
     with_many_rules(results)
 }
 
-/// Tiny files, so that the time is that of matching and of parsing each rule's flags.
+/// Times a batch with one rule per file. The files are tiny, so the time goes into matching the
+/// rules and parsing their flags.
 fn with_many_rules(results: &mut Results) -> Result<()> {
     for count in [1000, 5000] {
         let folder = tempfile::tempdir()?;
         let [art, out, rules] = ["art", "out", "rules.toml"].map(|name| folder.path().join(name));
         fs::create_dir(&art)?;
-        (0..count)
-            .try_for_each(|at| RgbaImage::new(4, 4).save(art.join(format!("tile_{at}.png"))))?;
-        let rule = |at| format!("[[rule]]\nmatch = 'tile_{at}.*'\nlevels = 2\n");
+        (0..count).try_for_each(|index| {
+            RgbaImage::new(4, 4).save(art.join(format!("tile_{index}.png")))
+        })?;
+        let rule = |index| format!("[[rule]]\nmatch = 'tile_{index}.*'\nlevels = 2\n");
         fs::write(&rules, String::from_iter((0..count).map(rule)))?;
         let mut command = Command::new(std::env::current_exe()?.with_file_name("oxel"));
         command.arg("mip").arg(&art).arg("-o").arg(&out).arg("--rules").arg(&rules);
@@ -127,7 +134,7 @@ fn with_many_rules(results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-/// The files' numbers, in the order in which oxel takes them.
+/// Returns the files' numbers, largest file first, which is the order that oxel uses.
 pub fn largest_first() -> impl Iterator<Item = usize> {
     let mut order = Vec::from_iter(0..FILES);
     order.sort_by_key(|number| std::cmp::Reverse(SIDES[number % SIDES.len()]));
@@ -137,14 +144,14 @@ pub fn largest_first() -> impl Iterator<Item = usize> {
 pub fn write_png(number: usize, path: &Path) -> Result<()> {
     let side = SIDES[number % SIDES.len()];
     let pixels = RgbaImage::from_raw(side, side, waves(side, number as u64).packed().into())
-        .context("it is RGBA8")?;
-    let picture = match (number % 3, DynamicImage::from(pixels)) {
-        (0, picture) => picture,
-        (1, picture) => picture.to_rgb8().into(),
-        (_, picture) => picture.to_luma8().into(),
+        .context("the generated image is not RGBA8")?;
+    let image = match (number % 3, DynamicImage::from(pixels)) {
+        (0, image) => image,
+        (1, image) => image.to_rgb8().into(),
+        (_, image) => image.to_luma8().into(),
     };
     let file = BufWriter::new(File::create(path)?);
-    Ok(picture.write_with_encoder(PngEncoder::new_with_quality(
+    Ok(image.write_with_encoder(PngEncoder::new_with_quality(
         file,
         CompressionType::Default,
         FilterType::Adaptive,

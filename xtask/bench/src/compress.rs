@@ -1,4 +1,4 @@
-//! The quality and the speed of block compression.
+//! Measures the quality and speed of block compression.
 
 pub mod batch;
 
@@ -12,7 +12,7 @@ use oxel_tests::reference::compress::{decode, psnr, visible_psnr};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 use crate::peers::intel::Intel;
 use crate::timing::host_seconds;
 
@@ -23,7 +23,7 @@ const QUALITIES: [(&str, Quality); 3] = {
 const GPU_SIDE: u32 = 4096;
 const CPU_SIDE: u32 = 768;
 
-/// A picture, cut down to whole blocks.
+/// An input image, cropped to whole 4×4 blocks.
 struct Texture {
     name: String,
     image: Image<'static>,
@@ -32,20 +32,25 @@ struct Texture {
 
 impl Texture {
     fn open(path: &PathBuf) -> Result<Self> {
-        let picture = image::open(path).with_context(|| path.display().to_string())?;
-        let (rgba, name) =
-            (picture.to_rgba8(), path.file_stem().unwrap_or_default().to_string_lossy().into());
-        let code = |x, y, channel: usize| rgba.get_pixel(x, y).0[channel].into();
-        let image = pixels::image(rgba.width() / 4 * 4, rgba.height() / 4 * 4, Format::Rgba8, code);
-        Ok(Self { name, image, has_alpha: picture.color().has_alpha() })
+        let decoded =
+            image::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let rgba = decoded.to_rgba8();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+        let value = |x, y, channel: usize| rgba.get_pixel(x, y).0[channel].into();
+        let image =
+            pixels::image(rgba.width() / 4 * 4, rgba.height() / 4 * 4, Format::Rgba8, value);
+        Ok(Self { name, image, has_alpha: decoded.color().has_alpha() })
     }
 
-    fn quality(&self, format: Format, results: &mut Results) -> Result<()> {
-        let (info, packed) = (self.image.info(), self.image.packed());
-        let (width, texels, has_alpha) = (info.width(), packed.as_chunks().0, self.has_alpha);
+    fn measure_quality(&self, format: Format, results: &mut Results) -> Result<()> {
+        let info = self.image.info();
+        let packed = self.image.packed();
+        let width = info.width();
+        let texels = packed.as_chunks().0;
+        let has_alpha = self.has_alpha;
         let channels =
             format.bytes_per_pixel().min(if has_alpha && format != Format::Bc1 { 4 } else { 3 });
-        let rate =
+        let psnr_of =
             |blocks: &[u8]| psnr(&decode(format, blocks, width, info.height()), texels, channels);
         let theirs = |is_slow| {
             let intel = Intel { format, is_slow, has_alpha };
@@ -54,7 +59,7 @@ impl Texture {
         };
         let ours = |options: MipOptions| -> Result<Vec<u8>> {
             let chain = Device::cpu().mip(&self.image, &options)?;
-            Ok(chain.levels().next().context("it has a level")?.bytes.into())
+            Ok(chain.levels().next().context("the chain has no levels")?.bytes.into())
         };
         let mut peers = vec![(INTEL, theirs(false))];
         peers.extend((format == Format::Bc7).then(|| (INTEL_SLOW, theirs(true))));
@@ -71,14 +76,14 @@ impl Texture {
         }
         let mut figures = Vec::new();
         for (name, quality) in QUALITIES {
-            // As data, every channel counts alike and BC1 leaves alpha out, as in the peer.
-            figures.push((name, rate(&ours(one_level(format, quality).data())?)));
+            // With `data`, all channels have equal weight and BC1 ignores alpha, as in the peer.
+            figures.push((name, psnr_of(&ours(one_level(format, quality).data())?)));
         }
-        figures.extend(peers.iter().map(|(name, blocks)| (*name, rate(blocks))));
+        figures.extend(peers.iter().map(|(name, blocks)| (*name, psnr_of(blocks))));
         let exact = figures.iter().filter(|(_, psnr)| psnr.is_infinite()).count();
         ensure!(
             exact == 0 || exact == figures.len(),
-            "{} is exact for only some: {figures:?}",
+            "only some of the encoders reproduce {} exactly: {figures:?}",
             self.name
         );
         for (subject, psnr) in figures.into_iter().filter(|_| exact == 0) {
@@ -92,7 +97,8 @@ fn one_level(format: Format, quality: Quality) -> MipOptions {
     MipOptions::new().format(format).quality(quality).color(Color::Linear).levels(1)
 }
 
-/// A band of each texture, from its middle rows, repeated where it is too small.
+/// Builds a square image from one horizontal band per texture. Each band is taken from the middle
+/// rows of its texture, which is repeated if it is too small.
 fn mosaic(textures: &[Texture], side: u32) -> Image<'static> {
     let band = (side / textures.len() as u32).next_multiple_of(4).max(4);
     pixels::image(side, side, Format::Rgba8, |x, y, channel| {
@@ -104,12 +110,12 @@ fn mosaic(textures: &[Texture], side: u32) -> Image<'static> {
 }
 
 fn cases() -> impl Iterator<Item = (String, Format, Quality)> {
-    let of =
+    let cases_of =
         |format| QUALITIES.map(|(name, quality)| (format!("{format} {name}"), format, quality));
-    COMPRESSED.into_iter().rev().flat_map(of)
+    COMPRESSED.into_iter().rev().flat_map(cases_of)
 }
 
-/// It returns the picture for [`on_gpu`].
+/// Measures quality and single-thread speed, and returns the mosaic to pass to [`on_gpu`].
 pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<Image<'static>>> {
     if paths.is_empty() {
         results.skip("the encoders", &anyhow!("no --textures"));
@@ -117,14 +123,14 @@ pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<Image<'
     }
     let textures = paths.iter().map(Texture::open).collect::<Result<Vec<_>>>()?;
     for format in COMPRESSED.into_iter().rev() {
-        // For an opaque picture, BC3 is BC1 again.
+        // Skip BC3 for opaque images, where it would only repeat the BC1 result.
         let mut distinct =
             textures.iter().filter(|texture| texture.has_alpha || format != Format::Bc3);
-        distinct.try_for_each(|texture| texture.quality(format, results))?;
+        distinct.try_for_each(|texture| texture.measure_quality(format, results))?;
     }
 
-    let (image, pool) =
-        (mosaic(&textures, CPU_SIDE), ThreadPoolBuilder::new().num_threads(1).build()?);
+    let image = mosaic(&textures, CPU_SIDE);
+    let pool = ThreadPoolBuilder::new().num_threads(1).build()?;
     let mut add = |case: &str, subject, seconds: f64| {
         results.add(
             Table::CompressMegapixels,
@@ -137,7 +143,7 @@ pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<Image<'
         let options = one_level(format, quality);
         let ours = || Ok(pool.install(|| Device::cpu().mip(&image, &options)).map(drop)?);
         add(&case, "one thread", host_seconds(3, ours)?);
-        // Its profiles for opaque pictures are the faster.
+        // Time the peer with its profiles for opaque images, which are its faster ones.
         let intel = Intel { format, is_slow: quality == Quality::Best, has_alpha: false };
         let input = intel.input(image.packed().as_chunks().0);
         let theirs = || {
@@ -149,19 +155,20 @@ pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<Image<'
     Ok(Some(mosaic(&textures, GPU_SIDE)))
 }
 
-pub fn on_gpu(card: &Card, image: &Image, results: &mut Results) -> Result<()> {
+pub fn on_gpu(bench: &GpuBench, image: &Image, results: &mut Results) -> Result<()> {
     for (case, format, quality) in cases() {
         let options = one_level(format, quality);
-        let plan = card.gpu.plan_mip(image.info(), &options)?;
-        let set = || Ok((card.gpu.upload(image)?, plan.alloc_chain()?));
-        let (source, chain) = set()?;
+        let plan = bench.gpu.plan_mip(image.info(), &options)?;
+        let make_buffers = || Ok((bench.gpu.upload(image)?, plan.alloc_chain()?));
+        let (source, chain) = make_buffers()?;
         plan.run(&source, &chain)?;
         ensure!(
             chain.download()? == Device::cpu().mip(image, &options)?,
-            "{case}: the GPU's bytes are not the CPU's"
+            "{case}: the GPU's output differs from the CPU's"
         );
-        let time =
-            card.time(image.packed().len(), set, |(source, chain)| Ok(plan.run(source, chain)?))?;
+        let time = bench.time(image.packed().len(), make_buffers, |(source, chain)| {
+            Ok(plan.run(source, chain)?)
+        })?;
         results.add(Table::CompressMegapixels, &case, "GPU", f64::from(GPU_SIDE.pow(2)) / time);
     }
     Ok(())

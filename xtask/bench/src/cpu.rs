@@ -1,4 +1,4 @@
-//! Mip chains on the CPU, from memory to memory.
+//! Times mip chains on the CPU, from memory to memory.
 
 use anyhow::Result;
 use oxel::{Alpha, Color, Device, Format, MipOptions, Round};
@@ -7,7 +7,7 @@ use oxel_tests::{pixels, reference};
 
 use crate::timing::host_seconds;
 
-/// Side, format and colour, and the chain's format.
+/// Each case is the source's side length, format and transfer function, then the output format.
 const CASES: [(u32, Format, Color, Format); 7] = {
     use {Color::*, Format::*};
     [
@@ -26,8 +26,8 @@ pub fn run(results: &mut Results) -> Result<()> {
     for (side, format, color, target) in CASES {
         let converted = if target == format { String::new() } else { format!(" to {target}") };
         let case = format!("{side}×{side} {format} {color}{converted}");
-        let (image, options) =
-            (pixels::noise(side, side, format, 1), MipOptions::new().color(color).format(target));
+        let image = pixels::noise(side, side, format, 1);
+        let options = MipOptions::new().color(color).format(target);
         let make = || Device::cpu().mip(&image, &options);
         reference::check(&make()?, &image, color, Alpha::Weighted, Round::Down);
         let time = || host_seconds(7, || Ok(make().map(drop)?));

@@ -1,4 +1,4 @@
-//! Whole processes, from a PNG to a KTX2 file.
+//! Times whole processes that convert one PNG file to KTX2.
 
 use std::fs::{self, File};
 use std::io::BufWriter;
@@ -14,32 +14,35 @@ use oxel_tests::pixels;
 
 use crate::process::{Process, ktx_create, take_turns};
 
-/// The side at which oxel is set against `ktx create`.
+/// The side length at which oxel is compared with `ktx create`.
 const PEER_SIDE: u32 = 4096;
 
 pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let (input, output) = (folder.path().join("in.png"), folder.path().join("out.ktx2"));
     let program = std::env::current_exe()?.with_file_name("oxel");
-    let cards = Command::new(&program)
+    let listing = Command::new(&program)
         .arg("devices")
         .output()
-        .with_context(|| program.display().to_string())?;
-    let has_card = String::from_utf8_lossy(&cards.stdout).contains("cuda:");
+        .with_context(|| format!("cannot start {}", program.display()))?;
+    let has_gpu = String::from_utf8_lossy(&listing.stdout).contains("cuda:");
     let oxel = |device| {
         let mut oxel = Command::new(&program);
         oxel.arg("mip").arg(&input).arg("-o").arg(&output).args(["--device", device]);
         Process { command: oxel, output: output.clone() }
     };
 
-    let sides: &[u32] = if has_card { &[256, 1024, PEER_SIDE, 8192, 16384] } else { &[PEER_SIDE] };
+    let sides: &[u32] = if has_gpu { &[256, 1024, PEER_SIDE, 8192, 16384] } else { &[PEER_SIDE] };
     for &side in sides {
         let case = format!("{side}×{side}");
         let expected = write_png(side, &input)?;
-        let devices: &[&str] = if has_card { &["cpu", "auto", "cuda"] } else { &["cpu"] };
+        let devices: &[&str] = if has_gpu { &["cpu", "auto", "cuda"] } else { &["cpu"] };
         let mut processes: Vec<_> = devices.iter().map(|device| oxel(device)).collect();
         for process in &mut processes {
-            ensure!(process.chain()? == expected, "{case}: the file is not the library's chain");
+            ensure!(
+                process.chain()? == expected,
+                "{case}: the output differs from the library's chain"
+            );
         }
         let chain_bytes = expected.info().bytes();
         if side == PEER_SIDE {
@@ -50,7 +53,7 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
                     let same_work = chain.levels().len() == expected.levels().len();
                     ensure!(
                         same_work && chain.levels().next() == expected.levels().next(),
-                        "ktx made another chain"
+                        "`ktx create` wrote a different level 0 or level count"
                     );
                     processes.push(create);
                 }
@@ -69,7 +72,7 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
                 3
             },
         )?;
-        for (device, cost) in devices.iter().zip(&costs).filter(|_| has_card) {
+        for (device, cost) in devices.iter().zip(&costs).filter(|_| has_gpu) {
             results.add(Table::DeviceMilliseconds, &case, device, cost.milliseconds);
         }
         if side == PEER_SIDE {
@@ -81,13 +84,18 @@ pub fn run(ktx: &Path, results: &mut Results) -> Result<()> {
                 results.add(Table::FileMilliseconds, &case, subject, cost.milliseconds);
                 results.add(Table::FileMegabytes, &case, subject, cost.megabytes);
             }
-            results.add(Table::FileMegabytes, &case, "the chain", chain_bytes as f64 / 1e6);
+            results.add(
+                Table::FileMegabytes,
+                &case,
+                "the mip chain's own size",
+                chain_bytes as f64 / 1e6,
+            );
         }
     }
     Ok(())
 }
 
-/// Waves with grain, which compress about as a photograph does.
+/// Generates an image of waves with grain, which compresses about as well as a photograph.
 pub fn waves(side: u32, seed: u64) -> Image<'static> {
     pixels::image(side, side, Format::Rgba8, |x, y, channel| {
         let wave = ((x as f32 * 0.011 + channel as f32).sin() * (y as f32 * 0.007).cos()).into();
@@ -96,10 +104,10 @@ pub fn waves(side: u32, seed: u64) -> Image<'static> {
     })
 }
 
-/// Writes waves, and returns their chain.
+/// Writes [`waves`] as a PNG file, and returns the mip chain expected from it.
 fn write_png(side: u32, path: &Path) -> Result<Chain> {
     let image = waves(side, 1);
-    // zlib's usual level takes minutes on the largest.
+    // zlib's default level takes minutes on the largest image.
     let level = if side <= PEER_SIDE { CompressionType::Default } else { CompressionType::Fast };
     let encoder = PngEncoder::new_with_quality(
         BufWriter::new(File::create(path)?),

@@ -1,4 +1,4 @@
-//! Fractals, on two views of the Mandelbrot set.
+//! Times fractal rendering on two views of the Mandelbrot set.
 
 use std::path::Path;
 use std::time::Instant;
@@ -8,13 +8,14 @@ use oxel::{Device, FractalOptions, Palette};
 use oxel_report::{Missing, Results, Table};
 use oxel_tests::reference::fractal::{SEAHORSES, View, WHOLE_SET, counts, psnr};
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 use crate::peers::cinelerra;
 use crate::timing::host_seconds;
 
 const VIEWS: [(&str, View); 2] = [("The whole set", WHOLE_SET), ("Seahorse valley", SEAHORSES)];
 
-/// With the FMA instruction. Otherwise each FMA would be a call, and the loop too easy to beat.
+/// Computes iteration counts with the plain scalar loop, compiled to use the FMA instruction.
+/// Otherwise each FMA would be a function call, and the loop would be too easy to beat.
 fn plain_counts(view: &View) -> Vec<u32> {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("fma") {
@@ -22,7 +23,7 @@ fn plain_counts(view: &View) -> Vec<u32> {
         fn with_fma(view: &View) -> Vec<u32> {
             view.counts()
         }
-        // SAFETY: The CPU has it.
+        // SAFETY: The check above found that this CPU supports FMA.
         return unsafe { with_fma(view) };
     }
     view.counts()
@@ -31,14 +32,15 @@ fn plain_counts(view: &View) -> Vec<u32> {
 pub fn on_cpu(results: &mut Results) -> Result<()> {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     for (name, view) in VIEWS {
-        let (view, start) = (View { is_f64: true, ..view }, Instant::now());
+        let view = View { is_f64: true, ..view };
+        let start = Instant::now();
         let expected = plain_counts(&view);
         let mut add = |subject, seconds: f64| {
             results.add(Table::FractalMilliseconds, name, subject, 1e3 * seconds)
         };
         add("plain scalar", start.elapsed().as_secs_f64());
         let found = counts(&Device::cpu().fractal(&view.options().palette(Palette::Counts))?);
-        ensure!(found == expected, "{name}: the counts are not the plain loop's");
+        ensure!(found == expected, "{name}: the iteration counts differ from the plain loop's");
         let time = || host_seconds(5, || Ok(Device::cpu().fractal(&view.options()).map(drop)?));
         add("one thread", one_thread.install(time)?);
         add("all threads", time()?);
@@ -54,8 +56,8 @@ pub fn on_cpu(results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-pub fn on_gpu(card: &Card, source: Option<&Path>, results: &mut Results) -> Result<()> {
-    let peer = match cinelerra::compile(card, source) {
+pub fn on_gpu(bench: &GpuBench, source: Option<&Path>, results: &mut Results) -> Result<()> {
+    let peer = match cinelerra::compile(bench, source) {
         Err(error) if error.is::<Missing>() => {
             results.skip("Cinelerra", &error);
             None
@@ -64,38 +66,42 @@ pub fn on_gpu(card: &Card, source: Option<&Path>, results: &mut Results) -> Resu
     };
     for (name, view) in VIEWS {
         let found =
-            Device::from(card.gpu.clone()).fractal(&view.options().palette(Palette::Counts))?;
+            Device::from(bench.gpu.clone()).fractal(&view.options().palette(Palette::Counts))?;
         ensure!(
             counts(&found) == plain_counts(&view),
-            "{name}: the counts are not the plain loop's"
+            "{name}: the iteration counts differ from the plain loop's"
         );
         let case = format!("{name}, {}", view.options().precision_used()?);
         let mut add =
             |subject, value| results.add(Table::FractalMicroseconds, &case, subject, value);
-        add("oxel", time(card, &view.options())?);
-        add("classic", time(card, &view.options().palette(Palette::Classic(cinelerra::COLORS)))?);
-        add("16 passes", time(card, &view.options().passes(16))?);
+        add("oxel", time(bench, &view.options())?);
+        add(
+            "`classic` palette",
+            time(bench, &view.options().palette(Palette::Classic(cinelerra::COLORS)))?,
+        );
+        add("16 passes", time(bench, &view.options().passes(16))?);
         if let Some(module) = &peer {
-            let figures = cinelerra::time(card, module, view)?;
+            let measured = cinelerra::time(bench, module, view)?;
             ensure!(
-                figures.alike >= 0.99,
-                "{name}: {} of Cinelerra's pixels are alike",
-                figures.alike
+                measured.matching >= 0.99,
+                "{name}: only {} of Cinelerra's pixels match oxel's, and 0.99 must",
+                measured.matching
             );
-            add("Cinelerra", figures.own_launch);
-            add("with a block a tile", figures.block_a_tile);
-            add("% of pixels alike", 100.0 * figures.alike);
+            add("Cinelerra", measured.own_launch);
+            add("Cinelerra, one block per tile", measured.block_per_tile);
+            add("% of pixels that match", 100.0 * measured.matching);
         }
     }
     Ok(())
 }
 
-fn time(card: &Card, options: &FractalOptions) -> Result<f64> {
-    let (plan, expected) = (card.gpu.plan_fractal(options)?, Device::cpu().fractal(options)?);
+fn time(bench: &GpuBench, options: &FractalOptions) -> Result<f64> {
+    let plan = bench.gpu.plan_fractal(options)?;
+    let expected = Device::cpu().fractal(options)?;
     let target = plan.alloc_image()?;
     plan.run(options, &target)?;
-    ensure!(target.download()? == expected, "{options:?}: the GPU's bytes are not the CPU's");
-    card.time(
+    ensure!(target.download()? == expected, "{options:?}: the GPU's output differs from the CPU's");
+    bench.time(
         expected.packed().len(),
         || Ok(plan.alloc_image()?),
         |target| Ok(plan.run(options, target)?),

@@ -1,4 +1,4 @@
-// The three kernels of gpu/examples, step for step, in CUDA C.
+// The three kernels of gpu/examples, translated step for step to CUDA C.
 
 #include <cooperative_groups.h>
 
@@ -18,8 +18,8 @@ struct Size {
     unsigned x, y;
 };
 
-extern "C" __global__ __launch_bounds__(TILE_X * TILE_Y) void sobel(const uchar4 *pixels,
-                                                                   unsigned char *edges, Size size) {
+extern "C" __global__ __launch_bounds__(TILE_X * TILE_Y) void sobel(
+    const uchar4 *pixels, unsigned char *edges, Size size) {
     __shared__ int tile[PADDED_X * PADDED_Y];
     unsigned left = blockIdx.x * TILE_X, top = blockIdx.y * TILE_Y;
     for (unsigned i = threadIdx.y * TILE_X + threadIdx.x; i < PADDED_X * PADDED_Y;
@@ -36,9 +36,9 @@ extern "C" __global__ __launch_bounds__(TILE_X * TILE_Y) void sobel(const uchar4
         const int *window = tile + threadIdx.y * PADDED_X + threadIdx.x;
         auto tap = [window](unsigned x, unsigned y) { return window[y * PADDED_X + x]; };
         int falling = tap(2, 2) - tap(0, 0), rising = tap(2, 0) - tap(0, 2);
-        int across = falling + rising + 2 * (tap(2, 1) - tap(0, 1));
-        int down = falling - rising + 2 * (tap(1, 2) - tap(1, 0));
-        float slope = sqrtf(across * across + down * down) * 0.25f;
+        int gradient_x = falling + rising + 2 * (tap(2, 1) - tap(0, 1));
+        int gradient_y = falling - rising + 2 * (tap(1, 2) - tap(1, 0));
+        float slope = sqrtf(gradient_x * gradient_x + gradient_y * gradient_y) * 0.25f;
         edges[y * size.x + x] = fminf(slope, 255.0f);
     }
 }
@@ -47,8 +47,8 @@ constexpr unsigned THREADS = 256;
 
 __device__ u64 sum_block(u64 value) {
     __shared__ u64 totals[THREADS / 32];
-    for (int flip = 16; flip > 0; flip /= 2) {
-        value += __shfl_xor_sync(~0u, value, flip);
+    for (int lane_mask = 16; lane_mask > 0; lane_mask /= 2) {
+        value += __shfl_xor_sync(~0u, value, lane_mask);
     }
     if (threadIdx.x % 32 == 31) {
         totals[threadIdx.x / 32] = value;
@@ -65,26 +65,26 @@ __device__ u64 sum_block(u64 value) {
 extern "C" __global__ __launch_bounds__(THREADS) void sum(const unsigned *values, unsigned count,
                                                           u64 *sums) {
     unsigned first = blockIdx.x * THREADS + threadIdx.x, step = gridDim.x * THREADS;
-    u64 mine = 0;
+    u64 thread_sum = 0;
     for (unsigned i = first; i < count / 4; i += step) {
         uint4 four = reinterpret_cast<const uint4 *>(values)[i];
-        mine += u64(four.x) + four.y + four.z + four.w;
+        thread_sum += u64(four.x) + four.y + four.z + four.w;
     }
     for (unsigned i = first; i < count % 4; i += step) {
-        mine += values[count - 1 - i];
+        thread_sum += values[count - 1 - i];
     }
-    u64 of_block = sum_block(mine);
+    u64 block_sum = sum_block(thread_sum);
     if (threadIdx.x == 0) {
-        sums[blockIdx.x] = of_block;
+        sums[blockIdx.x] = block_sum;
     }
     cooperative_groups::this_grid().sync();
 
     if (blockIdx.x == 0) {
-        mine = 0;
+        thread_sum = 0;
         for (unsigned i = threadIdx.x; i < gridDim.x; i += THREADS) {
-            mine += sums[i];
+            thread_sum += sums[i];
         }
-        u64 total = sum_block(mine);
+        u64 total = sum_block(thread_sum);
         if (threadIdx.x == 0) {
             sums[0] = total;
         }

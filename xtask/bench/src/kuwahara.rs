@@ -1,4 +1,4 @@
-//! The Kuwahara filter, on a photograph.
+//! Times the Kuwahara filter on a photograph.
 
 use std::f64::consts::PI;
 use std::io::{self, Read, Write};
@@ -14,40 +14,49 @@ use oxel_tests::pixels;
 use oxel_tests::reference::kuwahara::{DEFAULTS, Number, Parameters, Plane};
 use rayon::ThreadPoolBuilder;
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 use crate::peers::plain_kuwahara;
 use crate::timing::host_seconds;
 
 const FULL_HD: [u32; 2] = [1920, 1080];
 const UHD: [u32; 2] = [3840, 2160];
-/// The FP32 operations on a pair of opaque neighbours with 8 sectors: 80 FMAs, 10 sums and 12
-/// products.
+/// FP32 operations per pair of opaque neighbours with 8 sectors: 80 FMAs, 10 additions and 12
+/// multiplications.
 const PAIR_FLOPS: f64 = 182.0;
 const FRAMES: usize = 60;
 
-/// `photo` at its own scale, mirrored to fill `size`. Enlarging it would make its edges easier.
+/// Mirrors `photo`, without scaling it, to fill `width` × `height`. Enlarging it would soften its
+/// edges and make the job easier.
 fn tiled(photo: &Image, [width, height]: [u32; 2], opaque: bool) -> Result<Image<'static>> {
-    let (info, codes) = (photo.info(), photo.packed());
-    ensure!(info.format() == Format::Rgba8, "--photo is not 8-bit colour");
-    let fold = |at: u32, side: u32| (at % (2 * side)).min(2 * side - 1 - at % (2 * side)) as usize;
+    let info = photo.info();
+    let bytes = photo.packed();
+    ensure!(
+        info.format() == Format::Rgba8,
+        "--photo is {}: use an 8-bit colour image",
+        info.format()
+    );
+    let mirror = |index: u32, side: u32| {
+        (index % (2 * side)).min(2 * side - 1 - index % (2 * side)) as usize
+    };
     Ok(pixels::image(width, height, Format::Rgba8, |x, y, channel| {
-        let texel = fold(y, info.height()) * info.width() as usize + fold(x, info.width());
+        let texel = mirror(y, info.height()) * info.width() as usize + mirror(x, info.width());
         match channel {
             3 if opaque => 255.0,
             3 => 128.0 + 120.0 * f64::from(x) / f64::from(width),
-            _ => codes[4 * texel + channel].into(),
+            _ => bytes[4 * texel + channel].into(),
         }
     }))
 }
 
-fn require_close<F: Number>(painted: &Plane<F, 4>, made: &Image) -> Result<()> {
-    let psnr = painted.psnr(&Plane::srgb(made), 3, 1.0);
-    ensure!(psnr >= 45.0, "oxel is only within {psnr:.1} dB of the plain version");
+fn require_close<F: Number>(filtered: &Plane<F, 4>, made: &Image) -> Result<()> {
+    let psnr = filtered.psnr(&Plane::srgb(made), 3, 1.0);
+    ensure!(psnr >= 45.0, "oxel's PSNR against the plain version is {psnr:.1} dB, below 45 dB");
     Ok(())
 }
 
 pub fn on_cpu(photo: &Image, results: &mut Results) -> Result<()> {
-    let (image, options) = (tiled(photo, FULL_HD, true)?, DEFAULTS.options());
+    let image = tiled(photo, FULL_HD, true)?;
+    let options = DEFAULTS.options();
     let mut add = |subject: &str, seconds: f64| {
         results.add(Table::KuwaharaMilliseconds, "1920×1080", subject, 1e3 * seconds)
     };
@@ -65,7 +74,7 @@ pub fn on_cpu(photo: &Image, results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-pub fn on_gpu(card: &Card, photo: &Image, results: &mut Results) -> Result<()> {
+pub fn on_gpu(bench: &GpuBench, photo: &Image, results: &mut Results) -> Result<()> {
     const TABLE: Table = Table::KuwaharaMicroseconds;
     for (size, remark, opaque, parameters) in [
         (UHD, "", true, DEFAULTS),
@@ -77,29 +86,31 @@ pub fn on_gpu(card: &Card, photo: &Image, results: &mut Results) -> Result<()> {
         (FULL_HD, ", radius 32", true, Parameters { r: 32.0, ..DEFAULTS }),
     ] {
         let case = format!("{}×{}{remark}", size[0], size[1]);
-        let (image, options) = (tiled(photo, size, opaque)?, parameters.options());
+        let image = tiled(photo, size, opaque)?;
+        let options = parameters.options();
         let expected = Device::cpu().kuwahara(&image, &options)?;
         if (size, remark) == (UHD, "") {
             require_close(&Plane::<f64, 4>::srgb(&image).paint(&parameters), &expected)?;
         }
-        let plan = card.gpu.plan_kuwahara(image.info(), &options)?;
-        let ends = || Ok((card.gpu.upload(&image)?, plan.alloc_image()?));
-        let (source, target) = ends()?;
+        let plan = bench.gpu.plan_kuwahara(image.info(), &options)?;
+        let make_buffers = || Ok((bench.gpu.upload(&image)?, plan.alloc_image()?));
+        let (source, target) = make_buffers()?;
         plan.run(&source, &target)?;
-        ensure!(target.download()? == expected, "{case}: the GPU's bytes are not the CPU's");
+        ensure!(target.download()? == expected, "{case}: the GPU's output differs from the CPU's");
 
         let bytes = 2 * image.packed().len();
-        let time = card.time(bytes, ends, |(source, target)| Ok(plan.run(source, target)?))?;
+        let time =
+            bench.time(bytes, make_buffers, |(source, target)| Ok(plan.run(source, target)?))?;
         results.add(TABLE, &case, "oxel", time);
         let Parameters { levels, r, n, .. } = parameters;
         if size == UHD && (r, n) == (DEFAULTS.r, DEFAULTS.n) {
-            let plain = plain_kuwahara::time(card, &image, levels as usize, &expected);
+            let plain = plain_kuwahara::time(bench, &image, levels as usize, &expected);
             results.add_peer(TABLE, &case, "plain CUDA C", plain)?;
         }
         if opaque && n == 8 {
             let pixels: u32 = (0..levels).map(|k| (size[0] >> k) * (size[1] >> k)).sum();
             let flops = f64::from(pixels) * (PI * r * r - 1.0) / 2.0 * PAIR_FLOPS / (1e-6 * time);
-            results.add(TABLE, &case, "% of the FP32 peak", 100.0 * flops / card.peak_flops()?);
+            results.add(TABLE, &case, "% of the FP32 peak", 100.0 * flops / bench.peak_flops()?);
         }
         if remark.is_empty() {
             let one_by_one = host_seconds(9, || {
@@ -110,8 +121,8 @@ pub fn on_gpu(card: &Card, photo: &Image, results: &mut Results) -> Result<()> {
             let mut add = |subject, seconds: f64| {
                 results.add(Table::VideoFramesPerSecond, &case, subject, 1.0 / seconds)
             };
-            add("one after the other", one_by_one);
-            add("`kuwahara_frames`", overlapped(card, &image, &expected)?);
+            add("one frame index a time", one_by_one);
+            add("`kuwahara_frames`", overlapped(bench, &image, &expected)?);
             let mut oxel = Command::new(std::env::current_exe()?.with_file_name("oxel"));
             oxel.args(["kuwahara", "-", "-o", "-", "-q", "--device", "cuda", "--raw"]);
             oxel.arg(format!("{}x{}", size[0], size[1]));
@@ -122,22 +133,27 @@ pub fn on_gpu(card: &Card, photo: &Image, results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-/// The seconds a frame, after the first.
-fn overlapped(card: &Card, image: &Image<'static>, expected: &Image) -> Result<f64> {
-    let (device, frames) = (Device::from(card.gpu.clone()), repeat_n(image.clone(), 1 + FRAMES));
-    let mut painted = device.kuwahara_frames(image.info(), frames.map(Ok), &DEFAULTS.options())?;
-    ensure!(painted.next().transpose()?.as_ref() == Some(expected), "a frame is not the CPU's");
+/// Returns the seconds per frame of `kuwahara_frames`, not counting the first frame.
+fn overlapped(bench: &GpuBench, image: &Image<'static>, expected: &Image) -> Result<f64> {
+    let device = Device::from(bench.gpu.clone());
+    let frames = repeat_n(image.clone(), 1 + FRAMES);
+    let mut filtered = device.kuwahara_frames(image.info(), frames.map(Ok), &DEFAULTS.options())?;
+    ensure!(
+        filtered.next().transpose()?.as_ref() == Some(expected),
+        "the GPU's first frame differs from the CPU's"
+    );
     let start = Instant::now();
-    painted.try_for_each(|frame| frame.map(drop))?;
+    filtered.try_for_each(|frame| frame.map(drop))?;
     Ok(start.elapsed().as_secs_f64() / FRAMES as f64)
 }
 
-/// Likewise.
+/// Pipes frames through `filter`, and returns the seconds per frame, not counting the first frame.
 fn through_pipes(mut filter: Command, image: &Image, expected: &Image) -> Result<f64> {
     let mut child = filter.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (mut input, mut output) =
-        child.stdin.take().zip(child.stdout.take()).context("no pipes")?;
-    let (pixels, mut frame) = (image.packed(), vec![0; expected.packed().len()]);
+        child.stdin.take().zip(child.stdout.take()).context("the child process has no pipes")?;
+    let pixels = image.packed();
+    let mut frame = vec![0; expected.packed().len()];
     let seconds = thread::scope(|scope| {
         scope.spawn(move || (0..=FRAMES).try_for_each(|_| input.write_all(&pixels)));
         output.read_exact(&mut frame)?;
@@ -147,7 +163,7 @@ fn through_pipes(mut filter: Command, image: &Image, expected: &Image) -> Result
     })?;
     ensure!(
         child.wait()?.success() && frame == *expected.packed(),
-        "{filter:?} gave a wrong frame"
+        "{filter:?} failed or wrote a wrong frame"
     );
     Ok(seconds)
 }

@@ -1,13 +1,16 @@
-//! The benchmark. It checks each result, and then times oxel, the copy floor and the peers in one
-//! run. `docs/performance.md` has the method.
+//! The benchmark. It checks that each result is correct, then times oxel, its peers and the copy
+//! floor in one run.
+//!
+//! A *peer* is another program that does a comparable job. The *copy floor* is the time of a plain
+//! GPU copy that moves as many bytes as the job. `docs/performance.md` describes the method.
 
 mod bake;
 mod batch;
-mod card;
 mod compress;
 mod cpu;
 mod files;
 mod fractal;
+mod gpu;
 mod kit;
 mod kuwahara;
 mod mip;
@@ -24,9 +27,9 @@ use clap::{Parser, ValueEnum};
 use oxel::Image;
 use oxel_report::Results;
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 
-/// Checks and times oxel, the copy floor and its peers
+/// Checks and times oxel, comparable programs, and a plain GPU copy of the same bytes
 #[derive(Parser)]
 struct Args {
     /// Where to write the results, as JSON
@@ -39,35 +42,35 @@ struct Args {
         default_value = "files,batch,cpu,mip,bake,compress,resample,kuwahara,fractal,tessellate,kit"
     )]
     only: Vec<Part>,
-    /// The `ktx` program of KTX-Software
+    /// Path to KTX-Software's `ktx` program
     #[arg(long, default_value = "ktx")]
     ktx: PathBuf,
-    /// CuRast's `textureTools.cu`, to compile with nvcc and time
+    /// CuRast's `textureTools.cu`, which is compiled with nvcc and timed
     #[arg(long)]
     curast: Option<PathBuf>,
-    /// The HIP pyramid's `pyramid.hip`, likewise
+    /// The HIP pyramid's `pyramid.hip`, which is compiled with nvcc and timed
     #[arg(long)]
     hip_pyramid: Option<PathBuf>,
-    /// Cinelerra's `mandelcuda.cu`, likewise
+    /// Cinelerra's `mandelcuda.cu`, which is compiled with nvcc and timed
     #[arg(long)]
     cinelerra: Option<PathBuf>,
-    /// cuda-samples' `BezierLineCDP.cu`, likewise
+    /// cuda-samples' `BezierLineCDP.cu`, which is compiled with nvcc and timed
     #[arg(long)]
     cuda_samples: Option<PathBuf>,
-    /// Drawings whose segments are counted
+    /// SVG drawings on which to compare oxel's and kurbo's segment counts
     #[arg(long, num_args = 1..)]
     svg: Vec<PathBuf>,
-    /// Textures and photographs of 8 bits, to compress
+    /// 8-bit textures and photographs for the compression benchmark
     #[arg(long, num_args = 1..)]
     textures: Vec<PathBuf>,
-    /// Foliage with a cut-out alpha, for coverage
+    /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
-    /// Time nothing, and write this page's tables and plots from the results in `benchmarks/` beside
-    /// it
+    /// Instead of measuring, regenerate this Markdown page's tables and charts from the results in
+    /// the `benchmarks` folder beside it
     #[arg(long, value_name = "PAGE", exclusive = true)]
     tables: Option<PathBuf>,
 }
@@ -93,8 +96,8 @@ fn main() -> Result<()> {
         return oxel_report::update_page(page);
     }
     let mut results = Results::new(rayon::current_num_threads());
-    // First, while this process holds neither a context nor much memory for its children to
-    // inherit.
+    // The parts that time child processes go first, while this process has no CUDA context and
+    // little memory for the children to inherit.
     if args.only.contains(&Part::Files) {
         files::run(&args.ktx, &mut results)?;
     }
@@ -123,38 +126,39 @@ fn main() -> Result<()> {
     if args.only.contains(&Part::Tessellate) {
         tessellate::on_cpu(&args.svg, &mut results)?;
     }
-    match Card::open() {
-        Ok(card) => {
-            results.card = Some(card.title.clone());
+    match GpuBench::open() {
+        Ok(bench) => {
+            results.gpu = Some(bench.title.clone());
             if args.only.contains(&Part::Mip) {
-                mip::run(&card, args.curast.as_deref(), &mut results)?;
+                mip::run(&bench, args.curast.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Bake) {
-                bake::run(&card, args.foliage.as_deref(), &mut results)?;
+                bake::run(&bench, args.foliage.as_deref(), &mut results)?;
             }
             if let Some(mosaic) = &mosaic {
-                compress::on_gpu(&card, mosaic, &mut results)?;
+                compress::on_gpu(&bench, mosaic, &mut results)?;
             }
             if args.only.contains(&Part::Resample) {
-                resample::on_gpu(&card, args.hip_pyramid.as_deref(), &mut results)?;
+                resample::on_gpu(&bench, args.hip_pyramid.as_deref(), &mut results)?;
             }
             if let Some(photo) = &photo {
-                kuwahara::on_gpu(&card, photo, &mut results)?;
+                kuwahara::on_gpu(&bench, photo, &mut results)?;
             }
             if args.only.contains(&Part::Fractal) {
-                fractal::on_gpu(&card, args.cinelerra.as_deref(), &mut results)?;
+                fractal::on_gpu(&bench, args.cinelerra.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Tessellate) {
-                tessellate::on_gpu(&card, args.cuda_samples.as_deref(), &mut results)?;
+                tessellate::on_gpu(&bench, args.cuda_samples.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Kit) {
-                kit::run(&card, &mut results)?;
+                kit::run(&bench, &mut results)?;
             }
         }
         Err(reason) => results.skip("the GPU", &reason),
     }
     let json = serde_json::to_string_pretty(&results)? + "\n";
-    std::fs::write(&args.output, json).with_context(|| args.output.display().to_string())?;
+    std::fs::write(&args.output, json)
+        .with_context(|| format!("cannot write {}", args.output.display()))?;
     println!("\n{}", oxel_report::markdown(&results));
     Ok(())
 }

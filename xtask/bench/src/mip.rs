@@ -1,4 +1,4 @@
-//! Mip chains on the GPU.
+//! Times mip chains on the GPU.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions, Round};
 use oxel_report::{Results, Table};
 use oxel_tests::{pixels, reference};
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 use crate::peers;
 
 const CASES: [(u32, u32, Format, Color); 15] = {
@@ -31,38 +31,39 @@ const CASES: [(u32, u32, Format, Color); 15] = {
     ]
 };
 
-pub fn run(card: &Card, curast: Option<&Path>, results: &mut Results) -> Result<()> {
+pub fn run(bench: &GpuBench, curast: Option<&Path>, results: &mut Results) -> Result<()> {
     for (width, height, format, color) in CASES {
-        let (case, image) =
-            (format!("{width}×{height} {format} {color}"), pixels::noise(width, height, format, 1));
+        let case = format!("{width}×{height} {format} {color}");
+        let image = pixels::noise(width, height, format, 1);
         let options = MipOptions::new().color(color);
         let expected = Device::cpu().mip(&image, &options)?;
         reference::check(&expected, &image, color, Alpha::Weighted, Round::Down);
 
         let oxel =
-            time(card, &image, &options, &expected, (Table::GpuMicroseconds, &case), results)?;
+            time(bench, &image, &options, &expected, (Table::GpuMicroseconds, &case), results)?;
         if (width, height, color) == (peers::SIDE, peers::SIDE, Color::Srgb) {
-            time_peers(card, &image, curast, oxel, results)?;
+            time_peers(bench, &image, curast, oxel, results)?;
         }
     }
     Ok(())
 }
 
-/// Checks and times the making of a chain whose level 0 is in place, and its copy floor.
+/// Checks and times mip generation with level 0 already in the chain, and times the copy floor.
+/// Records both, and returns oxel's time in microseconds.
 pub fn time(
-    card: &Card,
+    bench: &GpuBench,
     image: &Image,
     options: &MipOptions,
     expected: &Chain,
     (table, case): (Table, &str),
     results: &mut Results,
 ) -> Result<f64> {
-    let plan = card.gpu.plan_mip(image.info(), options)?;
+    let plan = bench.gpu.plan_mip(image.info(), options)?;
     let chain = plan.alloc_chain()?;
     let base = chain.base();
     base.write(image)?;
     plan.run(&base, &chain)?;
-    ensure!(chain.download()? == *expected, "{case}: the GPU's bytes are not the CPU's");
+    ensure!(chain.download()? == *expected, "{case}: the GPU's output differs from the CPU's");
 
     let in_place = || {
         let copy = plan.alloc_chain()?;
@@ -70,14 +71,14 @@ pub fn time(
         Ok((copy.base(), copy))
     };
     let bytes = plan.chain_info().bytes();
-    let oxel = card.time(bytes, in_place, |(base, chain)| Ok(plan.run(base, chain)?))?;
+    let oxel = bench.time(bytes, in_place, |(base, chain)| Ok(plan.run(base, chain)?))?;
     results.add(table, case, "oxel", oxel);
-    results.add(table, case, "copy floor", card.copy_floor(bytes, &image.packed())?);
+    results.add(table, case, "copy floor", bench.copy_floor(bytes, &image.packed())?);
     Ok(oxel)
 }
 
 fn time_peers(
-    card: &Card,
+    bench: &GpuBench,
     image: &Image,
     curast: Option<&Path>,
     oxel: f64,
@@ -85,8 +86,8 @@ fn time_peers(
 ) -> Result<()> {
     let pixels = image.packed();
     let times = [
-        ("CuRast (no sRGB, no alpha)", peers::curast::time(card, &pixels, curast)),
-        ("NPP super-sampling (no sRGB, no weighting)", peers::npp::mip::time(card, &pixels)),
+        ("CuRast (no sRGB, no alpha)", peers::curast::time(bench, &pixels, curast)),
+        ("NPP super-sampling (no sRGB, no weighting)", peers::npp::mip::time(bench, &pixels)),
         ("`glGenerateMipmap` (sRGB, no weighting)", peers::opengl::time(&pixels)),
     ];
     for (peer, time) in times {

@@ -1,4 +1,4 @@
-//! The time and memory of whole processes.
+//! Measures the run time and peak memory of child processes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use oxel::Chain;
 
 use crate::timing::median;
 
-/// KTX-Software's command for a box chain in sRGB RGBA8.
+/// Returns the KTX-Software command that makes a box-filtered sRGB RGBA8 mip chain.
 pub fn ktx_create(ktx: &Path, input: &Path, output: &Path) -> Command {
     let mut create = Command::new(ktx);
     create.args(
@@ -32,6 +32,7 @@ pub struct Cost {
 }
 
 impl Process {
+    /// Runs the process, and reads the mip chain that it wrote.
     pub fn chain(&mut self) -> Result<Chain> {
         self.run()?;
         Ok(Chain::open(&self.output)?)
@@ -39,18 +40,19 @@ impl Process {
 
     pub fn run(&mut self) -> Result<Cost> {
         let _ = fs::remove_file(&self.output);
-        // A child's peak starts from its parent's, which this resets.
+        // A child inherits its parent's peak memory use, so reset this process's peak first.
         fs::write("/proc/self/clear_refs", "5")?;
         let start = Instant::now();
         let child = self.command.stdout(Stdio::null()).spawn()?;
         let mut status = 0;
-        // SAFETY: `rusage` is plain numbers, and the child is ours and not yet waited for.
+        // SAFETY: `rusage` holds only integers, so all zeros is a valid value. The process ID is
+        // that of our own child, which nothing has waited for yet.
         let usage = unsafe {
             let mut usage = std::mem::zeroed();
             libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage);
             usage
         };
-        ensure!(status == 0, "{:?} failed", self.command.get_program());
+        ensure!(status == 0, "{:?} failed with wait status {status}", self.command.get_program());
         Ok(Cost {
             milliseconds: start.elapsed().as_secs_f64() * 1e3,
             megabytes: usage.ru_maxrss as f64 * 1024.0 / 1e6,
@@ -58,16 +60,17 @@ impl Process {
     }
 }
 
-/// Each process's median cost. They take turns, so that a drift in the machine touches all alike.
+/// Returns each process's median cost. The processes take turns, so that any drift in the
+/// machine's speed affects them equally.
 pub fn take_turns(processes: &mut [Process], rounds: usize) -> Result<Vec<Cost>> {
     let round = |_| processes.iter_mut().map(Process::run).collect();
     let rounds: Vec<Vec<Cost>> = (0..rounds).map(round).collect::<Result<_>>()?;
-    let of = |process: usize, figure: fn(&Cost) -> f64| {
+    let median_of = |process: usize, figure: fn(&Cost) -> f64| {
         median(rounds.iter().map(|round| figure(&round[process])).collect())
     };
     let cost = |process| Cost {
-        milliseconds: of(process, |cost| cost.milliseconds),
-        megabytes: of(process, |cost| cost.megabytes),
+        milliseconds: median_of(process, |cost| cost.milliseconds),
+        megabytes: median_of(process, |cost| cost.megabytes),
     };
     Ok((0..rounds[0].len()).map(cost).collect())
 }

@@ -1,4 +1,4 @@
-//! Resizing, convolution and filtered chains, from 4096².
+//! Times resizing, convolution and filtered mip chains on a 4096² source.
 
 use std::path::Path;
 
@@ -9,50 +9,56 @@ use oxel_report::{Results, Table};
 use oxel_tests::pixels;
 use oxel_tests::reference::resample::{Exact, correlated, gaussian};
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 use crate::peers::{self, SIDE, npp};
 use crate::timing::host_seconds;
 
 const CLAMP: [Wrap; 2] = [Wrap::Clamp; 2];
 const TABLE: Table = Table::ResampleMicroseconds;
 
-/// What a case does.
+/// The operation that a case times.
 #[derive(Clone, Copy)]
-pub enum Work {
+pub enum ResampleCase {
+    /// A resize to this width and height.
     Lanczos3(u32, u32),
-    /// That many equal weights along each axis.
+    /// A convolution with this many equal weights along each axis.
     Taps(usize),
+    /// A Gaussian blur with this standard deviation.
     Blur(f64),
 }
 
-/// How its pixels are taken: as light and coverage, or as the data that the peers take them for.
+/// A case's pixel format and how it is interpreted: as colour weighted by alpha, or as plain data,
+/// which is how the peers treat it.
 #[derive(Clone, Copy)]
-struct Pixels(Format, Color, Alpha);
+struct PixelSetup(Format, Color, Alpha);
 
-const FLOATS: Pixels = Pixels(Format::Rgba32F, Color::Linear, Alpha::Weighted);
-const FLOAT_DATA: Pixels = Pixels(Format::Rgba32F, Color::Linear, Alpha::Independent);
-const HALVES: Pixels = Pixels(Format::Rgba16F, Color::Linear, Alpha::Weighted);
-const SRGB: Pixels = Pixels(Format::Rgba8, Color::Srgb, Alpha::Weighted);
-const BYTE_DATA: Pixels = Pixels(Format::Rgba8, Color::Linear, Alpha::Independent);
+const FLOATS: PixelSetup = PixelSetup(Format::Rgba32F, Color::Linear, Alpha::Weighted);
+const FLOAT_DATA: PixelSetup = PixelSetup(Format::Rgba32F, Color::Linear, Alpha::Independent);
+const HALF_FLOATS: PixelSetup = PixelSetup(Format::Rgba16F, Color::Linear, Alpha::Weighted);
+const SRGB: PixelSetup = PixelSetup(Format::Rgba8, Color::Srgb, Alpha::Weighted);
+const BYTE_DATA: PixelSetup = PixelSetup(Format::Rgba8, Color::Linear, Alpha::Independent);
 
-const CASES: [(Work, Pixels); 14] = [
-    (Work::Lanczos3(2048, 2048), FLOATS),
-    (Work::Lanczos3(1920, 1080), SRGB),
-    (Work::Lanczos3(1920, 1080), HALVES),
-    (Work::Lanczos3(1920, 1080), Pixels(Format::R16, Color::Linear, Alpha::Independent)),
-    (Work::Lanczos3(6000, 6000), SRGB),
-    (Work::Taps(9), FLOATS),
-    (Work::Taps(31), FLOATS),
-    (Work::Taps(9), SRGB),
-    (Work::Taps(31), SRGB),
-    (Work::Taps(9), BYTE_DATA),
-    (Work::Taps(31), BYTE_DATA),
-    (Work::Taps(9), HALVES),
-    (Work::Blur(10.0), SRGB),
-    (Work::Blur(50.0), SRGB),
+const CASES: [(ResampleCase, PixelSetup); 14] = [
+    (ResampleCase::Lanczos3(2048, 2048), FLOATS),
+    (ResampleCase::Lanczos3(1920, 1080), SRGB),
+    (ResampleCase::Lanczos3(1920, 1080), HALF_FLOATS),
+    (
+        ResampleCase::Lanczos3(1920, 1080),
+        PixelSetup(Format::R16, Color::Linear, Alpha::Independent),
+    ),
+    (ResampleCase::Lanczos3(6000, 6000), SRGB),
+    (ResampleCase::Taps(9), FLOATS),
+    (ResampleCase::Taps(31), FLOATS),
+    (ResampleCase::Taps(9), SRGB),
+    (ResampleCase::Taps(31), SRGB),
+    (ResampleCase::Taps(9), BYTE_DATA),
+    (ResampleCase::Taps(31), BYTE_DATA),
+    (ResampleCase::Taps(9), HALF_FLOATS),
+    (ResampleCase::Blur(10.0), SRGB),
+    (ResampleCase::Blur(50.0), SRGB),
 ];
 
-impl Pixels {
+impl PixelSetup {
     fn noise(self) -> Image<'static> {
         pixels::noise(SIDE, SIDE, self.0, 1)
     }
@@ -67,8 +73,8 @@ impl Pixels {
     }
 }
 
-impl Work {
-    fn name(self, pixels: Pixels) -> String {
+impl ResampleCase {
+    fn name(self, pixels: PixelSetup) -> String {
         match self {
             Self::Lanczos3(width, height) => {
                 format!("Lanczos3 to {width}×{height}, {}", pixels.name())
@@ -80,13 +86,13 @@ impl Work {
 
     pub fn kernel(self) -> Vec<f64> {
         match self {
-            Self::Lanczos3(..) => unreachable!("a resize has no one kernel"),
+            Self::Lanczos3(..) => unreachable!("a resize has no single convolution kernel"),
             Self::Taps(taps) => vec![1.0 / taps as f64; taps],
             Self::Blur(sigma) => gaussian(sigma),
         }
     }
 
-    fn options(self, Pixels(_, color, alpha): Pixels) -> ResampleOptions {
+    fn options(self, PixelSetup(_, color, alpha): PixelSetup) -> ResampleOptions {
         let options = match self {
             Self::Lanczos3(x, y) => ResampleOptions::resize(Size::Exact(x, y), Filter::Lanczos3),
             Self::Taps(_) => ResampleOptions::convolve(&self.kernel(), &self.kernel()),
@@ -95,8 +101,8 @@ impl Work {
         options.color(color).alpha(alpha)
     }
 
-    /// The CPU's result, which has been checked against the reference.
-    fn checked(self, image: &Image, pixels: Pixels) -> Result<Image<'static>> {
+    /// Resamples on the CPU, checks the result against the f64 reference, and returns it.
+    fn checked(self, image: &Image, pixels: PixelSetup) -> Result<Image<'static>> {
         let made = Device::cpu().resample(image, &self.options(pixels))?;
         let source = Exact::new(image, pixels.1);
         let exact = match self {
@@ -110,14 +116,15 @@ impl Work {
 
 pub fn on_cpu(results: &mut Results) -> Result<()> {
     let (width, height) = (1920, 1080);
-    let (work, one_thread) =
-        (Work::Lanczos3(width, height), rayon::ThreadPoolBuilder::new().num_threads(1).build()?);
-    for pixels in [SRGB, Pixels(Format::Rgba8, Color::Linear, Alpha::Weighted)] {
-        let (case, image) = (work.name(pixels), pixels.noise());
-        let expected = work.checked(&image, pixels)?;
+    let operation = ResampleCase::Lanczos3(width, height);
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    for pixels in [SRGB, PixelSetup(Format::Rgba8, Color::Linear, Alpha::Weighted)] {
+        let case = operation.name(pixels);
+        let image = pixels.noise();
+        let expected = operation.checked(&image, pixels)?;
         let time = || {
             host_seconds(7, || {
-                Ok(Device::cpu().resample(&image, &work.options(pixels)).map(drop)?)
+                Ok(Device::cpu().resample(&image, &operation.options(pixels)).map(drop)?)
             })
         };
         let mut add = |subject, seconds: f64| {
@@ -130,58 +137,71 @@ pub fn on_cpu(results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-pub fn on_gpu(card: &Card, hip_pyramid: Option<&Path>, results: &mut Results) -> Result<()> {
-    for (work, pixels) in CASES {
-        let (case, image) = (work.name(pixels), pixels.noise());
-        let expected = work.checked(&image, pixels)?;
-        let plan = card.gpu.plan_resample(image.info(), &work.options(pixels))?;
-        let (source, target) = ends(card, &plan, &image)?;
+pub fn on_gpu(bench: &GpuBench, hip_pyramid: Option<&Path>, results: &mut Results) -> Result<()> {
+    for (operation, pixels) in CASES {
+        let case = operation.name(pixels);
+        let image = pixels.noise();
+        let expected = operation.checked(&image, pixels)?;
+        let plan = bench.gpu.plan_resample(image.info(), &operation.options(pixels))?;
+        let (source, target) = make_buffers(bench, &plan, &image)?;
         plan.run(&source, &target)?;
-        ensure!(target.download()? == expected, "{case}: the GPU's bytes are not the CPU's");
+        ensure!(target.download()? == expected, "{case}: the GPU's output differs from the CPU's");
 
         let bytes = image.packed().len() + expected.packed().len();
         let run = |(source, target): &_| Ok(plan.run(source, target)?);
-        results.add(TABLE, &case, "oxel", card.time(bytes, || ends(card, &plan, &image), run)?);
+        results.add(
+            TABLE,
+            &case,
+            "oxel",
+            bench.time(bytes, || make_buffers(bench, &plan, &image), run)?,
+        );
         let larger = std::cmp::max_by_key(image.packed(), expected.packed(), |bytes| bytes.len());
-        results.add(TABLE, &case, "copy floor", card.copy_floor(bytes, &larger)?);
-        if matches!(pixels.0, Format::Rgba8 | Format::Rgba32F) && !matches!(work, Work::Blur(_)) {
-            results.add_peer(TABLE, &case, "NPP", npp::resample::time(card, &image, work))?;
+        results.add(TABLE, &case, "copy floor", bench.copy_floor(bytes, &larger)?);
+        if matches!(pixels.0, Format::Rgba8 | Format::Rgba32F)
+            && !matches!(operation, ResampleCase::Blur(_))
+        {
+            results.add_peer(TABLE, &case, "NPP", npp::resample::time(bench, &image, operation))?;
         }
         if pixels.0 == Format::Rgba32F {
-            results.add_peer(TABLE, &case, "PyTorch", peers::pytorch::time(card, work))?;
+            results.add_peer(TABLE, &case, "PyTorch", peers::pytorch::time(bench, operation))?;
         }
     }
 
     for pixels in [FLOAT_DATA, FLOATS] {
         let case = format!("Lanczos3 pyramid, 5 levels, {}", pixels.name());
-        chain(card, &case, pixels, Filter::Lanczos3, 5, results)?;
+        time_chain(bench, &case, pixels, Filter::Lanczos3, 5, results)?;
         results.add_peer(
             TABLE,
             &case,
             "HIP pyramid",
-            peers::hip_pyramid::time(card, hip_pyramid),
+            peers::hip_pyramid::time(bench, hip_pyramid),
         )?;
     }
     let case = format!("Kaiser chain, {}", SRGB.name());
-    chain(card, &case, SRGB, Filter::Kaiser, u32::MAX, results)?;
+    time_chain(bench, &case, SRGB, Filter::Kaiser, u32::MAX, results)?;
     results.add_peer(TABLE, &case, "OpenGL", peers::opengl::time(&SRGB.noise().packed())).map(drop)
 }
 
-fn ends(card: &Card, plan: &ResamplePlan, image: &Image) -> Result<(GpuImage, GpuImage)> {
-    Ok((card.gpu.upload(image)?, plan.alloc_image()?))
+fn make_buffers(
+    bench: &GpuBench,
+    plan: &ResamplePlan,
+    image: &Image,
+) -> Result<(GpuImage, GpuImage)> {
+    Ok((bench.gpu.upload(image)?, plan.alloc_image()?))
 }
 
-fn chain(
-    card: &Card,
+fn time_chain(
+    bench: &GpuBench,
     case: &str,
-    pixels: Pixels,
+    pixels: PixelSetup,
     filter: Filter,
     levels: u32,
     results: &mut Results,
 ) -> Result<()> {
-    let (image, Pixels(_, color, alpha)) = (pixels.noise(), pixels);
+    let image = pixels.noise();
+    let PixelSetup(_, color, alpha) = pixels;
     let options = MipOptions::new().filter(filter).levels(levels).color(color).alpha(alpha);
     let expected = Device::cpu().mip(&image, &options)?;
     Exact::new(&image, color).check_chain(&expected, filter, CLAMP, alpha);
-    crate::mip::time(card, &image, &options, &expected, (TABLE, case), results).map(drop)
+    crate::mip::time(bench, &image, &options, &expected, (TABLE, case), results).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Tessellation, of random curves and of drawings.
+//! Measures tessellation of random curves and of SVG drawings.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use oxel_report::{Results, Table};
 use oxel_tests::reference::tessellate::{cubics, distance, kurbo_path, kurbo_segments};
 use rayon::prelude::*;
 
-use crate::card::Card;
+use crate::gpu::GpuBench;
 use crate::peers::cuda_samples;
 use crate::timing::host_seconds;
 
@@ -22,11 +22,14 @@ fn options() -> TessellateOptions {
     TessellateOptions::new().tolerance(TOLERANCE)
 }
 
-/// The CPU's polylines, each of which is checked against the tolerance.
+/// Tessellates on the CPU, and checks that every polyline is within the tolerance of its curve.
 fn checked(curves: &[Curve]) -> Result<Polylines> {
     let made = Device::cpu().tessellate(curves, &options())?;
     curves.par_iter().zip(Vec::from_iter(made.iter())).try_for_each(|(curve, polyline)| {
-        ensure!(distance(curve, polyline) <= TOLERANCE.into(), "the {curve:?} strays too far");
+        ensure!(
+            distance(curve, polyline) <= TOLERANCE.into(),
+            "the polyline of {curve:?} is outside the tolerance"
+        );
         Ok(())
     })?;
     Ok(made)
@@ -54,7 +57,8 @@ pub fn on_cpu(drawings: &[PathBuf], results: &mut Results) -> Result<()> {
     let mut add = |subject, seconds: f64| {
         results.add(Table::TessellateMilliseconds, CUBICS, subject, 1e3 * seconds)
     };
-    let (path, mut vertices) = (kurbo_path(&curves), Vec::new());
+    let path = kurbo_path(&curves);
+    let mut vertices = Vec::new();
     let flatten = || {
         vertices.clear();
         kurbo::flatten(path.iter().copied(), TOLERANCE.into(), |element| {
@@ -73,8 +77,8 @@ pub fn on_cpu(drawings: &[PathBuf], results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-pub fn on_gpu(card: &Card, source: Option<&Path>, results: &mut Results) -> Result<()> {
-    // The huge ones come first, where a split by curves would give them all to a few warps.
+pub fn on_gpu(bench: &GpuBench, source: Option<&Path>, results: &mut Results) -> Result<()> {
+    // The huge curves come first, so dividing the work by curve would give them all to a few warps.
     let mut uneven = cubics(MILLION, 2);
     for (index, curve) in uneven.iter_mut().enumerate() {
         let scale = if index < MILLION / 32 { 256.0 } else { 1.0 / 16.0 };
@@ -82,50 +86,49 @@ pub fn on_gpu(card: &Card, source: Option<&Path>, results: &mut Results) -> Resu
         *curve = Curve::cubic(a, b, c, d);
     }
     for (case, curves) in
-        [(CUBICS, cubics(MILLION, 1)), ("The same, a 32nd huge and the rest tiny", uneven)]
+        [(CUBICS, cubics(MILLION, 1)), ("Uneven cubics: 1 in 32 huge, the rest tiny", uneven)]
     {
-        time(card, case, &curves, &options(), results)?;
+        time(bench, case, &curves, &options(), results)?;
     }
     for (case, count) in
         [("256 quadratics, by curvature", 256), ("65,536 quadratics, by curvature", 65_536)]
     {
         let chain = Drawing::random(count, 1.0)?;
-        let ours = time(card, case, chain.curves(), &options().rule(Rule::Curvature), results)?;
-        let theirs = cuda_samples::time(card, source, chain.curves(), &ours);
+        let ours = time(bench, case, chain.curves(), &options().rule(Rule::Curvature), results)?;
+        let theirs = cuda_samples::time(bench, source, chain.curves(), &ours);
         results.add_peer(Table::TessellateMicroseconds, case, "cuda-samples", theirs)?;
     }
     Ok(())
 }
 
 fn time(
-    card: &Card,
+    bench: &GpuBench,
     case: &str,
     curves: &[Curve],
     options: &TessellateOptions,
     results: &mut Results,
 ) -> Result<Polylines> {
-    let (expected, plan) =
-        (Device::cpu().tessellate(curves, options)?, card.gpu.plan_tessellate(curves.len())?);
-    let set =
-        || Ok((card.gpu.upload_curves(curves)?, plan.alloc_polylines(expected.vertices().len())?));
-    let (source, target) = set()?;
+    let expected = Device::cpu().tessellate(curves, options)?;
+    let plan = bench.gpu.plan_tessellate(curves.len())?;
+    let make_buffers =
+        || Ok((bench.gpu.upload_curves(curves)?, plan.alloc_polylines(expected.vertices().len())?));
+    let (source, target) = make_buffers()?;
     plan.run(&source, options, &target)?;
-    ensure!(target.download()? == expected, "{case}: the GPU's vertices are not the CPU's");
+    ensure!(target.download()? == expected, "{case}: the GPU's vertices differ from the CPU's");
 
     let parts: [&[u8]; 3] =
         [cast_slice(curves), cast_slice(expected.offsets()), cast_slice(expected.vertices())];
-    // A rotation of tiny sets that outgrew the cache would be of many thousands.
-    let (all, mut add) = (parts.concat(), |subject, value| {
-        results.add(Table::TessellateMicroseconds, case, subject, value)
-    });
+    let all = parts.concat();
+    let mut add = |subject, value| results.add(Table::TessellateMicroseconds, case, subject, value);
+    // Count a tiny case as 1 MiB: it would take many thousands of buffers to outgrow the cache.
     add(
         "oxel",
-        card.time(all.len().max(1 << 20), set, |(source, target)| {
+        bench.time(all.len().max(1 << 20), make_buffers, |(source, target)| {
             Ok(plan.run(source, options, target)?)
         })?,
     );
     if all.len() > 1 << 20 {
-        add("copy floor", card.copy_floor(all.len(), &all)?);
+        add("copy floor", bench.copy_floor(all.len(), &all)?);
     }
     Ok(expected)
 }

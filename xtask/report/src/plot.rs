@@ -1,23 +1,24 @@
-//! BC7's quality against its speed, as SVG.
+//! Draws `compress.svg`, which plots BC7 quality against encoding speed.
 
 use crate::results::{INTEL, INTEL_SLOW, QUALITY_NAMES, Results, Table};
 use crate::svg::{document, text};
 
-/// The edges of the plot's area, and the powers of ten of Mpx/s that it spans.
+/// The edges of the plot area, in pixels.
 const LEFT: f64 = 70.0;
 const RIGHT: f64 = 700.0;
 const TOP: f64 = 40.0;
 const BOTTOM: f64 = 320.0;
+/// The range of the speed axis, as powers of ten of Mpx/s.
 const DECADES: [i32; 2] = [-1, 4];
 
 struct Series {
     name: &'static str,
     color: &'static str,
-    /// Each one's label, Mpx/s and dB.
+    /// Each point's label, Mpx/s and dB.
     points: Vec<(&'static str, f64, f64)>,
 }
 
-/// None unless the run compressed textures on a GPU.
+/// Returns the plot's three lines, or `None` if the run did not compress textures on a GPU.
 fn series(results: &Results) -> Option<[Series; 3]> {
     let values = |table, case: String, subject: &'static str| {
         let cells = results
@@ -28,13 +29,17 @@ fn series(results: &Results) -> Option<[Series; 3]> {
             cells.filter(|figure| figure.case.starts_with(&case)).map(|figure| figure.value),
         )
     };
-    let point = |label, quality: &str, timed, rated| {
-        let speed = *values(Table::CompressMegapixels, format!("bc7 {quality}"), timed).first()?;
-        let decibels = values(Table::CompressDecibels, "bc7,".into(), rated);
+    let point = |label, quality: &str, speed_column, psnr_column| {
+        let speed =
+            *values(Table::CompressMegapixels, format!("bc7 {quality}"), speed_column).first()?;
+        let decibels = values(Table::CompressDecibels, "bc7,".into(), psnr_column);
         Some((label, speed, decibels.iter().sum::<f64>() / decibels.len() as f64))
     };
-    let ours = |timed| {
-        QUALITY_NAMES.iter().map(|&name| point(name, name, timed, name)).collect::<Option<_>>()
+    let ours = |speed_column| {
+        QUALITY_NAMES
+            .iter()
+            .map(|&name| point(name, name, speed_column, name))
+            .collect::<Option<_>>()
     };
     let theirs =
         vec![point("basic", "normal", INTEL, INTEL)?, point("slow", "best", INTEL, INTEL_SLOW)?];
@@ -47,8 +52,10 @@ fn series(results: &Results) -> Option<[Series; 3]> {
 
 pub fn quality_against_speed(results: &Results) -> Option<String> {
     let series = series(results)?;
-    let halves = || series.iter().flat_map(|each| &each.points).map(|point| (2.0 * point.2) as i32);
-    let (low, high) = (halves().min()?, halves().max()? + 1);
+    // The quality axis has a grid line every 0.5 dB.
+    let half_decibels =
+        || series.iter().flat_map(|each| &each.points).map(|point| (2.0 * point.2) as i32);
+    let (low, high) = (half_decibels().min()?, half_decibels().max()? + 1);
     let x = |speed: f64| {
         let [first, last] = DECADES.map(f64::from);
         LEFT + (RIGHT - LEFT) * (speed.log10() - first) / (last - first)
@@ -58,7 +65,7 @@ pub fn quality_against_speed(results: &Results) -> Option<String> {
     };
 
     let mut lines = vec![
-        text((LEFT + RIGHT) / 2.0, BOTTOM + 45.0, "middle", "black", "BC7, megapixels a second"),
+        text((LEFT + RIGHT) / 2.0, BOTTOM + 45.0, "middle", "black", "BC7, megapixels per second"),
         text(10.0, TOP - 16.0, "start", "black", "Mean PSNR, dB"),
     ];
     for speed in (DECADES[0]..=DECADES[1]).map(|decade| 10_f64.powi(decade)) {
@@ -69,8 +76,8 @@ pub fn quality_against_speed(results: &Results) -> Option<String> {
         lines.push(format!(r##"<path d="M{LEFT} {:.0}H{RIGHT}" stroke="#ddd"/>"##, y(decibels)));
         lines.push(text(LEFT - 8.0, y(decibels) + 4.0, "end", "black", &format!("{decibels:.1}")));
     }
-    for (place, Series { name, color, points }) in (1..).zip(&series) {
-        lines.push(text(LEFT + 170.0 * f64::from(place), TOP - 16.0, "middle", color, name));
+    for (index, Series { name, color, points }) in (1..).zip(&series) {
+        lines.push(text(LEFT + 170.0 * f64::from(index), TOP - 16.0, "middle", color, name));
         let path = Vec::from_iter(
             points.iter().map(|point| format!("{:.0},{:.0}", x(point.1), y(point.2))),
         );

@@ -16,7 +16,7 @@ pub const QUALITY_NAMES: [&str; 3] = ["fast", "normal", "best"];
 #[derive(Serialize, Deserialize)]
 pub struct Results {
     /// The GPU's name and the CUDA version, or `None` if the run had no GPU.
-    pub card: Option<String>,
+    pub gpu: Option<String>,
     pub(crate) cpu: String,
     pub(crate) threads: usize,
     pub(crate) figures: Vec<Figure>,
@@ -82,11 +82,11 @@ impl Results {
         let cpus = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         let cpu = model.map_or(std::env::consts::ARCH, |(_, name)| name).into();
-        Self { card: None, cpu, threads, figures: Vec::new(), skipped: Vec::new() }
+        Self { gpu: None, cpu, threads, figures: Vec::new(), skipped: Vec::new() }
     }
 
     pub(crate) fn is_same_machine(&self, other: &Self) -> bool {
-        (&self.card, &self.cpu, self.threads) == (&other.card, &other.cpu, other.threads)
+        (&self.gpu, &self.cpu, self.threads) == (&other.gpu, &other.cpu, other.threads)
     }
 
     /// Logs a measurement and records it, rounded to two decimals, in row `case` and column

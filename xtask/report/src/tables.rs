@@ -1,33 +1,37 @@
-//! Results as the tables of the manual.
+//! Formats results as the Markdown tables of `docs/performance.md`.
 
 use crate::results::{INTEL, Results, Table};
 
-/// A column that divides one subject by the least of some others: its name, the one, the others.
+/// A computed column: its name, the numerator's column, and the columns whose minimum is the
+/// denominator.
 type Ratio = (&'static str, &'static str, &'static [&'static str]);
 
-/// A table's heading and its last columns.
+/// Returns a table's heading, and the ratio columns that follow its measured columns.
 fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
-    const FLOOR: Ratio = ("× the floor", "oxel", &["copy floor"]);
+    const FLOOR: Ratio = ("oxel ÷ copy floor", "oxel", &["copy floor"]);
     match table {
-        Table::GpuMicroseconds => ("Box chains on the GPU, µs", &[FLOOR]),
-        Table::PeerMicroseconds => {
-            ("Their peers, 4096² RGBA8, µs", &[("oxel is faster by", "peer", &["oxel"])])
-        }
+        Table::GpuMicroseconds => ("Box-filtered mip chains on the GPU, µs", &[FLOOR]),
+        Table::PeerMicroseconds => (
+            "GPU mip chains against peers, 4096² RGBA8, µs",
+            &[("oxel is faster by", "peer", &["oxel"])],
+        ),
         Table::BakeMicroseconds => (
-            "Options and layers on the GPU, µs",
-            &[FLOOR, ("× the plain chain", "oxel", &["plain chain"])],
+            "Texture options and layers on the GPU, µs",
+            &[FLOOR, ("oxel ÷ plain chain", "oxel", &["plain chain"])],
         ),
         Table::BatchMilliseconds => (
             "Folders of PNG to KTX2 on the CPU, ms",
             &[("oxel is faster by", "ktx create", &["oxel"])],
         ),
-        Table::CompressDecibels => ("Compression's PSNR, dB", &[]),
-        Table::VisibleDecibels => ("PSNR as blended over black and over white, dB", &[]),
+        Table::CompressDecibels => ("Compression quality, PSNR in dB", &[]),
+        Table::VisibleDecibels => {
+            ("Compression quality after blending over black and white, PSNR in dB", &[])
+        }
         Table::CompressMegapixels => {
-            ("Compression, Mpx/s", &[("one thread ÷ intel_tex_2", "one thread", &[INTEL])])
+            ("Compression speed, Mpx/s", &[("one thread ÷ intel_tex_2", "one thread", &[INTEL])])
         }
         Table::CompressMilliseconds => {
-            ("Folders of PNG to BC7 chains, ms", &[("oxel is faster by", INTEL, &["oxel"])])
+            ("Folders of PNG to BC7 mip chains, ms", &[("oxel is faster by", INTEL, &["oxel"])])
         }
         Table::ResampleMicroseconds => {
             ("Resampling 4096² on the GPU, µs", &[FLOOR, ("NPP ÷ oxel", "NPP", &["oxel"])])
@@ -43,20 +47,22 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
             ("Kuwahara on the CPU, ms", &[("1 thread is faster by", "plain scalar", &["1 thread"])])
         }
         Table::VideoFramesPerSecond => {
-            ("Kuwahara from host to host on the GPU, frames a second", &[])
+            ("Kuwahara on the GPU with upload and download, frames per second", &[])
         }
         Table::FractalMicroseconds => (
-            "Fractals of 3840×2160 on the GPU, µs",
+            "3840×2160 fractals on the GPU, µs",
             &[
                 ("oxel is faster by", "Cinelerra", &["oxel"]),
-                ("and than that by", "with a block a tile", &["oxel"]),
+                ("one block per tile ÷ oxel", "Cinelerra, one block per tile", &["oxel"]),
             ],
         ),
         Table::FractalMilliseconds => (
-            "Fractals of 3840×2160 on the CPU in f64, ms",
+            "3840×2160 fractals on the CPU in f64, ms",
             &[("one thread is faster by", "plain scalar", &["one thread"])],
         ),
-        Table::FractalDecibels => ("Fractals of 480×270 against 256 samples a pixel, dB", &[]),
+        Table::FractalDecibels => {
+            ("480×270 fractals against 256 samples per pixel, PSNR in dB", &[])
+        }
         Table::TessellateMicroseconds => (
             "Tessellation on the GPU, µs",
             &[FLOOR, ("oxel is faster by", "cuda-samples", &["oxel"])],
@@ -66,19 +72,19 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
             &[("one thread is faster by", "kurbo", &["one thread"])],
         ),
         Table::TessellateSegments => {
-            ("Segments at a tolerance of 0.25", &[("oxel ÷ kurbo", "oxel", &["kurbo"])])
+            ("Line segments at a tolerance of 0.25", &[("oxel ÷ kurbo", "oxel", &["kurbo"])])
         }
         Table::KitMicroseconds => {
-            ("The example kernels, µs", &[("Rust against CUDA C", "Rust", &["CUDA C"])])
+            ("The example kernels, µs", &[("Rust ÷ CUDA C", "Rust", &["CUDA C"])])
         }
-        Table::CpuMilliseconds => ("Box chains on the CPU, in memory, ms", &[]),
+        Table::CpuMilliseconds => ("Box-filtered mip chains on the CPU, in memory, ms", &[]),
         Table::FileMilliseconds => {
             ("PNG to KTX2 on the CPU, ms", &[("oxel is faster by", "ktx create", &["oxel"])])
         }
-        Table::FileMegabytes => ("Its peak memory, MB", &[]),
+        Table::FileMegabytes => ("PNG to KTX2 on the CPU, peak memory in MB", &[]),
         Table::DeviceMilliseconds => (
             "PNG to KTX2 by `--device`, ms",
-            &[("auto against the faster", "auto", &["cpu", "cuda"])],
+            &[("auto ÷ the faster of cpu and cuda", "auto", &["cpu", "cuda"])],
         ),
     }
 }
@@ -86,15 +92,15 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
 /// Formats one machine's results as a Markdown heading followed by tables.
 pub fn markdown(results: &Results) -> String {
     let Results { cpu, threads, figures, .. } = results;
-    let mut text = match &results.card {
-        Some(card) => format!("### {card}\n\nThe host: {cpu}, {threads} threads.\n"),
+    let mut text = match &results.gpu {
+        Some(gpu) => format!("### {gpu}\n\nThe host: {cpu}, {threads} threads.\n"),
         None => format!("### {cpu}, {threads} threads, no GPU\n"),
     };
     for table in distinct(figures.iter().map(|figure| figure.table)) {
         let cells = || figures.iter().filter(|figure| figure.table == table);
         let subjects = distinct(cells().map(|figure| &*figure.subject));
         let (heading, ratios) = layout(table);
-        let ratios = || ratios.iter().filter(|(_, over, _)| subjects.contains(over));
+        let ratios = || ratios.iter().filter(|(_, numerator, _)| subjects.contains(numerator));
         let columns: Vec<_> =
             subjects.iter().copied().chain(ratios().map(|ratio| ratio.0)).collect();
         text += &format!(
@@ -117,9 +123,11 @@ pub fn markdown(results: &Results) -> String {
                 };
                 format!("{value:.digits$}")
             };
-            let ratios = ratios().map(|(_, over, under)| {
-                let best = under.iter().filter_map(|subject| value(subject)).reduce(f64::min);
-                value(over).zip(best).map(|(over, under)| format!("{:.2}×", over / under))
+            let ratios = ratios().map(|(_, numerator, denominators)| {
+                let min = denominators.iter().filter_map(|subject| value(subject)).reduce(f64::min);
+                value(numerator)
+                    .zip(min)
+                    .map(|(numerator, denominator)| format!("{:.2}×", numerator / denominator))
             });
             let row = subjects.iter().map(|subject| value(subject).map(number)).chain(ratios);
             text += &format!(
@@ -128,12 +136,13 @@ pub fn markdown(results: &Results) -> String {
             );
         }
     }
-    if results.card.is_some() && !results.skipped.is_empty() {
+    if results.gpu.is_some() && !results.skipped.is_empty() {
         text += &format!("\nNot measured: {}.\n", results.skipped.join("; "));
     }
     text
 }
 
+/// Removes duplicates, and keeps the order of first appearance.
 fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = Vec::new();
     for value in values {

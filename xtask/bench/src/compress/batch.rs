@@ -1,4 +1,4 @@
-//! Whole processes, from a folder of PNG files to one of BC7 chains.
+//! Times whole processes that convert a folder of PNG files to BC7 mip chains.
 
 use std::fs;
 use std::path::Path;
@@ -16,14 +16,14 @@ use crate::process::Process;
 use crate::timing::median;
 
 const ROUNDS: usize = 3;
-/// The three kinds of pixel, in every size.
+/// The number of outputs to check: enough to cover RGBA, RGB and grey in every size.
 const CHECKED: usize = 30;
 
 pub fn run(results: &mut Results) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [art, out, cache] = ["art", "out", "cache"].map(|name| folder.path().join(name));
-    let (input, output) =
-        (|number| art.join(format!("{number}.png")), |number| out.join(format!("{number}.ktx2")));
+    let input = |number| art.join(format!("{number}.png"));
+    let output = |number| out.join(format!("{number}.ktx2"));
     fs::create_dir(&art)?;
     (0..FILES).into_par_iter().try_for_each(|number| write_png(number, &input(number)))?;
     let expected = |number| {
@@ -32,7 +32,7 @@ pub fn run(results: &mut Results) -> Result<()> {
     let expected = (0..CHECKED).map(expected).collect::<Result<Vec<_>, _>>()?;
 
     let oxel = std::env::current_exe()?.with_file_name("oxel");
-    let has_card = Command::new(&oxel)
+    let has_gpu = Command::new(&oxel)
         .args(["fractal", "julia", "--size=1x1", "--device=cuda", "-o"])
         .arg(folder.path().join("a.png"))
         .output()?
@@ -45,7 +45,7 @@ pub fn run(results: &mut Results) -> Result<()> {
         ("cpu", "", 1),
     ];
     let mut figures = Vec::new();
-    for (device, remark, rounds) in cases.into_iter().filter(|case| has_card || case.0 == "cpu") {
+    for (device, remark, rounds) in cases.into_iter().filter(|case| has_gpu || case.0 == "cpu") {
         let mut command = Command::new(&oxel);
         command.args(["mip", "--format=bc7", "--device", device]).arg(&art).arg("-o").arg(&out);
         command.env("CUDA_CACHE_PATH", &cache);
@@ -58,7 +58,7 @@ pub fn run(results: &mut Results) -> Result<()> {
         for (number, expected) in expected.iter().enumerate() {
             ensure!(
                 Chain::open(output(number))? == *expected,
-                "texture {number} is not the library's"
+                "texture {number} differs from the chain that the library makes"
             );
         }
         figures.push((format!("{FILES} textures, `{device}`{remark}"), milliseconds));
@@ -76,8 +76,8 @@ pub fn run(results: &mut Results) -> Result<()> {
     Ok(())
 }
 
-/// It has no reader and no mips of its own, so it gets oxel's. Its rows of blocks are shared among
-/// the cores.
+/// Converts one file with `intel_tex_2`, which can neither read images nor make mips, so oxel does
+/// those steps. The rows of blocks are compressed in parallel.
 fn with_intel(input: &Path, output: &Path) -> Result<()> {
     let image = Image::open(input)?;
     let intel = Intel { format: Format::Bc7, is_slow: false, has_alpha: image.info().has_alpha() };

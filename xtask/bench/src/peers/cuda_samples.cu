@@ -1,5 +1,7 @@
-// Follows the kernels of cuda-samples' BezierLineCDP.cu. It reads quadratics from stdin as six floats each,
-// and writes floats: the microseconds of a launch, and for each curve its count and 32 vertices.
+// The host program that is appended to the kernels of cuda-samples' BezierLineCDP.cu.
+//
+// It reads quadratics from stdin, six floats each. It writes floats to stdout: the time of a launch
+// in microseconds, then each curve's vertex count and 32 vertices.
 #include <algorithm>
 #include <cstdio>
 #include <vector>
@@ -9,7 +11,7 @@ struct Polyline {
   float vertices[MAX_TESSELLATION][2];
 };
 
-// The host cannot copy from what the device allocated.
+// Gathers the vertices, because the host cannot copy from memory that a kernel allocated.
 __global__ void collect(const BezierLine *lines, Polyline *polylines) {
   const BezierLine &line = lines[blockIdx.x];
   polylines[blockIdx.x].count = line.nVertices;

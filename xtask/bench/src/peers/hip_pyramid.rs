@@ -1,4 +1,5 @@
-//! The HIP pyramid's two Lanczos3 kernels, compiled from the user's copy and launched as it does.
+//! Times the HIP pyramid's two Lanczos3 kernels, compiled from the user's copy of its source and
+//! launched the way that program launches them.
 
 use std::fs;
 use std::path::Path;
@@ -11,37 +12,44 @@ use oxel_report::Missing;
 use oxel_tests::pixels;
 
 use super::{SIDE, nvcc};
-use crate::card::Card;
+use crate::gpu::GpuBench;
 
 const LEVELS: usize = 5;
 
-/// Its levels, and last the picture between its passes, which it would allocate for each level.
+/// The levels, followed by the intermediate image between the two passes. The original program
+/// allocates that image anew for each level.
 type Buffers = Vec<DeviceBuffer<f32>>;
 
-pub fn time(card: &Card, source: Option<&Path>) -> Result<f64> {
+pub fn time(bench: &GpuBench, source: Option<&Path>) -> Result<f64> {
     let text = fs::read_to_string(source.context(Missing("--hip-pyramid"))?)?;
     let kernels = text.find("__device__").zip(text.find("static void downsample_level"));
-    let (start, end) = kernels.context("the file is not the HIP pyramid's")?;
+    let (start, end) =
+        kernels.context("the --hip-pyramid file lacks the kernels: use `pyramid.hip`")?;
     let module =
-        nvcc::compile_text(card, &format!("extern \"C\" {{\n{}\n}}\n", &text[start..end]))?;
-    let across = module.get_function("downsample_horizontal")?;
-    let (down, stream) = (module.get_function("downsample_vertical")?, &card.stream);
+        nvcc::compile_text(bench, &format!("extern \"C\" {{\n{}\n}}\n", &text[start..end]))?;
+    let horizontal = module.get_function("downsample_horizontal")?;
+    let vertical = module.get_function("downsample_vertical")?;
+    let stream = &bench.stream;
 
     let build = |buffers: &Buffers| {
-        let at = |index: usize| buffers[index].as_device_ptr();
+        let address = |index: usize| buffers[index].as_device_ptr();
         for level in 1..LEVELS {
             let (from, to) = (SIDE >> (level - 1), SIDE >> level);
-            // SAFETY: Each kernel takes a picture and its size, another, its new side and the
-            // scale.
+            // SAFETY: Each kernel takes the source and its size, the target, the new side length
+            // and the scale. `buffers` below allocates every image with room for those sizes.
             unsafe {
-                launch!(across<<<(to / 16, from / 16), (16, 16), 0, stream>>>(at(level - 1), from, from, at(LEVELS), to, 2_f32))?;
-                launch!(down<<<(to / 16, to / 16), (16, 16), 0, stream>>>(at(LEVELS), to, from, at(level), to, 2_f32))?;
+                launch!(horizontal<<<(to / 16, from / 16), (16, 16), 0, stream>>>(
+                    address(level - 1), from, from, address(LEVELS), to, 2_f32
+                ))?;
+                launch!(vertical<<<(to / 16, to / 16), (16, 16), 0, stream>>>(
+                    address(LEVELS), to, from, address(level), to, 2_f32
+                ))?;
             }
         }
         Ok(())
     };
     let image = pixels::noise(SIDE, SIDE, Format::Rgba8, 1);
-    let base = Vec::from_iter(image.packed().iter().map(|&code| f32::from(code) / 255.0));
+    let base = Vec::from_iter(image.packed().iter().map(|&byte| f32::from(byte) / 255.0));
     let buffers = || {
         let lower = (1..LEVELS).map(|level| base.len() >> (2 * level)).chain([base.len() / 2]);
         let all =
@@ -49,16 +57,16 @@ pub fn time(card: &Card, source: Option<&Path>) -> Result<f64> {
         Ok(all.collect::<Result<Buffers, _>>()?)
     };
 
-    // It truncates to bytes, and lets what is below zero wrap round.
-    let tried = buffers()?;
-    build(&tried)?;
+    // The original program truncates to 8 bits, and lets negative values wrap around.
+    let trial = buffers()?;
+    build(&trial)?;
     let ours = Device::cpu().mip(&image, &MipOptions::pyramid().data())?;
-    for (number, (ours, theirs)) in ours.levels().zip(&tried).enumerate() {
+    for (number, (ours, theirs)) in ours.levels().zip(&trial).enumerate() {
         let agree = |(&ours, theirs): (&u8, f32)| ours.abs_diff((theirs * 255.0) as u8) <= 1;
         ensure!(
             ours.bytes.iter().zip(theirs.as_host_vec()?).all(agree),
-            "level {number} is not oxel's"
+            "level {number} differs from oxel's by more than 1/255"
         );
     }
-    card.time(4 * base.len(), buffers, build)
+    bench.time(4 * base.len(), buffers, build)
 }

@@ -1,9 +1,9 @@
-//! Intel's ISPC texture compressor, through `intel_tex_2`.
+//! Calls Intel's ISPC texture compressor through `intel_tex_2`.
 
 use intel_tex_2::{Surface, bc1, bc3, bc4, bc5, bc7};
 use oxel::Format;
 
-// Its prebuilt library needs this, and does not say so.
+// The crate's prebuilt library needs libstdc++, but does not declare it.
 #[cfg(target_os = "linux")]
 #[link(name = "stdc++")]
 unsafe extern "C" {}
@@ -11,18 +11,18 @@ unsafe extern "C" {}
 #[derive(Clone, Copy)]
 pub struct Intel {
     pub format: Format,
-    /// Whether BC7 takes `slow`, and not `basic`.
+    /// Whether BC7 uses the `slow` profile instead of `basic`.
     pub is_slow: bool,
     pub has_alpha: bool,
 }
 
 impl Intel {
-    /// The channels that it takes of RGBA texels.
+    /// Extracts from RGBA texels the channels that the encoder expects for this format.
     pub fn input(self, texels: &[[u8; 4]]) -> Vec<u8> {
         texels.iter().flat_map(|texel| &texel[..self.format.bytes_per_pixel()]).copied().collect()
     }
 
-    /// On this thread. Both sides are multiples of four.
+    /// Compresses `data` on the calling thread. The width and height must be multiples of four.
     pub fn compress(self, data: &[u8], width: u32) -> Vec<u8> {
         let stride = width * self.format.bytes_per_pixel() as u32;
         let height = data.len() as u32 / stride;

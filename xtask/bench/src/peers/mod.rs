@@ -1,4 +1,5 @@
-//! Other people's programs, each on pixels in its device's memory.
+//! The peers: other programs that oxel is compared with. Each is timed on pixels that are already
+//! in its device's memory.
 
 pub mod cinelerra;
 pub mod cuda_samples;
@@ -20,13 +21,14 @@ pub const SIDE: u32 = 4096;
 const BASE_BYTES: usize = 4 * (SIDE * SIDE) as usize;
 const CHAIN_BYTES: usize = BASE_BYTES + BASE_BYTES / 3;
 
-/// Loads a library for good.
+/// Loads a shared library, and never unloads it.
 fn load(path: &str, name: &'static str) -> Result<&'static Library> {
-    // SAFETY: These are libraries made to be loaded.
+    // SAFETY: Loading runs the library's initialisers. The callers load only NVIDIA's NPP
+    // libraries, which are designed to be loaded at run time.
     Ok(Box::leak(Box::new(unsafe { Library::new(path) }.context(Missing(name))?)))
 }
 
-/// Checks the colour of a peer's level 1 against `mean` of the four codes above each texel.
+/// Checks each RGB value in a peer's level 1 against the `mean` of its four 8-bit source values.
 fn check_level_1(
     base: &[u8],
     level: &[u8],
@@ -42,12 +44,12 @@ fn check_level_1(
         let expected = mean([0, 4, 4 * side, 4 * side + 4].map(|step| base[corner + step].into()));
         ensure!(
             (f64::from(found) - expected).abs() <= tolerance,
-            "level 1 has {found} for {expected} at {x},{y}"
+            "level 1 has {found} at {x},{y}, but {expected} was expected"
         );
     }
     Ok(())
 }
 
-fn plain_mean(codes: [f64; 4]) -> f64 {
-    codes.iter().sum::<f64>() / 4.0
+fn plain_mean(values: [f64; 4]) -> f64 {
+    values.iter().sum::<f64>() / 4.0
 }

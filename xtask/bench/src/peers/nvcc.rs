@@ -1,4 +1,4 @@
-//! Kernels in CUDA C, compiled for the card at hand.
+//! Compiles CUDA C kernels for the GPU under test, and launches them.
 
 use std::ffi::c_void;
 use std::fs;
@@ -11,42 +11,53 @@ use oxel_cuda::cust::module::Module;
 use oxel_cuda::cust::sys;
 use oxel_report::Missing;
 
-use crate::card::{Card, succeeded};
+use crate::gpu::{GpuBench, succeeded};
 
-pub fn compile_text(card: &Card, source: &str) -> Result<Module> {
+pub fn compile_text(bench: &GpuBench, source: &str) -> Result<Module> {
     let file = tempfile::Builder::new().suffix(".cu").tempfile()?;
     fs::write(&file, source)?;
-    compile(card, file.path())
+    compile(bench, file.path())
 }
 
-pub fn compile(card: &Card, source: &Path) -> Result<Module> {
+pub fn compile(bench: &GpuBench, source: &Path) -> Result<Module> {
     let cubin = tempfile::NamedTempFile::new()?;
-    build(card, &["-cubin"], source, cubin.path())?;
+    build(bench, &["-cubin"], source, cubin.path())?;
     Ok(Module::from_file(cubin.path())?)
 }
 
-pub fn build(card: &Card, flags: &[&str], source: &Path, output: &Path) -> Result<()> {
-    let (major, minor) = card.info.capability;
+pub fn build(bench: &GpuBench, flags: &[&str], source: &Path, output: &Path) -> Result<()> {
+    let (major, minor) = bench.info.capability;
     let mut nvcc = Command::new("nvcc");
     nvcc.args(["-O3", "-w", &format!("-arch=sm_{major}{minor}"), "-o"])
         .arg(output)
         .arg(source)
         .args(flags);
-    ensure!(nvcc.status().context(Missing("nvcc"))?.success(), "nvcc failed");
+    ensure!(
+        nvcc.status().context(Missing("nvcc"))?.success(),
+        "nvcc cannot compile {}",
+        source.display()
+    );
     Ok(())
 }
 
+/// Queues a cooperative launch of `kernel` on the benchmark's stream.
+///
 /// # Safety
-/// `arguments` must point to values of the kernel's types, which keep its contract.
+/// `arguments` must point to one value of the right type for each of the kernel's parameters, and
+/// any buffer among them must be large enough for the kernel's accesses.
 pub unsafe fn launch_cooperative(
-    card: &Card,
+    bench: &GpuBench,
     kernel: &Function,
     blocks: u32,
     threads: u32,
     arguments: &mut [*mut c_void],
 ) -> Result<()> {
-    let (kernel, stream, args) = (kernel.to_raw(), card.stream.as_inner(), arguments.as_mut_ptr());
-    // SAFETY: The contract is the same.
+    let kernel = kernel.to_raw();
+    let stream = bench.stream.as_inner();
+    let args = arguments.as_mut_ptr();
+    // SAFETY: The kernel and the stream are borrowed, so their handles are live. The caller
+    // guarantees that `arguments` matches the kernel's parameters and that its buffers are large
+    // enough.
     succeeded(unsafe {
         sys::cuLaunchCooperativeKernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, args)
     })

@@ -1,4 +1,4 @@
-//! PyTorch, in a process of its own on the same card.
+//! Times PyTorch in a separate process on the same GPU.
 
 use std::process::Command;
 
@@ -6,15 +6,15 @@ use anyhow::{Context, Result, ensure};
 use oxel_report::Missing;
 
 use super::SIDE;
-use crate::card::Card;
-use crate::resample::Work;
+use crate::gpu::GpuBench;
+use crate::resample::ResampleCase;
 
-pub fn time(card: &Card, work: Work) -> Result<f64> {
-    let size = match work {
-        Work::Lanczos3(width, height) => vec![width, height],
-        _ => vec![work.kernel().len() as u32],
+pub fn time(bench: &GpuBench, operation: ResampleCase) -> Result<f64> {
+    let size = match operation {
+        ResampleCase::Lanczos3(width, height) => vec![width, height],
+        _ => vec![operation.kernel().len() as u32],
     };
-    let numbers = [card.info.index, SIDE].into_iter().chain(size).map(|number| number.to_string());
+    let numbers = [bench.info.index, SIDE].into_iter().chain(size).map(|number| number.to_string());
     let mut python = Command::new("python3");
     python.args(["-c", include_str!("pytorch.py")]).args(numbers);
     let output = python.output().context(Missing("Python"))?;

@@ -1,22 +1,22 @@
-//! NPP's super-sampling resize, a call for each level.
+//! Times a mip chain made with NPP's super-sampling resize, one call per level.
 
 use anyhow::Result;
 use oxel_cuda::cust::prelude::DeviceBuffer;
 
-use super::{Picture, resizer};
-use crate::card::{Card, duplicate};
+use super::{NppImage, resizer};
+use crate::gpu::{GpuBench, duplicate};
 use crate::peers::{BASE_BYTES, CHAIN_BYTES, SIDE, check_level_1, plain_mean};
 
 const NPPI_INTER_SUPER: i32 = 8;
 
-pub fn time(card: &Card, pixels: &[u8]) -> Result<f64> {
-    let resize = resizer(card, "8u", NPPI_INTER_SUPER)?;
+pub fn time(bench: &GpuBench, pixels: &[u8]) -> Result<f64> {
+    let resize = resizer(bench, "8u", NPPI_INTER_SUPER)?;
     let make_chain = |chain: &DeviceBuffer<u8>| {
         let address = chain.as_device_ptr().as_raw();
-        let mut from = Picture { address, size: [SIDE as i32; 2], texel_bytes: 4 };
+        let mut from = NppImage { address, size: [SIDE as i32; 2], texel_bytes: 4 };
         while let side @ 2.. = from.size[0] {
             let address = from.address + 4 * (side * side) as u64;
-            let to = Picture { address, size: [side / 2; 2], ..from };
+            let to = NppImage { address, size: [side / 2; 2], ..from };
             resize(from, to)?;
             from = to;
         }
@@ -26,5 +26,5 @@ pub fn time(card: &Card, pixels: &[u8]) -> Result<f64> {
     let chain = duplicate(&base, CHAIN_BYTES)?;
     make_chain(&chain)?;
     check_level_1(pixels, &chain.as_host_vec()?[BASE_BYTES..], 1.0, plain_mean)?;
-    card.time(CHAIN_BYTES, || duplicate(&base, CHAIN_BYTES), make_chain)
+    bench.time(CHAIN_BYTES, || duplicate(&base, CHAIN_BYTES), make_chain)
 }

@@ -1,4 +1,4 @@
-//! NVIDIA's Performance Primitives, through their C interface.
+//! Calls NVIDIA Performance Primitives (NPP) through its C interface.
 
 pub mod mip;
 pub mod resample;
@@ -10,9 +10,9 @@ use libloading::Symbol;
 use oxel_cuda::cust::device::{Device, DeviceAttribute};
 
 use super::load;
-use crate::card::Card;
+use crate::gpu::GpuBench;
 
-/// `NppiSize` and `NppiRect`.
+/// `NppiSize` or `NppiPoint` when `N` is 2, and `NppiRect` when it is 4.
 #[repr(C)]
 struct Numbers<const N: usize>([i32; N]);
 
@@ -31,7 +31,8 @@ struct StreamContext {
     reserved: i32,
 }
 
-/// The source's and then the target's address, pitch, size and region, the filter and the context.
+/// The signature of `nppiResize_*`. The arguments are the source's address, pitch, size and region,
+/// the same four for the target, the filter, and the context.
 type Resize = unsafe extern "C" fn(
     u64,
     i32,
@@ -45,58 +46,64 @@ type Resize = unsafe extern "C" fn(
     StreamContext,
 ) -> i32;
 
+/// Looks up the function `name` in one of NPP's libraries.
+///
 /// # Safety
-/// `F` is the function's signature in NPP's headers.
+/// `F` must be the function's signature in NPP's headers.
 unsafe fn function<F>(library: &str, name: &str) -> Result<Symbol<'static, F>> {
     let toolkit = std::env::var("CUDA_PATH").unwrap_or("/usr/local/cuda".into());
     load(&format!("{toolkit}/lib64/libnppc.so"), "NPP")?;
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that `F` is the symbol's type, and `load` never unloads the
+    // library, so the symbol stays valid.
     Ok(unsafe { load(&format!("{toolkit}/lib64/lib{library}.so"), "NPP")?.get(name)? })
 }
 
-fn context(card: &Card) -> Result<StreamContext> {
-    let device = Device::get_device(card.info.index)?;
+fn context(bench: &GpuBench) -> Result<StreamContext> {
+    let device = Device::get_device(bench.info.index)?;
     Ok(StreamContext {
-        stream: card.stream.as_inner().cast(),
-        device: card.info.index as i32,
-        multiprocessors: card.info.multiprocessors as i32,
+        stream: bench.stream.as_inner().cast(),
+        device: bench.info.index as i32,
+        multiprocessors: bench.info.multiprocessors as i32,
         threads_per_multiprocessor: device
             .get_attribute(DeviceAttribute::MaxThreadsPerMultiprocessor)?,
         threads_per_block: device.get_attribute(DeviceAttribute::MaxThreadsPerBlock)?,
         shared_bytes_per_block: device.get_attribute(DeviceAttribute::MaxSharedMemoryPerBlock)?
             as usize,
-        capability: card.info.capability.into(),
+        capability: bench.info.capability.into(),
         stream_flags: 0,
         reserved: 0,
     })
 }
 
-/// Packed pixels in device memory.
+/// An image in device memory, with no padding between rows.
 #[derive(Clone, Copy)]
-struct Picture {
+struct NppImage {
     address: u64,
     size: [i32; 2],
     texel_bytes: i32,
 }
 
-impl Picture {
+impl NppImage {
     fn pitch(self) -> i32 {
         self.size[0] * self.texel_bytes
     }
 }
 
-/// What resizes one whole picture to another, in `kind`, which is `8u` or `32f`, by a filter's
-/// number.
+/// Returns a function that resizes one whole image into another. `data_type` is `8u` or `32f`, and
+/// `filter` is one of NPP's `NPPI_INTER_*` constants.
 fn resizer(
-    card: &Card,
-    kind: &str,
+    bench: &GpuBench,
+    data_type: &str,
     filter: i32,
-) -> Result<impl Fn(Picture, Picture) -> Result<()>> {
-    // SAFETY: That is its signature in `nppi_geometry_transforms.h`.
-    let resize = unsafe { function::<Resize>("nppig", &format!("nppiResize_{kind}_C4R_Ctx"))? };
-    let (context, whole) = (context(card)?, |[x, y]: [i32; 2]| Numbers([0, 0, x, y]));
-    Ok(move |from: Picture, to: Picture| {
-        // SAFETY: A picture describes its memory.
+) -> Result<impl Fn(NppImage, NppImage) -> Result<()>> {
+    // SAFETY: `Resize` is this function's signature in `nppi_geometry_transforms.h`.
+    let resize =
+        unsafe { function::<Resize>("nppig", &format!("nppiResize_{data_type}_C4R_Ctx"))? };
+    let context = context(bench)?;
+    let whole = |[x, y]: [i32; 2]| Numbers([0, 0, x, y]);
+    Ok(move |from: NppImage, to: NppImage| {
+        // SAFETY: Every `NppImage` is built from a live device buffer that holds its size and
+        // pitch.
         succeeded(unsafe {
             resize(
                 from.address,
@@ -115,6 +122,6 @@ fn resizer(
 }
 
 fn succeeded(status: i32) -> Result<()> {
-    ensure!(status == 0, "NPP's status is {status}");
+    ensure!(status == 0, "NPP failed with status {status}");
     Ok(())
 }

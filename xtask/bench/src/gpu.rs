@@ -1,4 +1,4 @@
-//! The GPU, and timing on it.
+//! Opens the GPU and times work on it.
 
 use anyhow::{Result, ensure};
 use oxel::gpu::{self, Gpu};
@@ -7,15 +7,15 @@ use oxel_cuda::cust::{CudaApiVersion, device, sys};
 
 use crate::timing::median;
 
-/// A rotation of buffers holds at least this much, several times any L2 cache.
+/// Timed calls rotate through buffers that total at least this size, several times any L2 cache.
 const ROTATION_BYTES: usize = 512 << 20;
-const CALLS: usize = 20;
-/// A call of so many microseconds is a batch by itself.
-const LONG_CALL: f64 = 1e4;
+const CALLS_PER_BATCH: usize = 20;
+/// A call that takes at least this long is timed alone, as a batch of one.
+const LONG_CALL_MICROSECONDS: f64 = 1e4;
 const BATCHES: usize = 15;
 
-/// The fastest card, with one stream for oxel and its peers alike.
-pub struct Card {
+/// The fastest GPU, with one stream that oxel and its peers share.
+pub struct GpuBench {
     pub title: String,
     pub info: gpu::Card,
     pub gpu: Gpu,
@@ -23,19 +23,23 @@ pub struct Card {
     _context: Context,
 }
 
-impl Card {
+impl GpuBench {
     pub fn open() -> Result<Self> {
         let info = gpu::Card::fastest()?;
         let _context = Context::new(device::Device::get_device(info.index)?)?;
         let stream = Stream::new(StreamFlags::DEFAULT, None)?;
-        // SAFETY: The stream is the primary context's, and is dropped after `gpu`.
+        // SAFETY: The stream belongs to the device's primary context. It outlives `gpu`, because
+        // the struct's fields are dropped in order.
         let gpu = unsafe { Gpu::open(info.index)?.with_raw_stream(stream.as_inner().cast())? };
         let cuda = CudaApiVersion::get()?;
         let title = format!("{}, CUDA {}.{}", info.name, cuda.major(), cuda.minor());
         Ok(Self { title, info, gpu, stream, _context })
     }
 
-    /// The median microseconds of a call, on a rotation of `make`'s sets of `bytes` each.
+    /// Returns the median time of `call` in microseconds.
+    ///
+    /// `make` allocates one set of buffers, whose size is `bytes`. The calls rotate through enough
+    /// sets to defeat the L2 cache.
     pub fn time<T>(
         &self,
         bytes: usize,
@@ -54,12 +58,12 @@ impl Card {
             Ok(f64::from(stop.elapsed_time_f32(&start)?) * 1e3 / calls as f64)
         };
         batch(1)?;
-        let calls = if batch(1)? < LONG_CALL { CALLS } else { 1 };
+        let calls = if batch(1)? < LONG_CALL_MICROSECONDS { CALLS_PER_BATCH } else { 1 };
         batch(calls)?;
         (0..BATCHES).map(|_| batch(calls)).collect::<Result<_>>().map(median)
     }
 
-    /// Its FP32 operations a second at its highest clock, where an FMA is two.
+    /// Returns the GPU's FP32 operations per second at its maximum clock. An FMA counts as two.
     pub fn peak_flops(&self) -> Result<f64> {
         let device = device::Device::get_device(self.info.index)?;
         let kilohertz = device.get_attribute(device::DeviceAttribute::ClockRate)?;
@@ -67,27 +71,28 @@ impl Card {
         Ok(2e3 * f64::from(kilohertz) * f64::from(lanes * self.info.multiprocessors))
     }
 
-    /// The time of a copy that reads and writes `bytes` in all. It copies the start of `pixels`.
+    /// Returns the time in microseconds of a device-to-device copy whose reads and writes total
+    /// `bytes`. The data that it copies is the start of `pixels`.
     pub fn copy_floor(&self, bytes: usize, pixels: &[u8]) -> Result<f64> {
         let half = (bytes / 2).next_multiple_of(16);
         let pixels = DeviceBuffer::from_slice(&pixels[..half])?;
         let pair = || Ok((duplicate(&pixels, half)?, duplicate(&pixels, half)?));
         self.time(bytes, pair, |(from, to)| {
             let (from, to) = (from.as_device_ptr().as_raw(), to.as_device_ptr().as_raw());
-            // SAFETY: Both buffers have that size.
+            // SAFETY: Both buffers were allocated with `half` bytes.
             succeeded(unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, half, self.stream.as_inner()) })
         })
     }
 }
 
-/// A buffer of `bytes` that starts with a copy of `pixels`.
+/// Allocates a buffer of `bytes` that starts with a copy of `pixels`.
 pub fn duplicate(pixels: &DeviceBuffer<u8>, bytes: usize) -> Result<DeviceBuffer<u8>> {
     let buffer = DeviceBuffer::zeroed(bytes)?;
     buffer.index(..pixels.len()).copy_from(pixels)?;
     Ok(buffer)
 }
 
-pub fn succeeded(code: sys::CUresult) -> Result<()> {
-    ensure!(code == sys::CUresult::CUDA_SUCCESS, "{code:?}");
+pub fn succeeded(status: sys::CUresult) -> Result<()> {
+    ensure!(status == sys::CUresult::CUDA_SUCCESS, "the CUDA driver returned {status:?}");
     Ok(())
 }
