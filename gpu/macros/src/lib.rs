@@ -10,22 +10,23 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, Index, ItemFn, ReturnType, Signature, Type};
 
-use crate::options::Options;
+use crate::options::KernelOptions;
 
-/// Makes a function a kernel.
+/// Marks a function as a GPU kernel.
 ///
-/// The function is `unsafe`, is not generic, and returns nothing. Its arguments are plain data
-/// (`bytemuck::NoUninit`), such as numbers and `Global`s. Its body needs no `unsafe` blocks.
+/// The function must be `unsafe`, must not be generic, and must return nothing. Its arguments must
+/// be plain data (`bytemuck::NoUninit`), such as numbers and `Global` handles. Its body does not
+/// need `unsafe` blocks.
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `cooperative` | All blocks are resident at once. The first argument is a `Grid`, for its barrier. |
-/// | `threads = 256`, `threads = [32, 8]` | The size of its blocks. Without it the launch picks one. |
-/// | `min_blocks = 2` | Use so few registers that a multiprocessor holds this many blocks. |
+/// | `cooperative` | Keeps all blocks resident. The first argument is a `Grid`, for the barrier. |
+/// | `threads = 256`, `threads = [32, 8]` | Fixes the block size. Otherwise the launch sets it. |
+/// | `min_blocks = 2` | Limits register use so that this many blocks fit on a multiprocessor. |
 ///
-/// For the GPU this makes an entry point of the same name, which must be unique in its PTX module.
-/// For the host it makes a type of that name, whose `load(stream, ptx)` gives the handle that
-/// launches it: a `Plain` or a `Cooperative`.
+/// On the GPU, this generates an entry point with the function's name, which must be unique in its
+/// PTX module. On the host, it generates a type with that name, whose `load(stream, ptx)` returns
+/// the handle that launches the kernel: a `Plain` or a `Cooperative`.
 #[proc_macro_attribute]
 pub fn kernel(
     options: proc_macro::TokenStream,
@@ -34,20 +35,22 @@ pub fn kernel(
     expand(options.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// Has a function always inlined on the GPU, as `__forceinline__` does.
+/// Forces a function to be inlined on the GPU, like CUDA C's `__forceinline__`.
 ///
-/// A kernel can call any function. This is for a large one, whose call would put its arguments in
-/// local memory and hide its constants. `#[inline(always)]` would do that too, but would also make
-/// the emulator's copy of a long kernel slow to compile.
+/// A kernel can call any function without this attribute. Use it on large functions, where a real
+/// call would pass the arguments through local memory and prevent constant propagation.
+/// `#[inline(always)]` has the same effect on the GPU, but also makes the emulator build of a long
+/// kernel slow to compile.
 #[proc_macro_attribute]
 pub fn device(
     options: proc_macro::TokenStream,
     function: proc_macro::TokenStream,
 ) -> proc_macro::TokenStream {
-    let refusal = syn::parse::<syn::parse::Nothing>(options).err().map(Error::into_compile_error);
+    let options_error =
+        syn::parse::<syn::parse::Nothing>(options).err().map(Error::into_compile_error);
     let function = TokenStream::from(function);
     quote! {
-        #refusal
+        #options_error
         #[cfg_attr(target_arch = "nvptx64", inline(always))]
         #[cfg_attr(not(target_arch = "nvptx64"), inline)]
         #function
@@ -55,8 +58,8 @@ pub fn device(
     .into()
 }
 
-/// A number that no other use in the crate gets. `line!` would not do: within a caller's own macro
-/// it is the same everywhere.
+/// Expands to a number that is different for every use in the crate. `line!` is not enough, because
+/// it has the same value everywhere within one expansion of a user's macro.
 #[doc(hidden)]
 #[proc_macro]
 pub fn site(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
@@ -69,19 +72,20 @@ pub fn site(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
 
 fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
     let function: ItemFn = syn::parse2(function)?;
-    let options = Options::parse(options)?;
-    let types = data_types(&function.sig, options.cooperative)?;
-    let (entry, handle) = (entry_point(&function, &options), handle(&function, &options, &types));
+    let options = KernelOptions::parse(options)?;
+    let types = argument_types(&function.sig, options.cooperative)?;
+    let entry = entry_point(&function, &options);
+    let handle = handle(&function, &options, &types);
 
     let count = types.len();
     let arguments = types.iter().map(|argument| {
         quote_spanned!(argument.span()=> ::oxel_std::__private::check_argument::<#argument>();)
     });
-    let block = options.threads.iter().map(|sides| {
+    let block = options.threads.iter().map(|dimensions| {
         quote! {
             ::core::assert!(
-                ::oxel_std::__private::is_block(::oxel_std::glam::UVec3::new(#(#sides),*)),
-                "a block has 1 to 1024 threads, and at most 64 along z",
+                ::oxel_std::__private::is_block(::oxel_std::glam::UVec3::new(#(#dimensions),*)),
+                "a block must have 1 to 1024 threads, and at most 64 along z",
             );
         }
     });
@@ -93,44 +97,50 @@ fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStrea
         #[cfg(not(target_arch = "nvptx64"))]
         const _: () = ::core::assert!(
             #count <= ::oxel_std::launch::MAX_ARGUMENTS,
-            "a kernel has at most 32 arguments: put some in a struct",
+            "a kernel can have at most 32 arguments: group some of them in a struct",
         );
     })
 }
 
-/// The types of the arguments that the caller of a launch supplies.
-fn data_types(signature: &Signature, cooperative: bool) -> syn::Result<Vec<&Type>> {
-    let plain = signature.generics.params.is_empty()
+/// Validates the signature, and returns the types of the arguments that a launch must supply.
+fn argument_types(signature: &Signature, cooperative: bool) -> syn::Result<Vec<&Type>> {
+    let is_simple = signature.generics.params.is_empty()
         && signature.asyncness.is_none()
         && matches!(signature.output, ReturnType::Default);
-    if signature.unsafety.is_none() || !plain {
-        let shape = "a kernel is an `unsafe fn` with no generics and no result";
-        return Err(Error::new_spanned(signature, shape));
+    if signature.unsafety.is_none() || !is_simple {
+        let message = "a kernel must be an `unsafe fn` with no generics and no return type";
+        return Err(Error::new_spanned(signature, message));
     }
     let types = signature.inputs.iter().map(|input| match input {
         FnArg::Typed(argument) => Ok(&*argument.ty),
-        FnArg::Receiver(_) => Err(Error::new_spanned(input, "a kernel has no `self`")),
+        FnArg::Receiver(_) => Err(Error::new_spanned(input, "a kernel cannot take `self`")),
     });
     let mut types = types.collect::<syn::Result<Vec<_>>>()?;
-    let is_grid = |argument: &&Type| matches!(argument, Type::Path(name) if name.path.segments.last().is_some_and(|last| last.ident == "Grid"));
+    let is_grid = |argument: &&Type| match argument {
+        Type::Path(name) => name.path.segments.last().is_some_and(|last| last.ident == "Grid"),
+        _ => false,
+    };
     if cooperative {
         if types.is_empty() {
-            let missing = "a cooperative kernel's first argument is a `Grid`";
-            return Err(Error::new_spanned(signature, missing));
+            let message = "a cooperative kernel must take a `Grid` as its first argument";
+            return Err(Error::new_spanned(signature, message));
         }
         types.remove(0);
     } else if let Some(grid) = types.first().filter(|first| is_grid(first)) {
-        return Err(Error::new_spanned(grid, "only a `#[kernel(cooperative)]` has a `Grid`"));
+        let message = "only a cooperative kernel can take a `Grid`: use `#[kernel(cooperative)]`";
+        return Err(Error::new_spanned(grid, message));
     }
     Ok(types)
 }
 
-fn entry_point(ItemFn { attrs, vis, sig, block }: &ItemFn, options: &Options) -> TokenStream {
-    let (name, inputs, body) = (&sig.ident, &sig.inputs, &block.stmts);
+fn entry_point(ItemFn { attrs, vis, sig, block }: &ItemFn, options: &KernelOptions) -> TokenStream {
+    let name = &sig.ident;
+    let inputs = &sig.inputs;
+    let body = &block.stmts;
     let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |blocks| quote!(#blocks));
-    let bounds = options.threads.iter().map(
-        |sides| quote!(::oxel_std::__private::launch_bounds::<#({ #sides },)* { #min_blocks }>();),
-    );
+    let bounds = options.threads.iter().map(|dimensions| {
+        quote!(::oxel_std::__private::launch_bounds::<#({ #dimensions },)* { #min_blocks }>();)
+    });
     quote! {
         #(#attrs)*
         #[allow(improper_ctypes_definitions, unsafe_op_in_unsafe_fn)]
@@ -142,17 +152,17 @@ fn entry_point(ItemFn { attrs, vis, sig, block }: &ItemFn, options: &Options) ->
     }
 }
 
-fn handle(function: &ItemFn, options: &Options, types: &[&Type]) -> TokenStream {
+fn handle(function: &ItemFn, options: &KernelOptions, types: &[&Type]) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
     let name = &sig.ident;
     let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
     let fields: Vec<_> = (0..types.len()).map(Index::from).collect();
     let launch = quote!(::oxel_std::launch);
     let threads = match &options.threads {
-        Some(sides) => quote!(Some(::oxel_std::glam::UVec3::new(#(#sides),*))),
+        Some(dimensions) => quote!(Some(::oxel_std::glam::UVec3::new(#(#dimensions),*))),
         None => quote!(None),
     };
-    let (kind, grid, first) = match options.cooperative {
+    let (handle_type, grid_type, grid_argument) = match options.cooperative {
         true => (quote!(#launch::Cooperative), quote!(::oxel_std::Grid), quote!(_grid,)),
         false => (quote!(#launch::Plain), quote!(#launch::NoGrid), quote!()),
     };
@@ -170,17 +180,17 @@ fn handle(function: &ItemFn, options: &Options, types: &[&Type]) -> TokenStream 
                 pub fn load<S: #launch::Stream>(
                     stream: &S,
                     ptx: &'static str,
-                ) -> #launch::Result<#kind<Self, S>> {
-                    #kind::new(stream, ptx)
+                ) -> #launch::Result<#handle_type<Self, S>> {
+                    #handle_type::new(stream, ptx)
                 }
             }
 
-            // SAFETY: The name, the block size and the arguments come from the kernel's own
-            // signature.
+            // SAFETY: The name, the block size and the argument types are taken from the same
+            // function as the entry point, so they match it.
             unsafe impl #launch::Kernel for #name {
                 const NAME: &'static str = stringify!(#name);
                 const THREADS: Option<::oxel_std::glam::UVec3> = #threads;
-                type Grid = #grid;
+                type Grid = #grid_type;
                 type Args = (#(#types,)*);
 
                 fn bytes(_arguments: &Self::Args) -> impl AsRef<[&[u8]]> {
@@ -193,8 +203,9 @@ fn handle(function: &ItemFn, options: &Options, types: &[&Type]) -> TokenStream 
                     #[inline]
                     #[allow(unsafe_op_in_unsafe_fn)]
                     #sig #block
-                    // SAFETY: The caller upholds the kernel's contract.
-                    unsafe { #name(#first #(_arguments.#fields),*) }
+                    // SAFETY: The caller of `run_thread` guarantees that the arguments meet the
+                    // kernel's safety requirements.
+                    unsafe { #name(#grid_argument #(_arguments.#fields),*) }
                 }
             }
         };

@@ -1,4 +1,5 @@
-//! Moves a value of any size, in the pieces that one instruction can.
+//! Loads and stores values of any size, by splitting them into chunks that one instruction can
+//! move.
 
 use core::ptr;
 
@@ -6,16 +7,16 @@ use bytemuck::Pod;
 
 use crate::arch;
 
-/// A kind of memory.
+/// A GPU memory space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
-    /// The device's.
+    /// Global memory, which every thread on the device can access.
     Global,
-    /// The block's.
+    /// Shared memory, which is private to one block.
     Shared,
 }
 
-/// What a read of global memory tells the caches.
+/// The cache hint for a load from global memory.
 #[derive(Clone, Copy)]
 pub enum Caching {
     Normal,
@@ -23,25 +24,29 @@ pub enum Caching {
     Streaming,
 }
 
-/// Room for the widest piece. A narrower one lies at its start.
-pub type Piece = [u32; 4];
+/// Storage for the widest chunk, 16 bytes. A narrower chunk occupies the first bytes.
+pub type Chunk = [u32; 4];
 
-/// The size of a `T`'s pieces: 1, 2, 4, 8 or 16 bytes.
-pub const fn piece_bytes<T>() -> usize {
-    1 << (size_of::<T>() | size_of::<Piece>()).trailing_zeros()
+/// Returns the chunk size for `T`: the largest of 1, 2, 4, 8 and 16 bytes that divides its size.
+pub const fn chunk_bytes<T>() -> usize {
+    1 << (size_of::<T>() | size_of::<Chunk>()).trailing_zeros()
 }
 
 #[inline(always)]
 #[track_caller]
-pub unsafe fn load<T: Pod>(space: Space, caching: Caching, at: u64) -> T {
+pub unsafe fn load<T: Pod>(space: Space, caching: Caching, address: u64) -> T {
     arch::note_caller();
-    let (mut value, bytes, mut offset) = (T::zeroed(), const { piece_bytes::<T>() }, 0);
+    let mut value = T::zeroed();
+    let bytes = const { chunk_bytes::<T>() };
+    let mut offset = 0;
     while offset < size_of::<T>() {
-        // SAFETY: The caller vouches for the address. Pieces divide a `T`, and any bits are one.
+        // SAFETY: The caller guarantees that a `T` can be read at `address`. The chunk size divides
+        // the size of `T`, so each copy stays inside `value`, and any bit pattern is a valid `Pod`
+        // value.
         unsafe {
-            let piece = arch::load::<T>(space, caching, at.wrapping_add(offset as u64));
-            let to = (&raw mut value).cast::<u8>().add(offset);
-            ptr::copy_nonoverlapping(piece.as_ptr().cast(), to, bytes);
+            let chunk = arch::load::<T>(space, caching, address.wrapping_add(offset as u64));
+            let destination = (&raw mut value).cast::<u8>().add(offset);
+            ptr::copy_nonoverlapping(chunk.as_ptr().cast(), destination, bytes);
         }
         offset += bytes;
     }
@@ -50,31 +55,39 @@ pub unsafe fn load<T: Pod>(space: Space, caching: Caching, at: u64) -> T {
 
 #[inline(always)]
 #[track_caller]
-pub unsafe fn store<T: Pod>(space: Space, at: u64, value: T) {
-    // SAFETY: The caller vouches for the address.
-    split(at, value, |at, piece| unsafe { arch::store::<T>(space, at, piece) });
+pub unsafe fn store<T: Pod>(space: Space, address: u64, value: T) {
+    // SAFETY: The caller guarantees that a `T` can be written at `address`, and each chunk lies
+    // inside that `T`.
+    store_chunks(address, value, |address, chunk| unsafe {
+        arch::store::<T>(space, address, chunk)
+    });
 }
 
 #[inline(always)]
 #[track_caller]
-pub unsafe fn store_streaming_if<T: Pod>(condition: bool, at: u64, value: T) {
-    // SAFETY: The caller vouches for the address, if it is used.
-    split(at, value, |at, piece| unsafe { arch::store_streaming_if::<T>(condition, at, piece) });
+pub unsafe fn store_streaming_if<T: Pod>(condition: bool, address: u64, value: T) {
+    // SAFETY: If `condition` is true, the caller guarantees that a `T` can be written at `address`,
+    // and each chunk lies inside that `T`. Otherwise nothing is written.
+    store_chunks(address, value, |address, chunk| unsafe {
+        arch::store_streaming_if::<T>(condition, address, chunk)
+    });
 }
 
 #[inline(always)]
 #[track_caller]
-fn split<T: Pod>(at: u64, value: T, store: impl Fn(u64, Piece)) {
+fn store_chunks<T: Pod>(address: u64, value: T, store: impl Fn(u64, Chunk)) {
     arch::note_caller();
-    let (bytes, mut offset) = (const { piece_bytes::<T>() }, 0);
+    let bytes = const { chunk_bytes::<T>() };
+    let mut offset = 0;
     while offset < size_of::<T>() {
-        let mut piece: Piece = [0; 4];
-        // SAFETY: Pieces divide a `T`, which has no padding.
+        let mut chunk: Chunk = [0; 4];
+        // SAFETY: The chunk size divides the size of `T`, so each copy stays inside `value`. A
+        // `Pod` type has no padding, so every byte is initialised.
         unsafe {
-            let from = (&raw const value).cast::<u8>().add(offset);
-            ptr::copy_nonoverlapping(from, piece.as_mut_ptr().cast(), bytes);
+            let source = (&raw const value).cast::<u8>().add(offset);
+            ptr::copy_nonoverlapping(source, chunk.as_mut_ptr().cast(), bytes);
         }
-        store(at.wrapping_add(offset as u64), piece);
+        store(address.wrapping_add(offset as u64), chunk);
         offset += bytes;
     }
 }

@@ -1,15 +1,18 @@
 //! Atomic operations on integers and floats, in global or shared memory.
 //!
-//! One on [`Global`] memory is atomic across the device, and one on [`Shared`] memory across the
-//! block. Each that writes returns what was there before. CUDA C's are [`Ordering::Relaxed`].
+//! An operation on [`Global`] memory is atomic across the device, and one on [`Shared`] memory is
+//! atomic across the block. Each read-modify-write operation returns the previous value. CUDA C's
+//! atomics correspond to [`Ordering::Relaxed`].
 //!
-//! # The contract of a place
-//! It must be in bounds, aligned and, except for [`store`], written. A barrier, or a release and an
-//! acquire, must stand between this and any other thread's plain access to it.
+//! # Requirements on `place`
+//! Every function here takes the address to operate on as `place`. The address must be in bounds
+//! and aligned and, except for [`store`], the memory must be initialised. Any non-atomic access to
+//! it by another thread must be separated from the operation by a barrier or a release-acquire
+//! pair.
 
 pub use core::sync::atomic::Ordering;
 
-use self::sealed::Kind;
+use self::sealed::NumberKind;
 use crate::access::Space;
 use crate::{Global, Shared, arch};
 
@@ -17,14 +20,14 @@ pub(crate) mod sealed {
     use crate::access::Space;
 
     #[derive(Clone, Copy, PartialEq)]
-    pub enum Kind {
+    pub enum NumberKind {
         Unsigned,
         Signed,
         Float,
     }
 
     pub trait Bits: bytemuck::Pod + PartialOrd {
-        const KIND: Kind;
+        const KIND: NumberKind;
         fn widen(self) -> u64;
         fn narrow(bits: u64) -> Self;
         fn plus(self, other: Self) -> Self;
@@ -36,10 +39,10 @@ pub(crate) mod sealed {
     }
 }
 
-/// `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
+/// A type that supports atomic operations: `u32`, `i32`, `u64`, `i64`, `f32` or `f64`.
 pub trait Number: sealed::Bits {}
 
-/// `u32`, `i32`, `u64` or `i64`.
+/// A type that also supports bitwise atomic operations: `u32`, `i32`, `u64` or `i64`.
 pub trait Integer: Number {}
 
 macro_rules! numbers {
@@ -47,7 +50,7 @@ macro_rules! numbers {
         impl Number for $number {}
 
         impl sealed::Bits for $number {
-            const KIND: Kind = Kind::$kind;
+            const KIND: NumberKind = NumberKind::$kind;
 
             #[inline(always)]
             fn widen(self) -> u64 {
@@ -86,7 +89,7 @@ impl Integer for u64 {}
 impl Integer for i32 {}
 impl Integer for i64 {}
 
-/// A [`Global<T>`] or a [`Shared<T>`].
+/// The address of an atomic operation: a [`Global<T>`] or a [`Shared<T>`].
 pub trait Place<T>: sealed::Located {}
 
 impl<T: Number> Place<T> for Global<T> {}
@@ -106,13 +109,13 @@ impl<T: Number> sealed::Located for Shared<T> {
     }
 }
 
-/// What one instruction can do. `Min` and `Max` are for integers.
+/// An operation that one atomic instruction can perform. `Min` and `Max` exist only for integers.
 #[derive(Clone, Copy)]
-pub(crate) enum Op<T> {
+pub(crate) enum AtomicOp<T> {
     Load,
     Store,
     Swap,
-    SwapIf(T),
+    CompareExchange(T),
     Add,
     Min,
     Max,
@@ -123,52 +126,63 @@ pub(crate) enum Op<T> {
 
 #[inline(always)]
 #[track_caller]
-unsafe fn apply<T: Number>(op: Op<T>, place: impl Place<T>, value: T, order: Ordering) -> T {
+unsafe fn apply<T: Number>(op: AtomicOp<T>, place: impl Place<T>, value: T, order: Ordering) -> T {
     arch::note_caller();
-    let (space, at) = place.locate();
-    // SAFETY: The caller vouches for the place.
-    unsafe { arch::atomic(op, space, at, value, order) }
+    let (space, address) = place.locate();
+    // SAFETY: The caller guarantees that `place` is valid for an atomic access to a `T`, and
+    // `space` and `address` describe that same location.
+    unsafe { arch::atomic(op, space, address, value, order) }
 }
 
-/// Reads the number. `order` is `Relaxed`, `Acquire` or `SeqCst`.
+/// Loads the value atomically. `order` must be `Relaxed`, `Acquire` or `SeqCst`.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn load<T: Number>(place: impl Place<T>, order: Ordering) -> T {
-    assert!(!matches!(order, Ordering::Release | Ordering::AcqRel), "a load cannot release");
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Load, place, T::zeroed(), order) }
+    assert!(
+        !matches!(order, Ordering::Release | Ordering::AcqRel),
+        "an atomic load cannot be Release or AcqRel: use Relaxed, Acquire or SeqCst"
+    );
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with this load.
+    unsafe { apply(AtomicOp::Load, place, T::zeroed(), order) }
 }
 
-/// Writes the number. `order` is `Relaxed`, `Release` or `SeqCst`.
+/// Stores `value` atomically. `order` must be `Relaxed`, `Release` or `SeqCst`.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn store<T: Number>(place: impl Place<T>, value: T, order: Ordering) {
-    assert!(!matches!(order, Ordering::Acquire | Ordering::AcqRel), "a store cannot acquire");
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Store, place, value, order) };
+    assert!(
+        !matches!(order, Ordering::Acquire | Ordering::AcqRel),
+        "an atomic store cannot be Acquire or AcqRel: use Relaxed, Release or SeqCst"
+    );
+    // SAFETY: The caller guarantees that `place` is in bounds and aligned, and that no non-atomic
+    // access races with this store. A store does not read, so `place` may be uninitialised.
+    unsafe { apply(AtomicOp::Store, place, value, order) };
 }
 
-/// Writes `value`.
+/// Stores `value` and returns the previous value.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn swap<T: Number>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Swap, place, value, order) }
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the swap.
+    unsafe { apply(AtomicOp::Swap, place, value, order) }
 }
 
-/// Writes `new` if the number has the bits of `current`, and is `Ok` if it did.
+/// Stores `new` if the stored value is bitwise equal to `current`. Returns the previous value, as
+/// `Ok` if it was replaced and as `Err` if not.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn compare_exchange<T: Number>(
@@ -177,78 +191,88 @@ pub unsafe fn compare_exchange<T: Number>(
     new: T,
     order: Ordering,
 ) -> Result<T, T> {
-    // SAFETY: The contract is the same.
-    let old = unsafe { apply(Op::SwapIf(current), place, new, order) };
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the comparison or the store.
+    let old = unsafe { apply(AtomicOp::CompareExchange(current), place, new, order) };
     if old.widen() == current.widen() { Ok(old) } else { Err(old) }
 }
 
-/// Adds `value`. Integers wrap. An `f32` in global memory takes subnormals as zero, as the hardware
-/// does.
+/// Adds `value` and returns the previous value. Integers wrap on overflow. For an `f32` in global
+/// memory, the hardware flushes subnormals to zero, and so does the emulator.
 ///
-/// Threads arrive in any order, so a sum of floats can differ from run to run.
+/// Threads add in an unspecified order, so a float sum can differ from run to run.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_add<T: Number>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Add, place, value, order) }
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the addition.
+    unsafe { apply(AtomicOp::Add, place, value, order) }
 }
 
-/// Subtracts `value`, as [`fetch_add`] adds.
+/// Subtracts `value` and returns the previous value. The notes on [`fetch_add`] apply here too.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_sub<T: Number>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Add, place, value.negated(), order) }
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the subtraction.
+    unsafe { apply(AtomicOp::Add, place, value.negated(), order) }
 }
 
-/// Keeps the less of the two. A NaN gives way to a number.
+/// Stores the minimum of the stored value and `value`, and returns the previous value. If only one
+/// of the two is NaN, the other is stored.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_min<T: Number>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { keep(Op::Min, place, value, order, |old| old <= value) }
+    // SAFETY: The helper accesses only `place`, and only atomically. The caller guarantees that it
+    // is in bounds, aligned, initialised and free of racing non-atomic accesses.
+    unsafe { fetch_min_or_max(AtomicOp::Min, place, value, order, |old| old <= value) }
 }
 
-/// Keeps the greater of the two. A NaN gives way to a number.
+/// Stores the maximum of the stored value and `value`, and returns the previous value. If only one
+/// of the two is NaN, the other is stored.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_max<T: Number>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { keep(Op::Max, place, value, order, |old| old >= value) }
+    // SAFETY: The helper accesses only `place`, and only atomically. The caller guarantees that it
+    // is in bounds, aligned, initialised and free of racing non-atomic accesses.
+    unsafe { fetch_min_or_max(AtomicOp::Max, place, value, order, |old| old >= value) }
 }
 
-/// Floats have no instruction, so they try an exchange until `stays` holds of what is there.
+/// Performs an atomic min or max. PTX has no such instruction for floats, so they use a
+/// compare-exchange loop, in which `keeps_old` says whether the stored value already wins.
 #[inline(always)]
 #[track_caller]
-unsafe fn keep<T: Number>(
-    op: Op<T>,
+unsafe fn fetch_min_or_max<T: Number>(
+    op: AtomicOp<T>,
     place: impl Place<T>,
     value: T,
     order: Ordering,
-    stays: impl Fn(T) -> bool,
+    keeps_old: impl Fn(T) -> bool,
 ) -> T {
-    // SAFETY: The caller vouches for the place.
+    // SAFETY: Every access below is an atomic one to `place`, which the caller guarantees is in
+    // bounds, aligned, initialised and free of racing non-atomic accesses.
     unsafe {
-        if T::KIND != Kind::Float {
+        if T::KIND != NumberKind::Float {
             return apply(op, place, value, order);
         }
         let is_nan = value.partial_cmp(&value).is_none();
         let mut old = load(place, Ordering::Relaxed);
         loop {
-            let new = if is_nan || stays(old) { old } else { value };
-            // An exchange that changes nothing is made only for the order that it gives.
+            let new = if is_nan || keeps_old(old) { old } else { value };
+            // An exchange that changes nothing is needed only for its memory ordering, so a relaxed
+            // one can be skipped.
             if new.widen() == old.widen() && order == Ordering::Relaxed {
                 return old;
             }
@@ -260,35 +284,38 @@ unsafe fn keep<T: Number>(
     }
 }
 
-/// Keeps the bits that `value` has too.
+/// Stores the bitwise AND of the stored value and `value`, and returns the previous value.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_and<T: Integer>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::And, place, value, order) }
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the update. `T` is an integer, so the instruction exists.
+    unsafe { apply(AtomicOp::And, place, value, order) }
 }
 
-/// Sets the bits of `value`.
+/// Stores the bitwise OR of the stored value and `value`, and returns the previous value.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_or<T: Integer>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Or, place, value, order) }
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the update. `T` is an integer, so the instruction exists.
+    unsafe { apply(AtomicOp::Or, place, value, order) }
 }
 
-/// Flips the bits of `value`.
+/// Stores the bitwise XOR of the stored value and `value`, and returns the previous value.
 ///
 /// # Safety
-/// [The contract of a place](self#the-contract-of-a-place).
+/// `place` must meet the [module's requirements](self#requirements-on-place).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn fetch_xor<T: Integer>(place: impl Place<T>, value: T, order: Ordering) -> T {
-    // SAFETY: The contract is the same.
-    unsafe { apply(Op::Xor, place, value, order) }
+    // SAFETY: The caller guarantees that `place` is in bounds, aligned and initialised, and that no
+    // non-atomic access races with the update. `T` is an integer, so the instruction exists.
+    unsafe { apply(AtomicOp::Xor, place, value, order) }
 }

@@ -1,13 +1,14 @@
 //! The float functions that `core` lacks.
 
-/// The methods that `std` gives `f32` and `f64`, for kernels, with the same bits on every
-/// processor.
+/// The `f32` and `f64` methods of `std`, made available to kernels. Results are bit-identical on
+/// every processor.
 ///
-/// Those from `sqrt` to `fract` are exact, and an instruction or a few. The rest are on the `libm`
-/// crate, in software, and cost tens to hundreds. The bits of a NaN are not fixed.
+/// The methods from `sqrt` to `fract` are exact, and compile to one or a few instructions. The rest
+/// run in software, using the `libm` crate, and cost tens to hundreds of instructions. The bit
+/// pattern of a NaN result is unspecified.
 ///
-/// On the host, `x.sin()` finds `std`'s own method first, whose last bit can differ. Write
-/// `GpuFloat::sin(x)` to have the emulator match the GPU.
+/// On the host, `x.sin()` resolves to `std`'s inherent method, whose result can differ in the last
+/// bit. Write `GpuFloat::sin(x)` to make the emulator match the GPU.
 #[allow(missing_docs)]
 pub trait GpuFloat: Copy {
     fn sqrt(self) -> Self;
@@ -49,7 +50,8 @@ pub trait GpuFloat: Copy {
     fn atanh(self) -> Self;
 }
 
-/// IEEE 754 fixes these results, so the GPU's instruction and the host's `std` agree.
+/// Implements the methods whose results IEEE 754 specifies exactly, so that the GPU instruction and
+/// the host's `std` agree.
 macro_rules! exact {
     ($float:ident: $($name:ident($($argument:ident),*) = $intrinsic:ident;)*) => {$(
         #[inline(always)]
@@ -72,7 +74,10 @@ macro_rules! from_libm {
 }
 
 macro_rules! gpu_float {
-    ($float:ident: $sqrt:ident, $fma:ident, $floor:ident, $ceil:ident, $round:ident, $even:ident, $trunc:ident) => {
+    (
+        $float:ident: $sqrt:ident, $fma:ident, $floor:ident, $ceil:ident, $round:ident,
+        $even:ident, $trunc:ident
+    ) => {
         impl GpuFloat for $float {
             exact! { $float:
                 sqrt() = $sqrt;
@@ -120,19 +125,22 @@ macro_rules! gpu_float {
                 if libm::Libm::<Self>::fmod(self, rhs) < 0.0 { whole - rhs.signum() } else { whole }
             }
 
-            // LLVM's `%` for a GPU is a division and a product, which is not exact.
+            // On a GPU, LLVM lowers `%` to a division and a multiplication, which is not exact.
             #[inline]
             fn rem_euclid(self, rhs: Self) -> Self {
-                let rest = libm::Libm::<Self>::fmod(self, rhs);
-                if rest < 0.0 { rest + rhs.abs() } else { rest }
+                let remainder = libm::Libm::<Self>::fmod(self, rhs);
+                if remainder < 0.0 { remainder + rhs.abs() } else { remainder }
             }
 
             #[inline]
             fn powi(self, n: i32) -> Self {
-                let (mut result, mut square, mut bits) = (1.0, self, n.unsigned_abs());
+                let mut result = 1.0;
+                let mut square = self;
+                let mut bits = n.unsigned_abs();
                 while bits != 0 {
                     result *= if bits % 2 == 1 { square } else { 1.0 };
-                    (square, bits) = (square * square, bits / 2);
+                    square *= square;
+                    bits /= 2;
                 }
                 if n < 0 { 1.0 / result } else { result }
             }
@@ -142,7 +150,7 @@ macro_rules! gpu_float {
                 GpuFloat::ln(self) / GpuFloat::ln(base)
             }
 
-            // libm's gives a number for some that are far below zero.
+            // libm's `acosh` returns a number instead of NaN for some large negative inputs.
             #[inline]
             fn acosh(self) -> Self {
                 if self < 1.0 { Self::NAN } else { libm::Libm::<Self>::acosh(self) }

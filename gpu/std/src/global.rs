@@ -1,4 +1,4 @@
-//! The device's memory.
+//! Typed addresses in the GPU's global memory.
 
 use core::marker::PhantomData;
 
@@ -6,112 +6,120 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::access::{self, Caching, Space};
 
-/// The address of a `T`, or of the first of many, in global memory.
+/// The address of a `T`, or of an array of `T`, in global memory.
 ///
-/// A `T` moves in the widest pieces that divide its size, of up to 16 bytes, and the address must
-/// be a multiple of a piece, whatever `T`'s own alignment. Every element of a buffer is. So a
-/// `[f32; 4]` is one vector instruction, and a `[f32; 3]` is three plain ones.
+/// A `T` is loaded and stored in chunks. The chunk size is the largest power of two, up to 16
+/// bytes, that divides the size of `T`. The address must be a multiple of the chunk size,
+/// regardless of `T`'s own alignment. This holds for every element of a buffer. For example, a
+/// `[f32; 4]` takes one vector instruction, and a `[f32; 3]` takes three scalar ones.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Global<T>(u64, PhantomData<T>);
 
 impl<T: Pod> Global<T> {
-    /// The handle for a device address.
+    /// Creates a handle from a device address.
     #[inline(always)]
     pub const fn at(address: u64) -> Self {
         Self(address, PhantomData)
     }
 
-    /// Its device address.
+    /// Returns the device address.
     #[inline(always)]
     pub const fn address(self) -> u64 {
         self.0
     }
 
-    /// The element `count` further on, or back if it is negative.
+    /// Returns the address offset by `count` elements. `count` may be negative.
     #[inline(always)]
     pub fn offset(self, count: impl Count) -> Self {
         Self::at(self.0.wrapping_add(count.widen().wrapping_mul(size_of::<T>() as u64)))
     }
 
-    /// The same address, as another type's.
+    /// Reinterprets the address as that of a `U`.
     #[inline(always)]
     pub const fn cast<U: Pod>(self) -> Global<U> {
         Global::at(self.0)
     }
 
-    /// The same address, as that of vectors of `N` elements, which move in one instruction for each
-    /// 16 bytes. Offsets then count vectors.
+    /// Reinterprets the address as that of `N`-element vectors, which take one instruction per 16
+    /// bytes to load or store. Offsets on the result count whole vectors.
     #[inline(always)]
     pub const fn vectors<const N: usize>(self) -> Global<[T; N]> {
         self.cast()
     }
 
-    /// Reads the element.
+    /// Loads the element.
     ///
     /// # Safety
-    /// It must be in bounds, aligned and written, and a barrier must stand between this and any
-    /// other thread's write to it.
+    /// The element must be in bounds, aligned and initialised. Any write to it by another thread
+    /// must be separated from this load by a barrier.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn load(self) -> T {
-        // SAFETY: The contract is the same.
+        // SAFETY: The caller guarantees that the element is in bounds, aligned and initialised, and
+        // that no other thread's write races with this load.
         unsafe { access::load(Space::Global, Caching::Normal, self.0) }
     }
 
-    /// Reads an element that nothing writes during the launch, as CUDA C's `__ldg` does. The
-    /// assembler may then move the read ahead of writes.
+    /// Loads an element that is not written during the launch, like CUDA C's `__ldg`. This allows
+    /// the assembler to move the load ahead of stores.
     ///
     /// # Safety
-    /// As for [`Global::load`], and no thread of the launch may write it.
+    /// The requirements of [`Global::load`] apply, and no thread of the launch may write the
+    /// element.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn load_read_only(self) -> T {
-        // SAFETY: The contract is the same.
+        // SAFETY: The caller guarantees that the element is in bounds, aligned and initialised, and
+        // that the launch never writes it, so the read-only cache cannot hold a stale value.
         unsafe { access::load(Space::Global, Caching::ReadOnly, self.0) }
     }
 
-    /// Reads an element that will not be needed again soon, so that the caches drop it first.
+    /// Loads an element that will not be needed again soon, and hints the caches to evict it first.
     ///
     /// # Safety
-    /// As for [`Global::load`].
+    /// The requirements of [`Global::load`] apply.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn load_streaming(self) -> T {
-        // SAFETY: The contract is the same.
+        // SAFETY: The caller guarantees that the element is in bounds, aligned and initialised, and
+        // that no write races with this load. The hint affects only cache eviction.
         unsafe { access::load(Space::Global, Caching::Streaming, self.0) }
     }
 
-    /// Writes the element.
+    /// Stores `value` in the element.
     ///
     /// # Safety
-    /// It must be in bounds and aligned, and a barrier must stand between this and any other
-    /// thread's access to it.
+    /// The element must be in bounds and aligned. Any access to it by another thread must be
+    /// separated from this store by a barrier.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn store(self, value: T) {
-        // SAFETY: The contract is the same.
+        // SAFETY: The caller guarantees that the element is in bounds and aligned, and that no
+        // other thread's access races with this store.
         unsafe { access::store(Space::Global, self.0, value) }
     }
 
-    /// Writes an element that will not be needed again soon, if `condition` holds.
+    /// Stores `value` if `condition` is true, and hints that it will not be needed again soon.
     ///
-    /// It has no branch. LLVM would move the making of `value` into one, and the assembler does not
-    /// overlap work across branches.
+    /// The store is predicated, so there is no branch. With an `if`, LLVM would move the
+    /// computation of `value` into the branch, and the assembler does not overlap work across
+    /// branches.
     ///
     /// # Safety
-    /// As for [`Global::store`], if `condition` holds.
+    /// If `condition` is true, the requirements of [`Global::store`] apply.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn store_streaming_if(self, condition: bool, value: T) {
-        // SAFETY: The contract is the same.
+        // SAFETY: If `condition` is true, the caller guarantees that the element is in bounds and
+        // aligned, and that no other access races with this store. Otherwise nothing is written.
         unsafe { access::store_streaming_if(condition, self.0, value) }
     }
 }
 
-/// An integer that counts elements.
+/// An integer type that can be used as an element offset.
 pub trait Count {
-    /// Its value, in two's complement.
+    /// Returns the value extended to 64 bits, in two's complement.
     fn widen(self) -> u64;
 }
 

@@ -1,8 +1,9 @@
-//! Integer instructions that LLVM does not find by itself.
+//! Integer instructions that LLVM does not generate by itself.
 
-/// `sum` plus the products of the four pairs of like bytes in `a` and `b`.
+/// Returns `sum` plus the dot product of `a` and `b`, each treated as four unsigned bytes.
 ///
-/// With one byte of `b` set, it extracts a byte, scales it and adds a base in one instruction.
+/// If only one byte of `b` is non-zero, this extracts a byte of `a`, scales it and adds a base, all
+/// in one instruction.
 #[inline(always)]
 pub fn dp4a(a: u32, b: u32, sum: u32) -> u32 {
     crate::arch::dp4a(a, b, sum)

@@ -1,6 +1,6 @@
 //! Printing from a kernel.
 
-/// Prints from a kernel, with all of Rust's formatting. See [`println!`](crate::println).
+/// Prints from a kernel, with full Rust formatting. See [`println!`](crate::println).
 #[macro_export]
 macro_rules! print {
     ($($format:tt)*) => {
@@ -8,11 +8,12 @@ macro_rules! print {
     };
 }
 
-/// Prints a line from a kernel, with all of Rust's formatting.
+/// Prints a line from a kernel, with full Rust formatting.
 ///
-/// It is for debugging: the formatter makes a kernel slow to load and to run, and reserves 8 KiB of
-/// stack for each thread that the card can hold. A GPU's text reaches the standard output when the
-/// host next waits for it. Threads' calls come in any order, each whole if it is under 256 bytes.
+/// Use it only for debugging: the formatting code makes a kernel slow to load and to run, and
+/// reserves 8 KiB of stack for every thread that can be resident on the GPU. Text printed on a GPU
+/// reaches standard output when the host next synchronises with it. Output from different threads
+/// appears in any order, but a call that prints less than 256 bytes is never split.
 #[macro_export]
 macro_rules! println {
     () => {

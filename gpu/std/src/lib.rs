@@ -1,9 +1,10 @@
 //! The device library for CUDA kernels written in Rust.
 //!
-//! Compiled for `nvptx64-nvidia-cuda`, each function here is a PTX instruction or a few. Compiled
-//! for the host, it calls into the emulator, so the same kernel source runs in a test. Modules and
-//! functions have the names of `cuda_std`'s. Memory is reached through the handles [`Global`] and
-//! [`Shared`], which the emulator can check. `docs/kernels.md` is the guide.
+//! When compiled for `nvptx64-nvidia-cuda`, each function here becomes one or a few PTX
+//! instructions. When compiled for the host, it calls into the emulator, so the same kernel source
+//! can run in a test. Modules and functions use the same names as those in `cuda_std`. Kernels
+//! access memory through the [`Global`] and [`Shared`] handles, which lets the emulator check each
+//! access. See `docs/kernels.md` for a guide.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(
@@ -38,7 +39,7 @@ pub use oxel_macros::{device, kernel};
 pub use shared::Shared;
 pub use {bytemuck, glam};
 
-/// What most kernels need.
+/// Re-exports the items that most kernels need.
 pub mod prelude {
     pub use glam::{UVec2, UVec3};
 
@@ -46,7 +47,7 @@ pub mod prelude {
     pub use crate::{atomic, block, grid, shared, thread, warp};
 }
 
-/// For the macros' own use.
+/// Implementation details of this crate's macros.
 #[doc(hidden)]
 pub mod __private {
     pub use oxel_macros::site;
@@ -55,22 +56,23 @@ pub mod __private {
     pub use crate::arch::launch_bounds;
     pub use crate::arch::print;
 
-    /// rustc gives an empty argument no parameter, so the others would arrive in the wrong places.
+    /// Rejects a zero-sized kernel argument. rustc emits no PTX parameter for one, so the other
+    /// arguments would arrive in the wrong positions.
     pub const fn check_argument<T: bytemuck::NoUninit>() {
-        assert!(size_of::<T>() > 0, "a kernel's argument cannot be empty");
+        assert!(size_of::<T>() > 0, "a kernel argument cannot be zero-sized: remove it");
     }
 
-    /// Whether CUDA allows a block of that size.
+    /// Returns whether CUDA allows a block of this size.
     pub const fn is_block(threads: glam::UVec3) -> bool {
         let count = threads.x.saturating_mul(threads.y).saturating_mul(threads.z);
         count > 0 && count <= 1024 && threads.z <= 64
     }
 }
 
-/// Repeats a block with a constant for each of the listed values.
+/// Unrolls a loop by repeating its body once for each listed value, with the value as a constant.
 ///
-/// An array stays in registers only while every index into it is a constant, and LLVM does not
-/// unroll a loop with a long body.
+/// An array stays in registers only if every index into it is a constant, and LLVM does not unroll
+/// a loop with a long body by itself.
 ///
 /// ```
 /// let mut squares = [0; 3];

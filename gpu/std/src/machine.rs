@@ -1,4 +1,4 @@
-//! What a kernel needs from whatever runs it on the host. `oxel-emulator` implements it.
+//! The interface through which kernel code runs on the host. `oxel-emulator` implements it.
 
 use std::cell::{Cell, RefCell};
 use std::panic::Location;
@@ -8,60 +8,61 @@ use glam::UVec3;
 
 pub use crate::access::Space;
 
-/// Where a thread is in its grid.
+/// A thread's position in its block and grid.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Position {
-    /// Its index in its block.
+    /// The thread's index in its block.
     pub thread: UVec3,
-    /// The size of a block.
+    /// The size of a block, in threads.
     pub threads: UVec3,
-    /// Its block's index.
+    /// The block's index in the grid.
     pub block: UVec3,
     /// The size of the grid, in blocks.
     pub blocks: UVec3,
 }
 
-/// What the lanes of a mask meet for.
+/// A warp-level operation that all lanes of a mask perform together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exchange {
-    /// Nothing but to wait.
+    /// A warp barrier, which exchanges no data.
     Sync,
-    /// To get a bit for each lane that gave `true`.
+    /// A ballot, with this lane's vote. The result has a bit set for each lane that voted `true`.
     Ballot(bool),
-    /// To get another lane's value.
+    /// A shuffle. The result is another lane's value.
     Shuffle {
-        /// Which of the four instructions it is.
+        /// Identifies which of the four shuffle instructions this is.
         mode: u8,
-        /// What this lane gives.
+        /// The value that this lane contributes.
         value: u32,
-        /// The lane that it reads.
+        /// The lane whose value this lane reads.
         from: u32,
     },
 }
 
-/// A GPU, as the thread that is running sees it. It switches threads only where they wait.
+/// A GPU, as seen by the currently running thread. It switches threads only in calls that wait.
 pub trait Machine {
-    /// Where the thread is.
+    /// Returns the running thread's position.
     fn position(&self) -> Position;
-    /// Reads memory.
+    /// Fills `bytes` from memory at `address`.
     fn load(&self, space: Space, address: u64, bytes: &mut [u8]);
-    /// Writes memory.
+    /// Writes `bytes` to memory at `address`.
     fn store(&self, space: Space, address: u64, bytes: &[u8]);
-    /// The address of the block's shared array that is declared at `site`.
+    /// Returns the address of this block's shared array for the declaration identified by `site`.
     fn shared_array(&self, site: u64, bytes: usize) -> u32;
-    /// The address of the block's dynamic shared memory.
+    /// Returns the address of this block's dynamic shared memory.
     fn dynamic_shared(&self) -> u32;
-    /// Waits for the rest of the block, and returns how many threads gave `true`.
+    /// Waits for the rest of the block, and returns the number of threads that voted `true`.
     fn sync_threads(&self, vote: bool) -> u32;
-    /// Waits for the lanes of `mask`, and returns the outcome.
+    /// Waits for the lanes in `mask`, and returns this lane's result of the exchange.
     fn exchange(&self, mask: u32, exchange: Exchange) -> u32;
-    /// The lanes that are at this call together.
+    /// Returns the mask of the lanes that are executing this call together.
     fn activemask(&self) -> u32;
-    /// Lets others run before an atomic operation, as the thread may be waiting for one of them.
+    /// Yields to other threads before an atomic operation, because this thread may be spinning
+    /// until one of them writes.
     fn poll(&self);
 }
 
-/// A place in a kernel's source.
+/// A location in a kernel's source code.
 pub type Site = &'static Location<'static>;
 
 thread_local! {
@@ -69,17 +70,18 @@ thread_local! {
     static SITE: Cell<Site> = const { Cell::new(Location::caller()) };
 }
 
-/// Makes `machine` the one that kernel code on this host thread talks to.
+/// Sets the machine that kernel code on this host thread calls into.
 pub fn install(machine: Option<Rc<dyn Machine>>) {
     MACHINE.set(machine);
 }
 
-/// Where the latest access, barrier or exchange on this host thread was called.
+/// Returns the source location of the latest memory access, barrier or warp exchange on this host
+/// thread.
 pub fn site() -> Site {
     SITE.get()
 }
 
-/// Sets [`site`], which a machine does for each thread that it resumes.
+/// Sets the location that [`site`] returns. A machine calls this whenever it resumes a thread.
 #[inline]
 pub fn set_site(site: Site) {
     SITE.set(site);
@@ -87,6 +89,6 @@ pub fn set_site(site: Site) {
 
 pub(crate) fn with<R>(call: impl FnOnce(&dyn Machine) -> R) -> R {
     MACHINE.with_borrow(|machine| {
-        call(machine.as_deref().expect("kernel code runs on a GPU or in the emulator"))
+        call(machine.as_deref().expect("kernel code must run on a GPU or in the emulator"))
     })
 }

@@ -1,4 +1,4 @@
-//! A block's shared memory.
+//! Typed addresses in a block's shared memory.
 
 use core::marker::PhantomData;
 
@@ -7,10 +7,10 @@ use bytemuck::Pod;
 use crate::access::{self, Caching, Space};
 use crate::{Count, arch};
 
-/// Declares `N` unwritten elements of shared memory, aligned to 16 bytes: `shared_array![T; N]`.
+/// Declares an uninitialised array in shared memory, aligned to 16 bytes: `shared_array![T; N]`.
 ///
-/// Each place where this stands is one array for the whole block, however often it is reached. A
-/// kernel's arrays come to at most 48 KiB.
+/// Each use of the macro in the source declares one array for the whole block, no matter how often
+/// it is executed. A kernel's arrays can total at most 48 KiB.
 #[macro_export]
 macro_rules! shared_array {
     ($element:ty; $count:expr) => {
@@ -26,12 +26,13 @@ macro_rules! shared_array {
 #[inline(always)]
 #[track_caller]
 pub fn declare<T: Pod, const SITE: u64, const BYTES: usize>() -> Shared<T> {
-    const { assert!(BYTES > 0, "a shared array cannot be empty") };
+    const { assert!(BYTES > 0, "a shared array cannot be empty: give it at least one byte") };
     arch::note_caller();
     Shared::at(arch::shared_array::<SITE, BYTES>())
 }
 
-/// A number for a place in the program, from one that is unique within its crate.
+/// Returns a program-wide ID for a declaration, by hashing its module path into a `number` that is
+/// unique within its crate.
 #[doc(hidden)]
 pub const fn site(module: &str, mut number: u64) -> u64 {
     let mut rest = module.as_bytes();
@@ -42,72 +43,75 @@ pub const fn site(module: &str, mut number: u64) -> u64 {
     number
 }
 
-/// The start of the unwritten memory that the launch sizes, aligned to 16 bytes. Every call gives
-/// the same address.
+/// Returns the start of the block's dynamic shared memory, whose size is set at launch. The memory
+/// is uninitialised and aligned to 16 bytes. Every call returns the same address.
 #[inline(always)]
 pub fn dynamic_shared_mem<T: Pod>() -> Shared<T> {
     Shared::at(arch::dynamic_shared())
 }
 
-/// The address of a `T`, or of the first of many, in shared memory.
+/// The address of a `T`, or of an array of `T`, in shared memory.
 ///
-/// It is 32 bits, where a Rust pointer would cost 64-bit sums and a slower, generic load. Sizes and
-/// alignment are as for [`Global`](crate::Global).
+/// The address is 32 bits wide. A Rust pointer would need 64-bit arithmetic and a slower, generic
+/// load. Chunk sizes and alignment follow the same rules as for [`Global`](crate::Global).
 #[derive(Clone, Copy, Debug)]
 pub struct Shared<T>(u32, PhantomData<T>);
 
 impl<T: Pod> Shared<T> {
-    /// The handle for a shared address.
+    /// Creates a handle from a shared-memory address.
     #[inline(always)]
     pub const fn at(address: u32) -> Self {
         Self(address, PhantomData)
     }
 
-    /// Its shared address.
+    /// Returns the shared-memory address.
     #[inline(always)]
     pub const fn address(self) -> u32 {
         self.0
     }
 
-    /// The element `count` further on, or back if it is negative.
+    /// Returns the address offset by `count` elements. `count` may be negative.
     #[inline(always)]
     pub fn offset(self, count: impl Count) -> Self {
         Self::at(self.0.wrapping_add((count.widen() as u32).wrapping_mul(size_of::<T>() as u32)))
     }
 
-    /// The same address, as another type's.
+    /// Reinterprets the address as that of a `U`.
     #[inline(always)]
     pub const fn cast<U: Pod>(self) -> Shared<U> {
         Shared::at(self.0)
     }
 
-    /// The same address, as that of vectors of `N` elements. Offsets then count vectors.
+    /// Reinterprets the address as that of `N`-element vectors. Offsets on the result count whole
+    /// vectors.
     #[inline(always)]
     pub const fn vectors<const N: usize>(self) -> Shared<[T; N]> {
         self.cast()
     }
 
-    /// Reads the element.
+    /// Loads the element.
     ///
     /// # Safety
-    /// It must be in bounds, aligned and written, and a barrier must stand between this and any
-    /// other thread's write to it.
+    /// The element must be in bounds, aligned and initialised. Any write to it by another thread
+    /// must be separated from this load by a barrier.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn load(self) -> T {
-        // SAFETY: The contract is the same.
+        // SAFETY: The caller guarantees that the element lies in this block's shared memory, is
+        // aligned and initialised, and that no other thread's write races with this load.
         unsafe { access::load(Space::Shared, Caching::Normal, self.0.into()) }
     }
 
-    /// Writes the element.
+    /// Stores `value` in the element.
     ///
     /// # Safety
-    /// It must be in bounds and aligned, and a barrier must stand between this and any other
-    /// thread's access to it.
+    /// The element must be in bounds and aligned. Any access to it by another thread must be
+    /// separated from this store by a barrier.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn store(self, value: T) {
-        // SAFETY: The contract is the same.
+        // SAFETY: The caller guarantees that the element lies in this block's shared memory and is
+        // aligned, and that no other thread's access races with this store.
         unsafe { access::store(Space::Shared, self.0.into(), value) }
     }
 }

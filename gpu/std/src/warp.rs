@@ -1,33 +1,34 @@
-//! Exchanges between the lanes of a warp.
+//! Warp-level operations: barriers, votes, shuffles and reductions.
 //!
-//! # The contract of a mask
-//! A `mask` has a bit for each lane that takes part, the caller's among them. Each of those lanes
-//! must call the same function with the same mask, unless it has ended or its block is too small to
-//! have it.
+//! # Requirements on `mask`
+//! A `mask` has one bit set for each participating lane, and must include the calling lane. Every
+//! lane in it must call the same function with the same mask, unless that lane has exited or does
+//! not exist because the block ends in a partial warp.
 //!
-//! A shuffle splits the warp into groups of `width` lanes, a power of two up to 32, and moves a
-//! value of any size. The lane that it reads must be one that makes the call. Where there is no
-//! such lane in the group, it returns the caller's own value and `false`.
+//! A shuffle can move a value of any size. It divides the warp into groups of `width` lanes, where
+//! `width` is a power of two up to 32. The source lane must be one that makes the call. The shuffle
+//! returns the source lane's value and `true` or, if the source lane is outside the group, the
+//! caller's own value and `false`.
 
 use bytemuck::Pod;
 
 use crate::arch;
 
-/// How many lanes a warp has.
+/// The number of lanes in a warp.
 pub const WARP_SIZE: u32 = 32;
-/// The mask of all of them.
+/// The mask that includes every lane of a warp.
 pub const FULL_MASK: u32 = u32::MAX;
 
-/// The thread's index in its warp.
+/// Returns the thread's index in its warp.
 #[inline(always)]
 pub fn lane_id() -> u32 {
     arch::lane_id()
 }
 
-/// The lanes that happen to be at this call together.
+/// Returns the mask of the lanes that happen to be executing this call together.
 ///
-/// Lanes that took the same branch need not be, so to learn which did, use [`warp_vote_ballot`]
-/// before the branch.
+/// Lanes that took the same branch are not guaranteed to execute together. To find out which lanes
+/// take a branch, call [`warp_vote_ballot`] before it.
 #[inline(always)]
 #[track_caller]
 pub fn activemask() -> u32 {
@@ -35,110 +36,120 @@ pub fn activemask() -> u32 {
     arch::activemask()
 }
 
-/// Waits for the lanes of `mask`, and makes their writes visible to each other.
+/// Waits for the lanes in `mask`, and makes their writes visible to each other.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn sync_warp(mask: u32) {
     arch::note_caller();
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that `mask` includes this lane, and that every live lane in it
+    // reaches a warp barrier with the same mask.
     unsafe { arch::sync_warp(mask) }
 }
 
-/// A bit for each lane of `mask` whose `predicate` holds.
+/// Returns a mask with a bit set for each lane in `mask` whose `predicate` is true.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_vote_ballot(mask: u32, predicate: bool) -> u32 {
     arch::note_caller();
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that `mask` includes this lane, and that every live lane in it
+    // votes with the same mask.
     unsafe { arch::ballot(mask, predicate) }
 }
 
-/// Whether `predicate` holds in every lane of `mask`.
+/// Returns whether `predicate` is true in every lane of `mask`.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_vote_all(mask: u32, predicate: bool) -> bool {
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that every live lane in `mask`, including this one, calls this
+    // function with the same mask, so they all join the ballot.
     unsafe { warp_vote_ballot(mask, !predicate) == 0 }
 }
 
-/// Whether `predicate` holds in any lane of `mask`.
+/// Returns whether `predicate` is true in any lane of `mask`.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_vote_any(mask: u32, predicate: bool) -> bool {
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that every live lane in `mask`, including this one, calls this
+    // function with the same mask, so they all join the ballot.
     unsafe { warp_vote_ballot(mask, predicate) != 0 }
 }
 
-/// The `value` of the lane `delta` below this one, for a `delta` under 32.
+/// Returns the `value` of lane `lane_id() - delta`. `delta` must be less than 32.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_shuffle_up<T: Pod>(mask: u32, value: T, delta: u32, width: u32) -> (T, bool) {
-    // SAFETY: The contract is the same.
-    unsafe { shuffle(Shuffle::Up, mask, value, delta, width) }
+    // SAFETY: The caller guarantees that every live lane in `mask` shuffles up with the same mask,
+    // and that this lane and the one `delta` below it, if in the group, are among them.
+    unsafe { shuffle(ShuffleMode::Up, mask, value, delta, width) }
 }
 
-/// The `value` of the lane `delta` above this one, for a `delta` under 32.
+/// Returns the `value` of lane `lane_id() + delta`. `delta` must be less than 32.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_shuffle_down<T: Pod>(mask: u32, value: T, delta: u32, width: u32) -> (T, bool) {
-    // SAFETY: The contract is the same.
-    unsafe { shuffle(Shuffle::Down, mask, value, delta, width) }
+    // SAFETY: The caller guarantees that every live lane in `mask` shuffles down with the same
+    // mask, and that this lane and the one `delta` above it, if in the group, are among them.
+    unsafe { shuffle(ShuffleMode::Down, mask, value, delta, width) }
 }
 
-/// The `value` of lane `lane % width` of this group.
+/// Returns the `value` of lane `lane % width` within the caller's group.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_shuffle_idx<T: Pod>(mask: u32, value: T, lane: u32, width: u32) -> (T, bool) {
-    // SAFETY: The contract is the same.
-    unsafe { shuffle(Shuffle::Idx, mask, value, lane, width) }
+    // SAFETY: The caller guarantees that every live lane in `mask` shuffles by index with the same
+    // mask, and that this lane and the indexed one are among them.
+    unsafe { shuffle(ShuffleMode::Idx, mask, value, lane, width) }
 }
 
-/// The `value` of lane `lane_id() ^ flip`, which may lie in an earlier group but not in a later
-/// one.
+/// Returns the `value` of lane `lane_id() ^ flip`. That lane may be in an earlier group, but one in
+/// a later group counts as out of range.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask).
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_shuffle_xor<T: Pod>(mask: u32, value: T, flip: u32, width: u32) -> (T, bool) {
-    // SAFETY: The contract is the same.
-    unsafe { shuffle(Shuffle::Xor, mask, value, flip, width) }
+    // SAFETY: The caller guarantees that every live lane in `mask` shuffles by XOR with the same
+    // mask, and that this lane and its partner, if in range, are among them.
+    unsafe { shuffle(ShuffleMode::Xor, mask, value, flip, width) }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Shuffle {
+pub(crate) enum ShuffleMode {
     Up,
     Down,
     Idx,
     Xor,
 }
 
-impl Shuffle {
-    /// The lane that this one reads, as PTX defines `shfl.sync`.
+impl ShuffleMode {
+    /// Returns the lane that this lane reads from, or `None` if it is out of range, following PTX's
+    /// definition of `shfl.sync`.
     #[inline(always)]
-    pub(crate) fn source(self, operand: u32, width: u32) -> Option<u32> {
-        let (lane, operand) = (lane_id(), operand % WARP_SIZE);
+    pub(crate) fn source_lane(self, operand: u32, width: u32) -> Option<u32> {
+        let lane = lane_id();
+        let operand = operand % WARP_SIZE;
         let (first, last) = (lane & !(width - 1), lane | (width - 1));
         match self {
             Self::Up => (lane >= first + operand).then(|| lane - operand),
@@ -152,44 +163,48 @@ impl Shuffle {
 #[inline(always)]
 #[track_caller]
 unsafe fn shuffle<T: Pod>(
-    mode: Shuffle,
+    mode: ShuffleMode,
     mask: u32,
     mut value: T,
     operand: u32,
     width: u32,
 ) -> (T, bool) {
-    debug_assert!(width.is_power_of_two() && width <= WARP_SIZE, "no shuffle is {width} wide");
+    debug_assert!(
+        width.is_power_of_two() && width <= WARP_SIZE,
+        "invalid shuffle width {width}: use a power of two up to 32"
+    );
     arch::note_caller();
     for bytes in bytemuck::bytes_of_mut(&mut value).chunks_mut(4) {
         let mut word = [0; 4];
         word[..bytes.len()].copy_from_slice(bytes);
-        // SAFETY: The caller has every lane of `mask` arrive.
+        // SAFETY: The caller guarantees that every live lane in `mask` makes this call with the
+        // same mode and type, so they all shuffle the same number of words.
         let word = unsafe { arch::shuffle(mode, mask, u32::from_le_bytes(word), operand, width) };
         bytes.copy_from_slice(&word.to_le_bytes()[..bytes.len()]);
     }
-    (value, mode.source(operand, width).is_some())
+    (value, mode.source_lane(operand, width).is_some())
 }
 
-/// What [`warp_reduce`] does with two integers.
+/// The operation with which [`warp_reduce`] combines two integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WarpReductionOp {
-    /// Their sum, wrapping.
+    /// Wrapping addition.
     Add,
-    /// The less.
+    /// Minimum.
     Min,
-    /// The greater.
+    /// Maximum.
     Max,
-    /// The bits of both.
+    /// Bitwise AND.
     And,
-    /// The bits of either.
+    /// Bitwise OR.
     Or,
-    /// The bits of only one.
+    /// Bitwise XOR.
     Xor,
 }
 
-/// An integer of 32 bits.
+/// A 32-bit integer type that [`warp_reduce`] accepts.
 pub trait WarpReduceValue: Pod {
-    /// Flipping these bits gives it the order of a `u32`.
+    /// The bits to flip so that values of this type compare correctly as `u32`s.
     #[doc(hidden)]
     const SIGN: u32;
 }
@@ -202,22 +217,25 @@ impl WarpReduceValue for i32 {
     const SIGN: u32 = 1 << 31;
 }
 
-/// Combines the `value` of every lane of `mask`, and gives each the result.
+/// Reduces the `value`s of all lanes in `mask`, and returns the result to each of them.
 ///
-/// It is one instruction in PTX for `sm_80` or later, and otherwise [`warp_reduce_by`].
+/// This is a single instruction when compiled for `sm_80` or later. Otherwise it falls back to
+/// [`warp_reduce_by`].
 ///
 /// # Safety
-/// As for [`warp_reduce_by`].
+/// The requirements of [`warp_reduce_by`] apply.
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReductionOp) -> T {
     use WarpReductionOp::*;
     let flip = if matches!(op, Min | Max) { T::SIGN } else { 0 };
     let value = bytemuck::must_cast::<T, u32>(value) ^ flip;
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that every lane in `mask`, including this one, makes this call
+    // with the same mask, as `redux.sync` requires.
     #[cfg(all(target_arch = "nvptx64", target_feature = "sm_80"))]
     let result = unsafe { arch::reduce(mask, value, op) };
-    // SAFETY: The contract is the same.
+    // SAFETY: The caller guarantees that every lane in `mask`, including this one, makes this call
+    // with the same mask, so each lane that the shuffles read takes part in them.
     #[cfg(not(all(target_arch = "nvptx64", target_feature = "sm_80")))]
     let result = unsafe {
         warp_reduce_by(mask, value, |a, b| match op {
@@ -232,17 +250,21 @@ pub unsafe fn warp_reduce<T: WarpReduceValue>(mask: u32, value: T, op: WarpReduc
     bytemuck::must_cast(result ^ flip)
 }
 
-/// Combines the `value` of every lane of `mask` by a commutative `op`, and gives each the result.
+/// Reduces the `value`s of all lanes in `mask` with the commutative `op`, and returns the result to
+/// each of them.
 ///
-/// The order depends on `mask` alone, so floats give the same bits every time. A whole warp takes
-/// five shuffles, and any other mask one for each lane.
+/// The order in which values are combined depends only on `mask`, so float results are
+/// bit-identical from run to run. A full warp takes five shuffles. Any other mask takes one shuffle
+/// per lane.
 ///
 /// # Safety
-/// [The contract of a mask](self#the-contract-of-a-mask), and every lane of `mask` makes the call.
+/// `mask` must meet the [module's requirements](self#requirements-on-mask), and every lane in it
+/// must make the call: it cannot include lanes that have exited or do not exist.
 #[inline(always)]
 #[track_caller]
 pub unsafe fn warp_reduce_by<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
-    // SAFETY: Every lane of `mask` takes the same path, and reads only those.
+    // SAFETY: The caller guarantees that every lane in `mask` makes this call. Control flow depends
+    // only on `mask`, so they all run the same shuffles, which read only lanes in `mask`.
     unsafe {
         if mask == FULL_MASK {
             let mut result = value;
@@ -252,10 +274,11 @@ pub unsafe fn warp_reduce_by<T: Pod>(mask: u32, value: T, op: impl Fn(T, T) -> T
             return result;
         }
         let mut result = warp_shuffle_idx(mask, value, mask.trailing_zeros(), WARP_SIZE).0;
-        let mut rest = mask & (mask - 1);
-        while rest != 0 {
-            result = op(result, warp_shuffle_idx(mask, value, rest.trailing_zeros(), WARP_SIZE).0);
-            rest &= rest - 1;
+        let mut remaining = mask & (mask - 1);
+        while remaining != 0 {
+            result =
+                op(result, warp_shuffle_idx(mask, value, remaining.trailing_zeros(), WARP_SIZE).0);
+            remaining &= remaining - 1;
         }
         result
     }

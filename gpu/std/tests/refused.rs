@@ -1,4 +1,5 @@
-//! Wrong kernels and launches do not compile. `TRYBUILD=overwrite` renews the expected messages.
+//! Checks that invalid kernels and launches fail to compile. Run with `TRYBUILD=overwrite` to
+//! regenerate the expected messages.
 
 #[test]
 fn wrong_programs_do_not_compile() {

@@ -1,17 +1,18 @@
-//! The primitives as calls to the [`Machine`](crate::machine::Machine) that runs this thread.
+//! The host implementation of the primitives, as calls to the [`Machine`](crate::machine::Machine)
+//! that runs the current thread.
 //!
-//! The machine checks every access, so none of them can do harm here.
+//! The machine checks every access, so even the `unsafe` functions here cannot corrupt memory.
 
 use std::panic::Location;
 use std::sync::atomic::Ordering;
 
 use glam::UVec3;
 
-use crate::access::{Caching, Piece, Space, piece_bytes};
-use crate::atomic::sealed::Kind;
-use crate::atomic::{Number, Op};
+use crate::access::{Caching, Chunk, Space, chunk_bytes};
+use crate::atomic::sealed::NumberKind;
+use crate::atomic::{AtomicOp, Number};
 use crate::machine::{self, Exchange, with};
-use crate::warp::{Shuffle, WARP_SIZE};
+use crate::warp::{ShuffleMode, WARP_SIZE};
 
 #[inline]
 #[track_caller]
@@ -39,28 +40,28 @@ pub fn lane_id() -> u32 {
     crate::thread::thread_rank() % WARP_SIZE
 }
 
-pub unsafe fn load<T>(space: Space, _: Caching, at: u64) -> Piece {
-    read(space, at, const { piece_bytes::<T>() })
+pub unsafe fn load<T>(space: Space, _: Caching, address: u64) -> Chunk {
+    read(space, address, const { chunk_bytes::<T>() })
 }
 
-pub unsafe fn store<T>(space: Space, at: u64, piece: Piece) {
-    write(space, at, &bytemuck::bytes_of(&piece)[..const { piece_bytes::<T>() }]);
+pub unsafe fn store<T>(space: Space, address: u64, chunk: Chunk) {
+    write(space, address, &bytemuck::bytes_of(&chunk)[..const { chunk_bytes::<T>() }]);
 }
 
-pub unsafe fn store_streaming_if<T>(condition: bool, at: u64, piece: Piece) {
+pub unsafe fn store_streaming_if<T>(condition: bool, address: u64, chunk: Chunk) {
     if condition {
-        write(Space::Global, at, &bytemuck::bytes_of(&piece)[..const { piece_bytes::<T>() }]);
+        write(Space::Global, address, &bytemuck::bytes_of(&chunk)[..const { chunk_bytes::<T>() }]);
     }
 }
 
-fn read(space: Space, at: u64, bytes: usize) -> Piece {
-    let mut piece = Piece::default();
-    with(|machine| machine.load(space, at, &mut bytemuck::bytes_of_mut(&mut piece)[..bytes]));
-    piece
+fn read(space: Space, address: u64, bytes: usize) -> Chunk {
+    let mut chunk = Chunk::default();
+    with(|machine| machine.load(space, address, &mut bytemuck::bytes_of_mut(&mut chunk)[..bytes]));
+    chunk
 }
 
-fn write(space: Space, at: u64, bytes: &[u8]) {
-    with(|machine| machine.store(space, at, bytes));
+fn write(space: Space, address: u64, bytes: &[u8]) {
+    with(|machine| machine.store(space, address, bytes));
 }
 
 pub fn shared_array<const SITE: u64, const BYTES: usize>() -> u32 {
@@ -71,30 +72,43 @@ pub fn dynamic_shared() -> u32 {
     with(|machine| machine.dynamic_shared())
 }
 
-/// Every access is in order here, and nothing runs between the read and the write.
-pub unsafe fn atomic<T: Number>(op: Op<T>, space: Space, at: u64, value: T, _: Ordering) -> T {
+/// Performs an atomic operation. The ordering is ignored, because all accesses on the host happen
+/// in order, and no other thread runs between the read and the write.
+pub unsafe fn atomic<T: Number>(
+    op: AtomicOp<T>,
+    space: Space,
+    address: u64,
+    value: T,
+    _: Ordering,
+) -> T {
     with(|machine| machine.poll());
     let old = match op {
-        Op::Store => value,
-        _ => T::narrow(bytemuck::must_cast::<Piece, [u64; 2]>(read(space, at, size_of::<T>()))[0]),
+        AtomicOp::Store => value,
+        _ => T::narrow(
+            bytemuck::must_cast::<Chunk, [u64; 2]>(read(space, address, size_of::<T>()))[0],
+        ),
     };
-    let flushes = T::KIND == Kind::Float && size_of::<T>() == 4 && space == Space::Global;
+    let flushes = T::KIND == NumberKind::Float && size_of::<T>() == 4 && space == Space::Global;
     let flush = |number: T| {
-        let tiny = flushes && f32::from_bits(number.widen() as u32).is_subnormal();
-        if tiny { T::narrow(number.widen() & (1 << 31)) } else { number }
+        let is_flushed = flushes && f32::from_bits(number.widen() as u32).is_subnormal();
+        if is_flushed { T::narrow(number.widen() & (1 << 31)) } else { number }
     };
     let new = match op {
-        Op::Load => return old,
-        Op::SwapIf(expected) if old.widen() != expected.widen() => return old,
-        Op::Min if old <= value => return old,
-        Op::Max if old >= value => return old,
-        Op::Store | Op::Swap | Op::SwapIf(_) | Op::Min | Op::Max => value,
-        Op::Add => flush(flush(old).plus(flush(value))),
-        Op::And => T::narrow(old.widen() & value.widen()),
-        Op::Or => T::narrow(old.widen() | value.widen()),
-        Op::Xor => T::narrow(old.widen() ^ value.widen()),
+        AtomicOp::Load => return old,
+        AtomicOp::CompareExchange(expected) if old.widen() != expected.widen() => return old,
+        AtomicOp::Min if old <= value => return old,
+        AtomicOp::Max if old >= value => return old,
+        AtomicOp::Store
+        | AtomicOp::Swap
+        | AtomicOp::CompareExchange(_)
+        | AtomicOp::Min
+        | AtomicOp::Max => value,
+        AtomicOp::Add => flush(flush(old).plus(flush(value))),
+        AtomicOp::And => T::narrow(old.widen() & value.widen()),
+        AtomicOp::Or => T::narrow(old.widen() | value.widen()),
+        AtomicOp::Xor => T::narrow(old.widen() ^ value.widen()),
     };
-    write(space, at, bytemuck::bytes_of(&new));
+    write(space, address, bytemuck::bytes_of(&new));
     old
 }
 
@@ -122,8 +136,8 @@ pub unsafe fn ballot(mask: u32, predicate: bool) -> u32 {
     with(|machine| machine.exchange(mask, Exchange::Ballot(predicate)))
 }
 
-pub unsafe fn shuffle(mode: Shuffle, mask: u32, value: u32, operand: u32, width: u32) -> u32 {
-    let from = mode.source(operand, width).unwrap_or_else(lane_id);
+pub unsafe fn shuffle(mode: ShuffleMode, mask: u32, value: u32, operand: u32, width: u32) -> u32 {
+    let from = mode.source_lane(operand, width).unwrap_or_else(lane_id);
     with(|machine| machine.exchange(mask, Exchange::Shuffle { mode: mode as u8, value, from }))
 }
 
@@ -132,7 +146,7 @@ pub fn dp4a(a: u32, b: u32, sum: u32) -> u32 {
     pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(u32::from(a) * u32::from(b)))
 }
 
-/// A GPU cannot print a zero byte.
+/// Prints from a kernel. NUL bytes are dropped, to match the GPU, which cannot print them.
 pub fn print(text: std::fmt::Arguments) {
     std::print!("{}", text.to_string().replace('\0', ""));
 }

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use super::{Error, Result, Stream};
 use crate::Global;
 
-/// Elements in a device's memory, which is freed on drop. Dropping it waits for the device.
+/// An array in device memory. Dropping it waits for the device and then frees the memory.
 pub struct Buffer<T, S: Stream> {
     stream: S,
     address: u64,
@@ -16,11 +16,16 @@ pub struct Buffer<T, S: Stream> {
 }
 
 impl<T: Pod, S: Stream> Buffer<T, S> {
-    /// Allocates `length` unwritten elements.
+    /// Allocates `length` uninitialised elements.
     pub fn new(stream: &S, length: usize) -> Result<Self> {
-        let too_many = || Error(format!("{length} elements do not fit in any memory"));
+        let too_many = || {
+            Error(format!(
+                "cannot allocate {length} elements: their size in bytes overflows a usize"
+            ))
+        };
         let bytes = length.checked_mul(size_of::<T>()).ok_or_else(too_many)?;
-        // `clone` is safe code that may return any stream, so the one that is kept allocates.
+        // `Clone` is a safe trait, so a clone could be a stream on any device. Allocate through the
+        // clone that is stored, because that one will access and free the memory.
         let stream = stream.clone();
         let address = stream.alloc(bytes as u64)?;
         Ok(Self { stream, address, length, element: PhantomData })
@@ -33,35 +38,42 @@ impl<T: Pod, S: Stream> Buffer<T, S> {
         Ok(buffer)
     }
 
-    /// How many elements it has.
+    /// Returns the number of elements.
     pub fn len(&self) -> usize {
         self.length
     }
 
-    /// Whether it has none.
+    /// Returns whether the buffer has no elements.
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
 
-    /// Its start, for a kernel's argument.
+    /// Returns the address of the first element, to pass as a kernel argument.
     pub fn global(&self) -> Global<T> {
         Global::at(self.address)
     }
 
-    /// Overwrites all of it, after the work on its stream, and waits.
+    /// Overwrites the whole buffer with `values`. The copy runs after the work already queued on
+    /// the buffer's stream, and this call waits for it.
     pub fn write(&self, values: &[T]) -> Result<()> {
-        let (given, length) = (values.len(), self.length);
+        let given = values.len();
+        let length = self.length;
         if given != length {
-            return Err(Error(format!("a buffer of {length} elements cannot take {given}")));
+            return Err(Error(format!(
+                "cannot write {given} values to a buffer of {length} elements: the lengths must \
+                 match"
+            )));
         }
-        // SAFETY: The buffer has that size.
+        // SAFETY: The address is a live allocation of this stream, and `values` was just checked to
+        // have the same length.
         unsafe { self.stream.write(self.address, bytemuck::cast_slice(values)) }
     }
 
-    /// Copies it to the host, after the work on its stream.
+    /// Copies the buffer to the host, after the work already queued on its stream.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); self.length];
-        // SAFETY: The buffer has that size.
+        // SAFETY: The address is a live allocation of this stream, and `values` has the same
+        // length.
         unsafe { self.stream.read(self.address, bytemuck::cast_slice_mut(&mut values))? };
         Ok(values)
     }
@@ -69,7 +81,7 @@ impl<T: Pod, S: Stream> Buffer<T, S> {
 
 impl<T, S: Stream> Drop for Buffer<T, S> {
     fn drop(&mut self) {
-        // SAFETY: The address came from `alloc`, and this is its one owner.
+        // SAFETY: The address came from this stream's `alloc`, and the buffer is its only owner.
         unsafe { self.stream.free(self.address) }
     }
 }

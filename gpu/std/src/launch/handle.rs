@@ -1,4 +1,5 @@
-//! A kernel, bound to a stream. Its type holds the kernel's arguments and the kind of its launch.
+//! Handles that bind a kernel to a stream. A handle's type encodes the kernel's argument types and
+//! whether its launch is cooperative.
 
 use std::marker::PhantomData;
 
@@ -7,14 +8,14 @@ use glam::{UVec2, UVec3};
 use super::{Block, Buffer, Error, Function, Kernel, NoGrid, Result, Stream};
 use crate::Grid;
 
-/// The block of a kernel that was not compiled for one.
+/// The default block size of a kernel that has no `threads` option.
 const DEFAULT_THREADS: UVec3 = UVec3::new(256, 1, 1);
-/// CUDA's limit.
+/// CUDA's limit on the size of a grid.
 const MAX_BLOCKS: UVec3 = UVec3::new((1 << 31) - 1, 65535, 65535);
 
-/// A size along x, along x and y, or along all three.
+/// A size in one, two or three dimensions.
 pub trait Extent {
-    /// It, with 1 along the axes that it lacks.
+    /// Returns the size in three dimensions, with 1 for any missing axis.
     fn into_3d(self) -> UVec3;
 }
 
@@ -37,14 +38,14 @@ extents! {
     size: UVec3 => size;
 }
 
-struct Loaded<K, S> {
+struct LoadedKernel<K, S> {
     stream: S,
     ptx: &'static str,
     function: Function,
     kernel: PhantomData<fn(K)>,
 }
 
-impl<K: Kernel, S: Stream> Loaded<K, S> {
+impl<K: Kernel, S: Stream> LoadedKernel<K, S> {
     fn new(stream: &S, ptx: &'static str) -> Result<Self> {
         let threads = K::THREADS.unwrap_or(DEFAULT_THREADS);
         let stream = stream.clone();
@@ -53,16 +54,20 @@ impl<K: Kernel, S: Stream> Loaded<K, S> {
     }
 
     fn load(stream: &S, ptx: &'static str, block: Block) -> Result<Function> {
-        let (name, Block { threads, shared_bytes }) = (K::NAME, block);
+        let name = K::NAME;
+        let Block { threads, shared_bytes } = block;
         let problem = match K::THREADS {
-            Some(fixed) if fixed != threads => format!("it was compiled for {fixed}"),
+            Some(fixed) if fixed != threads => {
+                format!("its `threads` option fixes the size at {fixed}")
+            }
             _ if !crate::__private::is_block(threads) => {
-                "a block has 1 to 1024 threads, and at most 64 along z".into()
+                "a block must have 1 to 1024 threads, and at most 64 along z".into()
             }
             _ => match stream.load::<K>(ptx, block)? {
                 function if function.resident_blocks > 0 => return Ok(function),
                 _ => format!(
-                    "with {shared_bytes} bytes of dynamic shared memory, none fits this GPU"
+                    "with {shared_bytes} bytes of dynamic shared memory, a block does not fit on \
+                     this GPU; use fewer threads or less shared memory"
                 ),
             },
         };
@@ -70,18 +75,19 @@ impl<K: Kernel, S: Stream> Loaded<K, S> {
     }
 }
 
-/// What both kinds of handle have.
+/// Defines the methods that [`Plain`] and [`Cooperative`] have in common.
 macro_rules! block_settings {
     () => {
-        /// Sets the size of its blocks, unless it was compiled for one. The default is 256 threads.
+        /// Sets the block size. The default is 256 threads. A kernel that was compiled with the
+        /// `threads` option accepts only that size.
         pub fn with_threads(self, threads: impl Extent) -> Result<Self> {
             let block = Block { threads: threads.into_3d(), ..self.loaded.function.block };
             self.with_block(block)
         }
 
-        /// Sets the size of each block's [dynamic shared
-        /// memory](crate::shared::dynamic_shared_mem). With its arrays, a block can have 64 KiB on
-        /// every card, and more on most.
+        /// Sets the size in bytes of each block's
+        /// [dynamic shared memory](crate::shared::dynamic_shared_mem). Including its shared arrays,
+        /// a block can use 64 KiB on every supported GPU, and more on most.
         pub fn with_shared_bytes(self, shared_bytes: u32) -> Result<Self> {
             let block = Block { shared_bytes, ..self.loaded.function.block };
             self.with_block(block)
@@ -89,26 +95,27 @@ macro_rules! block_settings {
 
         fn with_block(mut self, block: Block) -> Result<Self> {
             self.loaded.function =
-                Loaded::<K, S>::load(&self.loaded.stream, self.loaded.ptx, block)?;
+                LoadedKernel::<K, S>::load(&self.loaded.stream, self.loaded.ptx, block)?;
             Ok(self)
         }
 
-        /// How many of its blocks the device holds at once.
+        /// Returns how many of this kernel's blocks can be resident on the device at once.
         pub fn resident_blocks(&self) -> u32 {
             self.loaded.function.resident_blocks
         }
     };
 }
 
-/// A kernel whose blocks run in any order, and so cannot wait for each other.
+/// A handle to a non-cooperative kernel. Its blocks run in any order, so they cannot wait for each
+/// other.
 pub struct Plain<K, S> {
-    loaded: Loaded<K, S>,
+    loaded: LoadedKernel<K, S>,
 }
 
 impl<K: Kernel<Grid = NoGrid>, S: Stream> Plain<K, S> {
     /// Loads `K` from the PTX module that it was compiled into.
     pub fn new(stream: &S, ptx: &'static str) -> Result<Self> {
-        Ok(Self { loaded: Loaded::new(stream, ptx)? })
+        Ok(Self { loaded: LoadedKernel::new(stream, ptx)? })
     }
 
     block_settings!();
@@ -116,66 +123,80 @@ impl<K: Kernel<Grid = NoGrid>, S: Stream> Plain<K, S> {
     /// Queues a grid of `blocks` blocks. An empty grid does nothing.
     ///
     /// # Safety
-    /// The kernel's own contract, and its PTX must come from its present source.
+    /// The kernel's own safety requirements must hold, and the PTX must have been compiled from the
+    /// kernel's current source.
     pub unsafe fn launch(&self, blocks: impl Extent, args: K::Args) -> Result<()> {
-        let (Loaded { stream, function, .. }, blocks) = (&self.loaded, blocks.into_3d());
+        let LoadedKernel { stream, function, .. } = &self.loaded;
+        let blocks = blocks.into_3d();
         if blocks.min_element() == 0 {
             return Ok(());
         }
         if blocks.cmpgt(MAX_BLOCKS).any() {
             let name = K::NAME;
             return Err(Error(format!(
-                "`{name}` cannot have {blocks} blocks: the most is {MAX_BLOCKS}"
+                "cannot launch `{name}` with {blocks} blocks: use at most {MAX_BLOCKS}"
             )));
         }
-        // SAFETY: The function is `K`'s, and the caller answers for the arguments.
+        // SAFETY: `function` was loaded for `K` on this stream, and the caller guarantees that the
+        // grid size and the arguments meet the kernel's requirements.
         unsafe { stream.launch::<K>(*function, blocks, NoGrid, args) }
     }
 
-    /// Queues enough blocks to give each of `items` a thread. The last may have threads to spare.
+    /// Queues enough blocks to give each of `items` its own thread. The last block along each axis
+    /// may have surplus threads.
     ///
     /// # Safety
-    /// As for [`Plain::launch`].
+    /// The requirements of [`Plain::launch`] apply.
     pub unsafe fn launch_over(&self, items: impl Extent, args: K::Args) -> Result<()> {
-        let (items, threads) = (items.into_3d(), self.loaded.function.block.threads);
-        // SAFETY: The contract is the same.
+        let items = items.into_3d();
+        let threads = self.loaded.function.block.threads;
+        // SAFETY: The caller guarantees that the PTX is current, and that the arguments meet the
+        // kernel's requirements for a grid that covers `items`, rounded up to whole blocks.
         unsafe { self.launch([0, 1, 2].map(|axis| items[axis].div_ceil(threads[axis])), args) }
     }
 }
 
-/// A kernel whose blocks are all resident at once, with a grid barrier of its own.
+/// A handle to a cooperative kernel, whose blocks are all resident at once. The handle owns the
+/// counter for the grid barrier.
 ///
-/// A stream runs one launch at a time, so no two grids ever share the barrier.
+/// A stream runs one launch at a time, so two grids never use the counter concurrently.
 pub struct Cooperative<K, S: Stream> {
-    loaded: Loaded<K, S>,
+    loaded: LoadedKernel<K, S>,
     barrier: Buffer<u32, S>,
 }
 
 impl<K: Kernel<Grid = Grid>, S: Stream> Cooperative<K, S> {
     /// Loads `K` from the PTX module that it was compiled into.
     pub fn new(stream: &S, ptx: &'static str) -> Result<Self> {
-        Ok(Self { loaded: Loaded::new(stream, ptx)?, barrier: Buffer::from_slice(stream, &[0])? })
+        Ok(Self {
+            loaded: LoadedKernel::new(stream, ptx)?,
+            barrier: Buffer::from_slice(stream, &[0])?,
+        })
     }
 
     block_settings!();
 
-    /// Queues a row of `blocks` blocks. More than [`Cooperative::resident_blocks`] is an error, and
-    /// none does nothing.
+    /// Queues a one-dimensional grid of `blocks` blocks. It is an error to ask for more than
+    /// [`Cooperative::resident_blocks`]. An empty grid does nothing.
     ///
     /// # Safety
-    /// The kernel's own contract, and its PTX must come from its present source.
+    /// The kernel's own safety requirements must hold, and the PTX must have been compiled from the
+    /// kernel's current source.
     pub unsafe fn launch(&self, blocks: u32, args: K::Args) -> Result<()> {
-        let (name, most) = (K::NAME, self.resident_blocks());
+        let name = K::NAME;
+        let max_blocks = self.resident_blocks();
         if blocks == 0 {
             return Ok(());
         }
-        if blocks > most {
+        if blocks > max_blocks {
             return Err(Error(format!(
-                "`{name}` cannot have {blocks} blocks: only {most} can be resident"
+                "cannot launch `{name}` with {blocks} blocks: at most {max_blocks} can be resident"
             )));
         }
         let grid = Grid { barrier: self.barrier.global() };
-        // SAFETY: The function is `K`'s, and the caller answers for the arguments.
+        // SAFETY: `function` was loaded for `K` on this stream, all blocks fit on the device, and
+        // this handle owns the barrier counter. The caller guarantees that the arguments meet the
+        // kernel's requirements.
         unsafe {
             self.loaded.stream.launch::<K>(self.loaded.function, blocks.into_3d(), grid, args)
         }

@@ -1,21 +1,29 @@
-//! Atomic instructions. Each is spelt from an operation, a width, a space and an order, all of
-//! which are constants where this is inlined.
+//! Atomic instructions. Each opcode is built from an operation, a width, a memory space and an
+//! ordering, all of which are constants once this code is inlined.
 
 use core::arch::asm;
 use core::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 
 use crate::access::Space;
-use crate::atomic::sealed::Kind;
-use crate::atomic::{Number, Op};
+use crate::atomic::sealed::NumberKind;
+use crate::atomic::{AtomicOp, Number};
 
 #[inline(always)]
-pub unsafe fn atomic<T: Number>(op: Op<T>, space: Space, at: u64, value: T, order: Ordering) -> T {
-    // An operand that an instruction has no use for goes in a comment.
+pub unsafe fn atomic<T: Number>(
+    op: AtomicOp<T>,
+    space: Space,
+    at: u64,
+    value: T,
+    order: Ordering,
+) -> T {
+    // `asm!` rejects unused operands, so each template lists them in a trailing PTX comment.
     macro_rules! instruction {
         ($class:ident $bits:ty, $head:expr, $tail:expr) => {{
             let old: $bits;
-            let expected = if let Op::SwapIf(expected) = op { expected } else { value };
-            let (value, expected) = (value.widen() as $bits, expected.widen() as $bits);
+            let expected =
+                if let AtomicOp::CompareExchange(expected) = op { expected } else { value };
+            let value = value.widen() as $bits;
+            let expected = expected.widen() as $bits;
             match space {
                 Space::Global => asm!(
                     concat!($head, ".gpu.global.", $tail, "; // {old} {value} {expected}"),
@@ -55,24 +63,29 @@ pub unsafe fn atomic<T: Number>(op: Op<T>, space: Space, at: u64, value: T, orde
     if order == SeqCst {
         super::device_fence();
     }
-    // SAFETY: The caller vouches for the address.
+    // SAFETY: The caller guarantees that `at` is valid for an atomic access to a `T` in `space`.
+    // Each instruction has the width of `T`, and accesses no other memory.
     unsafe {
         match (op, T::KIND) {
-            (Op::Load, _) if order == Relaxed => sized!("ld.relaxed", "b", "{old}, [{at}]"),
-            (Op::Load, _) => sized!("ld.acquire", "b", "{old}, [{at}]"),
-            (Op::Store, _) if order == Relaxed => sized!("st.relaxed", "b", "[{at}], {value}"),
-            (Op::Store, _) => sized!("st.release", "b", "[{at}], {value}"),
-            (Op::Swap, _) => update!("exch.b"),
-            (Op::SwapIf(_), _) => update!("cas.b", "{old}, [{at}], {expected}, {value}"),
-            (Op::Add, Kind::Float) => update!("add.f"),
-            (Op::Add, _) => update!("add.u"),
-            (Op::Min, Kind::Signed) => update!("min.s"),
-            (Op::Min, _) => update!("min.u"),
-            (Op::Max, Kind::Signed) => update!("max.s"),
-            (Op::Max, _) => update!("max.u"),
-            (Op::And, _) => update!("and.b"),
-            (Op::Or, _) => update!("or.b"),
-            (Op::Xor, _) => update!("xor.b"),
+            (AtomicOp::Load, _) if order == Relaxed => sized!("ld.relaxed", "b", "{old}, [{at}]"),
+            (AtomicOp::Load, _) => sized!("ld.acquire", "b", "{old}, [{at}]"),
+            (AtomicOp::Store, _) if order == Relaxed => {
+                sized!("st.relaxed", "b", "[{at}], {value}")
+            }
+            (AtomicOp::Store, _) => sized!("st.release", "b", "[{at}], {value}"),
+            (AtomicOp::Swap, _) => update!("exch.b"),
+            (AtomicOp::CompareExchange(_), _) => {
+                update!("cas.b", "{old}, [{at}], {expected}, {value}")
+            }
+            (AtomicOp::Add, NumberKind::Float) => update!("add.f"),
+            (AtomicOp::Add, _) => update!("add.u"),
+            (AtomicOp::Min, NumberKind::Signed) => update!("min.s"),
+            (AtomicOp::Min, _) => update!("min.u"),
+            (AtomicOp::Max, NumberKind::Signed) => update!("max.s"),
+            (AtomicOp::Max, _) => update!("max.u"),
+            (AtomicOp::And, _) => update!("and.b"),
+            (AtomicOp::Or, _) => update!("or.b"),
+            (AtomicOp::Xor, _) => update!("xor.b"),
         }
     }
 }

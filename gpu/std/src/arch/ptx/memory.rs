@@ -1,13 +1,13 @@
-//! Plain reads and writes, a piece of a `T` at a time, and the addresses of shared memory.
+//! Non-atomic loads and stores of one chunk of a `T`, and the addresses of shared memory.
 
 use core::arch::asm;
 
-use crate::access::{Caching, Piece, Space, piece_bytes};
+use crate::access::{Caching, Chunk, Space, chunk_bytes};
 
 macro_rules! load {
     ($opcode:literal, $class:ident $at:expr) => {{
-        let mut w: Piece = [0; 4];
-        match const { piece_bytes::<T>() } {
+        let mut w: Chunk = [0; 4];
+        match const { chunk_bytes::<T>() } {
             1 => asm!(concat!($opcode, ".u8 {}, [{}];"),
                 out(reg32) w[0], in($class) $at, options(nostack, readonly)),
             2 => asm!(concat!($opcode, ".u16 {}, [{}];"),
@@ -24,10 +24,11 @@ macro_rules! load {
     }};
 }
 
-/// The store stands between two pieces of text, of which the first may have an operand.
+/// Emits a store of one chunk. `$opcode` is the text before the type suffix, and may use `$extra`
+/// as an operand. `$end` is the text that follows the instruction.
 macro_rules! store {
     ($opcode:literal $end:literal, $class:ident $at:expr, $w:ident $(, $extra:expr)?) => {
-        match const { piece_bytes::<T>() } {
+        match const { chunk_bytes::<T>() } {
             1 => asm!(concat!($opcode, ".u8 [{}], {};", $end),
                 $(in(reg32) $extra,)? in($class) $at, in(reg32) $w[0], options(nostack)),
             2 => asm!(concat!($opcode, ".u16 [{}], {};", $end),
@@ -45,8 +46,9 @@ macro_rules! store {
 }
 
 #[inline(always)]
-pub unsafe fn load<T>(space: Space, caching: Caching, at: u64) -> Piece {
-    // SAFETY: The caller vouches for the address.
+pub unsafe fn load<T>(space: Space, caching: Caching, at: u64) -> Chunk {
+    // SAFETY: The caller guarantees that one aligned chunk can be read at `at` in `space`, and the
+    // instruction reads exactly that chunk.
     unsafe {
         match (space, caching) {
             (Space::Shared, _) => load!("ld.shared", reg32 at as u32),
@@ -58,29 +60,33 @@ pub unsafe fn load<T>(space: Space, caching: Caching, at: u64) -> Piece {
 }
 
 #[inline(always)]
-pub unsafe fn store<T>(space: Space, at: u64, piece: Piece) {
-    // SAFETY: The caller vouches for the address.
+pub unsafe fn store<T>(space: Space, at: u64, chunk: Chunk) {
+    // SAFETY: The caller guarantees that one aligned chunk can be written at `at` in `space`, and
+    // the instruction writes exactly that chunk.
     unsafe {
         match space {
-            Space::Shared => store!("st.shared" "", reg32 at as u32, piece),
-            Space::Global => store!("st.global" "", reg64 at, piece),
+            Space::Shared => store!("st.shared" "", reg32 at as u32, chunk),
+            Space::Global => store!("st.global" "", reg64 at, chunk),
         }
     }
 }
 
 #[inline(always)]
-pub unsafe fn store_streaming_if<T>(condition: bool, at: u64, piece: Piece) {
-    // SAFETY: The caller vouches for the address, if it is used.
+pub unsafe fn store_streaming_if<T>(condition: bool, at: u64, chunk: Chunk) {
+    // SAFETY: The store is predicated on `condition`. If that is true, the caller guarantees that
+    // one aligned chunk can be written at `at` in global memory.
     unsafe {
-        store!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.cs" " }}", reg64 at, piece, condition as u32)
+        store!("{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p st.global.cs" " }}",
+            reg64 at, chunk, condition as u32)
     }
 }
 
-/// `oxel-builder` declares the array from its name, once, however often LLVM copies this.
+/// Returns the address of a shared array. `oxel-builder` finds the symbol, reads the size from its
+/// name, and declares the array once, even if LLVM duplicates this code.
 #[inline(always)]
 pub fn shared_array<const SITE: u64, const BYTES: usize>() -> u32 {
     let address;
-    // SAFETY: It touches no memory.
+    // SAFETY: The instruction only copies a symbol's address to a register, and accesses no memory.
     unsafe {
         asm!("mov.u32 {}, oxel_shared_{}_{};",
             out(reg32) address, const SITE, const BYTES, options(pure, nomem, nostack));
@@ -88,11 +94,11 @@ pub fn shared_array<const SITE: u64, const BYTES: usize>() -> u32 {
     address
 }
 
-/// `oxel-builder` declares this one too.
+/// Returns the address of the dynamic shared memory. `oxel-builder` declares the symbol.
 #[inline(always)]
 pub fn dynamic_shared() -> u32 {
     let address;
-    // SAFETY: It touches no memory.
+    // SAFETY: The instruction only copies a symbol's address to a register, and accesses no memory.
     unsafe {
         asm!("mov.u32 {}, oxel_dynamic_shared;", out(reg32) address, options(pure, nomem, nostack));
     }

@@ -1,6 +1,7 @@
-//! The primitives as PTX. All of the project's `asm!` is under this module.
+//! The GPU implementation of the primitives, in PTX. All of the project's `asm!` is in this module.
 //!
-//! Nothing that touches memory or another thread is `pure`, so LLVM keeps it in program order.
+//! No `asm!` that accesses memory or involves another thread is marked `pure`, so LLVM keeps them
+//! in program order.
 
 mod atomic;
 mod memory;
@@ -19,27 +20,30 @@ pub use self::sync::*;
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: A trap ends the launch with an error.
+    // SAFETY: Any thread may trap at any time. The launch then ends with an error.
     unsafe { nvptx::trap() }
 }
 
-/// `core` compares slices and arrays with this, and a GPU has no C library.
+/// Compares two byte ranges. `core` calls this to compare slices and arrays, and a GPU has no C
+/// library to provide it.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, length: usize) -> i32 {
-    // SAFETY: Both have that many bytes.
+    // SAFETY: The caller guarantees that both pointers are valid for `length` bytes, and `i` is
+    // less than `length`.
     let difference = |i| unsafe { i32::from(*left.add(i)) - i32::from(*right.add(i)) };
     (0..length).map(difference).find(|&difference| difference != 0).unwrap_or(0)
 }
 
-/// Only the emulator reports where a call was made.
+/// Does nothing, because only the emulator reports source locations.
 #[inline(always)]
 pub fn note_caller() {}
 
-/// Tells LLVM the size of a block, and the assembler too, by notes that `oxel-builder` moves to the
-/// kernel's header, which rustc cannot write to.
+/// Declares the block size to LLVM and to the assembler. rustc cannot write directives into a
+/// kernel's header, so this emits them as PTX comments, which `oxel-builder` moves there.
 #[inline(always)]
 pub fn launch_bounds<const X: u32, const Y: u32, const Z: u32, const MIN_BLOCKS: u32>() {
-    // SAFETY: They are comments, and with them the driver refuses any other size of block.
+    // SAFETY: The `asm!` emits only comments. They become a `.reqntid` directive, which makes the
+    // driver reject any other block size, so the assumptions hold.
     unsafe {
         assert_unchecked(block_dim().x == X && block_dim().y == Y && block_dim().z == Z);
         assert_unchecked(thread_idx().x < X && thread_idx().y < Y && thread_idx().z < Z);
@@ -54,7 +58,7 @@ macro_rules! special_registers {
     ($($name:ident = $($intrinsic:ident),*;)*) => {$(
         #[inline(always)]
         pub fn $name() -> UVec3 {
-            // SAFETY: Every thread can read them.
+            // SAFETY: These special registers are read-only, and any thread may read them.
             unsafe { UVec3::new($(nvptx::$intrinsic()),*) }
         }
     )*};
@@ -70,7 +74,8 @@ special_registers! {
 #[inline(always)]
 pub fn lane_id() -> u32 {
     let lane: u32;
-    // SAFETY: It never changes, and a warp has 32 lanes.
+    // SAFETY: `%laneid` is constant for a thread, so the read is pure. It is less than 32, because
+    // a warp has 32 lanes.
     unsafe {
         asm!("mov.u32 {}, %laneid;", out(reg32) lane, options(pure, nomem, nostack));
         assert_unchecked(lane < crate::warp::WARP_SIZE);
@@ -81,7 +86,7 @@ pub fn lane_id() -> u32 {
 #[inline(always)]
 pub fn dp4a(a: u32, b: u32, sum: u32) -> u32 {
     let result;
-    // SAFETY: It is arithmetic on registers.
+    // SAFETY: The instruction only does arithmetic on registers.
     unsafe {
         asm!("dp4a.u32.u32 {}, {}, {}, {};",
             out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) sum,

@@ -1,34 +1,35 @@
-//! Rust formats the text, and the driver's `printf` carries it to the host.
+//! Printing from a kernel. Rust formats the text, and the driver's `printf` sends it to the host.
 
 use core::arch::nvptx;
 use core::fmt::{self, Write};
 
-/// Text on its way out, with room for the zero that ends it.
-struct Pending {
+/// Text that has not been sent to `printf` yet. One byte is reserved for the terminating NUL.
+struct PrintBuffer {
     bytes: [u8; 256],
     length: usize,
 }
 
 /// Prints from a kernel.
 pub fn print(text: fmt::Arguments) {
-    let mut pending = Pending { bytes: [0; _], length: 0 };
-    let _ = pending.write_fmt(text);
-    pending.flush();
+    let mut buffer = PrintBuffer { bytes: [0; _], length: 0 };
+    let _ = buffer.write_fmt(text);
+    buffer.flush();
 }
 
-impl Pending {
+impl PrintBuffer {
     fn flush(&mut self) {
         self.bytes[self.length] = 0;
         self.length = 0;
         let arguments = [self.bytes.as_ptr()];
-        // SAFETY: The format has one string, which ends in a zero, and the call copies it.
+        // SAFETY: The format takes one string, and `arguments` holds one, which was NUL-terminated
+        // above. `vprintf` copies the string before it returns.
         unsafe { nvptx::vprintf(c"%s".as_ptr().cast(), arguments.as_ptr().cast()) };
     }
 }
 
-impl Write for Pending {
+impl Write for PrintBuffer {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        // A zero would cut off what follows it.
+        // NUL bytes are dropped, because one would terminate the string early.
         for byte in text.bytes().filter(|&byte| byte != 0) {
             if self.length == self.bytes.len() - 1 {
                 self.flush();

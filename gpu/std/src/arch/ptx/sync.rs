@@ -1,11 +1,13 @@
-//! Barriers, fences, and exchanges within a warp. Each caller has the right threads arrive.
+//! Barriers, fences and warp-level operations. The caller of each `unsafe` function guarantees that
+//! all participating threads reach it.
 //!
-//! Whatever threads must reach together is an LLVM intrinsic, and not `asm!`. Only an intrinsic is
-//! marked convergent, which stops LLVM from copying it into the arms of a branch or moving it out.
+//! Every operation that threads must reach together uses an LLVM intrinsic instead of `asm!`. Only
+//! intrinsics are marked convergent, which stops LLVM from duplicating the operation into the arms
+//! of a branch or hoisting it out of them.
 
 use core::arch::{asm, nvptx};
 
-use crate::warp::{Shuffle, WARP_SIZE};
+use crate::warp::{ShuffleMode, WARP_SIZE};
 
 mod llvm {
     macro_rules! intrinsics {
@@ -41,57 +43,58 @@ mod llvm {
 
 #[inline(always)]
 pub unsafe fn sync_threads() {
-    // SAFETY: Every thread of the block arrives.
+    // SAFETY: The caller guarantees that every thread of the block reaches this barrier.
     unsafe { nvptx::_syncthreads() }
 }
 
 #[inline(always)]
 pub unsafe fn sync_threads_count(predicate: u32) -> u32 {
-    // SAFETY: Every thread of the block arrives.
+    // SAFETY: The caller guarantees that every thread of the block reaches this barrier.
     unsafe { llvm::barrier_count(predicate) }
 }
 
 #[inline(always)]
 pub fn device_fence() {
-    // SAFETY: It only orders accesses.
+    // SAFETY: A fence only orders memory accesses. It reads and writes nothing.
     unsafe { asm!("fence.sc.gpu;", options(nostack)) }
 }
 
 #[inline(always)]
 pub fn system_fence() {
-    // SAFETY: It only orders accesses.
+    // SAFETY: A fence only orders memory accesses. It reads and writes nothing.
     unsafe { asm!("fence.sc.sys;", options(nostack)) }
 }
 
 #[inline(always)]
 pub fn activemask() -> u32 {
-    // SAFETY: It waits for nothing.
+    // SAFETY: `activemask` does not wait for other lanes, so any lane may execute it at any time.
     unsafe { llvm::activemask() }
 }
 
 #[inline(always)]
 pub unsafe fn sync_warp(mask: u32) {
-    // SAFETY: Every lane of `mask` arrives.
+    // SAFETY: The caller guarantees that every live lane in `mask` reaches this warp barrier.
     unsafe { llvm::sync_warp(mask) }
 }
 
 #[inline(always)]
 pub unsafe fn ballot(mask: u32, predicate: bool) -> u32 {
-    // SAFETY: Every lane of `mask` arrives.
+    // SAFETY: The caller guarantees that every live lane in `mask` joins this ballot.
     unsafe { llvm::ballot(mask, predicate) }
 }
 
 #[inline(always)]
-pub unsafe fn shuffle(mode: Shuffle, mask: u32, value: u32, operand: u32, width: u32) -> u32 {
-    // The last argument has the bits that number a group, and under them the group's furthest lane.
+pub unsafe fn shuffle(mode: ShuffleMode, mask: u32, value: u32, operand: u32, width: u32) -> u32 {
+    // The last operand of `shfl.sync` packs two fields. From bit 8 up is the mask of the lane-index
+    // bits that select a group. The low bits are the furthest lane that may be read in the group.
     let groups = (WARP_SIZE - width) << 8;
-    // SAFETY: Every lane of `mask` arrives.
+    // SAFETY: The caller guarantees that every live lane in `mask` shuffles with this same mode.
     unsafe {
         match mode {
-            Shuffle::Up => llvm::shuffle_up(mask, value, operand, groups),
-            Shuffle::Down => llvm::shuffle_down(mask, value, operand, groups | 31),
-            Shuffle::Idx => llvm::shuffle_idx(mask, value, operand, groups | 31),
-            Shuffle::Xor => llvm::shuffle_xor(mask, value, operand, groups | 31),
+            ShuffleMode::Up => llvm::shuffle_up(mask, value, operand, groups),
+            ShuffleMode::Down => llvm::shuffle_down(mask, value, operand, groups | 31),
+            ShuffleMode::Idx => llvm::shuffle_idx(mask, value, operand, groups | 31),
+            ShuffleMode::Xor => llvm::shuffle_xor(mask, value, operand, groups | 31),
         }
     }
 }
@@ -100,7 +103,7 @@ pub unsafe fn shuffle(mode: Shuffle, mask: u32, value: u32, operand: u32, width:
 #[inline(always)]
 pub unsafe fn reduce(mask: u32, value: u32, op: crate::warp::WarpReductionOp) -> u32 {
     use crate::warp::WarpReductionOp::*;
-    // SAFETY: Every lane of `mask` arrives.
+    // SAFETY: The caller guarantees that every lane in `mask` reduces with this same operation.
     unsafe {
         match op {
             Add => llvm::reduce_add(value, mask),
