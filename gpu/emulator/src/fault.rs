@@ -1,4 +1,4 @@
-//! How a thread's fault is raised and told.
+//! Raises faults in emulated threads, and formats their messages.
 
 use std::any::Any;
 use std::panic;
@@ -6,28 +6,28 @@ use std::panic;
 use oxel_std::glam::UVec3;
 use oxel_std::machine::{self, Position};
 
-/// Ends the running thread, as a panic does but without printing.
+/// Unwinds the running thread like a panic, but without printing anything.
 pub fn raise<T>(fault: String) -> T {
     panic::resume_unwind(Box::new(format!("{fault}, at {}", machine::site())))
 }
 
-/// The text of a fault or a panic.
-pub fn text(payload: &(dyn Any + Send)) -> &str {
+/// Returns the message of a fault or a panic.
+pub fn payload_message(payload: &(dyn Any + Send)) -> &str {
     let owned = payload.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked")
+    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("the thread panicked")
 }
 
-/// `fault`, after the block and the thread that it befell.
-pub fn blame(at: Position, fault: &str) -> String {
+/// Prefixes `fault` with the block and the thread in which it occurred.
+pub fn describe(position: Position, fault: &str) -> String {
     format!(
         "block {}, thread {}: {fault}",
-        index(at.block, at.blocks),
-        index(at.thread, at.threads)
+        format_index(position.block, position.blocks),
+        format_index(position.thread, position.threads)
     )
 }
 
-/// A place in a block or a grid, along only the axes that it has.
-pub fn index(UVec3 { x, y, z }: UVec3, size: UVec3) -> String {
+/// Formats an index into a block or a grid, omitting trailing axes whose size is 1.
+pub fn format_index(UVec3 { x, y, z }: UVec3, size: UVec3) -> String {
     match (size.y, size.z) {
         (1, 1) => format!("{x}"),
         (_, 1) => format!("({x}, {y})"),

@@ -1,18 +1,21 @@
-//! Runs the source of `oxel-std` kernels on the CPU, a coroutine for each GPU thread.
+//! Runs the source of `oxel-std` kernels on the CPU, with one coroutine per GPU thread.
 //!
-//! Each of these fails the launch, and names the kernel, the block, the thread and the source line:
+//! Each of these faults fails the launch, with an error that names the kernel, the block, the
+//! thread and the source line:
 //!
-//! - an access that is out of bounds or misaligned, or a read of memory that nothing wrote;
-//! - a barrier that some threads skip, or an exchange in a warp with a wrong mask;
-//! - a deadlock, or a loop that waits on a plain load;
+//! - an out-of-bounds or misaligned access, or a read of uninitialised memory;
+//! - a barrier that some threads skip, or a warp shuffle, vote or barrier with a wrong mask;
+//! - a deadlock, or a loop that spins on a non-atomic load;
 //! - a panic.
 //!
-//! Blocks, warps and lanes run in a seeded order, each as far as it can go. So a missing barrier
-//! shows too, as a read of unwritten memory or as a wrong result. Try a few seeds.
+//! Blocks, warps and lanes run in a seeded random order, and each runs until it has to wait. A
+//! missing barrier therefore shows up too, as a read of uninitialised memory or as a wrong result.
+//! Try a few seeds.
 //!
-//! The device has the limits of the oldest card, and holds three blocks at once. It keeps every
-//! access in order, so it cannot show a missing fence or too weak an `Ordering`. A loop that
-//! never ends and waits on no memory runs for ever, as it does on a GPU.
+//! The emulated device has the limits of the oldest supported GPU, and three blocks can be resident
+//! at once. It never reorders memory accesses, so it cannot detect a missing fence or an `Ordering`
+//! that is too weak. An infinite loop that does not spin on memory runs forever, as it does on a
+//! GPU.
 
 mod block;
 mod fault;
@@ -26,35 +29,37 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use oxel_std::glam::UVec3;
 use oxel_std::launch::{Block, Error, Function, Kernel, Result, Stream};
 
-use crate::memory::Memory;
+use crate::memory::CheckedMemory;
 
-/// Enough that blocks must wait for each other, and odd so that work does not divide evenly.
+/// The number of blocks that are resident at once. It is large enough that blocks must wait for
+/// each other, and odd so that work does not divide evenly.
 const RESIDENT_BLOCKS: u32 = 3;
-/// The shared memory that a block can have on sm_75.
-const SHARED_BYTES: usize = 64 << 10;
+/// The maximum shared memory per block on sm_75.
+const MAX_SHARED_BYTES: usize = 64 << 10;
 
-/// An emulated GPU. It does each piece of work at once, so it is its own one [`Stream`].
+/// An emulated GPU. It runs all work synchronously, so the device also acts as its only [`Stream`].
 #[derive(Clone)]
-pub struct Emulator(Arc<Mutex<State>>);
+pub struct Emulator(Arc<Mutex<DeviceState>>);
 
-struct State {
-    memory: Memory,
-    order: fastrand::Rng,
+struct DeviceState {
+    memory: CheckedMemory,
+    rng: fastrand::Rng,
 }
 
 impl Emulator {
-    /// A device whose order of blocks, warps and lanes follows from `seed`.
+    /// Creates a device. `seed` determines the order in which blocks, warps and lanes run.
     pub fn new(seed: u64) -> Self {
-        let state = State { memory: Memory::global(), order: fastrand::Rng::with_seed(seed) };
+        let state =
+            DeviceState { memory: CheckedMemory::global(), rng: fastrand::Rng::with_seed(seed) };
         Self(Arc::new(Mutex::new(state)))
     }
 
-    /// Whether both are clones of one device.
+    /// Returns whether `self` and `other` are clones of the same device.
     pub fn same_device(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, DeviceState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -81,7 +86,7 @@ impl Stream for Emulator {
     }
 
     fn load<K: Kernel>(&self, _ptx: &'static str, block: Block) -> Result<Function> {
-        let fits = block.shared_bytes as usize <= SHARED_BYTES;
+        let fits = block.shared_bytes as usize <= MAX_SHARED_BYTES;
         Ok(Function { handle: 0, block, resident_blocks: if fits { RESIDENT_BLOCKS } else { 0 } })
     }
 
@@ -93,9 +98,10 @@ impl Stream for Emulator {
         args: K::Args,
     ) -> Result<()> {
         let state = &mut *self.state();
-        // SAFETY: The caller upholds the kernel's contract.
+        // SAFETY: The caller of `launch` guarantees that the arguments meet the kernel's safety
+        // requirements.
         let thread = std::rc::Rc::new(move || unsafe { K::run_thread::<Self>(grid, args) });
-        scheduler::run(&mut state.memory, &mut state.order, blocks, function.block, thread)
+        scheduler::run(&mut state.memory, &mut state.rng, blocks, function.block, thread)
             .map_err(|fault| Error(format!("kernel `{}`, {fault}", K::NAME)))
     }
 }

@@ -1,14 +1,14 @@
-//! Memory that knows its bounds and what has been written.
+//! Emulated memory, which checks bounds and tracks which bytes are initialised.
 
 use std::ops::Range;
 
-/// What the host reads where nothing was written.
+/// The value that the host reads from uninitialised bytes.
 const POISON: u8 = 0xcd;
 
-/// An address space. The high bits of an address number its allocation, and no number is used
-/// twice, so a stray address cannot land in another one.
+/// An address space. The high bits of an address identify its allocation. IDs are never reused, so
+/// a stray address cannot land in another allocation.
 #[derive(Default)]
-pub struct Memory {
+pub struct CheckedMemory {
     name: &'static str,
     offset_bits: u32,
     allocations: Vec<Allocation>,
@@ -20,7 +20,7 @@ struct Allocation {
     written: Vec<bool>,
 }
 
-impl Memory {
+impl CheckedMemory {
     pub fn global() -> Self {
         Self { name: "global", offset_bits: 42, allocations: Vec::new() }
     }
@@ -29,11 +29,13 @@ impl Memory {
         Self { name: "shared", offset_bits: 24, allocations: Vec::new() }
     }
 
-    /// An allocation starts in the middle of its addresses, so that an access before it is told as
-    /// one.
+    /// Allocates `bytes` bytes and returns their address. An allocation starts in the middle of its
+    /// address range, so that an access just before it is reported as a negative offset.
     pub fn alloc(&mut self, bytes: usize) -> Result<u64, String> {
         let middle = 1 << (self.offset_bits - 1);
-        let allocation = filled(POISON, bytes).zip(filled(false, bytes)).filter(|_| bytes < middle);
+        let allocation = try_filled_vec(POISON, bytes)
+            .zip(try_filled_vec(false, bytes))
+            .filter(|_| bytes < middle);
         let (bytes, written) =
             allocation.ok_or_else(|| format!("cannot allocate {bytes} bytes in the emulator"))?;
         self.allocations.push(Allocation { bytes, written });
@@ -44,7 +46,7 @@ impl Memory {
         self.allocations[(address >> self.offset_bits) as usize - 1] = Allocation::default();
     }
 
-    /// Returns whether all the bytes had been written.
+    /// Fills `bytes` from `address`, and returns whether all of them were initialised.
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<bool, String> {
         let (index, range) = self.locate(address, bytes.len())?;
         bytes.copy_from_slice(&self.allocations[index].bytes[range.clone()]);
@@ -58,24 +60,26 @@ impl Memory {
         Ok(())
     }
 
-    /// A read by one instruction of a kernel.
+    /// Performs a kernel's load instruction, which must be aligned and read initialised memory.
     pub fn load(&self, address: u64, bytes: &mut [u8]) -> Result<(), String> {
         self.check_alignment(address, bytes.len())?;
-        let (name, offset) = (self.name, self.offset(address));
-        let unwritten = || format!("read of {name} memory that nothing wrote, {offset} bytes in");
-        self.read(address, bytes)?.then_some(()).ok_or_else(unwritten)
+        let name = self.name;
+        let offset = self.offset(address);
+        let uninitialised = || format!("read of uninitialised {name} memory at offset {offset}");
+        self.read(address, bytes)?.then_some(()).ok_or_else(uninitialised)
     }
 
-    /// A write by one instruction of a kernel. Returns whether it changed anything.
+    /// Performs a kernel's store instruction, and returns whether it changed the memory.
     pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<bool, String> {
         self.check_alignment(address, bytes.len())?;
         let old = &mut [0; 16][..bytes.len()];
-        let same = self.read(address, old)? && old == bytes;
-        self.write(address, bytes).map(|()| !same)
+        let unchanged = self.read(address, old)? && old == bytes;
+        self.write(address, bytes).map(|()| !unchanged)
     }
 
     fn check_alignment(&self, address: u64, size: usize) -> Result<(), String> {
-        let (name, offset) = (self.name, self.offset(address));
+        let name = self.name;
+        let offset = self.offset(address);
         let misaligned = || format!("misaligned {name} access of {size} bytes at offset {offset}");
         (address & (size as u64 - 1) == 0).then_some(()).ok_or_else(misaligned)
     }
@@ -85,20 +89,21 @@ impl Memory {
     }
 
     fn locate(&self, address: u64, size: usize) -> Result<(usize, Range<usize>), String> {
-        let (name, start) = (self.name, self.offset(address));
+        let name = self.name;
+        let start = self.offset(address);
         let index = ((address >> self.offset_bits) as usize).wrapping_sub(1);
-        let place = match self.allocations.get(index).map(|allocation| allocation.bytes.len()) {
+        let location = match self.allocations.get(index).map(|allocation| allocation.bytes.len()) {
             Some(length) if start >= 0 && start as usize + size <= length => {
                 return Ok((index, start as usize..start as usize + size));
             }
-            Some(length) => format!("offset {start} of {length}"),
-            None => format!("{address:#x}, which is in no allocation"),
+            Some(length) => format!("offset {start} of a {length}-byte allocation"),
+            None => format!("address {address:#x}, which is outside every allocation"),
         };
-        Err(format!("out-of-bounds {name} access of {size} bytes at {place}"))
+        Err(format!("out-of-bounds {name} access of {size} bytes at {location}"))
     }
 }
 
-fn filled<T: Clone>(value: T, length: usize) -> Option<Vec<T>> {
+fn try_filled_vec<T: Clone>(value: T, length: usize) -> Option<Vec<T>> {
     let mut values = Vec::new();
     values.try_reserve_exact(length).ok()?;
     values.resize(length, value);

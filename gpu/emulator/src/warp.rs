@@ -1,4 +1,4 @@
-//! Threads, and the running of a warp of them.
+//! Emulated threads, and the scheduling of the lanes in one warp.
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -8,103 +8,110 @@ use fastrand::Rng;
 use oxel_std::machine::{self, Exchange, Site};
 
 use crate::fault;
-use crate::machine::{Gpu, Running, Wait};
+use crate::machine::{EmulatedGpu, ThreadContext, WaitReason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
-    /// It can go on, with this outcome of its wait.
+pub enum ThreadState {
+    /// The thread can continue, and receives this value as the result of its wait.
     Ready(u32),
-    Waiting(Wait, Site),
+    Waiting(WaitReason, Site),
     Done,
 }
 
 pub struct Thread {
-    pub coroutine: Coroutine<u32, Wait, (), DefaultStack>,
-    pub place: Running,
-    pub state: State,
+    pub coroutine: Coroutine<u32, WaitReason, (), DefaultStack>,
+    pub context: ThreadContext,
+    pub state: ThreadState,
 }
 
 impl Thread {
-    pub fn blame(&self, fault: &str) -> String {
-        fault::blame(self.place.position, fault)
+    pub fn describe_fault(&self, fault: &str) -> String {
+        fault::describe(self.context.position, fault)
     }
 
-    /// Runs it until it next waits, if it can go on.
-    fn resume(&mut self, gpu: &Gpu) -> Result<(), String> {
-        let State::Ready(outcome) = self.state else { return Ok(()) };
-        gpu.running.set(self.place);
+    /// Runs the thread until it next waits or exits. Does nothing unless the thread is ready.
+    fn resume(&mut self, gpu: &EmulatedGpu) -> Result<(), String> {
+        let ThreadState::Ready(outcome) = self.state else { return Ok(()) };
+        gpu.running.set(self.context);
         self.state = match panic::catch_unwind(AssertUnwindSafe(|| self.coroutine.resume(outcome)))
         {
-            Ok(CoroutineResult::Yield(wait)) => State::Waiting(wait, machine::site()),
+            Ok(CoroutineResult::Yield(wait)) => ThreadState::Waiting(wait, machine::site()),
             Ok(CoroutineResult::Return(())) => {
                 gpu.progress.set(true);
-                State::Done
+                ThreadState::Done
             }
-            Err(payload) => return Err(self.blame(fault::text(&*payload))),
+            Err(payload) => return Err(self.describe_fault(fault::payload_message(&*payload))),
         };
         Ok(())
     }
 }
 
-/// Runs the lanes until all have ended, or wait for something beyond the warp.
-pub fn run(warp: &mut [Thread], gpu: &Gpu, order: &mut Rng) -> Result<(), String> {
+/// Runs the warp until every lane has exited or is waiting for something that the warp cannot
+/// resolve by itself.
+pub fn run(warp: &mut [Thread], gpu: &EmulatedGpu, rng: &mut Rng) -> Result<(), String> {
     loop {
-        // An odd step visits each of 32 lanes once.
-        let (first, step) = (order.usize(..32), order.usize(..32) | 1);
+        // An odd step visits each of the 32 lanes exactly once.
+        let first = rng.usize(..32);
+        let step = rng.usize(..32) | 1;
         for turn in 0..32 {
             if let Some(thread) = warp.get_mut((first + turn * step) % 32) {
                 thread.resume(gpu)?;
             }
         }
-        // Lanes get every chance to come together before they learn which of them have.
+        // Answer `activemask` only when no exchange can complete, so that lanes have every chance
+        // to reconverge first.
         if !finish_exchanges(warp)? && !finish_active_masks(warp) {
             return Ok(());
         }
     }
 }
 
-/// A bit for each lane that is in such a state.
-fn lanes(warp: &[Thread], is: impl Fn(State) -> bool) -> u32 {
-    warp.iter().rev().fold(0, |lanes, thread| lanes << 1 | u32::from(is(thread.state)))
+/// Returns the mask of the lanes whose state satisfies `predicate`.
+fn lane_mask(warp: &[Thread], predicate: impl Fn(ThreadState) -> bool) -> u32 {
+    warp.iter().rev().fold(0, |mask, thread| mask << 1 | u32::from(predicate(thread.state)))
 }
 
-/// Completes each exchange that all its living lanes have reached, and returns whether there was
-/// one.
+/// Completes every exchange that all of its live lanes have reached, and returns whether there were
+/// any.
 fn finish_exchanges(warp: &mut [Thread]) -> Result<bool, String> {
-    let living = lanes(warp, |state| state != State::Done);
-    let mut waiting =
-        lanes(warp, |state| matches!(state, State::Waiting(Wait::Exchange { .. }, _)));
+    let live = lane_mask(warp, |state| state != ThreadState::Done);
+    let mut waiting = lane_mask(warp, |state| {
+        matches!(state, ThreadState::Waiting(WaitReason::Exchange { .. }, _))
+    });
     let mut finished = false;
     while waiting != 0 {
-        let meeting = Meeting::of(warp[waiting.trailing_zeros() as usize].state);
-        let met = lanes(warp, |state| Meeting::of(state) == meeting);
-        waiting &= !met;
-        if meeting.is_some_and(|meeting| meeting.mask & living == met) {
-            finish_exchange(warp, met)?;
+        let key = ExchangeKey::of(warp[waiting.trailing_zeros() as usize].state);
+        let arrived = lane_mask(warp, |state| ExchangeKey::of(state) == key);
+        waiting &= !arrived;
+        if key.is_some_and(|key| key.mask & live == arrived) {
+            finish_exchange(warp, arrived)?;
             finished = true;
         }
     }
     Ok(finished)
 }
 
-/// A lane that `waiting`'s exchange waits for.
-pub fn awaited<'a>(warp: &'a [Thread], waiting: &Thread) -> Option<&'a Thread> {
-    let meeting = Meeting::of(waiting.state)?;
+/// Returns a live lane that is in the mask of `waiting`'s exchange but has not reached it.
+pub fn missing_lane<'a>(warp: &'a [Thread], waiting: &Thread) -> Option<&'a Thread> {
+    let key = ExchangeKey::of(waiting.state)?;
     let elsewhere =
-        lanes(warp, |state| state != State::Done && Meeting::of(state) != Some(meeting));
-    warp.get((meeting.mask & elsewhere).trailing_zeros() as usize)
+        lane_mask(warp, |state| state != ThreadState::Done && ExchangeKey::of(state) != Some(key));
+    warp.get((key.mask & elsewhere).trailing_zeros() as usize)
 }
 
-/// What lanes must agree on to meet. As on a GPU, they need not be at one place in the source.
+/// The properties that must match for lanes to be in the same exchange. As on a GPU, the lanes do
+/// not have to be at the same source location.
 #[derive(Clone, Copy, PartialEq)]
-struct Meeting {
+struct ExchangeKey {
     mask: u32,
     instruction: u8,
 }
 
-impl Meeting {
-    fn of(state: State) -> Option<Self> {
-        let State::Waiting(Wait::Exchange { mask, exchange }, _) = state else { return None };
+impl ExchangeKey {
+    fn of(state: ThreadState) -> Option<Self> {
+        let ThreadState::Waiting(WaitReason::Exchange { mask, exchange }, _) = state else {
+            return None;
+        };
         let instruction = match exchange {
             Exchange::Sync => 0,
             Exchange::Ballot(_) => 1,
@@ -114,30 +121,34 @@ impl Meeting {
     }
 }
 
-fn finish_exchange(warp: &mut [Thread], met: u32) -> Result<(), String> {
-    let (mut values, mut votes) = ([0; 32], 0);
-    for (lane, thread) in warp.iter().enumerate().filter(|(lane, _)| met & (1 << lane) != 0) {
+fn finish_exchange(warp: &mut [Thread], arrived: u32) -> Result<(), String> {
+    let mut values = [0; 32];
+    let mut votes = 0;
+    for (lane, thread) in warp.iter().enumerate().filter(|(lane, _)| arrived & (1 << lane) != 0) {
         match thread.state {
-            State::Waiting(Wait::Exchange { exchange: Exchange::Ballot(true), .. }, _) => {
-                votes |= 1 << lane
-            }
-            State::Waiting(Wait::Exchange { exchange: Exchange::Shuffle { value, .. }, .. }, _) => {
-                values[lane] = value
-            }
+            ThreadState::Waiting(
+                WaitReason::Exchange { exchange: Exchange::Ballot(true), .. },
+                _,
+            ) => votes |= 1 << lane,
+            ThreadState::Waiting(
+                WaitReason::Exchange { exchange: Exchange::Shuffle { value, .. }, .. },
+                _,
+            ) => values[lane] = value,
             _ => {}
         }
     }
-    for (_, thread) in warp.iter_mut().enumerate().filter(|(lane, _)| met & (1 << lane) != 0) {
-        thread.state = State::Ready(match thread.state {
-            State::Waiting(
-                Wait::Exchange { exchange: Exchange::Shuffle { from, .. }, .. },
+    for (_, thread) in warp.iter_mut().enumerate().filter(|(lane, _)| arrived & (1 << lane) != 0) {
+        thread.state = ThreadState::Ready(match thread.state {
+            ThreadState::Waiting(
+                WaitReason::Exchange { exchange: Exchange::Shuffle { from, .. }, .. },
                 site,
             ) => {
-                if met & (1 << from) == 0 {
+                if arrived & (1 << from) == 0 {
                     let fault = format!(
-                        "it reads lane {from}, which has ended or does not exist, at {site}"
+                        "the shuffle reads lane {from}, which has exited or does not exist, \
+                         at {site}"
                     );
-                    return Err(thread.blame(&fault));
+                    return Err(thread.describe_fault(&fault));
                 }
                 values[from as usize]
             }
@@ -147,16 +158,18 @@ fn finish_exchange(warp: &mut [Thread], met: u32) -> Result<(), String> {
     Ok(())
 }
 
-/// Tells the first lane that asks, and those at the same call, of each other.
+/// Answers the first lane that is waiting in `activemask`, together with all lanes at the same
+/// call. Returns whether any lane was waiting.
 fn finish_active_masks(warp: &mut [Thread]) -> bool {
     let mut states = warp.iter().map(|thread| thread.state);
-    let Some(asking) = states.find(|state| matches!(state, State::Waiting(Wait::ActiveMask, _)))
+    let Some(query) =
+        states.find(|state| matches!(state, ThreadState::Waiting(WaitReason::ActiveMask, _)))
     else {
         return false;
     };
-    let together = lanes(warp, |state| state == asking);
-    for thread in warp.iter_mut().filter(|thread| thread.state == asking) {
-        thread.state = State::Ready(together);
+    let together = lane_mask(warp, |state| state == query);
+    for thread in warp.iter_mut().filter(|thread| thread.state == query) {
+        thread.state = ThreadState::Ready(together);
     }
     true
 }

@@ -1,4 +1,4 @@
-//! Each kind of broken kernel is caught, and slow but sound ones are not.
+//! Checks that the emulator catches each kind of broken kernel, and accepts slow but correct ones.
 
 use oxel_emulator::Emulator;
 use oxel_std::atomic::Ordering::Relaxed;
@@ -10,48 +10,50 @@ use oxel_std::warp::{FULL_MASK, sync_warp, warp_shuffle_down, warp_shuffle_up, w
 const THREADS: u32 = 64;
 const WORDS: usize = 3 * THREADS as usize;
 
-/// A kernel's words, and which of its cases to run.
+/// The arguments of every test kernel: a buffer of words, and the case to run.
 type Args = (Global<u32>, u32);
 
-/// Launches three blocks of `K` over words of zero, and returns them.
-fn cooperative<K: Kernel<Grid = Grid, Args = Args>>(
+/// Launches three blocks of `K` on a zeroed buffer, and returns the buffer's contents.
+fn run_cooperative<K: Kernel<Grid = Grid, Args = Args>>(
     seed: u64,
     case: u32,
 ) -> Result<Vec<u32>, String> {
     let gpu = Emulator::new(seed);
-    let (words, kernel) = (
-        Buffer::from_slice(&gpu, &[0; WORDS]).unwrap(),
-        Cooperative::<K, _>::new(&gpu, "").unwrap(),
-    );
-    // SAFETY: The emulator checks every access.
+    let words = Buffer::from_slice(&gpu, &[0; WORDS]).unwrap();
+    let kernel = Cooperative::<K, _>::new(&gpu, "").unwrap();
+    // SAFETY: The emulator checks every access, so a broken kernel causes an error, not undefined
+    // behaviour.
     unsafe { kernel.launch(3, (words.global(), case)) }.map_err(|error| error.0)?;
     Ok(words.to_vec().unwrap())
 }
 
-fn plain<K: Kernel<Grid = NoGrid, Args = Args>>(
+fn run_plain<K: Kernel<Grid = NoGrid, Args = Args>>(
     seed: u64,
     blocks: [u32; 2],
     case: u32,
 ) -> Result<Vec<u32>, String> {
     let gpu = Emulator::new(seed);
-    let (words, kernel) =
-        (Buffer::from_slice(&gpu, &[0; WORDS]).unwrap(), Plain::<K, _>::new(&gpu, "").unwrap());
-    // SAFETY: The emulator checks every access.
+    let words = Buffer::from_slice(&gpu, &[0; WORDS]).unwrap();
+    let kernel = Plain::<K, _>::new(&gpu, "").unwrap();
+    // SAFETY: The emulator checks every access, so a broken kernel causes an error, not undefined
+    // behaviour.
     unsafe { kernel.launch(blocks, (words.global(), case)) }.map_err(|error| error.0)?;
     Ok(words.to_vec().unwrap())
 }
 
-/// The source of the first line of this file that `error` names.
-fn named_line(error: &str) -> &'static str {
+/// Returns the text of the first line of this file that `error` refers to.
+fn reported_line(error: &str) -> &'static str {
     let number = error.split("broken.rs:").nth(1).expect(error).split(':').next().unwrap();
     include_str!("broken.rs").lines().nth(number.parse::<usize>().unwrap() - 1).unwrap()
 }
 
-/// Passes each thread's number on within its warp, its block and the grid, over memory that is all
-/// written before. So only the order of the threads can show which barrier is skipped.
+/// Passes each thread's index to another thread: first within the warp, then the block, then the
+/// grid. All memory is initialised beforehand, so a skipped barrier can show up only as a result
+/// that depends on thread order.
 #[kernel(cooperative, threads = THREADS)]
 unsafe fn relay(grid: Grid, words: Global<u32>, skipped: u32) {
-    let (tile, t) = (shared_array![u32; THREADS], thread_idx_x());
+    let tile = shared_array![u32; THREADS];
+    let t = thread_idx_x();
     let word = |block: u32| words.offset(block % grid_dim_x() * THREADS + t);
     let mut value = index();
     for (barrier, partner) in [(1, t ^ 1), (2, t ^ 32)] {
@@ -78,18 +80,18 @@ unsafe fn relay(grid: Grid, words: Global<u32>, skipped: u32) {
 }
 
 #[test]
-fn a_missing_barrier_gives_a_wrong_result_that_follows_from_the_seed() {
-    let right: Vec<_> = (0..WORDS as u32).map(|i| ((i + THREADS) % WORDS as u32) ^ 33).collect();
-    let run = |seed, skipped| cooperative::<relay>(seed, skipped).unwrap();
-    assert!((0..8).all(|seed| run(seed, 0) == right));
+fn a_missing_barrier_gives_a_wrong_result_that_depends_on_the_seed() {
+    let expected: Vec<_> = (0..WORDS as u32).map(|i| ((i + THREADS) % WORDS as u32) ^ 33).collect();
+    let run = |seed, skipped| run_cooperative::<relay>(seed, skipped).unwrap();
+    assert!((0..8).all(|seed| run(seed, 0) == expected));
     for skipped in 1..=4 {
-        assert!((0..8).all(|seed| run(seed, skipped) != right), "barrier {skipped}");
+        assert!((0..8).all(|seed| run(seed, skipped) != expected), "barrier {skipped}");
         assert!((1..8).any(|seed| run(seed, skipped) != run(0, skipped)), "barrier {skipped}");
         assert_eq!(run(5, skipped), run(5, skipped));
     }
 }
 
-/// Thread 5 of block 1 goes wrong.
+/// Makes thread 5 of block 1 commit the fault that `case` selects.
 #[kernel(cooperative, threads = THREADS)]
 unsafe fn faulty(grid: Grid, words: Global<u32>, case: u32) {
     let tile = shared_array![u32; 4];
@@ -118,64 +120,68 @@ unsafe fn faulty(grid: Grid, words: Global<u32>, case: u32) {
 #[test]
 fn a_fault_names_its_kernel_block_thread_and_line() {
     let faults = [
-        "out-of-bounds global access of 4 bytes at offset 768 of 768",
-        "out-of-bounds global access of 4 bytes at offset -4 of 768",
-        "out-of-bounds shared access of 4 bytes at offset 16 of 16",
-        "out-of-bounds shared access of 1 bytes at offset 0 of 0",
-        "out-of-bounds global access of 1 bytes at 0x0, which is in no allocation",
+        "out-of-bounds global access of 4 bytes at offset 768 of a 768-byte allocation",
+        "out-of-bounds global access of 4 bytes at offset -4 of a 768-byte allocation",
+        "out-of-bounds shared access of 4 bytes at offset 16 of a 16-byte allocation",
+        "out-of-bounds shared access of 1 bytes at offset 0 of a 0-byte allocation",
+        "out-of-bounds global access of 1 bytes at address 0x0, which is outside every allocation",
         "misaligned global access of 8 bytes at offset 4",
-        "read of shared memory that nothing wrote, 4 bytes in",
-        "read of shared memory that nothing wrote, 0 bytes in",
-        "a shared array of 49152 bytes does not fit the 49136 that are left",
-        "the mask 0x00000020 lacks the lane that it reads, 4",
-        "the mask 0x00000001 lacks its own lane, 5",
-        "deadlock: it waits on a plain load",
+        "read of uninitialised shared memory at offset 4",
+        "read of uninitialised shared memory at offset 0",
+        "a shared array of 49152 bytes does not fit in the remaining 49136 bytes",
+        "the mask 0x00000020 must include the source lane (4)",
+        "the mask 0x00000001 must include the calling lane (5)",
+        "deadlock: this thread spins on a non-atomic load",
     ];
     for (case, fault) in (0..).zip(faults) {
-        let error = cooperative::<faulty>(7, case).unwrap_err();
+        let error = run_cooperative::<faulty>(7, case).unwrap_err();
         assert!(
             error.starts_with(&format!("kernel `faulty`, block 1, thread 5: {fault}")),
             "{error}"
         );
-        assert!(named_line(&error).contains(&format!(" {case} => ")), "{error}");
+        assert!(reported_line(&error).contains(&format!(" {case} => ")), "{error}");
     }
 }
 
 #[test]
 fn a_thread_that_skips_a_barrier_is_named() {
-    for (case, instead) in [(12, ", and ended"), (13, ", and waits at")] {
-        let error = cooperative::<faulty>(7, case).unwrap_err();
+    for (case, instead) in [(12, ", and has exited"), (13, ", and is waiting at")] {
+        let error = run_cooperative::<faulty>(7, case).unwrap_err();
         assert!(
-            error.starts_with("kernel `faulty`, block 1, thread 5: it skipped the barrier at"),
+            error
+                .starts_with("kernel `faulty`, block 1, thread 5: this thread skipped the barrier"),
             "{error}"
         );
-        assert!(error.contains(instead) && named_line(&error).contains("grid.sync()"), "{error}");
+        assert!(
+            error.contains(instead) && reported_line(&error).contains("grid.sync()"),
+            "{error}"
+        );
     }
 }
 
 #[test]
-fn a_panic_is_named_and_the_emulator_goes_on() {
+fn a_panic_is_reported_and_the_emulator_stays_usable() {
     assert_eq!(
-        cooperative::<faulty>(7, 14).unwrap_err(),
+        run_cooperative::<faulty>(7, 14).unwrap_err(),
         "kernel `faulty`, block 1, thread 5: on purpose"
     );
-    assert!(cooperative::<relay>(7, 0).is_ok());
+    assert!(run_cooperative::<relay>(7, 0).is_ok());
 }
 
-/// Each case waits for what never comes.
+/// Waits for something that never happens, in the way that `case` selects.
 #[kernel(cooperative, threads = THREADS)]
 unsafe fn stuck(grid: Grid, words: Global<u32>, case: u32) {
-    let odd_one = index() == THREADS + 7;
+    let is_outlier = index() == THREADS + 7;
     match case {
         0 if block_idx_x() != 2 => grid.sync(),
         1 if block_idx_x() == 1 => {
-            while thread::sync_threads_or(if odd_one { atomic::load(words, Relaxed) } else { 0 })
+            while thread::sync_threads_or(if is_outlier { atomic::load(words, Relaxed) } else { 0 })
                 == 0
             {}
         }
-        2 if odd_one => sync_threads(),
-        3 if odd_one => _ = warp_shuffle_up(FULL_MASK, 0_u32, 1, 32),
-        4 if odd_one => {}
+        2 if is_outlier => sync_threads(),
+        3 if is_outlier => _ = warp_shuffle_up(FULL_MASK, 0_u32, 1, 32),
+        4 if is_outlier => {}
         2..=4 => _ = warp_shuffle_down(FULL_MASK, 0_u32, 1, 32),
         _ => {}
     }
@@ -184,27 +190,27 @@ unsafe fn stuck(grid: Grid, words: Global<u32>, case: u32) {
 #[test]
 fn a_deadlock_says_who_waits_for_what() {
     let faults = [
-        (0, "block 0, thread 0: deadlock: it waits at", " 0 if "),
-        (2, "block 1, thread 7: deadlock: it waits at", " 2 if "),
-        (3, "block 1, thread 7: deadlock: it waits at", " 3 if "),
-        (4, "block 1, thread 6: it reads lane 7, which has ended", " 2..=4 "),
+        (0, "block 0, thread 0: deadlock: this thread is waiting at", " 0 if "),
+        (2, "block 1, thread 7: deadlock: this thread is waiting at", " 2 if "),
+        (3, "block 1, thread 7: deadlock: this thread is waiting at", " 3 if "),
+        (4, "block 1, thread 6: the shuffle reads lane 7, which has exited", " 2..=4 "),
     ];
     for (case, fault, line) in faults {
-        let error = cooperative::<stuck>(7, case).unwrap_err();
+        let error = run_cooperative::<stuck>(7, case).unwrap_err();
         assert!(error.starts_with(&format!("kernel `stuck`, {fault}")), "{error}");
-        assert!(named_line(&error).contains(line), "{error}");
+        assert!(reported_line(&error).contains(line), "{error}");
     }
 }
 
 #[test]
 fn a_wait_with_a_barrier_in_its_loop_is_a_deadlock() {
-    let error = cooperative::<stuck>(7, 1).unwrap_err();
+    let error = run_cooperative::<stuck>(7, 1).unwrap_err();
     assert!(error.contains("block 1, thread 7: deadlock"), "{error}");
 }
 
-/// A grid barrier made by hand, in a launch that does not keep all blocks resident.
+/// Implements a grid barrier with atomics, in a launch that does not keep all blocks resident.
 #[kernel(threads = [2, 2])]
-unsafe fn home_made_barrier(words: Global<u32>, blocks: u32) {
+unsafe fn manual_grid_barrier(words: Global<u32>, blocks: u32) {
     if thread::thread_idx() == UVec3::new(1, 1, 0) {
         atomic::fetch_add(words, 1, Relaxed);
         while atomic::load(words, Relaxed) < blocks {}
@@ -213,32 +219,33 @@ unsafe fn home_made_barrier(words: Global<u32>, blocks: u32) {
 
 #[test]
 fn blocks_of_a_plain_launch_cannot_wait_for_each_other() {
-    assert_eq!(plain::<home_made_barrier>(7, [3, 1], 3).unwrap()[0], 3);
-    let error = plain::<home_made_barrier>(7, [4, 2], 8).unwrap_err();
+    assert_eq!(run_plain::<manual_grid_barrier>(7, [3, 1], 3).unwrap()[0], 3);
+    let error = run_plain::<manual_grid_barrier>(7, [4, 2], 8).unwrap_err();
     assert!(
         error.contains("), thread (1, 1): deadlock")
-            && error.ends_with("5 blocks cannot start until a resident one ends"),
+            && error.ends_with("5 blocks cannot start until a resident block exits"),
         "{error}"
     );
 }
 
-/// Notes the order in which threads come.
+/// Records the order in which threads run.
 #[kernel(threads = THREADS)]
-unsafe fn queue(words: Global<u32>, _: u32) {
+unsafe fn record_order(words: Global<u32>, _: u32) {
     words.offset(1 + atomic::fetch_add(words, 1, Relaxed)).store(index());
 }
 
 #[test]
 fn the_seed_varies_which_block_warp_and_lane_is_first() {
-    let firsts: Vec<_> = (0..16).map(|seed| plain::<queue>(seed, [2, 1], 0).unwrap()[1]).collect();
+    let firsts: Vec<_> =
+        (0..16).map(|seed| run_plain::<record_order>(seed, [2, 1], 0).unwrap()[1]).collect();
     for (level, bit) in [("lane", 1), ("warp", 32), ("block", THREADS)] {
         assert!(firsts.iter().any(|first| first & bit != firsts[0] & bit), "{level}: {firsts:?}");
     }
 }
 
-/// Many atomic operations that change nothing, on data that is new each time.
+/// Performs many atomic operations that change nothing, but reads a new address before each one.
 #[kernel(threads = 1)]
-unsafe fn patient(words: Global<u32>, rounds: u32) {
+unsafe fn slow_progress(words: Global<u32>, rounds: u32) {
     for round in 0..rounds {
         atomic::fetch_max(words, words.offset(1 + round % 100).load(), Relaxed);
     }
@@ -246,17 +253,17 @@ unsafe fn patient(words: Global<u32>, rounds: u32) {
 }
 
 #[test]
-fn long_work_is_no_deadlock() {
-    assert_eq!(plain::<patient>(7, [1, 1], 50_000).unwrap()[0], 50_000);
+fn slow_progress_is_not_a_deadlock() {
+    assert_eq!(run_plain::<slow_progress>(7, [1, 1], 50_000).unwrap()[0], 50_000);
 }
 
-/// Calls the machine when it is dropped.
+/// A value whose destructor calls into the emulator.
 struct Guard(Grid, Global<u32>, u32);
 
 impl Drop for Guard {
     fn drop(&mut self) {
         let Self(grid, words, case) = *self;
-        // SAFETY: The emulator checks every access and barrier.
+        // SAFETY: This runs only on the emulator, which checks every access and barrier.
         unsafe {
             match case {
                 0 => drop(warp::activemask()),
@@ -278,25 +285,25 @@ unsafe fn guarded(grid: Grid, words: Global<u32>, case: u32) {
 }
 
 #[test]
-fn a_destructor_that_runs_after_a_failed_assert_hides_nothing() {
+fn a_destructor_does_not_hide_a_failed_assert() {
     for case in 0..5 {
-        let error = cooperative::<guarded>(7, case).unwrap_err();
+        let error = run_cooperative::<guarded>(7, case).unwrap_err();
         assert!(error.ends_with("block 1, thread 6: the assert failed"), "{case}: {error}");
         assert!(!std::thread::panicking());
     }
 }
 
-/// A stream whose clone is another device, which safe code is free to write.
-struct Fickle(Emulator);
+/// A stream whose clone is a different device. Safe code is allowed to implement `Clone` this way.
+struct InconsistentClone(Emulator);
 
-impl Clone for Fickle {
+impl Clone for InconsistentClone {
     fn clone(&self) -> Self {
         Self(Emulator::new(0))
     }
 }
 
 #[allow(clippy::undocumented_unsafe_blocks, reason = "each address came from the inner `alloc`")]
-impl Stream for Fickle {
+impl Stream for InconsistentClone {
     fn alloc(&self, bytes: u64) -> launch::Result<u64> {
         self.0.alloc(bytes)
     }
@@ -334,6 +341,6 @@ impl Stream for Fickle {
 
 #[test]
 fn a_buffer_uses_only_the_stream_that_allocated_it() {
-    let buffer = Buffer::from_slice(&Fickle(Emulator::new(0)), &[1, 2, 3]).unwrap();
+    let buffer = Buffer::from_slice(&InconsistentClone(Emulator::new(0)), &[1, 2, 3]).unwrap();
     assert_eq!(buffer.to_vec().unwrap(), [1, 2, 3]);
 }
