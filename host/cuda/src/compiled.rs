@@ -1,4 +1,4 @@
-//! One kernel, which the driver has compiled for the current context.
+//! A single kernel, JIT-compiled by the driver for the current context.
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
@@ -6,41 +6,46 @@ use std::ptr;
 use cust::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlimit};
 use oxel_std::launch::{Block, Error, Result};
 
-use crate::driver::Check;
+use crate::driver::CheckDriver;
 
-/// A thread's stack where calls go through pointers, whose depth the driver cannot work out. Its
-/// own 1 KiB is too little for `println!`, which takes over 3 KiB for a float.
+/// The per-thread stack size for kernels with indirect calls, whose stack depth the driver cannot
+/// compute. The driver's default of 1 KiB is too small for `println!`, which needs over 3 KiB to
+/// format a float.
 const STACK_BYTES: usize = 8 << 10;
 
-/// Its context must be current whenever it is used or dropped.
-pub struct Compiled {
+/// A loaded kernel and its module. Its context must be current whenever it is used or dropped.
+pub struct CompiledKernel {
     name: &'static str,
     module: sys::CUmodule,
     function: sys::CUfunction,
 }
 
-// SAFETY: The driver's calls are thread-safe, and a module belongs to no thread.
-unsafe impl Send for Compiled {}
+// SAFETY: The driver API is thread-safe, and a module is not tied to the thread that loaded it.
+unsafe impl Send for CompiledKernel {}
 
-impl Compiled {
+impl CompiledKernel {
     pub fn new(ptx: &str, name: &'static str) -> Result<Self> {
         let action = format_args!("load the kernel `{name}`");
-        let text = |text: String| {
-            CString::new(text).map_err(|_| Error(format!("cannot {action}: it is not PTX")))
+        let to_c_string = |text: String| {
+            CString::new(text)
+                .map_err(|_| Error(format!("cannot {action}: the PTX contains a NUL byte")))
         };
-        let ptx = only(ptx, name);
+        let ptx = strip_other_kernels(ptx, name);
         if ptx.contains(".callprototype") {
-            widen_stacks()?;
+            raise_stack_limit()?;
         }
-        let (ptx, entry) = (text(ptx)?, text(name.into())?);
-        let (mut module, mut log) = (ptr::null_mut(), [0_u8; 1024]);
+        let ptx = to_c_string(ptx)?;
+        let entry = to_c_string(name.into())?;
+        let mut module = ptr::null_mut();
+        let mut log = [0_u8; 1024];
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
         ];
         let mut values =
             [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
-        // SAFETY: The text ends in a zero, and the log has the size that is given.
+        // SAFETY: The PTX is NUL-terminated, both arrays have two entries, and `log` is at least as
+        // large as the size passed with it.
         unsafe {
             sys::cuModuleLoadDataEx(
                 &mut module,
@@ -56,7 +61,7 @@ impl Compiled {
             Error([&*failure].into_iter().chain(log.lines()).collect::<Vec<_>>().join("; "))
         })?;
         let mut kernel = Self { name, module, function: ptr::null_mut() };
-        // SAFETY: The module is loaded, and the name ends in a zero.
+        // SAFETY: The module was loaded above, and the name is NUL-terminated.
         unsafe { sys::cuModuleGetFunction(&mut kernel.function, module, entry.as_ptr()) }
             .check(action)?;
         Ok(kernel)
@@ -66,27 +71,34 @@ impl Compiled {
         self.function as usize
     }
 
-    /// Also lets the kernel have that much shared memory: past 48 KiB, it has to ask.
+    /// Returns how many such blocks fit on one multiprocessor. Also raises the kernel's dynamic
+    /// shared memory limit to the requested size, because using more than 48 KiB is opt-in.
     pub fn blocks_per_multiprocessor(&self, block: Block) -> Result<u32> {
         use CUfunction_attribute::*;
-        let (function, action) =
-            (self.function, format_args!("size the blocks of `{}`", self.name));
-        let [mut device, mut most, mut arrays, mut allowed, mut blocks] = [0; 5];
-        // SAFETY: The function is loaded, and each call writes at most one number.
+        let function = self.function;
+        let action = format_args!("configure the blocks of `{}`", self.name);
+        let [mut device, mut max_shared_bytes, mut static_bytes, mut dynamic_limit, mut blocks] =
+            [0; 5];
+        // SAFETY: The function is loaded, and each call writes at most one integer, to a local
+        // variable.
         unsafe {
             let limit = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
             sys::cuCtxGetDevice(&mut device).check(action)?;
-            sys::cuDeviceGetAttribute(&mut most, limit, device).check(action)?;
-            sys::cuFuncGetAttribute(&mut arrays, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)
-                .check(action)?;
-            if i64::from(block.shared_bytes) > i64::from(most - arrays) {
+            sys::cuDeviceGetAttribute(&mut max_shared_bytes, limit, device).check(action)?;
+            sys::cuFuncGetAttribute(
+                &mut static_bytes,
+                CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                function,
+            )
+            .check(action)?;
+            if i64::from(block.shared_bytes) > i64::from(max_shared_bytes - static_bytes) {
                 return Ok(0);
             }
-            // Never lowered, as other handles share the function.
-            let (dynamic, bytes) =
-                (CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, block.shared_bytes as i32);
-            sys::cuFuncGetAttribute(&mut allowed, dynamic, function).check(action)?;
-            if bytes > allowed {
+            // The limit is never lowered, because other handles share this function.
+            let dynamic = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let bytes = block.shared_bytes as i32;
+            sys::cuFuncGetAttribute(&mut dynamic_limit, dynamic, function).check(action)?;
+            if bytes > dynamic_limit {
                 sys::cuFuncSetAttribute(function, dynamic, bytes).check(action)?;
             }
             let threads = block.threads.element_product() as i32;
@@ -102,17 +114,20 @@ impl Compiled {
     }
 }
 
-impl Drop for Compiled {
+impl Drop for CompiledKernel {
     fn drop(&mut self) {
-        // SAFETY: This is the module's one owner.
+        // SAFETY: `self` is the module's only owner, so it is unloaded exactly once.
         unsafe { sys::cuModuleUnload(self.module) };
     }
 }
 
-/// Gives each thread of the current context at least [`STACK_BYTES`].
-fn widen_stacks() -> Result<()> {
-    let (limit, action, mut bytes) = (CUlimit::CU_LIMIT_STACK_SIZE, "widen the threads' stacks", 0);
-    // SAFETY: The first call writes one number, and the second waits for any kernel that runs.
+/// Raises the current context's per-thread stack size to at least [`STACK_BYTES`].
+fn raise_stack_limit() -> Result<()> {
+    let limit = CUlimit::CU_LIMIT_STACK_SIZE;
+    let action = "raise the GPU's stack size limit";
+    let mut bytes = 0;
+    // SAFETY: The first call writes one integer, to `bytes`. The second waits for any running
+    // kernel before it changes the limit.
     unsafe {
         sys::cuCtxGetLimit(&mut bytes, limit).check(action)?;
         if bytes < STACK_BYTES {
@@ -122,10 +137,11 @@ fn widen_stacks() -> Result<()> {
     Ok(())
 }
 
-/// `ptx` without its other kernels, all of which the driver would compile on first use.
-fn only(ptx: &str, kernel: &str) -> String {
+/// Returns `ptx` with every kernel except `kernel` removed. The driver would otherwise compile all
+/// of them when the first one is used.
+fn strip_other_kernels(ptx: &str, kernel: &str) -> String {
     let mut skipping = false;
-    let keeps = |line: &&str| {
+    let keep_line = |line: &&str| {
         if let Some(entry) = line.strip_prefix(".visible .entry ") {
             skipping = entry.split('(').next() != Some(kernel);
         }
@@ -133,7 +149,7 @@ fn only(ptx: &str, kernel: &str) -> String {
         skipping &= line.trim_end() != "}";
         keep
     };
-    ptx.split_inclusive('\n').filter(keeps).collect()
+    ptx.split_inclusive('\n').filter(keep_line).collect()
 }
 
 #[cfg(test)]
@@ -141,8 +157,9 @@ mod tests {
     #[test]
     fn other_kernels_are_left_out() {
         let entry = |name| format!(".visible .entry {name}(\n)\n{{\n\t{{\n\t}}\n\tret;\n}}\n");
-        let (head, helper) = (".version 6.3\n", ".func helper()\n{\n}\n");
+        let head = ".version 6.3\n";
+        let helper = ".func helper()\n{\n}\n";
         let ptx = [head, &entry("ab"), helper, &entry("a"), &entry("b")].concat();
-        assert_eq!(super::only(&ptx, "a"), [head, helper, &entry("a")].concat());
+        assert_eq!(super::strip_other_kernels(&ptx, "a"), [head, helper, &entry("a")].concat());
     }
 }

@@ -1,4 +1,4 @@
-//! A card's primary context, and the kernels that are loaded into it.
+//! A GPU's primary context, and the kernels that are loaded into it.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -10,68 +10,70 @@ use cust::sys;
 use oxel_std::launch::{Block, Error, Function, Result};
 
 use crate::Card;
-use crate::compiled::Compiled;
-use crate::driver::Check;
+use crate::compiled::CompiledKernel;
+use crate::driver::CheckDriver;
 
-pub struct Context {
+pub struct PrimaryContext {
     pub card: Card,
-    /// By the address of the PTX and the kernel's name.
-    kernels: Mutex<HashMap<(usize, &'static str), Compiled>>,
+    /// The loaded kernels, keyed by the address of the PTX text and the kernel's name.
+    kernels: Mutex<HashMap<(usize, &'static str), CompiledKernel>>,
     primary: cust::context::Context,
 }
 
-/// Keeps a context current on this thread, and then puts the caller's own back.
-pub struct Entered(());
+/// Keeps a context current on this thread, and restores the previous one when dropped.
+pub struct ContextGuard(());
 
-impl Drop for Entered {
+impl Drop for ContextGuard {
     fn drop(&mut self) {
-        // SAFETY: This pops what `enter` pushed.
+        // SAFETY: Only `enter` creates a guard, after pushing a context, and this pops that
+        // context.
         unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
     }
 }
 
-impl Context {
+impl PrimaryContext {
     pub fn new(card: Card) -> Result<Self> {
-        let title = format!("cuda:{} ({})", card.index, card.name);
+        let label = format!("cuda:{} ({})", card.index, card.name);
         if let Some(problem) = &card.problem {
-            return Err(Error(format!("{title} is {problem}")));
+            return Err(Error(format!("{label} is {problem}")));
         }
-        let action = format_args!("open {title}");
-        let mut callers = ptr::null_mut();
-        // SAFETY: cust makes the new context current, so the one before is read and then restored.
+        let action = format_args!("open {label}");
+        let mut previous = ptr::null_mut();
+        // SAFETY: `previous` is a valid place for one handle. cust makes the new context current,
+        // so the previous one is saved first and then restored, while it is still valid.
         let primary = unsafe {
-            sys::cuCtxGetCurrent(&mut callers).check(action)?;
+            sys::cuCtxGetCurrent(&mut previous).check(action)?;
             let primary = Device::get_device(card.index)
                 .and_then(cust::context::Context::new)
                 .check(action)?;
-            sys::cuCtxSetCurrent(callers).check(action)?;
+            sys::cuCtxSetCurrent(previous).check(action)?;
             primary
         };
         Ok(Self { card, kernels: Mutex::default(), primary })
     }
 
-    pub fn enter(&self) -> Result<Entered> {
-        // SAFETY: The context is retained for as long as `self` lives.
+    pub fn enter(&self) -> Result<ContextGuard> {
+        // SAFETY: `self.primary` retains the context for as long as `self` lives.
         unsafe { sys::cuCtxPushCurrent_v2(self.primary.as_raw()) }
             .check("use the GPU's context")?;
-        Ok(Entered(()))
+        Ok(ContextGuard(()))
     }
 
     pub fn load(&self, ptx: &'static str, name: &'static str, block: Block) -> Result<Function> {
-        let _entered = self.enter()?;
+        let _guard = self.enter()?;
         let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
         let kernel = match kernels.entry((ptx.as_ptr() as usize, name)) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(Compiled::new(ptx, name)?),
+            Entry::Vacant(entry) => entry.insert(CompiledKernel::new(ptx, name)?),
         };
         let resident_blocks = kernel.blocks_per_multiprocessor(block)? * self.card.multiprocessors;
         Ok(Function { handle: kernel.handle(), block, resident_blocks })
     }
 }
 
-impl Drop for Context {
+impl Drop for PrimaryContext {
     fn drop(&mut self) {
-        let _entered = self.enter();
+        let _guard = self.enter();
         self.kernels = Mutex::default();
     }
 }

@@ -1,4 +1,4 @@
-//! The driver's library and its error codes.
+//! Loads the CUDA driver library, and translates its error codes.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
@@ -10,11 +10,12 @@ use oxel_std::launch::{Error, Result};
 
 pub const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
-// SAFETY: The driver is made to be loaded this way, and stays loaded.
+// SAFETY: The driver library is designed to be loaded dynamically, and is never unloaded.
 static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| unsafe { Library::new(NAME) }.ok());
 
 thread_local! {
-    /// cust turns the codes that it does not know into `UnknownError`, so the real one is kept.
+    /// The code of the last driver call that failed on this thread. It is kept here because cust
+    /// maps codes that it does not know to `UnknownError`.
     static LAST_FAILURE: Cell<i32> = const { Cell::new(0) };
 }
 
@@ -22,14 +23,18 @@ pub fn is_installed() -> bool {
     LIBRARY.is_some()
 }
 
+/// Looks up a driver function by name.
+///
 /// # Safety
 /// `F` must be the function's pointer type.
 pub unsafe fn symbol<F: Copy>(name: &str) -> Option<F> {
-    // SAFETY: The caller vouches for the type, and the library is never unloaded.
+    // SAFETY: The caller guarantees that `F` is the symbol's type. The library is never unloaded,
+    // so the pointer stays valid.
     unsafe { LIBRARY.as_ref()?.get::<F>(name) }.ok().map(|symbol| *symbol)
 }
 
-/// What cust gets for a driver function's `code`, or for a function that is not there.
+/// Converts a driver function's return `code` into the `CUresult` that cust expects. `None` means
+/// that the function could not be found.
 pub fn result(code: Option<i32>) -> CUresult {
     let missing = || {
         if is_installed() { CUresult::CUDA_ERROR_NOT_FOUND } else { CUresult::CUDA_ERROR_NO_DEVICE }
@@ -53,26 +58,28 @@ pub fn result(code: Option<i32>) -> CUresult {
         | 708..=720
         | 800..=809
         | 900..=910 => {
-            // SAFETY: Each of these is one of the enum's values. Newer drivers have more.
+            // SAFETY: Every code in these ranges is a variant of `CUresult`. Newer drivers return
+            // other codes too, which take the arm below.
             unsafe { std::mem::transmute::<i32, CUresult>(code) }
         }
         _ => CUresult::CUDA_ERROR_UNKNOWN,
     }
 }
 
-/// Gives the outcome of the driver call that was just made the driver's own name and words.
-pub trait Check<T> {
-    /// `action` completes "cannot ...".
+/// Converts the result of the driver call that was just made into an error with the driver's own
+/// error name and description.
+pub trait CheckDriver<T> {
+    /// Returns an error of the form "cannot `action`: ..." if the call failed.
     fn check(self, action: impl std::fmt::Display) -> Result<T>;
 }
 
-impl<T> Check<T> for cust::error::CudaResult<T> {
+impl<T> CheckDriver<T> for cust::error::CudaResult<T> {
     fn check(self, action: impl std::fmt::Display) -> Result<T> {
         self.map_err(|_| failure(action))
     }
 }
 
-impl Check<()> for CUresult {
+impl CheckDriver<()> for CUresult {
     fn check(self, action: impl std::fmt::Display) -> Result<()> {
         if self == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(failure(action)) }
     }
@@ -81,17 +88,18 @@ impl Check<()> for CUresult {
 fn failure(action: impl std::fmt::Display) -> Error {
     let code = LAST_FAILURE.get();
     let name = describe("cuGetErrorName", code).unwrap_or_else(|| format!("CUDA error {code}"));
-    let words = if code == CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION as i32 {
+    let description = if code == CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION as i32 {
         "the NVIDIA driver is too old for this PTX; update it".into()
     } else {
         describe("cuGetErrorString", code).unwrap_or_else(|| "the driver failed".into())
     };
-    Error(format!("cannot {action}: {words} ({name})"))
+    Error(format!("cannot {action}: {description} ({name})"))
 }
 
 fn describe(function: &str, code: i32) -> Option<String> {
     let mut text = std::ptr::null();
-    // SAFETY: Both functions have this signature, and on success point `text` at a static string.
+    // SAFETY: `function` is `cuGetErrorName` or `cuGetErrorString`. Both have this signature and,
+    // on success, point `text` at a static NUL-terminated string.
     unsafe {
         let function: unsafe extern "C" fn(i32, *mut *const c_char) -> i32 = symbol(function)?;
         (function(code, &mut text) == 0)

@@ -1,7 +1,7 @@
-//! Defines the driver's functions, as forwards to the driver that is loaded at run time.
+//! Defines the CUDA driver API's symbols as stubs that forward to the driver loaded at run time.
 //!
-//! The list holds every function that cust calls, so that any use of cust links, and the few more
-//! that oxel calls itself.
+//! The list contains every function that cust calls, so that any use of cust links, plus a few that
+//! oxel calls directly.
 
 #![allow(non_snake_case)]
 
@@ -17,11 +17,15 @@ macro_rules! forward {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $type),*) -> CUresult {
             const _: unsafe extern "C" fn($($type),*) -> CUresult = cust::sys::$name;
-            static FUNCTION: OnceLock<Option<unsafe extern "C" fn($($type),*) -> i32>> = OnceLock::new();
-            // SAFETY: The constant above holds the signature to cust's, which is the driver's. The
-            // caller answers for the arguments.
+            static FUNCTION: OnceLock<Option<unsafe extern "C" fn($($type),*) -> i32>> =
+                OnceLock::new();
+            // SAFETY: The constant above checks that this signature matches cust's declaration,
+            // which is the driver's. The caller guarantees that the arguments are valid for the
+            // driver function.
             driver::result(unsafe {
-                FUNCTION.get_or_init(|| driver::symbol(stringify!($name))).map(|call| call($($argument),*))
+                FUNCTION
+                    .get_or_init(|| driver::symbol(stringify!($name)))
+                    .map(|call| call($($argument),*))
             })
         }
     )*};
@@ -87,7 +91,8 @@ forward! {
     cuGraphLaunch(a: CUgraphExec, b: CUstream);
     cuGraphNodeGetType(a: CUgraphNode, b: *mut CUgraphNodeType);
     cuGraphicsMapResources(a: c_uint, b: *mut CUgraphicsResource, c: CUstream);
-    cuGraphicsResourceGetMappedPointer_v2(a: *mut CUdeviceptr, b: *mut usize, c: CUgraphicsResource);
+    cuGraphicsResourceGetMappedPointer_v2(a: *mut CUdeviceptr, b: *mut usize,
+        c: CUgraphicsResource);
     cuGraphicsUnmapResources(a: c_uint, b: *mut CUgraphicsResource, c: CUstream);
     cuGraphicsUnregisterResource(a: CUgraphicsResource);
     cuImportExternalMemory(a: *mut CUexternalMemory, b: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC);

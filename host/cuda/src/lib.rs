@@ -1,6 +1,7 @@
-//! Runs `oxel-std` kernels on NVIDIA GPUs, through cust. It knows nothing of images.
+//! Runs `oxel-std` kernels on NVIDIA GPUs, using cust. Nothing in this crate is specific to images.
 //!
-//! The driver is loaded at run time, so a program that links this starts on any machine.
+//! The driver is loaded at run time, so a program that links this crate starts even on a machine
+//! without one.
 
 mod card;
 mod compiled;

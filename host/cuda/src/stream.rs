@@ -10,67 +10,74 @@ use oxel_std::glam::UVec3;
 use oxel_std::launch::{Block, Function, Kernel, MAX_ARGUMENTS, Result, Stream};
 
 use crate::Card;
-use crate::context::{Context, Entered};
-use crate::driver::Check;
+use crate::context::{ContextGuard, PrimaryContext};
+use crate::driver::CheckDriver;
 
-/// A stream in a card's primary context. Any thread may use it, and keeps its own current context.
+/// A stream in a GPU's primary context. Any thread may use it, and that thread's current context is
+/// left unchanged.
 #[derive(Clone)]
-pub struct CudaStream(Arc<Inner>);
+pub struct CudaStream(Arc<StreamInner>);
 
-struct Inner {
+struct StreamInner {
     raw: sys::CUstream,
-    /// Absent if the stream is someone else's. It is dropped before the context.
+    /// The stream that this value owns, or `None` for a borrowed one. It is declared before
+    /// `context` so that it is dropped first.
     _owned: Option<cust::stream::Stream>,
-    context: Arc<Context>,
+    context: Arc<PrimaryContext>,
 }
 
-// SAFETY: The driver's calls are thread-safe, and a stream belongs to no thread.
-unsafe impl Send for Inner {}
-// SAFETY: As above.
-unsafe impl Sync for Inner {}
+// SAFETY: The driver API is thread-safe, and a stream is not tied to the thread that created it.
+unsafe impl Send for StreamInner {}
+// SAFETY: `raw` is never modified, and the driver allows concurrent calls on one stream.
+unsafe impl Sync for StreamInner {}
 
 impl CudaStream {
-    /// Opens the card with the fastest memory, or says why there is none.
+    /// Opens the GPU with the highest memory bandwidth. If there is none, the error says why.
     pub fn fastest() -> Result<Self> {
         Self::open(Card::fastest()?)
     }
 
-    /// Opens `card`, with a new stream.
+    /// Opens `card` and creates a new stream on it.
     pub fn open(card: Card) -> Result<Self> {
-        Self::create(Arc::new(Context::new(card)?))
+        Self::create(Arc::new(PrimaryContext::new(card)?))
     }
 
-    /// A new stream on the same card.
+    /// Creates another stream on the same GPU.
     pub fn sibling(&self) -> Result<Self> {
         Self::create(self.0.context.clone())
     }
 
-    /// The caller's own stream on the same card.
+    /// Wraps an existing `CUstream` on the same GPU, without taking ownership of it.
     ///
     /// # Safety
-    /// `raw` must be a stream of the card's primary context, or null for the legacy default stream,
-    /// and outlive the result. The per-thread stream will not do: it is many streams.
+    /// `raw` must be a stream in this GPU's primary context, or null for the legacy default stream,
+    /// and it must outlive the result. The per-thread default stream is not allowed, because that
+    /// handle means a different stream on each thread.
     pub unsafe fn wrap(&self, raw: *mut c_void) -> Self {
-        Self(Arc::new(Inner { raw: raw.cast(), _owned: None, context: self.0.context.clone() }))
+        Self(Arc::new(StreamInner {
+            raw: raw.cast(),
+            _owned: None,
+            context: self.0.context.clone(),
+        }))
     }
 
-    fn create(context: Arc<Context>) -> Result<Self> {
-        let _entered = context.enter()?;
+    fn create(context: Arc<PrimaryContext>) -> Result<Self> {
+        let _guard = context.enter()?;
         let stream =
             cust::stream::Stream::new(StreamFlags::DEFAULT, None).check("create a stream")?;
-        Ok(Self(Arc::new(Inner { raw: stream.as_inner(), _owned: Some(stream), context })))
+        Ok(Self(Arc::new(StreamInner { raw: stream.as_inner(), _owned: Some(stream), context })))
     }
 
-    pub(crate) fn enter(&self) -> Result<Entered> {
+    pub(crate) fn enter(&self) -> Result<ContextGuard> {
         self.0.context.enter()
     }
 
-    /// The `CUstream`.
+    /// Returns the raw `CUstream` handle.
     pub fn as_raw(&self) -> *mut c_void {
         self.0.raw.cast()
     }
 
-    /// The card that it is on.
+    /// Returns the GPU that the stream runs on.
     pub fn card(&self) -> &Card {
         &self.0.context.card
     }
@@ -78,17 +85,19 @@ impl CudaStream {
 
 impl Stream for CudaStream {
     fn alloc(&self, bytes: u64) -> Result<u64> {
-        let _entered = self.enter()?;
+        let _guard = self.enter()?;
         let mut address = 0;
-        // SAFETY: It writes one address. The driver refuses a size of 0.
+        // SAFETY: The call writes only `address`. The size is at least 1, because the driver
+        // rejects 0.
         unsafe { sys::cuMemAlloc_v2(&mut address, bytes.max(1) as usize) }
             .check(format_args!("allocate {bytes} bytes on the GPU"))?;
         Ok(address)
     }
 
     unsafe fn free(&self, address: u64) {
-        let _entered = self.enter();
-        // SAFETY: The caller gives the memory up, and work on any stream is done with it.
+        let _guard = self.enter();
+        // SAFETY: The caller guarantees that `address` came from `alloc` and is never used again.
+        // Synchronising the context first ensures that no stream is still using the memory.
         unsafe {
             sys::cuCtxSynchronize();
             sys::cuMemFree_v2(address);
@@ -96,8 +105,9 @@ impl Stream for CudaStream {
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let _entered = self.enter()?;
-        // SAFETY: The caller vouches for the range, and `bytes` is borrowed until the copy is done.
+        let _guard = self.enter()?;
+        // SAFETY: The caller guarantees that the destination range is allocated. `bytes` stays
+        // borrowed until `synchronize` has waited for the copy.
         unsafe {
             sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.0.raw)
         }
@@ -106,8 +116,9 @@ impl Stream for CudaStream {
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let _entered = self.enter()?;
-        // SAFETY: The caller vouches for the range, and `bytes` is borrowed until the copy is done.
+        let _guard = self.enter()?;
+        // SAFETY: The caller guarantees that the source range is allocated. `bytes` stays mutably
+        // borrowed until `synchronize` has waited for the copy.
         unsafe {
             sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), self.0.raw)
         }
@@ -116,8 +127,9 @@ impl Stream for CudaStream {
     }
 
     fn synchronize(&self) -> Result<()> {
-        let _entered = self.enter()?;
-        // SAFETY: The stream is alive.
+        let _guard = self.enter()?;
+        // SAFETY: `self` owns the stream, or the caller of `wrap` guarantees that it is still
+        // alive.
         unsafe { sys::cuStreamSynchronize(self.0.raw) }.check("finish the GPU's work")
     }
 
@@ -132,17 +144,20 @@ impl Stream for CudaStream {
         grid: K::Grid,
         args: K::Args,
     ) -> Result<()> {
-        let _entered = self.enter()?;
+        let _guard = self.enter()?;
         let grid = grid.into();
         let mut pointers = [ptr::null_mut::<c_void>(); 1 + MAX_ARGUMENTS];
         for (index, bytes) in K::bytes(&args).as_ref().iter().enumerate() {
             pointers[1 + index] = bytes.as_ptr().cast_mut().cast();
         }
-        let (function, stream, shared) =
-            (handle as sys::CUfunction, self.0.raw, block.shared_bytes);
-        let ([bx, by, bz], [tx, ty, tz]) = (blocks.to_array(), block.threads.to_array());
-        // SAFETY: The driver copies each argument during the call, and `Kernel` vouches for their
-        // types. The caller answers for their values.
+        let function = handle as sys::CUfunction;
+        let stream = self.0.raw;
+        let shared = block.shared_bytes;
+        let [bx, by, bz] = blocks.to_array();
+        let [tx, ty, tz] = block.threads.to_array();
+        // SAFETY: The driver copies each argument during the call, while the pointers are valid.
+        // The `Kernel` implementation guarantees that their types match the entry point, and the
+        // caller guarantees that their values meet the kernel's requirements.
         unsafe {
             if let Some(grid) = &grid {
                 pointers[0] = ptr::from_ref(grid).cast_mut().cast();
@@ -151,8 +166,9 @@ impl Stream for CudaStream {
                     function, bx, by, bz, tx, ty, tz, shared, stream, args,
                 )
             } else {
-                let (args, none) = (pointers[1..].as_mut_ptr(), ptr::null_mut());
-                sys::cuLaunchKernel(function, bx, by, bz, tx, ty, tz, shared, stream, args, none)
+                let args = pointers[1..].as_mut_ptr();
+                let extra = ptr::null_mut();
+                sys::cuLaunchKernel(function, bx, by, bz, tx, ty, tz, shared, stream, args, extra)
             }
         }
         .check(format_args!("launch `{}`", K::NAME))

@@ -1,4 +1,4 @@
-//! Any use of cust must link, with no driver and no toolkit.
+//! Checks that any use of cust links, even without a CUDA driver or toolkit.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,7 +7,7 @@ use std::process::Command;
 
 use oxel_cuda::cust::event::{Event, EventFlags};
 
-/// The words of `source`, outside comments, that are shaped like a driver function's name.
+/// Returns the identifiers in `source`, outside comments, that look like driver function names.
 fn driver_functions(source: &str) -> impl Iterator<Item = String> {
     let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
     let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));

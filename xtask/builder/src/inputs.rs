@@ -1,4 +1,4 @@
-//! The files that a build read.
+//! Lists the input files of a build, so that cargo can rerun it when one changes.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{Error, at};
+use crate::{Error, io_error_at};
 
-/// The sources and manifests of the crate and of its dependencies by path, and its lock file, from
-/// the `messages` of cargo's build of `manifest`.
+/// Returns the sources and manifests of the crate and its path dependencies, plus its lock file.
+/// `messages` is the JSON output of cargo's build of `manifest`.
 pub fn list(manifest: &Path, messages: &[u8]) -> Result<BTreeSet<PathBuf>, Error> {
     let locks = manifest.ancestors().map(|folder| folder.join("Cargo.lock"));
     let mut files: BTreeSet<_> = locks.filter(|lock| lock.exists()).take(1).collect();
@@ -20,13 +20,14 @@ pub fn list(manifest: &Path, messages: &[u8]) -> Result<BTreeSet<PathBuf>, Error
         if let Some(library) = message["filenames"][0].as_str().filter(|name| name.ends_with(".a"))
         {
             let rule = Path::new(library).with_extension("d");
-            files.extend(prerequisites(&fs::read_to_string(&rule).map_err(at(&rule))?));
+            files.extend(prerequisites(&fs::read_to_string(&rule).map_err(io_error_at(&rule))?));
         }
     }
     Ok(files)
 }
 
-/// Cargo writes one rule of a makefile, with a backslash before each space in a path.
+/// Returns the prerequisites in a dep-info file. Cargo writes it as a single makefile rule, with a
+/// backslash before each space in a path.
 fn prerequisites(rule: &str) -> Vec<PathBuf> {
     let rule = rule.trim_end().replace("\\ ", "\0");
     rule.split(' ').skip(1).map(|file| file.replace('\0', " ").into()).collect()

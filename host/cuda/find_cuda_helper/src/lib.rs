@@ -1,4 +1,5 @@
-//! Takes the place of the crate through which cust's build script finds and links CUDA.
+//! Replaces the crate that cust's build script uses to find and link CUDA.
 
-/// Links nothing: `oxel-cuda` defines the driver's functions, and loads the driver when it runs.
+/// Does nothing: `oxel-cuda` defines the driver's functions itself and loads the driver at run
+/// time.
 pub fn include_cuda() {}
