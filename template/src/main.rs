@@ -7,7 +7,8 @@ const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 fn add(gpu: &impl Stream, a: &[f32], b: &[f32]) -> Result<Vec<f32>> {
     assert_eq!(a.len(), b.len());
     let count = u32::try_from(a.len()).unwrap();
-    let (a, b) = (Buffer::from_slice(gpu, a)?, Buffer::from_slice(gpu, b)?);
+    let a = Buffer::from_slice(gpu, a)?;
+    let b = Buffer::from_slice(gpu, b)?;
     let sum = Buffer::new(gpu, a.len())?;
     let kernel = kernels::add::load(gpu, PTX)?;
     // SAFETY: Each buffer has `count` elements.
@@ -16,10 +17,11 @@ fn add(gpu: &impl Stream, a: &[f32], b: &[f32]) -> Result<Vec<f32>> {
 }
 
 fn main() -> Result<()> {
-    let (a, b) = ([1.0, 2.0, 3.0], [10.0, 20.0, 30.0]);
+    let a = [1.0, 2.0, 3.0];
+    let b = [10.0, 20.0, 30.0];
     match CudaStream::fastest() {
         Ok(gpu) => println!("{:?} on {}", add(&gpu, &a, &b)?, gpu.card().name),
-        Err(why) => println!("{:?} on the emulator, as {why}", add(&Emulator::new(0), &a, &b)?),
+        Err(why) => println!("{:?} on the emulator: {why}", add(&Emulator::new(0), &a, &b)?),
     }
     Ok(())
 }
