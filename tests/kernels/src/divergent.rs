@@ -1,19 +1,21 @@
-//! Each operation that threads must reach together, amid each kind of control flow that tempts the
-//! compiler to copy it into the arms of a divergent branch.
+//! Kernels that combine each convergent operation (one that threads must reach together) with each
+//! shape of control flow that could make the compiler duplicate it into the arms of a divergent
+//! branch.
 //!
-//! The kernel `OPERATION_SHAPE` gives every thread the result of one operation on a value, which is
-//! `n` plus the thread's index where that index is under `n`, and otherwise 0.
+//! In the kernel `OPERATION_SHAPE`, every thread runs the operation once and outputs the result.
+//! The operand is `n` plus the thread's index if that index is less than `n`, and 0 otherwise.
 
 use oxel_std::prelude::*;
 use oxel_std::thread::{index_1d, sync_threads, sync_threads_count, thread_idx_x};
 use oxel_std::warp::{FULL_MASK, WARP_SIZE, WarpReductionOp};
 
-/// The threads of a block.
+/// The number of threads in a block.
 pub const THREADS: u32 = 64;
 
-/// Returns `value` by way of memory, so that the compiler keeps the branch around the call.
+/// Returns `value` after a round trip through memory, so that the compiler cannot remove the branch
+/// around the call.
 #[device]
-unsafe fn through(own: Global<u32>, value: u32) -> u32 {
+unsafe fn via_memory(own: Global<u32>, value: u32) -> u32 {
     own.store(value);
     own.load()
 }
@@ -63,17 +65,19 @@ unsafe fn warp_sum(_: Grid, value: u32) -> u32 {
 
 macro_rules! shapes {
     ($($operation:ident)*) => {paste::paste! {$(
-        /// Has no branch, and so shows how many instructions the operation is.
+        /// Has no branch, so it gives the baseline number of instructions for the operation.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _straight>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
             out.store($operation(grid, u32::from(t < n) * (n + t)));
         }
 
-        /// Tests one condition before and after, which tempts jump threading.
+        /// Tests the same condition before and after the operation, which invites jump threading.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _guarded>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
             let inside = t < n;
             let mut value = 0;
             if inside {
@@ -88,11 +92,12 @@ macro_rules! shapes {
             }
         }
 
-        /// Carries the condition in an `Option`.
+        /// Carries the condition past the operation in an `Option`.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _optional>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
-            let own = if t < n { Some(through(out, n + t)) } else { None };
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
+            let own = if t < n { Some(via_memory(out, n + t)) } else { None };
             let result = $operation(grid, own.unwrap_or(0));
             match own {
                 Some(_) => out.store(result),
@@ -100,41 +105,46 @@ macro_rules! shapes {
             }
         }
 
-        /// Has three arms before and after.
+        /// Has a three-way branch before and after the operation.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _matched>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
             let (arm, value) = match t {
                 _ if t >= n => (0, 0),
-                0 => (1, through(out, n)),
-                _ => (2, through(out, t) + n),
+                0 => (1, via_memory(out, n)),
+                _ => (2, via_memory(out, t) + n),
             };
             let result = $operation(grid, value);
             match arm {
                 0 => out.store(result),
                 1 => out.store_streaming_if(true, result),
-                _ => out.store(through(out, result)),
+                _ => out.store(via_memory(out, result)),
             }
         }
 
-        /// Is alone in a block that both arms jump to, which tempts tail duplication.
+        /// Puts the operation alone in a basic block that both arms jump to, which invites tail
+        /// duplication.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _tail>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
-            let value = if t < n { through(out, n + t) } else { through(out, n) - n };
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
+            let value = if t < n { via_memory(out, n + t) } else { via_memory(out, n) - n };
             let result = $operation(grid, value);
-            while through(out, result) != result {}
+            while via_memory(out, result) != result {}
         }
 
-        /// Passes a tested value to a function, which tempts call-site splitting.
+        /// Tests a value and then passes it to a function, which invites call-site splitting.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _called>](grid: Grid, out: Global<u32>, n: u32) {
             unsafe fn finish(grid: Grid, out: Global<u32>, value: u32) {
                 out.store($operation(grid, value));
-                // This never runs, and keeps rustc from inlining the function before LLVM sees it.
-                (0..value / 1000).for_each(|index| out.store(through(out, index)));
+                // The loop body never runs. It stops rustc from inlining the function before LLVM
+                // sees it.
+                (0..value / 1000).for_each(|index| out.store(via_memory(out, index)));
             }
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
             let value = u32::from(t < n) * (n + t);
             if value == 0 {
                 out.store(0);
@@ -142,16 +152,17 @@ macro_rules! shapes {
             finish(grid, out, value);
         }
 
-        /// Calls a function that is never inlined, between two tests of one condition.
+        /// Calls a function that is never inlined, between two tests of the same condition.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _outlined>](grid: Grid, out: Global<u32>, n: u32) {
             #[inline(never)]
-            unsafe fn apart(grid: Grid, value: u32) -> u32 {
+            unsafe fn never_inlined(grid: Grid, value: u32) -> u32 {
                 $operation(grid, value)
             }
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
-            let value = if t < n { through(out, n + t) } else { 0 };
-            let result = apart(grid, value);
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
+            let value = if t < n { via_memory(out, n + t) } else { 0 };
+            let result = never_inlined(grid, value);
             if t < n {
                 out.store(result);
             } else {
@@ -159,55 +170,64 @@ macro_rules! shapes {
             }
         }
 
-        /// Follows a loop that threads leave at different times, or never enter.
+        /// Runs the operation after a loop that threads leave at different times, or never enter.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _after_loop>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
             let mut value = 0;
             while t < n && value != n + t {
-                value = through(out, value + 1);
+                value = via_memory(out, value + 1);
             }
             out.store($operation(grid, value));
         }
 
-        /// Runs in a loop with no branch, whose length the compiler cannot know.
+        /// Runs the operation in a branch-free loop whose trip count the compiler cannot know.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _looped>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
-            let (mut round, mut result) = (0, 0);
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
+            let mut round = 0;
+            let mut result = 0;
             while round < 2 {
                 result = $operation(grid, u32::from(t < n) * (n + t));
-                round = through(out, round + 1);
+                round = via_memory(out, round + 1);
             }
             out.store(result);
         }
 
-        /// Runs in a loop with a branch that never changes, which tempts loop unswitching.
+        /// Runs the operation in a loop with an invariant branch, which invites loop unswitching.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _unswitched>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
-            let (mut round, mut result) = (0, 0);
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
+            let mut round = 0;
+            let mut result = 0;
             while round < 2 {
-                let value = if t < n { through(out, n + t) } else { 0 };
+                let value = if t < n { via_memory(out, n + t) } else { 0 };
                 result = $operation(grid, value);
-                round = through(out, round + 1);
+                round = via_memory(out, round + 1);
             }
             out.store(result);
         }
 
-        /// Runs in a loop whose first round differs for some threads, which tempts peeling.
+        /// Runs the operation in a loop whose first iteration differs for some threads, which
+        /// invites loop peeling.
         #[kernel(cooperative, threads = THREADS)]
         pub unsafe fn [<$operation _peeled>](grid: Grid, out: Global<u32>, n: u32) {
-            let (t, out) = (thread_idx_x(), out.offset(index_1d()));
-            let (mut round, mut result) = (0, 0);
-            let (mut value, mut is_due) = (0, t < n);
+            let t = thread_idx_x();
+            let out = out.offset(index_1d());
+            let mut round = 0;
+            let mut result = 0;
+            let mut value = 0;
+            let mut is_pending = t < n;
             while round < 2 {
-                if is_due {
-                    value = through(out, n + t);
-                    is_due = false;
+                if is_pending {
+                    value = via_memory(out, n + t);
+                    is_pending = false;
                 }
                 result = $operation(grid, value);
-                round = through(out, round + 1);
+                round = via_memory(out, round + 1);
             }
             out.store(result);
         }
@@ -216,8 +236,8 @@ macro_rules! shapes {
 
 shapes!(barrier count grid_barrier scan warp_barrier shuffle ballot warp_sum);
 
-/// Asks for the active lanes at the start of both arms of a branch, which tempts the compiler to
-/// ask once, before the branch.
+/// Calls `activemask` at the start of both arms of a branch, which invites the compiler to hoist
+/// the call above the branch.
 #[kernel(threads = WARP_SIZE)]
 pub unsafe fn active_in_both_arms(out: Global<u32>, n: u32) {
     let out = out.offset(thread_idx_x());
@@ -238,5 +258,5 @@ pub unsafe fn shortest_tail(out: Global<u32>, n: u32, mask: u32) {
         out.store_streaming_if(true, mask);
     }
     warp::sync_warp(mask);
-    while through(out, n) != n {}
+    while via_memory(out, n) != n {}
 }

@@ -1,8 +1,8 @@
-//! `GpuFloat`.
+//! Kernels that test `GpuFloat`.
 
 use oxel_std::prelude::*;
 
-/// Every function of `$on` at `x` and `y`, with the exact ones first.
+/// Evaluates every function of `$on` at `x` and `y`. The exact functions come first.
 #[macro_export]
 macro_rules! every_function {
     ($on:ident, $x:expr, $y:expr) => {{
@@ -51,19 +51,19 @@ macro_rules! every_function {
     }};
 }
 
-/// How many there are.
+/// The number of results that `every_function!` returns.
 pub const FUNCTIONS: usize = 39;
-/// How many of them IEEE 754 fixes.
+/// The number of leading results that IEEE 754 specifies exactly.
 pub const EXACT: usize = 12;
 
-/// All of them, in single precision.
+/// Evaluates every function in single precision.
 #[kernel]
 pub unsafe fn singles(out: Global<[f32; FUNCTIONS]>, pairs: Global<[f32; 2]>) {
     let [x, y] = pairs.offset(thread::index()).load();
     out.offset(thread::index()).store(every_function!(GpuFloat, x, y));
 }
 
-/// All of them, in double precision.
+/// Evaluates every function in double precision.
 #[kernel]
 pub unsafe fn doubles(out: Global<[f64; FUNCTIONS]>, pairs: Global<[f64; 2]>) {
     let [x, y] = pairs.offset(thread::index()).load();

@@ -1,9 +1,9 @@
-//! Kernels that put each primitive of `oxel-std` to work. `tests/src/kit/` says what they must
-//! give.
+//! Test kernels that exercise each primitive of `oxel-std`. The tests in `tests/src/kit/` launch
+//! them and check their results.
 //!
 //! # Safety
-//! Each kernel's `out` has an element for each thread, and its other memory is as its test makes
-//! it.
+//! Each kernel's `out` must have one element per thread. Any other buffer must be set up as in the
+//! kernel's test.
 
 #![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx))]
 #![allow(unsafe_op_in_unsafe_fn, clippy::missing_safety_doc)]

@@ -1,12 +1,13 @@
-//! Places, barriers, whole blocks and whole grids.
+//! Kernels that test thread indices, barriers, and block-wide and grid-wide operations.
 
 use oxel_std::atomic::Ordering::Relaxed;
 use oxel_std::prelude::*;
 use oxel_std::thread::*;
 
-/// Each thread's place, from the vectors and from their single axes.
+/// Writes each thread's indices and the launch dimensions, from both the vector and the per-axis
+/// functions.
 #[kernel]
-pub unsafe fn places(out: Global<[UVec3; 11]>) {
+pub unsafe fn indices(out: Global<[UVec3; 11]>) {
     out.offset(index()).store([
         thread_idx(),
         block_idx(),
@@ -22,9 +23,9 @@ pub unsafe fn places(out: Global<[UVec3; 11]>) {
     ]);
 }
 
-/// The barriers' tallies when the first `voters` threads say yes.
+/// Writes the results of the voting barriers when the first `voters` threads vote true.
 #[kernel]
-pub unsafe fn tallies(out: Global<[u32; 3]>, voters: u32) {
+pub unsafe fn barrier_votes(out: Global<[u32; 3]>, voters: u32) {
     let vote = voters.saturating_sub(thread_rank());
     out.offset(index()).store([
         sync_threads_count(vote),
@@ -33,47 +34,50 @@ pub unsafe fn tallies(out: Global<[u32; 3]>, voters: u32) {
     ]);
 }
 
-/// The map x → a·x + b that is the first and then the second. Their order matters.
+/// Composes two affine maps x → a·x + b, applying the first and then the second. The operation is
+/// not commutative, so it detects a scan that combines values in the wrong order.
 pub fn compose([a, b]: [u32; 2], [c, d]: [u32; 2]) -> [u32; 2] {
     [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)]
 }
 
-/// Each block's sums of `maps`, and its running compositions.
+/// Writes each block's reductions of `maps`, and the exclusive and inclusive scans of their
+/// composition.
 #[kernel]
 pub unsafe fn block_sums(out: Global<[[u32; 2]; 5]>, maps: Global<[u32; 2]>) {
     let map = maps.offset(index()).load();
     let sum = block::reduce(map, |[a, b], [c, d]| [a.wrapping_add(c), b.max(d)]);
     let float = block::reduce(map[0] as f32, |a, b| a + b);
-    let (before, total) = block::exclusive_scan(map, [3, 5], compose);
-    let through = block::inclusive_scan(map, compose);
-    out.offset(index()).store([sum, [float.to_bits(), 0], before, total, through]);
+    let (exclusive, total) = block::exclusive_scan(map, [3, 5], compose);
+    let inclusive = block::inclusive_scan(map, compose);
+    out.offset(index()).store([sum, [float.to_bits(), 0], exclusive, total, inclusive]);
 }
 
-/// Counts how often the thread, warp and block loops come to each of `count` numbers.
+/// Counts how often the thread, warp and block stride loops visit each index in `0..count`.
 #[kernel]
 pub unsafe fn strides(visits: Global<[u32; 3]>, count: u32) {
-    let visit = |i: u32, way: u32| {
-        atomic::fetch_add(visits.offset(i).cast::<u32>().offset(way), 1, Relaxed)
+    let visit = |i: u32, loop_kind: u32| {
+        atomic::fetch_add(visits.offset(i).cast::<u32>().offset(loop_kind), 1, Relaxed)
     };
     grid::thread_stride(count).for_each(|i| _ = visit(i, 0));
     grid::warp_stride(count).for_each(|i| _ = visit(i, 1));
     grid::block_stride(count).for_each(|i| _ = visit(i, 2));
 }
 
-/// Each thread starts with its index, and `turns` times takes what its twin in the next block has.
+/// Starts each thread with its own index and then, `rounds` times, replaces that with the value of
+/// the corresponding thread in the next block.
 #[kernel(cooperative)]
-pub unsafe fn rotate(whole: Grid, out: Global<u32>, turns: u32) {
+pub unsafe fn rotate(whole_grid: Grid, out: Global<u32>, rounds: u32) {
     let threads = block_dim().element_product();
     out.offset(index()).store(index());
-    for _ in 0..turns {
-        whole.sync();
+    for _ in 0..rounds {
+        whole_grid.sync();
         let value = out.offset((index() + threads) % (threads * grid_dim_x())).load();
-        whole.arrive().wait();
+        whole_grid.arrive().wait();
         out.offset(index()).store(value);
     }
 }
 
-/// The second warp hands the first two numbers over, each behind a fence and a flag.
+/// Passes two values from the second warp to the first, each with a fence and a flag.
 #[kernel(threads = 64)]
 pub unsafe fn fences(out: Global<u32>, flag: Global<u32>) {
     for (slot, fence) in [(0, device_fence as fn()), (1, system_fence)] {
@@ -89,13 +93,13 @@ pub unsafe fn fences(out: Global<u32>, flag: Global<u32>) {
     }
 }
 
-/// Thread 3 prints, and thread 5 panics if it is told to.
+/// Prints from thread 3, and panics in thread 5 if `panics` is true.
 #[kernel]
-pub unsafe fn chatter(x: f32, panics: bool) {
+pub unsafe fn print_and_panic(x: f32, panics: bool) {
     if index() == 3 {
         oxel_std::print!("> 100%s of {:?}: ", thread_idx());
         oxel_std::println!("{x}, {:8.3}, {:#x}, {}, é\0!", f64::from(x), u64::MAX, -7);
         oxel_std::println!("> {:-<300}|", "");
     }
-    assert!(!(panics && index() == 5), "as told");
+    assert!(!(panics && index() == 5), "requested panic");
 }

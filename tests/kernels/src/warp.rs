@@ -1,33 +1,38 @@
-//! Exchanges in a warp.
+//! Kernels that test warp-level operations.
 
 use oxel_std::prelude::*;
 use oxel_std::warp::WarpReductionOp::*;
 use oxel_std::warp::*;
 
-/// For up, down, idx and xor: the first and last of 7 bytes that a thread gets, and whether it got
-/// any.
+/// Shuffles a 7-byte value up, down, by index and by XOR. For each, writes the first and last byte
+/// that the thread received, and whether the source lane was in range.
 #[kernel]
 pub unsafe fn shuffles(out: Global<[[u8; 3]; 4]>, operand: u32, width: u32) {
-    let mine = [thread::index() as u8, 0, 0, 0, 0, 0, 100 + thread::index() as u8];
+    let value = [thread::index() as u8, 0, 0, 0, 0, 0, 100 + thread::index() as u8];
     let results = [
-        warp_shuffle_up(FULL_MASK, mine, operand, width),
-        warp_shuffle_down(FULL_MASK, mine, operand, width),
-        warp_shuffle_idx(FULL_MASK, mine, operand, width),
-        warp_shuffle_xor(FULL_MASK, mine, operand, width),
+        warp_shuffle_up(FULL_MASK, value, operand, width),
+        warp_shuffle_down(FULL_MASK, value, operand, width),
+        warp_shuffle_idx(FULL_MASK, value, operand, width),
+        warp_shuffle_xor(FULL_MASK, value, operand, width),
     ];
-    out.offset(thread::index()).store(results.map(|(bytes, got)| [bytes[0], bytes[6], got.into()]));
+    out.offset(thread::index())
+        .store(results.map(|(bytes, in_range)| [bytes[0], bytes[6], in_range.into()]));
 }
 
-/// The lanes of `mask` vote among themselves, and the others likewise. Those of `ayes` say yes.
+/// Has the lanes in `mask` vote as one group and the remaining lanes as another. The lanes in
+/// `true_lanes` vote true.
 #[kernel]
-pub unsafe fn votes(out: Global<[u32; 4]>, mask: u32, ayes: u32) {
-    let (active, aye) = (activemask(), ayes >> lane_id() & 1 == 1);
+pub unsafe fn votes(out: Global<[u32; 4]>, mask: u32, true_lanes: u32) {
+    let active = activemask();
+    let vote = true_lanes >> lane_id() & 1 == 1;
     let mask = if mask >> lane_id() & 1 == 1 { mask } else { !mask };
-    let (all, any) = (warp_vote_all(mask, aye).into(), warp_vote_any(mask, aye).into());
-    out.offset(thread::index()).store([warp_vote_ballot(mask, aye), all, any, active]);
+    let all = warp_vote_all(mask, vote).into();
+    let any = warp_vote_any(mask, vote).into();
+    out.offset(thread::index()).store([warp_vote_ballot(mask, vote), all, any, active]);
 }
 
-/// What the lanes of `mask` learn in a branch that only they take, and from a neighbour's write.
+/// Writes the active mask inside a branch that only the lanes in `mask` take, and a value that
+/// another lane stored before a warp barrier.
 #[kernel(threads = 32)]
 pub unsafe fn branch(out: Global<[u32; 2]>, mask: u32) {
     let row = shared_array![u32; 32];
@@ -37,10 +42,11 @@ pub unsafe fn branch(out: Global<[u32; 2]>, mask: u32) {
     out.offset(lane_id()).store([active, row.offset(31 - lane_id()).load()]);
 }
 
-/// The lanes of `mask` reduce `values`.
+/// Reduces `values` over the lanes in `mask`, with every operation.
 #[kernel(threads = 32)]
 pub unsafe fn reductions(out: Global<[u32; 9]>, values: Global<u32>, mask: u32) {
-    let (value, mut results) = (values.offset(lane_id()).load(), [0; 9]);
+    let value = values.offset(lane_id()).load();
+    let mut results = [0; 9];
     if mask >> lane_id() & 1 == 1 {
         results[..6]
             .copy_from_slice(&[Add, Min, Max, And, Or, Xor].map(|op| warp_reduce(mask, value, op)));

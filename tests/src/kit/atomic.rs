@@ -1,4 +1,4 @@
-//! Atomic operations, in both memories and under every order.
+//! Tests atomic operations in global and shared memory, with every ordering.
 
 use oxel::gpu::Gpu;
 use oxel_probes::atomic::*;
@@ -47,10 +47,18 @@ fn floats_add_and_compare(gpu: &Gpu) {
 }
 
 fn a_float_sum_in_global_memory_has_no_subnormals(gpu: &Gpu) {
-    let least = f32::MIN_POSITIVE;
+    let min_normal = f32::MIN_POSITIVE;
     for (operands, global, shared) in [
-        ([least, least / 2.0], [least, least], [1.5 * least, least / 2.0]),
-        ([1.5 * least, least], [2.5 * least, 0.0], [2.5 * least, least / 2.0]),
+        (
+            [min_normal, min_normal / 2.0],
+            [min_normal, min_normal],
+            [1.5 * min_normal, min_normal / 2.0],
+        ),
+        (
+            [1.5 * min_normal, min_normal],
+            [2.5 * min_normal, 0.0],
+            [2.5 * min_normal, min_normal / 2.0],
+        ),
     ] {
         for [in_global, in_shared] in probe!(gpu, arithmetic_f32, 1, 5, operands) {
             assert_eq!((&in_global[3..5], &in_shared[3..5]), (&global[..], &shared[..]));
@@ -61,7 +69,7 @@ fn a_float_sum_in_global_memory_has_no_subnormals(gpu: &Gpu) {
 fn no_update_is_lost_and_a_lock_holds(gpu: &Gpu) {
     let words = Buffer::from_slice(gpu, &[0; 4]).unwrap();
     let kernel = contend::load(gpu, ptx(gpu)).unwrap().with_threads(40).unwrap();
-    // SAFETY: It has its four words.
+    // SAFETY: The buffer has the four initialised words that the kernel uses.
     unsafe { kernel.launch(5, (words.global(),)) }.unwrap();
     assert_eq!(words.to_vec().unwrap(), [200, 199_f32.to_bits(), 0, 200]);
 }

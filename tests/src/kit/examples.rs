@@ -1,4 +1,4 @@
-//! The three examples.
+//! Tests the three example kernels.
 
 use oxel::gpu::Gpu;
 use oxel_examples::{reduction, stencil, vector_add};

@@ -1,4 +1,4 @@
-//! `GpuFloat` is near `std`, and has the host's bits everywhere.
+//! Checks that `GpuFloat` is close to `std`, and bit-identical on the host and on every device.
 
 use oxel::gpu::Gpu;
 use oxel_probes::every_function;
@@ -12,12 +12,13 @@ on_both_gpus!(singles_have_the_same_bits, doubles_have_the_same_bits);
 
 const PAIRS: u32 = 1024;
 
-/// Ties, edges of ranges and specials against each other, and then numbers of all sizes.
+/// Returns the test inputs: every pair of rounding ties, range boundaries and special values,
+/// followed by random numbers of varied magnitude.
 fn pairs() -> Vec<[f64; 2]> {
-    let halves =
+    let ties =
         [0.5, -0.5, 2.5, -3.5, 0.499_999_970_197_677_6, 0.499_999_999_999_999_94, 8_388_607.5];
     let others = [0.0, -0.0, 1.0, -1.0, 1e-40, 1e-310, 1e30, f64::INFINITY, f64::NAN];
-    let special = [&halves[..], &others].concat();
+    let special = [&ties[..], &others].concat();
     let mut pairs: Vec<_> =
         special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y])).collect();
     let mut random = fastrand::Rng::with_seed(4);
@@ -38,15 +39,15 @@ macro_rules! same_bits {
             for (found, [x, y]) in
                 probe!(gpu, $kernel, PAIRS / 64, 64, buffer.global()).iter().zip(pairs)
             {
-                let (hosts, stds) =
-                    (every_function!(GpuFloat, x, y), every_function!($float, x, y));
+                let host_results = every_function!(GpuFloat, x, y);
+                let std_results = every_function!($float, x, y);
                 for (function, ((&found, host), std)) in
-                    found.iter().zip(hosts).zip(stds).enumerate()
+                    found.iter().zip(host_results).zip(std_results).enumerate()
                 {
                     let near = (found - std).abs() <= 8.0 * $float::EPSILON * std.abs();
-                    let right = same(found, std) || (function >= EXACT && near);
+                    let is_correct = same(found, std) || (function >= EXACT && near);
                     assert!(
-                        right && same(found, host),
+                        is_correct && same(found, host),
                         "function {function} of {x:e}, {y:e}: {found:e}, {host:e}, {std:e}"
                     );
                 }

@@ -1,4 +1,4 @@
-//! Arguments, and global and shared memory.
+//! Tests argument passing, global memory and shared memory.
 
 use oxel::gpu::Gpu;
 use oxel_probes::memory::*;
@@ -8,19 +8,21 @@ use oxel_std::launch::Buffer;
 use super::{output, probe, ptx, random_words};
 
 on_both_gpus!(
-    arguments_of_every_alignment_arrive_whole,
-    each_shared_array_is_its_own,
-    values_of_any_size_move_whole,
+    arguments_of_every_alignment_arrive_intact,
+    shared_arrays_do_not_overlap,
+    values_of_any_size_load_and_store_intact,
     bytes_multiply_and_add,
     slices_compare,
 );
 
-fn arguments_of_every_alignment_arrive_whole(gpu: &Gpu) {
-    let (kernel, empty) =
-        (arguments::load(gpu, ptx(gpu)).unwrap(), nothing::load(gpu, ptx(gpu)).unwrap());
-    let kernel = kernel.with_threads(1).unwrap();
-    let (b, d, f) = (Aligned([2, 3, 4, 5]), uvec2(7, 8), vec4(10.0, 11.0, 12.0, 13.0));
-    // SAFETY: One thread writes one element, and the other kernel nothing.
+fn arguments_of_every_alignment_arrive_intact(gpu: &Gpu) {
+    let kernel = arguments::load(gpu, ptx(gpu)).unwrap().with_threads(1).unwrap();
+    let empty = nothing::load(gpu, ptx(gpu)).unwrap();
+    let b = Aligned([2, 3, 4, 5]);
+    let d = uvec2(7, 8);
+    let f = vec4(10.0, 11.0, 12.0, 13.0);
+    // SAFETY: `arguments` runs one thread, which writes the one output element. `nothing` accesses
+    // no memory.
     let found = output(gpu, 1, |out| unsafe {
         empty.launch(1, ())?;
         kernel.launch(1, (1, b, 6, d, -9, f, [14, 0, 15], 16.0, out))
@@ -28,25 +30,26 @@ fn arguments_of_every_alignment_arrive_whole(gpu: &Gpu) {
     assert_eq!(found, [[1, 2, 3, 4, 5, 6, 7, 8, -9, 10, 11, 12, 13, 14, 15, 16].map(f64::from)]);
 }
 
-fn each_shared_array_is_its_own(gpu: &Gpu) {
-    // The first is past the 48 KiB that a kernel gets without asking, and the second must not undo
-    // it.
+fn shared_arrays_do_not_overlap(gpu: &Gpu) {
+    // The first size exceeds the default limit of 48 KiB, so loading raises the limit. Loading the
+    // second must not lower it again.
     let kernels = [15_000, 256].map(|words| {
         (words, arrays::load(gpu, ptx(gpu)).unwrap().with_shared_bytes(4 * words).unwrap())
     });
     for (words, kernel) in kernels {
-        // SAFETY: The output has an element for each thread, and the dynamic memory `words`.
+        // SAFETY: The output has an element for each thread, and the dynamic shared memory has
+        // `words` elements.
         let found = output(gpu, 256, |out| unsafe { kernel.launch(1, (out, words)) });
         let expected: Vec<_> = (0..256).map(|t| [1255, 2255 - t, 2999 + words - t]).collect();
         assert_eq!(found, expected);
     }
 }
 
-fn values_of_any_size_move_whole(gpu: &Gpu) {
+fn values_of_any_size_load_and_store_intact(gpu: &Gpu) {
     let bytes: Vec<u8> = bytemuck::cast_slice(&random_words(2048, u32::MAX)).to_vec();
-    let (source, out) =
-        (Buffer::from_slice(gpu, &bytes).unwrap(), Buffer::from_slice(gpu, &[0; 8192]).unwrap());
-    // SAFETY: Both have 1024 bytes for each size.
+    let source = Buffer::from_slice(gpu, &bytes).unwrap();
+    let out = Buffer::from_slice(gpu, &[0; 8192]).unwrap();
+    // SAFETY: Both buffers have 1024 bytes for each of the eight element sizes.
     unsafe { sizes::load(gpu, ptx(gpu)).unwrap().launch(1, (out.global(), source.global())) }
         .unwrap();
     let found = out.to_vec().unwrap();
@@ -65,6 +68,6 @@ fn bytes_multiply_and_add(gpu: &Gpu) {
 }
 
 fn slices_compare(gpu: &Gpu) {
-    assert_eq!(probe!(gpu, order, 1, 5, [1, 2, 200, 0], [1, 2, 3, 9]), [0, 0, 0, 1, 1]);
-    assert_eq!(probe!(gpu, order, 1, 5, [0, 2, 2, 2], [1, 1, 1, 1]), [0, -1, -1, -1, -1]);
+    assert_eq!(probe!(gpu, compare_slices, 1, 5, [1, 2, 200, 0], [1, 2, 3, 9]), [0, 0, 0, 1, 1]);
+    assert_eq!(probe!(gpu, compare_slices, 1, 5, [0, 2, 2, 2], [1, 1, 1, 1]), [0, -1, -1, -1, -1]);
 }

@@ -1,4 +1,5 @@
-//! Every primitive of `oxel-std` gives the same, right result on the emulator and on a card.
+//! Checks that every primitive of `oxel-std` gives the same, correct result on the emulator and on
+//! a GPU.
 
 mod atomic;
 mod divergent;
@@ -19,8 +20,9 @@ use oxel_builder::PtxBuilder;
 use oxel_std::Global;
 use oxel_std::launch::{Buffer, Result};
 
-/// The PTX of `oxel-probes`, from the folder that `OXEL_PROBES` names, or else compiled now.
-fn compiled(architecture: &str) -> String {
+/// Returns the PTX of `oxel-probes`. It is read from the folder named by `OXEL_PROBES` if that is
+/// set, and compiled otherwise.
+fn probes_ptx(architecture: &str) -> String {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let file = match env::var_os("OXEL_PROBES") {
         Some(folder) => PathBuf::from(folder).join(format!("{architecture}.ptx")),
@@ -37,20 +39,20 @@ fn is_emulator(gpu: &Gpu) -> bool {
     gpu.to_string() == "emulator"
 }
 
-/// The emulator needs none.
+/// Returns the probes' PTX, or an empty string for the emulator, which needs none.
 fn ptx(gpu: &Gpu) -> &'static str {
-    static PTX: LazyLock<String> = LazyLock::new(|| compiled("sm_75"));
+    static PTX: LazyLock<String> = LazyLock::new(|| probes_ptx("sm_75"));
     if is_emulator(gpu) { "" } else { &PTX }
 }
 
-/// What `launch` writes to `count` new elements.
+/// Allocates `count` elements, passes them to `launch`, and returns what it wrote.
 fn output<T: Pod>(gpu: &Gpu, count: u32, launch: impl FnOnce(Global<T>) -> Result<()>) -> Vec<T> {
     let out = Buffer::new(gpu, count as usize).unwrap();
     launch(out.global()).unwrap();
     out.to_vec().unwrap()
 }
 
-/// Launches a probe with its output as the first argument, and returns that.
+/// Launches a probe kernel with an output buffer as its first argument, and returns the output.
 macro_rules! probe {
     ($gpu:expr, $kernel:ident, $blocks:expr, $threads:expr $(, $argument:expr)*) => {{
         use oxel_std::launch::Extent;

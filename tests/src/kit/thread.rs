@@ -1,4 +1,4 @@
-//! Places, barriers, whole blocks and whole grids.
+//! Tests thread indices, barriers, and block-wide and grid-wide operations.
 
 use oxel::gpu::Gpu;
 use oxel_probes::thread::*;
@@ -8,36 +8,41 @@ use oxel_std::launch::{Buffer, Extent};
 use super::{probe, ptx, random_words};
 
 on_both_gpus!(
-    each_thread_knows_its_place,
+    each_thread_has_the_right_indices,
     barriers_count_their_threads,
     blocks_of_any_shape_reduce_and_scan,
-    strides_come_to_each_number_once,
-    a_grid_barrier_orders_all_blocks_again_and_again,
-    a_fence_and_a_flag_hand_a_value_over,
+    stride_loops_visit_each_index_once,
+    a_grid_barrier_can_be_reused,
+    a_fence_and_a_flag_publish_a_value,
 );
 
-/// Every place in a box, with x the fastest.
+/// Returns every index in a box of the given size, with x varying fastest.
 fn all_within(size: UVec3) -> impl Iterator<Item = UVec3> {
     (0..size.z)
         .flat_map(move |z| (0..size.y).flat_map(move |y| (0..size.x).map(move |x| uvec3(x, y, z))))
 }
 
-fn each_thread_knows_its_place(gpu: &Gpu) {
-    let (blocks, threads) = (uvec3(2, 3, 4), uvec3(5, 4, 3));
+fn each_thread_has_the_right_indices(gpu: &Gpu) {
+    let blocks = uvec3(2, 3, 4);
+    let threads = uvec3(5, 4, 3);
     let mut expected = Vec::new();
     for block in all_within(blocks) {
         for (rank, thread) in (0..).zip(all_within(threads)) {
-            let at = block * threads + thread;
-            let rest = [at, at.with_z(at.x), uvec3(rank, rank % 32, expected.is_empty().into())];
+            let global = block * threads + thread;
+            let rest = [
+                global,
+                global.with_z(global.x),
+                uvec3(rank, rank % 32, expected.is_empty().into()),
+            ];
             expected.push([&[thread, block, threads, blocks].repeat(2)[..], &rest].concat());
         }
     }
-    assert_eq!(expected, probe!(gpu, places, blocks, threads));
+    assert_eq!(expected, probe!(gpu, indices, blocks, threads));
 }
 
 fn barriers_count_their_threads(gpu: &Gpu) {
     for (voters, expected) in [(0, [0, 0, 0]), (1, [1, 0, 1]), (69, [69, 0, 1]), (70, [70, 1, 1])] {
-        assert_eq!(probe!(gpu, tallies, 2, 70, voters), [expected; 140]);
+        assert_eq!(probe!(gpu, barrier_votes, 2, 70, voters), [expected; 140]);
     }
 }
 
@@ -46,7 +51,8 @@ fn blocks_of_any_shape_reduce_and_scan(gpu: &Gpu) {
         [[1, 1, 1], [31, 1, 1], [32, 1, 1], [33, 1, 1], [5, 4, 3], [256, 1, 1], [32, 32, 1]]
     {
         let count = threads.into_3d().element_product();
-        // Odd factors lose nothing, and sums this small are exact in a float.
+        // Odd factors are invertible modulo 2³², so composition loses no information. The sums are
+        // small enough to be exact in an `f32`.
         let maps: Vec<_> =
             random_words(4 * count, 4096).chunks(2).map(|map| [map[0] | 1, map[1]]).collect();
         let mut expected = Vec::new();
@@ -55,15 +61,15 @@ fn blocks_of_any_shape_reduce_and_scan(gpu: &Gpu) {
                 block.iter().map(|map| map[0]).sum(),
                 block.iter().map(|map| map[1]).max().unwrap(),
             ];
-            let from = |start, maps: &[[u32; 2]]| maps.iter().copied().fold(start, compose);
+            let compose_all = |start, maps: &[[u32; 2]]| maps.iter().copied().fold(start, compose);
             expected.extend((0..block.len()).map(|i| {
                 let float = [(sum[0] as f32).to_bits(), 0];
                 [
                     sum,
                     float,
-                    from([3, 5], &block[..i]),
-                    from([3, 5], block),
-                    from([1, 0], &block[..=i]),
+                    compose_all([3, 5], &block[..i]),
+                    compose_all([3, 5], block),
+                    compose_all([1, 0], &block[..=i]),
                 ]
             }));
         }
@@ -72,11 +78,11 @@ fn blocks_of_any_shape_reduce_and_scan(gpu: &Gpu) {
     }
 }
 
-fn strides_come_to_each_number_once(gpu: &Gpu) {
+fn stride_loops_visit_each_index_once(gpu: &Gpu) {
     for count in [0, 1, 7, 1000] {
         let visits = Buffer::from_slice(gpu, &[[0; 3]; 1001]).unwrap();
         let kernel = strides::load(gpu, ptx(gpu)).unwrap().with_threads(64).unwrap();
-        // SAFETY: There is a count for each number.
+        // SAFETY: `visits` has initialised counters for every index in `0..count`.
         unsafe { kernel.launch(5, (visits.global(), count)) }.unwrap();
         let expected: Vec<_> =
             (0..1001).map(|i| if i < count { [1, 32, 64] } else { [0; 3] }).collect();
@@ -84,19 +90,20 @@ fn strides_come_to_each_number_once(gpu: &Gpu) {
     }
 }
 
-fn a_grid_barrier_orders_all_blocks_again_and_again(gpu: &Gpu) {
+fn a_grid_barrier_can_be_reused(gpu: &Gpu) {
     let kernel = rotate::load(gpu, ptx(gpu)).unwrap().with_threads([10, 7]).unwrap();
-    for (blocks, turns) in
+    for (blocks, rounds) in
         [(kernel.resident_blocks(), 5), (1, 1), (2, 3), (kernel.resident_blocks(), 1)]
     {
         let count = 70 * blocks;
         // SAFETY: The output has an element for each thread.
-        let found = super::output(gpu, count, |out| unsafe { kernel.launch(blocks, (out, turns)) });
-        assert!(found.into_iter().eq((0..count).map(|i| (i + 70 * turns) % count)));
+        let found =
+            super::output(gpu, count, |out| unsafe { kernel.launch(blocks, (out, rounds)) });
+        assert!(found.into_iter().eq((0..count).map(|i| (i + 70 * rounds) % count)));
     }
 }
 
-fn a_fence_and_a_flag_hand_a_value_over(gpu: &Gpu) {
+fn a_fence_and_a_flag_publish_a_value(gpu: &Gpu) {
     let flag = Buffer::from_slice(gpu, &[0]).unwrap();
     assert_eq!(probe!(gpu, fences, 1, 64, flag.global())[..4], [40, 41, 40, 41]);
 }

@@ -1,16 +1,16 @@
-//! Exchanges in a warp.
+//! Tests warp-level operations.
 
 use oxel::gpu::{Card, Gpu};
 use oxel_probes::warp::*;
 use oxel_std::launch::Buffer;
 
-use super::{compiled, output, probe, ptx, random_words};
+use super::{output, probe, probes_ptx, ptx, random_words};
 use crate::support::card;
 
 on_both_gpus!(
     shuffles_stay_within_their_group,
     votes_count_the_lanes_of_their_mask,
-    a_warp_that_lacks_lanes_votes_without_them,
+    a_partial_warp_votes_without_its_missing_lanes,
     a_branch_has_its_own_active_lanes,
     any_lanes_reduce,
 );
@@ -20,18 +20,19 @@ fn shuffles_stay_within_their_group(gpu: &Gpu) {
     {
         let expected = (0..64).map(|thread: i32| {
             let group = thread / width;
-            let within = |from: i32| from.div_euclid(width) == group;
-            let (up, down, xor) = (thread - operand, thread + operand, thread ^ operand);
+            let in_group = |from: i32| from.div_euclid(width) == group;
+            let up = thread - operand;
+            let down = thread + operand;
+            let xor = thread ^ operand;
             let idx = group * width + operand % width;
-            [(up, within(up)), (down, within(down)), (idx, true), (xor, xor / width <= group)].map(
-                |(from, got)| {
-                    let from = if got { from } else { thread } as u8;
-                    [from, 100 + from, got.into()]
-                },
-            )
+            [(up, in_group(up)), (down, in_group(down)), (idx, true), (xor, xor / width <= group)]
+                .map(|(from, in_range)| {
+                    let from = if in_range { from } else { thread } as u8;
+                    [from, 100 + from, in_range.into()]
+                })
         });
         let found = probe!(gpu, shuffles, 1, 64, operand as u32, width as u32);
-        assert_eq!(found, expected.collect::<Vec<_>>(), "by {operand} in {width}");
+        assert_eq!(found, expected.collect::<Vec<_>>(), "operand {operand}, width {width}");
     }
 }
 
@@ -41,7 +42,7 @@ fn votes_count_the_lanes_of_their_mask(gpu: &Gpu) {
     assert_eq!(probe!(gpu, votes, 1, 32, u32::MAX, 0), [[0, 0, 0, u32::MAX]; 32]);
 }
 
-fn a_warp_that_lacks_lanes_votes_without_them(gpu: &Gpu) {
+fn a_partial_warp_votes_without_its_missing_lanes(gpu: &Gpu) {
     assert_eq!(probe!(gpu, votes, 1, 36, u32::MAX, u32::MAX)[32..], [[0xf, 1, 1, 0xf]; 4]);
 }
 
@@ -58,29 +59,31 @@ fn any_lanes_reduce(gpu: &Gpu) {
 #[ignore = "needs a GPU of sm_80 or later"]
 fn any_lanes_reduce_in_one_instruction_on_cuda() {
     assert!(Card::fastest().unwrap().capability >= (8, 0));
-    let ptx = compiled("sm_80");
+    let ptx = probes_ptx("sm_80");
     assert!(ptx.contains("redux.sync"));
     check_reductions(&card(), ptx.leak());
 }
 
 fn check_reductions(gpu: &Gpu, ptx: &'static str) {
-    // Both signs, with bits that all have and that none has. Their sum is exact in a float.
+    // The values have both signs, a bit that is set in all of them, and bits that are set in none.
+    // Their sum is exact in an `f32`.
     let values: Vec<_> =
         random_words(32, 1 << 12).iter().map(|word| word << 20 | 1 << 19).collect();
-    let (buffer, kernel) =
-        (Buffer::from_slice(gpu, &values).unwrap(), reductions::load(gpu, ptx).unwrap());
+    let buffer = Buffer::from_slice(gpu, &values).unwrap();
+    let kernel = reductions::load(gpu, ptx).unwrap();
     for mask in [u32::MAX, 1 << 31, 0x0000_ffff, 0x8421_0f30] {
         let lanes = || (0..32).filter(|lane| mask >> lane & 1 == 1);
-        let by = |op: fn(u32, u32) -> u32| lanes().map(|lane| values[lane]).reduce(op).unwrap();
+        let reduce_with =
+            |op: fn(u32, u32) -> u32| lanes().map(|lane| values[lane]).reduce(op).unwrap();
         let expected = [
-            by(u32::wrapping_add),
-            by(u32::min),
-            by(u32::max),
-            by(|a, b| a & b),
-            by(|a, b| a | b),
-            by(|a, b| a ^ b),
-            by(|a, b| (a as i32).min(b as i32) as u32),
-            by(|a, b| (a as i32).max(b as i32) as u32),
+            reduce_with(u32::wrapping_add),
+            reduce_with(u32::min),
+            reduce_with(u32::max),
+            reduce_with(|a, b| a & b),
+            reduce_with(|a, b| a | b),
+            reduce_with(|a, b| a ^ b),
+            reduce_with(|a, b| (a as i32).min(b as i32) as u32),
+            reduce_with(|a, b| (a as i32).max(b as i32) as u32),
             (lanes().map(|lane| f64::from(values[lane])).sum::<f64>() as f32).to_bits(),
         ];
         // SAFETY: Both buffers have an element for each lane.
