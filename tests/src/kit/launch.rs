@@ -42,9 +42,8 @@ fn a_shape_that_cannot_run_is_refused(gpu: &Gpu) {
         );
     }
     // SAFETY: The kernel does nothing.
-    assert!(
-        error_of(unsafe { any_size().launch([1, 65536], ()) }).contains("[1, 65536, 1] blocks")
-    );
+    let too_tall = unsafe { any_size().launch([1, 65536], ()) };
+    assert!(error_of(too_tall).contains("[1, 65536, 1] blocks"));
     assert!(error_of(Buffer::from_slice(gpu, &[1, 2]).unwrap().write(&[1])).contains("2 elements"));
     assert!(error_of(Buffer::<u32, _>::new(gpu, usize::MAX)).contains("overflows a usize"));
     assert!(
