@@ -1,17 +1,17 @@
-//! Cut-outs, normals, depth, layers, formats and batches.
+//! Texture baking: cut-outs, normal maps, depth, layers, formats and batches.
 
 pub mod batch;
 mod cases;
 mod cli;
 mod gpus;
 mod patterns;
-mod pictures;
 mod properties;
+mod real_images;
 mod rules;
 
 use oxel::{Chain, Device, Image, MipOptions};
 
-fn new() -> MipOptions {
+fn defaults() -> MipOptions {
     MipOptions::new()
 }
 

@@ -7,7 +7,7 @@ use oxel::{Alpha, Color, Device, Image, MipOptions};
 use crate::command::Folder;
 
 #[test]
-fn the_summary_says_what_was_made() {
+fn the_summary_describes_the_output() {
     let folder = Folder::new();
     assert_eq!(
         folder.succeed("mip in.png -o a.ktx2"),
@@ -22,8 +22,9 @@ fn the_summary_says_what_was_made() {
 
 #[test]
 #[cfg(unix)]
-fn a_files_name_stays_text() {
-    let (folder, name) = (Folder::new(), "é\"\\\n.DDS");
+fn special_characters_in_a_file_name_are_escaped() {
+    let folder = Folder::new();
+    let name = "é\"\\\n.DDS";
     let report: serde_json::Value =
         serde_json::from_str(&folder.succeed(&format!("mip in.png --data --json -o {name}")))
             .unwrap();
@@ -38,8 +39,9 @@ fn a_files_name_stays_text() {
 }
 
 #[test]
-fn each_flag_is_the_librarys_option() {
-    let (folder, new) = (Folder::new(), MipOptions::new);
+fn each_flag_matches_its_library_option() {
+    let folder = Folder::new();
+    let new = MipOptions::new;
     let image = Image::open(folder.path("in.png")).unwrap();
     let flags = [
         ("--filter box --threads 3", new()),
@@ -73,20 +75,20 @@ fn assert_same_file_as_the_cpu(device: &str) {
 }
 
 #[test]
-fn the_emulator_writes_the_cpus_file() {
+fn the_emulator_writes_the_same_file_as_the_cpu() {
     assert_same_file_as_the_cpu("emulator");
 }
 
 #[test]
 #[ignore = "needs a GPU"]
-fn cuda_writes_the_cpus_file() {
+fn cuda_writes_the_same_file_as_the_cpu() {
     assert_same_file_as_the_cpu("cuda");
     assert_same_file_as_the_cpu("cuda:0");
     assert!(Folder::new().succeed("devices").contains("cuda:0  NVIDIA"));
 }
 
 #[test]
-fn a_folder_gets_a_picture_for_each_level_and_a_warning_of_stale_ones() {
+fn a_folder_output_gets_one_image_per_level_and_warns_of_stale_ones() {
     let folder = Folder::new();
     folder.succeed("mip in.png -o levels/ --round up");
     assert_eq!(folder.names("levels").len(), 7);
@@ -97,20 +99,20 @@ fn a_folder_gets_a_picture_for_each_level_and_a_warning_of_stale_ones() {
 }
 
 #[test]
-fn a_folder_keeps_the_inputs_depth_and_channels() {
+fn a_folder_output_keeps_the_inputs_bit_depth_and_channels() {
     use image::ColorType::*;
     let folder = Folder::new();
-    for kind in [L8, La8, Rgb8, Rgba8, L16, La16, Rgb16, Rgba16] {
-        let mut picture = image::DynamicImage::new(4, 2, kind);
-        picture.invert();
-        picture.save(folder.path("in.png")).unwrap();
+    for color_type in [L8, La8, Rgb8, Rgba8, L16, La16, Rgb16, Rgba16] {
+        let mut source = image::DynamicImage::new(4, 2, color_type);
+        source.invert();
+        source.save(folder.path("in.png")).unwrap();
         folder.succeed("mip in.png -o levels/");
-        assert_eq!(image::open(folder.path("levels/level_0.png")).unwrap(), picture);
+        assert_eq!(image::open(folder.path("levels/level_0.png")).unwrap(), source);
     }
 }
 
 #[test]
-fn a_failure_is_one_line_that_names_the_file_and_leaves_the_old_output() {
+fn an_error_is_one_line_that_names_the_file_and_keeps_the_old_output() {
     let folder = Folder::new();
     let png = folder.read("in.png");
     for (name, bytes) in [
@@ -154,7 +156,7 @@ fn a_failure_is_one_line_that_names_the_file_and_leaves_the_old_output() {
 }
 
 #[test]
-fn flags_that_make_no_sense_are_usage_errors() {
+fn invalid_flags_are_usage_errors() {
     let folder = Folder::new();
     for flags in
         ["--levels 0", "--threads 0", "--device cuda:x", "--data --color srgb", "--filter none"]
@@ -168,7 +170,8 @@ fn flags_that_make_no_sense_are_usage_errors() {
 fn every_command_has_an_example_a_man_page_and_completions() {
     let folder = Folder::new();
     folder.succeed("man -o pages");
-    let (help, script) = (folder.succeed("--help"), folder.succeed("completions bash"));
+    let help = folder.succeed("--help");
+    let script = folder.succeed("completions bash");
     let listed = help.split_once("Commands:\n").unwrap().1.lines();
     let names = listed.map_while(|line| line.split_whitespace().next());
     let names = Vec::from_iter(names.filter(|name| *name != "help"));

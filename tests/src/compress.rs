@@ -5,15 +5,16 @@ mod cases;
 mod cli;
 mod gpus;
 mod options;
-mod pictures;
+mod real_images;
 
 use oxel::{Chain, Device, Format, Image, MipOptions, Quality};
 use oxel_tests::reference::compress::decode;
 
 const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Normal, Quality::Best];
 
-/// Codes are taken as they are, in any format.
-fn to(format: Format) -> MipOptions {
+/// Returns options for `format` that treat the input as linear, so that no format converts its
+/// 8-bit values.
+fn options_for(format: Format) -> MipOptions {
     MipOptions::new().format(format).color(oxel::Color::Linear)
 }
 
@@ -21,7 +22,7 @@ fn on_cpu(image: &Image, options: &MipOptions) -> Chain {
     Device::cpu().mip(image, options).unwrap()
 }
 
-/// The texels of each level of a compressed chain, layer after layer.
+/// Decodes each level of a compressed chain. Within a level, the layers follow one another.
 fn decoded(chain: &Chain) -> Vec<Vec<[u8; 4]>> {
     let format = chain.info().format();
     let level = |level: oxel::Level| {
@@ -35,8 +36,8 @@ fn texels(image: &Image) -> Vec<[u8; 4]> {
     image.packed().as_chunks().0.to_vec()
 }
 
-/// The share of each level's texels whose alpha is at least `code`.
-fn passing(levels: &[Vec<[u8; 4]>], code: u8) -> Vec<f64> {
-    let count = |level: &[[u8; 4]]| level.iter().filter(|texel| texel[3] >= code).count();
+/// Returns, for each level, the fraction of texels whose alpha is at least `threshold`.
+fn coverage(levels: &[Vec<[u8; 4]>], threshold: u8) -> Vec<f64> {
+    let count = |level: &[[u8; 4]]| level.iter().filter(|texel| texel[3] >= threshold).count();
     levels.iter().map(|level| count(level) as f64 / level.len() as f64).collect()
 }

@@ -1,5 +1,5 @@
-//! A card under load. These need 20 GB on it and on the host, and the card to themselves:
-//! `--ignored --test-threads=1 endurance`.
+//! Stress tests for a GPU. They need 20 GB of both GPU and host memory, and exclusive use of the
+//! GPU. Run them with `--ignored --test-threads=1 endurance`.
 
 use std::thread;
 
@@ -11,10 +11,10 @@ use oxel_tests::pixels::assorted;
 use oxel_tests::reference::tessellate::cubics;
 use rayon::prelude::*;
 
-use crate::support::card;
+use crate::support::cuda_gpu;
 
-/// The bytes of a small job of each operation.
-fn of_each(device: &Device, image: &Image, curves: &[Curve]) -> [Vec<u8>; 5] {
+/// Runs a small job of each operation, and returns the output bytes.
+fn run_each_operation(device: &Device, image: &Image, curves: &[Curve]) -> [Vec<u8>; 5] {
     let blocks = MipOptions::new().format(Format::Bc7).coverage(0.5);
     let chain = device.mip(image, &blocks).unwrap();
     let julia = FractalOptions::julia(-0.4, 0.6).size(image.info().width(), 32).passes(2);
@@ -30,13 +30,14 @@ fn of_each(device: &Device, image: &Image, curves: &[Curve]) -> [Vec<u8>; 5] {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn offsets_pass_4_gib() {
+fn offsets_beyond_4_gib_work() {
     const SIDE: usize = 1 << 15;
     let mut pixels = vec![0; 4 * SIDE * SIDE];
     let rows = pixels.par_chunks_mut(4 * SIDE).enumerate();
     rows.for_each(|(y, row)| fastrand::Rng::with_seed(y as u64).fill(row));
     let info = ImageInfo::new(SIDE as u32, SIDE as u32, Format::Rgba8).unwrap();
-    let (image, [gpu, cpu]) = (Image::new(info, pixels).unwrap(), [card().into(), Device::cpu()]);
+    let image = Image::new(info, pixels).unwrap();
+    let [gpu, cpu] = [cuda_gpu().into(), Device::cpu()];
 
     let blocks = MipOptions::new().format(Format::Bc1).quality(Quality::Fast).coverage(0.5);
     for options in [MipOptions::new(), blocks.flip_y(true)] {
@@ -51,14 +52,17 @@ fn offsets_pass_4_gib() {
 #[test]
 #[ignore = "needs a GPU"]
 fn eight_threads_share_one_device() {
-    let device = &Device::from(card());
+    let device = &Device::from(cuda_gpu());
     thread::scope(|scope| {
         for seed in 0..8 {
             scope.spawn(move || {
                 let image = assorted(64 + 20 * seed as u32, 96, seed);
                 let curves = cubics(500, seed);
-                let wanted = of_each(&Device::cpu(), &image, &curves);
-                assert!((0..10).all(|_| of_each(device, &image, &curves) == wanted), "{seed}");
+                let wanted = run_each_operation(&Device::cpu(), &image, &curves);
+                assert!(
+                    (0..10).all(|_| run_each_operation(device, &image, &curves) == wanted),
+                    "{seed}"
+                );
             });
         }
     });
@@ -67,11 +71,13 @@ fn eight_threads_share_one_device() {
 #[test]
 #[ignore = "needs a GPU"]
 fn ten_thousand_launches_leak_nothing() {
-    let (device, image, curves) = (Device::from(card()), assorted(32, 32, 1), cubics(9, 1));
+    let device = Device::from(cuda_gpu());
+    let image = assorted(32, 32, 1);
+    let curves = cubics(9, 1);
     let _context = Context::new(oxel_cuda::cust::device::Device::get_device(0).unwrap()).unwrap();
-    let first = of_each(&device, &image, &curves);
+    let first = run_each_operation(&device, &image, &curves);
     let free = mem_get_info().unwrap().0;
-    // A round is over 20 launches, with new plans and memory.
-    assert!((0..500).all(|_| of_each(&device, &image, &curves) == first));
+    // Each round makes over 20 launches, with new plans and allocations.
+    assert!((0..500).all(|_| run_each_operation(&device, &image, &curves) == first));
     assert_eq!(mem_get_info().unwrap().0, free);
 }

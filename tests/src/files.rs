@@ -1,4 +1,4 @@
-//! Pictures in, and folders of levels out.
+//! Reading image files, and writing folders of levels.
 
 pub mod exr;
 mod peers;
@@ -16,22 +16,22 @@ use oxel_tests::pixels::{self, layout};
 use oxel_tests::reference;
 use tempfile::tempdir;
 
-use crate::support::{data, numbers};
+use crate::support::{data, stored_values};
 
 const INPUTS: [&str; 8] = ["png", "jpg", "tga", "bmp", "tiff", "webp", "hdr", "exr"];
 
-/// A smooth, opaque picture that no flip or turn leaves as it is.
-fn picture() -> DynamicImage {
+/// Returns a smooth, opaque image that every flip and rotation changes.
+fn gradient() -> DynamicImage {
     RgbaImage::from_fn(40, 24, |x, y| Rgba([6 * x as u8, 10 * y as u8, 200, 255])).into()
 }
 
 fn encoded(extension: &str) -> Vec<u8> {
-    let picture: DynamicImage = match extension {
-        "hdr" | "exr" => picture().to_rgb32f().into(),
-        _ => picture().to_rgb8().into(),
+    let source: DynamicImage = match extension {
+        "hdr" | "exr" => gradient().to_rgb32f().into(),
+        _ => gradient().to_rgb8().into(),
     };
     let mut file = Cursor::new(Vec::new());
-    picture.write_to(&mut file, ImageFormat::from_extension(extension).unwrap()).unwrap();
+    source.write_to(&mut file, ImageFormat::from_extension(extension).unwrap()).unwrap();
     file.into_inner()
 }
 
@@ -41,10 +41,13 @@ fn open(name: &str, bytes: &[u8]) -> oxel::Result<Image<'static>> {
     Image::open(folder.path().join(name))
 }
 
-/// An image's stored numbers, where 1 is an integer format's greatest.
+/// Returns an image's channel values. Integer formats are normalised to 0..=1.
 pub fn values(image: &Image) -> Vec<f64> {
-    let (kind, bytes) = (layout(image.info().format()).0, image.packed());
-    (0..bytes.len() / kind.bytes()).map(|index| kind.get(&bytes, index) / kind.one()).collect()
+    let channel_type = layout(image.info().format()).0;
+    let bytes = image.packed();
+    (0..bytes.len() / channel_type.bytes())
+        .map(|index| channel_type.get(&bytes, index) / channel_type.one())
+        .collect()
 }
 
 #[track_caller]
@@ -58,9 +61,9 @@ pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64, what: impl s
     }
 }
 
-fn mip(picture: DynamicImage, options: &MipOptions) -> Chain {
+fn mip(source: DynamicImage, options: &MipOptions) -> Chain {
     let mut file = Cursor::new(Vec::new());
-    picture.write_to(&mut file, ImageFormat::Png).unwrap();
+    source.write_to(&mut file, ImageFormat::Png).unwrap();
     let image = Image::read(Cursor::new(file.into_inner()), oxel::DEFAULT_MAX_PIXELS).unwrap();
     Device::cpu().mip(&image, options).unwrap()
 }
@@ -69,15 +72,16 @@ fn mip(picture: DynamicImage, options: &MipOptions) -> Chain {
 fn every_input_format_loads() {
     for extension in INPUTS {
         let image = open(&format!("A.{}", extension.to_uppercase()), &encoded(extension)).unwrap();
-        let (kind, bytes) = (layout(image.info().format()).0, image.packed());
+        let channel_type = layout(image.info().format()).0;
+        let bytes = image.packed();
         let tolerance = match extension {
             "jpg" => 8.0,
             "hdr" => 2.0,
             _ => 1e-4,
         };
         assert_eq!((image.info().width(), image.info().height()), (40, 24));
-        for (index, &expected) in picture().as_bytes().iter().enumerate() {
-            let found = 255.0 * kind.get(&bytes, index) / kind.one();
+        for (index, &expected) in gradient().as_bytes().iter().enumerate() {
+            let found = 255.0 * channel_type.get(&bytes, index) / channel_type.one();
             assert!(
                 (found - f64::from(expected)).abs() <= tolerance,
                 "{extension}: {found} for {expected}"
@@ -87,7 +91,7 @@ fn every_input_format_loads() {
 }
 
 #[test]
-fn contents_count_and_not_the_name() {
+fn the_format_is_detected_from_the_contents_and_not_the_name() {
     for extension in INPUTS.into_iter().filter(|&extension| extension != "tga") {
         let right = open(&format!("a.{extension}"), &encoded(extension)).unwrap();
         for name in ["a.png", "a.tga", "a"] {
@@ -100,9 +104,10 @@ fn contents_count_and_not_the_name() {
 }
 
 #[test]
-fn a_file_that_is_cut_short_gives_every_pixel_or_an_error() {
+fn a_truncated_file_gives_every_pixel_or_an_error() {
     for extension in INPUTS {
-        let (name, file) = (format!("a.{extension}"), encoded(extension));
+        let name = format!("a.{extension}");
+        let file = encoded(extension);
         let whole = open(&name, &file).unwrap();
         for length in (0..file.len()).step_by(7).chain(file.len() - 20..file.len()) {
             match open(&name, &file[..length]) {
@@ -114,7 +119,7 @@ fn a_file_that_is_cut_short_gives_every_pixel_or_an_error() {
 }
 
 #[test]
-fn a_jpeg_may_hold_a_thumbnail_and_be_followed_by_anything() {
+fn a_jpeg_may_hold_a_thumbnail_and_have_trailing_data() {
     let jpeg = encoded("jpg");
     let comment = [&[0xff, 0xfe][..], &(jpeg.len() as u16 + 2).to_be_bytes(), &jpeg].concat();
     let file = [&jpeg[..2], &comment, &jpeg[2..]].concat();
@@ -126,7 +131,7 @@ fn a_jpeg_may_hold_a_thumbnail_and_be_followed_by_anything() {
 }
 
 #[test]
-fn a_header_over_the_limit_is_refused_before_its_pixels() {
+fn an_image_over_the_pixel_limit_is_rejected_before_decoding() {
     let mut file = Vec::new();
     let mut writer = png::Encoder::new(&mut file, 60_000, 60_000).write_header().unwrap();
     writer.write_chunk(png::chunk::IDAT, &[0x78, 0x9c]).unwrap();
@@ -140,7 +145,8 @@ fn a_header_over_the_limit_is_refused_before_its_pixels() {
 #[test]
 fn a_file_gets_the_format_that_engines_sample_correctly() {
     use image::ColorType::*;
-    let (srgb, linear) = (Color::Srgb, Color::Linear);
+    let srgb = Color::Srgb;
+    let linear = Color::Linear;
     let rows = [
         (L8, (Format::Rgba8, srgb), Format::R8),
         (La8, (Format::Rgba8, srgb), Format::Rgba8),
@@ -150,9 +156,10 @@ fn a_file_gets_the_format_that_engines_sample_correctly() {
         (Rgb16, (Format::Rgba16F, linear), Format::Rgba16),
         (Rgba16, (Format::Rgba16F, linear), Format::Rgba16),
     ];
-    for (kind, by_default, as_data) in rows {
-        let info = |options| mip(DynamicImage::new(2, 2, kind), &options).info();
-        let (default, data) = (info(MipOptions::new()), info(MipOptions::new().data()));
+    for (color_type, by_default, as_data) in rows {
+        let info = |options| mip(DynamicImage::new(2, 2, color_type), &options).info();
+        let default = info(MipOptions::new());
+        let data = info(MipOptions::new().data());
         assert_eq!(
             [(default.format(), default.color()), (data.format(), data.color())],
             [by_default, (as_data, linear)]
@@ -161,8 +168,8 @@ fn a_file_gets_the_format_that_engines_sample_correctly() {
 }
 
 #[test]
-fn a_picture_gives_one_chain_however_it_was_saved() {
-    let grey = DynamicImage::from(picture().to_luma8());
+fn a_grey_image_gives_the_same_chain_in_any_png_colour_type() {
+    let grey = DynamicImage::from(gradient().to_luma8());
     let chain = mip(grey.clone(), &MipOptions::new());
     for saved in [grey.to_luma_alpha8().into(), grey.to_rgb8().into(), grey.to_rgba8().into()] {
         assert_eq!(mip(saved, &MipOptions::new()), chain);
@@ -170,7 +177,7 @@ fn a_picture_gives_one_chain_however_it_was_saved() {
 }
 
 #[test]
-fn an_srgb_chunk_does_not_touch_data() {
+fn a_png_srgb_chunk_does_not_affect_linear_data() {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, 7, 4);
     encoder.set_color(png::ColorType::Rgb);
@@ -179,20 +186,23 @@ fn an_srgb_chunk_does_not_touch_data() {
     let chain = Device::cpu()
         .mip(&open("a.png", &file).unwrap(), &MipOptions::new().color(Color::Linear))
         .unwrap();
-    assert_eq!(numbers(&chain).concat(), [128.0, 128.0, 255.0, 255.0].repeat(28 + 6 + 1));
+    assert_eq!(stored_values(&chain).concat(), [128.0, 128.0, 255.0, 255.0].repeat(28 + 6 + 1));
 }
 
 #[test]
 fn a_folder_holds_each_level_of_every_format() {
     for format in pixels::FORMATS {
-        let (folder, (kind, channels)) = (tempdir().unwrap(), layout(format));
+        let folder = tempdir().unwrap();
+        let (channel_type, channels) = layout(format);
         let chain =
             Device::cpu().mip(&pixels::patchy(9, 5, format, 1), &MipOptions::new()).unwrap();
         chain.save(folder.path().join("new/")).unwrap();
         assert_eq!(fs::read_dir(folder.path().join("new")).unwrap().count(), 4);
-        for (number, level) in numbers(&chain).into_iter().enumerate() {
-            let name =
-                format!("new/level_{number}.{}", if kind.one() == 1.0 { "exr" } else { "png" });
+        for (number, level) in stored_values(&chain).into_iter().enumerate() {
+            let name = format!(
+                "new/level_{number}.{}",
+                if channel_type.one() == 1.0 { "exr" } else { "png" }
+            );
             let saved = image::open(folder.path().join(name)).unwrap().into_rgba32f();
             let saved: Vec<_> =
                 saved.pixels().flat_map(|pixel| pixel.0.into_iter().take(channels)).collect();
@@ -201,21 +211,23 @@ fn a_folder_holds_each_level_of_every_format() {
                 saved
                     .into_iter()
                     .zip(level)
-                    .all(|(a, b)| (f64::from(a) - b / kind.one()).abs() < 1e-6),
+                    .all(|(a, b)| (f64::from(a) - b / channel_type.one()).abs() < 1e-6),
                 "{format}"
             );
         }
     }
 }
 
-/// A PNG's pixels as RGBA in 0..1. Only the inflating and unfiltering are the `png` crate's.
+/// Decodes a PNG to RGBA in 0..1. The `png` crate is used only to inflate and unfilter.
 fn unpack_png(path: &Path) -> Vec<f64> {
     let mut reader = png::Decoder::new(Cursor::new(fs::read(path).unwrap())).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     let frame = reader.next_frame(&mut bytes).unwrap();
-    let (info, bits, samples) =
-        (reader.info(), frame.bit_depth as usize, frame.color_type.samples());
-    let (largest, clear) = (f64::from((1 << bits) - 1), info.trns.as_deref().unwrap_or_default());
+    let info = reader.info();
+    let bits = frame.bit_depth as usize;
+    let samples = frame.color_type.samples();
+    let max_value = f64::from((1 << bits) - 1);
+    let trns = info.trns.as_deref().unwrap_or_default();
     let sample = |row: &[u8], index: usize| {
         (index * bits..(index + 1) * bits)
             .fold(0, |sum, bit| 2 * sum + usize::from(row[bit / 8] >> (7 - bit % 8) & 1))
@@ -223,15 +235,15 @@ fn unpack_png(path: &Path) -> Vec<f64> {
     let pixel = |row: &[u8], x: usize| {
         let stored: Vec<_> =
             (0..samples).map(|channel| sample(row, x * samples + channel)).collect();
-        let key = clear
+        let key = trns
             .chunks(bits.div_ceil(8))
             .map(|bytes| bytes.iter().fold(0, |sum, &byte| 256 * sum + usize::from(byte)));
         let alpha = if key.eq(stored.iter().copied()) { 0.0 } else { 1.0 };
-        match stored.iter().map(|&value| value as f64 / largest).collect::<Vec<_>>()[..] {
+        match stored.iter().map(|&value| value as f64 / max_value).collect::<Vec<_>>()[..] {
             _ if frame.color_type == png::ColorType::Indexed => {
                 let color = &info.palette.as_ref().unwrap()[3 * stored[0]..];
-                [color[0], color[1], color[2], *clear.get(stored[0]).unwrap_or(&255)]
-                    .map(|code| f64::from(code) / 255.0)
+                [color[0], color[1], color[2], *trns.get(stored[0]).unwrap_or(&255)]
+                    .map(|value| f64::from(value) / 255.0)
             }
             [grey] => [grey, grey, grey, alpha],
             [grey, alpha] => [grey, grey, grey, alpha],
@@ -247,7 +259,7 @@ fn unpack_png(path: &Path) -> Vec<f64> {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_pngsuite_loads_right_and_its_broken_files_are_refused() {
+fn with_data_pngsuite_loads_correctly_and_its_broken_files_are_rejected() {
     let paths = fs::read_dir(data("pngsuite")).unwrap().map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| path.extension().unwrap_or_default() == "png");
     let (broken, valid): (Vec<_>, Vec<_>) =
@@ -258,24 +270,27 @@ fn with_data_pngsuite_loads_right_and_its_broken_files_are_refused() {
     }
     for path in valid {
         let image = Image::open(&path).unwrap();
-        let ((kind, channels), bytes) = (layout(image.info().format()), image.packed());
-        let found = (0..bytes.len() / kind.bytes()).map(|index| kind.get(&bytes, index));
+        let (channel_type, channels) = layout(image.info().format());
+        let bytes = image.packed();
+        let found =
+            (0..bytes.len() / channel_type.bytes()).map(|index| channel_type.get(&bytes, index));
         let expected = unpack_png(&path)
             .into_iter()
             .step_by(4 / channels)
-            .map(|value| (value * kind.one()).round());
+            .map(|value| (value * channel_type.one()).round());
         assert!(found.eq(expected), "{path:?}");
         let chain = Device::cpu().mip(&image, &MipOptions::new().color(Color::Srgb)).unwrap();
         reference::check(&chain, &image, Color::Srgb, Alpha::Weighted, Round::Down);
     }
 }
 
-/// Orientation 6 says that the stored rows are the picture's columns, the first on the right.
+/// EXIF orientation 6 means that the stored rows are the image's columns, starting from the right.
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
 fn with_data_a_photo_taken_sideways_comes_out_upright() {
     let path = data("photos/Portrait_6.jpg");
-    let (image, stored) = (Image::open(&path).unwrap(), image::open(&path).unwrap().into_rgba8());
+    let image = Image::open(&path).unwrap();
+    let stored = image::open(&path).unwrap().into_rgba8();
     assert_eq!(
         (stored.dimensions(), image.info().width(), image.info().height()),
         ((1800, 1200), 1200, 1800)

@@ -2,8 +2,8 @@
 
 mod cases;
 mod cli;
-mod pictures;
 mod properties;
+mod real_images;
 mod resident;
 mod video;
 
@@ -11,33 +11,36 @@ use oxel::{Alpha, Color, Device, Format, Image, KuwaharaOptions};
 use oxel_tests::pixels::{self, layout};
 use oxel_tests::reference::kuwahara::{Parameters, Plane};
 
-/// The stored numbers of an image, by x, y and channel.
-fn numbers<'a>(image: &'a Image) -> impl Fn(u32, u32, usize) -> f64 + Sync + 'a {
-    let (bytes, (kind, channels)) = (image.packed(), layout(image.info().format()));
+/// Returns a function that reads an image's stored value by x, y and channel.
+fn value_reader<'a>(image: &'a Image) -> impl Fn(u32, u32, usize) -> f64 + Sync + 'a {
+    let bytes = image.packed();
+    let (channel_type, channels) = layout(image.info().format());
     move |x, y, channel| {
-        kind.get(&bytes, (y * image.info().width() + x) as usize * channels + channel)
+        channel_type.get(&bytes, (y * image.info().width() + x) as usize * channels + channel)
     }
 }
 
-/// An image of `size` whose pixels are `image`'s at `place` of theirs.
-fn moved(
+/// Builds an image of `size` whose pixel at `x`, `y` is `image`'s pixel at `source_position(x, y)`.
+fn remap(
     image: &Image,
     size: [u32; 2],
-    place: impl Fn(u32, u32) -> [u32; 2] + Sync,
+    source_position: impl Fn(u32, u32) -> [u32; 2] + Sync,
 ) -> Image<'static> {
-    let number = numbers(image);
+    let value = value_reader(image);
     pixels::image(size[0], size[1], image.info().format(), |x, y, channel| {
-        let [x, y] = place(x, y);
-        number(x, y, channel)
+        let [x, y] = source_position(x, y);
+        value(x, y, channel)
     })
 }
 
-/// Bands that bend, with grain, and unless `opaque` with clear and translucent parts.
+/// Generates curved bands with some noise. Unless `opaque` is set, some bands are transparent or
+/// translucent.
 fn scene([width, height]: [u32; 2], format: Format, opaque: bool, seed: u64) -> Image<'static> {
     let one = layout(format).0.one();
     pixels::image(width, height, format, |x, y, channel| {
-        let (across, down) = (f64::from(x) + seed as f64 % 50.0, f64::from(y));
-        let band = ((across + 0.6 * down + 7.0 * (0.13 * down).sin() + 7.0) / 11.0) as u32;
+        let u = f64::from(x) + seed as f64 % 50.0;
+        let v = f64::from(y);
+        let band = ((u + 0.6 * v + 7.0 * (0.13 * v).sin() + 7.0) / 11.0) as u32;
         let shade = pixels::hash(seed, band, 0, channel);
         one * match channel {
             3 if opaque => 1.0,
@@ -51,23 +54,23 @@ fn on_cpu(image: &Image, options: &KuwaharaOptions) -> Image<'static> {
     Device::cpu().kuwahara(image, options).unwrap()
 }
 
-/// How close the colours of two opaque 8-bit images are.
+/// Returns the PSNR between the colours of two opaque 8-bit images.
 fn psnr(a: &Image, b: &Image) -> f64 {
     Plane::<f64, 4>::srgb(a).psnr(&Plane::srgb(b), 3, 1.0)
 }
 
-/// How close `made` is to the reference's painting of `source`, taken as `color` and `alpha`.
-fn against_reference(
-    made: &Image,
+/// Returns the PSNR of `result` against the reference filter's output for `source`, which is
+/// interpreted with `color` and `alpha`.
+fn psnr_against_reference(
+    result: &Image,
     source: &Image,
     (color, alpha): (Color, Alpha),
     parameters: &Parameters,
 ) -> f64 {
-    let (kind, channels) = layout(made.info().format());
-    let (compared, peak) = (
-        if made.info().has_alpha() { 4 } else { channels.min(3) },
-        if kind.one() == 1.0 && alpha != Alpha::Weighted { f64::INFINITY } else { 1.0 },
-    );
+    let (channel_type, channels) = layout(result.info().format());
+    let compared = if result.info().has_alpha() { 4 } else { channels.min(3) };
+    let peak =
+        if channel_type.one() == 1.0 && alpha != Alpha::Weighted { f64::INFINITY } else { 1.0 };
     let exact = Plane::<f64, 4>::new(source, color, alpha).paint(parameters);
-    Plane::<f64, 4>::new(made, color, alpha).psnr(&exact, compared, peak)
+    Plane::<f64, 4>::new(result, color, alpha).psnr(&exact, compared, peak)
 }

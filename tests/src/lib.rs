@@ -1,4 +1,5 @@
-//! What the tests and the benchmark judge results by. It shares no code with the product.
+//! Test images and reference implementations, which the tests and the benchmark check results
+//! against. This library shares no code with the product.
 
 pub mod opengl;
 pub mod pixels;

@@ -1,4 +1,5 @@
-//! What goes wrong around a command: each gets a clear message, and nothing is lost or left behind.
+//! Problems in a command's environment, such as a full disk or too little memory. Each must give a
+//! clear message, lose no file and leave none behind.
 
 use std::fs;
 use std::io::Write;
@@ -6,8 +7,8 @@ use std::process::{Command, Stdio};
 
 use crate::command::Folder;
 
-/// Runs `oxel` after the shell's `limits`, and gives its exit code and stderr.
-fn limited(folder: &Folder, limits: &str, arguments: &str) -> (Option<i32>, String) {
+/// Runs the shell command `limits` and then `oxel`, and returns the exit code and stderr.
+fn run_with_limits(folder: &Folder, limits: &str, arguments: &str) -> (Option<i32>, String) {
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("{limits} && exec \"$0\" {arguments}")]).arg(Folder::program());
     let output = shell.current_dir(folder.path("")).output().unwrap();
@@ -15,7 +16,7 @@ fn limited(folder: &Folder, limits: &str, arguments: &str) -> (Option<i32>, Stri
 }
 
 #[test]
-fn an_output_that_is_an_input_is_refused_under_any_name() {
+fn overwriting_an_input_is_rejected_under_any_path() {
     let folder = Folder::new();
     folder.succeed("mip in.png -o a.ktx2");
     folder.succeed("mip in.png -o levels/");
@@ -40,17 +41,17 @@ fn an_output_that_is_an_input_is_refused_under_any_name() {
 }
 
 #[test]
-fn a_missing_folder_is_blamed_and_not_the_output() {
+fn a_missing_input_folder_is_reported_rather_than_the_output() {
     let folder = Folder::new();
     folder.refuse("mip artt -o baked", 1, "artt: No such file");
     folder.refuse("resize photoss -o small --width 8", 1, "photoss: No such file");
 }
 
-/// A limit on a file's size fails a write as a full disk does.
+/// A file size limit makes a write fail just as a full disk does.
 #[test]
-fn a_write_that_fails_leaves_the_old_file_and_no_other() {
+fn a_failed_write_keeps_the_old_file_and_leaves_no_other() {
     let folder = Folder::new();
-    let pictures = ["png", "jpg", "tga", "bmp", "tif", "webp", "hdr", "exr"];
+    let images = ["png", "jpg", "tga", "bmp", "tif", "webp", "hdr", "exr"];
     let others = [
         ("mip in.png", "ktx2"),
         ("mip in.png", "dds"),
@@ -58,39 +59,41 @@ fn a_write_that_fails_leaves_the_old_file_and_no_other() {
         ("fractal julia --size 64x64 --frames 2 --zoom 2", "png"),
         ("fractal julia --size 64x64 --frames 2 --zoom 2", "rgba"),
     ];
-    let pictures = pictures.map(|extension| ("resize in.png --width 99", extension));
-    for (command, extension) in pictures.into_iter().chain(others) {
+    let images = images.map(|extension| ("resize in.png --width 99", extension));
+    for (command, extension) in images.into_iter().chain(others) {
         let name = format!("old.{extension}");
         fs::write(folder.path(&name), "old").unwrap();
         let before = folder.names("");
-        let found = limited(&folder, "trap '' XFSZ; ulimit -f 1", &format!("{command} -o {name}"));
+        let found =
+            run_with_limits(&folder, "trap '' XFSZ; ulimit -f 1", &format!("{command} -o {name}"));
         assert_eq!(found, (Some(1), format!("oxel: {name}: File too large (os error 27)\n")));
         assert_eq!((folder.names(""), folder.read(&name)), (before, b"old".to_vec()));
     }
 }
 
 #[test]
-fn an_interrupted_video_leaves_the_old_file_and_no_other() {
+fn an_interrupted_video_keeps_the_old_file_and_leaves_no_other() {
     let folder = Folder::new();
     fs::write(folder.path("old.rgba"), "old").unwrap();
     let before = folder.names("");
     let mut command = Command::new(Folder::program());
     command.args(["kuwahara", "-", "-o", "old.rgba", "--raw", "64x64", "--device", "cpu"]);
     let mut oxel = command.current_dir(folder.path("")).stdin(Stdio::piped()).spawn().unwrap();
-    // More than the pipe and the frames in flight hold, so some have been written.
+    // This is more than the pipe and the frames in flight can hold, so some frames have been
+    // written by the time it returns.
     oxel.stdin.as_mut().unwrap().write_all(&vec![9; 3 << 19]).unwrap();
     oxel.kill().unwrap();
     oxel.wait().unwrap();
     assert_eq!(folder.read("old.rgba"), b"old");
 
-    let mut nameless = fs::File::options();
-    std::os::unix::fs::OpenOptionsExt::custom_flags(nameless.write(true), libc::O_TMPFILE);
-    let may_be_left = usize::from(nameless.open(folder.path("")).is_err());
+    let mut anonymous = fs::File::options();
+    std::os::unix::fs::OpenOptionsExt::custom_flags(anonymous.write(true), libc::O_TMPFILE);
+    let may_be_left = usize::from(anonymous.open(folder.path("")).is_err());
     assert_eq!(folder.names("")[may_be_left..], before);
 }
 
 #[test]
-fn a_header_that_claims_gigabytes_is_refused_in_little_memory() {
+fn a_header_that_claims_gigabytes_is_rejected_in_little_memory() {
     let folder = Folder::new();
     for (name, size_at) in [("a.ktx2", 20), ("a.dds", 12)] {
         for format in ["rgba32f", "bc7 --fit pad"] {
@@ -99,14 +102,14 @@ fn a_header_that_claims_gigabytes_is_refused_in_little_memory() {
             file[size_at..][..8].copy_from_slice(&[(1_u32 << 15).to_le_bytes(); 2].concat());
             fs::write(folder.path(name), file).unwrap();
             let arguments = format!("mip {name} -o b.ktx2 --threads 2");
-            let (code, message) = limited(&folder, "ulimit -d 100000", &arguments);
+            let (code, message) = run_with_limits(&folder, "ulimit -d 100000", &arguments);
             assert!(code == Some(1) && message.contains("size that the header gives"), "{message}");
         }
     }
 }
 
 #[test]
-fn an_outputs_folder_is_made_or_refused_before_the_work() {
+fn the_output_folder_is_created_or_rejected_before_any_work() {
     let folder = Folder::new();
     for (command, name) in [
         ("mip in.png", "x.ktx2"),
@@ -126,7 +129,7 @@ fn an_outputs_folder_is_made_or_refused_before_the_work() {
 }
 
 #[test]
-fn an_image_on_a_pipe_is_read() {
+fn an_image_can_be_read_from_a_pipe() {
     let folder = Folder::new();
     for extension in ["png", "tif", "exr", "webp", "ktx2", "dds"] {
         folder.succeed(&format!("resize in.png -o a.{extension} --width 9"));
@@ -134,7 +137,7 @@ fn an_image_on_a_pipe_is_read() {
         for name in ["-", "/dev/stdin"] {
             let pipe = format!("cat a.{extension} | \"$0\" mip {name} -o pipe.ktx2");
             let info = format!("cat a.{extension} | \"$0\" info {name}");
-            let found = limited(&folder, &format!("{pipe} && {info}"), "--version");
+            let found = run_with_limits(&folder, &format!("{pipe} && {info}"), "--version");
             assert_eq!(found, (Some(0), String::new()), "{extension} from {name}");
             assert_eq!(folder.read("pipe.ktx2"), folder.read("file.ktx2"));
         }
@@ -142,7 +145,7 @@ fn an_image_on_a_pipe_is_read() {
 }
 
 #[test]
-fn memory_that_runs_out_at_any_point_is_one_line_of_error() {
+fn running_out_of_memory_at_any_point_gives_a_one_line_error() {
     let folder = Folder::new();
     let grey = image::GrayImage::from_fn(3000, 3000, |x, y| [(x ^ y) as u8].into());
     grey.save(folder.path("big.png")).unwrap();
@@ -150,12 +153,16 @@ fn memory_that_runs_out_at_any_point_is_one_line_of_error() {
         let mut failures = 0;
         for megabytes in (10..).step_by(8) {
             let limit = format!("ulimit -d {}", megabytes << 10);
-            let (code, message) = limited(&folder, &limit, &format!("{command} --threads 2"));
+            let (code, message) =
+                run_with_limits(&folder, &limit, &format!("{command} --threads 2"));
             if code == Some(0) {
                 break;
             }
-            let is_plain = message.starts_with("oxel: ") && message.lines().count() == 1;
-            assert!(code == Some(1) && is_plain && megabytes < 500, "{limit}: {code:?}, {message}");
+            let is_one_line = message.starts_with("oxel: ") && message.lines().count() == 1;
+            assert!(
+                code == Some(1) && is_one_line && megabytes < 500,
+                "{limit}: {code:?}, {message}"
+            );
             failures += 1;
         }
         assert!(failures > 3, "{command}");

@@ -1,47 +1,51 @@
-//! Stored pixels as plain numbers, and random ones.
+//! Reads and writes channel values as `f64`, and generates random test images.
 
 use half::f16;
 use oxel::{Format, Image, ImageInfo};
 use rayon::prelude::*;
 
-/// Every format, in rows of one, two and four channels.
+/// The uncompressed image formats: one, two and four channels of each channel type. [`layout`]
+/// relies on this order.
 pub const FORMATS: [Format; 12] = {
     use Format::*;
     [R8, Rg8, Rgba8, R16, Rg16, Rgba16, R16F, Rg16F, Rgba16F, R32F, Rg32F, Rgba32F]
 };
 
-/// The formats of blocks that both containers hold.
+/// The block-compressed formats that both KTX2 and DDS can hold.
 pub const COMPRESSED: [Format; 5] =
     [Format::Bc1, Format::Bc3, Format::Bc4, Format::Bc5, Format::Bc7];
 
-/// The type of a channel.
+/// The type in which a channel is stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
-pub enum Kind {
+pub enum ChannelType {
     U8,
     U16,
     F16,
     F32,
 }
 
-/// A format's type of channel, and how many it has.
-pub fn layout(format: Format) -> (Kind, usize) {
+/// Returns a format's channel type and its number of channels.
+pub fn layout(format: Format) -> (ChannelType, usize) {
     let index = FORMATS.iter().position(|&known| known == format).unwrap();
-    ([Kind::U8, Kind::U16, Kind::F16, Kind::F32][index / 3], [1, 2, 4][index % 3])
+    (
+        [ChannelType::U8, ChannelType::U16, ChannelType::F16, ChannelType::F32][index / 3],
+        [1, 2, 4][index % 3],
+    )
 }
 
-impl Kind {
-    /// Its size.
+impl ChannelType {
+    /// Returns the size of one channel in bytes.
     pub fn bytes(self) -> usize {
         [1, 2, 2, 4][self as usize]
     }
 
-    /// The stored number that means 1.
+    /// Returns the stored value that represents 1.0, such as 255 for `U8`.
     pub fn one(self) -> f64 {
         [255.0, 65535.0, 1.0, 1.0][self as usize]
     }
 
-    /// Stored number `index` of `bytes`.
+    /// Reads the `index`th channel value from `bytes`, without normalising it.
     pub fn get(self, bytes: &[u8], index: usize) -> f64 {
         let bytes = &bytes[index * self.bytes()..][..self.bytes()];
         match self {
@@ -52,7 +56,7 @@ impl Kind {
         }
     }
 
-    /// Stores `number` in `bytes`.
+    /// Writes the stored value `number` to `bytes`, rounding it to this type.
     pub fn put(self, number: f64, bytes: &mut [u8]) {
         match self {
             Self::U8 => bytes[0] = number.round() as u8,
@@ -63,41 +67,43 @@ impl Kind {
     }
 }
 
-/// An image whose channel `c` at `x`, `y` holds the stored number `number(x, y, c)`.
+/// Builds an image whose channel `c` at `x`, `y` holds the stored value `number(x, y, c)`.
 pub fn image(
     width: u32,
     height: u32,
     format: Format,
     number: impl Fn(u32, u32, usize) -> f64 + Sync,
 ) -> Image<'static> {
-    let (kind, channels) = layout(format);
-    let pitch = width as usize * channels * kind.bytes();
+    let (channel_type, channels) = layout(format);
+    let pitch = width as usize * channels * channel_type.bytes();
     let mut bytes = vec![0; pitch * height as usize];
     bytes.par_chunks_mut(pitch).enumerate().for_each(|(y, row)| {
-        for (index, sample) in row.chunks_mut(kind.bytes()).enumerate() {
-            kind.put(number((index / channels) as u32, y as u32, index % channels), sample);
+        for (index, sample) in row.chunks_mut(channel_type.bytes()).enumerate() {
+            channel_type.put(number((index / channels) as u32, y as u32, index % channels), sample);
         }
     });
     Image::new(ImageInfo::new(width, height, format).unwrap(), bytes).unwrap()
 }
 
-/// A number in 0..1 that follows from its arguments.
+/// Returns a pseudo-random number in 0..1 that depends only on the arguments.
 pub fn hash(seed: u64, x: u32, y: u32, channel: usize) -> f64 {
-    let place = u64::from(x) << 34 ^ u64::from(y) << 2 ^ channel as u64;
-    fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ place).f64()
+    let position = u64::from(x) << 34 ^ u64::from(y) << 2 ^ channel as u64;
+    fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ position).f64()
 }
 
-/// Uniform noise in every channel.
+/// Generates an image with uniform noise in every channel.
 pub fn noise(width: u32, height: u32, format: Format, seed: u64) -> Image<'static> {
     let one = layout(format).0.one();
     image(width, height, format, |x, y, channel| one * hash(seed, x, y, channel))
 }
 
-/// Noise with dark, clear and opaque patches of several sizes, as a cut-out texture has.
+/// Generates noise with dark, transparent and opaque patches, like a cut-out texture. The seed also
+/// chooses the patch size.
 pub fn patchy(width: u32, height: u32, format: Format, seed: u64) -> Image<'static> {
     let one = layout(format).0.one();
     image(width, height, format, |x, y, channel| {
-        let (cell, value) = (1 + seed as u32 % 23, hash(seed, x, y, channel));
+        let cell = 1 + seed as u32 % 23;
+        let value = hash(seed, x, y, channel);
         match (channel, (4.0 * hash(!seed, x / cell, y / cell, channel / 3)) as u32) {
             (3, 0 | 1) => 0.0,
             (3, 2) => one,
@@ -107,19 +113,21 @@ pub fn patchy(width: u32, height: u32, format: Format, seed: u64) -> Image<'stat
     })
 }
 
-/// RGBA8 whose blocks of 4×4 differ in kind: one to three regions, each flat or a ramp, with more
-/// or less grain, and alpha that is opaque, clear, cut out or a channel like the others.
+/// Generates an RGBA8 image with a wide variety of 4×4 blocks. Each block has one to three regions,
+/// each flat or a gradient, with a varying amount of noise. Its alpha is opaque, transparent, cut
+/// out, or varies like the colour channels.
 pub fn assorted(width: u32, height: u32, seed: u64) -> Image<'static> {
     image(width, height, Format::Rgba8, |x, y, channel| {
-        let draw = |what: u64, channel| hash(seed << 8 | what, x / 4, y / 4, channel);
-        let [across, down] = [x, y].map(|place| f64::from(place % 4) / 3.0);
-        let slant = across * draw(0, 0) + down * (1.0 - draw(0, 0));
-        let region = (slant * 2.99 * draw(0, 1)) as u64;
-        let ramp =
-            hash(seed, x, y, if draw(0, 2) < 0.2 { channel } else { 0 }) * draw(0, 3).powi(2);
-        let (from, to) = (draw(2 + region, channel), draw(5 + region, channel));
-        let grain = 0.05 * draw(1, 0).powi(4) * hash(!seed, x, y, channel);
-        match (channel, (6.0 * draw(1, 1)) as u32) {
+        let block_random =
+            |parameter: u64, channel| hash(seed << 8 | parameter, x / 4, y / 4, channel);
+        let [u, v] = [x, y].map(|coordinate| f64::from(coordinate % 4) / 3.0);
+        let slant = u * block_random(0, 0) + v * (1.0 - block_random(0, 0));
+        let region = (slant * 2.99 * block_random(0, 1)) as u64;
+        let ramp = hash(seed, x, y, if block_random(0, 2) < 0.2 { channel } else { 0 })
+            * block_random(0, 3).powi(2);
+        let (from, to) = (block_random(2 + region, channel), block_random(5 + region, channel));
+        let grain = 0.05 * block_random(1, 0).powi(4) * hash(!seed, x, y, channel);
+        match (channel, (6.0 * block_random(1, 1)) as u32) {
             (3, 0..3) => 255.0,
             (3, 3) => 255.0 * f64::from(region == 1),
             _ => 255.0 * (from + (to - from) * ramp + grain).min(1.0),

@@ -1,4 +1,5 @@
-//! Random and real images: the CPU against the f64 reference, and the GPUs against the CPU.
+//! Mip chains of random and real images. The CPU is compared with the f64 reference, and the GPU
+//! back ends with the CPU.
 
 use oxel::gpu::Gpu;
 use oxel::{Alpha, Color, Device, Format, Image, ImageInfo, MipOptions, Round};
@@ -7,19 +8,19 @@ use oxel_tests::reference;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::support::{self, card, data};
+use crate::support::{self, cuda_gpu, data};
 
 on_both_gpus!(
-    any_bits_give_the_same_bytes,
-    every_schedule_gives_the_same_bytes,
-    a_large_carry_gives_the_same_bytes
+    random_float_bits_match_the_cpu,
+    every_schedule_matches_the_cpu,
+    a_large_second_stage_matches_the_cpu
 );
 
 const ALPHAS: [Alpha; 4] =
     [Alpha::Weighted, Alpha::Premultiply, Alpha::Premultiplied, Alpha::Independent];
 
 #[derive(Debug)]
-struct Case {
+struct MipCase {
     size: (u32, u32),
     formats: (Format, Format),
     color: Color,
@@ -28,7 +29,7 @@ struct Case {
     seed: u64,
 }
 
-impl Case {
+impl MipCase {
     fn image(&self) -> Image<'static> {
         pixels::patchy(self.size.0, self.size.1, self.formats.0, self.seed)
     }
@@ -42,9 +43,9 @@ impl Case {
     }
 }
 
-/// Sides that are odd, even for some levels, or tiny, and formats with a kernel of their own or
-/// not.
-fn for_cases(cases: u32, test: impl Fn(Case)) {
+/// Runs `test` on random cases. Sides are odd, even for several levels, or tiny. Formats come both
+/// with and without a specialised kernel.
+fn for_cases(cases: u32, test: impl Fn(MipCase)) {
     let side = || prop_oneof![1..6_u32, 1..300_u32];
     let size = prop_oneof![
         (side(), side()),
@@ -60,7 +61,7 @@ fn for_cases(cases: u32, test: impl Fn(Case)) {
     let modes =
         (select(&[Color::Srgb, Color::Linear]), select(&ALPHAS), select(&[Round::Down, Round::Up]));
     let case = (size, formats, modes, any::<u64>()).prop_map(
-        |(size, formats, (color, alpha, round), seed)| Case {
+        |(size, formats, (color, alpha, round), seed)| MipCase {
             size,
             formats,
             color,
@@ -73,14 +74,14 @@ fn for_cases(cases: u32, test: impl Fn(Case)) {
 }
 
 fn assert_same_bytes(device: &Device, image: &Image, options: &MipOptions) {
-    let (found, expected) =
-        (device.mip(image, options).unwrap(), Device::cpu().mip(image, options).unwrap());
+    let found = device.mip(image, options).unwrap();
+    let expected = Device::cpu().mip(image, options).unwrap();
     let differs = found.levels().zip(expected.levels()).position(|(a, b)| a != b);
     assert!(found == expected, "level {differs:?} of {image:?} with {options:?}");
 }
 
 #[test]
-fn the_cpu_follows_the_reference() {
+fn the_cpu_matches_the_reference() {
     for_cases(600, |case| {
         let image = case.image();
         let chain = Device::cpu().mip(&image, &case.options()).unwrap();
@@ -92,14 +93,14 @@ fn the_cpu_follows_the_reference() {
 
 #[test]
 #[should_panic(expected = "level 1")]
-fn the_reference_tells_a_wrong_chain() {
+fn the_reference_detects_a_wrong_chain() {
     let image = pixels::patchy(8, 8, Format::Rgba8, 1);
     let chain = Device::cpu().mip(&image, &MipOptions::new().alpha(Alpha::Independent)).unwrap();
     reference::check(&chain, &image, Color::Srgb, Alpha::Weighted, Round::Down);
 }
 
 #[test]
-fn the_emulator_gives_the_cpus_bytes() {
+fn the_emulator_matches_the_cpu() {
     for_cases(200, |case| {
         assert_same_bytes(&Gpu::emulator(case.seed).into(), &case.image(), &case.options())
     });
@@ -107,13 +108,13 @@ fn the_emulator_gives_the_cpus_bytes() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn cuda_gives_the_cpus_bytes() {
-    let device = card().into();
+fn cuda_matches_the_cpu() {
+    let device = cuda_gpu().into();
     for_cases(600, |case| assert_same_bytes(&device, &case.image(), &case.options()));
 }
 
 #[test]
-fn the_callers_thread_pool_does_the_work_and_changes_nothing() {
+fn the_callers_thread_pool_does_not_change_the_output() {
     for (width, height) in [(1100, 700), (1023, 1023)] {
         let image = pixels::patchy(width, height, Format::Rgba8, 9);
         let make = || Device::cpu().mip(&image, &MipOptions::new()).unwrap();
@@ -124,8 +125,8 @@ fn the_callers_thread_pool_does_the_work_and_changes_nothing() {
     }
 }
 
-/// NaNs, infinities, subnormals and negative alpha among them.
-fn any_bits_give_the_same_bytes(device: &Device) {
+/// The random bits include NaNs, infinities, subnormals and negative alpha.
+fn random_float_bits_match_the_cpu(device: &Device) {
     let mut random = fastrand::Rng::with_seed(3);
     for format in [Format::Rgba16F, Format::Rgba32F, Format::Rg32F] {
         for (width, height, target) in
@@ -151,9 +152,9 @@ fn any_bits_give_the_same_bytes(device: &Device) {
     }
 }
 
-/// Sizes with a stage between the first and the last, whose patches are whole or overlap either
-/// way.
-fn every_schedule_gives_the_same_bytes(device: &Device) {
+/// These sizes need a stage between the first and the last. Their patches either divide the level
+/// exactly or overlap in either direction.
+fn every_schedule_matches_the_cpu(device: &Device) {
     for (width, height) in
         [(1280, 1040), (1000, 600), (511, 767), (513, 385), (70_001, 1), (1, 70_001), (3, 9000)]
     {
@@ -167,8 +168,9 @@ fn every_schedule_gives_the_same_bytes(device: &Device) {
     }
 }
 
-/// A carry large enough for strips of its own, with the chain ending in them and after them.
-fn a_large_carry_gives_the_same_bytes(device: &Device) {
+/// The first stage's output is large enough for the second stage to run as strips. The chain ends
+/// either during that stage or after it.
+fn a_large_second_stage_matches_the_cpu(device: &Device) {
     for format in FORMATS {
         assert_same_bytes(device, &pixels::patchy(447, 403, format, 7), &MipOptions::new());
     }
@@ -181,7 +183,7 @@ fn a_large_carry_gives_the_same_bytes(device: &Device) {
 }
 
 #[test]
-fn the_cpu_takes_any_shape() {
+fn the_cpu_handles_extreme_aspect_ratios() {
     for (width, height) in [(1, 2_200_000), (2_200_000, 1)] {
         let image = pixels::patchy(width, height, Format::Rgba8, 4);
         let chain = Device::cpu().mip(&image, &MipOptions::new()).unwrap();
@@ -192,8 +194,8 @@ fn the_cpu_takes_any_shape() {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn cuda_gives_the_cpus_bytes_at_large_sizes() {
-    let device = card().into();
+fn cuda_matches_the_cpu_at_large_sizes() {
+    let device = cuda_gpu().into();
     for (width, height) in
         [(4096, 4096), (4095, 4095), (4097, 2049), (1920, 1080), (1, 2_200_000), (2_200_000, 1)]
     {
@@ -223,7 +225,7 @@ const TEXTURES: [(&str, Format, Color, Alpha); 9] = [
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_real_textures_follow_the_reference_on_the_cpu_and_the_emulator() {
+fn with_data_real_textures_match_the_reference_on_the_cpu_and_the_emulator() {
     for (name, format, color, alpha) in TEXTURES {
         let image = Image::open(data(name)).unwrap();
         let chain = Device::cpu().mip(&image, &MipOptions::new()).unwrap();
@@ -238,8 +240,12 @@ fn with_data_real_textures_follow_the_reference_on_the_cpu_and_the_emulator() {
 
 #[test]
 #[ignore = "needs a GPU and the test data"]
-fn with_data_real_textures_give_the_same_bytes_on_cuda() {
+fn with_data_real_textures_match_the_cpu_on_cuda() {
     for (name, ..) in TEXTURES {
-        assert_same_bytes(&card().into(), &Image::open(data(name)).unwrap(), &MipOptions::new());
+        assert_same_bytes(
+            &cuda_gpu().into(),
+            &Image::open(data(name)).unwrap(),
+            &MipOptions::new(),
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! What the released version promised: its outputs, its stored files, its flags and its API.
+//! Compatibility with the released version: its outputs, stored files, flags and API.
 
 mod api;
 mod flags;

@@ -3,8 +3,8 @@
 mod cases;
 mod cli;
 mod highlights;
-mod pictures;
 mod properties;
+mod real_images;
 mod resident;
 
 use oxel::Filter;

@@ -14,15 +14,15 @@ use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
 use oxel_tests::pixels::COMPRESSED;
 use oxel_tests::reference::tessellate::cubics;
 
-use crate::support::{card, texture};
+use crate::support::{cuda_gpu, texture};
 
 on_both_gpus!(
     a_plan_is_reused_in_place,
-    a_window_of_the_callers_memory_is_an_image,
-    level_0_can_be_left_alone,
-    what_does_not_fit_a_plan_is_refused,
-    the_base_of_a_chain_that_is_not_plain_pixels_is_refused,
-    plans_on_two_streams_keep_apart,
+    a_window_of_the_callers_memory_can_be_the_source,
+    run_lower_levels_leaves_level_0_unchanged,
+    arguments_that_do_not_match_the_plan_are_rejected,
+    level_0_of_a_compressed_or_packed_chain_is_rejected_as_an_image,
+    plans_on_two_streams_do_not_interfere,
 );
 
 fn on_cpu(image: &Image) -> Chain {
@@ -48,7 +48,7 @@ fn borrowed_rows_need_no_alignment_and_levels_come_out_ready_to_upload() {
 }
 
 #[test]
-fn pixels_that_do_not_match_their_description_are_refused() {
+fn pixels_that_do_not_match_their_image_info_are_rejected() {
     let info = ImageInfo::new(2, 2, Format::R16).unwrap();
     for (bytes, stride) in [(10, 7), (16, 3), (16, usize::MAX)] {
         assert!(Image::borrowed(info, &[0; 16][..bytes], stride).is_err());
@@ -70,20 +70,24 @@ fn a_plan_is_reused_in_place(gpu: &Gpu) {
     }
 }
 
-fn a_window_of_the_callers_memory_is_an_image(gpu: &Gpu) {
+fn a_window_of_the_callers_memory_can_be_the_source(gpu: &Gpu) {
     let info = ImageInfo::new(160, 48, Format::Rgba8).unwrap();
-    // The first is aligned to 16 bytes. The second's address and the third's pitch are not.
+    // The first window is aligned to 16 bytes. The second has an unaligned address, and the third
+    // an unaligned pitch.
     for (width, left) in [(200, 40), (200, 3), (163, 0)] {
         let atlas = texture(width, 48, 1);
-        let (uploaded, bytes, pitch) =
-            (gpu.upload(&atlas).unwrap(), atlas.packed(), 4 * width as usize);
+        let uploaded = gpu.upload(&atlas).unwrap();
+        let bytes = atlas.packed();
+        let pitch = 4 * width as usize;
         let plan = gpu.plan_mip(info, &MipOptions::new()).unwrap();
-        let room = gpu.upload(&texture(plan.chain_info().bytes() as u32 / 4, 1, 2)).unwrap();
-        // SAFETY: The window lies in the atlas, the chain fills the room, and both outlive them.
+        let chain_memory =
+            gpu.upload(&texture(plan.chain_info().bytes() as u32 / 4, 1, 2)).unwrap();
+        // SAFETY: The window lies inside `uploaded`, and `chain_memory` has exactly the chain's
+        // size. Both allocations outlive the wrappers.
         let (window, chain) = unsafe {
             (
                 gpu.wrap_image(info, uploaded.address() + 4 * left, pitch).unwrap(),
-                plan.wrap_chain(room.address()).unwrap(),
+                plan.wrap_chain(chain_memory.address()).unwrap(),
             )
         };
         plan.run(&window, &chain).unwrap();
@@ -96,10 +100,12 @@ fn a_window_of_the_callers_memory_is_an_image(gpu: &Gpu) {
     }
 }
 
-fn level_0_can_be_left_alone(gpu: &Gpu) {
-    let (image, other) = (texture(50, 30, 1), texture(50, 30, 2));
+fn run_lower_levels_leaves_level_0_unchanged(gpu: &Gpu) {
+    let image = texture(50, 30, 1);
+    let other = texture(50, 30, 2);
     let plan = gpu.plan_mip(image.info(), &MipOptions::new()).unwrap();
-    let (source, chain) = (gpu.upload(&image).unwrap(), plan.alloc_chain().unwrap());
+    let source = gpu.upload(&image).unwrap();
+    let chain = plan.alloc_chain().unwrap();
     chain.base().write(&other).unwrap();
     plan.run_lower_levels(&source, &chain).unwrap();
     let chain = chain.download().unwrap();
@@ -107,21 +113,23 @@ fn level_0_can_be_left_alone(gpu: &Gpu) {
     assert!(chain.levels().skip(1).eq(on_cpu(&image).levels().skip(1)));
 }
 
-fn what_does_not_fit_a_plan_is_refused(gpu: &Gpu) {
-    let (image, options) = (texture(8, 8, 1), MipOptions::new().alpha(Alpha::Premultiply));
+fn arguments_that_do_not_match_the_plan_are_rejected(gpu: &Gpu) {
+    let image = texture(8, 8, 1);
+    let options = MipOptions::new().alpha(Alpha::Premultiply);
     let plan = gpu.plan_mip(image.info(), &options).unwrap();
-    let (source, chain) = (gpu.upload(&image).unwrap(), plan.alloc_chain().unwrap());
+    let source = gpu.upload(&image).unwrap();
+    let chain = plan.alloc_chain().unwrap();
     let short = gpu.plan_mip(image.info(), &options.levels(2)).unwrap().alloc_chain().unwrap();
-    let refusal = |source, chain| plan.run(&source, chain).unwrap_err().to_string();
+    let error = |source, chain| plan.run(&source, chain).unwrap_err().to_string();
     assert_eq!(
-        refusal(gpu.upload(&texture(8, 9, 1)).unwrap(), &chain),
+        error(gpu.upload(&texture(8, 9, 1)).unwrap(), &chain),
         "expected an image of 8x8 rgba8, not 8x9 rgba8"
     );
-    assert!(refusal(source.clone(), &short).contains("another plan"));
-    assert!(refusal(chain.base(), &chain).contains("overlaps"));
-    assert!(refusal(Gpu::emulator(0).upload(&image).unwrap(), &chain).contains("one GPU"));
+    assert!(error(source.clone(), &short).contains("another plan"));
+    assert!(error(chain.base(), &chain).contains("overlaps"));
+    assert!(error(Gpu::emulator(0).upload(&image).unwrap(), &chain).contains("one GPU"));
     assert!(source.write(&texture(9, 8, 1)).is_err());
-    // SAFETY: Nothing is made of these addresses.
+    // SAFETY: Each call fails on its address or pitch, so no memory is accessed through them.
     unsafe {
         for (address, pitch) in
             [(0, 32), (source.address() + 2, 32), (source.address(), 28), (source.address(), 34)]
@@ -132,8 +140,8 @@ fn what_does_not_fit_a_plan_is_refused(gpu: &Gpu) {
     }
 }
 
-/// Small grids, so that a card runs both streams' launches at once.
-fn plans_on_two_streams_keep_apart(gpu: &Gpu) {
+/// The grids are small, so that a GPU runs both streams' launches at once.
+fn plans_on_two_streams_do_not_interfere(gpu: &Gpu) {
     let launches = if gpu.to_string() == "emulator" { 1 } else { 100 };
     thread::scope(|scope| {
         for (width, height) in [(447, 301), (400, 400)] {
@@ -157,8 +165,9 @@ fn plans_on_two_streams_keep_apart(gpu: &Gpu) {
     });
 }
 
-/// Capture fails if a run allocates, copies from the host or waits. It also fails if another test
-/// waits for the card by dropping its memory, so this one starts a process of its own.
+/// Stream capture fails if a run allocates, copies from the host or synchronises. It also fails if
+/// another test synchronises the GPU by freeing memory, so this test reruns itself in a separate
+/// process.
 #[test]
 #[ignore = "needs a GPU"]
 fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
@@ -168,17 +177,18 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let report = String::from_utf8(alone.output().unwrap().stdout).unwrap();
         return assert!(report.contains("ok. 1 passed"), "{report}");
     }
-    let card = card();
-    let index = card.to_string().strip_prefix("cuda:").unwrap().parse().unwrap();
+    let cuda_gpu = cuda_gpu();
+    let index = cuda_gpu.to_string().strip_prefix("cuda:").unwrap().parse().unwrap();
     let _context =
         Context::new(oxel_cuda::cust::device::Device::get_device(index).unwrap()).unwrap();
     let mut raw = ptr::null_mut();
     let info = ImageInfo::new(1001, 700, Format::Rgba8).unwrap();
     let mut pixels = DeviceBuffer::from_slice(&texture(1001, 700, 0).packed()).unwrap();
-    // SAFETY: The stream and the buffer outlive the work, and each call gets the handle it expects.
+    // SAFETY: The stream is never destroyed, and `pixels` holds the whole image and outlives the
+    // work queued on it. Each driver call gets a live handle of the type that it expects.
     unsafe {
         assert_eq!(sys::cuStreamCreateWithPriority(&mut raw, 1, 0), CUDA_SUCCESS);
-        let gpu = card.with_raw_stream(raw.cast()).unwrap();
+        let gpu = cuda_gpu.with_raw_stream(raw.cast()).unwrap();
         let source = gpu.wrap_image(info, pixels.as_device_ptr().as_raw(), 4 * 1001).unwrap();
         let plan = gpu.plan_mip(info, &MipOptions::new()).unwrap();
         let chain = plan.alloc_chain().unwrap();
@@ -187,22 +197,24 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let baked = baker.alloc_chain().unwrap();
         let blur = gpu.plan_resample(info, &ResampleOptions::blur(15.0)).unwrap();
         let blurred = blur.alloc_image().unwrap();
-        let brush = gpu.plan_kuwahara(info, &KuwaharaOptions::new()).unwrap();
-        let painted = brush.alloc_image().unwrap();
+        let kuwahara = gpu.plan_kuwahara(info, &KuwaharaOptions::new()).unwrap();
+        let painted = kuwahara.alloc_image().unwrap();
         let julia = FractalOptions::julia(-0.8, 0.156).size(1001, 700).passes(3);
-        let (fractal, drawn) = (gpu.plan_fractal(&julia).unwrap(), brush.alloc_image().unwrap());
-        let (curves, rule) =
-            (gpu.upload_curves(&cubics(5000, 0)).unwrap(), TessellateOptions::new());
+        let fractal = gpu.plan_fractal(&julia).unwrap();
+        let drawn = kuwahara.alloc_image().unwrap();
+        let curves = gpu.upload_curves(&cubics(5000, 0)).unwrap();
+        let rule = TessellateOptions::new();
         let tessellator = gpu.plan_tessellate(5000).unwrap();
         let polylines = tessellator.alloc_polylines(200_000).unwrap();
 
-        let (mut graph, mut replay) = (ptr::null_mut(), ptr::null_mut());
+        let mut graph = ptr::null_mut();
+        let mut replay = ptr::null_mut();
         let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
         assert_eq!(sys::cuStreamBeginCapture_v2(raw, mode), CUDA_SUCCESS);
         plan.run(&source, &chain).unwrap();
         baker.run(&source, &baked).unwrap();
         blur.run(&source, &blurred).unwrap();
-        brush.run(&source, &painted).unwrap();
+        kuwahara.run(&source, &painted).unwrap();
         fractal.run(&julia, &drawn).unwrap();
         tessellator.run(&curves, &rule, &polylines).unwrap();
         assert_eq!(sys::cuStreamEndCapture(raw, &mut graph), CUDA_SUCCESS);
@@ -233,15 +245,21 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
     }
 }
 
-/// Taken as pixels, it would be up to eight times as large as its allocation.
-fn the_base_of_a_chain_that_is_not_plain_pixels_is_refused(gpu: &Gpu) {
+/// If level 0 of such a chain were read as pixels, it would be up to eight times as large as its
+/// allocation.
+fn level_0_of_a_compressed_or_packed_chain_is_rejected_as_an_image(gpu: &Gpu) {
     let image = texture(16, 16, 1);
     let info = image.info();
-    let (mip, blur) = (MipOptions::new(), ResampleOptions::blur(1.0));
-    let (paint, view) = (KuwaharaOptions::new(), FractalOptions::mandelbrot().size(16, 16));
-    let (levels, blurring) = (gpu.plan_mip(info, &mip).unwrap(), gpu.plan_resample(info, &blur));
-    let (blurring, painting) = (blurring.unwrap(), gpu.plan_kuwahara(info, &paint).unwrap());
-    let (plain, chain) = (gpu.upload(&image).unwrap(), levels.alloc_chain().unwrap());
+    let mip = MipOptions::new();
+    let blur = ResampleOptions::blur(1.0);
+    let paint = KuwaharaOptions::new();
+    let view = FractalOptions::mandelbrot().size(16, 16);
+    let levels = gpu.plan_mip(info, &mip).unwrap();
+    let blurring = gpu.plan_resample(info, &blur);
+    let blurring = blurring.unwrap();
+    let painting = gpu.plan_kuwahara(info, &paint).unwrap();
+    let plain = gpu.upload(&image).unwrap();
+    let chain = levels.alloc_chain().unwrap();
     for format in COMPRESSED.into_iter().chain([Format::Bc1Rgb, Format::Rgb9E5, Format::Bgra8]) {
         let plan = gpu.plan_mip(info, &mip.clone().format(format)).unwrap();
         let base = plan.alloc_chain().unwrap().base();

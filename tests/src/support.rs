@@ -1,4 +1,4 @@
-//! What the tests share.
+//! Helpers shared by the tests.
 
 use std::env;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ pub const COLORS: [Color; 6] =
 pub const ALPHAS: [Alpha; 4] =
     [Alpha::Weighted, Alpha::Premultiply, Alpha::Premultiplied, Alpha::Independent];
 
-/// Makes a test on each back end of each `fn(&Device)` that is named.
+/// Declares a CPU test, an emulator test and a CUDA test for each named `fn(&Device)`.
 macro_rules! on_every_back_end {
     ($($test:ident),* $(,)?) => {
         mod cpu {
@@ -26,7 +26,7 @@ macro_rules! on_every_back_end {
     };
 }
 
-/// Makes a test on the emulator and on a card of each `fn(&Gpu)` or `fn(&Device)` that is named.
+/// Declares an emulator test and a CUDA test for each named `fn(&Gpu)` or `fn(&Device)`.
 macro_rules! on_both_gpus {
     ($($test:ident),* $(,)?) => {
         #[allow(clippy::useless_conversion)]
@@ -35,18 +35,23 @@ macro_rules! on_both_gpus {
         }
         #[allow(clippy::useless_conversion)]
         mod cuda {
-            $(#[test] #[ignore = "needs a GPU"] fn $test() { super::$test(&crate::support::card().into()) })*
+            $(
+                #[test]
+                #[ignore = "needs a GPU"]
+                fn $test() { super::$test(&crate::support::cuda_gpu().into()) }
+            )*
         }
     };
 }
 
-/// A new stream on the fastest card.
-pub fn card() -> Gpu {
-    static CARD: LazyLock<Gpu> = LazyLock::new(|| Gpu::fastest().unwrap());
-    CARD.with_new_stream().unwrap()
+/// Returns a new stream on the fastest GPU.
+pub fn cuda_gpu() -> Gpu {
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::fastest().unwrap());
+    GPU.with_new_stream().unwrap()
 }
 
-/// Runs `test` on `count` of `cases`, the same ones each time.
+/// Runs `test` on `count` values drawn from `cases`. The seed is fixed, so every run gets the same
+/// values.
 pub fn for_cases<S: Strategy>(count: u32, cases: S, test: impl Fn(S::Value)) {
     let config = Config {
         cases: count,
@@ -62,33 +67,38 @@ pub fn for_cases<S: Strategy>(count: u32, cases: S, test: impl Fn(S::Value)) {
     outcome.unwrap();
 }
 
-/// A cut-out texture in RGBA8.
+/// Generates an RGBA8 cut-out texture.
 pub fn texture(width: u32, height: u32, seed: u64) -> Image<'static> {
     pixels::patchy(width, height, Format::Rgba8, seed)
 }
 
-/// A file of the test data.
+/// Returns the path of a file in the test data.
 pub fn data(name: &str) -> PathBuf {
     PathBuf::from(env::var_os("OXEL_TEST_DATA").unwrap_or(env!("OXEL_TEST_DATA_DEFAULT").into()))
         .join(name)
 }
 
-/// Stored numbers as an image of one row, and as one of one column.
-pub fn both_ways(format: Format, numbers: &[impl Into<f64> + Copy + Sync]) -> [Image<'static>; 2] {
+/// Builds two images from the same stored values: a single row and a single column.
+pub fn row_and_column(
+    format: Format,
+    values: &[impl Into<f64> + Copy + Sync],
+) -> [Image<'static>; 2] {
     let channels = layout(format).1;
-    let length = (numbers.len() / channels) as u32;
+    let length = (values.len() / channels) as u32;
     [(length, 1), (1, length)].map(|(width, height)| {
         pixels::image(width, height, format, |x, y, channel| {
-            numbers[(x + y) as usize * channels + channel].into()
+            values[(x + y) as usize * channels + channel].into()
         })
     })
 }
 
-/// The stored numbers of each level.
-pub fn numbers(chain: &Chain) -> Vec<Vec<f64>> {
-    let kind = layout(chain.info().format()).0;
+/// Returns the stored channel values of each level, without normalising them.
+pub fn stored_values(chain: &Chain) -> Vec<Vec<f64>> {
+    let channel_type = layout(chain.info().format()).0;
     let level = |bytes: &[u8]| {
-        (0..bytes.len() / kind.bytes()).map(|index| kind.get(bytes, index)).collect()
+        (0..bytes.len() / channel_type.bytes())
+            .map(|index| channel_type.get(bytes, index))
+            .collect()
     };
     chain.levels().map(|each| level(each.bytes)).collect()
 }

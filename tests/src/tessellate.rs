@@ -9,7 +9,7 @@ mod svg;
 use oxel::{Curve, Device, Polylines, Rule, TessellateOptions, Vec2};
 use oxel_tests::reference::tessellate::distance;
 
-fn within(tolerance: f32) -> TessellateOptions {
+fn with_tolerance(tolerance: f32) -> TessellateOptions {
     TessellateOptions::new().tolerance(tolerance)
 }
 
@@ -21,18 +21,19 @@ fn on_cpu(curves: &[Curve], options: &TessellateOptions) -> Polylines {
     Device::cpu().tessellate(curves, options).unwrap()
 }
 
-/// From two, three or four points.
+/// Builds a line, quadratic or cubic from two, three or four points.
 fn curve(points: &[[f32; 2]]) -> Curve {
     match Vec::from_iter(points.iter().copied().map(Vec2::from))[..] {
         [a, b] => Curve::line(a, b),
         [a, b, c] => Curve::quadratic(a, b, c),
         [a, b, c, d] => Curve::cubic(a, b, c, d),
-        _ => panic!("{points:?} is no curve"),
+        _ => panic!("a curve has 2 to 4 points, not {points:?}"),
     }
 }
 
-/// At its least tolerance it has over a thousand vertices, nearly as many as any curve can.
-fn huge() -> Curve {
+/// Returns a curve that needs over a thousand vertices at its min tolerance, which is nearly the
+/// most that any curve can need.
+fn huge_curve() -> Curve {
     curve(&[[-67.0, -320.0], [-1625.0, 1238.0], [1489.0, -1315.0], [-301.0, 489.0]])
 }
 
@@ -44,16 +45,16 @@ fn bits(points: &[Vec2]) -> &[u32] {
     bytemuck::cast_slice(points)
 }
 
-/// Checks each polyline's ends and its distance, and returns the greatest share of `tolerance` that
-/// is used.
-fn assert_within(curves: &[Curve], polylines: &Polylines, tolerance: f32) -> f64 {
+/// Checks that each polyline has its curve's endpoints and stays within `tolerance` of it. Returns
+/// the max distance as a fraction of `tolerance`.
+fn assert_within_tolerance(curves: &[Curve], polylines: &Polylines, tolerance: f32) -> f64 {
     assert_eq!(curves.len(), polylines.len());
-    let ends = |points: &[Vec2]| [points[0], points[points.len() - 1]];
-    let shares = curves.iter().zip(polylines.iter()).map(|(curve, polyline)| {
-        assert_eq!(ends(polyline), ends(curve.points()), "{curve:?}");
-        let share = distance(curve, polyline) / f64::from(tolerance);
-        assert!(share <= 1.0, "the {curve:?} strays {share} times {tolerance:?}");
-        share
+    let endpoints = |points: &[Vec2]| [points[0], points[points.len() - 1]];
+    let fractions = curves.iter().zip(polylines.iter()).map(|(curve, polyline)| {
+        assert_eq!(endpoints(polyline), endpoints(curve.points()), "{curve:?}");
+        let fraction = distance(curve, polyline) / f64::from(tolerance);
+        assert!(fraction <= 1.0, "the {curve:?} strays {fraction} times {tolerance:?}");
+        fraction
     });
-    shares.fold(0.0, f64::max)
+    fractions.fold(0.0, f64::max)
 }

@@ -1,4 +1,4 @@
-//! Many files in, and a mirrored folder out.
+//! Batches: many input files, and an output folder that mirrors them.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -12,7 +12,7 @@ use crate::support::texture;
 
 const STATE: &str = ".oxel-state.jsonl";
 
-/// A folder with a different small picture under each of `names`.
+/// Creates a folder with a different small image at each of `names`.
 pub fn with_art(names: &[&str]) -> Folder {
     let folder = Folder::new();
     for (seed, name) in (0..).zip(names) {
@@ -23,13 +23,13 @@ pub fn with_art(names: &[&str]) -> Folder {
     folder
 }
 
-/// The line of each input.
+/// Parses a `--json` report, and returns its lines keyed by input.
 pub fn lines(report: &str) -> BTreeMap<String, Value> {
     let lines = report.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     lines.map(|line| (line["input"].as_str().unwrap().into(), line)).collect()
 }
 
-/// The inputs whose outputs a run wrote.
+/// Runs a batch, and returns the inputs whose outputs it wrote.
 pub fn written(folder: &Folder, arguments: &str) -> Vec<String> {
     let lines = lines(&folder.succeed(&format!("{arguments} --json")));
     lines
@@ -40,7 +40,7 @@ pub fn written(folder: &Folder, arguments: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_folder_is_mirrored_and_each_output_is_that_of_its_file_alone() {
+fn a_batch_mirrors_the_folder_and_matches_single_file_runs() {
     let folder = with_art(&[
         "art/a.png",
         "art/Forêt noire/old oak.v2.PNG",
@@ -66,9 +66,9 @@ fn a_folder_is_mirrored_and_each_output_is_that_of_its_file_alone() {
 }
 
 #[test]
-fn every_image_command_takes_a_batch() {
+fn every_image_command_accepts_a_batch() {
     let folder = with_art(&["art/a.png", "art/sub/b.tga"]);
-    for (command, inputs, made, alone) in [
+    for (command, inputs, batch_output, single_output) in [
         ("resize --width 5", "art", "sub/b.tga", "x.tga"),
         ("blur --sigma 1", "art/a.png art/sub/b.tga", "b.tga", "x.tga"),
         ("convolve --kernel 1,0,0", "art/sub/b.tga --container png", "b.png", "x.png"),
@@ -77,10 +77,10 @@ fn every_image_command_takes_a_batch() {
     ] {
         let out = command.split(' ').next().unwrap();
         assert!(!written(&folder, &format!("{command} {inputs} -o {out}/.")).is_empty());
-        folder.succeed(&format!("{command} art/sub/b.tga -o {alone}"));
+        folder.succeed(&format!("{command} art/sub/b.tga -o {single_output}"));
         assert_eq!(
-            folder.read(&format!("{out}/{made}")),
-            folder.read(if alone == "x" { "x/level_2.png" } else { alone })
+            folder.read(&format!("{out}/{batch_output}")),
+            folder.read(if single_output == "x" { "x/level_2.png" } else { single_output })
         );
         assert_eq!(written(&folder, &format!("{command} {inputs} -o {out}")), [""; 0]);
     }
@@ -89,7 +89,7 @@ fn every_image_command_takes_a_batch() {
 }
 
 #[test]
-fn an_output_is_made_again_only_if_its_input_its_options_or_itself_has_changed() {
+fn an_output_is_rebuilt_only_if_it_or_its_input_or_options_changed() {
     let folder = with_art(&["art/a.bmp", "art/b.bmp", "art/c.bmp"]);
     let bake = |flags: &str| written(&folder, &format!("mip art -o out{flags}"));
     assert_eq!(bake("").len(), 3);
@@ -97,8 +97,9 @@ fn an_output_is_made_again_only_if_its_input_its_options_or_itself_has_changed()
     fs::write(folder.path("out/b.ktx2"), folder.read("out/b.ktx2")).unwrap();
     assert_eq!(bake(" --threads 1 --device cpu --filter box"), [""; 0]);
 
-    // Of the same size and time.
-    let (path, other) = (folder.path("art/a.bmp"), folder.read("art/c.bmp"));
+    // Change the input's contents, but keep its size and modification time.
+    let path = folder.path("art/a.bmp");
+    let other = folder.read("art/c.bmp");
     let modified = fs::metadata(&path).unwrap().modified().unwrap();
     let mut file = File::create(&path).unwrap();
     file.write_all(&other).and_then(|()| file.set_modified(modified)).unwrap();
@@ -122,7 +123,7 @@ fn an_output_is_made_again_only_if_its_input_its_options_or_itself_has_changed()
 }
 
 #[test]
-fn a_bad_file_is_reported_and_the_rest_go_on() {
+fn a_bad_file_is_reported_and_the_batch_continues() {
     let folder = with_art(&["art/a.png", "art/z.png"]);
     fs::write(folder.path("art/\"cut\".png"), &folder.read("art/a.png")[..60]).unwrap();
     for status in ["written", "up to date"] {
@@ -144,14 +145,14 @@ fn a_bad_file_is_reported_and_the_rest_go_on() {
 }
 
 #[test]
-fn a_large_result_waits_its_turn_and_is_not_refused() {
+fn a_large_output_in_a_batch_is_queued_and_not_rejected() {
     let folder = with_art(&["art/a.png"]);
     folder.succeed("resize art -o out --size 4097x4096 --filter nearest --container bmp");
     assert_eq!(image::image_dimensions(folder.path("out/a.bmp")).unwrap(), (4097, 4096));
 }
 
 #[test]
-fn what_would_overwrite_an_output_or_an_input_is_refused_before_any_work() {
+fn output_collisions_and_bad_batch_flags_are_rejected_before_any_work() {
     let folder = with_art(&["art/a.png", "art/rock.png", "art/Rock.tga", "more/a.png"]);
     fs::create_dir(folder.path("empty")).unwrap();
     for (arguments, code, cause) in [
@@ -177,7 +178,7 @@ fn what_would_overwrite_an_output_or_an_input_is_refused_before_any_work() {
 }
 
 #[test]
-fn a_run_that_is_killed_leaves_whole_files_and_the_next_finishes_it() {
+fn a_killed_batch_leaves_only_complete_files_and_the_next_run_finishes_it() {
     const FILES: usize = 60;
     let folder = with_art(&["art/0.bmp"]);
     for number in 0..FILES {
@@ -198,8 +199,8 @@ fn a_run_that_is_killed_leaves_whole_files_and_the_next_finishes_it() {
         }
     }
 
-    // As a file system with no nameless files would have them: one of a dead run, and one of a live
-    // one.
+    // Imitate the temporary files on a file system that has no anonymous files: one left by a dead
+    // run, and one locked by a live run.
     fs::write(folder.path("out/.oxel-dead00"), "part").unwrap();
     let alive = File::create(folder.path("out/.oxel-live00")).unwrap();
     alive.lock().unwrap();
@@ -213,7 +214,7 @@ fn a_run_that_is_killed_leaves_whole_files_and_the_next_finishes_it() {
 
 #[test]
 #[cfg(unix)]
-fn links_are_followed_and_stay() {
+fn symlinks_are_followed_and_not_replaced() {
     use std::os::unix::fs::symlink;
     let folder = with_art(&["elsewhere/a.png"]);
     fs::create_dir(folder.path("art")).unwrap();

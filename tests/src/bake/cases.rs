@@ -1,4 +1,4 @@
-//! Small inputs whose right values a reader can work out.
+//! Small inputs whose expected values can be worked out by hand.
 
 use oxel::{
     Alpha, Color, Device, Filter, Format, Image, ImageInfo, Layers, MipOptions, Normal, Wrap,
@@ -6,32 +6,33 @@ use oxel::{
 use oxel::{ResampleOptions, Size};
 use oxel_tests::pixels;
 
-use super::new;
-use crate::support::{both_ways, numbers, texture};
+use super::defaults;
+use crate::support::{row_and_column, stored_values, texture};
 
 on_every_back_end!(
     coverage_keeps_two_of_four_passing,
-    bleeding_copies_the_most_opaque_neighbour_and_then_the_levels_below,
+    bleeding_copies_the_most_opaque_neighbour_or_else_a_coarser_level,
     normals_are_averaged_as_vectors,
-    opposed_normals_point_up,
-    an_odd_sides_middle_texel_bounds_both_of_its_neighbours,
-    floats_past_a_formats_range_saturate,
+    opposite_normals_average_to_straight_up,
+    min_and_max_count_the_middle_texel_of_an_odd_side_in_both_outputs,
+    floats_outside_the_output_formats_range_saturate,
     a_swizzle_moves_and_inverts_stored_values,
-    flipping_turns_each_layer_and_no_channel,
-    a_greatest_size_is_a_resize_first,
-    each_level_gets_a_tint_of_its_own,
-    options_that_cannot_be_met_are_refused,
+    flip_y_flips_each_layer_and_changes_no_channel,
+    max_size_equals_a_resize_before_the_mips,
+    tint_levels_gives_each_level_a_different_tint,
+    invalid_options_are_rejected,
 );
 
-/// The stored numbers of each level, which are the same from a row and from a column.
+/// Makes mips of `stored` as a row and as a column, checks that they agree, and returns each
+/// level's stored values.
 fn levels(
     device: &Device,
     format: Format,
     stored: &[impl Into<f64> + Copy + Sync],
     options: MipOptions,
 ) -> Vec<Vec<f64>> {
-    let [row, column] =
-        both_ways(format, stored).map(|image| numbers(&device.mip(&image, &options).unwrap()));
+    let [row, column] = row_and_column(format, stored)
+        .map(|image| stored_values(&device.mip(&image, &options).unwrap()));
     assert_eq!(row, column);
     row
 }
@@ -44,16 +45,19 @@ fn coverage_keeps_two_of_four_passing(device: &Device) {
             levels.iter().map(|level| Vec::from_iter(level.chunks(4).map(|texel| texel[3]))),
         )
     };
-    let (plain, kept) = (alphas(new()), alphas(new().coverage(0.5)));
+    let plain = alphas(defaults());
+    let kept = alphas(defaults().coverage(0.5));
     assert_eq!((&plain[1], &kept[0]), (&vec![255.0, 100.0, 70.0, 30.0], &plain[0]));
-    // The least scale that lets 100 pass is 127.5 / 99.5.
+    // The smallest scale that lets an alpha of 100 pass is 127.5 / 99.5.
     assert_eq!(kept[1], [255.0, 128.0, 90.0, 38.0]);
     assert_eq!(kept[2], plain[2], "one of its two passes already");
 }
 
-fn bleeding_copies_the_most_opaque_neighbour_and_then_the_levels_below(device: &Device) {
-    let (red, green, clear) = ([200, 0, 0, 255], [0, 90, 0, 5], [1, 2, 3, 0]);
-    let mut stored = [clear; 16];
+fn bleeding_copies_the_most_opaque_neighbour_or_else_a_coarser_level(device: &Device) {
+    let red = [200, 0, 0, 255];
+    let green = [0, 90, 0, 5];
+    let transparent = [1, 2, 3, 0];
+    let mut stored = [transparent; 16];
     (stored[0], stored[2]) = (red, green);
     let colors = |options: MipOptions| {
         let levels = levels(
@@ -66,18 +70,22 @@ fn bleeding_copies_the_most_opaque_neighbour_and_then_the_levels_below(device: &
             levels[0].chunks(4).map(|texel| [0, 1, 2, 3].map(|channel| texel[channel] as u8)),
         )
     };
-    let bled = colors(new());
+    let bled = colors(defaults());
     assert_eq!(bled[..4], [red, [200, 0, 0, 0], green, [0, 90, 0, 0]]);
     assert_eq!(bled[4..], [[196, 2, 0, 0]; 12], "the mean of the two, weighted by alpha");
-    assert_eq!(colors(new().wrap(Wrap::Repeat, Wrap::Repeat))[15], [200, 0, 0, 0]);
-    assert_eq!(colors(new().levels(1))[4..], [clear; 12]);
-    assert_eq!(levels(device, Format::Rgba8, &clear, new().coverage(0.5)), [clear.map(f64::from)]);
+    assert_eq!(colors(defaults().wrap(Wrap::Repeat, Wrap::Repeat))[15], [200, 0, 0, 0]);
+    assert_eq!(colors(defaults().levels(1))[4..], [transparent; 12]);
+    assert_eq!(
+        levels(device, Format::Rgba8, &transparent, defaults().coverage(0.5)),
+        [transparent.map(f64::from)]
+    );
 }
 
 fn normals_are_averaged_as_vectors(device: &Device) {
-    let (xyz, three) = (|| new().normal(Normal::Xyz), [230, 128, 203, 10, 128, 230, 203, 30]);
-    let made = levels(device, Format::Rgba8, &three, xyz());
-    assert_eq!(made, [three.map(f64::from).to_vec(), vec![190.0, 190.0, 219.0, 20.0]]);
+    let xyz = || defaults().normal(Normal::Xyz);
+    let with_blue = [230, 128, 203, 10, 128, 230, 203, 30];
+    let result = levels(device, Format::Rgba8, &with_blue, xyz());
+    assert_eq!(result, [with_blue.map(f64::from).to_vec(), vec![190.0, 190.0, 219.0, 20.0]]);
     assert_eq!(levels(device, Format::Rg8, &[230, 128, 128, 230], xyz())[1], [190.0, 190.0]);
 
     let no_blue = [230, 128, 0, 255, 128, 230, 0, 255];
@@ -85,18 +93,18 @@ fn normals_are_averaged_as_vectors(device: &Device) {
         levels(device, Format::Rgba8, &no_blue, xyz().format(Format::Rg8))[1],
         [190.0, 190.0]
     );
-    for options in [new().normal(Normal::Xy), xyz().swizzle("rg1a".parse().unwrap())] {
-        let made = levels(device, Format::Rgba8, &no_blue, options);
-        assert_eq!((made[0][2], &made[1][..]), (203.0, &[190.0, 190.0, 219.0, 255.0][..]));
+    for options in [defaults().normal(Normal::Xy), xyz().swizzle("rg1a".parse().unwrap())] {
+        let result = levels(device, Format::Rgba8, &no_blue, options);
+        assert_eq!((result[0][2], &result[1][..]), (203.0, &[190.0, 190.0, 219.0, 255.0][..]));
     }
     assert_eq!(
-        levels(device, Format::Rgba8, &three, xyz().flip_green(true))[1],
+        levels(device, Format::Rgba8, &with_blue, xyz().flip_green(true))[1],
         [190.0, 65.0, 219.0, 20.0]
     );
 }
 
-fn opposed_normals_point_up(device: &Device) {
-    let xyz = || new().normal(Normal::Xyz);
+fn opposite_normals_average_to_straight_up(device: &Device) {
+    let xyz = || defaults().normal(Normal::Xyz);
     for pair in [[255, 128, 128, 255, 0, 128, 128, 255], [230, 127, 203, 255, 25, 127, 52, 255]] {
         for filter in [Filter::Box, Filter::Kaiser] {
             assert_eq!(
@@ -109,30 +117,32 @@ fn opposed_normals_point_up(device: &Device) {
     assert_eq!(levels(device, Format::Rgba32F, &floats, xyz())[1], [0.5, 0.5, 1.0, 1.0]);
 }
 
-fn an_odd_sides_middle_texel_bounds_both_of_its_neighbours(device: &Device) {
+fn min_and_max_count_the_middle_texel_of_an_odd_side_in_both_outputs(device: &Device) {
     let depths =
-        |stored: &[f32], filter| levels(device, Format::R32F, stored, new().filter(filter));
+        |stored: &[f32], filter| levels(device, Format::R32F, stored, defaults().filter(filter));
     assert_eq!(depths(&[5.0, 4.0, 1.0, 3.0, 2.0], Filter::Min)[1..], [vec![1.0, 1.0], vec![1.0]]);
     assert_eq!(depths(&[5.0, 4.0, 1.0, 3.0, 9.0], Filter::Max)[1..], [vec![5.0, 9.0], vec![9.0]]);
     assert_eq!(depths(&[1.0, 2.0, 9.0, 9.0], Filter::Max)[1], [2.0, 9.0]);
-    let unknown = pixels::image(2, 1, Format::R32F, |x, _, _| [f64::NAN, 1.0][x as usize]);
+    let with_nan = pixels::image(2, 1, Format::R32F, |x, _, _| [f64::NAN, 1.0][x as usize]);
     assert_eq!(
-        numbers(&device.mip(&unknown, &new().filter(Filter::Max)).unwrap())[1],
+        stored_values(&device.mip(&with_nan, &defaults().filter(Filter::Max)).unwrap())[1],
         [f64::INFINITY]
     );
-    // Neither sRGB nor alpha plays a part.
+    // Min and max ignore both sRGB and alpha.
     assert_eq!(
-        levels(device, Format::Rgba8, &[9, 7, 5, 0, 8, 8, 8, 255], new().filter(Filter::Max))[1],
+        levels(device, Format::Rgba8, &[9, 7, 5, 0, 8, 8, 8, 255], defaults().filter(Filter::Max))
+            [1],
         [9.0, 8.0, 8.0, 255.0]
     );
 }
 
-fn floats_past_a_formats_range_saturate(device: &Device) {
+fn floats_outside_the_output_formats_range_saturate(device: &Device) {
     let image = pixels::image(2, 2, Format::R32F, |x, y, _| if x + y == 0 { 1e5 } else { 0.0 });
-    let halves = numbers(&device.mip(&image, &new().format(Format::R16F)).unwrap());
-    assert_eq!(halves, [vec![65504.0, 0.0, 0.0, 0.0], vec![24992.0]]);
-    let shared = device.mip(&image, &new().format(Format::Rgb9E5)).unwrap();
-    let first = |level| numbers(&(&shared.image(level, 0).unwrap()).into())[0][..4].to_vec();
+    let half_floats = stored_values(&device.mip(&image, &defaults().format(Format::R16F)).unwrap());
+    assert_eq!(half_floats, [vec![65504.0, 0.0, 0.0, 0.0], vec![24992.0]]);
+    let shared_exponent = device.mip(&image, &defaults().format(Format::Rgb9E5)).unwrap();
+    let first =
+        |level| stored_values(&(&shared_exponent.image(level, 0).unwrap()).into())[0][..4].to_vec();
     assert_eq!(
         [first(0), first(1)],
         [[65408.0, 65408.0, 65408.0, 1.0], [25024.0, 25024.0, 25024.0, 1.0]]
@@ -141,7 +151,7 @@ fn floats_past_a_formats_range_saturate(device: &Device) {
 
 fn a_swizzle_moves_and_inverts_stored_values(device: &Device) {
     let swizzled = |format, stored: &[u16], text: &str| {
-        levels(device, format, stored, new().swizzle(text.parse().unwrap())).remove(0)
+        levels(device, format, stored, defaults().swizzle(text.parse().unwrap())).remove(0)
     };
     assert_eq!(swizzled(Format::Rgba8, &[10, 20, 30, 40], "A-r01"), [40.0, 245.0, 0.0, 255.0]);
     assert_eq!(swizzled(Format::R16, &[1000], "-r-g-ba"), [64535.0]);
@@ -152,29 +162,33 @@ fn a_swizzle_moves_and_inverts_stored_values(device: &Device) {
         assert!(text.parse::<oxel::Swizzle>().is_err(), "{text}");
     }
 
-    let [image, _] = both_ways(Format::Rgba8, &[0, 20, 30, 255, 255, 20, 30, 255]);
-    let chain = device.mip(&image, &new().format(Format::Bgra8)).unwrap();
+    let [image, _] = row_and_column(Format::Rgba8, &[0, 20, 30, 255, 255, 20, 30, 255]);
+    let chain = device.mip(&image, &defaults().format(Format::Bgra8)).unwrap();
     assert_eq!(
         (chain.levels().nth(1).unwrap().bytes, chain.info().color()),
         (&[30, 20, 188, 255][..], Color::Srgb)
     );
     assert_eq!(chain.image(0, 0).unwrap(), image);
-    let mask =
-        levels(device, Format::Rgba8, &[20, 1, 1, 0, 220, 1, 1, 255], new().format(Format::R8));
+    let mask = levels(
+        device,
+        Format::Rgba8,
+        &[20, 1, 1, 0, 220, 1, 1, 255],
+        defaults().format(Format::R8),
+    );
     assert_eq!(mask, [vec![20.0, 220.0], vec![120.0]], "one channel is data");
 }
 
-fn flipping_turns_each_layer_and_no_channel(device: &Device) {
-    let [_, column] = both_ways(Format::Rg8, &[1, 10, 2, 20, 3, 30, 4, 40, 5, 50, 6, 60]);
-    let chain = device.mip(&column, &new().layers(Layers::Array(2)).flip_y(true)).unwrap();
-    assert_eq!(numbers(&chain)[0], [3, 30, 2, 20, 1, 10, 6, 60, 5, 50, 4, 40].map(f64::from));
+fn flip_y_flips_each_layer_and_changes_no_channel(device: &Device) {
+    let [_, column] = row_and_column(Format::Rg8, &[1, 10, 2, 20, 3, 30, 4, 40, 5, 50, 6, 60]);
+    let chain = device.mip(&column, &defaults().layers(Layers::Array(2)).flip_y(true)).unwrap();
+    assert_eq!(stored_values(&chain)[0], [3, 30, 2, 20, 1, 10, 6, 60, 5, 50, 4, 40].map(f64::from));
     assert!(chain.info().is_bottom_up() && chain.stacked().unwrap().packed() == column.packed());
 }
 
-fn a_greatest_size_is_a_resize_first(device: &Device) {
+fn max_size_equals_a_resize_before_the_mips(device: &Device) {
     let image = texture(50, 20, 4);
     for (filter, alpha) in [(Filter::Box, Alpha::Weighted), (Filter::Kaiser, Alpha::Premultiply)] {
-        let options = new().filter(filter).alpha(alpha);
+        let options = defaults().filter(filter).alpha(alpha);
         let small = Device::cpu()
             .resample(&image, &ResampleOptions::resize(Size::Exact(16, 6), filter))
             .unwrap();
@@ -189,13 +203,13 @@ fn a_greatest_size_is_a_resize_first(device: &Device) {
     }
 }
 
-fn each_level_gets_a_tint_of_its_own(device: &Device) {
+fn tint_levels_gives_each_level_a_different_tint(device: &Device) {
     let tinted = |alpha| {
         levels(
             device,
             Format::Rgba8,
             [[41, 40, 40, 102]; 4].as_flattened(),
-            new().alpha(alpha).tint_levels(true),
+            defaults().alpha(alpha).tint_levels(true),
         )
     };
     let firsts = Vec::from_iter(tinted(Alpha::Weighted).iter().map(|level| level[..4].to_vec()));
@@ -207,27 +221,27 @@ fn each_level_gets_a_tint_of_its_own(device: &Device) {
     assert!((tinted(Alpha::Premultiplied)[0][0] - 71.5).abs() <= 0.5);
 }
 
-fn options_that_cannot_be_met_are_refused(device: &Device) {
-    let xyz = || new().normal(Normal::Xyz);
+fn invalid_options_are_rejected(device: &Device) {
+    let xyz = || defaults().normal(Normal::Xyz);
     for (options, cause) in [
-        (new().coverage(0.0), "over 0 and at most 1"),
-        (new().coverage(f32::NAN), "over 0 and at most 1"),
-        (new().coverage(0.5).alpha(Alpha::Premultiply), "straight alpha"),
-        (new().bleed(true).format(Format::Rgb9E5), "which rgb9e5 lacks"),
-        (new().max_size(0), "at least 1"),
+        (defaults().coverage(0.0), "over 0 and at most 1"),
+        (defaults().coverage(f32::NAN), "over 0 and at most 1"),
+        (defaults().coverage(0.5).alpha(Alpha::Premultiply), "straight alpha"),
+        (defaults().bleed(true).format(Format::Rgb9E5), "which rgb9e5 lacks"),
+        (defaults().max_size(0), "at least 1"),
         (xyz().color(Color::Srgb), "normals are linear"),
         (xyz().format(Format::R8), "two channels or more"),
-        (new().filter(Filter::Min).max_size(4), "min and max take plain data"),
-        (new().layers(Layers::Array(0)), "1 to 65536 layers"),
-        (new().layers(Layers::Array(5)), "12 rows cannot be 5 layers"),
-        (new().layers(Layers::Cube), "square, not 4x2"),
-        (new().layers(Layers::Cube).flip_y(true), "cannot be flipped"),
+        (defaults().filter(Filter::Min).max_size(4), "min and max take plain data"),
+        (defaults().layers(Layers::Array(0)), "1 to 65536 layers"),
+        (defaults().layers(Layers::Array(5)), "12 rows cannot be 5 layers"),
+        (defaults().layers(Layers::Cube), "square, not 4x2"),
+        (defaults().layers(Layers::Cube).flip_y(true), "cannot be flipped"),
     ] {
-        let refusal = device.mip(&texture(4, 12, 1), &options).unwrap_err().to_string();
-        assert!(refusal.contains(cause), "{refusal}");
+        let error = device.mip(&texture(4, 12, 1), &options).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
     }
     let resample = |options| device.resample(&texture(4, 4, 1), &options).unwrap_err();
-    for (refusal, cause) in [
+    for (error, cause) in [
         (device.mip(&pixels::noise(2, 2, Format::R16, 1), &xyz()).unwrap_err(), "no normal map"),
         (resample(ResampleOptions::resize(Size::Width(2), Filter::Min)), "mip chains only"),
         (
@@ -238,6 +252,6 @@ fn options_that_cannot_be_met_are_refused(device: &Device) {
         (Image::stack(&[texture(4, 4, 1), texture(4, 5, 1)]).unwrap_err(), "layer 1: it is 4x5"),
         (Image::stack(&[]).unwrap_err(), "1 to 65536 layers"),
     ] {
-        assert!(refusal.to_string().contains(cause), "{refusal}");
+        assert!(error.to_string().contains(cause), "{error}");
     }
 }

@@ -1,4 +1,4 @@
-//! The flags of `oxel mip`, and `info`, `extract` and `compare`.
+//! The flags of `oxel mip`, and the commands `info`, `extract` and `compare`.
 
 use std::fs;
 
@@ -6,14 +6,14 @@ use image::{ImageBuffer, Luma, Rgb, Rgba};
 use oxel::{Color, Filter, Format, Image, Layers, Normal};
 use serde_json::{Value, json};
 
-use super::{new, on_cpu};
+use super::{defaults, on_cpu};
 use crate::command::Folder;
 
 fn json(folder: &Folder, arguments: &str) -> Value {
     serde_json::from_str(&folder.succeed(&format!("{arguments} --json"))).unwrap()
 }
 
-/// `0.png` to `5.png`, each 4×4 of its own red.
+/// Creates a folder with `0.png` to `5.png`, each 4×4 and a different shade of red.
 fn with_faces() -> Folder {
     let folder = Folder::new();
     for face in 0..6 {
@@ -27,19 +27,19 @@ fn with_faces() -> Folder {
 const FACES: &str = "0.png 1.png 2.png 3.png 4.png 5.png";
 
 #[test]
-fn each_flag_is_the_librarys_option() {
+fn each_flag_matches_its_library_option() {
     let folder = Folder::new();
     let image = Image::open(folder.path("in.png")).unwrap();
     for (flags, options) in [
-        ("--coverage 0.3", new().coverage(0.3)),
-        ("--bleed --zstd", new().bleed(true)),
-        ("--normal --flip-green --zstd=19", new().normal(Normal::Xyz).flip_green(true)),
-        ("--normal=xy --format rg16", new().normal(Normal::Xy).format(Format::Rg16)),
-        ("--filter max --tint-levels", new().filter(Filter::Max).tint_levels(true)),
-        ("--swizzle -rbg1 --flip-y", new().swizzle("-rbg1".parse().unwrap()).flip_y(true)),
-        ("--max-size 9 --format BGRA8", new().max_size(9).format(Format::Bgra8)),
-        ("--format rg8", new().data().format(Format::Rg8)),
-        ("--format rgba16f", new().format(Format::Rgba16F)),
+        ("--coverage 0.3", defaults().coverage(0.3)),
+        ("--bleed --zstd", defaults().bleed(true)),
+        ("--normal --flip-green --zstd=19", defaults().normal(Normal::Xyz).flip_green(true)),
+        ("--normal=xy --format rg16", defaults().normal(Normal::Xy).format(Format::Rg16)),
+        ("--filter max --tint-levels", defaults().filter(Filter::Max).tint_levels(true)),
+        ("--swizzle -rbg1 --flip-y", defaults().swizzle("-rbg1".parse().unwrap()).flip_y(true)),
+        ("--max-size 9 --format BGRA8", defaults().max_size(9).format(Format::Bgra8)),
+        ("--format rg8", defaults().data().format(Format::Rg8)),
+        ("--format rgba16f", defaults().format(Format::Rgba16F)),
     ] {
         folder.succeed(&format!("mip in.png -o a.ktx2 {flags}"));
         assert_eq!(folder.chain("a.ktx2"), on_cpu(&image, &options), "{flags}");
@@ -47,7 +47,7 @@ fn each_flag_is_the_librarys_option() {
 }
 
 #[test]
-fn a_format_gets_the_colour_that_it_can_say() {
+fn the_output_uses_a_transfer_function_that_its_format_supports() {
     let folder = Folder::new();
     ImageBuffer::from_pixel(1, 1, Rgb([32768_u16; 3])).save(folder.path("deep.png")).unwrap();
     ImageBuffer::from_pixel(1, 1, Rgb([0.5_f32; 3])).save(folder.path("sky.exr")).unwrap();
@@ -77,7 +77,7 @@ fn a_format_gets_the_colour_that_it_can_say() {
 }
 
 #[test]
-fn a_normal_map_with_no_blue_has_two_channels() {
+fn a_normal_map_with_zero_blue_is_read_as_two_channels() {
     let folder = Folder::new();
     ImageBuffer::from_fn(2, 1, |x, _| Rgb([[230, 128, 0_u8], [128, 230, 0]][x as usize]))
         .save(folder.path("two.png"))
@@ -87,7 +87,7 @@ fn a_normal_map_with_no_blue_has_two_channels() {
 }
 
 #[test]
-fn a_folder_of_levels_has_the_channels_that_options_give_a_grey_picture() {
+fn level_files_keep_the_channels_that_options_add_to_a_grey_image() {
     let folder = Folder::new();
     ImageBuffer::from_pixel(1, 1, Luma([1000_u16])).save(folder.path("deep.png")).unwrap();
     ImageBuffer::from_pixel(1, 1, Luma([41_u8])).save(folder.path("grey.png")).unwrap();
@@ -105,7 +105,7 @@ fn a_folder_of_levels_has_the_channels_that_options_give_a_grey_picture() {
 }
 
 #[test]
-fn a_name_that_is_not_a_colours_gets_a_warning() {
+fn a_file_named_like_a_normal_map_or_mask_gets_a_warning() {
     let folder = Folder::new();
     let warning = |name: &str, flags: &str| {
         fs::copy(folder.path("in.png"), folder.path(name)).unwrap();
@@ -132,7 +132,7 @@ fn a_name_that_is_not_a_colours_gets_a_warning() {
 }
 
 #[test]
-fn faces_keep_their_order_through_containers_and_back() {
+fn cube_faces_keep_their_order_through_containers_and_extract() {
     let folder = with_faces();
     let summary = folder.succeed(&format!("mip {FACES} -o a.dds --cube"));
     assert_eq!(summary, "a.dds: 4x4, a cube, 3 levels, rgba8 srgb, alpha weighted, on cpu\n");
@@ -145,13 +145,13 @@ fn faces_keep_their_order_through_containers_and_back() {
 
     assert_eq!(folder.succeed("extract b.ktx2 -o out"), "out: 18 pictures\n");
     assert_eq!(folder.names("out").len(), 18);
-    let picture = |name| image::open(folder.path(name)).unwrap().into_rgba8();
+    let open = |name| image::open(folder.path(name)).unwrap().into_rgba8();
     assert_eq!(
-        picture("out/layer_4_level_1.png"),
+        open("out/layer_4_level_1.png"),
         ImageBuffer::from_pixel(2, 2, Rgba([50, 0, 0, 255]))
     );
     folder.succeed("extract b.ktx2 -o sheet.png");
-    let sheet = picture("sheet.png");
+    let sheet = open("sheet.png");
     assert_eq!(sheet.dimensions(), (7, 24));
     assert_eq!(
         [(3, 3), (5, 5), (5, 6), (6, 20), (6, 21)].map(|at| sheet[at][0]),
@@ -168,26 +168,26 @@ fn faces_keep_their_order_through_containers_and_back() {
 }
 
 #[test]
-fn a_container_is_an_input_to_any_command() {
+fn a_container_can_be_the_input_of_any_command() {
     let folder = Folder::new();
     folder.succeed("mip in.png -o a.ktx2 --flip-y --format bgra8");
     folder.warn("mip a.ktx2 -o b.ktx2 --format bgra8");
     assert_eq!(folder.read("a.ktx2"), folder.read("b.ktx2"));
     folder.succeed("blur a.ktx2 -o upright.png --sigma 0");
     folder.succeed("extract a.ktx2 -o out/");
-    let picture = |name| image::open(folder.path(name)).unwrap();
+    let open = |name| image::open(folder.path(name)).unwrap();
     assert_eq!(
-        [picture("upright.png"), picture("out/level_0.png").flipv()],
-        [picture("in.png"), picture("in.png")]
+        [open("upright.png"), open("out/level_0.png").flipv()],
+        [open("in.png"), open("in.png")]
     );
 }
 
 #[test]
-fn compare_gives_each_levels_psnr_and_largest_error() {
+fn compare_reports_each_levels_psnr_and_max_error() {
     let folder = with_faces();
     folder.succeed("mip 0.png -o a.ktx2");
     folder.succeed("mip 1.png -o b.dds --format bgra8");
-    // Red is 10 codes off, and three channels count.
+    // Red differs by 10 of 255, and the error is averaged over three channels.
     let psnr = 10.0 * (255.0_f64.powi(2) * 3.0 / 100.0).log10();
     let report = json(&folder, "compare a.ktx2 b.dds");
     for level in [0, 1, 2].map(|level| &report["levels"][level]) {
@@ -211,7 +211,7 @@ fn compare_gives_each_levels_psnr_and_largest_error() {
 }
 
 #[test]
-fn a_refusal_names_its_cause_and_writes_nothing() {
+fn an_error_names_its_cause_and_writes_nothing() {
     let folder = with_faces();
     folder.succeed(&format!("mip {FACES} -o cube.dds --cube"));
     for (arguments, code, cause) in [

@@ -1,45 +1,46 @@
-//! The kernels against the CPU, and plans that stay on the GPU.
+//! Compares the baking kernels with the CPU, and tests GPU-resident plans.
 
 use oxel::gpu::Gpu;
 use oxel::{Device, Filter, Format, Image, Layers, Normal, Wrap};
 use oxel_tests::pixels;
 
-use super::properties::{for_kinds, stacked};
-use super::{new, on_cpu};
+use super::properties::{for_each_option_set, mip_as_array};
+use super::{defaults, on_cpu};
 use crate::support::texture;
 
 on_both_gpus!(
-    the_bytes_are_the_cpus,
-    a_chain_that_ends_on_any_level_bleeds_as_on_the_cpu,
-    a_cut_out_plan_runs_again_and_in_place
+    output_matches_the_cpu,
+    bleeding_matches_the_cpu_for_every_level_count,
+    a_coverage_plan_can_be_reused_and_run_in_place
 );
 
-/// Most of it is more than six levels from anything visible.
-fn corner() -> Image<'static> {
+/// Returns an image that is opaque in one corner only, so most texels are more than six levels from
+/// anything visible.
+fn opaque_corner() -> Image<'static> {
     pixels::image(600, 260, Format::Rgba8, |x, y, channel| match channel {
         3 => 255.0 * f64::from(x < 70 && y < 70),
         _ => f64::from(x + y) % 256.0,
     })
 }
 
-fn the_bytes_are_the_cpus(device: &Device) {
-    for_kinds(8, |options, layers| {
+fn output_matches_the_cpu(device: &Device) {
+    for_each_option_set(8, |options, layers| {
         assert_eq!(
-            stacked(device, &layers, options),
-            stacked(&Device::cpu(), &layers, options),
+            mip_as_array(device, &layers, options),
+            mip_as_array(&Device::cpu(), &layers, options),
             "{options:?}"
         )
     });
     for options in [
-        new().coverage(0.5),
-        new().normal(Normal::Xyz),
-        new().filter(Filter::Max).format(Format::R32F),
+        defaults().coverage(0.5),
+        defaults().normal(Normal::Xyz),
+        defaults().filter(Filter::Max).format(Format::R32F),
     ] {
         for image in [
             texture(512, 320, 22),
             texture(301, 277, 17),
             pixels::patchy(256, 96, Format::Rgba16F, 9),
-            corner(),
+            opaque_corner(),
         ] {
             assert_eq!(
                 device.mip(&image, &options).unwrap(),
@@ -50,23 +51,23 @@ fn the_bytes_are_the_cpus(device: &Device) {
     }
 }
 
-fn a_chain_that_ends_on_any_level_bleeds_as_on_the_cpu(device: &Device) {
+fn bleeding_matches_the_cpu_for_every_level_count(device: &Device) {
     for (width, height) in [(160, 148), (132, 150), (131, 141)] {
-        // Each speck has a colour of its own, and most texels are far from them all.
+        // Each opaque speck has a different colour, and most texels are far from every speck.
         let specks = pixels::image(width, height, Format::Rgba8, |x, y, channel| match channel {
             3 => 255.0 * f64::from(x % 29 < 3 && y % 21 < 3),
             _ => f64::from(x + 5 * y) % 256.0,
         });
         for levels in 1..=8 {
-            let options = new().coverage(0.5).wrap(Wrap::Repeat, Wrap::Repeat).levels(levels);
+            let options = defaults().coverage(0.5).wrap(Wrap::Repeat, Wrap::Repeat).levels(levels);
             let chain = device.mip(&specks, &options).unwrap();
             assert!(chain == on_cpu(&specks, &options), "{levels} levels of {width}×{height}");
         }
     }
 }
 
-fn a_cut_out_plan_runs_again_and_in_place(gpu: &Gpu) {
-    let options = new().coverage(0.4).layers(Layers::Array(2));
+fn a_coverage_plan_can_be_reused_and_run_in_place(gpu: &Gpu) {
+    let options = defaults().coverage(0.4).layers(Layers::Array(2));
     let plan = gpu.plan_mip(texture(40, 60, 0).info(), &options).unwrap();
     let chain = plan.alloc_chain().unwrap();
     for image in [3, 8, 14].map(|seed| texture(40, 60, seed)) {
@@ -80,7 +81,7 @@ fn a_cut_out_plan_runs_again_and_in_place(gpu: &Gpu) {
             .to_string()
             .contains("level 0 too")
     );
-    let flips = gpu.plan_mip(chain.base().info(), &new().flip_y(true)).unwrap();
+    let flips = gpu.plan_mip(chain.base().info(), &defaults().flip_y(true)).unwrap();
     let chain = flips.alloc_chain().unwrap();
     assert!(flips.run(&chain.base(), &chain).unwrap_err().to_string().contains("overlaps"));
 }

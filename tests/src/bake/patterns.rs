@@ -1,4 +1,4 @@
-//! Which files a rule matches, however they are named, and which files a batch takes.
+//! Which files a rule matches, however their paths are written, and which files a batch processes.
 
 use std::fs;
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::process::Command;
 use super::batch::{with_art, written};
 use crate::command::Folder;
 
-/// A rule whose effect shows in a texture's width.
+/// Returns a rule that sets `max-size`, so the output's width shows whether it matched.
 fn rule(pattern: &str, width: u32) -> String {
     format!("[[rule]]\nmatch = '{pattern}'\nmax-size = {width}\n")
 }
@@ -16,18 +16,18 @@ fn width(folder: &Folder, name: &str) -> u32 {
 }
 
 #[test]
-fn a_file_has_the_same_rules_however_it_is_named() {
+fn a_file_matches_the_same_rules_however_its_path_is_written() {
     let folder = with_art(&["secret/game/art/ui/a.png"]);
     let project = folder.path("secret/game");
-    let whole = project.join("art/ui/a.png");
+    let absolute = project.join("art/ui/a.png");
     for (pattern, expected) in
         [("ui/", 4), ("art/ui/a.*", 4), ("/art/ui/", 4), ("secret/", 12), ("game/**", 12)]
     {
         fs::write(project.join("rules.toml"), rule(pattern, 4)).unwrap();
-        for (within, input, output) in [
+        for (working_dir, input, output) in [
             ("", "art/ui/a.png".as_ref(), "a.ktx2"),
             ("", "./art/../art/ui/a.png".as_ref(), "a.ktx2"),
-            ("", &*whole, "a.ktx2"),
+            ("", &*absolute, "a.ktx2"),
             ("art/ui", "a.png".as_ref(), "a.ktx2"),
             ("../..", "secret/game/art/ui/a.png".as_ref(), "a.ktx2"),
             ("", "art".as_ref(), "ui/a.ktx2"),
@@ -36,11 +36,11 @@ fn a_file_has_the_same_rules_however_it_is_named() {
             ("", ".".as_ref(), "art/ui/a.ktx2"),
         ] {
             let mut command = Command::new(Folder::program());
-            command.current_dir(project.join(within)).arg("mip").arg(input);
+            command.current_dir(project.join(working_dir)).arg("mip").arg(input);
             command.args(["--container", "ktx2", "-o"]).arg(folder.path("out"));
             let run = command.arg("--rules").arg(project.join("rules.toml")).output().unwrap();
             let stderr = String::from_utf8_lossy(&run.stderr);
-            let case = format!("{pattern} for {input:?} from {within:?}: {stderr}");
+            let case = format!("{pattern} for {input:?} from {working_dir:?}: {stderr}");
             assert_eq!(width(&folder, &format!("out/{output}")), expected, "{case}");
             assert_eq!(stderr.contains("rule 1 matches no file"), expected == 12, "{case}");
             fs::remove_dir_all(folder.path("out")).unwrap();
@@ -49,7 +49,7 @@ fn a_file_has_the_same_rules_however_it_is_named() {
 }
 
 #[test]
-fn a_pattern_that_starts_at_an_input_folder_also_matches_its_files_by_name() {
+fn a_pattern_anchored_at_an_input_folder_also_matches_files_listed_by_name() {
     let folder = with_art(&["art/ui/a.png", "art/old/ui/b.png"]);
     fs::write(folder.path("rules.toml"), rule("/ui/*", 4)).unwrap();
     for (inputs, names) in
@@ -61,7 +61,7 @@ fn a_pattern_that_starts_at_an_input_folder_also_matches_its_files_by_name() {
 }
 
 #[test]
-fn case_and_normalisation_do_not_count_in_any_script() {
+fn matching_ignores_case_and_unicode_normalisation_in_any_script() {
     let names = ["Écorce", "e\u{301}corce_2", "ΟΔΟΣ", "Ёж"];
     let paths = names.map(|name| format!("art/{name}.png"));
     let folder = with_art(&paths.each_ref().map(|path| &**path));
@@ -76,7 +76,7 @@ fn case_and_normalisation_do_not_count_in_any_script() {
 }
 
 #[test]
-fn a_backslash_that_toml_takes_for_an_escape_is_refused() {
+fn a_backslash_that_toml_reads_as_an_escape_is_rejected() {
     let folder = with_art(&["art/ui/title.png"]);
     for pattern in [r"ui\title.png", r"ui\new\*", r"ui\icon.png", r"art\ui\*"] {
         fs::write(folder.path("rules.toml"), format!("[[rule]]\nmatch = \"{pattern}\"")).unwrap();
@@ -85,7 +85,7 @@ fn a_backslash_that_toml_takes_for_an_escape_is_refused() {
 }
 
 #[test]
-fn a_rule_for_normals_replaces_the_flags_for_colour() {
+fn a_normal_map_rule_overrides_the_colour_flags() {
     let folder = with_art(&["art/a_n.png"]);
     fs::write(folder.path("rules.toml"), "[[rule]]\nmatch = '*_n.*'\nnormal = true").unwrap();
     folder.succeed("mip art/a_n.png -o alone.ktx2 --normal");
@@ -97,9 +97,9 @@ fn a_rule_for_normals_replaces_the_flags_for_colour() {
     }
 }
 
-/// The benchmark has the time. Here each rule has to find its own file among the others.
+/// This checks only that each rule matches its own file. The benchmark measures the speed.
 #[test]
-fn five_thousand_rules_each_find_their_file() {
+fn five_thousand_rules_each_match_their_own_file() {
     let folder = with_art(&["art/tile_0.png"]);
     let mut rules = rule("tile_0.*", 4);
     for number in 1..5000 {
@@ -114,7 +114,7 @@ fn five_thousand_rules_each_find_their_file() {
 }
 
 #[test]
-fn a_batch_counts_what_it_passes_over_and_takes_no_earlier_output() {
+fn a_batch_counts_skipped_files_and_ignores_earlier_outputs() {
     let folder = with_art(&["art/a.png"]);
     folder.succeed("resize art -o art/small --width 4");
     folder.succeed("mip art -o art/baked");
@@ -129,7 +129,7 @@ fn a_batch_counts_what_it_passes_over_and_takes_no_earlier_output() {
 
 #[cfg(unix)]
 #[test]
-fn only_an_input_that_should_be_baked_fails_a_batch() {
+fn a_broken_symlink_fails_a_batch_only_if_it_would_be_baked() {
     let folder = with_art(&["art/a.png"]);
     let link = |to, name| std::os::unix::fs::symlink(to, folder.path("art").join(name)).unwrap();
     link("nowhere", "notes.txt");

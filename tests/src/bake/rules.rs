@@ -36,7 +36,7 @@ const NAMES: [&str; 7] = [
 ];
 
 #[test]
-fn rules_are_laid_over_the_command_line_in_their_order() {
+fn rules_override_the_command_line_in_file_order() {
     let folder = with_art(&NAMES);
     fs::write(folder.path("rules.toml"), RULES).unwrap();
     let bake = || {
@@ -66,17 +66,17 @@ fn rules_are_laid_over_the_command_line_in_their_order() {
 }
 
 #[test]
-fn a_file_as_people_save_it_has_the_same_rules() {
+fn a_rules_file_means_the_same_in_any_encoding_or_spelling() {
     let folder = with_art(&NAMES);
-    let wide = format!("\u{feff}{RULES}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let typed = RULES
+    let utf16 = format!("\u{feff}{RULES}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let respelled = RULES
         .replace("max-size = 4", "Max_Size = '4'")
         .replace("rg8", "RG8")
         .replace("\"foliage/\"", r"'foliage\'");
     let windows = format!("\u{feff}# Réglages\n{RULES}").replace('\n', "\r\n");
     let latin = [b"# R\xe9glages", RULES.as_bytes()].concat();
     for (bytes, count) in
-        [(RULES.into(), 6), (wide, 0), (typed.into(), 0), (windows.into(), 0), (latin, 0)]
+        [(RULES.into(), 6), (utf16, 0), (respelled.into(), 0), (windows.into(), 0), (latin, 0)]
     {
         fs::write::<_, Vec<u8>>(folder.path("rules.toml"), bytes).unwrap();
         assert_eq!(written(&folder, "mip art -o out --rules rules.toml").len(), count);
@@ -84,7 +84,7 @@ fn a_file_as_people_save_it_has_the_same_rules() {
 }
 
 #[test]
-fn a_rule_replaces_the_flags_that_it_excludes_in_any_command() {
+fn a_rule_replaces_conflicting_flags_in_any_command() {
     let folder = with_art(&["art/a.png", "art/icon.png"]);
     fs::write(
         folder.path("rules.toml"),
@@ -104,7 +104,7 @@ fn a_rule_replaces_the_flags_that_it_excludes_in_any_command() {
 }
 
 #[test]
-fn a_mistake_is_named_before_any_work() {
+fn an_invalid_rule_is_reported_before_any_work() {
     let folder = with_art(&["art/a.png"]);
     for (text, cause) in [
         (

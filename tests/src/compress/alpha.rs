@@ -1,17 +1,21 @@
-//! Alpha under compression: what must stay transparent, and the error that can be seen.
+//! Alpha under compression: which texels must stay transparent, and how much error is visible.
 
 use oxel::{Alpha, Chain, Device, Format, Image, MipOptions};
 use oxel_tests::pixels::{self, assorted, hash};
 use oxel_tests::reference::compress::visible_psnr;
 
-use super::{QUALITIES, decoded, on_cpu, texels, to};
+use super::{QUALITIES, decoded, on_cpu, options_for, texels};
 use crate::support::data;
 
-on_every_back_end!(a_transparent_texel_among_four_colours_stays_so, hidden_colour_costs_nothing);
+on_every_back_end!(
+    a_transparent_texel_among_four_colours_stays_transparent,
+    the_colour_of_transparent_texels_does_not_affect_visible_ones
+);
 
 const WITH_ALPHA: [Format; 3] = [Format::Bc1, Format::Bc3, Format::Bc7];
 
-/// Shapes with soft edges and a few faint texels, whose colour under alpha 0 is `hidden`.
+/// Generates shapes with soft edges and a few faint texels. `hidden` gives the colour of texels
+/// whose alpha is 0.
 fn sprite(side: u32, hidden: impl Fn(u32, u32, usize) -> f64 + Sync) -> Image<'static> {
     let colours = texels(&assorted(side, side, 6));
     pixels::image(side, side, Format::Rgba8, |x, y, channel| {
@@ -26,7 +30,7 @@ fn sprite(side: u32, hidden: impl Fn(u32, u32, usize) -> f64 + Sync) -> Image<'s
     })
 }
 
-fn a_transparent_texel_among_four_colours_stays_so(device: &Device) {
+fn a_transparent_texel_among_four_colours_stays_transparent(device: &Device) {
     let colour = |letter| match letter {
         b'T' => [255, 255, 255, 0],
         b'W' => [255; 4],
@@ -38,32 +42,34 @@ fn a_transparent_texel_among_four_colours_stays_so(device: &Device) {
     let image = pixels::image(4, 4, Format::Rgba8, |x, y, channel| {
         wanted[(4 * y + x) as usize][channel].into()
     });
-    for options in QUALITIES.map(|quality| to(Format::Bc7).quality(quality).levels(1)) {
-        for (options, most, least) in [
+    for options in QUALITIES.map(|quality| options_for(Format::Bc7).quality(quality).levels(1)) {
+        for (options, max_transparent, min_opaque) in [
             (options.clone(), 7, 248),
             (options.clone().alpha(Alpha::Premultiply), 7, 248),
             (options.clone().coverage(1.0 / 255.0), 0, 248),
             (options.coverage(1.0), 7, 255),
         ] {
             let found = decoded(&device.mip(&image, &options).unwrap()).remove(0);
-            let keeps = found[0][3] <= most && found[1..].iter().all(|texel| texel[3] >= least);
-            assert!(keeps, "{options:?}: {found:?}");
+            let is_preserved = found[0][3] <= max_transparent
+                && found[1..].iter().all(|texel| texel[3] >= min_opaque);
+            assert!(is_preserved, "{options:?}: {found:?}");
         }
     }
 }
 
-fn hidden_colour_costs_nothing(device: &Device) {
-    let [black, noisy] = [0.0, 255.0].map(|most| sprite(16, |x, y, c| most * hash(2, x, y, c)));
+fn the_colour_of_transparent_texels_does_not_affect_visible_ones(device: &Device) {
+    let [black, noisy] =
+        [0.0, 255.0].map(|amplitude| sprite(16, |x, y, c| amplitude * hash(2, x, y, c)));
     for format in WITH_ALPHA {
         let visible = |image| {
-            let levels = decoded(&device.mip(image, &to(format)).unwrap());
+            let levels = decoded(&device.mip(image, &options_for(format)).unwrap());
             Vec::from_iter(levels.concat().into_iter().map(|texel| (texel[3] > 0).then_some(texel)))
         };
         assert_eq!(visible(&black), visible(&noisy), "{format}");
     }
 }
 
-/// Each level's texels before compression, and after.
+/// Returns every texel of every level as a pair: before compression and after.
 fn before_and_after(image: &Image, options: &MipOptions) -> Vec<([u8; 4], [u8; 4])> {
     let plain = on_cpu(image, &options.clone().format(Format::Rgba8));
     let before = plain.levels().flat_map(|level| level.bytes.as_chunks().0.to_vec());
@@ -71,46 +77,53 @@ fn before_and_after(image: &Image, options: &MipOptions) -> Vec<([u8; 4], [u8; 4
 }
 
 #[test]
-fn no_texel_crosses_the_alpha_test_and_0_and_255_move_by_7_at_most() {
-    let near = |code: f64| {
+fn no_texel_crosses_the_alpha_threshold_and_0_and_255_change_by_at_most_7() {
+    let near = |threshold: f64| {
         pixels::image(64, 64, Format::Rgba8, move |x, y, channel| match hash(3, x, y, channel) {
-            draw if channel < 3 => 255.0 * draw,
-            draw @ (..0.1 | 0.9..) => 255.0 * draw.round(),
-            draw => (code + f64::from(y + 2) * (draw - 0.5)).clamp(0.0, 255.0),
+            random if channel < 3 => 255.0 * random,
+            random @ (..0.1 | 0.9..) => 255.0 * random.round(),
+            random => (threshold + f64::from(y + 2) * (random - 0.5)).clamp(0.0, 255.0),
         })
     };
-    for code in [0_u8, 1, 30, 128, 250, 255] {
-        for image in [near(code.into()), sprite(64, |_, _, _| 255.0)] {
+    for threshold in [0_u8, 1, 30, 128, 250, 255] {
+        for image in [near(threshold.into()), sprite(64, |_, _, _| 255.0)] {
             for (format, quality) in WITH_ALPHA.into_iter().flat_map(|f| QUALITIES.map(|q| (f, q)))
             {
-                let options = to(format).quality(quality);
-                let options =
-                    if code > 0 { options.coverage(f32::from(code) / 255.0) } else { options };
+                let options = options_for(format).quality(quality);
+                let options = if threshold > 0 {
+                    options.coverage(f32::from(threshold) / 255.0)
+                } else {
+                    options
+                };
                 for ([.., before], [.., after]) in before_and_after(&image, &options) {
-                    let drift = if matches!(before, 0 | 255) { 7 } else { 255 };
-                    let keeps =
-                        (before >= code) == (after >= code) && before.abs_diff(after) <= drift;
-                    assert!(keeps, "{format} {quality:?} at {code}: {before} became {after}");
+                    let max_change = if matches!(before, 0 | 255) { 7 } else { 255 };
+                    let is_preserved = (before >= threshold) == (after >= threshold)
+                        && before.abs_diff(after) <= max_change;
+                    assert!(
+                        is_preserved,
+                        "{format} {quality:?} at {threshold}: {before} became {after}"
+                    );
                 }
             }
         }
     }
 }
 
-/// How many decibels of visible error are gained by weighting `image`, against taking it as data.
+/// Returns how many dB of visible PSNR are gained by weighting errors by alpha, compared with
+/// compressing `image` as data.
 fn gain(image: &Image, options: MipOptions) -> f64 {
-    let rate = |options: MipOptions| {
+    let psnr = |options: MipOptions| {
         visible_psnr(&decoded(&on_cpu(image, &options.levels(1)))[0], &texels(image))
     };
-    rate(options.clone()) - rate(options.data())
+    psnr(options.clone()) - psnr(options.data())
 }
 
 #[test]
-fn weighting_lowers_the_error_that_can_be_seen() {
+fn alpha_weighting_lowers_the_visible_error() {
     let image = sprite(128, |_, _, _| 0.0);
     for format in [Format::Bc3, Format::Bc7] {
         for quality in QUALITIES {
-            let gain = gain(&image, to(format).quality(quality));
+            let gain = gain(&image, options_for(format).quality(quality));
             assert!(gain > 1.0, "{format} {quality:?}: {gain} dB");
         }
     }
@@ -118,38 +131,39 @@ fn weighting_lowers_the_error_that_can_be_seen() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_weighting_lowers_the_visible_error_of_foliage() {
+fn with_data_alpha_weighting_lowers_the_visible_error_of_foliage() {
     let leaves = Image::open(data("textures/foliage_leaves.png")).unwrap();
-    let gains = [Format::Bc3, Format::Bc7].map(|format| gain(&leaves, to(format)));
+    let gains = [Format::Bc3, Format::Bc7].map(|format| gain(&leaves, options_for(format)));
     assert!(gains[0] > 0.8 && gains[1] > 1.5, "{gains:?}");
 }
 
 #[test]
-fn bled_colour_is_kept_near_and_other_hidden_colour_draws_no_halo() {
-    // Red on the left, then a transparent column, then green. Each block has all three.
+fn bled_colour_is_preserved_and_unbled_transparent_texels_cause_no_halo() {
+    // One block: red on the left, transparent texels in the middle, and green on the right.
     let image = pixels::image(4, 4, Format::Rgba8, |x, _, channel| {
         [[200, 0, 0, 255], [0; 4], [0; 4], [0, 200, 0, 255]][x as usize][channel].into()
     });
     for format in [Format::Bc3, Format::Bc7] {
-        for (before, after) in before_and_after(&image, &to(format).bleed(true).levels(1)) {
+        for (before, after) in before_and_after(&image, &options_for(format).bleed(true).levels(1))
+        {
             let is_near = (0..3).all(|channel| before[channel].abs_diff(after[channel]) <= 8);
             assert!(is_near, "{format}: {before:?} became {after:?}");
         }
-        for [red, green, ..] in decoded(&on_cpu(&image, &to(format).levels(1))).remove(0) {
+        for [red, green, ..] in decoded(&on_cpu(&image, &options_for(format).levels(1))).remove(0) {
             assert!(u32::from(red) + u32::from(green) > 180, "{format}: {red} {green}");
         }
     }
 }
 
 #[test]
-fn a_comparison_leaves_out_hidden_colour_unless_alpha_is_independent() {
+fn compare_ignores_transparent_colour_unless_alpha_is_independent() {
     let [black, white] = [0.0, 255.0].map(|hidden| sprite(32, |_, _, _| hidden));
     let psnr = |a: &Chain, b: &Chain| a.compare(b).unwrap()[0].psnr;
     assert_eq!(psnr(&Chain::from(&black), &Chain::from(&white)), f64::INFINITY);
     let as_data = on_cpu(&white, &MipOptions::new().data());
     assert!(psnr(&Chain::from(&black), &as_data) < 10.0);
 
-    let bled = on_cpu(&black, &to(Format::Bc7).bleed(true));
+    let bled = on_cpu(&black, &options_for(Format::Bc7).bleed(true));
     let visible = visible_psnr(&decoded(&bled)[0], &texels(&black));
     let found = psnr(&Chain::from(&black), &bled);
     assert!(found > 28.0 && (found - visible).abs() < 2.0, "{found} dB, and {visible} are seen");

@@ -1,4 +1,4 @@
-//! The flags, and compressed files as inputs.
+//! The compression flags, and compressed files as inputs.
 
 use std::fs;
 
@@ -10,18 +10,22 @@ use super::{decoded, on_cpu};
 use crate::command::Folder;
 
 #[test]
-fn each_flag_is_the_librarys_option() {
-    let (folder, to) = (Folder::new(), |format| MipOptions::new().format(format));
+fn each_flag_matches_its_library_option() {
+    let folder = Folder::new();
+    let options_for = |format| MipOptions::new().format(format);
     let image = Image::open(folder.path("in.png")).unwrap();
     for (flags, options) in [
-        ("bc7 --fit pad --zstd", to(Format::Bc7).fit(Fit::Pad)),
-        ("BC1 --fit keep --quality fast", to(Format::Bc1).fit(Fit::Keep).quality(Quality::Fast)),
+        ("bc7 --fit pad --zstd", options_for(Format::Bc7).fit(Fit::Pad)),
+        (
+            "BC1 --fit keep --quality fast",
+            options_for(Format::Bc1).fit(Fit::Keep).quality(Quality::Fast),
+        ),
         (
             "bc3 --fit resize --quality best",
-            to(Format::Bc3).fit(Fit::Resize).quality(Quality::Best),
+            options_for(Format::Bc3).fit(Fit::Resize).quality(Quality::Best),
         ),
-        ("bc4 --max-size 18", to(Format::Bc4).max_size(18)),
-        ("bc5 --normal --fit pad", to(Format::Bc5).normal(Normal::Xyz).fit(Fit::Pad)),
+        ("bc4 --max-size 18", options_for(Format::Bc4).max_size(18)),
+        ("bc5 --normal --fit pad", options_for(Format::Bc5).normal(Normal::Xyz).fit(Fit::Pad)),
     ] {
         folder.succeed(&format!("mip in.png -o a.ktx2 --format {flags}"));
         assert_eq!(folder.chain("a.ktx2"), on_cpu(&image, &options), "{flags}");
@@ -29,7 +33,7 @@ fn each_flag_is_the_librarys_option() {
 }
 
 #[test]
-fn a_refusal_names_its_fix() {
+fn an_error_says_how_to_fix_it() {
     let folder = Folder::new();
     ImageBuffer::from_pixel(4, 4, Rgb([2.0_f32; 3])).save(folder.path("sky.exr")).unwrap();
     folder.refuse("mip in.png -o a.dds --format bc7", 1, "in.png: 37x20 is not in whole blocks");
@@ -45,7 +49,7 @@ fn a_refusal_names_its_fix() {
 }
 
 #[test]
-fn info_extract_and_compare_read_blocks_under_every_header() {
+fn info_extract_and_compare_read_compressed_files_with_every_header() {
     let folder = Folder::new();
     for format in COMPRESSED {
         let bake = |output: &str| {
@@ -56,8 +60,8 @@ fn info_extract_and_compare_read_blocks_under_every_header() {
         for header in headers {
             bake(&format!("a.dds --dds-header {header}"));
             assert_eq!(folder.succeed("compare a.ktx2 a.dds").matches("the same").count(), 6);
-            let (info, bytes) =
-                (folder.succeed("info a.dds"), 50 * format.bytes_per_block().unwrap());
+            let info = folder.succeed("info a.dds");
+            let bytes = 50 * format.bytes_per_block().unwrap();
             assert!(info.contains(&format!("6 levels, {format} ")), "{info}");
             assert!(info.contains(&format!("level 0: 37x20, {bytes} bytes")), "{info}");
         }
@@ -65,9 +69,9 @@ fn info_extract_and_compare_read_blocks_under_every_header() {
         folder.succeed("extract a.dds -o sheet.png");
         let expected = &decoded(&folder.chain("a.dds"))[1];
         for (name, left) in [("levels/level_1.png", 0), ("sheet.png", 37)] {
-            let picture = image::open(folder.path(name)).unwrap().to_rgba8();
+            let extracted = image::open(folder.path(name)).unwrap().to_rgba8();
             let reds =
-                (0..18 * 10).map(|index| picture.get_pixel(left + index % 18, index / 18)[0]);
+                (0..18 * 10).map(|index| extracted.get_pixel(left + index % 18, index / 18)[0]);
             assert!(reds.eq(expected.iter().map(|texel| texel[0])), "{format}, {name}");
         }
     }
@@ -76,11 +80,12 @@ fn info_extract_and_compare_read_blocks_under_every_header() {
 }
 
 #[test]
-fn any_bits_decode_and_bc1_without_alpha_is_opaque() {
+fn random_blocks_decode_and_bc1_without_alpha_is_opaque() {
     let folder = Folder::new();
     for format in COMPRESSED {
         folder.succeed(&format!("mip in.png -o a.dds --format {format} --fit keep"));
-        let (mut file, mut random) = (folder.read("a.dds"), fastrand::Rng::with_seed(1));
+        let mut file = folder.read("a.dds");
+        let mut random = fastrand::Rng::with_seed(1);
         random.fill(&mut file[148..]);
         file[148] = 0; // A mode that BC7 reserves.
         assert!(Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap().contact_sheet().is_ok());
@@ -88,7 +93,7 @@ fn any_bits_decode_and_bc1_without_alpha_is_opaque() {
     }
     folder.succeed("mip in.png -o a.ktx2 --format bc1 --fit keep");
     let mut file = folder.read("a.ktx2");
-    let has_holes = |file: &[u8]| {
+    let has_transparency = |file: &[u8]| {
         Chain::read(file, DEFAULT_MAX_PIXELS)
             .unwrap()
             .image(0, 0)
@@ -97,13 +102,13 @@ fn any_bits_decode_and_bc1_without_alpha_is_opaque() {
             .chunks(4)
             .any(|texel| texel[3] < 255)
     };
-    assert!(has_holes(&file));
+    assert!(has_transparency(&file));
     file[12] = 132; // VK_FORMAT_BC1_RGB_SRGB_BLOCK
-    assert!(!has_holes(&file));
+    assert!(!has_transparency(&file));
 }
 
 #[test]
-fn rules_pick_formats_and_a_new_quality_bakes_again() {
+fn rules_choose_formats_and_changing_the_quality_rebuilds() {
     let folder = Folder::new();
     fs::create_dir(folder.path("art")).unwrap();
     for name in ["art/rock.png", "art/rock_normal.png"] {

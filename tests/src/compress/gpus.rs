@@ -1,20 +1,24 @@
-//! The kernels against the CPU, and plans that stay on the GPU.
+//! Compares the compression kernels with the CPU, and tests GPU-resident plans.
 
 use oxel::gpu::Gpu;
 use oxel::{Alpha, Device, Filter, Fit, Format, Layers, MipOptions, Normal};
 use oxel_tests::pixels::{self, COMPRESSED, assorted};
 use proptest::sample::select;
 
-use super::{QUALITIES, on_cpu, to};
-use crate::support::{card, for_cases};
+use super::{QUALITIES, on_cpu, options_for};
+use crate::support::{cuda_gpu, for_cases};
 
-on_both_gpus!(the_bytes_are_the_cpus, they_are_with_any_options, a_plan_runs_again);
+on_both_gpus!(
+    output_matches_the_cpu,
+    output_matches_the_cpu_with_random_options,
+    a_plan_can_be_reused
+);
 
-fn the_bytes_are_the_cpus(device: &Device) {
+fn output_matches_the_cpu(device: &Device) {
     let image = assorted(52, 36, 7);
     for format in COMPRESSED {
         for quality in QUALITIES {
-            let options = to(format).quality(quality);
+            let options = options_for(format).quality(quality);
             assert_eq!(
                 device.mip(&image, &options).unwrap(),
                 on_cpu(&image, &options),
@@ -24,9 +28,9 @@ fn the_bytes_are_the_cpus(device: &Device) {
     }
 }
 
-fn they_are_with_any_options(device: &Device) {
-    let (fits, sources) =
-        ([Fit::Resize, Fit::Pad, Fit::Keep], [Format::Rgba8, Format::Rgba16, Format::Rgba32F]);
+fn output_matches_the_cpu_with_random_options(device: &Device) {
+    let fits = [Fit::Resize, Fit::Pad, Fit::Keep];
+    let sources = [Format::Rgba8, Format::Rgba16, Format::Rgba32F];
     let choices = (select(&COMPRESSED[..]), select(fits.to_vec()), select(sources.to_vec()), 0..6);
     for_cases(
         40,
@@ -50,8 +54,8 @@ fn they_are_with_any_options(device: &Device) {
     );
 }
 
-fn a_plan_runs_again(gpu: &Gpu) {
-    let options = to(Format::Bc7).coverage(0.5);
+fn a_plan_can_be_reused(gpu: &Gpu) {
+    let options = options_for(Format::Bc7).coverage(0.5);
     let plan = gpu.plan_mip(assorted(16, 12, 0).info(), &options).unwrap();
     let chain = plan.alloc_chain().unwrap();
     for image in [1, 2].map(|seed| assorted(16, 12, seed)) {
@@ -60,19 +64,20 @@ fn a_plan_runs_again(gpu: &Gpu) {
         assert_eq!(chain.download().unwrap(), on_cpu(&image, &options));
         assert!(plan.run_lower_levels(&source, &chain).is_err());
     }
-    // Blocks are no image, and are smaller than the one that they hold.
+    // A compressed level cannot be used as an image: it is smaller than the pixels that it encodes.
     let image = assorted(16, 12, 1);
     assert!(plan.run(&chain.base(), &chain).is_err());
     assert!(chain.base().download().is_err() && chain.base().write(&image).is_err());
 }
 
-/// It takes several launches on any card.
+/// The chain is large enough to need several launches on any GPU.
 #[test]
 #[ignore = "needs a GPU"]
-fn cuda_gives_the_cpus_bytes_for_a_large_chain() {
-    let (image, device) = (assorted(2048, 2052, 1), Device::from(card()));
+fn cuda_matches_the_cpu_for_a_large_chain() {
+    let image = assorted(2048, 2052, 1);
+    let device = Device::from(cuda_gpu());
     for format in COMPRESSED {
-        let options = to(format).quality(oxel::Quality::Best);
+        let options = options_for(format).quality(oxel::Quality::Best);
         assert!(device.mip(&image, &options).unwrap() == on_cpu(&image, &options), "{format}");
     }
 }

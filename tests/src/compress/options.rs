@@ -1,10 +1,10 @@
-//! Sizes, layers and ranges, and compression with the other options.
+//! Compression with various sizes, layers and value ranges, and combined with other options.
 
 use oxel::{Chain, Color, Device, Error, Filter, Fit, Format, Image, Layers, MipOptions, Normal};
 use oxel_tests::pixels::{self, COMPRESSED, assorted};
 use oxel_tests::reference::compress::psnr;
 
-use super::{decoded, on_cpu, texels, to};
+use super::{decoded, on_cpu, options_for, texels};
 
 on_every_back_end!(padding_repeats_the_last_column_and_row_as_stored);
 
@@ -14,8 +14,10 @@ fn size(chain: &Chain) -> (u32, u32) {
 
 #[test]
 fn levels_are_rows_of_whole_blocks() {
-    let info =
-        to(Format::Bc1).layers(Layers::Array(3)).chain_info(assorted(20, 36, 0).info()).unwrap();
+    let info = options_for(Format::Bc1)
+        .layers(Layers::Array(3))
+        .chain_info(assorted(20, 36, 0).info())
+        .unwrap();
     let found = info
         .levels()
         .map(|level| (level.width, level.height, level.rows, level.pitch, level.offset));
@@ -30,35 +32,44 @@ fn levels_are_rows_of_whole_blocks() {
 }
 
 #[test]
-fn partial_blocks_are_refused_unless_they_are_fitted() {
-    let (image, bc7) = (assorted(37, 2, 1), || to(Format::Bc7));
-    let refusal = Device::cpu().mip(&image, &bc7()).unwrap_err();
-    assert!(matches!(refusal, Error::PartialBlocks { width: 37, height: 2, .. }), "{refusal}");
+fn partial_blocks_are_rejected_unless_fit_is_set() {
+    let image = assorted(37, 2, 1);
+    let bc7 = || options_for(Format::Bc7);
+    let error = Device::cpu().mip(&image, &bc7()).unwrap_err();
+    assert!(matches!(error, Error::PartialBlocks { width: 37, height: 2, .. }), "{error}");
     for (fit, expected) in [(Fit::Resize, (36, 4)), (Fit::Pad, (40, 4)), (Fit::Keep, (37, 2))] {
         assert_eq!(size(&on_cpu(&image, &bc7().fit(fit))), expected);
-        assert_eq!(size(&on_cpu(&image, &to(Format::Rgba8).fit(fit))), (37, 2));
+        assert_eq!(size(&on_cpu(&image, &options_for(Format::Rgba8).fit(fit))), (37, 2));
     }
     assert!(bc7().filter(Filter::Max).fit(Fit::Resize).check().is_err());
 }
 
 #[test]
-fn a_greatest_size_rounds_to_four_and_is_never_passed() {
-    for (from, most, expected) in [
+fn max_size_rounds_to_a_multiple_of_four_and_is_never_exceeded() {
+    for (from, max_size, expected) in [
         ((100, 37), 50, (48, 16)),
         ((21, 300), 7, (4, 4)),
         ((22, 9), 22, (20, 8)),
         ((16, 8), 17, (16, 8)),
     ] {
-        let chain = on_cpu(&assorted(from.0, from.1, 1), &to(Format::Bc1).max_size(most));
-        assert_eq!(size(&chain), expected, "{from:?} within {most}");
+        let chain =
+            on_cpu(&assorted(from.0, from.1, 1), &options_for(Format::Bc1).max_size(max_size));
+        assert_eq!(size(&chain), expected, "{from:?} within {max_size}");
     }
-    assert!(to(Format::Bc1).max_size(3).check().unwrap_err().to_string().contains("at least 4"));
+    assert!(
+        options_for(Format::Bc1)
+            .max_size(3)
+            .check()
+            .unwrap_err()
+            .to_string()
+            .contains("at least 4")
+    );
 }
 
 fn padding_repeats_the_last_column_and_row_as_stored(device: &Device) {
     let layers =
         pixels::image(2, 4, Format::R8, |x, y, _| f64::from(10 * (y / 2) + 2 * (y % 2) + x));
-    let options = to(Format::Bc4).fit(Fit::Pad).layers(Layers::Array(2)).flip_y(true);
+    let options = options_for(Format::Bc4).fit(Fit::Pad).layers(Layers::Array(2)).flip_y(true);
     let reds = decoded(&device.mip(&layers, &options).unwrap())[0]
         .iter()
         .map(|texel| texel[0])
@@ -68,10 +79,10 @@ fn padding_repeats_the_last_column_and_row_as_stored(device: &Device) {
 }
 
 #[test]
-fn each_level_and_layer_is_the_plain_chains_compressed_alone() {
+fn each_level_and_layer_matches_compressing_that_image_alone() {
     let image = assorted(22, 3 * 10, 4);
     for format in COMPRESSED {
-        let options = |format| to(format).fit(Fit::Keep).data();
+        let options = |format| options_for(format).fit(Fit::Keep).data();
         let plain = [Format::R8, Format::Rg8, Format::Rgba8][format.bytes_per_pixel() / 2];
         let [blocks, plain] =
             [format, plain].map(|format| on_cpu(&image, &options(format).layers(Layers::Array(3))));
@@ -89,17 +100,18 @@ fn each_level_and_layer_is_the_plain_chains_compressed_alone() {
 }
 
 #[test]
-fn the_library_decodes_what_the_reference_does() {
+fn the_library_decodes_like_the_reference() {
     let image = assorted(22, 2 * 10, 5);
     for format in COMPRESSED {
-        let chain = on_cpu(&image, &to(format).fit(Fit::Keep).layers(Layers::Array(2)));
-        let (levels, channels) = (decoded(&chain), format.bytes_per_pixel());
+        let chain = on_cpu(&image, &options_for(format).fit(Fit::Keep).layers(Layers::Array(2)));
+        let levels = decoded(&chain);
+        let channels = format.bytes_per_pixel();
         let packed = |level: &[[u8; 4]]| {
             Vec::from_iter(level.iter().flat_map(|texel| texel[..channels].to_vec()))
         };
         assert_eq!(*chain.stacked().unwrap().packed(), packed(&levels[0]));
         assert_eq!(*chain.image(1, 1).unwrap().packed(), packed(&levels[1][11 * 5..]));
-        let source = on_cpu(&image, &to(Format::Rgba8).data().layers(Layers::Array(2)));
+        let source = on_cpu(&image, &options_for(Format::Rgba8).data().layers(Layers::Array(2)));
         let expected = psnr(&levels[0], &texels(&image), channels);
         assert!((chain.compare(&source).unwrap()[0].psnr - expected).abs() < 1e-4, "{format}");
     }
@@ -107,8 +119,9 @@ fn the_library_decodes_what_the_reference_does() {
 
 #[test]
 fn colour_is_srgb_and_masks_and_normals_are_data() {
-    let (image, new) = (assorted(8, 8, 1), MipOptions::new);
-    for (options, color, numbers) in [
+    let image = assorted(8, 8, 1);
+    let new = MipOptions::new;
+    for (options, color, format_numbers) in [
         (new().format(Format::Bc1), Color::Srgb, [134, 72]),
         (new().format(Format::Bc3), Color::Srgb, [138, 78]),
         (new().format(Format::Bc7), Color::Srgb, [146, 99]),
@@ -120,7 +133,7 @@ fn colour_is_srgb_and_masks_and_normals_are_data() {
         let level = chain.levels().next().unwrap();
         assert_eq!(
             (chain.info().color(), [level.vulkan_format, level.dxgi_format]),
-            (color, numbers.map(Some))
+            (color, format_numbers.map(Some))
         );
     }
     let grey = pixels::image(4, 4, Format::Rgba8, |_, _, _| 128.0);
@@ -128,25 +141,28 @@ fn colour_is_srgb_and_masks_and_normals_are_data() {
 }
 
 #[test]
-fn floats_past_one_are_refused_unless_they_are_to_be_clamped() {
+fn floats_outside_0_to_1_are_rejected_unless_clamped() {
     let floats = |value: f64| -> Image {
         pixels::image(4, 4, Format::Rgba16F, move |x, _, _| if x == 3 { value } else { 1.0 })
     };
     for value in [1.5, -0.1, f64::NAN] {
-        let refusal = Device::cpu().mip(&floats(value), &to(Format::Bc7)).unwrap_err();
-        assert!(matches!(refusal, Error::OutOfRange(Format::Bc7)), "{refusal}");
+        let error = Device::cpu().mip(&floats(value), &options_for(Format::Bc7)).unwrap_err();
+        assert!(matches!(error, Error::OutOfRange(Format::Bc7)), "{error}");
     }
-    let white = on_cpu(&floats(1.0), &to(Format::Bc7).levels(1));
+    let white = on_cpu(&floats(1.0), &options_for(Format::Bc7).levels(1));
     assert_eq!(decoded(&white), [[[255; 4]; 16]]);
-    assert_eq!(on_cpu(&floats(1.5), &to(Format::Bc7).levels(1).clamp(true)), white);
-    assert!(to(Format::Bc7).chain_info(floats(1.0).info()).is_err());
+    assert_eq!(on_cpu(&floats(1.5), &options_for(Format::Bc7).levels(1).clamp(true)), white);
+    assert!(options_for(Format::Bc7).chain_info(floats(1.0).info()).is_err());
 }
 
 #[test]
 fn progress_rises_to_one() {
-    let (sender, shares) = std::sync::mpsc::channel();
-    let device = Device::cpu().with_progress(move |share| sender.send(share).unwrap());
-    device.mip(&assorted(128, 128, 1), &to(Format::Bc7)).unwrap();
-    let shares = Vec::from_iter(shares.try_iter());
-    assert!(shares.len() > 4 && shares.is_sorted() && shares.last() == Some(&1.0), "{shares:?}");
+    let (sender, fractions) = std::sync::mpsc::channel();
+    let device = Device::cpu().with_progress(move |fraction| sender.send(fraction).unwrap());
+    device.mip(&assorted(128, 128, 1), &options_for(Format::Bc7)).unwrap();
+    let fractions = Vec::from_iter(fractions.try_iter());
+    assert!(
+        fractions.len() > 4 && fractions.is_sorted() && fractions.last() == Some(&1.0),
+        "{fractions:?}"
+    );
 }

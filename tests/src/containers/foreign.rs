@@ -1,4 +1,5 @@
-//! Textures in formats and with tags that oxel does not write, made here from the specifications.
+//! Reading formats and tags that oxel does not write. The files are built here from the
+//! specifications.
 
 use std::fs;
 use std::io::Write;
@@ -7,11 +8,11 @@ use flate2::write::ZlibEncoder;
 use oxel::{Alpha, Chain, Color, DEFAULT_MAX_PIXELS, Device, FileInfo, Format, MipOptions};
 use serde_json::Value;
 
-use super::{ktx2 as written, word};
+use super::{ktx2 as written, u32_at};
 use crate::command::Folder;
 use crate::files::profiles::{decode_srgb, from_p3};
 use crate::files::{assert_near, values};
-use crate::support::{data, numbers};
+use crate::support::{data, stored_values};
 
 const LINEAR: u8 = 1;
 const SRGB: u8 = 2;
@@ -28,7 +29,8 @@ fn shorts(shorts: &[u16]) -> Vec<u8> {
     shorts.iter().flat_map(|short| short.to_le_bytes()).collect()
 }
 
-/// A KTX2 file of one level. Its descriptor has the tags and no samples.
+/// Builds a KTX2 file with one level. Its data format descriptor has the colour tags but no
+/// samples.
 #[derive(Clone, Copy)]
 pub struct Ktx2 {
     pub vulkan: u32,
@@ -41,7 +43,8 @@ pub struct Ktx2 {
 
 impl Ktx2 {
     pub fn new(vulkan: u32) -> Self {
-        let (primaries, transfer) = (BT709, LINEAR);
+        let primaries = BT709;
+        let transfer = LINEAR;
         Self { vulkan, size: [1, 1, 0], primaries, transfer, swizzle: None, has_zlib: false }
     }
 
@@ -56,7 +59,8 @@ impl Ktx2 {
             encoder.write_all(texels).unwrap();
             stored = encoder.finish().unwrap();
         }
-        let ([width, height, depth], scheme) = (self.size, if self.has_zlib { 3 } else { 0 });
+        let [width, height, depth] = self.size;
+        let scheme = if self.has_zlib { 3 } else { 0 };
         let mut file = b"\xabKTX 20\xbb\r\n\x1a\n".to_vec();
         file.extend(words(&[self.vulkan, 1, width, height, depth, 0, 1, 1, scheme]));
         file.extend(words(&[104, 28, 132, keys.len() as u32, 0, 0, 0, 0]));
@@ -67,7 +71,8 @@ impl Ktx2 {
     }
 }
 
-/// A DDS file of one level. `format` is its pixel format from the flags on, or a DXGI number.
+/// Builds a DDS file with one level. `format` is either the legacy pixel format's fields, starting
+/// at its flags, or a single DXGI format number.
 pub fn dds(side: u32, format: &[u32], texels: &[u8]) -> Vec<u8> {
     let mut header = vec![u32::from_le_bytes(*b"DDS "), 124, 0x1007, side, side];
     header.resize(19, 0);
@@ -89,19 +94,20 @@ fn read(file: &[u8]) -> Chain {
     Chain::read(file, DEFAULT_MAX_PIXELS).unwrap()
 }
 
-/// The channels of the first texel, where 1 is an integer format's greatest value.
+/// Returns the channels of the first texel. Integer formats are normalised to 0..=1.
 fn first_texel(chain: &Chain) -> Vec<f64> {
     let image = chain.image(0, 0).unwrap();
     let all = values(&image);
     all[..all.len() / (image.info().width() * image.info().height()) as usize].into()
 }
 
-/// Red, whose alpha is 0x5 of 0xf in BC2 and 0x55 in BC3.
+/// A solid red BC1 colour block. The tests give it an alpha of 0x5 out of 0xf in BC2, and 0x55 in
+/// BC3.
 const RED_BLOCK: [u8; 8] = [0, 0xf8, 0, 0, 0, 0, 0, 0];
 const THIRD: f64 = 1.0 / 3.0;
 
 #[test]
-fn ktx2s_packed_signed_and_wide_formats_are_read() {
+fn packed_signed_and_deep_ktx2_formats_are_read() {
     let floats = |values: &[f32]| words(&Vec::from_iter(values.iter().map(|x| x.to_bits())));
     let cases: [(u32, Vec<u8>, &[f64]); 12] = [
         (2, shorts(&[0xf5a0]), &[1.0, THIRD, 2.0 * THIRD, 0.0]),
@@ -127,9 +133,13 @@ fn ktx2s_packed_signed_and_wide_formats_are_read() {
 }
 
 #[test]
-fn ddss_legacy_typeless_and_other_block_formats_are_read() {
-    let (rgb, rgba, luminance, with_alpha) = (0x40, 0x41, 0x20000, 0x20001);
-    let (bc2, bc3) = ([0x55; 8], [0x55, 0x55, 0, 0, 0, 0, 0, 0]);
+fn legacy_typeless_and_other_compressed_dds_formats_are_read() {
+    let rgb = 0x40;
+    let rgba = 0x41;
+    let luminance = 0x20000;
+    let with_alpha = 0x20001;
+    let bc2 = [0x55; 8];
+    let bc3 = [0x55, 0x55, 0, 0, 0, 0, 0, 0];
     let cases: [(&[u32], Vec<u8>, &[f64]); 13] = [
         (&[luminance, 0, 16, 0xffff], shorts(&[21845]), &[THIRD]),
         (&[with_alpha, 0, 16, 0xff, 0, 0, 0xff00], vec![85, 255], &[THIRD, THIRD, THIRD, 1.0]),
@@ -154,15 +164,19 @@ fn ddss_legacy_typeless_and_other_block_formats_are_read() {
 }
 
 #[test]
-fn a_typeless_dds_is_taken_as_an_untagged_one_and_a_wrong_count_of_levels_is_named() {
+fn a_typeless_dds_is_read_as_untagged_and_a_wrong_level_count_warns() {
     let mut file = dds(2, &[27], &[9; 16]);
     assert_eq!(read(&file).info().color(), Color::Srgb);
-    for (counted, warnings) in [(1, 0), (2, 1), (3, 1)] {
-        (file[10], file[28]) = (2, counted);
+    for (declared_levels, warnings) in [(1, 0), (2, 1), (3, 1)] {
+        (file[10], file[28]) = (2, declared_levels);
         let chain = read(&file);
-        assert_eq!((chain.levels().len(), chain.warnings().len()), (1, warnings), "{counted}");
+        assert_eq!(
+            (chain.levels().len(), chain.warnings().len()),
+            (1, warnings),
+            "{declared_levels}"
+        );
     }
-    // A level past 1×1 is counted, and is stored or is not.
+    // The header declares one level beyond 1×1. Try it without and with data for that level.
     for bytes in [4, 8] {
         let chain = read(&[&file[..], &[9; 8][..bytes]].concat());
         assert_eq!((chain.levels().len(), chain.warnings().len()), (2, 0), "{bytes}");
@@ -170,11 +184,12 @@ fn a_typeless_dds_is_taken_as_an_untagged_one_and_a_wrong_count_of_levels_is_nam
 }
 
 #[test]
-fn bc6h_is_read_as_an_independent_decoder_reads_it() {
+fn bc6h_matches_an_independent_decoder() {
     let mut random = fastrand::Rng::with_seed(6);
     for (vulkan, dxgi, is_signed) in [(143, 95, false), (144, 96, true)] {
         for _ in 0..200 {
-            let (block, mut rgb) = (random.u128(..).to_le_bytes(), [0.0; 48]);
+            let block = random.u128(..).to_le_bytes();
+            let mut rgb = [0.0; 48];
             bcdec_rs::bc6h_float(&block, &mut rgb, 12, is_signed);
             let texels = rgb.chunks(3).flat_map(|rgb| [rgb[0], rgb[1], rgb[2], 1.0]);
             let expected = Vec::from_iter(texels.map(f64::from));
@@ -195,40 +210,45 @@ fn a_ktx2_swizzle_is_applied(device: &Device) {
         let file = Ktx2 { size: [2, 1, 0], swizzle: Some(swizzle), ..Ktx2::new(16) };
         let image = read(&file.file(&[90, 200, 90, 200])).image(0, 0).unwrap();
         let chain = device.mip(&image, &MipOptions::new()).unwrap();
-        assert_eq!(numbers(&chain)[1], expected, "{swizzle}");
+        assert_eq!(stored_values(&chain)[1], expected, "{swizzle}");
     }
 }
 
-fn a_ktx2s_transfer_function_and_primaries_are_honoured(device: &Device) {
+fn a_ktx2_transfer_function_and_primaries_are_applied(device: &Device) {
     let mip = |file: Vec<u8>| {
         let image = read(&file).image(0, 0).unwrap();
-        numbers(&device.mip(&image, &MipOptions::new().output_color(Color::Srgb)).unwrap())
+        stored_values(&device.mip(&image, &MipOptions::new().output_color(Color::Srgb)).unwrap())
     };
     let deep = Ktx2 { size: [2, 1, 0], transfer: SRGB, ..Ktx2::new(91) };
-    let greys = [20, 20, 20, 255, 220, 220, 220, 255].map(|code| code * 257);
+    let greys = [20, 20, 20, 255, 220, 220, 220, 255].map(|value| value * 257);
     assert_eq!(mip(deep.file(&shorts(&greys)))[1], [162.0, 162.0, 162.0, 255.0]);
 
-    let wide = Ktx2 { primaries: DISPLAY_P3, transfer: SRGB, ..Ktx2::new(43) };
+    let wide_gamut = Ktx2 { primaries: DISPLAY_P3, transfer: SRGB, ..Ktx2::new(43) };
     let [red, green, blue] = from_p3([200.0, 100.0, 50.0].map(decode_srgb));
-    assert_near(&mip(wide.file(&[200, 100, 50, 255]))[0], &[red, green, blue, 255.0], 0.75, "P3");
+    assert_near(
+        &mip(wide_gamut.file(&[200, 100, 50, 255]))[0],
+        &[red, green, blue, 255.0],
+        0.75,
+        "P3",
+    );
 }
 
-on_every_back_end!(a_ktx2_swizzle_is_applied, a_ktx2s_transfer_function_and_primaries_are_honoured);
+on_every_back_end!(a_ktx2_swizzle_is_applied, a_ktx2_transfer_function_and_primaries_are_applied);
 
 #[test]
-fn a_chain_that_is_written_again_keeps_its_ktx2_tags() {
+fn a_rewritten_chain_keeps_its_ktx2_tags() {
     for (vulkan, primaries, transfer, bytes) in
         [(91, BT709, SRGB, 8), (43, DISPLAY_P3, SRGB, 4), (37, BT2020, PQ, 4)]
     {
         let texel = &[1, 2, 3, 4, 5, 6, 7, 8][..bytes];
         let again = written(&read(&Ktx2 { primaries, transfer, ..Ktx2::new(vulkan) }.file(texel)));
-        assert_eq!(again[word(&again, 48) + 13..][..2], [primaries, transfer]);
-        assert!(word(&again, 12) == vulkan as usize && again.ends_with(texel));
+        assert_eq!(again[u32_at(&again, 48) + 13..][..2], [primaries, transfer]);
+        assert!(u32_at(&again, 12) == vulkan as usize && again.ends_with(texel));
     }
 }
 
 #[test]
-fn a_transfer_function_that_oxel_lacks_is_named_unless_a_flag_settles_it() {
+fn an_unsupported_transfer_function_is_an_error_unless_a_flag_overrides_it() {
     let folder = Folder::new();
     fs::write(folder.path("pq.ktx2"), Ktx2 { transfer: PQ, ..Ktx2::new(37) }.file(&[9; 4]))
         .unwrap();
@@ -237,7 +257,7 @@ fn a_transfer_function_that_oxel_lacks_is_named_unless_a_flag_settles_it() {
 }
 
 #[test]
-fn mip_keeps_a_linear_format_and_says_that_it_replaces_levels() {
+fn mip_keeps_a_linear_format_and_warns_that_it_replaces_levels() {
     let folder = Folder::new();
     for container in ["ktx2", "dds"] {
         for (flags, format) in [("rgb9e5", Format::Rgb9E5), ("bgra8 --data", Format::Bgra8)] {
@@ -253,11 +273,15 @@ fn mip_keeps_a_linear_format_and_says_that_it_replaces_levels() {
 fn info_describes_several_files_of_any_kind_from_their_headers() {
     let folder = Folder::new();
     let volume = Ktx2 { size: [4, 2, 3], ..Ktx2::new(9) }.file(&[0; 24]);
-    let phone = Ktx2 { size: [8, 4, 0], ..Ktx2::new(147) }.file(&[0; 16]);
-    let mut cut = folder.read("in.png");
-    cut.truncate(100);
-    let files =
-        [("a.ktx2", volume), ("b.ktx2", phone), ("c.dds", dds(2, &[42], &[0; 16])), ("d.png", cut)];
+    let etc2 = Ktx2 { size: [8, 4, 0], ..Ktx2::new(147) }.file(&[0; 16]);
+    let mut truncated = folder.read("in.png");
+    truncated.truncate(100);
+    let files = [
+        ("a.ktx2", volume),
+        ("b.ktx2", etc2),
+        ("c.dds", dds(2, &[42], &[0; 16])),
+        ("d.png", truncated),
+    ];
     for (name, file) in &files {
         fs::write(folder.path(name), file).unwrap();
     }
@@ -278,7 +302,7 @@ fn info_describes_several_files_of_any_kind_from_their_headers() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_other_writers_textures_are_read() {
+fn with_data_textures_from_other_tools_are_read() {
     for (name, format) in [
         ("DX9_BC2_UNORM.dds", Format::Rgba8),
         ("DX9_R8G8_SNORM.dds", Format::Rg8),
@@ -290,12 +314,14 @@ fn with_data_other_writers_textures_are_read() {
         ("valid_R8G8B8A8_UNORM_2D_ZLIB_1.ktx2", Format::Rgba8),
     ] {
         let path = data("wild").join(name);
-        let (chain, info) = (Chain::open(&path).unwrap(), FileInfo::open(&path).unwrap());
+        let chain = Chain::open(&path).unwrap();
+        let info = FileInfo::open(&path).unwrap();
         assert_eq!((chain.info().format(), info.format), (format, Some(format)), "{name}");
         assert_eq!(chain.levels().len(), info.levels.len(), "{name}");
     }
     let path = data("wild/DX9_R8G8_SNORM.dds");
-    let (file, chain) = (fs::read(&path).unwrap(), Chain::open(&path).unwrap());
+    let file = fs::read(&path).unwrap();
+    let chain = Chain::open(&path).unwrap();
     let found = values(&chain.image(0, 0).unwrap());
     let signed = file[128..][..found.len()].iter().map(|&byte| f64::from((byte as i8).max(-127)));
     assert_near(&found, &Vec::from_iter(signed.map(|x| x / 254.0 + 0.5)), 0.501 / 255.0, "signed");

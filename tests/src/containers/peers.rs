@@ -1,4 +1,5 @@
-//! Other people's readers. These tests are ignored, and `.ci/run` installs what they need.
+//! Checks oxel's files with third-party readers. These tests are ignored by default. `.ci/run`
+//! installs the tools that they need.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::process::Command;
 use oxel::{Color, DdsHeader, Device, Format, Layers, MipOptions, Normal, Quality, SaveOptions};
 use oxel_tests::pixels::{COMPRESSED, assorted};
 
-use super::{every_kind, texture};
+use super::{every_variant, texture};
 
 fn ktx(arguments: &str, files: &[&Path]) -> bool {
     Command::new("ktx").args(arguments.split(' ')).args(files).status().unwrap().success()
@@ -15,10 +16,10 @@ fn ktx(arguments: &str, files: &[&Path]) -> bool {
 
 #[test]
 #[ignore = "needs the `ktx` program of KTX-Software"]
-fn ktx_validate_passes_every_kind_with_no_warning() {
+fn ktx_validate_accepts_every_variant_with_no_warning() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.ktx2");
-    for chain in every_kind() {
+    for chain in every_variant() {
         for options in [SaveOptions::new(), SaveOptions::new().zstd(5)] {
             chain.save_with(&path, options).unwrap();
             assert!(ktx("validate --warnings-as-errors", &[&path]), "{chain:?} with {options:?}");
@@ -51,7 +52,7 @@ fn ktx_encodes_colour_and_data_for_gltf() {
     }
 }
 
-/// The first picture of a DDS file, as Pillow decodes it.
+/// Decodes the first image of a DDS file with Pillow.
 fn pillow(path: &Path) -> Vec<u8> {
     const SCRIPT: &str = "import sys; from PIL import Image; sys.stdout.buffer.write(Image.open(sys.argv[1]).tobytes())";
     let output = Command::new("python3").args(["-c", SCRIPT]).arg(path).output().unwrap();
@@ -61,7 +62,7 @@ fn pillow(path: &Path) -> Vec<u8> {
 
 #[test]
 #[ignore = "needs Python with Pillow"]
-fn pillow_opens_the_kinds_of_dds_that_it_knows() {
+fn pillow_opens_the_dds_variants_that_it_supports() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.dds");
     for (format, color, header) in [
@@ -81,21 +82,24 @@ fn pillow_opens_the_kinds_of_dds_that_it_knows() {
 
 #[test]
 #[ignore = "needs Python with Pillow"]
-fn pillow_decodes_bc7_exactly_and_the_others_within_a_code() {
+fn pillow_decodes_bc7_exactly_and_other_formats_within_one_lsb() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.dds");
     for format in COMPRESSED {
-        // It knows no sRGB form of BC1 or BC3, and gives BC5 a blue.
+        // Pillow supports no sRGB form of BC1 or BC3, and it adds a blue channel to BC5.
         let options = MipOptions::new().format(format).color(Color::Linear).quality(Quality::Best);
         let chain = Device::cpu().mip(&assorted(256, 128, 1), &options).unwrap();
-        let (ours, texel) = (chain.image(0, 0).unwrap(), format.bytes_per_pixel());
-        let (is_bc7, headers) = (format == Format::Bc7, [DdsHeader::Dx10, DdsHeader::Legacy]);
+        let ours = chain.image(0, 0).unwrap();
+        let texel_bytes = format.bytes_per_pixel();
+        let is_bc7 = format == Format::Bc7;
+        let headers = [DdsHeader::Dx10, DdsHeader::Legacy];
         for header in headers.into_iter().take(if is_bc7 { 1 } else { 2 }) {
             chain.save_with(&path, SaveOptions::new().dds_header(header)).unwrap();
             let theirs = pillow(&path);
-            let theirs = theirs.chunks(theirs.len() / (256 * 128)).flat_map(|each| &each[..texel]);
-            let largest = ours.packed().iter().zip(theirs).map(|(a, &b)| a.abs_diff(b)).max();
-            assert!(largest.unwrap() <= u8::from(!is_bc7), "{format}, {header:?}: {largest:?}");
+            let theirs =
+                theirs.chunks(theirs.len() / (256 * 128)).flat_map(|each| &each[..texel_bytes]);
+            let max_error = ours.packed().iter().zip(theirs).map(|(a, &b)| a.abs_diff(b)).max();
+            assert!(max_error.unwrap() <= u8::from(!is_bc7), "{format}, {header:?}: {max_error:?}");
         }
     }
 }

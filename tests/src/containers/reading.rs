@@ -5,10 +5,10 @@ use std::fs;
 use oxel::{Alpha, Chain, Color, DEFAULT_MAX_PIXELS, DdsHeader, Format, Layers};
 use oxel::{MipOptions, SaveOptions};
 
-use super::{chain, dds, every_kind, ktx2, saved, texture, word};
+use super::{chain, dds, every_variant, ktx2, saved, texture, u32_at};
 use crate::support::data;
 
-fn with_word(file: &[u8], at: usize, word: u32) -> Vec<u8> {
+fn with_u32(file: &[u8], at: usize, word: u32) -> Vec<u8> {
     [&file[..at], &word.to_le_bytes(), &file[at + 4..]].concat()
 }
 
@@ -16,12 +16,12 @@ fn legacy(chain: &Chain) -> Option<Vec<u8>> {
     saved(chain, ".dds", SaveOptions::new().dds_header(DdsHeader::Legacy))
 }
 
-fn packed(chain: &Chain) -> Vec<u8> {
+fn ktx2_zstd(chain: &Chain) -> Vec<u8> {
     saved(chain, ".ktx2", SaveOptions::new().zstd(3)).unwrap()
 }
 
 #[test]
-fn what_is_written_reads_back() {
+fn written_containers_read_back_unchanged() {
     let pixels = |chain: &Chain| {
         (
             chain.info().format(),
@@ -29,10 +29,10 @@ fn what_is_written_reads_back() {
             Vec::from_iter(chain.levels().map(|level| level.bytes.to_vec())),
         )
     };
-    for chain in every_kind() {
-        let (info, read) =
-            (chain.info(), |file: Vec<u8>| Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap());
-        assert_eq!([read(ktx2(&chain)), read(packed(&chain))], [chain.clone(), chain.clone()]);
+    for chain in every_variant() {
+        let info = chain.info();
+        let read = |file: Vec<u8>| Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap();
+        assert_eq!([read(ktx2(&chain)), read(ktx2_zstd(&chain))], [chain.clone(), chain.clone()]);
         if info.format().dxgi(info.color()).is_some() {
             assert!(if info.is_bottom_up() {
                 pixels(&read(dds(&chain))) == pixels(&chain)
@@ -52,7 +52,7 @@ fn what_is_written_reads_back() {
 }
 
 #[test]
-fn only_the_dx10_header_says_that_alpha_is_independent() {
+fn only_the_dx10_header_records_independent_alpha() {
     let chain = chain(8, 4, Format::Rgba8, MipOptions::new().alpha(Alpha::Independent));
     let alphas = [dds(&chain), ktx2(&chain), legacy(&chain).unwrap()]
         .map(|file| Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap().info().alpha());
@@ -68,7 +68,7 @@ fn colour_with_no_alpha_reads_as_opaque() {
     ] {
         let header = [(80, 0x40), (88, bits), (92, red), (100, 0xff_00ff ^ red)]
             .iter()
-            .fold(file[..128].to_vec(), |header, &(at, word)| with_word(&header, at, word));
+            .fold(file[..128].to_vec(), |header, &(at, word)| with_u32(&header, at, word));
         let image = Chain::read(&[&header, texels].concat()[..], DEFAULT_MAX_PIXELS)
             .unwrap()
             .image(0, 0)
@@ -80,16 +80,19 @@ fn colour_with_no_alpha_reads_as_opaque() {
 #[test]
 fn a_damaged_container_is_an_error_and_never_a_panic() {
     let chain = texture(5, 5, Layers::Cube, Format::Rgba8, MipOptions::new());
-    for (file, width_at) in
-        [(ktx2(&chain), 20), (packed(&chain), 20), (dds(&chain), 16), (legacy(&chain).unwrap(), 16)]
-    {
+    for (file, width_at) in [
+        (ktx2(&chain), 20),
+        (ktx2_zstd(&chain), 20),
+        (dds(&chain), 16),
+        (legacy(&chain).unwrap(), 16),
+    ] {
         assert!(
             (0..file.len()).all(|length| Chain::read(&file[..length], DEFAULT_MAX_PIXELS).is_err())
         );
         for at in 0..file.len().min(400) - 4 {
-            for lie in [0, 2, 7, 1 << 15, 1 << 29, u32::MAX] {
+            for bad_value in [0, 2, 7, 1 << 15, 1 << 29, u32::MAX] {
                 assert!(
-                    Chain::read(&with_word(&file, at, lie)[..], DEFAULT_MAX_PIXELS).is_err()
+                    Chain::read(&with_u32(&file, at, bad_value)[..], DEFAULT_MAX_PIXELS).is_err()
                         || at != width_at
                 );
             }
@@ -98,38 +101,40 @@ fn a_damaged_container_is_an_error_and_never_a_panic() {
 }
 
 #[test]
-fn a_lie_or_a_format_that_is_not_read_is_named() {
+fn an_inconsistent_header_or_unsupported_format_is_named_in_the_error() {
     let chain = chain(4, 4, Format::Rgba32F, MipOptions::new().levels(1));
-    let (ktx2, packed, dds, legacy) =
-        (ktx2(&chain), packed(&chain), dds(&chain), legacy(&chain).unwrap());
-    let huge = |file: &[u8], at| with_word(&with_word(file, at, 1 << 15), at + 4, 1 << 15);
-    let claims_16_gib = with_word(&with_word(&huge(&packed, 20), 96, 0), 100, 4);
+    let ktx2 = ktx2(&chain);
+    let ktx2_zstd = ktx2_zstd(&chain);
+    let dds = dds(&chain);
+    let legacy = legacy(&chain).unwrap();
+    let huge = |file: &[u8], at| with_u32(&with_u32(file, at, 1 << 15), at + 4, 1 << 15);
+    let claims_16_gib = with_u32(&with_u32(&huge(&ktx2_zstd, 20), 96, 0), 100, 4);
     for (file, cause) in [
         (huge(&ktx2, 20), "does not have the size that the header gives"),
         (claims_16_gib, "does not have the size that the header gives"),
         (huge(&dds, 12), "does not have the size that the header gives"),
-        (with_word(&ktx2, 84, 1), "does not have the size"),
-        (with_word(&ktx2, 24, 1 << 29), "over the limit"),
-        (with_word(&dds, 140, u32::MAX), "1 to 65536 layers"),
-        (with_word(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
-        (with_word(&ktx2, 12, 147), "the format ETC2_R8G8B8_UNORM_BLOCK"),
-        (with_word(&ktx2, 12, 107), "the format R32G32B32A32_UINT"),
-        (with_word(&with_word(&ktx2, 12, 0), word(&ktx2, 48) + 12, 166), "Basis Universal"),
-        (with_word(&ktx2, 44, 1), "the supercompression BasisLZ"),
-        (with_word(&ktx2, 28, 2), "a 3D texture"),
-        (with_word(&dds, 128, 3), "the format R32G32B32A32_UINT"),
-        (with_word(&legacy, 84, u32::from_le_bytes(*b"ETC1")), "the format ETC1"),
-        (with_word(&legacy, 112, 0x600), "a cube that lacks faces"),
+        (with_u32(&ktx2, 84, 1), "does not have the size"),
+        (with_u32(&ktx2, 24, 1 << 29), "over the limit"),
+        (with_u32(&dds, 140, u32::MAX), "1 to 65536 layers"),
+        (with_u32(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
+        (with_u32(&ktx2, 12, 147), "the format ETC2_R8G8B8_UNORM_BLOCK"),
+        (with_u32(&ktx2, 12, 107), "the format R32G32B32A32_UINT"),
+        (with_u32(&with_u32(&ktx2, 12, 0), u32_at(&ktx2, 48) + 12, 166), "Basis Universal"),
+        (with_u32(&ktx2, 44, 1), "the supercompression BasisLZ"),
+        (with_u32(&ktx2, 28, 2), "a 3D texture"),
+        (with_u32(&dds, 128, 3), "the format R32G32B32A32_UINT"),
+        (with_u32(&legacy, 84, u32::from_le_bytes(*b"ETC1")), "the format ETC1"),
+        (with_u32(&legacy, 112, 0x600), "a cube that lacks faces"),
     ] {
-        let refusal = Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap_err().to_string();
-        assert!(refusal.contains(cause), "{refusal}");
+        let error = Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
     }
 }
 
-/// Each picture is looked for where its specification puts it.
+/// Compares each image with the bytes at the offset that the container's specification gives.
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_other_tools_containers_read_right() {
+fn with_data_containers_from_other_tools_are_read_correctly() {
     use {Color::*, Format::*, Layers::*};
     let files = [
         ("arraytex_7_mipmap_reference_u.ktx2", (16, 16), 5, Array(7), Rgba8, Srgb),
@@ -146,7 +151,8 @@ fn with_data_other_tools_containers_read_right() {
     for (name, size, levels, layers, format, color) in files {
         let file = fs::read(data("containers").join(name)).unwrap();
         let chain = Chain::read(&file[..], DEFAULT_MAX_PIXELS).unwrap();
-        let (info, top) = (chain.info(), chain.levels().next().unwrap());
+        let info = chain.info();
+        let top = chain.levels().next().unwrap();
         let found = (
             (top.width, top.height),
             info.levels().len(),
@@ -156,19 +162,19 @@ fn with_data_other_tools_containers_read_right() {
         );
         assert_eq!(found, (size, levels, layers, format, color), "{name}");
 
-        let mut in_dds = if &file[84..88] == b"DX10" { 148 } else { 128 };
+        let mut dds_offset = if &file[84..88] == b"DX10" { 148 } else { 128 };
         for (layer, level) in
             (0..layers.count()).flat_map(|layer| (0..levels).map(move |level| (layer, level)))
         {
-            let mut picture = chain.image(level as u32, layer).unwrap().packed().to_vec();
-            picture.chunks_mut(4).filter(|_| format == Bgra8).for_each(|texel| texel.swap(0, 2));
+            let mut texels = chain.image(level as u32, layer).unwrap().packed().to_vec();
+            texels.chunks_mut(4).filter(|_| format == Bgra8).for_each(|texel| texel.swap(0, 2));
             let at = if name.ends_with("dds") {
-                in_dds
+                dds_offset
             } else {
-                word(&file, 80 + 24 * level) + layer as usize * picture.len()
+                u32_at(&file, 80 + 24 * level) + layer as usize * texels.len()
             };
-            assert!(file[at..].starts_with(&picture), "{name}: layer {layer} of level {level}");
-            in_dds += picture.len();
+            assert!(file[at..].starts_with(&texels), "{name}: layer {layer} of level {level}");
+            dds_offset += texels.len();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! OpenEXR with any channels and layers.
+//! Reading OpenEXR files with arbitrary channels and layers.
 
 use std::io::Cursor;
 
@@ -13,7 +13,7 @@ use crate::support::data;
 
 const SIZE: (usize, usize) = (19, 18);
 
-/// Half floats hold these exactly.
+/// Returns the test value of channel `name` at `pixel`. Half floats hold it exactly.
 fn value(name: &str, pixel: usize) -> f64 {
     f64::from(name.as_bytes()[name.len() - 1]) - 0.5 * pixel as f64
 }
@@ -46,8 +46,8 @@ fn one_and_two_channels_are_read_as_data() {
         blocks: Blocks::Tiles(Vec2(16, 16)),
         line_order: LineOrder::Increasing,
     };
-    let kinds: [&[&str]; 6] = [&["Y"], &["Z"], &["R"], &["A"], &["height.V"], &["R", "G"]];
-    for names in kinds {
+    let channel_sets: [&[&str]; 6] = [&["Y"], &["Z"], &["R"], &["A"], &["height.V"], &["R", "G"]];
+    for names in channel_sets {
         for (is_half, formats) in
             [(true, [Format::R16F, Format::Rg16F]), (false, [Format::R32F, Format::Rg32F])]
         {
@@ -86,7 +86,7 @@ fn colour_is_found_among_other_channels_and_layers() {
 }
 
 #[test]
-fn several_layers_with_no_main_one_are_listed() {
+fn several_layers_with_no_main_one_are_listed_in_the_error() {
     let names = ["diffuse.R", "diffuse.G", "diffuse.B", "depth.Z"];
     let error = open("a.exr", &file(&names, true, Encoding::UNCOMPRESSED)).unwrap_err().to_string();
     assert!(error.contains("several layers") && error.ends_with(": depth, diffuse"), "{error}");
@@ -94,16 +94,16 @@ fn several_layers_with_no_main_one_are_listed() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_other_tools_channels_and_layers_are_read() {
+fn with_data_channels_and_layers_from_other_tools_are_read() {
     for (name, format) in [
         ("basic_R_HALF_LDR_16x16", Format::R16F),
         ("basic_RG_HALF_LDR_16x16", Format::Rg16F),
         ("test.GPUParticlesCollisionSDF3D_data", Format::R16F),
     ] {
         let path = data(&format!("wild/{name}.exr"));
-        let (image, theirs) =
-            (Image::open(&path).unwrap(), exr::prelude::read_first_flat_layer_from_file(&path));
-        // The file has its channels in alphabetical order.
+        let image = Image::open(&path).unwrap();
+        let theirs = exr::prelude::read_first_flat_layer_from_file(&path);
+        // The file stores its channels in alphabetical order.
         let channels = theirs.unwrap().layer_data.channel_data.list;
         let count = (image.info().width() * image.info().height()) as usize;
         let pixel = |at| {
@@ -122,7 +122,8 @@ fn a_dwa_block_that_claims_petabytes_is_an_error() {
     let encoding = Encoding { compression: Compression::DWAA(Some(1e4)), ..Encoding::UNCOMPRESSED };
     let file = file(&["R", "G", "B"], true, encoding);
     assert!(open("a.exr", &file).is_ok());
-    // The block's counts follow its row, its length and its version, which is 2.
+    // A DWA block starts with its row, its length and its version, which is 2. Its size fields
+    // follow.
     let version = file
         .windows(16)
         .rposition(|bytes| bytes[..4] == [0; 4] && bytes[8..] == 2_u64.to_le_bytes());

@@ -1,4 +1,5 @@
-//! Other tools' files, against Pillow and its libtiff. `.ci/run` installs them.
+//! Compares oxel's reading of other tools' files with Pillow and its libtiff, which `.ci/run`
+//! installs.
 
 use std::process::Command;
 
@@ -7,7 +8,8 @@ use oxel::Image;
 use super::{assert_near, values};
 use crate::support::data;
 
-/// Prints each sample as a little-endian `f32`: RGBA from 0 to 255, or one wider channel as it is.
+/// Prints each sample as a little-endian `f32`. 8-bit images become RGBA from 0 to 255, and an
+/// image with one deeper channel keeps its values.
 const SCRIPT: &str = "
 import sys
 from array import array
@@ -21,7 +23,7 @@ sys.stdout.buffer.write(samples)
 #[test]
 #[ignore = "needs Python with Pillow, and the test data"]
 fn pillow_reads_the_same_pixels() {
-    // With the value that stands for 1, and by how much the two may differ.
+    // Each row has a file, the value that represents 1.0, and the max difference allowed.
     for (name, one, tolerance) in [
         ("wild/tiff_tiled_planar_lzw.tiff", 255.0, 0.0),
         ("made/tiled_lzw.tif", 255.0, 0.0),
@@ -29,7 +31,7 @@ fn pillow_reads_the_same_pixels() {
         ("wild/multipage.tiff", 255.0, 0.0),
         ("made/grey_float.tif", 1.0, 0.0),
         ("wild/16bit.s.tif", 32767.0, 0.0),
-        // JPEG leaves the rounding and the filter for chroma to the decoder.
+        // JPEG lets each decoder choose its own rounding and chroma upsampling filter.
         ("wild/tiff_strip_ycbcr_jpeg_2x2_sampling.tif", 255.0, 4.0),
         ("wild/bc1_typeless.dds", 255.0, 1.0),
         ("wild/DX9_BC2_UNORM.dds", 255.0, 1.0),

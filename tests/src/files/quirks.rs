@@ -1,14 +1,14 @@
-//! Radiance, TGA and WebP files as some writers save them.
+//! Radiance, TGA and WebP files with the quirks of particular writers.
 
 use image::imageops::rotate90;
 use image::{ImageEncoder, RgbaImage};
 use oxel::Image;
 
-use super::{encoded, open, picture};
+use super::{encoded, gradient, open};
 use crate::support::data;
 
 #[test]
-fn a_radiance_file_may_start_with_any_programs_name() {
+fn a_radiance_signature_may_name_any_program() {
     let usual = encoded("hdr");
     let rest = usual.strip_prefix(b"#?RADIANCE").unwrap();
     for start in ["#?RGBE", "#?AUTOPANO"] {
@@ -17,8 +17,11 @@ fn a_radiance_file_may_start_with_any_programs_name() {
     }
 }
 
+/// A TGA can declare that it has no alpha in two places: the header's alpha bits and the extension
+/// area's attributes type. The fourth byte is padding if both say so, or if one does and the byte
+/// is constant.
 #[test]
-fn a_tgas_fourth_byte_is_padding_if_it_is_denied_twice_or_is_denied_and_constant() {
+fn a_tga_fourth_byte_is_padding_or_alpha_by_its_declarations_and_values() {
     for (declared_bits, attributes, stored, expected) in [
         (0, None, [0, 0], [255, 255]),
         (0, None, [7, 7], [255, 255]),
@@ -41,13 +44,13 @@ fn a_tgas_fourth_byte_is_padding_if_it_is_denied_twice_or_is_denied_and_constant
 }
 
 #[test]
-fn a_webp_is_turned_with_or_without_a_prefix_to_its_exif() {
-    let (stored, turn) =
-        (picture().to_rgba8(), b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0");
+fn a_webp_is_rotated_whether_or_not_its_exif_has_a_prefix() {
+    let stored = gradient().to_rgba8();
+    let exif = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
     for prefix in [&b""[..], b"Exif\0\0"] {
         let mut file = Vec::new();
         let mut encoder = image::codecs::webp::WebPEncoder::new_lossless(&mut file);
-        encoder.set_exif_metadata([prefix, turn].concat()).unwrap();
+        encoder.set_exif_metadata([prefix, exif].concat()).unwrap();
         stored.write_with_encoder(encoder).unwrap();
         assert!(*open("a.webp", &file).unwrap().packed() == *rotate90(&stored));
     }

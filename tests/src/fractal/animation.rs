@@ -1,4 +1,4 @@
-//! Many frames, in the library and from the command.
+//! Fractal animations, through the library and the command.
 
 use std::fs;
 use std::io::{Cursor, Read};
@@ -11,9 +11,9 @@ use oxel::{Device, FractalOptions, Image, Palette};
 use super::on_cpu;
 use crate::command::Folder;
 
-on_every_back_end!(frames_come_in_order, all_frames_are_checked_first);
+on_every_back_end!(frames_come_in_order, all_frames_are_validated_before_any_is_drawn);
 
-const FRAME: usize = 4 * 30 * 17;
+const FRAME_BYTES: usize = 4 * 30 * 17;
 
 fn julia(x: f64, y: f64) -> FractalOptions {
     FractalOptions::julia(x, y).size(30, 17)
@@ -30,20 +30,20 @@ fn bytes(frames: &[FractalOptions]) -> Vec<u8> {
 fn frames_come_in_order(device: &Device) {
     let mut frames = zoom();
     frames.extend([julia(0.3, 0.5).passes(3), FractalOptions::mandelbrot().size(30, 17)]);
-    let made = device.fractal_frames(&frames).unwrap().map(Result::unwrap);
-    assert_eq!(Vec::from_iter(made), Vec::from_iter(frames.iter().map(on_cpu)));
+    let result = device.fractal_frames(&frames).unwrap().map(Result::unwrap);
+    assert_eq!(Vec::from_iter(result), Vec::from_iter(frames.iter().map(on_cpu)));
 }
 
-fn all_frames_are_checked_first(device: &Device) {
-    let refusal = |frames: &[_]| device.fractal_frames(frames).err().unwrap().to_string();
+fn all_frames_are_validated_before_any_is_drawn(device: &Device) {
+    let error = |frames: &[_]| device.fractal_frames(frames).err().unwrap().to_string();
     let first = || julia(0.0, 0.0);
-    assert_eq!(refusal(&[]), "there are no frames");
-    assert!(refusal(&[first(), first().size(3, 3)]).contains("not 3x3"));
-    assert!(refusal(&[first(), first().zoom(1e30)]).contains("f64"));
+    assert_eq!(error(&[]), "there are no frames");
+    assert!(error(&[first(), first().size(3, 3)]).contains("not 3x3"));
+    assert!(error(&[first(), first().zoom(1e30)]).contains("f64"));
 }
 
 #[test]
-fn each_motion_gives_its_frames() {
+fn each_animation_flag_gives_the_expected_frames() {
     let folder = Folder::new();
     let classic = |offset| julia(0.0, 1.0).palette(Palette::Classic([3, 5, 7])).offset(offset);
     let path = [(-1.0, 0.0), (-0.5, 0.25), (0.0, 0.5), (0.125, 0.0), (0.25, -0.5)];
@@ -111,7 +111,7 @@ fn a_sequence_is_numbered_from_0() {
 }
 
 #[test]
-fn a_frame_that_cannot_be_saved_ends_the_run() {
+fn a_frame_that_cannot_be_saved_stops_the_run() {
     let folder = Folder::new();
     fs::create_dir_all(folder.path("a/2.png")).unwrap();
     let run =
@@ -121,7 +121,7 @@ fn a_frame_that_cannot_be_saved_ends_the_run() {
 }
 
 #[test]
-fn stdout_has_the_frames_and_a_closed_pipe_ends_it_quietly() {
+fn frames_go_to_stdout_and_a_closed_pipe_exits_quietly() {
     let start = |frames| {
         let mut oxel = Command::new(Folder::program());
         oxel.args([
@@ -133,7 +133,7 @@ fn stdout_has_the_frames_and_a_closed_pipe_ends_it_quietly() {
     assert!(output.stdout == bytes(&zoom()) && output.stderr.starts_with(b"stdout: 3 frames"));
 
     let mut child = start("100000");
-    child.stdout.take().unwrap().read_exact(&mut [0; FRAME]).unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; FRAME_BYTES]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }

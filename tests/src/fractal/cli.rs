@@ -1,4 +1,4 @@
-//! `oxel fractal`, for one picture.
+//! `oxel fractal` with a single image as output.
 
 use oxel::{FractalOptions, Image, Palette, Precision};
 use oxel_tests::reference::fractal::{View, WHOLE_SET};
@@ -7,12 +7,10 @@ use super::on_cpu;
 use crate::command::Folder;
 
 #[test]
-fn the_flags_are_the_librarys_options() {
+fn each_flag_matches_its_library_option() {
     let folder = Folder::new();
-    let (new, julia) = (
-        || FractalOptions::mandelbrot().size(60, 40),
-        |x, y| FractalOptions::julia(x, y).size(60, 40),
-    );
+    let new = || FractalOptions::mandelbrot().size(60, 40);
+    let julia = |x, y| FractalOptions::julia(x, y).size(60, 40);
     let deep = || new().center(0.0, 1.0).width(1e-7);
     let mut seen = Vec::new();
     for (flags, options) in [
@@ -41,10 +39,10 @@ fn the_flags_are_the_librarys_options() {
         ("mandelbrot --passes 3 --tolerance 60", new().passes(3).tolerance(60)),
     ] {
         folder.succeed(&format!("fractal {flags} -o out.png --size 60x40"));
-        let made = Image::open(folder.path("out.png")).unwrap();
-        assert!(made == on_cpu(&options), "{flags}");
-        assert!(!made.info().has_alpha() && !seen.contains(&made), "{flags}");
-        seen.push(made);
+        let result = Image::open(folder.path("out.png")).unwrap();
+        assert!(result == on_cpu(&options), "{flags}");
+        assert!(!result.info().has_alpha() && !seen.contains(&result), "{flags}");
+        seen.push(result);
     }
 }
 
@@ -77,7 +75,7 @@ fn exr_holds_the_raw_counts() {
 }
 
 #[test]
-fn what_makes_no_sense_is_refused_and_nothing_is_written() {
+fn invalid_flags_are_rejected_and_nothing_is_written() {
     let folder = Folder::new();
     for (arguments, code, text) in [
         ("mandelbrot -o a.png --c 0,1", 2, "c is a Julia set's"),

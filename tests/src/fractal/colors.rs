@@ -7,14 +7,14 @@ use proptest::prelude::*;
 use super::{DRAGON, GRADIENTS, on_cpu};
 use crate::support::for_cases;
 
-on_every_back_end!(classic_multiplies_and_wraps, bottom_up_turns_the_rows_over);
+on_every_back_end!(the_classic_palette_multiplies_the_count_and_wraps, flip_y_reverses_the_rows);
 
-fn apart(a: [u8; 3], b: [u8; 3]) -> u8 {
+fn max_difference(a: [u8; 3], b: [u8; 3]) -> u8 {
     (0..3).map(|channel| a[channel].abs_diff(b[channel])).max().unwrap()
 }
 
-fn classic_multiplies_and_wraps(device: &Device) {
-    // c = 1 escapes at 3, which Cinelerra calls 4.
+fn the_classic_palette_multiplies_the_count_and_wraps(device: &Device) {
+    // c = 1 escapes with a count of 3, which Cinelerra counts as 4.
     let point = View { center: [1.0, 0.0], ..WHOLE_SET.sized(1, 1) }.options();
     let color = |offset| {
         let options = point.clone().palette(Palette::Classic([3, 70, 255])).offset(offset);
@@ -31,20 +31,20 @@ fn classic_multiplies_and_wraps(device: &Device) {
     }
 }
 
-fn bottom_up_turns_the_rows_over(device: &Device) {
+fn flip_y_reverses_the_rows(device: &Device) {
     let options = DRAGON.sized(21, 12).options();
     let flipped = colors(&device.fractal(&options.clone().flip_y(true)).unwrap());
     assert_ne!(flipped, colors(&on_cpu(&options)));
     assert_eq!(Vec::from_iter(flipped.rchunks(21)).concat(), colors(&on_cpu(&options)));
 }
 
-/// In the order of their true smooth counts, pixels that are close there are close in colour. A
-/// band's edge, or a seam between two numbers of steps, would break that.
+/// Sorts the pixels by their exact smooth counts, and checks that close counts have close colours.
+/// Banding, or a seam between two iteration counts, would break that.
 #[test]
 fn a_gradient_follows_the_smooth_count_with_no_bands() {
     let needle = View { center: [-2.0, 0.0], width: 1e-9, ..WHOLE_SET };
-    let (far, dust) =
-        (View { width: 900.0, ..WHOLE_SET }, View { c: Some([-5.0, 2.0]), width: 9.0, ..DRAGON });
+    let far = View { width: 900.0, ..WHOLE_SET };
+    let dust = View { c: Some([-5.0, 2.0]), width: 9.0, ..DRAGON };
     for view in [WHOLE_SET, SEAHORSES, DRAGON, needle, far, dust] {
         let view = View { is_f64: true, iterations: 400, ..view.sized(150, 100) };
         let smooth = view.pixels().zip(view.counts());
@@ -60,7 +60,7 @@ fn a_gradient_follows_the_smooth_count_with_no_bands() {
             }
             outside.sort_by(|a, b| a.0.total_cmp(&b.0));
             let close = outside.array_windows().filter(|[a, b]| b.0 - a.0 < 0.01);
-            let jump = close.map(|[a, b]| apart(a.1, b.1)).max();
+            let jump = close.map(|[a, b]| max_difference(a.1, b.1)).max();
             assert_eq!(jump, Some(1), "{view:?} {palette:?}");
             outside.dedup_by_key(|(_, color)| *color);
             assert!(outside.len() > 5, "{view:?} {palette:?} has next to no colours");
@@ -69,25 +69,25 @@ fn a_gradient_follows_the_smooth_count_with_no_bands() {
 }
 
 #[test]
-fn an_offset_turns_a_gradient_smoothly_and_comes_round() {
+fn the_offset_cycles_a_gradient_smoothly_and_wraps_around() {
     let point = View { center: [1.0, 0.0], ..WHOLE_SET.sized(1, 1) }.options();
     let mut seen = Vec::new();
     for palette in GRADIENTS {
         let color = |offset| colors(&on_cpu(&point.clone().palette(palette).offset(offset)))[0];
-        let turn = Vec::from_iter((0..=1024).map(|step| color(f64::from(step) / 4.0)));
-        assert!(turn.array_windows().all(|&[a, b]| apart(a, b) <= 2), "{palette:?}");
-        assert_eq!([turn[1024], color(-64.0), color(-1e-30)], [turn[0], turn[768], turn[0]]);
-        assert!(apart(turn[0], turn[512]) > 50 && !seen.contains(&turn));
-        seen.push(turn);
+        let cycle = Vec::from_iter((0..=1024).map(|step| color(f64::from(step) / 4.0)));
+        assert!(cycle.array_windows().all(|&[a, b]| max_difference(a, b) <= 2), "{palette:?}");
+        assert_eq!([cycle[1024], color(-64.0), color(-1e-30)], [cycle[0], cycle[768], cycle[0]]);
+        assert!(max_difference(cycle[0], cycle[512]) > 50 && !seen.contains(&cycle));
+        seen.push(cycle);
     }
 }
 
 mod same_bytes {
     use super::*;
 
-    on_both_gpus!(every_palette_and_pass_gives_the_cpus_bytes);
+    on_both_gpus!(every_palette_and_pass_count_matches_the_cpu);
 
-    fn every_palette_and_pass_gives_the_cpus_bytes(device: &Device) {
+    fn every_palette_and_pass_count_matches_the_cpu(device: &Device) {
         let palettes =
             [&GRADIENTS[..], &[Palette::Classic([3, 50, 177]), Palette::Counts]].concat();
         let far = View { center: [9e8, -9e8], width: 1e6, ..DRAGON };

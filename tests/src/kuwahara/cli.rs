@@ -1,4 +1,4 @@
-//! `oxel kuwahara` on pictures.
+//! `oxel kuwahara` on still images.
 
 use oxel::{Format, Image, KuwaharaOptions, Wrap};
 
@@ -10,8 +10,9 @@ fn open(folder: &Folder, name: &str) -> Image<'static> {
 }
 
 #[test]
-fn the_flags_are_the_librarys_options() {
-    let (folder, new) = (Folder::new(), KuwaharaOptions::new);
+fn each_flag_matches_its_library_option() {
+    let folder = Folder::new();
+    let new = KuwaharaOptions::new;
     scene([60, 40], Format::Rgba8, false, 1).save(folder.path("in.png")).unwrap();
     let mut seen = Vec::new();
     for (flags, options) in [
@@ -30,16 +31,17 @@ fn the_flags_are_the_librarys_options() {
         ("--data", new().data()),
     ] {
         folder.succeed(&format!("kuwahara in.png -o out.png {flags}"));
-        let made = open(&folder, "out.png").packed().into_owned();
-        assert!(made == *on_cpu(&open(&folder, "in.png"), &options).packed(), "{flags}");
-        assert!(!seen.contains(&made), "{flags} changes nothing");
-        seen.push(made);
+        let result = open(&folder, "out.png").packed().into_owned();
+        assert!(result == *on_cpu(&open(&folder, "in.png"), &options).packed(), "{flags}");
+        assert!(!seen.contains(&result), "{flags} changes nothing");
+        seen.push(result);
     }
 }
 
 #[test]
-fn a_value_out_of_range_is_refused_with_its_range() {
-    let (folder, help) = (Folder::new(), Folder::new().succeed("kuwahara --help"));
+fn an_out_of_range_value_is_rejected_with_its_valid_range() {
+    let folder = Folder::new();
+    let help = Folder::new().succeed("kuwahara --help");
     for (flag, symbol, values, range) in [
         ("radius", "(r)", "0.9 65 -1 nan", "from 1 to 64"),
         ("levels", "levels)", "0 17 -1 2.5", "from 1 to 16"),
@@ -63,21 +65,21 @@ fn a_value_out_of_range_is_refused_with_its_range() {
 }
 
 #[test]
-fn depth_is_kept() {
+fn the_output_keeps_the_inputs_bit_depth() {
     let folder = Folder::new();
     for (format, name) in
         [(Format::Rgba16, "a.png"), (Format::R16, "b.png"), (Format::Rgba32F, "c.exr")]
     {
         scene([30, 20], format, true, 1).save(folder.path(name)).unwrap();
         folder.succeed(&format!("kuwahara {name} -o out-{name}"));
-        let made = open(&folder, &format!("out-{name}"));
-        assert_eq!(made.info().format(), format);
-        assert_eq!(made.packed(), on_cpu(&open(&folder, name), &KuwaharaOptions::new()).packed());
+        let result = open(&folder, &format!("out-{name}"));
+        assert_eq!(result.info().format(), format);
+        assert_eq!(result.packed(), on_cpu(&open(&folder, name), &KuwaharaOptions::new()).packed());
     }
 }
 
 #[test]
-fn a_dump_has_three_pictures_of_each_level() {
+fn dump_writes_three_images_per_level() {
     let folder = Folder::new();
     let report = folder.succeed("kuwahara in.png -o out.png --levels 2 --dump a/b --device cpu");
     assert_eq!(report, "out.png: 37x20, rgba8 srgb, alpha weighted, on cpu\n");

@@ -1,4 +1,4 @@
-//! Random sizes, formats and parameters.
+//! The Kuwahara filter with random sizes, formats and parameters.
 
 use oxel::{Alpha, Color, Device, Format, Image, KuwaharaOptions, Wrap};
 use oxel_tests::pixels::{self, FORMATS};
@@ -6,22 +6,22 @@ use oxel_tests::reference::kuwahara::Parameters;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{against_reference, on_cpu, scene};
+use super::{on_cpu, psnr_against_reference, scene};
 use crate::support::{ALPHAS, COLORS, WRAPS, for_cases};
 
-on_both_gpus!(the_bytes_are_the_cpus, each_kernel_gives_the_cpus_bytes);
+on_both_gpus!(output_matches_the_cpu, each_kernel_matches_the_cpu);
 
 #[derive(Clone, Debug)]
-struct Case {
+struct KuwaharaCase {
     size: [u32; 2],
     format: Format,
     opaque: bool,
     seed: u64,
-    taken_as: (Color, Alpha),
+    color_and_alpha: (Color, Alpha),
     parameters: Parameters,
 }
 
-fn cases(most: u32) -> impl Strategy<Value = Case> {
+fn cases(size_limit: u32) -> impl Strategy<Value = KuwaharaCase> {
     let brush =
         (1.0..7.0, 0.25..6.0, select(&[4, 8, 8]), prop_oneof![Just(8.0), 0.0..16.0], 0.0..5.0);
     let scales =
@@ -42,45 +42,52 @@ fn cases(most: u32) -> impl Strategy<Value = Case> {
         },
     );
     let format = prop_oneof![Just(Format::Rgba8), select(&FORMATS)];
-    let taken_as = (select(&COLORS), select(&ALPHAS));
-    ([1..most, 1..most], format, any::<bool>(), 0..1000_u64, taken_as, parameters).prop_map(
-        |(size, format, opaque, seed, taken_as, parameters)| Case {
+    let color_and_alpha = (select(&COLORS), select(&ALPHAS));
+    (
+        [1..size_limit, 1..size_limit],
+        format,
+        any::<bool>(),
+        0..1000_u64,
+        color_and_alpha,
+        parameters,
+    )
+        .prop_map(|(size, format, opaque, seed, color_and_alpha, parameters)| KuwaharaCase {
             size,
             format,
             opaque,
             seed,
-            taken_as,
+            color_and_alpha,
             parameters,
-        },
-    )
+        })
 }
 
-impl Case {
+impl KuwaharaCase {
     fn image(&self) -> Image<'static> {
         scene(self.size, self.format, self.opaque, self.seed)
     }
 
     fn options(&self) -> KuwaharaOptions {
-        self.parameters.options().color(self.taken_as.0).alpha(self.taken_as.1)
+        self.parameters.options().color(self.color_and_alpha.0).alpha(self.color_and_alpha.1)
     }
 }
 
 #[test]
-fn the_cpu_agrees_with_the_reference() {
+fn the_cpu_matches_the_reference() {
     for_cases(150, cases(70), |mut case| {
-        // The comparison needs a result that means what its source does.
-        if case.taken_as.1 == Alpha::Premultiply {
-            case.taken_as.1 = Alpha::Weighted;
+        // The comparison needs the output to have the same alpha mode as the source.
+        if case.color_and_alpha.1 == Alpha::Premultiply {
+            case.color_and_alpha.1 = Alpha::Weighted;
         }
-        let bytes = matches!(case.format, Format::R8 | Format::Rg8 | Format::Rgba8);
-        let least = if bytes { 48.0 } else { 60.0 };
-        let made = on_cpu(&case.image(), &case.options());
-        let psnr = against_reference(&made, &case.image(), case.taken_as, &case.parameters);
-        assert!(psnr >= least, "{psnr}");
+        let is_8_bit = matches!(case.format, Format::R8 | Format::Rg8 | Format::Rgba8);
+        let min_psnr = if is_8_bit { 48.0 } else { 60.0 };
+        let result = on_cpu(&case.image(), &case.options());
+        let psnr =
+            psnr_against_reference(&result, &case.image(), case.color_and_alpha, &case.parameters);
+        assert!(psnr >= min_psnr, "{psnr}");
     });
 }
 
-fn the_bytes_are_the_cpus(device: &Device) {
+fn output_matches_the_cpu(device: &Device) {
     for_cases(
         30,
         (cases(45), select(&FORMATS), select(&COLORS), any::<bool>()),
@@ -90,15 +97,15 @@ fn the_bytes_are_the_cpus(device: &Device) {
             } else {
                 case.options()
             };
-            let made = device.kuwahara_levels(&case.image(), &options).unwrap();
-            assert!(made == Device::cpu().kuwahara_levels(&case.image(), &options).unwrap());
+            let result = device.kuwahara_levels(&case.image(), &options).unwrap();
+            assert!(result == Device::cpu().kuwahara_levels(&case.image(), &options).unwrap());
         },
     );
 }
 
-/// Radius 10 is the last to fit in shared memory. The image has tiles that are opaque and tiles
-/// that are not, and the back ends cut it differently.
-fn each_kernel_gives_the_cpus_bytes(device: &Device) {
+/// Radius 10 is the largest that fits in shared memory. The image has both opaque and translucent
+/// tiles, and each back end divides it into tiles differently.
+fn each_kernel_matches_the_cpu(device: &Device) {
     let image = pixels::image(150, 18, Format::Rgba32F, |x, y, channel| {
         if channel == 3 && x > 20 { 1.0 } else { pixels::hash(7, x / 3, y / 2, channel) }
     });
@@ -114,11 +121,12 @@ fn each_kernel_gives_the_cpus_bytes(device: &Device) {
 }
 
 #[test]
-fn the_number_of_threads_changes_no_byte() {
-    let (image, options) = (scene([200, 90], Format::Rgba32F, false, 1), KuwaharaOptions::new());
-    let on = |threads| {
+fn the_thread_count_does_not_change_the_output() {
+    let image = scene([200, 90], Format::Rgba32F, false, 1);
+    let options = KuwaharaOptions::new();
+    let with_threads = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| on_cpu(&image, &options))
     };
-    assert_eq!(on(1), on(5));
+    assert_eq!(with_threads(1), with_threads(5));
 }

@@ -1,4 +1,4 @@
-//! Many frames, in the library and through pipes.
+//! Filtering video frames, through the library and through pipes.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -9,10 +9,10 @@ use oxel::{Device, Error, Format, Image, KuwaharaOptions};
 use super::{on_cpu, scene};
 use crate::command::Folder;
 
-on_every_back_end!(frames_come_in_order, an_error_is_the_last_item);
+on_every_back_end!(frames_come_in_order, an_error_ends_the_frame_iterator);
 
-/// The bytes of a frame.
-const FRAME: usize = 4 * 30 * 17;
+/// The size of one RGBA8 frame.
+const FRAME_BYTES: usize = 4 * 30 * 17;
 
 fn frame(number: u64) -> Image<'static> {
     scene([30, 17], Format::Rgba8, number.is_multiple_of(2), number)
@@ -28,29 +28,29 @@ fn bytes(frames: u64, each: fn(u64) -> Image<'static>) -> Vec<u8> {
 
 fn frames_come_in_order(device: &Device) {
     let frames = (0..9).map(frame).map(Ok);
-    let made = device.kuwahara_frames(frame(0).info(), frames, &KuwaharaOptions::new()).unwrap();
-    assert_eq!(Vec::from_iter(made.map(Result::unwrap)), Vec::from_iter((0..9).map(painted)));
+    let result = device.kuwahara_frames(frame(0).info(), frames, &KuwaharaOptions::new()).unwrap();
+    assert_eq!(Vec::from_iter(result.map(Result::unwrap)), Vec::from_iter((0..9).map(painted)));
 }
 
-fn an_error_is_the_last_item(device: &Device) {
+fn an_error_ends_the_frame_iterator(device: &Device) {
     let small = scene([3, 3], Format::Rgba8, true, 1);
-    for (odd, text) in [(Ok(small), "not 3x3"), (Err(Error::Decode("torn".into())), "torn")] {
-        let frames = [Ok(frame(0)), odd, Ok(frame(1))].into_iter();
-        let mut made =
+    for (bad_frame, text) in [(Ok(small), "not 3x3"), (Err(Error::Decode("torn".into())), "torn")] {
+        let frames = [Ok(frame(0)), bad_frame, Ok(frame(1))].into_iter();
+        let mut result =
             device.kuwahara_frames(frame(0).info(), frames, &KuwaharaOptions::new()).unwrap();
-        assert_eq!(made.next().unwrap().unwrap(), painted(0));
-        assert!(made.next().unwrap().unwrap_err().to_string().contains(text));
-        assert!(made.next().is_none());
+        assert_eq!(result.next().unwrap().unwrap(), painted(0));
+        assert!(result.next().unwrap().unwrap_err().to_string().contains(text));
+        assert!(result.next().is_none());
     }
 }
 
 #[test]
 #[should_panic = "no second frame"]
-fn a_panic_among_the_frames_reaches_the_caller() {
+fn a_panic_in_the_input_iterator_reaches_the_caller() {
     let frames =
         (0..2).map(|number| if number == 0 { Ok(frame(0)) } else { panic!("no second frame") });
-    let made = Device::cpu().kuwahara_frames(frame(0).info(), frames, &KuwaharaOptions::new());
-    made.unwrap().for_each(drop);
+    let result = Device::cpu().kuwahara_frames(frame(0).info(), frames, &KuwaharaOptions::new());
+    result.unwrap().for_each(drop);
 }
 
 fn start(device: &str) -> Child {
@@ -59,7 +59,8 @@ fn start(device: &str) -> Child {
     oxel.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-/// The exit status, stdout and stderr. The input fits in a pipe.
+/// Pipes `input` through the command, and returns its exit status, stdout and stderr. `input` must
+/// fit in the pipe's buffer.
 fn pipe(device: &str, input: &[u8]) -> (i32, Vec<u8>, String) {
     let mut child = start(device);
     child.stdin.take().unwrap().write_all(input).unwrap();
@@ -74,41 +75,44 @@ fn stdout_has_the_frames_and_nothing_else() {
 }
 
 #[test]
-fn a_short_last_frame_is_an_error_after_the_whole_ones() {
+fn a_truncated_last_frame_is_an_error_after_the_complete_ones() {
     let error = "oxel: stdin: frame 3 ends after 7 of the 2040 bytes that 30x17 RGBA takes\n";
     assert_eq!(
-        pipe("cpu", &bytes(3, frame)[..2 * FRAME + 7]),
+        pipe("cpu", &bytes(3, frame)[..2 * FRAME_BYTES + 7]),
         (1, bytes(2, painted), error.into())
     );
     assert_eq!(pipe("cpu", &[]), (1, vec![], "oxel: stdin: there are no frames\n".into()));
 }
 
-/// Each frame comes out before the next goes in, and the input stays open to the end.
-fn a_closed_pipe_ends_it_quietly(device: &str) {
+/// Also checks that a frame is output before the next one is input. Stdin stays open until the
+/// command exits.
+fn assert_a_closed_pipe_exits_quietly(device: &str) {
     let mut child = start(device);
-    let (mut input, mut first) = (child.stdin.take().unwrap(), [0; FRAME]);
+    let mut input = child.stdin.take().unwrap();
+    let mut first = [0; FRAME_BYTES];
     input.write_all(&frame(0).packed()).unwrap();
     child.stdout.take().unwrap().read_exact(&mut first).unwrap();
     assert_eq!(first, *painted(0).packed());
-    // Another test's child holds a copy of the pipe between its fork and its exec.
+    // Keep writing, because another test's child process can hold the pipe open between its fork
+    // and its exec.
     while input.write_all(&bytes(6, frame)).is_ok() {}
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
 
 #[test]
-fn on_the_cpu_a_closed_pipe_ends_it_quietly() {
-    a_closed_pipe_ends_it_quietly("cpu");
+fn on_the_cpu_a_closed_pipe_exits_quietly() {
+    assert_a_closed_pipe_exits_quietly("cpu");
 }
 
 #[test]
 #[ignore = "needs a GPU"]
-fn on_cuda_a_closed_pipe_ends_it_quietly() {
-    (0..3).for_each(|_| a_closed_pipe_ends_it_quietly("cuda"));
+fn on_cuda_a_closed_pipe_exits_quietly() {
+    (0..3).for_each(|_| assert_a_closed_pipe_exits_quietly("cuda"));
 }
 
 #[test]
-fn a_file_of_frames_appears_only_when_it_is_whole() {
+fn a_raw_output_file_appears_only_when_complete() {
     let folder = Folder::new();
     fs::write(folder.path("in.rgba"), bytes(2, frame)).unwrap();
     let report = folder.succeed("kuwahara in.rgba -o out.rgba --raw 30x17 --json");
@@ -120,7 +124,7 @@ fn a_file_of_frames_appears_only_when_it_is_whole() {
 
 #[test]
 #[cfg(unix)]
-fn a_link_to_stdout_gets_the_frames_and_not_the_report() {
+fn a_symlink_to_stdout_gets_the_frames_and_not_the_report() {
     let folder = Folder::new();
     fs::write(folder.path("in.rgba"), b"abcdabcd").unwrap();
     std::os::unix::fs::symlink("/dev/stdout", folder.path("link")).unwrap();
@@ -131,7 +135,7 @@ fn a_link_to_stdout_gets_the_frames_and_not_the_report() {
 
 #[test]
 #[cfg(unix)]
-fn a_file_behind_a_link_is_replaced_only_when_it_is_whole() {
+fn a_symlinked_file_is_replaced_only_when_the_output_is_complete() {
     let folder = Folder::new();
     fs::write(folder.path("in.rgba"), bytes(2, frame)).unwrap();
     fs::write(folder.path("out.rgba"), "old").unwrap();
@@ -144,7 +148,7 @@ fn a_file_behind_a_link_is_replaced_only_when_it_is_whole() {
 }
 
 #[test]
-fn what_makes_no_sense_for_frames_is_refused() {
+fn invalid_flags_for_raw_frames_are_rejected() {
     let folder = Folder::new();
     for (arguments, code, text) in [
         ("- -o -", 2, "--raw WxH"),

@@ -1,8 +1,9 @@
-//! Blocks as another's decoder sees them, and how far that is from the picture.
+//! Decodes compressed blocks with an independent decoder, `bcdec_rs`, and measures their error.
 
 use oxel::Format;
 
-/// RGBA texels, row by row, from the blocks of one picture. Channels that `format` lacks are zero.
+/// Decodes the blocks of one image to RGBA texels, row by row. Channels that `format` lacks are
+/// zero.
 pub fn decode(format: Format, blocks: &[u8], width: u32, height: u32) -> Vec<[u8; 4]> {
     let (width, height) = (width as usize, height as usize);
     let mut texels = vec![[0; 4]; width * height];
@@ -28,7 +29,7 @@ pub fn decode(format: Format, blocks: &[u8], width: u32, height: u32) -> Vec<[u8
     texels
 }
 
-/// In decibels, over the first `channels` of each texel.
+/// Returns the PSNR in decibels, over the first `channels` channels of each texel.
 pub fn psnr(texels: &[[u8; 4]], others: &[[u8; 4]], channels: usize) -> f64 {
     assert_eq!(texels.len(), others.len());
     let pairs = texels.iter().zip(others).flat_map(|(a, b)| a.iter().zip(b).take(channels));
@@ -36,7 +37,7 @@ pub fn psnr(texels: &[[u8; 4]], others: &[[u8; 4]], channels: usize) -> f64 {
     10.0 * (255.0 * 255.0 * (texels.len() * channels) as f64 / squares as f64).log10()
 }
 
-/// The PSNR of `found`, with both blended over black and over white.
+/// Returns the PSNR of `found` against `wanted` after both are blended over black and over white.
 pub fn visible_psnr(found: &[[u8; 4]], wanted: &[[u8; 4]]) -> f64 {
     let blend = |texel: &[u8; 4], channel: usize, background: f64| {
         background + (f64::from(texel[channel]) - background) * f64::from(texel[3]) / 255.0

@@ -1,6 +1,6 @@
-//! The multi-scale anisotropic Kuwahara filter, a pixel and a neighbour at a time.
+//! The multi-scale anisotropic Kuwahara filter, computed one pixel and one neighbour at a time.
 //!
-//! In f64 it is the reference, and in f32 the benchmark's plain scalar version.
+//! In f64 it is the reference. In f32 it is the benchmark's plain scalar version.
 
 use std::array::from_fn;
 use std::f64::consts::PI;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::resample::{Taps, scaled, wrapped};
 use super::{light_to_srgb, texels};
 
-/// The filter's parameters, by the paper's symbols.
+/// The filter's parameters, named after the symbols in the paper.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
 pub struct Parameters {
@@ -29,7 +29,7 @@ pub struct Parameters {
     pub wrap: [Wrap; 2],
 }
 
-/// The HIP pyramid's, and ρ = 2.
+/// The parameters of the HIP pyramid implementation, with ρ = 2.
 pub const DEFAULTS: Parameters = Parameters {
     levels: 5,
     r: 5.0,
@@ -45,7 +45,7 @@ pub const DEFAULTS: Parameters = Parameters {
 };
 
 impl Parameters {
-    /// The same, as oxel takes them.
+    /// Returns the equivalent oxel options.
     pub fn options(&self) -> KuwaharaOptions {
         KuwaharaOptions::new()
             .levels(self.levels)
@@ -62,15 +62,15 @@ impl Parameters {
     }
 }
 
-/// f32 or f64.
+/// A float type that the filter can run in: f32 or f64.
 pub trait Number: Float + Send + Sync {}
 impl<F: Float + Send + Sync> Number for F {}
 
-fn of<F: Number>(number: f64) -> F {
+fn cast<F: Number>(number: f64) -> F {
     F::from(number).unwrap()
 }
 
-/// A picture with `N` numbers in each pixel.
+/// An image with `N` values per pixel.
 #[derive(Clone)]
 pub struct Plane<F, const N: usize> {
     size: [i64; 2],
@@ -80,11 +80,12 @@ pub struct Plane<F, const N: usize> {
 
 impl<F: Number, const N: usize> Plane<F, N> {
     fn get(&self, x: i64, y: i64) -> [F; N] {
-        let ([width, height], [across, down]) = (self.size, self.wrap);
-        self.pixels[wrapped(y, height, down) * width as usize + wrapped(x, width, across)]
+        let [width, height] = self.size;
+        let [wrap_x, wrap_y] = self.wrap;
+        self.pixels[wrapped(y, height, wrap_y) * width as usize + wrapped(x, width, wrap_x)]
     }
 
-    fn draw<const M: usize>(
+    fn generate<const M: usize>(
         &self,
         size: [i64; 2],
         pixel: impl Fn(i64, i64) -> [F; M] + Sync,
@@ -94,19 +95,22 @@ impl<F: Number, const N: usize> Plane<F, N> {
         Plane { size, wrap: self.wrap, pixels: pixels.collect() }
     }
 
-    /// Filtered along x and then y. `taps` gives them for a side, from its axis.
+    /// Applies a horizontal pass and then a vertical pass. `taps` returns the taps for an axis,
+    /// where 0 is x and 1 is y.
     fn filter(&self, taps: impl Fn(usize) -> Taps) -> Self {
         let sum = |taps: &[(i64, f64)], read: &dyn Fn(i64) -> [F; N]| {
             taps.iter().fold([F::zero(); N], |sum, &(at, weight)| {
                 let value = read(at);
-                from_fn(|c| sum[c] + of::<F>(weight) * value[c])
+                from_fn(|c| sum[c] + cast::<F>(weight) * value[c])
             })
         };
-        let (across, down) = (taps(0), taps(1));
-        let size = [across.len() as i64, down.len() as i64];
-        let rows = self
-            .draw([size[0], self.size[1]], |x, y| sum(&across[x as usize], &|x| self.get(x, y)));
-        rows.draw(size, |x, y| sum(&down[y as usize], &|y| rows.get(x, y)))
+        let taps_x = taps(0);
+        let taps_y = taps(1);
+        let size = [taps_x.len() as i64, taps_y.len() as i64];
+        let rows = self.generate([size[0], self.size[1]], |x, y| {
+            sum(&taps_x[x as usize], &|x| self.get(x, y))
+        });
+        rows.generate(size, |x, y| sum(&taps_y[y as usize], &|y| rows.get(x, y)))
     }
 
     fn enlarged(&self, to: [i64; 2]) -> Self {
@@ -124,27 +128,29 @@ impl<F: Number, const N: usize> Plane<F, N> {
 }
 
 impl<F: Number> Plane<F, 4> {
-    /// `image` as the filter sees it, where its values are in `color` and `alpha`.
+    /// Converts `image` to the values that the filter works on. `color` and `alpha` say how to
+    /// interpret it.
     pub fn new(image: &Image, color: Color, alpha: Alpha) -> Self {
-        let (info, stored) = (image.info(), texels(image, Color::Linear));
+        let info = image.info();
+        let stored = texels(image, Color::Linear);
         let pixel = |index| {
             let [r, g, b, a, ..] = stored(index);
             let encode = |value| if color == Color::Linear { light_to_srgb(value) } else { value };
             let weight =
                 if matches!(alpha, Alpha::Weighted | Alpha::Premultiply) { a } else { 1.0 };
-            [encode(r) * weight, encode(g) * weight, encode(b) * weight, a].map(of)
+            [encode(r) * weight, encode(g) * weight, encode(b) * weight, a].map(cast)
         };
         let size = [info.width(), info.height()].map(i64::from);
         let pixels = (0..(size[0] * size[1]) as usize).into_par_iter().map(pixel).collect();
         Self { size, wrap: DEFAULTS.wrap, pixels }
     }
 
-    /// The same, for a picture as files usually have it.
+    /// Converts an sRGB image with straight alpha, which is what most files hold.
     pub fn srgb(image: &Image) -> Self {
         Self::new(image, Color::Srgb, Alpha::Weighted)
     }
 
-    /// The painting.
+    /// Runs the whole filter, from the coarsest pyramid level to the finest.
     pub fn paint(self, p: &Parameters) -> Self {
         let mut pyramid = vec![Self { wrap: p.wrap, ..self }];
         while let Some(last) = pyramid.last().filter(|last| !last.size.contains(&1)) {
@@ -156,48 +162,51 @@ impl<F: Number> Plane<F, 4> {
         }
         let coarsest = pyramid.pop().unwrap();
         let mut tensors = coarsest.tensors(p);
-        let mut painted = coarsest.one_scale(&tensors, p);
+        let mut painted = coarsest.paint_level(&tensors, p);
         for (k, f) in pyramid.iter().enumerate().rev() {
-            let (coarse, coarse_tensors) = (painted.enlarged(f.size), tensors.enlarged(f.size));
-            let c = f.draw(f.size, |x, y| {
-                let (own, g) = (f.get(x, y), coarse.get(x, y));
-                let beta = of::<F>(p.p_s * p.p_d.powi(k as i32)) * g[4] - of(p.tau_v);
+            let coarse = painted.enlarged(f.size);
+            let coarse_tensors = tensors.enlarged(f.size);
+            let c = f.generate(f.size, |x, y| {
+                let own = f.get(x, y);
+                let g = coarse.get(x, y);
+                let beta = cast::<F>(p.p_s * p.p_d.powi(k as i32)) * g[4] - cast(p.tau_v);
                 let beta = beta.max(F::zero()).min(F::one());
                 from_fn(|c| beta * own[c] + (F::one() - beta) * g[c])
             });
             let own = c.tensors(p);
-            tensors = f.draw(f.size, |x, y| {
+            tensors = f.generate(f.size, |x, y| {
                 let (j1, j2) = (own.get(x, y), coarse_tensors.get(x, y));
                 let (a1, a2) = (orientation(j1).0, orientation(j2).0);
-                let (a1, a2) = if a1 + a2 < of(1e-6) { (F::one(), F::one()) } else { (a1, a2) };
+                let (a1, a2) = if a1 + a2 < cast(1e-6) { (F::one(), F::one()) } else { (a1, a2) };
                 from_fn(|c| (a1 * j1[c] + a2 * j2[c]) / (a1 + a2))
             });
-            painted = c.one_scale(&tensors, p);
+            painted = c.paint_level(&tensors, p);
         }
-        painted.draw(painted.size, |x, y| from_fn(|c| painted.get(x, y)[c]))
+        painted.generate(painted.size, |x, y| from_fn(|c| painted.get(x, y)[c]))
     }
 
     fn tensors(&self, p: &Parameters) -> Plane<F, 3> {
-        let raw = self.draw(self.size, |x, y| {
+        let raw = self.generate(self.size, |x, y| {
             let (mut cx, mut cy) = ([F::zero(); 4], [F::zero(); 4]);
             for (j, h) in [(-1, 0.183), (0, 0.634), (1, 0.183)] {
                 let (right, left) = (self.get(x + 1, y + j), self.get(x - 1, y + j));
                 let (below, above) = (self.get(x + j, y + 1), self.get(x + j, y - 1));
-                cx = from_fn(|c| cx[c] + of::<F>(h / 2.0) * (right[c] - left[c]));
-                cy = from_fn(|c| cy[c] + of::<F>(h / 2.0) * (below[c] - above[c]));
+                cx = from_fn(|c| cx[c] + cast::<F>(h / 2.0) * (right[c] - left[c]));
+                cy = from_fn(|c| cy[c] + cast::<F>(h / 2.0) * (below[c] - above[c]));
             }
             let dot = |a: [F; 4], b: [F; 4]| (0..4).fold(F::zero(), |sum, c| sum + a[c] * b[c]);
             [dot(cx, cx), dot(cx, cy), dot(cy, cy)]
         });
         let half = (2.0 * p.rho).ceil() as i64;
-        let bell = |d: i64| (-((d * d) as f64) / (2.0 * p.rho * p.rho).max(1e-300)).exp();
-        let total: f64 = (-half..=half).map(bell).sum();
-        let taps = |at: i64| (-half..=half).map(|d| (at + d, bell(d) / total)).collect();
+        let gaussian = |d: i64| (-((d * d) as f64) / (2.0 * p.rho * p.rho).max(1e-300)).exp();
+        let total: f64 = (-half..=half).map(gaussian).sum();
+        let taps = |at: i64| (-half..=half).map(|d| (at + d, gaussian(d) / total)).collect();
         raw.filter(|axis| (0..self.size[axis]).map(taps).collect())
     }
 
-    /// Each pixel's colour, and then the sum of its sectors' deviations.
-    fn one_scale(&self, tensors: &Plane<F, 3>, p: &Parameters) -> Plane<F, 5> {
+    /// Filters one level. Each output pixel holds its four channels and then the sum of its
+    /// sectors' standard deviations.
+    fn paint_level(&self, tensors: &Plane<F, 3>, p: &Parameters) -> Plane<F, 5> {
         if p.n == 8 {
             self.with_sectors::<8>(tensors, p)
         } else {
@@ -206,33 +215,37 @@ impl<F: Number> Plane<F, 4> {
     }
 
     fn with_sectors<const N: usize>(&self, tensors: &Plane<F, 3>, p: &Parameters) -> Plane<F, 5> {
-        let (zeta, gamma) = (2.0 / p.r, 3.0 * PI / (2 * N) as f64);
+        let zeta = 2.0 / p.r;
+        let gamma = 3.0 * PI / (2 * N) as f64;
         let [zeta, eta, r, zero]: [F; 4] =
-            [zeta, (zeta + gamma.cos()) / gamma.sin().powi(2), p.r, 0.0].map(of);
-        let turns: [(F, F); N] = from_fn(|i| of::<F>(2.0 * PI * i as f64 / N as f64).sin_cos());
-        self.draw(self.size, |x, y| {
-            let ((anisotropy, [tx, ty]), centre) = (orientation(tensors.get(x, y)), self.get(x, y));
-            let stretch = F::one() + anisotropy / of(p.alpha);
+            [zeta, (zeta + gamma.cos()) / gamma.sin().powi(2), p.r, 0.0].map(cast);
+        let rotations: [(F, F); N] =
+            from_fn(|i| cast::<F>(2.0 * PI * i as f64 / N as f64).sin_cos());
+        self.generate(self.size, |x, y| {
+            let (anisotropy, [tx, ty]) = orientation(tensors.get(x, y));
+            let centre = self.get(x, y);
+            let stretch = F::one() + anisotropy / cast(p.alpha);
             let (a, b) = (r * stretch, r / stretch);
-            // An offset exactly on the rim is kept, however it is rounded.
-            let rim: F = of(1.0 + 1e-9);
+            // The margin keeps an offset that lies exactly on the ellipse, however it is rounded.
+            let rim: F = cast(1.0 + 1e-9);
             let bound = |t: F, n: F| ((a * t).hypot(b * n) * rim).to_i64().unwrap();
-            let (mut weights, mut sums, mut squares) =
-                ([of::<F>(1.0 / N as f64); N], [[zero; 4]; N], [[zero; 4]; N]);
-            let (wide, high) = (bound(tx, ty), bound(ty, tx));
-            for dy in 0..=high {
-                for dx in if dy == 0 { 1 } else { -wide }..=wide {
-                    let (fx, fy): (F, F) = (of(dx as f64), of(dy as f64));
+            let mut weights = [cast::<F>(1.0 / N as f64); N];
+            let mut sums = [[zero; 4]; N];
+            let mut squares = [[zero; 4]; N];
+            let (reach_x, reach_y) = (bound(tx, ty), bound(ty, tx));
+            for dy in 0..=reach_y {
+                for dx in if dy == 0 { 1 } else { -reach_x }..=reach_x {
+                    let (fx, fy): (F, F) = (cast(dx as f64), cast(dy as f64));
                     let (vx, vy) = ((fx * tx + fy * ty) / a, (tx * fy - ty * fx) / b);
                     if vx * vx + vy * vy > rim {
                         continue;
                     }
-                    let z = turns.map(|(sin, cos)| {
+                    let z = rotations.map(|(sin, cos)| {
                         let (u, w) = (vx * cos + vy * sin, vy * cos - vx * sin);
                         (u + zeta - eta * w * w).max(zero).powi(2)
                     });
                     let total = z.into_iter().fold(zero, F::add);
-                    let scale = (of::<F>(-3.125) * (vx * vx + vy * vy)).exp() / total;
+                    let scale = (cast::<F>(-3.125) * (vx * vx + vy * vy)).exp() / total;
                     for (color, turn) in
                         [(self.get(x + dx, y + dy), 0), (self.get(x - dx, y - dy), N / 2)]
                     {
@@ -252,10 +265,10 @@ impl<F: Number> Plane<F, 4> {
             let means: [[F; 4]; N] = from_fn(|i| sums[i].map(|sum| sum / weights[i]));
             let sigmas: [F; N] = from_fn(|i| {
                 let variance = |c: usize| (squares[i][c] / weights[i] - means[i][c].powi(2)).abs();
-                (0..4).map(variance).fold(zero, F::add).sqrt().max(of(p.tau_w))
+                (0..4).map(variance).fold(zero, F::add).sqrt().max(cast(p.tau_w))
             });
-            let least = sigmas.into_iter().fold(F::infinity(), F::min);
-            let omegas = sigmas.map(|sigma| (least / sigma).powf(of(p.q)));
+            let min_sigma = sigmas.into_iter().fold(F::infinity(), F::min);
+            let omegas = sigmas.map(|sigma| (min_sigma / sigma).powf(cast(p.q)));
             let total = omegas.into_iter().fold(zero, F::add);
             from_fn(|c| match c {
                 4 => sigmas.into_iter().fold(zero, F::add),
@@ -264,8 +277,8 @@ impl<F: Number> Plane<F, 4> {
         })
     }
 
-    /// How close it is to `other` in the first `channels`, in decibels, with both clamped to
-    /// 0..=`peak` and a signal of 1.
+    /// Returns the PSNR against `other` in decibels, over the first `channels` channels. Both
+    /// images are clamped to 0..=`peak`, and the signal level is 1.
     pub fn psnr(&self, other: &Plane<f64, 4>, channels: usize, peak: f64) -> f64 {
         assert_eq!(self.size, other.size);
         let errors = self.pixels.iter().zip(&other.pixels).flat_map(|(own, other)| {
@@ -277,9 +290,11 @@ impl<F: Number> Plane<F, 4> {
     }
 }
 
-/// The anisotropy, and the tangent.
+/// Returns the anisotropy and the tangent direction of a structure tensor.
 fn orientation<F: Number>([e, f, g]: [F; 3]) -> (F, [F; 2]) {
-    let (zero, one, d) = (F::zero(), F::one(), (e - g) / of(2.0));
+    let zero = F::zero();
+    let one = F::one();
+    let d = (e - g) / cast(2.0);
     let r = d.hypot(f);
     if r == zero {
         return (zero, [zero, -one]);

@@ -1,20 +1,20 @@
-//! Separable filters in f64, a tap at a time.
+//! Separable filters in f64, computed one tap at a time.
 
 use std::f64::consts::PI;
 
 use oxel::{Alpha, Chain, Color, Filter, Format, Image, Wrap};
 use rayon::prelude::*;
 
-use super::{Sums, from_light, overlaps, texels, tolerance};
-use crate::pixels::{Kind, layout};
+use super::{Sums, from_linear, overlaps, texels, tolerance};
+use crate::pixels::{ChannelType, layout};
 
-/// What f32 may lose of the sum of the terms' sizes.
+/// The rounding error allowed in an f32 sum, relative to the sum of its terms' magnitudes.
 const ROUNDING: f64 = 5e-6;
 
-/// For each output, the positions that it reads and their weights.
+/// For each output texel, the source positions that it reads and their weights.
 pub type Taps = Vec<Vec<(i64, f64)>>;
 
-/// `filter`'s taps, for a side of `from` that becomes `to`.
+/// Returns `filter`'s taps for resizing an axis from `from` texels to `to`.
 pub fn scaled(filter: Filter, from: u32, to: u32) -> Taps {
     let scale = f64::from(from) / f64::from(to);
     let taps = |output: u32| match filter {
@@ -22,20 +22,21 @@ pub fn scaled(filter: Filter, from: u32, to: u32) -> Taps {
             vec![(i64::from(2 * output + 1) * i64::from(from) / i64::from(2 * to), 1.0)]
         }
         Filter::Box => {
-            let shares = overlaps(from as usize, to as usize, output as usize);
-            shares.map(|(texel, share)| (texel as i64, share)).collect()
+            let covered = overlaps(from as usize, to as usize, output as usize);
+            covered.map(|(texel, fraction)| (texel as i64, fraction)).collect()
         }
         _ => {
-            let (centre, width) = ((f64::from(output) + 0.5) * scale - 0.5, scale.max(1.0));
+            let centre = (f64::from(output) + 0.5) * scale - 0.5;
+            let width = scale.max(1.0);
             let near = (centre - 3.0 * width) as i64 - 1..=(centre + 3.0 * width) as i64 + 1;
-            let weight = |at: i64| curve(filter, (at as f64 - centre).abs() / width);
+            let weight = |at: i64| filter_weight(filter, (at as f64 - centre).abs() / width);
             normalised(near.map(|at| (at, weight(at))).filter(|tap| tap.1.abs() > 1e-13).collect())
         }
     };
     (0..to).map(taps).collect()
 }
 
-fn curve(filter: Filter, x: f64) -> f64 {
+fn filter_weight(filter: Filter, x: f64) -> f64 {
     let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
     // I₀(z) is the mean of exp(z cos θ).
     let bessel =
@@ -57,14 +58,14 @@ fn normalised(taps: Vec<(i64, f64)>) -> Vec<(i64, f64)> {
     taps.into_iter().map(|(at, weight)| (at, weight / sum)).collect()
 }
 
-/// A kernel's taps, on every `step`th texel of a side of `from`.
+/// Returns the taps that correlate `kernel` with every `step`th texel of an axis of `from` texels.
 pub fn correlated(kernel: &[f64], step: u32, from: u32) -> Taps {
     let anchor = (kernel.len() as i64 - 1) / 2;
     let taps = |output: u32| (i64::from(output * step) - anchor..).zip(kernel.to_vec()).collect();
     (0..(from / step).max(1)).map(taps).collect()
 }
 
-/// A Gaussian out to 4σ.
+/// Returns a normalised Gaussian kernel with a radius of 4σ.
 pub fn gaussian(sigma: f64) -> Vec<f64> {
     let radius = (4.0 * sigma).ceil() as i64;
     let bell = |x: i64| (x, (-(x * x) as f64 / (2.0 * sigma * sigma).max(1e-300)).exp());
@@ -85,24 +86,26 @@ pub(super) fn wrapped(mut at: i64, length: i64, wrap: Wrap) -> usize {
     at as usize
 }
 
-/// An image in light, unrounded.
+/// An image of unrounded linear values, with bounds on the error that f32 may add.
 pub struct Exact {
     size: [usize; 2],
-    /// Each texel's sums, and the sums of their terms' sizes, which bound their rounding.
+    /// For each texel, its weighted sums and the sums of their terms' magnitudes. The latter bound
+    /// the rounding error.
     texels: Vec<[Sums; 2]>,
-    /// What the filters so far make of a constant 1.
+    /// The output of the filters applied so far for a constant input of 1.
     gain: f64,
     has_alpha: bool,
     has_four_channels: bool,
     has_negatives: bool,
-    /// Whether it has been resized, which takes no colour below zero.
+    /// Whether the image has been resized. A resize must not push colour below zero.
     is_resized: bool,
 }
 
 impl Exact {
-    /// `image`, whose values are in `color`.
+    /// Decodes `image`, whose transfer function is `color`.
     pub fn new(image: &Image, color: Color) -> Self {
-        let (info, texel) = (image.info(), texels(image, color));
+        let info = image.info();
+        let texel = texels(image, color);
         let size = [info.width(), info.height()].map(|side| side as usize);
         let both = |sums: Sums| [sums, sums.map(f64::abs)];
         let texels =
@@ -118,12 +121,12 @@ impl Exact {
         }
     }
 
-    /// Filtered along x and y.
+    /// Applies a horizontal pass and then a vertical pass.
     pub fn filter(&self, taps: [Taps; 2], wrap: [Wrap; 2]) -> Self {
         self.pass(0, &taps[0], wrap[0]).pass(1, &taps[1], wrap[1])
     }
 
-    /// Resized.
+    /// Resizes the image to `to`.
     pub fn resize(&self, to: [u32; 2], filter: Filter, wrap: [Wrap; 2]) -> Self {
         let taps = [0, 1].map(|axis| scaled(filter, self.size[axis] as u32, to[axis]));
         Self { is_resized: true, ..self.filter(taps, wrap) }
@@ -133,15 +136,16 @@ impl Exact {
         let mut size = self.size;
         size[axis] = taps.len();
         let texel = |index: usize| {
-            let (mut place, mut out) = ([index % size[0], index / size[0]], [[0.0; 7]; 2]);
-            // Any one weight may be 10⁻⁷ off, where that makes them add up to 1 in f32.
-            let least = (3.0 / taps[place[axis]].len() as f64).min(0.03);
-            for &(at, weight) in taps[place[axis]].iter().filter(|tap| tap.1 != 0.0) {
-                place[axis] = wrapped(at, self.size[axis] as i64, wrap);
-                let [sums, sizes] = &self.texels[place[1] * self.size[0] + place[0]];
+            let mut position = [index % size[0], index / size[0]];
+            let mut out = [[0.0; 7]; 2];
+            // Any one weight may be off by 10⁻⁷, where the weights are adjusted to sum to 1 in f32.
+            let min_weight = (3.0 / taps[position[axis]].len() as f64).min(0.03);
+            for &(at, weight) in taps[position[axis]].iter().filter(|tap| tap.1 != 0.0) {
+                position[axis] = wrapped(at, self.size[axis] as i64, wrap);
+                let [sums, magnitudes] = &self.texels[position[1] * self.size[0] + position[0]];
                 for channel in 0..7 {
                     out[0][channel] += weight * sums[channel];
-                    out[1][channel] += weight.abs().max(least) * sizes[channel];
+                    out[1][channel] += weight.abs().max(min_weight) * magnitudes[channel];
                 }
             }
             out
@@ -151,15 +155,15 @@ impl Exact {
         Self { size, texels, gain, ..*self }
     }
 
-    /// Panics unless `image` is this, to within three quarters of the last place of its format and
-    /// the rounding of f32 sums. `alpha` says how the source was taken.
+    /// Panics unless `image` matches this one. It may differ by 0.75 units in the last place of its
+    /// format, plus the rounding error of f32 sums. `alpha` says how the source was interpreted.
     pub fn check(&self, image: &Image, alpha: Alpha) {
         let info = image.info();
         assert_eq!([info.width(), info.height()].map(|side| side as usize), self.size);
         self.check_bytes(&image.packed(), info.format(), info.color(), alpha);
     }
 
-    /// As [`Exact::check`], for a chain whose level 0 is this.
+    /// Checks every level of `chain` like [`Exact::check`], taking this image as level 0.
     pub fn check_chain(mut self, chain: &Chain, filter: Filter, wrap: [Wrap; 2], alpha: Alpha) {
         for (number, level) in chain.levels().enumerate() {
             if number > 0 {
@@ -170,28 +174,32 @@ impl Exact {
     }
 
     fn check_bytes(&self, bytes: &[u8], format: Format, color: Color, alpha: Alpha) {
-        let (kind, channels) = layout(format);
-        assert_eq!(bytes.len(), self.texels.len() * channels * kind.bytes());
-        let stored = |value: f64| match kind {
-            Kind::U8 | Kind::U16 => kind.one() * value.clamp(0.0, 1.0),
-            Kind::F16 => value.clamp(-65504.0, 65504.0),
-            Kind::F32 => value,
+        let (channel_type, channels) = layout(format);
+        assert_eq!(bytes.len(), self.texels.len() * channels * channel_type.bytes());
+        let stored = |value: f64| match channel_type {
+            ChannelType::U8 | ChannelType::U16 => channel_type.one() * value.clamp(0.0, 1.0),
+            ChannelType::F16 => value.clamp(-65504.0, 65504.0),
+            ChannelType::F32 => value,
         };
         let is_floored = self.is_resized && self.has_four_channels && alpha != Alpha::Independent;
         self.texels.par_iter().enumerate().for_each(|(index, &texel)| {
             for channel in 0..channels {
-                let (exact, error) = self.finish(texel, channel, alpha);
+                let (exact, error) = self.value_and_error(texel, channel, alpha);
                 let curve = if channel == 3 { Color::Linear } else { color };
-                let [low, high] = [-error, error].map(|off| stored(from_light(exact + off, curve)));
+                let [low, high] =
+                    [-error, error].map(|delta| stored(from_linear(exact + delta, curve)));
                 let (low, high) = match is_floored {
-                    // The floor is then somewhere under zero.
+                    // With negative input, the floor that results are raised to is below zero.
                     true if self.has_negatives => (low, high.max(0.0)),
                     true => (low.max(0.0), high.max(0.0)),
                     false => (low, high),
                 };
-                let (found, width) = (kind.get(bytes, index * channels + channel), self.size[0]);
+                let found = channel_type.get(bytes, index * channels + channel);
+                let width = self.size[0];
+                let allowed =
+                    low - tolerance(channel_type, low)..=high + tolerance(channel_type, high);
                 assert!(
-                    (low - tolerance(kind, low)..=high + tolerance(kind, high)).contains(&found),
+                    allowed.contains(&found),
                     "{format} {color} of {:?} at {},{}, channel {channel}: {found} for {low} to {high}",
                     self.size,
                     index % width,
@@ -201,21 +209,28 @@ impl Exact {
         });
     }
 
-    /// A channel, and how far f32 may be from it.
-    fn finish(&self, [sums, sizes]: [Sums; 2], channel: usize, alpha: Alpha) -> (f64, f64) {
-        let sum = |index: usize| (sums[index], ROUNDING * sizes[index]);
-        let (weighted, gain) = (alpha == Alpha::Weighted, self.gain);
+    /// Returns a channel's exact value, and the max error allowed in an f32 result.
+    fn value_and_error(
+        &self,
+        [sums, magnitudes]: [Sums; 2],
+        channel: usize,
+        alpha: Alpha,
+    ) -> (f64, f64) {
+        let sum = |index: usize| (sums[index], ROUNDING * magnitudes[index]);
+        let weighted = alpha == Alpha::Weighted;
+        let gain = self.gain;
         let cancels = gain.abs() < 1e-9;
         match channel {
             3 if !self.has_alpha || weighted && cancels => (1.0, 0.0),
             3 if weighted => (sums[3] / gain, sum(3).1 / gain.abs()),
             3 => sum(3),
             _ if alpha == Alpha::Premultiply || weighted && cancels => sum(4 + channel),
-            _ if weighted && sizes[3] > 0.0 => {
-                // Where alphas cancel, the quotient is anything.
-                let (color, rest) = (sums[4 + channel] / sums[3], sums[3].abs() - sum(3).1);
-                let error = (sum(4 + channel).1 + color.abs() * sum(3).1) / rest;
-                if rest > 0.0 { (gain * color, gain.abs() * error) } else { (0.0, 1e38) }
+            _ if weighted && magnitudes[3] > 0.0 => {
+                // Where the alphas cancel out, the quotient can be anything.
+                let color = sums[4 + channel] / sums[3];
+                let min_alpha = sums[3].abs() - sum(3).1;
+                let error = (sum(4 + channel).1 + color.abs() * sum(3).1) / min_alpha;
+                if min_alpha > 0.0 { (gain * color, gain.abs() * error) } else { (0.0, 1e38) }
             }
             _ => sum(channel),
         }

@@ -1,4 +1,4 @@
-//! Every flag of the release, with each of its values.
+//! Checks that every released flag is still accepted, with each of its values.
 
 use std::fs;
 
@@ -10,8 +10,9 @@ const PIXEL_FLAGS: &str = "--color srgb|linear|gamma=2.2; --output-color srgb|li
     --wrap clamp|repeat|mirror|mirror101|repeat,clamp; --rules rules.toml";
 const FILTERS: &str = "--filter nearest|box|triangle|mitchell|catmull-rom|lanczos3|kaiser";
 
-/// Runs `command` once with each of `flags`, which `;` separates. `|` separates a flag's values.
-fn accepts(command: &str, flags: &[&str]) {
+/// Runs `command` once per flag and value, and expects success. In `flags`, `;` separates flags and
+/// `|` separates a flag's values.
+fn assert_accepts(command: &str, flags: &[&str]) {
     let folder = Folder::new();
     texture(4, 4, 1).save(folder.path("square.png")).unwrap();
     fs::write(folder.path("frame.rgba"), [9; 64]).unwrap();
@@ -27,50 +28,53 @@ fn accepts(command: &str, flags: &[&str]) {
 }
 
 #[test]
-fn mip_takes_the_released_flags() {
-    let own = "--filter min|max; --levels 2; --round down; --max-size 8; --tint-levels; --array; \
-        --coverage 0.5; --bleed; --normal|--normal=xyz|--normal=xy; --flip-green; --flip-y; \
-        --swizzle r-gb1; --zstd|--zstd=3; --quality fast|normal|best; --fit resize|pad|keep; \
-        --clamp; --fit pad --format r8|rg8|rgba8|bgra8|r16|rg16|rgba16|r16f|rg16f|rgba16f|r32f|\
-        rg32f|rgba32f|rgb9e5|bc1|bc3|bc4|bc5|bc7|BC7";
-    accepts("mip in.png -o out.ktx2", &[own, FILTERS, PIXEL_FLAGS]);
-    accepts("mip in.png --output out.dds", &["--dds-header dx10|legacy"]);
-    accepts("mip in.png -o out/", &["--round up; --force --container dds"]);
-    accepts(&format!("mip {}-o out.ktx2", "square.png ".repeat(6)), &["--cube; --cube --array"]);
+fn mip_accepts_the_released_flags() {
+    let specific = "--filter min|max; --levels 2; --round down; --max-size 8; --tint-levels; \
+        --array; --coverage 0.5; --bleed; --normal|--normal=xyz|--normal=xy; --flip-green; \
+        --flip-y; --swizzle r-gb1; --zstd|--zstd=3; --quality fast|normal|best; \
+        --fit resize|pad|keep; --clamp; --fit pad --format r8|rg8|rgba8|bgra8|r16|rg16|rgba16|\
+        r16f|rg16f|rgba16f|r32f|rg32f|rgba32f|rgb9e5|bc1|bc3|bc4|bc5|bc7|BC7";
+    assert_accepts("mip in.png -o out.ktx2", &[specific, FILTERS, PIXEL_FLAGS]);
+    assert_accepts("mip in.png --output out.dds", &["--dds-header dx10|legacy"]);
+    assert_accepts("mip in.png -o out/", &["--round up; --force --container dds"]);
+    assert_accepts(
+        &format!("mip {}-o out.ktx2", "square.png ".repeat(6)),
+        &["--cube; --cube --array"],
+    );
 }
 
 #[test]
-fn the_filters_take_the_released_flags() {
+fn the_filter_commands_accept_the_released_flags() {
     let batch = "--force --container png";
-    accepts("resize in.png -o out.png", &["--size 5x4; --width 5; --height 4; --scale 0.5"]);
-    accepts("resize in.png -o out/ --scale 2", &[FILTERS, PIXEL_FLAGS, batch]);
-    accepts("pyramid in.png -o out", &["--levels 2; --round down|up", FILTERS, PIXEL_FLAGS]);
-    accepts("blur in.png -o out/ --sigma 1", &[PIXEL_FLAGS, batch]);
-    let own = "--kernel-y 1,2,1; --decimate";
-    accepts("convolve in.png -o out/ --kernel -1,0,1", &[own, PIXEL_FLAGS, batch]);
-    let own = "--radius 2; --levels 2; --sharpness 4; --eccentricity 2; --sectors 4|8; \
+    assert_accepts("resize in.png -o out.png", &["--size 5x4; --width 5; --height 4; --scale 0.5"]);
+    assert_accepts("resize in.png -o out/ --scale 2", &[FILTERS, PIXEL_FLAGS, batch]);
+    assert_accepts("pyramid in.png -o out", &["--levels 2; --round down|up", FILTERS, PIXEL_FLAGS]);
+    assert_accepts("blur in.png -o out/ --sigma 1", &[PIXEL_FLAGS, batch]);
+    let specific = "--kernel-y 1,2,1; --decimate";
+    assert_accepts("convolve in.png -o out/ --kernel -1,0,1", &[specific, PIXEL_FLAGS, batch]);
+    let specific = "--radius 2; --levels 2; --sharpness 4; --eccentricity 2; --sectors 4|8; \
         --smoothing 1; --noise 0.1; --detail 1; --detail-growth 2; --detail-threshold 0.2";
-    accepts("kuwahara in.png -o out/", &[own, PIXEL_FLAGS, batch]);
-    accepts("kuwahara in.png -o out.png", &["--dump levels"]);
-    accepts("kuwahara frame.rgba -o out.rgba", &["--raw 4x4"]);
+    assert_accepts("kuwahara in.png -o out/", &[specific, PIXEL_FLAGS, batch]);
+    assert_accepts("kuwahara in.png -o out.png", &["--dump levels"]);
+    assert_accepts("kuwahara frame.rgba -o out.rgba", &["--raw 4x4"]);
 }
 
 #[test]
-fn the_other_commands_take_the_released_flags() {
-    let own = "--center -0.5,0.1; --width 2; --iterations 50; --precision auto|f32|f64; \
+fn the_other_commands_accept_the_released_flags() {
+    let specific = "--center -0.5,0.1; --width 2; --iterations 50; --precision auto|f32|f64; \
         --palette ocean|fire|forest|dusk|grey|classic; --colors 3,5,7; --offset 9; \
         --passes 2 --tolerance 4; --frames 2 --fps 10 --zoom 2; --frames 2 --cycle 1";
-    accepts("fractal mandelbrot -o out.png --size 8x4", &[own]);
-    let own = "--c -0.8,0.2; --frames 2 --c-to 0,1; --frames 2 --c-turns 1";
-    accepts("fractal julia -o out.png --size 8x4", &[own]);
-    let own = "--tolerance 1; --rule tolerance|curvature; --scale 0.1; --show-vertices; \
+    assert_accepts("fractal mandelbrot -o out.png --size 8x4", &[specific]);
+    let specific = "--c -0.8,0.2; --frames 2 --c-to 0,1; --frames 2 --c-turns 1";
+    assert_accepts("fractal julia -o out.png --size 8x4", &[specific]);
+    let specific = "--tolerance 1; --rule tolerance|curvature; --scale 0.1; --show-vertices; \
         --max-vertices 9999";
-    accepts("tessellate --random 3 -o out.png", &[own]);
+    assert_accepts("tessellate --random 3 -o out.png", &[specific]);
     let common =
         "--device auto|cpu; --threads 1; --max-pixels 9999; --json|-q|--quiet|-v|--verbose";
     for command in ["info in.png", "extract in.png -o out", "compare in.png in.png", "devices"] {
-        accepts(command, &[common]);
+        assert_accepts(command, &[common]);
     }
-    accepts("completions", &["bash|zsh|fish|elvish|powershell"]);
-    accepts("man", &["-o pages"]);
+    assert_accepts("completions", &["bash|zsh|fish|elvish|powershell"]);
+    assert_accepts("man", &["-o pages"]);
 }

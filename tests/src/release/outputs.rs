@@ -1,4 +1,4 @@
-//! The bytes that each command writes, against the hashes in `host/outputs.txt`.
+//! Compares the bytes that each command writes with the hashes in `host/outputs.txt`.
 
 use std::fs;
 use std::process::Command;
@@ -13,28 +13,28 @@ use crate::command::Folder;
 use crate::containers::foreign::{Ktx2, dds};
 use crate::files::exr;
 use crate::files::profiles::{DISPLAY_P3, gamma, rgb, table, tagged};
-use crate::files::tiff::{Number, Tiff};
+use crate::files::tiff::{SampleFormat, Tiff};
 
 const TABLE: &str = include_str!("../../../host/outputs.txt");
-/// Stands for the release's hash in a row that was added later.
-const NONE: &str = "-";
+/// Replaces the release's hash in a row that was added after the release.
+const NOT_RELEASED: &str = "-";
 
-struct Row {
+struct PinnedOutput {
     released: &'static str,
     now: &'static str,
     command: &'static str,
     why: &'static str,
 }
 
-fn rows() -> impl Iterator<Item = Row> {
+fn rows() -> impl Iterator<Item = PinnedOutput> {
     TABLE.lines().filter(|line| !line.starts_with('#')).map(|line| {
         let cells = Vec::from_iter(line.split('|').map(str::trim));
         let [released, now, command, why] = cells[..] else { panic!("not four cells: {line}") };
-        Row { released, now, command, why }
+        PinnedOutput { released, now, command, why }
     })
 }
 
-/// A folder of inputs that oxel had no part in writing.
+/// Creates a folder of inputs that do not depend on the current oxel's writers.
 fn inputs() -> Folder {
     let folder = Folder::new();
     let dynamic = |image: Image| {
@@ -83,18 +83,18 @@ fn inputs() -> Folder {
     folder
 }
 
-/// Files that take the readers' other paths.
+/// Returns files that exercise the readers' less common code paths.
 fn foreign_files() -> [(&'static str, Vec<u8>); 10] {
     let value = |x, y, channel| hash(5, x, y, channel);
     let bytes = Vec::from_iter((0..256).map(|at| (256.0 * value(at, 0, 0)) as u8));
     let colors = RgbaImage::from_raw(8, 8, bytes.clone()).unwrap().into();
     let ktx2 = |vulkan| Ktx2 { size: [8, 8, 0], ..Ktx2::new(vulkan) };
-    let associated = Tiff::new(2, 4, Number::Unsigned, 8).tag(338, &[1]);
+    let associated = Tiff::new(2, 4, SampleFormat::Unsigned, 8).tag(338, &[1]);
     [
         ("p3.png", tagged(&colors, "png", &rgb(DISPLAY_P3, gamma(2.2)))),
         ("table.png", tagged(&colors, "png", &table(DISPLAY_P3))),
-        ("height.tif", Tiff::new(1, 1, Number::Signed, 16).file(value)),
-        ("inks.tif", Tiff::new(5, 4, Number::Unsigned, 8).file(value)),
+        ("height.tif", Tiff::new(1, 1, SampleFormat::Signed, 16).file(value)),
+        ("inks.tif", Tiff::new(5, 4, SampleFormat::Unsigned, 8).file(value)),
         (
             "associated.tif",
             associated.file(|x, y, at| if at < 3 { value(x, y, at) / 2.0 } else { 0.6 }),
@@ -110,8 +110,8 @@ fn foreign_files() -> [(&'static str, Vec<u8>); 10] {
 /// Runs every row on `device`, with the CPU limited to the instruction set `simd`.
 fn check(device: &str, simd: &str) {
     let folder = inputs();
-    let mut moved = String::new();
-    for Row { released, now, command, why } in rows() {
+    let mut changed = String::new();
+    for PinnedOutput { released, now, command, why } in rows() {
         fs::create_dir(folder.path("out")).unwrap();
         let run = Command::new(Folder::program())
             .args(command.split(' ').chain(["--device", device]))
@@ -127,11 +127,14 @@ fn check(device: &str, simd: &str) {
         }
         let found = format!("{:016x}", hasher.finish_128() as u64);
         if found != now {
-            moved += &format!("{released} | {found} | {command} | {why}\n");
+            changed += &format!("{released} | {found} | {command} | {why}\n");
         }
         fs::remove_dir_all(folder.path("out")).unwrap();
     }
-    assert!(moved.is_empty(), "if these are meant, put them in host/outputs.txt:\n{moved}");
+    assert!(
+        changed.is_empty(),
+        "outputs changed; if intended, put these in host/outputs.txt:\n{changed}"
+    );
 }
 
 #[test]
@@ -156,9 +159,9 @@ fn outputs_are_pinned_on_cuda() {
 }
 
 #[test]
-fn a_hash_that_differs_from_the_releases_says_why() {
-    for Row { released, now, command, why } in rows() {
-        let differs = released != NONE && released != now;
+fn a_hash_that_differs_from_the_release_has_a_reason() {
+    for PinnedOutput { released, now, command, why } in rows() {
+        let differs = released != NOT_RELEASED && released != now;
         assert_eq!(differs, !why.is_empty(), "{command}");
     }
 }

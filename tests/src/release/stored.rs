@@ -1,4 +1,4 @@
-//! The textures, the rules file and the batch state in `tests/released`.
+//! Checks the textures, rules file and batch state that the release wrote to `tests/released`.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -13,13 +13,14 @@ use crate::command::Folder;
 const BAKE: &str = "mip art -o baked --rules rules.toml";
 const STATE: &str = "baked/.oxel-state.jsonl";
 
-/// A bundle names its own copy of the folder.
+/// Returns the path of a file in `tests/released`. A test bundle sets `OXEL_RELEASED` to its own
+/// copy of that folder.
 pub fn path(name: &str) -> PathBuf {
-    let beside = concat!(env!("CARGO_MANIFEST_DIR"), "/released");
-    PathBuf::from(env::var_os("OXEL_RELEASED").unwrap_or(beside.into())).join(name)
+    let in_checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/released");
+    PathBuf::from(env::var_os("OXEL_RELEASED").unwrap_or(in_checkout.into())).join(name)
 }
 
-fn copy() -> Folder {
+fn copy_released() -> Folder {
     let folder = Folder::new();
     for entry in WalkDir::new(path("")).into_iter().map(Result::unwrap) {
         let target = folder.path("").join(entry.path().strip_prefix(path("")).unwrap());
@@ -31,7 +32,8 @@ fn copy() -> Folder {
     folder
 }
 
-/// Checks that `oxel info` says what the release said of each texture, and returns their names.
+/// Checks that `oxel info` reports the same as the release did for each texture, and returns the
+/// textures' names.
 fn check_descriptions(folder: &Folder) -> Vec<String> {
     let check = |line: &str| {
         let released: Value = serde_json::from_str(line).unwrap();
@@ -48,7 +50,7 @@ fn check_descriptions(folder: &Folder) -> Vec<String> {
 
 #[test]
 fn released_textures_open_with_every_tag_and_texel() {
-    let folder = copy();
+    let folder = copy_released();
     let names = check_descriptions(&folder);
     assert_eq!(names.len(), 61);
     for name in names.iter().filter(|name| name.starts_with("textures/")) {
@@ -64,24 +66,25 @@ fn released_textures_open_with_every_tag_and_texel() {
 
 #[test]
 fn the_released_rules_file_keeps_its_meaning() {
-    let folder = copy();
+    let folder = copy_released();
     fs::remove_dir_all(folder.path("baked")).unwrap();
     assert_eq!(written(&folder, BAKE).len(), 5);
     check_descriptions(&folder);
 }
 
 #[test]
-fn a_batch_of_the_release_is_baked_again_once_as_outputs_have_changed_since() {
-    let folder = copy();
+fn a_released_batch_is_rebuilt_once_because_outputs_have_changed() {
+    let folder = copy_released();
     assert_eq!(written(&folder, BAKE).len(), 5);
     assert_eq!(written(&folder, BAKE).len(), 0);
 }
 
 #[test]
 fn every_record_of_the_released_state_survives_a_rewrite() {
-    let folder = copy();
+    let folder = copy_released();
     let released = String::from_utf8(folder.read(STATE)).unwrap();
-    // A state that is mostly old lines is written anew, from the records that were understood.
+    // A state file that is mostly outdated lines gets rewritten from the records that could be
+    // parsed.
     fs::write(folder.path(STATE), released.repeat(3)).unwrap();
     folder.succeed("mip in.png -o baked --container dds");
     let state = String::from_utf8(folder.read(STATE)).unwrap();

@@ -1,49 +1,50 @@
-//! Inputs whose right values can be worked out by hand, on every back end.
+//! Resampling inputs whose expected values can be worked out by hand, on every back end.
 
 use oxel::{Alpha, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap};
 use oxel_tests::pixels::{self, layout};
 
 use super::{FILTERS, WRAPS};
-use crate::support::{both_ways, numbers};
+use crate::support::{row_and_column, stored_values};
 
 on_every_back_end!(
     shrinking_widens_the_filter,
-    a_visible_edge_keeps_its_colour_through_the_lobes,
-    nearest_finds_a_centre_that_lies_on_an_edge,
-    lobes_are_clamped_once_and_floats_keep_them,
-    a_wide_blur_is_not_cut_short,
+    negative_lobes_do_not_change_the_colour_at_an_alpha_edge,
+    nearest_handles_a_centre_exactly_between_two_texels,
+    overshoot_is_clamped_only_at_the_end_and_floats_keep_it,
+    a_wide_blur_is_not_truncated,
     a_blur_can_be_wider_than_the_image,
     a_sigma_of_zero_changes_nothing,
     a_kernel_is_correlated_from_its_anchor,
-    a_kernel_wraps_round_a_short_image_many_times,
-    decimating_halves,
-    a_kernels_gain_goes_to_colour_and_not_to_coverage,
-    an_edge_detector_gives_an_opaque_picture,
-    colour_goes_from_one_curve_to_another,
-    hidden_colour_never_shows,
+    a_kernel_wraps_around_a_short_image_many_times,
+    decimating_halves_the_size,
+    kernel_gain_applies_to_colour_and_not_to_alpha,
+    an_edge_detector_gives_an_opaque_image,
+    colour_converts_between_transfer_functions,
+    the_colour_of_transparent_texels_never_shows,
     nan_spreads_as_far_as_the_filter_and_no_further,
-    very_long_filters_keep_16_bits,
+    very_long_filters_keep_16_bit_precision,
     a_column_of_two_million_is_convolved,
     a_column_of_two_million_becomes_a_row_and_back,
     lanczos_mips_follow_the_wrap_mode,
     each_axis_has_its_own_wrap_mode,
-    a_pyramid_has_five_levels_from_unrounded_levels,
+    a_pyramid_has_five_levels_each_computed_from_unrounded_values,
 );
 
 fn stored(image: &Image) -> Vec<f64> {
-    let (kind, bytes) = (layout(image.info().format()).0, image.packed());
-    (0..bytes.len() / kind.bytes()).map(|index| kind.get(&bytes, index)).collect()
+    let channel_type = layout(image.info().format()).0;
+    let bytes = image.packed();
+    (0..bytes.len() / channel_type.bytes()).map(|index| channel_type.get(&bytes, index)).collect()
 }
 
-/// What becomes of a row of pixels, which must also become of the same pixels as a column.
-/// `options` gets the number of the axis along which they lie.
-fn along(
+/// Resamples `pixels` as a row and as a column, checks that they agree, and returns the stored
+/// values. `options` receives the axis that the pixels lie along: 0 for x, 1 for y.
+fn resample_line(
     device: &Device,
     format: Format,
     pixels: &[impl Into<f64> + Copy + Sync],
     options: impl Fn(usize) -> ResampleOptions,
 ) -> Vec<f64> {
-    let images = both_ways(format, pixels);
+    let images = row_and_column(format, pixels);
     let [row, column] = [0, 1].map(|axis| device.resample(&images[axis], &options(axis)).unwrap());
     assert_eq!(row.packed(), column.packed());
     stored(&row)
@@ -65,22 +66,22 @@ fn convolve(kernel: &[f64]) -> impl Fn(usize) -> ResampleOptions {
 
 fn shrinking_widens_the_filter(device: &Device) {
     let stripes = [0, 240, 0].repeat(4);
-    assert_eq!(along(device, Format::R8, &stripes, resize(4, Filter::Lanczos3)), [80.0; 4]);
+    assert_eq!(resample_line(device, Format::R8, &stripes, resize(4, Filter::Lanczos3)), [80.0; 4]);
 }
 
-fn a_visible_edge_keeps_its_colour_through_the_lobes(device: &Device) {
+fn negative_lobes_do_not_change_the_colour_at_an_alpha_edge(device: &Device) {
     let edge = [[0; 4].repeat(4), [200, 200, 200, 255].repeat(4)].concat();
-    let small = along(device, Format::Rgba8, &edge, resize(4, Filter::Lanczos3));
+    let small = resample_line(device, Format::Rgba8, &edge, resize(4, Filter::Lanczos3));
     assert_eq!(small, [0.0, 14.0, 241.0, 255.0].map(|alpha| [200.0, 200.0, 200.0, alpha]).concat());
 }
 
-fn nearest_finds_a_centre_that_lies_on_an_edge(device: &Device) {
+fn nearest_handles_a_centre_exactly_between_two_texels(device: &Device) {
     let ramp = Vec::from_iter(0..26);
     let picked = [1, 3, 5, 8, 10, 13, 15, 17, 20, 22, 24].map(f64::from);
-    assert_eq!(along(device, Format::R8, &ramp, resize(11, Filter::Nearest)), picked);
+    assert_eq!(resample_line(device, Format::R8, &ramp, resize(11, Filter::Nearest)), picked);
 }
 
-fn lobes_are_clamped_once_and_floats_keep_them(device: &Device) {
+fn overshoot_is_clamped_only_at_the_end_and_floats_keep_it(device: &Device) {
     // The first pass overshoots, and the second brings that back into range.
     let dot = pixels::image(3, 3, Format::R8, |x, y, _| if (x, y) == (1, 1) { 200.0 } else { 0.0 });
     for (x, y) in [([-1.0, 3.0, -1.0], [0.0, -0.25, 0.0]), ([0.0, -0.25, 0.0], [-1.0, 3.0, -1.0])] {
@@ -88,13 +89,16 @@ fn lobes_are_clamped_once_and_floats_keep_them(device: &Device) {
         assert_eq!(stored(&device.resample(&dot, &options).unwrap()).iter().sum::<f64>(), 100.0);
     }
     let sharpen = || convolve(&[-1.0, 3.0, -1.0]);
-    assert_eq!(along(device, Format::R8, &[0, 200, 0], sharpen()), [0.0, 255.0, 0.0]);
-    assert_eq!(along(device, Format::R16F, &[0, 200, 0], sharpen()), [-200.0, 600.0, -200.0]);
+    assert_eq!(resample_line(device, Format::R8, &[0, 200, 0], sharpen()), [0.0, 255.0, 0.0]);
+    assert_eq!(
+        resample_line(device, Format::R16F, &[0, 200, 0], sharpen()),
+        [-200.0, 600.0, -200.0]
+    );
 }
 
-fn a_wide_blur_is_not_cut_short(device: &Device) {
+fn a_wide_blur_is_not_truncated(device: &Device) {
     let impulse = Vec::from_iter((0..201).map(|x| x == 100));
-    let blurred = along(device, Format::R32F, &impulse, |_| ResampleOptions::blur(20.0));
+    let blurred = resample_line(device, Format::R32F, &impulse, |_| ResampleOptions::blur(20.0));
     assert!((blurred[100] - 0.0200).abs() <= 0.0001, "{}", blurred[100]);
     assert!((blurred.iter().sum::<f64>() - 1.0).abs() < 1e-6);
 }
@@ -102,7 +106,7 @@ fn a_wide_blur_is_not_cut_short(device: &Device) {
 fn a_blur_can_be_wider_than_the_image(device: &Device) {
     for sigma in [100.0, 500.0, 1e5] {
         assert_eq!(
-            along(device, Format::R8, &[0, 255], |_| ResampleOptions::blur(sigma)),
+            resample_line(device, Format::R8, &[0, 255], |_| ResampleOptions::blur(sigma)),
             [127.0, 128.0]
         );
     }
@@ -119,27 +123,28 @@ fn a_sigma_of_zero_changes_nothing(device: &Device) {
 }
 
 fn a_kernel_is_correlated_from_its_anchor(device: &Device) {
-    let with = |kernel| along(device, Format::R8, &[0, 0, 0, 10, 0, 0], convolve(kernel));
+    let with = |kernel| resample_line(device, Format::R8, &[0, 0, 0, 10, 0, 0], convolve(kernel));
     assert_eq!(with(&[1.0, 2.0, 3.0]), [0.0, 0.0, 30.0, 20.0, 10.0, 0.0]);
     assert_eq!(with(&[1.0, 2.0, 3.0, 4.0]), [0.0, 40.0, 30.0, 20.0, 10.0, 0.0]);
     assert_eq!(with(&[0.0, 0.0, 0.0, 0.0, 1.0]), [0.0, 10.0, 0.0, 0.0, 0.0, 0.0]);
     assert_eq!(with(&[0.0]), [0.0; 6]);
 }
 
-fn a_kernel_wraps_round_a_short_image_many_times(device: &Device) {
-    // The two taps are 1001 to the left and to the right.
+fn a_kernel_wraps_around_a_short_image_many_times(device: &Device) {
+    // The two non-zero taps are 1001 texels to the left and 1001 to the right.
     let kernel = [&[1.0][..], &[0.0; 2001], &[10.0]].concat();
     let expected = [[31, 31, 31], [32, 13, 21], [12, 13, 23], [22, 31, 22]];
     for (wrap, expected) in WRAPS.into_iter().zip(expected) {
-        let found =
-            along(device, Format::R8, &[1, 2, 3], |axis| convolve(&kernel)(axis).wrap(wrap, wrap));
+        let found = resample_line(device, Format::R8, &[1, 2, 3], |axis| {
+            convolve(&kernel)(axis).wrap(wrap, wrap)
+        });
         assert_eq!(found, expected.map(f64::from), "{wrap:?}");
     }
 }
 
-fn decimating_halves(device: &Device) {
+fn decimating_halves_the_size(device: &Device) {
     let with = |kernel: &[f64]| {
-        along(device, Format::R8, &[8, 16, 32, 64, 128], |_| {
+        resample_line(device, Format::R8, &[8, 16, 32, 64, 128], |_| {
             ResampleOptions::decimate(kernel, kernel)
         })
     };
@@ -147,30 +152,31 @@ fn decimating_halves(device: &Device) {
     assert_eq!(with(&[0.25, 0.5, 0.25]), [10.0, 36.0]);
 }
 
-fn a_kernels_gain_goes_to_colour_and_not_to_coverage(device: &Device) {
+fn kernel_gain_applies_to_colour_and_not_to_alpha(device: &Device) {
     let pixels = [[10, 20, 30, 100], [99, 99, 99, 0]].concat();
-    let doubled = along(device, Format::Rgba8, &pixels, convolve(&[1.0, 1.0]));
+    let doubled = resample_line(device, Format::Rgba8, &pixels, convolve(&[1.0, 1.0]));
     assert_eq!(doubled, [20.0, 40.0, 60.0, 50.0, 198.0, 198.0, 198.0, 0.0]);
-    let data = along(device, Format::Rgba8, &pixels, |axis| convolve(&[1.0, 1.0])(axis).data());
+    let data =
+        resample_line(device, Format::Rgba8, &pixels, |axis| convolve(&[1.0, 1.0])(axis).data());
     assert_eq!(data[..4], [109.0, 119.0, 129.0, 100.0]);
 }
 
-fn an_edge_detector_gives_an_opaque_picture(device: &Device) {
+fn an_edge_detector_gives_an_opaque_image(device: &Device) {
     let pixels = [[99, 99, 99, 0], [10, 10, 10, 255], [40, 50, 5, 255]].concat();
-    let edges = along(device, Format::Rgba8, &pixels, convolve(&[-1.0, 0.0, 1.0]));
+    let edges = resample_line(device, Format::Rgba8, &pixels, convolve(&[-1.0, 0.0, 1.0]));
     assert_eq!(
         edges,
         [[10, 10, 10, 255], [40, 50, 5, 255], [30, 40, 0, 255]]
             .as_flattened()
             .iter()
-            .map(|&code| f64::from(code))
+            .map(|&integer| f64::from(integer))
             .collect::<Vec<_>>()
     );
 }
 
-fn colour_goes_from_one_curve_to_another(device: &Device) {
+fn colour_converts_between_transfer_functions(device: &Device) {
     use Color::*;
-    // Half of white's light is 255 × 0.5^(1 / 2.2) = 186.08 under a gamma of 2.2.
+    // With a gamma of 2.2, a linear value of 0.5 is encoded as 255 × 0.5^(1 / 2.2) = 186.08.
     let cases = [
         (Srgb, None, 188),
         (Gamma(2.2), None, 186),
@@ -181,15 +187,15 @@ fn colour_goes_from_one_curve_to_another(device: &Device) {
         let options = |axis| {
             resize(1, Filter::Triangle)(axis).color(color).output_color(output.unwrap_or(color))
         };
-        assert_eq!(along(device, Format::R8, &[0, 255], options), [f64::from(expected)]);
+        assert_eq!(resample_line(device, Format::R8, &[0, 255], options), [f64::from(expected)]);
         let mip =
             MipOptions::new().format(Format::R8).color(color).output_color(output.unwrap_or(color));
-        let chain = device.mip(&both_ways(Format::R8, &[0, 255])[0], &mip).unwrap();
-        assert_eq!(numbers(&chain)[1], [f64::from(expected)]);
+        let chain = device.mip(&row_and_column(Format::R8, &[0, 255])[0], &mip).unwrap();
+        assert_eq!(stored_values(&chain)[1], [f64::from(expected)]);
     }
 }
 
-fn hidden_colour_never_shows(device: &Device) {
+fn the_colour_of_transparent_texels_never_shows(device: &Device) {
     let cases = [(Format::Rgba8, 255.0), (Format::Rgba16, 65535.0)];
     let floats = [1.0, 1e6, 1e38, f64::INFINITY, f64::NAN].map(|hidden| (Format::Rgba32F, hidden));
     for (format, hidden) in cases.into_iter().chain(floats) {
@@ -202,10 +208,10 @@ fn hidden_colour_never_shows(device: &Device) {
             }
         });
         let options = MipOptions::new().filter(Filter::Mitchell).color(Color::Linear);
-        let levels = numbers(&device.mip(&image, &options).unwrap());
+        let levels = stored_values(&device.mip(&image, &options).unwrap());
         let blurred = stored(&device.resample(&image, &ResampleOptions::blur(30.0)).unwrap());
         let reached = levels[4..].iter().chain([&blurred]).flat_map(|level| level.chunks(4));
-        // The texel reaches all of the last two levels, and all of the blur.
+        // The red texel contributes to all of the last two levels, and to all of the blurred image.
         for texel in reached.skip(16) {
             assert!(
                 (texel[0] - one).abs() < 1e-6 && texel[1..3] == [0.0; 2],
@@ -216,9 +222,9 @@ fn hidden_colour_never_shows(device: &Device) {
 }
 
 fn nan_spreads_as_far_as_the_filter_and_no_further(device: &Device) {
-    let holes = [1.0, 0.0, 1.0];
+    let with_zero_tap = [1.0, 0.0, 1.0];
     let cases: [(_, &[usize]); 7] = [
-        (ResampleOptions::convolve(&holes, &holes), &[149, 151]),
+        (ResampleOptions::convolve(&with_zero_tap, &with_zero_tap), &[149, 151]),
         (ResampleOptions::blur(1.0), &Vec::from_iter(146..=154)),
         (ResampleOptions::blur(2.0), &Vec::from_iter(142..=158)),
         (ResampleOptions::blur(15.0), &Vec::from_iter(90..=210)),
@@ -226,29 +232,29 @@ fn nan_spreads_as_far_as_the_filter_and_no_further(device: &Device) {
         (ResampleOptions::resize(Size::Width(150), Filter::Box), &[75]),
         (ResampleOptions::resize(Size::Width(200), Filter::Triangle), &[99, 100]),
     ];
-    for odd in [f64::NAN, f64::INFINITY] {
+    for non_finite in [f64::NAN, f64::INFINITY] {
         let image = pixels::image(300, 300, Format::Rgba32F, |x, y, channel| {
-            if (x, y, channel) == (150, 150, 1) { odd } else { 0.5 }
+            if (x, y, channel) == (150, 150, 1) { non_finite } else { 0.5 }
         });
         for (options, reach) in &cases {
-            let made = device.resample(&image, options).unwrap();
-            let width = made.info().width() as usize;
-            for (index, value) in stored(&made).into_iter().enumerate() {
+            let result = device.resample(&image, options).unwrap();
+            let width = result.info().width() as usize;
+            for (index, value) in stored(&result).into_iter().enumerate() {
                 let (x, y) = (index / 4 % width, index / 4 / width);
                 let reached = index % 4 == 1 && reach.contains(&x) && reach.contains(&y);
-                assert_eq!(!value.is_finite(), reached, "{odd} at {x},{y} by {options:?}");
+                assert_eq!(!value.is_finite(), reached, "{non_finite} at {x},{y} by {options:?}");
             }
         }
     }
 }
 
-fn very_long_filters_keep_16_bits(device: &Device) {
+fn very_long_filters_keep_16_bit_precision(device: &Device) {
     for (filter, length) in [(Filter::Box, 97), (Filter::Box, 100_003), (Filter::Lanczos3, 30_011)]
     {
-        for code in [1, 32769, 43691, 65534] {
+        for integer in [1, 32769, 43691, 65534] {
             assert_eq!(
-                along(device, Format::R16, &vec![code; length], resize(1, filter)),
-                [f64::from(code)]
+                resample_line(device, Format::R16, &vec![integer; length], resize(1, filter)),
+                [f64::from(integer)]
             );
         }
     }
@@ -258,8 +264,8 @@ const TALL: u32 = 2_200_000;
 
 fn a_column_of_two_million_is_convolved(device: &Device) {
     let column = pixels::image(1, TALL, Format::R32F, |_, y, _| f64::from(y % 251));
-    let made = device.resample(&column, &ResampleOptions::convolve(&[1.0], &[0.25, 0.5, 0.25]));
-    assert_eq!(stored(&made.unwrap())[TALL as usize - 3..], [233.0, 234.0, 234.75]);
+    let result = device.resample(&column, &ResampleOptions::convolve(&[1.0], &[0.25, 0.5, 0.25]));
+    assert_eq!(stored(&result.unwrap())[TALL as usize - 3..], [233.0, 234.0, 234.75]);
 }
 
 fn a_column_of_two_million_becomes_a_row_and_back(device: &Device) {
@@ -287,9 +293,9 @@ fn lanczos_mips_follow_the_wrap_mode(device: &Device) {
         (Wrap::Mirror, [158, 90, 102, 100]),
     ];
     for (wrap, expected) in cases {
-        for image in both_ways(Format::R8, &[200, 100, 100, 100, 100, 100, 100, 100]) {
+        for image in row_and_column(Format::R8, &[200, 100, 100, 100, 100, 100, 100, 100]) {
             let chain = device.mip(&image, &lanczos().wrap(wrap, wrap)).unwrap();
-            assert_eq!(numbers(&chain)[1], expected.map(f64::from), "{wrap:?}");
+            assert_eq!(stored_values(&chain)[1], expected.map(f64::from), "{wrap:?}");
         }
     }
 }
@@ -297,11 +303,11 @@ fn lanczos_mips_follow_the_wrap_mode(device: &Device) {
 fn each_axis_has_its_own_wrap_mode(device: &Device) {
     let image = pixels::image(8, 8, Format::R8, |x, y, _| if x + y == 0 { 250.0 } else { 100.0 });
     let level =
-        &numbers(&device.mip(&image, &lanczos().wrap(Wrap::Repeat, Wrap::Clamp)).unwrap())[1];
+        &stored_values(&device.mip(&image, &lanczos().wrap(Wrap::Repeat, Wrap::Clamp)).unwrap())[1];
     assert_eq!((level[3], level[12]), (110.0, 100.0));
 }
 
-fn a_pyramid_has_five_levels_from_unrounded_levels(device: &Device) {
+fn a_pyramid_has_five_levels_each_computed_from_unrounded_values(device: &Device) {
     let image = pixels::noise(70, 37, Format::Rgba8, 1);
     for filter in FILTERS {
         let options =
@@ -310,8 +316,10 @@ fn a_pyramid_has_five_levels_from_unrounded_levels(device: &Device) {
             .map(|format| device.mip(&image, &options.clone().format(format)).unwrap());
         let sizes = Vec::from_iter(bytes.levels().map(|level| (level.width, level.height)));
         assert_eq!(sizes, [(70, 37), (35, 18), (17, 9), (8, 4), (4, 2)]);
-        for (code, value) in numbers(&bytes).concat().into_iter().zip(numbers(&floats).concat()) {
-            assert!((code - 255.0 * value.clamp(0.0, 1.0)).abs() < 0.501, "{filter:?}");
+        for (integer, value) in
+            stored_values(&bytes).concat().into_iter().zip(stored_values(&floats).concat())
+        {
+            assert!((integer - 255.0 * value.clamp(0.0, 1.0)).abs() < 0.501, "{filter:?}");
         }
     }
 }

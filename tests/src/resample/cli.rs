@@ -9,7 +9,7 @@ use oxel_tests::pixels;
 use crate::command::Folder;
 
 #[test]
-fn the_summary_says_what_was_made() {
+fn the_summary_describes_the_output() {
     let folder = Folder::new();
     assert_eq!(
         folder.succeed("resize in.png -o a.png --height 10"),
@@ -24,7 +24,7 @@ fn the_summary_says_what_was_made() {
 }
 
 #[test]
-fn each_flag_is_the_librarys_option() {
+fn each_flag_matches_its_library_option() {
     use ResampleOptions as O;
     let folder = Folder::new();
     let image = Image::open(folder.path("in.png")).unwrap();
@@ -65,7 +65,7 @@ fn each_flag_is_the_librarys_option() {
 }
 
 #[test]
-fn a_pyramid_is_five_pictures_and_a_filtered_chain_a_texture() {
+fn pyramid_writes_five_images_and_a_filtered_mip_writes_a_texture() {
     let folder = Folder::new();
     let image = Image::open(folder.path("in.png")).unwrap();
     folder.succeed("pyramid in.png -o levels");
@@ -79,7 +79,7 @@ fn a_pyramid_is_five_pictures_and_a_filtered_chain_a_texture() {
         );
     }
 
-    // No texture format can say a gamma, so it becomes sRGB.
+    // No texture format can record an arbitrary gamma, so the output is sRGB.
     folder.succeed("mip in.png -o a.ktx2 --filter kaiser --wrap repeat,clamp --color gamma=2.2");
     let options = MipOptions::new().filter(Filter::Kaiser).wrap(Wrap::Repeat, Wrap::Clamp);
     let expected = Device::cpu().mip(&image, &options.color(Color::Gamma(2.2))).unwrap();
@@ -88,7 +88,7 @@ fn a_pyramid_is_five_pictures_and_a_filtered_chain_a_texture() {
 }
 
 #[test]
-fn the_output_keeps_the_inputs_depth_and_channels_where_it_can() {
+fn the_output_keeps_the_inputs_bit_depth_and_channels_where_it_can() {
     use ColorType::*;
     let folder = Folder::new();
     let cases = [
@@ -101,18 +101,18 @@ fn the_output_keeps_the_inputs_depth_and_channels_where_it_can() {
         ("exr", [Rgb32F, Rgba32F, Rgb32F, Rgba32F, Rgb32F, Rgba32F, Rgb32F, Rgba32F]),
         ("hdr", [Rgb32F; 8]),
     ];
-    for (index, kind) in cases[0].1.into_iter().enumerate() {
-        let mut white = DynamicImage::new(4, 2, kind);
+    for (index, color_type) in cases[0].1.into_iter().enumerate() {
+        let mut white = DynamicImage::new(4, 2, color_type);
         let opaque = Rgba([255; 4]);
         (0..8).for_each(|at| image::GenericImage::put_pixel(&mut white, at % 4, at / 4, opaque));
         white.save(folder.path("in.png")).unwrap();
-        for (extension, kinds) in cases {
+        for (extension, expected_types) in cases {
             folder.succeed(&format!("resize in.png -o a.{extension} --scale 2 -q"));
-            let made = image::open(folder.path(&format!("a.{extension}"))).unwrap();
-            assert_eq!(made.color(), kinds[index], "{kind:?} as {extension}");
+            let result = image::open(folder.path(&format!("a.{extension}"))).unwrap();
+            assert_eq!(result.color(), expected_types[index], "{color_type:?} as {extension}");
             assert!(
-                made.to_rgba8().pixels().all(|&pixel| pixel == opaque),
-                "{kind:?} as {extension}"
+                result.to_rgba8().pixels().all(|&pixel| pixel == opaque),
+                "{color_type:?} as {extension}"
             );
         }
     }
@@ -129,7 +129,7 @@ fn each_file_gets_the_colour_and_alpha_that_its_readers_expect() {
             "{name}: {found:?}"
         );
     };
-    // sRGB 188 is a light of 0.5029, and a fifth of that is sRGB 89.
+    // sRGB 188 is 0.5029 as a linear value, and a fifth of that is sRGB 89.
     ImageBuffer::from_pixel(8, 8, Rgba([188_u8, 0, 255, 51])).save(folder.path("in.png")).unwrap();
     folder.succeed("blur in.png -o a.exr --sigma 1");
     assert_near("a.exr", [0.10058, 0.0, 0.2, 0.2], 1e-5);
@@ -156,7 +156,7 @@ fn each_file_gets_the_colour_and_alpha_that_its_readers_expect() {
 }
 
 #[test]
-fn saving_converts_as_the_command_does() {
+fn image_save_converts_like_the_command() {
     let folder = Folder::new();
     let image = Image::open(folder.path("in.png")).unwrap();
     for extension in ["png", "jpg", "exr", "hdr", "ktx2"] {
@@ -177,7 +177,7 @@ fn saving_converts_as_the_command_does() {
 }
 
 #[test]
-fn radiance_saturates() {
+fn radiance_output_saturates() {
     let folder = Folder::new();
     let values = [1e-40, -5.0, f64::NAN, 3e38, f64::INFINITY, 0.5];
     pixels::image(6, 1, Format::R32F, |x, _, _| values[x as usize])
@@ -190,10 +190,11 @@ fn radiance_saturates() {
 }
 
 #[test]
-fn bad_input_is_refused_by_name_and_leaves_the_old_output() {
+fn bad_input_is_named_in_the_error_and_the_old_output_is_kept() {
     let folder = Folder::new();
     fs::write(folder.path("old.png"), "old").unwrap();
-    // Where the input is missing, the refusal has come before it was read.
+    // `gone.png` does not exist, so those cases show that flags are checked before the input is
+    // read.
     let failures = [
         ("resize gone.png --size 0x5", 2, "a width is at least 1, not 0"),
         ("resize gone.png --height 0", 2, "a height is at least 1, not 0"),
@@ -262,7 +263,7 @@ fn bad_input_is_refused_by_name_and_leaves_the_old_output() {
     );
 }
 
-/// The picture between the passes would take 77 TB in the other order.
+/// With the two passes in the other order, the intermediate image would take 77 TB.
 #[test]
 #[cfg(target_os = "linux")]
 fn a_column_of_two_million_becomes_a_row_in_little_memory() {

@@ -1,32 +1,36 @@
-//! HDR highlights: no ring, no negative light, and a warning where a format clips them.
+//! HDR highlights: no ringing, no negative values, and a warning when a format clips them.
 
 use oxel::{Alpha, Device, Filter, Format, Image, Layers, MipOptions, ResampleOptions, Size};
 use oxel_tests::pixels::{self, layout};
 
 use crate::command::Folder;
-use crate::support::{data, numbers};
+use crate::support::{data, stored_values};
 
 on_every_back_end!(
-    by_default_a_sun_gets_no_ring_and_keeps_its_light,
-    a_sharp_filter_makes_no_light_negative,
-    negative_values_survive_and_spread_no_further,
-    every_route_raises_the_same_texels,
-    data_and_convolution_stay_linear,
+    by_default_a_highlight_has_no_ringing_and_keeps_its_energy,
+    a_sharp_filter_produces_no_negative_values,
+    negative_input_survives_and_does_not_spread,
+    every_code_path_clamps_the_same_negative_texels,
+    data_and_convolution_keep_their_negative_lobes,
 );
 
 const SHARP: [Filter; 4] = [Filter::Mitchell, Filter::CatmullRom, Filter::Lanczos3, Filter::Kaiser];
 
-/// 32×32 of 1, with a texel of 20000 at `place`.
-fn sun(format: Format, place: (u32, u32)) -> Image<'static> {
-    pixels::image(32, 32, format, |x, y, c| if (x, y) == place && c < 3 { 20000.0 } else { 1.0 })
+/// Returns a 32×32 image of 1.0 with one texel of 20000 at `position`.
+fn sun(format: Format, position: (u32, u32)) -> Image<'static> {
+    pixels::image(32, 32, format, |x, y, c| if (x, y) == position && c < 3 { 20000.0 } else { 1.0 })
 }
 
 fn reds(image: &Image) -> Vec<f64> {
-    let ((kind, channels), bytes) = (layout(image.info().format()), image.packed());
-    (0..bytes.len() / kind.bytes()).step_by(channels).map(|at| kind.get(&bytes, at)).collect()
+    let (channel_type, channels) = layout(image.info().format());
+    let bytes = image.packed();
+    (0..bytes.len() / channel_type.bytes())
+        .step_by(channels)
+        .map(|at| channel_type.get(&bytes, at))
+        .collect()
 }
 
-fn least(values: &[f64]) -> f64 {
+fn min(values: &[f64]) -> f64 {
     values.iter().copied().fold(f64::MAX, f64::min)
 }
 
@@ -38,8 +42,8 @@ fn resized(device: &Device, image: &Image, [x, y]: [u32; 2], filter: Filter) -> 
     reds(&device.resample(image, &ResampleOptions::resize(Size::Exact(x, y), filter)).unwrap())
 }
 
-fn by_default_a_sun_gets_no_ring_and_keeps_its_light(device: &Device) {
-    for image in [(15, 16), (0, 31), (7, 2)].map(|place| sun(Format::Rgba32F, place)) {
+fn by_default_a_highlight_has_no_ringing_and_keeps_its_energy(device: &Device) {
+    for image in [(15, 16), (0, 31), (7, 2)].map(|position| sun(Format::Rgba32F, position)) {
         let pyramid = device.mip(&image, &MipOptions::pyramid()).unwrap();
         let levels = (0..5).map(|level| reds(&pyramid.image(level, 0).unwrap()));
         let sizes = [[16, 16], [21, 31], [5, 48], [33, 77]];
@@ -47,20 +51,20 @@ fn by_default_a_sun_gets_no_ring_and_keeps_its_light(device: &Device) {
             sizes.map(|size| resized(device, &image, size, Filter::Auto)).into_iter().chain(levels)
         {
             let kept = mean(&found) / mean(&reds(&image));
-            assert!(least(&found) > 0.999_999 && (kept - 1.0).abs() < 1e-4, "{kept} of the light");
+            assert!(min(&found) > 0.999_999 && (kept - 1.0).abs() < 1e-4, "{kept} of the energy");
         }
     }
 }
 
-fn a_sharp_filter_makes_no_light_negative(device: &Device) {
+fn a_sharp_filter_produces_no_negative_values(device: &Device) {
     for (filter, format) in SHARP.into_iter().zip([Format::Rgba32F, Format::Rgba16F].repeat(2)) {
         let image = sun(format, (15, 16));
         for size in [[16, 16], [50, 9]] {
-            assert_eq!(least(&resized(device, &image, size, filter)), 0.0, "{filter:?}");
+            assert_eq!(min(&resized(device, &image, size, filter)), 0.0, "{filter:?}");
         }
         let options = MipOptions::new().filter(filter);
         let two = Image::stack(&[image.clone(), sun(format, (3, 3))]).unwrap();
-        // Black beside white in 8 bits rings too, which only floats could show.
+        // An 8-bit edge from black to white rings too, but only a float output could show it.
         let edge = pixels::image(
             32,
             2,
@@ -75,12 +79,12 @@ fn a_sharp_filter_makes_no_light_negative(device: &Device) {
             (&edge, options.format(format)),
         ] {
             let chain = device.mip(image, &options).unwrap();
-            assert_eq!(least(&numbers(&chain).concat()), 0.0, "{options:?}");
+            assert_eq!(min(&stored_values(&chain).concat()), 0.0, "{options:?}");
         }
     }
 }
 
-fn negative_values_survive_and_spread_no_further(device: &Device) {
+fn negative_input_survives_and_does_not_spread(device: &Device) {
     let image = pixels::image(64, 8, Format::Rgba32F, |x, y, channel| match (x, y, channel) {
         (.., 3) => 1.0,
         (..24, ..) => -2.0,
@@ -91,12 +95,12 @@ fn negative_values_survive_and_spread_no_further(device: &Device) {
     let found = resized(device, &image, [32, 4], Filter::Lanczos3);
     for row in found.chunks(32) {
         assert!(row[..8].iter().all(|value| (value + 2.0).abs() < 1e-5), "{row:?}");
-        assert!(least(&row[13..]) > -0.0011, "{row:?}");
+        assert!(min(&row[13..]) > -0.0011, "{row:?}");
     }
 }
 
-/// Long filters and thin images take a pass at a time, in either order.
-fn every_route_raises_the_same_texels(device: &Device) {
+/// Long filters and thin images are resampled one pass at a time, in either order.
+fn every_code_path_clamps_the_same_negative_texels(device: &Device) {
     for ([width, height], to) in [([700, 9], [13, 11]), ([9, 700], [11, 13]), ([37, 21], [15, 47])]
     {
         for format in [Format::Rgba32F, Format::Rgba16F] {
@@ -107,7 +111,7 @@ fn every_route_raises_the_same_texels(device: &Device) {
             });
             let options = ResampleOptions::resize(Size::Exact(to[0], to[1]), Filter::Lanczos3);
             let found = device.resample(&image, &options).unwrap();
-            assert_eq!(least(&reds(&found)), 0.0, "{format} to {to:?}");
+            assert_eq!(min(&reds(&found)), 0.0, "{format} to {to:?}");
             assert!(
                 found == Device::cpu().resample(&image, &options).unwrap(),
                 "{format} to {to:?}"
@@ -116,31 +120,32 @@ fn every_route_raises_the_same_texels(device: &Device) {
     }
 }
 
-fn data_and_convolution_stay_linear(device: &Device) {
-    let (image, half) = (sun(Format::Rgba32F, (15, 16)), Size::Scale(0.5));
+fn data_and_convolution_keep_their_negative_lobes(device: &Device) {
+    let image = sun(Format::Rgba32F, (15, 16));
+    let half = Size::Scale(0.5);
     let sharpen = [-0.25, 1.5, -0.25];
     for (image, options, expected) in [
         (&image, ResampleOptions::resize(half, Filter::Auto).data(), -594.0),
         (&sun(Format::R32F, (15, 16)), ResampleOptions::resize(half, Filter::Lanczos3), -594.0),
         (&image, ResampleOptions::convolve(&sharpen, &sharpen), 1.0 - 0.375 * 19999.0),
     ] {
-        let found = least(&reds(&device.resample(image, &options).unwrap()));
+        let found = min(&reds(&device.resample(image, &options).unwrap()));
         assert!((found - expected).abs() < 1.0, "{found} with {options:?}");
     }
 }
 
 #[test]
-fn the_commands_draw_no_ring_and_say_how_much_they_clip() {
+fn the_commands_cause_no_ringing_and_report_how_much_they_clip() {
     let folder = Folder::new();
     sun(Format::Rgba32F, (15, 16)).save(folder.path("sun.exr")).unwrap();
-    let darkest = |name| least(&reds(&Image::open(folder.path(name)).unwrap()));
+    let darkest = |name| min(&reds(&Image::open(folder.path(name)).unwrap()));
     folder.succeed("resize sun.exr -o half.exr --scale 0.5");
     folder.succeed("pyramid sun.exr -o levels");
     folder.succeed("kuwahara sun.exr -o painted.exr");
     assert_eq!([darkest("half.exr"), darkest("levels/level_1.exr")], [1.0; 2]);
     assert!(darkest("painted.exr") >= 0.0);
 
-    // 19,999 of 21,023.
+    // Clipping to 1 loses 19,999 of a total of 21,023, which is 95%.
     for command in [
         "mip sun.exr -o out.ktx2 --format rgba8",
         "mip sun.exr -o out.dds --format bc7 --clamp",
@@ -168,10 +173,10 @@ fn with_data_a_sunrise_keeps_its_sun() {
         let found = open("out.hdr");
         assert!((mean(&found) / mean(&source) - 1.0).abs() < 0.01, "{width}");
         let sun = (0..found.len()).max_by(|&a, &b| found[a].total_cmp(&found[b])).unwrap();
-        assert!(least(&found[sun - 8..sun + 8]) > 1.0, "{:?}", &found[sun - 8..sun + 8]);
+        assert!(min(&found[sun - 8..sun + 8]) > 1.0, "{:?}", &found[sun - 8..sun + 8]);
     }
     assert!(folder.warn("mip sky.hdr -o out.ktx2").contains(": 27% of the light is clipped"));
     assert!(folder.warn("mip sky.hdr -o out.ktx2 --format rgba8").contains("light is clipped"));
-    // The filter brings the sun into range.
+    // Downsampling brings the sun into the format's range, so there is no warning.
     folder.succeed("mip sky.hdr -o out.ktx2 --max-size 64");
 }

@@ -1,10 +1,11 @@
-//! Random jobs: the CPU against the f64 reference, and the GPUs against the CPU.
+//! Random resampling operations. The CPU is compared with the f64 reference, and the GPU back ends
+//! with the CPU.
 
 use oxel::{
     Alpha, Color, Device, Filter, Format, Image, ImageInfo, MipOptions, ResampleOptions, Round,
     Size, Wrap,
 };
-use oxel_tests::pixels::{self, FORMATS, Kind, layout};
+use oxel_tests::pixels::{self, ChannelType, FORMATS, layout};
 use oxel_tests::reference::resample::{Exact, correlated, gaussian};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -14,22 +15,22 @@ use super::{ALPHAS, COLORS, FILTERS, WRAPS};
 use crate::support::for_cases;
 
 on_both_gpus!(
-    any_job_gives_the_same_bytes,
-    any_bits_give_the_same_bytes,
-    any_chain_gives_the_same_bytes
+    random_operations_match_the_cpu,
+    special_float_values_match_the_cpu,
+    random_chains_match_the_cpu
 );
 
 #[derive(Clone, Debug)]
-enum Job {
+enum Operation {
     Resize([u32; 2], Filter),
     Blur(f64),
     Convolve([Vec<f64>; 2], u32),
 }
 
 #[derive(Debug)]
-struct Case {
+struct ResampleCase {
     size: [u32; 2],
-    job: Job,
+    operation: Operation,
     filter: Filter,
     formats: [Format; 2],
     colors: [Color; 2],
@@ -38,17 +39,19 @@ struct Case {
     seed: u64,
 }
 
-impl Case {
+impl ResampleCase {
     fn image(&self) -> Image<'static> {
         pixels::patchy(self.size[0], self.size[1], self.formats[0], self.seed)
     }
 
     fn options(&self) -> ResampleOptions {
-        let options = match &self.job {
-            Job::Resize([x, y], filter) => ResampleOptions::resize(Size::Exact(*x, *y), *filter),
-            Job::Blur(sigma) => ResampleOptions::blur(*sigma),
-            Job::Convolve([x, y], 1) => ResampleOptions::convolve(x, y),
-            Job::Convolve([x, y], _) => ResampleOptions::decimate(x, y),
+        let options = match &self.operation {
+            Operation::Resize([x, y], filter) => {
+                ResampleOptions::resize(Size::Exact(*x, *y), *filter)
+            }
+            Operation::Blur(sigma) => ResampleOptions::blur(*sigma),
+            Operation::Convolve([x, y], 1) => ResampleOptions::convolve(x, y),
+            Operation::Convolve([x, y], _) => ResampleOptions::decimate(x, y),
         };
         let options = options.color(self.colors[0]).output_color(self.colors[1]).alpha(self.alpha);
         options.format(self.formats[1]).wrap(self.wrap[0], self.wrap[1])
@@ -69,33 +72,34 @@ impl Case {
                 self.wrap,
             )
         };
-        match &self.job {
-            Job::Resize(to, filter) => source.resize(*to, *filter, self.wrap),
-            Job::Blur(sigma) => correlate([&gaussian(*sigma); 2], 1),
-            Job::Convolve([x, y], step) => correlate([x, y], *step),
+        match &self.operation {
+            Operation::Resize(to, filter) => source.resize(*to, *filter, self.wrap),
+            Operation::Blur(sigma) => correlate([&gaussian(*sigma); 2], 1),
+            Operation::Convolve([x, y], step) => correlate([x, y], *step),
         }
     }
 
-    /// How the reference takes alpha, which a format with none does not have.
+    /// Returns the alpha mode for the reference. A format without alpha is always `Independent`.
     fn alpha(&self) -> Alpha {
         if layout(self.formats[0]).1 == 4 { self.alpha } else { Alpha::Independent }
     }
 }
 
-/// Sizes on both sides of a tile's, filters on both sides of long, and formats with a kernel of
-/// their own or not.
-fn cases() -> impl Strategy<Value = Case> {
+/// Generates sizes both smaller and larger than a tile, filters both below and above the
+/// long-filter limit, and formats both with and without a specialised kernel.
+fn cases() -> impl Strategy<Value = ResampleCase> {
     let size = || {
         let side = || prop_oneof![1..6_u32, 1..80_u32];
         prop_oneof![2 => [side(), side()], 1 => [200..1300_u32, 1..12_u32], 1 => [1..12_u32, 200..700_u32]]
     };
-    // Sixteenths add up exactly, so a kernel's sum is nothing or else clearly something.
+    // Sixteenths add up exactly, so a kernel's sum is either exactly zero or clearly non-zero.
     let weight = || prop_oneof![1 => Just(0), 6 => -8..24_i32].prop_map(|w| f64::from(w) / 16.0);
     let kernel = || prop_oneof![4 => vec(weight(), 1..12), 2 => vec(weight(), 12..150), 1 => Just(vec![-1.0, 0.0, 1.0])];
-    let job = prop_oneof![
-        3 => (size(), select(&FILTERS)).prop_map(|(to, filter)| Job::Resize(to, filter)),
-        1 => prop_oneof![Just(0.0), 0.0..4.0, 4.0..40.0].prop_map(Job::Blur),
-        2 => ([kernel(), kernel()], 1..3_u32).prop_map(|(kernels, step)| Job::Convolve(kernels, step)),
+    let operation = prop_oneof![
+        3 => (size(), select(&FILTERS)).prop_map(|(to, filter)| Operation::Resize(to, filter)),
+        1 => prop_oneof![Just(0.0), 0.0..4.0, 4.0..40.0].prop_map(Operation::Blur),
+        2 => ([kernel(), kernel()], 1..3_u32)
+            .prop_map(|(kernels, step)| Operation::Convolve(kernels, step)),
     ];
     let common =
         select(&[Format::Rgba8, Format::Rgba16F, Format::Rgba32F]).prop_map(|format| [format; 2]);
@@ -105,10 +109,10 @@ fn cases() -> impl Strategy<Value = Case> {
         [select(&COLORS), select(&COLORS)]
     ];
     let modes = (select(&ALPHAS), [select(&WRAPS), select(&WRAPS)], any::<u64>());
-    (size(), job, select(&FILTERS), formats, colors, modes).prop_map(
-        |(size, job, filter, formats, colors, (alpha, wrap, seed))| Case {
+    (size(), operation, select(&FILTERS), formats, colors, modes).prop_map(
+        |(size, operation, filter, formats, colors, (alpha, wrap, seed))| ResampleCase {
             size,
-            job,
+            operation,
             filter,
             formats,
             colors,
@@ -120,17 +124,20 @@ fn cases() -> impl Strategy<Value = Case> {
 }
 
 #[test]
-fn the_cpu_follows_the_reference() {
+fn the_cpu_matches_the_reference() {
     for_cases(800, cases(), |case| {
         let image = case.image();
-        let made = Device::cpu().resample(&image, &case.options()).unwrap();
-        assert_eq!((made.info().format(), made.info().color()), (case.formats[1], case.colors[1]));
-        case.exact(&image).check(&made, case.alpha());
+        let result = Device::cpu().resample(&image, &case.options()).unwrap();
+        assert_eq!(
+            (result.info().format(), result.info().color()),
+            (case.formats[1], case.colors[1])
+        );
+        case.exact(&image).check(&result, case.alpha());
     });
 }
 
 #[test]
-fn the_cpus_chains_follow_the_reference() {
+fn cpu_chains_match_the_reference() {
     for_cases(400, cases(), |case| {
         let image = case.image();
         let chain = Device::cpu().mip(&image, &case.mip_options()).unwrap();
@@ -147,7 +154,7 @@ fn the_cpus_chains_follow_the_reference() {
 
 #[test]
 #[should_panic(expected = "rgba8 srgb of [9, 9]")]
-fn the_reference_tells_lanczos_from_kaiser() {
+fn the_reference_distinguishes_lanczos_from_kaiser() {
     let image = pixels::noise(20, 20, Format::Rgba8, 1);
     let options = ResampleOptions::resize(Size::Width(9), Filter::Kaiser);
     let exact = Exact::new(&image, Color::Srgb).resize([9, 9], Filter::Lanczos3, [Wrap::Clamp; 2]);
@@ -157,26 +164,31 @@ fn the_reference_tells_lanczos_from_kaiser() {
 #[test]
 fn a_constant_image_stays_constant_and_opaque_stays_opaque() {
     for_cases(800, cases(), |mut case| {
-        if let Job::Convolve(kernels, _) = &mut case.job {
+        if let Operation::Convolve(kernels, _) = &mut case.operation {
             kernels
                 .iter_mut()
                 .for_each(|kernel| *kernel = vec![1.0 / kernel.len() as f64; kernel.len()]);
         }
         (case.formats[1], case.colors[1]) = (case.formats[0], case.colors[0]);
-        let (format, (kind, channels)) = (case.formats[0], layout(case.formats[0]));
+        let format = case.formats[0];
+        let (channel_type, channels) = layout(case.formats[0]);
         case.alpha = if case.alpha == Alpha::Premultiply { Alpha::Weighted } else { case.alpha };
-        let alpha =
-            if kind == Kind::F32 { 1.0 } else { [0.0, 0.002, 0.7, 1.0][case.seed as usize % 4] };
+        let alpha = if channel_type == ChannelType::F32 {
+            1.0
+        } else {
+            [0.0, 0.002, 0.7, 1.0][case.seed as usize % 4]
+        };
         let number = |_, _, channel| {
-            kind.one() * if channel == 3 { alpha } else { pixels::hash(case.seed, 0, 0, channel) }
+            channel_type.one()
+                * if channel == 3 { alpha } else { pixels::hash(case.seed, 0, 0, channel) }
         };
         let image = pixels::image(case.size[0], case.size[1], format, number);
-        let made = Device::cpu().resample(&image, &case.options()).unwrap();
+        let result = Device::cpu().resample(&image, &case.options()).unwrap();
         let chain = Device::cpu().mip(&image, &case.mip_options()).unwrap();
-        // The colour of a float may move by its last bit.
-        let kept =
-            if kind == Kind::F32 { 12.min(4 * channels) } else { 0 }..format.bytes_per_pixel();
-        for bytes in chain.levels().map(|level| level.bytes).chain([&*made.packed()]) {
+        // An f32 colour may change in its last bit, so only alpha is compared for f32.
+        let kept = if channel_type == ChannelType::F32 { 12.min(4 * channels) } else { 0 }
+            ..format.bytes_per_pixel();
+        for bytes in chain.levels().map(|level| level.bytes).chain([&*result.packed()]) {
             for texel in bytes.chunks(format.bytes_per_pixel()) {
                 assert_eq!(texel[kept.clone()], image.packed()[kept.clone()]);
             }
@@ -185,7 +197,7 @@ fn a_constant_image_stays_constant_and_opaque_stays_opaque() {
 }
 
 #[test]
-fn the_number_of_threads_changes_nothing() {
+fn the_thread_count_does_not_change_the_output() {
     let pools =
         [1, 7].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for_cases(60, cases(), |case| {
@@ -200,21 +212,24 @@ fn assert_same_bytes(device: &Device, image: &Image, options: &ResampleOptions) 
     assert!(found == expected, "byte {differs:?}");
 }
 
-fn any_job_gives_the_same_bytes(device: &Device) {
+fn random_operations_match_the_cpu(device: &Device) {
     for_cases(200, cases(), |case| assert_same_bytes(device, &case.image(), &case.options()));
 }
 
-/// Among ordinary pixels, some are random bits, NaN, infinite, tiny, negative or a negative zero.
-fn any_bits_give_the_same_bytes(device: &Device) {
+/// Some of the values are replaced with random bits, NaN, infinity, tiny or negative numbers, or
+/// negative zero.
+fn special_float_values_match_the_cpu(device: &Device) {
     for_cases(120, cases(), |mut case| {
         case.formats[0] = [Format::Rgba32F, Format::Rgba16F, Format::R32F][case.seed as usize % 3];
-        let (image, mut random) = (case.image(), fastrand::Rng::with_seed(case.seed));
-        let (mut bytes, kind) = (image.packed().into_owned(), layout(case.formats[0]).0);
+        let image = case.image();
+        let mut random = fastrand::Rng::with_seed(case.seed);
+        let mut bytes = image.packed().into_owned();
+        let channel_type = layout(case.formats[0]).0;
         let one_in = [2, 30, 2000][random.usize(..3)];
-        for sample in bytes.chunks_mut(kind.bytes()) {
+        for sample in bytes.chunks_mut(channel_type.bytes()) {
             match [f64::NAN, f64::INFINITY, -1e38, 1e-42, -1e-44, -0.0].get(random.usize(..8)) {
                 _ if random.usize(..one_in) > 0 => {}
-                Some(&odd) => kind.put(odd, sample),
+                Some(&special) => channel_type.put(special, sample),
                 None => random.fill(sample),
             }
         }
@@ -223,7 +238,7 @@ fn any_bits_give_the_same_bytes(device: &Device) {
     });
 }
 
-fn any_chain_gives_the_same_bytes(device: &Device) {
+fn random_chains_match_the_cpu(device: &Device) {
     for_cases(50, cases(), |case| {
         let make = |on: &Device| on.mip(&case.image(), &case.mip_options()).unwrap();
         assert_eq!(make(device), make(&Device::cpu()));

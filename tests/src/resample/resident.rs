@@ -1,4 +1,4 @@
-//! Plans that stay on the GPU.
+//! GPU-resident resampling plans.
 
 use std::thread;
 
@@ -8,24 +8,25 @@ use oxel::{Device, Filter, Format, Image, ImageInfo, MipOptions, ResampleOptions
 use crate::support::texture;
 
 on_both_gpus!(
-    plans_chain_and_are_reused,
+    plans_can_be_chained_and_reused,
     windows_of_the_callers_memory_are_read_and_written,
     a_filtered_chain_is_made_in_place,
     threads_share_plans_of_several_launches,
-    what_does_not_fit_a_plan_is_refused,
+    arguments_that_do_not_match_the_plan_are_rejected,
 );
 
 fn on_cpu(image: &Image, options: &ResampleOptions) -> Image<'static> {
     Device::cpu().resample(image, options).unwrap()
 }
 
-fn plans_chain_and_are_reused(gpu: &Gpu) {
+fn plans_can_be_chained_and_reused(gpu: &Gpu) {
     let first = ResampleOptions::resize(Size::Width(70), Filter::Lanczos3).format(Format::Rgba16F);
     let second = ResampleOptions::blur(14.0);
     let source = gpu.upload(&texture(150, 90, 0)).unwrap();
     let resize = gpu.plan_resample(source.info(), &first).unwrap();
     let blur = gpu.plan_resample(resize.image_info(), &second).unwrap();
-    let (small, soft) = (resize.alloc_image().unwrap(), blur.alloc_image().unwrap());
+    let small = resize.alloc_image().unwrap();
+    let soft = blur.alloc_image().unwrap();
     for seed in 1..3 {
         source.write(&texture(150, 90, seed)).unwrap();
         resize.run(&source, &small).unwrap();
@@ -38,23 +39,28 @@ fn plans_chain_and_are_reused(gpu: &Gpu) {
 }
 
 fn windows_of_the_callers_memory_are_read_and_written(gpu: &Gpu) {
-    let (atlas, canvas, pitch) = (texture(203, 50, 1), texture(203, 50, 2), 4 * 203);
-    let (info, start) = (ImageInfo::new(161, 43, Format::Rgba8).unwrap(), 2 * pitch + 12);
+    let atlas = texture(203, 50, 1);
+    let canvas = texture(203, 50, 2);
+    let pitch = 4 * 203;
+    let info = ImageInfo::new(161, 43, Format::Rgba8).unwrap();
+    let start = 2 * pitch + 12;
     let resize = ResampleOptions::resize(Size::Exact(97, 45), Filter::Mitchell);
     for options in [resize, ResampleOptions::blur(1.0), ResampleOptions::blur(20.0)] {
         let plan = gpu.plan_resample(info, &options).unwrap();
         let [from, to] = [&atlas, &canvas].map(|image| gpu.upload(image).unwrap());
         let [source, target] = [(&from, info), (&to, plan.image_info())].map(|(whole, info)| {
-            // SAFETY: The window lies in the image, which outlives it.
+            // SAFETY: Each window starts at (3, 2) and is at most 161×45, so it lies inside its
+            // 203×50 image, which outlives it.
             unsafe { gpu.wrap_image(info, whole.address() + start as u64, pitch) }.unwrap()
         });
         plan.run(&source, &target).unwrap();
 
-        let made =
+        let result =
             on_cpu(&Image::borrowed(info, &atlas.packed()[start..], pitch).unwrap(), &options);
-        assert_eq!(target.download().unwrap(), made);
-        let (mut expected, rows) = (canvas.packed().into_owned(), made.packed());
-        for (y, row) in rows.chunks(4 * made.info().width() as usize).enumerate() {
+        assert_eq!(target.download().unwrap(), result);
+        let mut expected = canvas.packed().into_owned();
+        let rows = result.packed();
+        for (y, row) in rows.chunks(4 * result.info().width() as usize).enumerate() {
             expected[start + y * pitch..][..row.len()].copy_from_slice(row);
         }
         assert!(*to.download().unwrap().packed() == expected, "it wrote outside the window");
@@ -62,7 +68,8 @@ fn windows_of_the_callers_memory_are_read_and_written(gpu: &Gpu) {
 }
 
 fn a_filtered_chain_is_made_in_place(gpu: &Gpu) {
-    let (image, options) = (texture(300, 128, 1), MipOptions::new().filter(Filter::Kaiser));
+    let image = texture(300, 128, 1);
+    let options = MipOptions::new().filter(Filter::Kaiser);
     let plan = gpu.plan_mip(image.info(), &options).unwrap();
     let chain = plan.alloc_chain().unwrap();
     chain.base().write(&image).unwrap();
@@ -71,12 +78,14 @@ fn a_filtered_chain_is_made_in_place(gpu: &Gpu) {
 }
 
 fn threads_share_plans_of_several_launches(gpu: &Gpu) {
-    let (blur, kaiser) = (ResampleOptions::blur(14.0), MipOptions::new().filter(Filter::Kaiser));
+    let blur = ResampleOptions::blur(14.0);
+    let kaiser = MipOptions::new().filter(Filter::Kaiser);
     let info = texture(60, 60, 0).info();
-    let (passes, levels) =
-        (gpu.plan_resample(info, &blur).unwrap(), gpu.plan_mip(info, &kaiser).unwrap());
+    let passes = gpu.plan_resample(info, &blur).unwrap();
+    let levels = gpu.plan_mip(info, &kaiser).unwrap();
     let work = |image: Image| {
-        let (source, target) = (gpu.upload(&image).unwrap(), passes.alloc_image().unwrap());
+        let source = gpu.upload(&image).unwrap();
+        let target = passes.alloc_image().unwrap();
         let chain = levels.alloc_chain().unwrap();
         for _ in 0..5 {
             passes.run(&source, &target).unwrap();
@@ -90,13 +99,13 @@ fn threads_share_plans_of_several_launches(gpu: &Gpu) {
     });
 }
 
-fn what_does_not_fit_a_plan_is_refused(gpu: &Gpu) {
+fn arguments_that_do_not_match_the_plan_are_rejected(gpu: &Gpu) {
     let [source, other] = [8, 9].map(|height| gpu.upload(&texture(8, height, 1)).unwrap());
     let plan = gpu.plan_resample(source.info(), &ResampleOptions::blur(1.0)).unwrap();
-    let refusal = |source, target| plan.run(source, target).unwrap_err().to_string();
-    assert_eq!(refusal(&other, &source), "expected an image of 8x8 rgba8, not 8x9 rgba8");
-    assert_eq!(refusal(&source, &other), refusal(&other, &source));
-    assert!(refusal(&source, &source).contains("overlaps"));
+    let error = |source, target| plan.run(source, target).unwrap_err().to_string();
+    assert_eq!(error(&other, &source), "expected an image of 8x8 rgba8, not 8x9 rgba8");
+    assert_eq!(error(&source, &other), error(&other, &source));
+    assert!(error(&source, &source).contains("overlaps"));
     let foreign = Gpu::emulator(0).upload(&texture(8, 8, 1)).unwrap();
-    assert!(refusal(&source, &foreign).contains("one GPU"));
+    assert!(error(&source, &foreign).contains("one GPU"));
 }

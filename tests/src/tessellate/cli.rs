@@ -5,7 +5,7 @@ use std::fs;
 use oxel::{Drawing, Vec2};
 use serde_json::{Value, json};
 
-use super::{by_curvature, on_cpu, within};
+use super::{by_curvature, on_cpu, with_tolerance};
 use crate::command::Folder;
 
 const SHAPES: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="20" height="10">
@@ -29,7 +29,7 @@ fn expected(drawing: &Drawing, options: &oxel::TessellateOptions) -> Vec<Vec<Vec
 }
 
 #[test]
-fn each_kind_of_text_holds_the_same_polylines() {
+fn obj_json_and_svg_outputs_hold_the_same_polylines() {
     let folder = folder();
     let summary = folder.succeed("tessellate in.svg -o a.obj --tolerance 1.01");
     assert_eq!(summary, "a.obj: 4 curves as 5 segments in 2 polylines, on cpu\n");
@@ -37,7 +37,7 @@ fn each_kind_of_text_holds_the_same_polylines() {
         v 10.0 9.0 0\nv 14.0 5.0 0\nv 18.0 9.0 0\nl 4 5 6\n";
     assert_eq!(String::from_utf8(folder.read("a.obj")).unwrap(), obj);
 
-    let expected = expected(&Drawing::read(SHAPES.as_bytes(), 3.3).unwrap(), &within(0.25));
+    let expected = expected(&Drawing::read(SHAPES.as_bytes(), 3.3).unwrap(), &with_tolerance(0.25));
     folder.succeed("tessellate in.svg -o a.JSON --scale 3.3");
     assert_eq!(json_polylines(&folder.read("a.JSON")), expected);
     folder.succeed("tessellate in.svg -o a.svg --scale 3.3");
@@ -47,18 +47,21 @@ fn each_kind_of_text_holds_the_same_polylines() {
 }
 
 #[test]
-fn a_picture_has_the_lines_and_on_request_the_vertices() {
+fn png_output_shows_the_lines_and_optionally_the_vertices() {
     let folder = folder();
     let draw = |flags: &str| {
         folder.succeed(&format!("tessellate in.svg -o a.png --scale 3{flags}"));
         image::open(folder.path("a.png")).unwrap().into_rgba8()
     };
-    let (plain, marked) = (draw(""), draw(" --show-vertices"));
+    let plain = draw("");
+    let marked = draw(" --show-vertices");
     assert_eq!(plain.dimensions(), (60, 30));
-    let (black, white, red) = ([0, 0, 0, 255], [255; 4], [220, 30, 30, 255]);
-    for picture in [&plain, &marked] {
+    let black = [0, 0, 0, 255];
+    let white = [255; 4];
+    let red = [220, 30, 30, 255];
+    for drawn in [&plain, &marked] {
         assert_eq!(
-            [(15, 4), (25, 12), (21, 9), (42, 25)].map(|at| picture[at].0),
+            [(15, 4), (25, 12), (21, 9), (42, 25)].map(|at| drawn[at].0),
             [black, black, white, white]
         );
     }
@@ -87,12 +90,12 @@ fn the_random_chain_is_one_polyline() {
     folder.succeed("tessellate --random 300 -o a.json");
     assert_eq!(
         json_polylines(&folder.read("a.json")),
-        expected(&Drawing::random(300, 1024.0).unwrap(), &within(0.25))
+        expected(&Drawing::random(300, 1024.0).unwrap(), &with_tolerance(0.25))
     );
 }
 
 #[test]
-fn what_is_left_out_is_a_warning() {
+fn ignored_svg_elements_give_a_warning() {
     let folder = folder();
     fs::write(folder.path("words.svg"), r#"<svg><text>A</text><image href="in.png"/></svg>"#)
         .unwrap();
@@ -105,7 +108,7 @@ fn what_is_left_out_is_a_warning() {
 }
 
 #[test]
-fn a_refusal_names_its_cause_and_leaves_the_old_file() {
+fn an_error_names_its_cause_and_keeps_the_old_file() {
     let folder = folder();
     fs::write(folder.path("a.json"), "old").unwrap();
     for (flags, code, cause) in [

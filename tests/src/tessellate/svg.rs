@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use oxel::{Drawing, Vec2};
 use oxel_tests::reference::tessellate::kurbo_segments;
 
-use super::{assert_within, on_cpu, segments, within};
+use super::{assert_within_tolerance, on_cpu, segments, with_tolerance};
 use crate::support::data;
 
 fn page(body: &str) -> String {
@@ -19,11 +19,12 @@ fn read(text: &str) -> Drawing {
 }
 
 fn subpaths(drawing: &Drawing) -> Vec<Vec<[f32; 2]>> {
-    let joined = drawing.join(&on_cpu(drawing.curves(), &within(0.25))).unwrap();
+    let joined = drawing.join(&on_cpu(drawing.curves(), &with_tolerance(0.25))).unwrap();
     joined.iter().map(|polyline| polyline.iter().map(Vec2::to_array).collect()).collect()
 }
 
-/// The corners of a rectangle from the origin, in the order in which `<rect>` is drawn.
+/// Returns the corners of a rectangle in the order in which `<rect>` is drawn, starting and ending
+/// at `x`, `y`.
 fn rectangle([x, y]: [f32; 2], [width, height]: [f32; 2]) -> Vec<[f32; 2]> {
     vec![[x, y], [x + width, y], [x + width, y + height], [x, y + height], [x, y]]
 }
@@ -56,10 +57,10 @@ fn the_view_box_transforms_links_and_scale_all_apply() {
         <rect width="1" height="2" transform="matrix(0 1 -1 0 0 0)"/></svg>"##;
     let drawing = Drawing::read(text.as_bytes(), 0.5).unwrap();
     assert_eq!((drawing.size(), drawing.left_out()), (Vec2::new(48.0, 24.0), vec![]));
-    let turned = vec![[1.0, 0.0], [1.0, 1.0], [-1.0, 1.0], [-1.0, 0.0], [1.0, 0.0]];
+    let rotated = vec![[1.0, 0.0], [1.0, 1.0], [-1.0, 1.0], [-1.0, 0.0], [1.0, 0.0]];
     assert_eq!(
         subpaths(&drawing),
-        [rectangle([13.0, 12.0], [4.0, 6.0]), rectangle([5.0, 0.0], [8.0, 4.0]), turned]
+        [rectangle([13.0, 12.0], [4.0, 6.0]), rectangle([5.0, 0.0], [8.0, 4.0]), rotated]
     );
 }
 
@@ -72,7 +73,7 @@ fn the_tolerance_is_in_output_pixels() {
 }
 
 #[test]
-fn a_shape_whose_markers_are_painted_between_is_there_once() {
+fn a_shape_with_markers_between_fill_and_stroke_appears_once() {
     let text = page(
         r#"<marker id="m"/><rect width="2" height="1"/>
         <path d="M0 0h2v1h-2z" stroke="red" marker-end="url(#m)" paint-order="fill markers"/>"#,
@@ -81,20 +82,20 @@ fn a_shape_whose_markers_are_painted_between_is_there_once() {
 }
 
 #[test]
-fn a_file_as_editors_save_it_is_the_same_drawing() {
+fn an_svg_gives_the_same_drawing_in_any_encoding_or_editor_style() {
     let clean = page("<!-- Café --><g id=\"Épée\"><path d=\"M1 1\nC2 9 8 9\n9 1\"/></g>");
     let declared =
         |encoding: &str| format!("<?xml version=\"1.0\" encoding=\"{encoding}\"?>\n{clean}");
-    let wide = || format!("\u{feff}{}", declared("UTF-16")).encode_utf16().collect::<Vec<_>>();
-    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-    packed.write_all(clean.as_bytes()).unwrap();
+    let utf16 = || format!("\u{feff}{}", declared("UTF-16")).encode_utf16().collect::<Vec<_>>();
+    let mut gzipped = GzEncoder::new(Vec::new(), Compression::default());
+    gzipped.write_all(clean.as_bytes()).unwrap();
     let entities = clean.replace("http://www.w3.org/2000/svg", "&ns_svg;");
     for bytes in [
         format!("\u{feff}{}\r\n", declared("utf-8").replace('\n', "\r\n")).into_bytes(),
         declared("ISO-8859-1").chars().map(|letter| letter as u8).collect(),
-        wide().into_iter().flat_map(u16::to_le_bytes).collect(),
-        wide().into_iter().flat_map(u16::to_be_bytes).collect(),
-        packed.finish().unwrap(),
+        utf16().into_iter().flat_map(u16::to_le_bytes).collect(),
+        utf16().into_iter().flat_map(u16::to_be_bytes).collect(),
+        gzipped.finish().unwrap(),
         format!(r#"<!DOCTYPE svg [<!ENTITY ns_svg "http://www.w3.org/2000/svg">]>{entities}"#)
             .into_bytes(),
         clean.replace(r#"xmlns="http://www.w3.org/2000/svg""#, "").into_bytes(),
@@ -105,7 +106,7 @@ fn a_file_as_editors_save_it_is_the_same_drawing() {
 }
 
 #[test]
-fn no_other_file_is_read_and_what_is_left_out_is_told() {
+fn external_files_are_not_read_and_ignored_elements_are_reported() {
     let other = tempfile::Builder::new().suffix(".svg").tempfile().unwrap();
     std::fs::write(&other, page(r#"<circle id="a" r="5"/>"#)).unwrap();
     let path = other.path().display();
@@ -130,7 +131,7 @@ fn no_other_file_is_read_and_what_is_left_out_is_told() {
 }
 
 #[test]
-fn damage_is_refused_by_name() {
+fn a_damaged_file_is_rejected_with_its_cause() {
     let nested =
         |depth| page(&format!("{}<circle r=\"1\"/>{}", "<g>".repeat(depth), "</g>".repeat(depth)));
     assert_eq!(read(&nested(1020)).curves().len(), 4);
@@ -158,8 +159,8 @@ fn damage_is_refused_by_name() {
         ("<html/>".into(), "<html> is not"),
         (String::new(), "cannot read it as SVG"),
     ] {
-        let refusal = Drawing::read(text.as_bytes(), 1.0).unwrap_err().to_string();
-        assert!(refusal.contains(cause), "{refusal}");
+        let error = Drawing::read(text.as_bytes(), 1.0).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
     }
     assert!(
         Drawing::read(&[0x1f, 0x8b, 8][..], 1.0).unwrap_err().to_string().contains("cannot unpack")
@@ -172,7 +173,7 @@ fn damage_is_refused_by_name() {
                 .contains("a scale is")
         );
     }
-    let others = on_cpu(&[], &within(1.0));
+    let others = on_cpu(&[], &with_tolerance(1.0));
     assert!(
         read(&nested(1)).join(&others).unwrap_err().to_string().contains("each of 4 curves, not 0")
     );
@@ -180,7 +181,7 @@ fn damage_is_refused_by_name() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_real_drawings_keep_to_the_tolerance_in_few_segments() {
+fn with_data_real_drawings_stay_within_the_tolerance_with_few_segments() {
     for (name, side) in [
         ("noto_tiger", 128.0),
         ("noto_peacock", 128.0),
@@ -193,14 +194,15 @@ fn with_data_real_drawings_keep_to_the_tolerance_in_few_segments() {
                 (drawing.size(), drawing.left_out()),
                 (Vec2::splat(side * scale as f32), vec![])
             );
-            let made = on_cpu(drawing.curves(), &within(0.25));
-            assert_within(drawing.curves(), &made, 0.25);
+            let result = on_cpu(drawing.curves(), &with_tolerance(0.25));
+            assert_within_tolerance(drawing.curves(), &result, 0.25);
             assert!(
-                2 * segments(&made) <= 3 * kurbo_segments(drawing.curves(), 0.25),
+                2 * segments(&result) <= 3 * kurbo_segments(drawing.curves(), 0.25),
                 "{name} × {scale}"
             );
-            assert_eq!(segments(&drawing.join(&made).unwrap()), segments(&made));
-            let reach = made.vertices().iter().map(|point| point.max_element()).fold(0.0, f32::max);
+            assert_eq!(segments(&drawing.join(&result).unwrap()), segments(&result));
+            let reach =
+                result.vertices().iter().map(|point| point.max_element()).fold(0.0, f32::max);
             assert!((0.9..1.001).contains(&(reach / drawing.size().x)), "{name} reaches {reach}");
         }
     }
@@ -234,7 +236,7 @@ fn a_stroke_of_any_css_colour_keeps_its_path() {
 }
 
 #[test]
-fn css_that_would_move_a_shape_is_counted() {
+fn unsupported_css_transforms_are_reported() {
     for (style, count) in [
         ("transform-box: fill-box; transform-origin: center; transform: rotate(90)", 1),
         ("--turn: 1; rotate: 90deg", 1),

@@ -1,4 +1,4 @@
-//! Real textures, large jobs, and agreement with another resizer.
+//! Resampling real textures and large images, and comparing with another resizer.
 
 use fast_image_resize::images::{Image as Buffer, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
@@ -6,13 +6,13 @@ use oxel::gpu::Gpu;
 use oxel::{
     Alpha, Color, Device, Filter, Format, Image, ImageInfo, MipOptions, ResampleOptions, Size, Wrap,
 };
-use oxel_tests::pixels::{self, Kind};
+use oxel_tests::pixels::{self, ChannelType};
 use oxel_tests::reference::resample::Exact;
 
-use crate::support::{card, data};
+use crate::support::{cuda_gpu, data};
 
 #[test]
-fn away_from_the_edges_fast_image_resize_agrees() {
+fn results_match_fast_image_resize_away_from_the_edges() {
     let filters = [
         (Filter::Triangle, FilterType::Bilinear),
         (Filter::Mitchell, FilterType::Mitchell),
@@ -25,16 +25,16 @@ fn away_from_the_edges_fast_image_resize_agrees() {
     for (ours, theirs) in filters {
         for (width, height) in [(100, 75), (37, 61), (333, 40), (250, 301)] {
             let options = ResampleOptions::resize(Size::Exact(width, height), ours).data();
-            let made = Device::cpu().resample(&image, &options).unwrap();
+            let result = Device::cpu().resample(&image, &options).unwrap();
             let mut target = Buffer::new(width, height, PixelType::F32x4);
             let options =
                 ResizeOptions::new().resize_alg(ResizeAlg::Convolution(theirs)).use_alpha(false);
             Resizer::new().resize(&source, &mut target, &options).unwrap();
-            // It leaves out the taps past an edge, where oxel wraps them.
+            // `fast_image_resize` drops the taps past an edge, whereas oxel applies the wrap mode.
             for (x, y) in (7..height - 7).flat_map(|y| (7..width - 7).map(move |x| (x, y))) {
                 for index in (4 * (y * width + x) as usize..).take(4) {
-                    let [a, b] =
-                        [&*made.packed(), target.buffer()].map(|bytes| Kind::F32.get(bytes, index));
+                    let [a, b] = [&*result.packed(), target.buffer()]
+                        .map(|bytes| ChannelType::F32.get(bytes, index));
                     assert!(
                         (a - b).abs() < 1e-5,
                         "{ours:?} to {width}x{height} at {x},{y}: {a} for {b}"
@@ -45,9 +45,10 @@ fn away_from_the_edges_fast_image_resize_agrees() {
     }
 }
 
-/// Moves RGBA8 pixels right and down by half their size, round the edges.
+/// Shifts an RGBA8 image right and down by half its size, wrapping around the edges.
 fn shifted(pixels: &[u8], width: u32) -> Vec<u8> {
-    let (mut pixels, pitch) = (pixels.to_vec(), 4 * width as usize);
+    let mut pixels = pixels.to_vec();
+    let pitch = 4 * width as usize;
     let half = pixels.len() / 2;
     pixels.rotate_right(half);
     pixels.chunks_mut(pitch).for_each(|row| row.rotate_right(pitch / 2));
@@ -56,14 +57,15 @@ fn shifted(pixels: &[u8], width: u32) -> Vec<u8> {
 
 fn assert_no_seam(device: &Device) {
     let rock = Image::open(data("textures/tiling_rock.jpg")).unwrap();
-    let moved = Image::new(rock.info(), shifted(&rock.packed(), rock.info().width())).unwrap();
+    let offset = Image::new(rock.info(), shifted(&rock.packed(), rock.info().width())).unwrap();
     for (wrap, seamless) in [(Wrap::Repeat, true), (Wrap::Clamp, false)] {
         let options = MipOptions::new().filter(Filter::Kaiser).wrap(wrap, wrap);
-        let [still, moved] = [&rock, &moved].map(|image| device.mip(image, &options).unwrap());
+        let [original, offset] = [&rock, &offset].map(|image| device.mip(image, &options).unwrap());
         let mut levels =
-            still.levels().zip(moved.levels()).take_while(|(level, _)| level.width >= 2);
+            original.levels().zip(offset.levels()).take_while(|(level, _)| level.width >= 2);
         assert_eq!(
-            levels.all(|(still, moved)| shifted(still.bytes, still.width) == moved.bytes),
+            levels
+                .all(|(original, offset)| shifted(original.bytes, original.width) == offset.bytes),
             seamless
         );
     }
@@ -79,12 +81,12 @@ fn with_data_a_tiling_texture_has_no_seam() {
 #[test]
 #[ignore = "needs a GPU and the test data"]
 fn with_data_a_tiling_texture_has_no_seam_on_cuda() {
-    assert_no_seam(&card().into());
+    assert_no_seam(&cuda_gpu().into());
 }
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_real_pictures_follow_the_reference() {
+fn with_data_real_images_match_the_reference() {
     let cases = [
         ("textures/sprite_wrench.png", Color::Srgb, Alpha::Weighted),
         ("textures/height_terrain_16.png", Color::Linear, Alpha::Independent),
@@ -99,13 +101,13 @@ fn with_data_real_pictures_follow_the_reference() {
     }
 }
 
-/// Enough pixels for several rounds of blocks, long strips, and, with the widest blur, several
-/// launches.
+/// The images are large enough for several waves of thread blocks and for long strips. The widest
+/// blur also needs several launches.
 #[test]
 #[ignore = "needs a GPU"]
-fn large_jobs_give_the_same_bytes_on_cuda() {
-    let (device, resize) =
-        (Device::from(card()), |x, y| ResampleOptions::resize(Size::Exact(x, y), Filter::Kaiser));
+fn large_jobs_match_the_cpu_on_cuda() {
+    let device = Device::from(cuda_gpu());
+    let resize = |x, y| ResampleOptions::resize(Size::Exact(x, y), Filter::Kaiser);
     let jobs = [resize(2500, 2001), resize(1777, 901), resize(7001, 5003), resize(90, 6000)];
     let blurs = [0.5, 3.0, 9.0, 500.0].map(ResampleOptions::blur);
     for format in [Format::Rgba8, Format::Rgba16F, Format::Rgba32F, Format::Rg16] {
@@ -120,7 +122,7 @@ fn large_jobs_give_the_same_bytes_on_cuda() {
 }
 
 #[test]
-fn one_side_keeps_the_aspect() {
+fn giving_one_side_keeps_the_aspect_ratio() {
     let image = Image::new(ImageInfo::new(300, 200, Format::R8).unwrap(), vec![0; 60000]).unwrap();
     let cases = [
         (Size::Width(100), (100, 67)),

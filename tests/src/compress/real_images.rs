@@ -1,20 +1,20 @@
-//! Real textures.
+//! Compressing real textures from the test data.
 
 use oxel::{Format, Image, Normal, Quality};
 use oxel_tests::reference::compress::psnr;
 
-use super::{QUALITIES, decoded, on_cpu, passing, texels, to};
+use super::{QUALITIES, coverage, decoded, on_cpu, options_for, texels};
 use crate::support::data;
 
 fn open(name: &str) -> Image<'static> {
     Image::open(data("textures").join(name)).unwrap()
 }
 
-/// The figures are those of `intel_tex_2` 0.5: BC7 basic and slow, and BC1 or BC3. They weigh
-/// every channel alike, as oxel does for data.
+/// The PSNR figures are those of `intel_tex_2` 0.5: BC7 with its basic and slow settings, and BC1
+/// or BC3. It weights every channel equally, as oxel does for data.
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_quality_is_the_peers_or_better() {
+fn with_data_quality_matches_or_beats_the_peers() {
     for (name, basic, slow, simple) in [
         ("albedo_ship_hull.jpg", 47.82, None, (Format::Bc1, 38.83)),
         ("tiling_rock.jpg", 48.19, None, (Format::Bc1, 40.60)),
@@ -26,16 +26,17 @@ fn with_data_quality_is_the_peers_or_better() {
             (Quality::Normal, Some(basic - 0.1)),
             (Quality::Best, slow),
         ];
-        let bc7 =
-            bc7.into_iter().filter_map(|(quality, least)| Some((Format::Bc7, quality, least?)));
-        for (format, quality, least) in bc7.chain([(simple.0, Quality::Fast, simple.1)]) {
-            let chain = on_cpu(&image, &to(format).data().quality(quality).levels(1));
+        let bc7 = bc7
+            .into_iter()
+            .filter_map(|(quality, min_psnr)| Some((Format::Bc7, quality, min_psnr?)));
+        for (format, quality, min_psnr) in bc7.chain([(simple.0, Quality::Fast, simple.1)]) {
+            let chain = on_cpu(&image, &options_for(format).data().quality(quality).levels(1));
             let found = psnr(
                 &decoded(&chain)[0],
                 &texels(&image),
                 3 + usize::from(image.info().has_alpha()),
             );
-            assert!(found >= least, "{name}, {format} {quality:?}: {found} dB");
+            assert!(found >= min_psnr, "{name}, {format} {quality:?}: {found} dB");
         }
     }
 }
@@ -44,15 +45,16 @@ fn with_data_quality_is_the_peers_or_better() {
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
 fn with_data_foliage_keeps_its_coverage() {
     let leaves = open("foliage_leaves.png");
-    let wanted = passing(&[texels(&leaves)], 128)[0];
+    let wanted = coverage(&[texels(&leaves)], 128)[0];
     for format in [Format::Bc1, Format::Bc3, Format::Bc7] {
         for quality in &QUALITIES[..2] {
-            let mut levels = decoded(&on_cpu(&leaves, &to(format).quality(*quality).coverage(0.5)));
+            let mut levels =
+                decoded(&on_cpu(&leaves, &options_for(format).quality(*quality).coverage(0.5)));
             levels.retain(|level| level.len() >= 1024);
-            let shares = passing(&levels, 128);
+            let fractions = coverage(&levels, 128);
             assert!(
-                shares.iter().all(|share| (share - wanted).abs() <= 0.02),
-                "{format}: {shares:?}"
+                fractions.iter().all(|fraction| (fraction - wanted).abs() <= 0.02),
+                "{format}: {fractions:?}"
             );
         }
     }
@@ -60,10 +62,10 @@ fn with_data_foliage_keeps_its_coverage() {
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_bc5_holds_the_normals_of_every_level() {
+fn with_data_bc5_preserves_the_normals_of_every_level() {
     let chair = open("normal_chair_gl.jpg");
-    let [blocks, plain] =
-        [Format::Bc5, Format::Rg8].map(|format| on_cpu(&chair, &to(format).normal(Normal::Xyz)));
+    let [blocks, plain] = [Format::Bc5, Format::Rg8]
+        .map(|format| on_cpu(&chair, &options_for(format).normal(Normal::Xyz)));
     for difference in blocks.compare(&plain).unwrap() {
         assert!(difference.psnr > 40.0, "{difference:?}");
     }

@@ -1,9 +1,9 @@
-//! Real textures.
+//! Baking real textures from the test data.
 
 use oxel::{Chain, Filter, Image, Normal};
 use oxel_tests::reference::bake::{coverage, values};
 
-use super::{new, on_cpu};
+use super::{defaults, on_cpu};
 use crate::support::data;
 
 fn open(name: &str) -> Image<'static> {
@@ -15,23 +15,24 @@ fn open(name: &str) -> Image<'static> {
 fn with_data_foliage_keeps_its_coverage() {
     let leaves = open("foliage_leaves.png");
     let drift = |chain: Chain, threshold: f32| {
-        let shares = coverage(&chain, threshold.into());
+        let fractions = coverage(&chain, threshold.into());
         let large =
-            chain.levels().zip(&shares).filter(|(level, _)| level.width * level.height >= 1024);
-        large.map(|(_, share)| (share - shares[0]).abs()).fold(0.0, f64::max)
+            chain.levels().zip(&fractions).filter(|(level, _)| level.width * level.height >= 1024);
+        large.map(|(_, fraction)| (fraction - fractions[0]).abs()).fold(0.0, f64::max)
     };
     for (threshold, filter) in
         [0.25, 0.5, 0.75].into_iter().flat_map(|at| [(at, Filter::Box), (at, Filter::Kaiser)])
     {
-        let drift = drift(on_cpu(&leaves, &new().filter(filter).coverage(threshold)), threshold);
+        let drift =
+            drift(on_cpu(&leaves, &defaults().filter(filter).coverage(threshold)), threshold);
         assert!(drift <= 0.01, "{drift} at {threshold} by {filter:?}");
     }
-    assert!(drift(on_cpu(&leaves, &new()), 0.75) > 0.03);
+    assert!(drift(on_cpu(&leaves, &defaults()), 0.75) > 0.03);
 }
 
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_every_new_normal_has_a_length_of_one() {
+fn with_data_every_filtered_normal_has_unit_length() {
     let chair = open("normal_chair_gl.jpg");
     let worst = |chain: Chain, first: usize| {
         let length = |texel: &Vec<f64>| {
@@ -43,24 +44,24 @@ fn with_data_every_new_normal_has_a_length_of_one() {
             .map(|texel| (length(texel) - 1.0).abs())
             .fold(0.0, f64::max)
     };
-    let normal = || new().normal(Normal::Xyz);
+    let normal = || defaults().normal(Normal::Xyz);
     for (options, first) in
         [(normal(), 1), (normal().filter(Filter::Kaiser), 1), (normal().max_size(300), 0)]
     {
         assert!(worst(on_cpu(&chair, &options), first) <= 0.01, "{options:?}");
     }
-    assert!(worst(on_cpu(&chair, &new().data()), 1) > 0.05);
+    assert!(worst(on_cpu(&chair, &defaults().data()), 1) > 0.05);
 }
 
-/// A sampler that lies between four texels gives their plain mean.
+/// Imitates a bilinear sample midway between four texels, which is their unweighted mean.
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
-fn with_data_a_white_sprite_samples_as_white_wherever_it_shows() {
+fn with_data_a_bled_white_sprite_samples_as_white_wherever_it_is_visible() {
     let wrench = open("sprite_wrench.png");
     let darkest = |chain: Chain| {
         let mut darkest = 1.0_f64;
-        for (place, level) in chain.levels().zip(values(&chain)) {
-            let width = place.width as usize;
+        for (level_info, level) in chain.levels().zip(values(&chain)) {
+            let width = level_info.width as usize;
             for index in
                 (0..level.len().saturating_sub(width)).filter(|index| index % width + 1 < width)
             {
@@ -76,8 +77,8 @@ fn with_data_a_white_sprite_samples_as_white_wherever_it_shows() {
         }
         darkest
     };
-    assert!(darkest(on_cpu(&wrench, &new())) <= 0.5);
-    let bled = on_cpu(&wrench, &new().bleed(true));
+    assert!(darkest(on_cpu(&wrench, &defaults())) <= 0.5);
+    let bled = on_cpu(&wrench, &defaults().bleed(true));
     assert!(values(&bled).iter().flatten().all(|texel| texel[0] > 0.98), "between levels too");
     assert!(darkest(bled) > 0.98);
 }
