@@ -1,46 +1,55 @@
-//! The kernels that a plain mip chain has no need of, and so does not wait for the driver to
-//! compile.
+//! The baking kernels. A plain mip chain does not need them, so they are a separate PTX module that
+//! it never waits for the driver to compile.
 
 pub mod arrange;
 pub mod cutout;
 
-use oxel_shared::codec::{Extreme, General, Normals, Weighting};
-use oxel_shared::mip::schedule::{Extras, Job, THREADS};
+use oxel_shared::convert::{General, MinMax, Normals, Weighting};
+use oxel_shared::mip::schedule::{MipJob, OptionalStages, THREADS};
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use oxel_std::{Grid, kernel, shared_array};
 
 use crate::mip::Buffers;
-use crate::mip::work::Work;
+use crate::mip::launch::MipLaunch;
 
-/// 8-bit normals. It has the contract of [`crate::mip`].
+/// Makes the mip chain of an 8-bit normal map.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_normals(grid: Grid, job: Job, buffers: Buffers) {
-    Work { grid, codec: Normals, job: &job, buffers }.run(
-        Extras::All,
+pub unsafe fn mip_normals(grid: Grid, job: MipJob, buffers: Buffers) {
+    MipLaunch { grid, converter: Normals, job: &job, buffers }.run(
+        OptionalStages::All,
         shared_array![Texel; THREADS],
         || (),
     );
 }
 
-/// The least or greatest of one channel of floats. It has the contract of [`crate::mip`].
+/// Makes the min or max pyramid of a single-channel `f32` image.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_extreme_r32f(grid: Grid, job: Job, buffers: Buffers) {
-    let plain = General::linear(Storage { sample: Sample::F32, channels: 1 }, Weighting::None);
-    let codec = Extreme { plain, is_max: job.is_max != 0 };
-    Work { grid, codec, job: &job, buffers }.run(
-        Extras::Tiles,
+pub unsafe fn mip_extreme_r32f(grid: Grid, job: MipJob, buffers: Buffers) {
+    let inner = General::linear(Storage { sample: Sample::F32, channels: 1 }, Weighting::None);
+    let converter = MinMax { inner, is_max: job.is_max != 0 };
+    MipLaunch { grid, converter, job: &job, buffers }.run(
+        OptionalStages::Tiles,
         shared_array![Texel; THREADS],
         || (),
     );
 }
 
-/// The same, of any other format. It has the contract of [`crate::mip`].
+/// Makes the min or max pyramid of an image in any other format.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_extreme_any(grid: Grid, job: Job, buffers: Buffers) {
-    let codec = Extreme { plain: General(job.conversion), is_max: job.is_max != 0 };
-    Work { grid, codec, job: &job, buffers }.run(
-        Extras::None,
+pub unsafe fn mip_extreme_any(grid: Grid, job: MipJob, buffers: Buffers) {
+    let converter = MinMax { inner: General(job.conversion), is_max: job.is_max != 0 };
+    MipLaunch { grid, converter, job: &job, buffers }.run(
+        OptionalStages::None,
         shared_array![Texel; THREADS],
         || (),
     );

@@ -1,20 +1,20 @@
-//! A chain's texels into blocks, every level and layer in one launch.
+//! Compresses every level and layer of a mip chain in one launch.
 //!
-//! Each kernel first puts a block's texels in shared memory, so that its loops over them need not
-//! be unrolled to stay out of local memory.
+//! Each kernel first copies a block's texels to shared memory. A per-thread array would spill to
+//! local memory unless every loop over it were unrolled.
 //!
-//! Translucent blocks have kernels of their own, in a PTX module of their own. Their weights would
-//! cost opaque blocks registers, and a texture with no alpha channel would wait for the driver to
-//! compile them.
+//! Translucent blocks have separate kernels in a separate PTX module. Otherwise their weighting
+//! would cost opaque blocks registers, and a texture without alpha would wait for the driver to
+//! compile code that it never runs.
 
 use bytemuck::NoUninit;
 use oxel_shared::bytes::byte_to_float;
 #[cfg(feature = "compress_translucent")]
-use oxel_shared::compress::Kind;
-use oxel_shared::compress::plane::{Place, Plane};
-use oxel_shared::compress::team::{MEMBERS, Team};
+use oxel_shared::compress::BcFormat;
+use oxel_shared::compress::block_grid::{BlockGrid, BlockLocation};
+use oxel_shared::compress::group::{GROUP_SIZE, ThreadGroup};
 use oxel_shared::compress::visibility::{Translucent, is_translucent};
-use oxel_shared::compress::{Block, Color, Settings, TEXELS, bc7, encode_simple};
+use oxel_shared::compress::{ColorVec, Settings, TEXELS, TexelBlock, bc7, encode_simple};
 use oxel_shared::mip::Pyramid;
 use oxel_std::thread::{index_1d, thread_idx_x};
 use oxel_std::warp::{lane_id, sync_warp, warp_shuffle_idx, warp_shuffle_xor, warp_vote_ballot};
@@ -22,193 +22,209 @@ use oxel_std::{Global, Shared, kernel, shared_array};
 
 use crate::surface::Surface;
 
-/// The threads of a block.
+/// The number of threads in a thread block.
 pub const THREADS: u32 = 128;
-/// A team's texels and one more, so that the teams of a warp read from different banks.
-const TEAM_TEXELS: u32 = TEXELS + 1;
+/// The distance between two groups' texels in shared memory. One texel of padding avoids bank
+/// conflicts between the groups of a warp.
+const GROUP_STRIDE: u32 = TEXELS + 1;
 
-/// What a launch reads and writes.
+/// The arguments of a compression kernel.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Job {
-    /// A packed chain of 8-bit texels.
+pub struct CompressJob {
+    /// The input: a packed mip chain with 8 bits per channel.
     pub texels: Global<u8>,
-    /// The packed chain of blocks.
+    /// The output: a packed mip chain of compressed blocks.
     pub blocks: Global<u8>,
-    /// The first block of this launch, counted through all the levels.
+    /// The first block that this launch encodes. Blocks are numbered consecutively through all
+    /// levels.
     pub first: u64,
-    /// How many it makes.
+    /// The number of blocks that this launch encodes.
     pub count: u64,
-    /// The size of a texel.
+    /// The size of an input texel, in bytes.
     pub texel_bytes: u32,
-    /// The levels of both.
+    /// The dimensions of both chains.
     pub pyramid: Pyramid,
-    /// How blocks are made.
+    /// The encoder's parameters.
     pub settings: Settings,
 }
 
-/// A thread for each block of texels. It leaves out those that [`compress_bc3_translucent`] makes.
+/// Encodes BC1, BC3, BC4 or BC5, with one thread per 4×4 block. Skips the blocks that
+/// [`compress_bc3_translucent`] encodes.
 ///
 /// # Safety
-/// Both chains have the job's layout and do not overlap, and its blocks lie within them.
+/// Both chains must have the layout that `job` describes and must not overlap. The job's range of
+/// blocks must lie within them.
 #[cfg(feature = "compress")]
 #[kernel(threads = THREADS)]
-pub unsafe fn compress_simple(job: Job) {
-    by_thread::<false>(&job);
+pub unsafe fn compress_simple(job: CompressJob) {
+    encode_per_thread::<false>(&job);
 }
 
-/// [`MEMBERS`] lanes for each block of texels. It leaves out those that
-/// [`compress_bc7_translucent`] makes.
+/// Encodes BC7, with [`GROUP_SIZE`] lanes per 4×4 block. Skips the blocks that
+/// [`compress_bc7_translucent`] encodes.
 ///
 /// # Safety
-/// As for [`compress_simple`].
+/// Both chains must have the layout that `job` describes and must not overlap. The job's range of
+/// blocks must lie within them.
 #[cfg(feature = "compress")]
 #[kernel(threads = THREADS, min_blocks = 3)]
-pub unsafe fn compress_bc7(job: Job) {
-    by_team::<false>(&job);
+pub unsafe fn compress_bc7(job: CompressJob) {
+    encode_per_group::<false>(&job);
 }
 
-/// The translucent blocks of BC3, for settings that [weigh alpha](Settings::weighs_alpha).
+/// Encodes the translucent blocks of BC3, for settings that [weight by
+/// alpha](Settings::weights_by_alpha).
 ///
 /// # Safety
-/// As for [`compress_simple`].
+/// Both chains must have the layout that `job` describes and must not overlap. The job's range of
+/// blocks must lie within them.
 #[cfg(feature = "compress_translucent")]
 #[kernel(threads = THREADS)]
-pub unsafe fn compress_bc3_translucent(job: Job) {
-    by_thread::<true>(&Job { settings: Settings { kind: Kind::Bc3, ..job.settings }, ..job });
+pub unsafe fn compress_bc3_translucent(job: CompressJob) {
+    encode_per_thread::<true>(&CompressJob {
+        settings: Settings { format: BcFormat::Bc3, ..job.settings },
+        ..job
+    });
 }
 
-/// The translucent blocks of BC7, likewise.
+/// Encodes the translucent blocks of BC7, for settings that [weight by
+/// alpha](Settings::weights_by_alpha).
 ///
 /// # Safety
-/// As for [`compress_simple`].
+/// Both chains must have the layout that `job` describes and must not overlap. The job's range of
+/// blocks must lie within them.
 #[cfg(feature = "compress_translucent")]
 #[kernel(threads = THREADS, min_blocks = 2)]
-pub unsafe fn compress_bc7_translucent(job: Job) {
-    by_team::<true>(&job);
+pub unsafe fn compress_bc7_translucent(job: CompressJob) {
+    encode_per_group::<true>(&job);
 }
 
 #[inline(always)]
-unsafe fn by_thread<const TRANSLUCENT: bool>(job: &Job) {
+unsafe fn encode_per_thread<const TRANSLUCENT: bool>(job: &CompressJob) {
     let own = shared_array![u32; THREADS * TEXELS].offset(thread_idx_x());
     if u64::from(index_1d()) >= job.count {
         return;
     }
-    let (found, settings) = (Found::new(job, index_1d()), &job.settings);
+    let addresses = BlockAddresses::new(job, index_1d());
+    let settings = &job.settings;
     for number in 0..TEXELS {
-        own.offset(number * THREADS).store(found.texel(number));
+        own.offset(number * THREADS).store(addresses.texel(number));
     }
-    let block = Words { own, place: found.place };
-    if TRANSLUCENT != (settings.weighs_alpha() && is_translucent(|number| block.word(number))) {
+    let block = ThreadTexels { own, location: addresses.location };
+    if TRANSLUCENT != (settings.weights_by_alpha() && is_translucent(|number| block.word(number))) {
         return;
     }
     let words = match TRANSLUCENT {
         true => encode_simple(Translucent::new(block, settings.visibility), settings),
         false => encode_simple(block, settings),
     };
-    match settings.kind.bytes() {
-        8 => found.target.cast().store([words[0], words[1]]),
-        _ => found.target.cast().store(words),
+    match settings.format.bytes() {
+        8 => addresses.target.cast().store([words[0], words[1]]),
+        _ => addresses.target.cast().store(words),
     }
 }
 
 #[inline(always)]
-unsafe fn by_team<const TRANSLUCENT: bool>(job: &Job) {
-    let all = shared_array![[f32; 4]; THREADS / MEMBERS * TEAM_TEXELS];
-    let (texels, team) = (all.offset(thread_idx_x() / MEMBERS * TEAM_TEXELS), Lanes(lane_id()));
-    if u64::from(index_1d() / MEMBERS) >= job.count {
+unsafe fn encode_per_group<const TRANSLUCENT: bool>(job: &CompressJob) {
+    let all = shared_array![[f32; 4]; THREADS / GROUP_SIZE * GROUP_STRIDE];
+    let texels = all.offset(thread_idx_x() / GROUP_SIZE * GROUP_STRIDE);
+    let group = WarpGroup(lane_id());
+    if u64::from(index_1d() / GROUP_SIZE) >= job.count {
         return;
     }
-    let (found, settings) = (Found::new(job, index_1d() / MEMBERS), &job.settings);
-    for share in 0..TEXELS / MEMBERS {
-        let number = share * MEMBERS + team.rank();
-        texels.offset(number).store(channels(found.texel(number)).0);
+    let addresses = BlockAddresses::new(job, index_1d() / GROUP_SIZE);
+    let settings = &job.settings;
+    for pass in 0..TEXELS / GROUP_SIZE {
+        let number = pass * GROUP_SIZE + group.rank();
+        texels.offset(number).store(channels(addresses.texel(number)).0);
     }
-    sync_warp(team.mask());
-    let block = Floats { texels, place: found.place };
+    sync_warp(group.mask());
+    let block = GroupTexels { texels, location: addresses.location };
     let alpha_word = |number| (block.texel(number)[3] as u32) << 24;
-    if TRANSLUCENT != (settings.weighs_alpha() && is_translucent(alpha_word)) {
+    if TRANSLUCENT != (settings.weights_by_alpha() && is_translucent(alpha_word)) {
         return;
     }
     let words = match TRANSLUCENT {
-        true => bc7::encode(Translucent::new(block, settings.visibility), team, settings),
-        false => bc7::encode(block, team, settings),
+        true => bc7::encode(Translucent::new(block, settings.visibility), group, settings),
+        false => bc7::encode(block, group, settings),
     };
-    if team.rank() == 0 {
-        found.target.cast().store(words);
+    if group.rank() == 0 {
+        addresses.target.cast().store(words);
     }
 }
 
-/// A block's places in both chains.
-struct Found {
+/// The addresses of one block in the input and output chains.
+struct BlockAddresses {
     level: Global<u8>,
     texel_bytes: u32,
-    place: Place,
+    location: BlockLocation,
     target: Global<u8>,
 }
 
-impl Found {
+impl BlockAddresses {
     #[inline(always)]
-    fn new(job: &Job, index: u32) -> Self {
-        let Job { mut texels, mut blocks, pyramid, texel_bytes, .. } = *job;
-        let (mut number, mut level, bytes) =
-            (job.first + u64::from(index), 0, job.settings.kind.bytes());
+    fn new(job: &CompressJob, index: u32) -> Self {
+        let CompressJob { mut texels, mut blocks, pyramid, texel_bytes, .. } = *job;
+        let mut number = job.first + u64::from(index);
+        let mut level = 0;
+        let bytes = job.settings.format.bytes();
         loop {
-            let plane = Plane::new(pyramid, level);
-            if number < plane.blocks() {
+            let grid = BlockGrid::new(pyramid, level);
+            if number < grid.blocks() {
                 let target = blocks.offset(number * u64::from(bytes));
-                return Self { level: texels, texel_bytes, place: plane.place(number), target };
+                return Self { level: texels, texel_bytes, location: grid.locate(number), target };
             }
-            (texels, blocks) = (
-                texels.offset(pyramid.stride(level, texel_bytes)),
-                blocks.offset(plane.stride(bytes)),
-            );
-            (number, level) = (number - plane.blocks(), level + 1);
+            texels = texels.offset(pyramid.stride(level, texel_bytes));
+            blocks = blocks.offset(grid.stride(bytes));
+            number -= grid.blocks();
+            level += 1;
         }
     }
 
     #[inline(always)]
     unsafe fn texel(&self, number: u32) -> u32 {
-        let start = self.level.offset(self.place.texel(number) * u64::from(self.texel_bytes));
-        // The bound lets the compiler drop the loads of wider texels.
+        let start = self.level.offset(self.location.texel(number) * u64::from(self.texel_bytes));
+        // The `min` lets the compiler drop the code that loads wider texels.
         Surface::new(start, 0, self.texel_bytes.min(4)).load_read_only()[0]
     }
 }
 
 #[inline(always)]
-fn channels(texel: u32) -> Color<f32, 4> {
-    Color::of(|channel| byte_to_float(texel, channel as u32))
+fn channels(texel: u32) -> ColorVec<f32, 4> {
+    ColorVec::from_fn(|channel| byte_to_float(texel, channel as u32))
 }
 
-/// A thread's own texels, [`THREADS`] words apart.
+/// One thread's block in shared memory, as RGBA8 words that lie [`THREADS`] words apart.
 #[derive(Clone, Copy)]
-struct Words {
+struct ThreadTexels {
     own: Shared<u32>,
-    place: Place,
+    location: BlockLocation,
 }
 
-impl Words {
+impl ThreadTexels {
     #[inline(always)]
     fn word(self, number: u32) -> u32 {
-        // SAFETY: The thread has stored all of its texels.
+        // SAFETY: `encode_per_thread` stores all 16 texels before it creates `self`, and no other
+        // thread touches these words.
         unsafe { self.own.offset(number * THREADS).load() }
     }
 }
 
-impl Block<f32, 4> for Words {
+impl TexelBlock<f32, 4> for ThreadTexels {
     #[inline(always)]
-    fn texel(self, number: u32) -> Color<f32, 4> {
+    fn texel(self, number: u32) -> ColorVec<f32, 4> {
         channels(self.word(number))
     }
 
     #[inline(always)]
-    fn within(self) -> f32 {
-        self.place.within()
+    fn valid_mask(self) -> f32 {
+        self.location.valid_mask()
     }
 
     #[inline(always)]
     fn rows(self) -> u32 {
-        self.place.rows()
+        self.location.rows()
     }
 
     #[inline(always)]
@@ -217,69 +233,74 @@ impl Block<f32, 4> for Words {
     }
 }
 
-/// A team's texels.
+/// One group's block in shared memory, as floats.
 #[derive(Clone, Copy)]
-struct Floats {
+struct GroupTexels {
     texels: Shared<[f32; 4]>,
-    place: Place,
+    location: BlockLocation,
 }
 
-impl Block<f32, 4> for Floats {
+impl TexelBlock<f32, 4> for GroupTexels {
     #[inline(always)]
-    fn texel(self, number: u32) -> Color<f32, 4> {
-        // SAFETY: The team has stored all of its texels, and met since.
-        Color(unsafe { self.texels.offset(number).load() })
+    fn texel(self, number: u32) -> ColorVec<f32, 4> {
+        // SAFETY: `encode_per_group` stores all 16 texels and synchronises the group before it
+        // creates `self`, and nothing writes them afterwards.
+        ColorVec(unsafe { self.texels.offset(number).load() })
     }
 
     #[inline(always)]
-    fn within(self) -> f32 {
-        self.place.within()
+    fn valid_mask(self) -> f32 {
+        self.location.valid_mask()
     }
 
     #[inline(always)]
     fn rows(self) -> u32 {
-        self.place.rows()
+        self.location.rows()
     }
 }
 
-/// The neighbouring lanes that include the one with this number.
+/// A group of [`GROUP_SIZE`] adjacent lanes of a warp. The field is this thread's lane ID.
 #[derive(Clone, Copy)]
-struct Lanes(u32);
+struct WarpGroup(u32);
 
-impl Lanes {
+impl WarpGroup {
     #[inline(always)]
     fn mask(self) -> u32 {
-        ((1 << MEMBERS) - 1) << (self.0 - self.rank())
+        ((1 << GROUP_SIZE) - 1) << (self.0 - self.rank())
     }
 }
 
-impl Team<f32> for Lanes {
-    const SIZE: u32 = MEMBERS;
+impl ThreadGroup<f32> for WarpGroup {
+    const SIZE: u32 = GROUP_SIZE;
 
     #[inline(always)]
     fn rank(self) -> u32 {
-        self.0 % MEMBERS
+        self.0 % GROUP_SIZE
     }
 
     #[inline(always)]
-    fn least(self, mut value: f32) -> f32 {
-        for bit in 0..MEMBERS.ilog2() {
-            // SAFETY: Every member calls a team's methods at the same point.
-            value = value.min(unsafe { warp_shuffle_xor(self.mask(), value, 1 << bit, MEMBERS) }.0);
+    fn min(self, mut value: f32) -> f32 {
+        for bit in 0..GROUP_SIZE.ilog2() {
+            // SAFETY: The mask names exactly this group's lanes, and `ThreadGroup` requires them
+            // all to call `min` together.
+            value =
+                value.min(unsafe { warp_shuffle_xor(self.mask(), value, 1 << bit, GROUP_SIZE) }.0);
         }
         value
     }
 
     #[inline(always)]
-    fn leader(self, value: f32) -> u32 {
-        // SAFETY: As above.
-        let votes = unsafe { warp_vote_ballot(self.mask(), value == self.least(value)) };
-        (votes & self.mask()).trailing_zeros() % MEMBERS
+    fn argmin(self, value: f32) -> u32 {
+        // SAFETY: Every lane in the mask reaches this vote, because `ThreadGroup` requires the
+        // whole group to call `argmin` together.
+        let votes = unsafe { warp_vote_ballot(self.mask(), value == self.min(value)) };
+        (votes & self.mask()).trailing_zeros() % GROUP_SIZE
     }
 
     #[inline(always)]
-    fn share(self, value: f32, rank: u32) -> f32 {
-        // SAFETY: As above.
-        unsafe { warp_shuffle_idx(self.mask(), value, rank, MEMBERS) }.0
+    fn broadcast(self, value: f32, rank: u32) -> f32 {
+        // SAFETY: `ThreadGroup` requires the whole group to call `broadcast` together, so every
+        // lane in the mask, including the source, reaches this shuffle.
+        unsafe { warp_shuffle_idx(self.mask(), value, rank, GROUP_SIZE) }.0
     }
 }

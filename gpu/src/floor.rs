@@ -1,7 +1,7 @@
-//! The pass of [`oxel_shared::resample::floor`].
+//! The GPU kernel for [`oxel_shared::resample::floor`].
 //!
-//! Few texels are negative, and reading the whole result to find them would be a second pass over
-//! it. So the resampler marks them as it stores them, in a byte for each texel.
+//! Few texels are negative, and finding them would take a second pass over the whole result. So the
+//! resampler marks them as it stores them, in a buffer with one byte per texel.
 
 use glam::UVec2;
 use oxel_shared::resample::floor::{Floor, is_negative};
@@ -10,17 +10,18 @@ use oxel_std::{Global, kernel};
 
 use crate::surface::Surface;
 
-/// The threads of a block.
+/// The number of threads per block.
 pub const THREADS: u32 = 128;
-/// The marks that a thread takes at a time.
+/// The number of marks that a thread reads at once.
 pub const MARKS_IN_WORD: u64 = size_of::<u64>() as u64;
 
-/// Raises the texels that are marked, and clears the marks for the next run.
+/// Raises the marked texels to their floor, and clears the marks for the next run.
 ///
 /// # Safety
-/// The two images have the sizes and layouts of `floor`, with rows that many bytes apart. They are
-/// aligned to a texel, and do not overlap. `marks` has a byte of 0 or 1 for each texel of the
-/// target, row by row, and then zeros to the end of a word.
+/// `source` and `target` must have the sizes and layouts that `floor` gives, with rows
+/// `source_pitch` and `target_pitch` bytes apart. They must be aligned to a texel and must not
+/// overlap. `marks` must hold one byte, 0 or 1, per target texel in row-major order, padded with
+/// zeros to a whole `u64`.
 #[kernel(threads = THREADS)]
 pub unsafe fn raise_to_floor(
     floor: Floor,
@@ -32,7 +33,8 @@ pub unsafe fn raise_to_floor(
 ) {
     let source = Surface::new(source, source_pitch, floor.source.bytes());
     let target = Surface::new(target, target_pitch, floor.target.bytes());
-    let (width, mut word) = (u64::from(floor.to.x).max(1), u64::from(index_1d()));
+    let width = u64::from(floor.to.x).max(1);
+    let mut word = u64::from(index_1d());
     while word * MARKS_IN_WORD < width * u64::from(floor.to.y) {
         let mut marked = marks.offset(word).load();
         if marked != 0 {
@@ -41,10 +43,11 @@ pub unsafe fn raise_to_floor(
         while marked != 0 {
             let index = word * MARKS_IN_WORD + u64::from(marked.trailing_zeros() / 8);
             let at = UVec2::new((index % width) as u32, (index / width) as u32);
-            let (place, load) = (target.at(at.x, at.y), |x, y| source.at(x, y).load_read_only());
-            let texel = floor.target.unpack(place.load());
+            let output = target.at(at.x, at.y);
+            let load = |x, y| source.at(x, y).load_read_only();
+            let texel = floor.target.unpack(output.load());
             if is_negative(texel) {
-                place.store(floor.raise(at, texel, load));
+                output.store(floor.raise(at, texel, load));
             }
             marked &= marked - 1;
         }

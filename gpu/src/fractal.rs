@@ -1,15 +1,17 @@
-//! Mandelbrot and Julia sets: a kernel for the first pass and one for the others, in each
-//! precision.
+//! Kernels for Mandelbrot and Julia sets: one for the first pass and one for the refining passes,
+//! in each precision.
 //!
-//! A block is a small tile, so that the card hands the slow ones out evenly.
+//! Each thread block covers only a small tile, so that the GPU's scheduler spreads the slow tiles
+//! evenly.
 //!
 //! # Safety
-//! Every kernel here has one contract. Each picture has the canvas's size, what is read has been
-//! written, the tables are whole, and nothing overlaps.
+//! All kernels here have the same requirements. Each image must have the size given in
+//! [`RenderTarget`], whatever is read must already be written, the tables must be complete, and no
+//! buffers may overlap.
 
 use bytemuck::NoUninit;
 use glam::UVec2;
-use oxel_shared::fractal::refine::{self, LONE};
+use oxel_shared::fractal::refine::{self, SINGLE_SAMPLE};
 use oxel_shared::fractal::{REFINING_TILE, Real, Scene, TILE};
 use oxel_shared::srgb::Tables;
 use oxel_shared::texel::Texel;
@@ -18,43 +20,44 @@ use oxel_std::{Global, block, device, kernel, shared_array};
 
 use crate::srgb::GlobalTables;
 
-/// Where a pass writes.
+/// The images that a pass writes, and the gradients that colour them.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Canvas {
-    /// The caller's first pixel.
+pub struct RenderTarget {
+    /// The first pixel of the caller's image.
     pub target: Global<u32>,
-    /// The pixels from one of those rows to the next.
+    /// The distance between rows of `target`, in pixels.
     pub pitch: u64,
-    /// The packed picture that the next pass reads. Null if the first pass is the only one.
-    pub kept: Global<u32>,
-    /// The table of gradients.
+    /// A tightly packed copy of the image for the next pass to read. Null if there is only one
+    /// pass.
+    pub saved: Global<u32>,
+    /// The gradient table.
     pub gradients: Global<u32>,
-    /// The size of the pictures.
+    /// The width and height of the images.
     pub size: UVec2,
-    /// The first pixel of this launch's first block.
+    /// The top-left pixel of this launch's first tile.
     pub corner: UVec2,
 }
 
-impl Canvas {
+impl RenderTarget {
     #[inline]
     fn block_corner(&self, tile: UVec2) -> UVec2 {
         self.corner + block_idx().truncate() * tile
     }
 
     #[inline]
-    fn packed(&self, x: u32, y: u32) -> u64 {
+    fn packed_index(&self, x: u32, y: u32) -> u64 {
         u64::from(y) * u64::from(self.size.x) + u64::from(x)
     }
 
     #[inline]
-    unsafe fn show(&self, at: UVec2, word: u32) {
+    unsafe fn write_target(&self, at: UVec2, word: u32) {
         self.target.offset(u64::from(at.y) * self.pitch + u64::from(at.x)).store(word);
     }
 
     #[inline]
-    unsafe fn keep(&self, at: UVec2, word: u32) {
-        self.kept.offset(self.packed(at.x, at.y)).store(word);
+    unsafe fn save(&self, at: UVec2, word: u32) {
+        self.saved.offset(self.packed_index(at.x, at.y)).store(word);
     }
 
     #[device]
@@ -63,73 +66,74 @@ impl Canvas {
     }
 }
 
-/// What the passes so far have left.
+/// The results of the earlier passes, and the parameters for refining them.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct History {
-    /// The last one's picture, packed.
-    pub picture: Global<u32>,
-    /// The sums of light, packed.
+    /// The previous pass's image, tightly packed.
+    pub image: Global<u32>,
+    /// Each pixel's sum of linear samples, tightly packed.
     pub sums: Global<Texel>,
-    /// The sRGB curve.
+    /// The sRGB conversion tables.
     pub tables: Global<Tables>,
-    /// The codes by which neighbours may differ, and not be refined.
+    /// The largest 8-bit difference between neighbours that does not trigger refinement.
     pub tolerance: u64,
 }
 
 #[device]
-unsafe fn draw<T: Real>(scene: &Scene<T>, canvas: &Canvas) {
-    let at = canvas.block_corner(TILE) + thread_idx().truncate();
-    if at.cmplt(canvas.size).all() {
-        let word = canvas.sample(scene, at);
-        canvas.show(at, word);
-        if canvas.kept.address() != 0 {
-            canvas.keep(at, word);
+unsafe fn draw<T: Real>(scene: &Scene<T>, output: &RenderTarget) {
+    let at = output.block_corner(TILE) + thread_idx().truncate();
+    if at.cmplt(output.size).all() {
+        let word = output.sample(scene, at);
+        output.write_target(at, word);
+        if output.saved.address() != 0 {
+            output.save(at, word);
         }
     }
 }
 
-/// The pixels that stand out are scattered, so they are handed to the block's first threads, which
-/// fills their warps.
+/// Runs a refining pass on one tile. The pixels that need another sample are scattered, so they are
+/// compacted onto the block's first threads to keep those warps full.
 #[device]
-unsafe fn refine<T: Real>(scene: &Scene<T>, canvas: &Canvas, history: &History) {
-    let picture = |x, y| history.picture.offset(canvas.packed(x, y)).load_read_only();
+unsafe fn refine<T: Real>(scene: &Scene<T>, output: &RenderTarget, history: &History) {
+    let image = |x, y| history.image.offset(output.packed_index(x, y)).load_read_only();
     let write = |at, word| {
-        canvas.keep(at, word);
-        canvas.show(at, word | LONE);
+        output.save(at, word);
+        output.write_target(at, word | SINGLE_SAMPLE);
     };
-    let own = canvas.block_corner(REFINING_TILE) + thread_idx().truncate();
-    let mut stands_out = false;
-    if own.cmplt(canvas.size).all() {
-        let (UVec2 { x, y }, last) = (own, canvas.size - 1);
-        let pixel = picture(x, y);
+    let own = output.block_corner(REFINING_TILE) + thread_idx().truncate();
+    let mut needs_refinement = false;
+    if own.cmplt(output.size).all() {
+        let UVec2 { x, y } = own;
+        let last = output.size - 1;
+        let pixel = image(x, y);
         let neighbours = [
-            picture(x.saturating_sub(1), y),
-            picture(last.x.min(x + 1), y),
-            picture(x, y.saturating_sub(1)),
-            picture(x, last.y.min(y + 1)),
+            image(x.saturating_sub(1), y),
+            image(last.x.min(x + 1), y),
+            image(x, y.saturating_sub(1)),
+            image(x, last.y.min(y + 1)),
         ];
-        stands_out = refine::stands_out(pixel, neighbours, history.tolerance as u32);
-        if !stands_out {
+        needs_refinement = refine::needs_refinement(pixel, neighbours, history.tolerance as u32);
+        if !needs_refinement {
             write(own, pixel);
         }
     }
-    if sync_threads_or(stands_out.into()) == 0 {
+    if sync_threads_or(needs_refinement.into()) == 0 {
         return;
     }
 
     let list = shared_array![UVec2; REFINING_TILE.x * REFINING_TILE.y];
-    let (place, listed) = block::exclusive_scan(u32::from(stands_out), 0, |a, b| a + b);
-    if stands_out {
-        list.offset(place).store(own);
+    let (slot, listed) = block::exclusive_scan(u32::from(needs_refinement), 0, |a, b| a + b);
+    if needs_refinement {
+        list.offset(slot).store(own);
     }
     sync_threads();
     if thread_rank() < listed {
         let at = list.offset(thread_rank()).load();
-        let (sample, sum) =
-            (canvas.sample(scene, at), history.sums.offset(canvas.packed(at.x, at.y)));
+        let sample = output.sample(scene, at);
+        let sum = history.sums.offset(output.packed_index(at.x, at.y));
         let tables = GlobalTables::new(history.tables);
-        let (mean, new_sum) = refine::add(tables, picture(at.x, at.y), || sum.load(), sample);
+        let (mean, new_sum) = refine::add(tables, image(at.x, at.y), || sum.load(), sample);
         sum.store(new_sum);
         write(at, mean);
     }
@@ -137,22 +141,23 @@ unsafe fn refine<T: Real>(scene: &Scene<T>, canvas: &Canvas, history: &History) 
 
 macro_rules! kernels {
     ($($real:ident: $draw:ident, $refine:ident;)*) => {$(
-        /// Samples every pixel.
+        /// Runs the first pass, which takes one sample of every pixel.
         ///
         /// # Safety
-        /// The [module](self)'s contract.
+        /// The [module](self)'s requirements apply.
         #[kernel(threads = [TILE.x, TILE.y])]
-        pub unsafe fn $draw(scene: Scene<$real>, canvas: Canvas) {
-            draw(&scene, &canvas);
+        pub unsafe fn $draw(scene: Scene<$real>, output: RenderTarget) {
+            draw(&scene, &output);
         }
 
-        /// Adds a sample to each pixel that stands out, and copies the others.
+        /// Adds a sample to each pixel that differs too much from a neighbour, and copies the
+        /// others.
         ///
         /// # Safety
-        /// The [module](self)'s contract, with a picture to keep.
+        /// The [module](self)'s requirements apply, and [`RenderTarget::saved`] must not be null.
         #[kernel(threads = [REFINING_TILE.x, REFINING_TILE.y])]
-        pub unsafe fn $refine(scene: Scene<$real>, canvas: Canvas, history: History) {
-            refine(&scene, &canvas, &history);
+        pub unsafe fn $refine(scene: Scene<$real>, output: RenderTarget, history: History) {
+            refine(&scene, &output, &history);
         }
     )*};
 }

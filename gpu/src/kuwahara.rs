@@ -1,17 +1,18 @@
-//! The Kuwahara filter: a kernel for each step in [`oxel_shared::kuwahara`] that is not the
-//! resampler's.
+//! The Kuwahara filter's kernels: one for each step in [`oxel_shared::kuwahara`] that the resampler
+//! does not handle.
 //!
-//! A launch is a row of blocks, one for each tile of a level in reading order.
+//! Each launch is a 1D grid with one thread block per tile of the level, in row-major order.
 //!
 //! # Safety
-//! Every kernel here has one contract. Each picture has its level's size and has been written as
-//! far as the step reads it. Stored texels are aligned to their size, and nothing overlaps.
+//! All kernels here have the same requirements. Each image must have its level's size, and whatever
+//! the step reads must already be written. Input and output texels must be aligned to their size,
+//! and no images may overlap.
 
 mod paint;
 
 use bytemuck::NoUninit;
 use glam::UVec2;
-use oxel_shared::kuwahara::{Brush, Ends, Level, PIXEL_TILE, THREADS};
+use oxel_shared::kuwahara::{Brush, KuwaharaConversion, PIXEL_TILE, PyramidLevel, THREADS};
 use oxel_shared::storage::Storage;
 use oxel_shared::texel::Texel;
 use oxel_std::thread::{block_idx_x, thread_idx_x};
@@ -19,161 +20,182 @@ use oxel_std::{Global, kernel};
 
 use crate::surface::Surface;
 
-/// Packed rows of unrounded texels.
+/// A tightly packed image of `f32` RGBA texels.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Picture {
-    /// The first.
+pub struct FloatImage {
+    /// The first texel.
     pub start: Global<Texel>,
-    /// How many are in a row.
+    /// The number of texels per row.
     pub width: u64,
 }
 
-impl Picture {
+impl FloatImage {
     #[inline]
     fn at(self, x: u32, y: u32) -> Global<Texel> {
         self.start.offset(u64::from(y) * u64::from(self.width as u32) + u64::from(x))
     }
 
-    /// For a picture that this launch does not write.
+    /// Returns a closure that loads texels through the read-only cache. The current launch must not
+    /// write this image.
     #[inline]
     unsafe fn reader(self) -> impl Fn(u32, u32) -> Texel {
         move |x, y| self.at(x, y).load_read_only()
     }
 }
 
-/// A level's pictures.
+/// The three images of a pyramid level.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Pictures {
-    /// What is to be painted.
-    pub color: Picture,
-    /// What has been.
-    pub paint: Picture,
-    /// The tensors.
-    pub flow: Picture,
+pub struct LevelImages {
+    /// The filter's input.
+    pub color: FloatImage,
+    /// The filter's output.
+    pub paint: FloatImage,
+    /// The structure tensors.
+    pub flow: FloatImage,
 }
 
-/// A level, its pictures, and the coarser level's if there is one.
+/// The kernel arguments for one level: its parameters, its images, and the coarser level's images
+/// if there is one.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 #[allow(missing_docs)]
-pub struct Job {
-    pub level: Level,
-    pub own: Pictures,
-    pub coarse: Pictures,
+pub struct KuwaharaJob {
+    pub level: PyramidLevel,
+    pub own: LevelImages,
+    pub coarse: LevelImages,
 }
 
-/// The caller's rows.
+/// The caller's input or output image, in its stored format.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Stored {
+pub struct PitchedImage {
     /// The first texel.
     pub start: Global<u8>,
-    /// The bytes from one row to the next.
+    /// The distance between rows, in bytes.
     pub pitch: u64,
 }
 
-impl Stored {
+impl PitchedImage {
     #[inline]
     fn at(self, storage: Storage, at: UVec2) -> Surface {
         Surface::new(self.start, self.pitch, storage.bytes()).at(at.x, at.y)
     }
 
     #[inline]
-    unsafe fn admit(self, ends: Ends, at: UVec2) -> Texel {
-        let storage = ends.source.storage;
+    unsafe fn prepare(self, conversion: KuwaharaConversion, at: UVec2) -> Texel {
+        let storage = conversion.source.storage;
         let mut texel = storage.unpack(self.at(storage, at).load());
-        ends.admit(&mut texel);
+        conversion.prepare(&mut texel);
         texel
     }
 }
 
-impl Job {
-    /// The first pixel of tile `number`.
+impl KuwaharaJob {
+    /// Returns the top-left pixel of tile `number`.
     #[inline]
     fn corner(&self, tile: UVec2, number: u32) -> UVec2 {
         let columns = self.level.size().x.div_ceil(tile.x).max(1);
         UVec2::new(number % columns, number / columns) * tile
     }
 
-    /// This thread's pixel, in tiles of [`PIXEL_TILE`].
+    /// Returns this thread's pixel in a launch over [`PIXEL_TILE`]s, or `None` if it is outside the
+    /// level.
     #[inline]
     fn pixel(&self) -> Option<UVec2> {
-        let within = UVec2::new(thread_idx_x() % PIXEL_TILE.x, thread_idx_x() / PIXEL_TILE.x);
-        let at = self.corner(PIXEL_TILE, block_idx_x()) + within;
+        let in_tile = UVec2::new(thread_idx_x() % PIXEL_TILE.x, thread_idx_x() / PIXEL_TILE.x);
+        let at = self.corner(PIXEL_TILE, block_idx_x()) + in_tile;
         at.cmplt(self.level.size()).all().then_some(at)
     }
 }
 
-/// Fills the finest level's colour.
+/// Converts the input into the finest level's colour image.
 #[kernel(threads = THREADS)]
-pub unsafe fn kuwahara_read(job: Job, ends: Ends, source: Stored) {
+pub unsafe fn kuwahara_read(
+    job: KuwaharaJob,
+    conversion: KuwaharaConversion,
+    source: PitchedImage,
+) {
     let Some(at) = job.pixel() else { return };
-    let mut texel = source.admit(ends, at);
-    ends.weigh(&mut texel);
+    let mut texel = source.prepare(conversion, at);
+    conversion.premultiply(&mut texel);
     job.own.color.at(at.x, at.y).store(texel);
 }
 
-/// Blends the coarser level's paint into the colour.
+/// Blends the coarser level's paint into this level's colour.
 #[kernel(threads = THREADS)]
-pub unsafe fn kuwahara_blend(job: Job) {
+pub unsafe fn kuwahara_blend(job: KuwaharaJob) {
     let Some(at) = job.pixel() else { return };
-    let (color, Pictures { paint, flow, .. }) = (job.own.color.at(at.x, at.y), job.coarse);
+    let color = job.own.color.at(at.x, at.y);
+    let LevelImages { paint, flow, .. } = job.coarse;
     color.store(job.level.blend(at, color.load(), paint.reader(), flow.reader()));
 }
 
-/// Leaves each pixel's tensor in the paint.
+/// Writes each pixel's unsmoothed tensor to the paint image, which serves as scratch.
 #[kernel(threads = THREADS)]
-pub unsafe fn kuwahara_gradients(job: Job) {
+pub unsafe fn kuwahara_gradients(job: KuwaharaJob) {
     let Some(at) = job.pixel() else { return };
     job.own.paint.at(at.x, at.y).store(job.level.gradients(at, job.own.color.reader()));
 }
 
-/// Stores the finest level's paint.
+/// Converts the finest level's paint into the output.
 #[kernel(threads = THREADS)]
-pub unsafe fn kuwahara_write(job: Job, ends: Ends, source: Stored, target: Stored) {
+pub unsafe fn kuwahara_write(
+    job: KuwaharaJob,
+    conversion: KuwaharaConversion,
+    source: PitchedImage,
+    target: PitchedImage,
+) {
     let Some(at) = job.pixel() else { return };
     let mut texel = job.own.paint.at(at.x, at.y).load_streaming();
-    if ends.weighs() {
-        let own = if Ends::is_faint(texel) { source.admit(ends, at) } else { Texel::ZERO };
-        texel = Ends::unweigh(texel, own);
+    if conversion.premultiplies() {
+        let original = if KuwaharaConversion::is_faint(texel) {
+            source.prepare(conversion, at)
+        } else {
+            Texel::ZERO
+        };
+        texel = KuwaharaConversion::unpremultiply(texel, original);
     }
-    ends.convert(&mut texel);
-    target.at(ends.target.storage, at).store(ends.target.storage.pack(texel));
+    conversion.convert(&mut texel);
+    target.at(conversion.target.storage, at).store(conversion.target.storage.pack(texel));
 }
 
-/// The part of a level's painting that one launch makes.
+/// The part of a level that one painting launch covers.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Slice {
-    /// Its first tile.
+pub struct PaintSlice {
+    /// The number of the first tile.
     pub first: u32,
-    /// 1 if the flow is written back, and otherwise 0.
+    /// 1 if the merged tensors and the deviations are written back to the flow image, otherwise 0.
     pub keeps_flow: u32,
 }
 
 macro_rules! paint_kernels {
-    ($($(#[$doc:meta])* $name:ident = $paint:ident, $axes:literal axes, $blocks:literal blocks;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $name:ident = $paint:ident, $axes:literal axes, $blocks:literal blocks;
+    )*) => {$(
         $(#[$doc])*
         ///
         /// # Safety
-        /// The [module](self)'s contract, with a `brush` of so many sectors.
+        /// The [module](self)'s requirements apply, and `brush` must have this kernel's number of
+        /// sectors.
         #[kernel(threads = THREADS, min_blocks = $blocks)]
-        pub unsafe fn $name(job: Job, brush: Brush, slice: Slice) {
+        pub unsafe fn $name(job: KuwaharaJob, brush: Brush, slice: PaintSlice) {
             paint::$paint::<$axes>(&job, &brush, slice);
         }
     )*};
 }
 
 paint_kernels! {
-    /// Paints with 8 sectors. The dynamic shared memory holds a tile and the brush's reach all
-    /// round.
+    /// Paints with 8 sectors, reading from shared memory. The dynamic shared memory must hold one
+    /// tile plus a border of the brush's reach.
     kuwahara_near_8 = near, 4 axes, 2 blocks;
-    /// The same with 4.
+    /// Paints with 4 sectors, and needs the same shared memory as [`kuwahara_near_8`].
     kuwahara_near_4 = near, 2 axes, 3 blocks;
-    /// Paints with 8 sectors and any reach.
+    /// Paints with 8 sectors, reading from global memory, which allows any reach.
     kuwahara_far_8 = far, 4 axes, 2 blocks;
-    /// The same with 4.
+    /// Paints with 4 sectors, reading from global memory, which allows any reach.
     kuwahara_far_4 = far, 2 axes, 2 blocks;
 }

@@ -1,13 +1,14 @@
-//! oxel's kernels, a module for each operation. They hold the schedule; the maths is `oxel-shared`.
+//! oxel's GPU kernels, with one module per operation. They only schedule the work: the maths is in
+//! `oxel-shared`.
 //!
-//! This crate is a part of `oxel`, and its items may change in any release.
+//! This crate is internal to `oxel`, and its items may change in any release.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
-// Nearly every line of a kernel touches memory or other threads. Each `unsafe fn` states what it
-// relies on, and the emulator checks it.
+// Nearly every line of a kernel accesses memory or synchronises with other threads. Each
+// `unsafe fn` states what it relies on, and the emulator checks those conditions.
 #![allow(unsafe_op_in_unsafe_fn)]
-// A build of one PTX module uses a part of what the modules share.
+// A build of a single PTX module uses only part of the code that the modules share.
 #![cfg_attr(
     not(all(
         feature = "bake",

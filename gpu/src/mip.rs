@@ -1,22 +1,25 @@
-//! A whole mip chain from one cooperative launch.
+//! Kernels that make a whole mip chain in one cooperative launch.
 //!
-//! [`oxel_shared::mip::schedule`] describes the stages. The common formats have a kernel each, in
-//! which the format is a constant, and [`mip_any`] takes the rest.
+//! [`oxel_shared::mip::schedule`] describes the stages. Each common format has its own kernel, in
+//! which the format is a constant, and [`mip_any`] handles the rest.
 //!
 //! # Safety
-//! Every kernel here has one contract. `job` comes from `Job::new`, with that kernel's formats
-//! and `Extras`.
-//! `source` holds the rows that it describes, aligned to a texel. `chain` has room for the packed
-//! levels and is aligned to 16 bytes. `carry` has room for `Job::carry_texels`. Nothing else
-//! touches `chain` or `carry` during the launch, and they overlap `source` only in a level 0 that
-//! the job keeps.
+//! All kernels here have the same conditions:
+//!
+//! - `job` comes from `MipJob::new`, called with that kernel's formats and `OptionalStages`.
+//! - `source` holds the rows that `job` describes, aligned to a texel.
+//! - `chain` has room for the packed levels and is aligned to 16 bytes.
+//! - `carry` has room for `MipJob::carry_texels` texels.
+//! - Nothing else accesses `chain` or `carry` during the launch.
+//! - Neither overlaps `source`, except that `source` may be the chain's level 0 if the job leaves
+//!   that level unchanged.
 
+pub(crate) mod launch;
 #[cfg(feature = "mip")]
 mod means;
 mod patches;
 mod strips;
 mod tiles;
-pub(crate) mod work;
 
 #[cfg(feature = "mip")]
 pub use means::*;
@@ -25,17 +28,17 @@ use oxel_shared::srgb::Tables;
 use oxel_shared::texel::Texel;
 use oxel_std::Global;
 
-/// The memory that a launch works on.
+/// The buffers that a mip launch uses.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
 #[repr(C)]
 pub struct Buffers {
-    /// The first row of the image.
+    /// The first row of the source image.
     pub source: Global<u8>,
-    /// The packed levels.
+    /// The output: all levels, packed.
     pub chain: Global<u8>,
-    /// Scratch for the carries.
+    /// Scratch memory for the carries, the unrounded levels that pass between stages.
     pub carry: Global<Texel>,
-    /// [`LevelRecord::all`].
+    /// The records from [`LevelRecord::all`].
     pub levels: Global<LevelRecord>,
     /// The sRGB tables.
     pub tables: Global<Tables>,

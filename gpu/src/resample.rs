@@ -1,26 +1,29 @@
-//! Separable filters: both passes in one launch, or one pass with a filter of any length.
+//! Kernels for separable filters. The tile kernels do both passes in one launch, and
+//! [`resample_line`] does one pass with a filter of any length.
 //!
-//! [`oxel_shared::resample`] describes the tables. Work is cut into *strips* of groups, and a
-//! thread walks down its strip in one column.
+//! [`oxel_shared::resample`] describes the tables, and defines positions, batches and groups. The
+//! output is divided into *strips* of groups, and each thread walks down one column of a strip.
 //!
 //! # Safety
-//! Every kernel here has one contract. Each [`Axis`] holds whole tables, whose texels lie in
-//! [`Source`]. [`Sink`] has room for every output, and overlaps nothing else. Texels are aligned to
-//! their size. A block has the dynamic shared memory for [`Job::copies`] times [`TABLE_BYTES`].
+//! All kernels here have these conditions:
+//!
+//! - Each [`AxisFilter`] holds complete tables, whose texel indices lie within the [`PassInput`].
+//! - The [`PassOutput`] has room for every output and overlaps nothing else.
+//! - Texels are aligned to their size.
+//! - Each block has [`ResampleJob::table_copies`] times [`TABLE_BYTES`] of dynamic shared memory.
 
 mod axis;
 mod column;
-mod ends;
-mod even;
+mod io;
 mod rows;
 mod sums;
 mod tile;
+mod uniform;
 
-pub use axis::Axis;
+pub use axis::AxisFilter;
 use bytemuck::NoUninit;
-pub use ends::{Sink, Source, View};
-pub use even::Even;
 use glam::UVec2;
+pub use io::{LineView, PassInput, PassOutput};
 use oxel_shared::resample::{LINE_THREADS, TILE_THREADS};
 use oxel_shared::srgb::Tables;
 use oxel_shared::storage::Storage;
@@ -29,141 +32,203 @@ use oxel_shared::transfer::Transfer;
 use oxel_std::shared::dynamic_shared_mem;
 use oxel_std::thread::{block_idx_x, index_1d, sync_threads};
 use oxel_std::{Global, Shared, kernel};
+pub use uniform::UniformFilter;
 
-use self::column::Column;
+use self::column::ColumnWalker;
 pub use self::rows::TILE_BYTES;
 use self::tile::both_passes;
 use crate::srgb::LaneTables;
 pub use crate::srgb::TABLE_BYTES;
 
-/// A pass down the source, and the part of it that one launch makes.
+/// A filter pass along the lines of the source, and the part of that pass that one launch does.
 ///
-/// Its pieces of work lie in a grid, row by row: a row for each strip, and a column for each tile
-/// or, in [`resample_line`], for each line.
+/// The work items form a row-major grid. It has one row per strip, and one column per tile or, in
+/// [`resample_line`], per line.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Job {
-    /// What is read.
-    pub source: Source,
-    /// What is written.
-    pub sink: Sink,
-    /// The filter along the source's lines.
-    pub down: Axis,
+pub struct ResampleJob {
+    /// The input image.
+    pub source: PassInput,
+    /// The output buffers.
+    pub sink: PassOutput,
+    /// The filter along the source's lines. In the tile kernels, this is the vertical filter.
+    pub line_filter: AxisFilter,
     /// The sRGB tables.
     pub tables: Global<Tables>,
-    /// How many copies of them a block makes: 8, 16 or 32, or 0 if neither end is 8-bit sRGB RGBA.
-    pub copies: u64,
-    /// The groups in a strip.
-    pub strip: u32,
-    /// The columns of that grid.
+    /// The number of copies of the sRGB tables in each block's shared memory: 8, 16 or 32. It is 0
+    /// if neither the input nor the output is 8-bit sRGB RGBA.
+    pub table_copies: u64,
+    /// The number of groups in a strip.
+    pub strip_groups: u32,
+    /// The number of columns in the grid of work items.
     pub columns: u32,
-    /// The launch's first piece.
-    pub first: UVec2,
+    /// The column and row of this launch's first work item.
+    pub first_item: UVec2,
 }
 
-impl Job {
-    /// The column of the launch's piece `index`, and the groups of its strip.
+impl ResampleJob {
+    /// Returns the column of this launch's work item `index`, and the start and end of its strip in
+    /// groups.
     #[inline]
-    fn piece(&self, index: u32) -> (u32, u32, u32) {
-        let index = self.first.x + index;
-        let start = (self.first.y + index / self.columns) * self.strip;
-        (index % self.columns, start, (start + self.strip).min(self.down.groups()))
+    fn work_item(&self, index: u32) -> (u32, u32, u32) {
+        let index = self.first_item.x + index;
+        let start = (self.first_item.y + index / self.columns) * self.strip_groups;
+        (index % self.columns, start, (start + self.strip_groups).min(self.line_filter.groups()))
     }
 
-    /// The groups across this block's tile, which has at most `tile`.
+    /// Returns the horizontal range of groups in this block's tile, which is at most `tile` groups
+    /// wide.
     #[inline]
-    fn tile(&self, across: Axis, tile: u32) -> [u32; 2] {
-        let left = self.piece(block_idx_x()).0 * tile;
-        [left, (left + tile).min(across.groups())]
+    fn tile_range(&self, horizontal: AxisFilter, tile: u32) -> [u32; 2] {
+        let left = self.work_item(block_idx_x()).0 * tile;
+        [left, (left + tile).min(horizontal.groups())]
     }
 
-    /// The groups down it.
+    /// Returns the vertical range of groups in this block's tile.
     #[inline]
-    fn strip(&self) -> [u32; 2] {
-        let (_, start, end) = self.piece(block_idx_x());
+    fn strip_range(&self) -> [u32; 2] {
+        let (_, start, end) = self.work_item(block_idx_x());
         [start, end]
     }
 
-    /// The tables, for use after a barrier, and the shared memory that follows them.
+    /// Copies the sRGB tables to shared memory. Returns them, and the shared memory that follows
+    /// them. The tables are usable only after a barrier.
     #[inline]
     unsafe fn fill_tables<const THREADS: u32>(&self) -> (LaneTables, Shared<u8>) {
-        let (memory, copies) = (dynamic_shared_mem(), self.copies as u32);
+        let memory = dynamic_shared_mem();
+        let copies = self.table_copies as u32;
         LaneTables::fill::<THREADS>(memory, copies, self.tables);
         (LaneTables::new(memory, copies), memory.offset(copies * TABLE_BYTES))
     }
 }
 
-/// Both passes, from 8-bit sRGB RGBA. It ignores `_even`, which lets one launch serve every tile
-/// kernel.
+/// Does both passes on an 8-bit sRGB RGBA source. The unused `_uniform` gives all tile kernels the
+/// same signature, so that one launch function serves them all.
 ///
 /// # Safety
-/// The [module](self)'s contract. Neither filter is long, and a strip has an even number of groups.
-/// `tile` is at most 32, and the positions of so many groups of `across` fit in [`TILE_THREADS`].
-/// The dynamic shared memory also has room for [`TILE_BYTES`], and the tables of a tile and a
-/// strip.
+/// In addition to the conditions in the [module documentation](self):
+///
+/// - Neither filter is long, and a strip has an even number of groups.
+/// - `tile` is at most 32, and that many groups of `horizontal` span at most [`TILE_THREADS`]
+///   positions.
+/// - The dynamic shared memory also has room for [`TILE_BYTES`], and for the filter tables of one
+///   tile and one strip.
 #[kernel(threads = TILE_THREADS, min_blocks = 2)]
-pub unsafe fn resample_srgba8(job: Job, across: Axis, tile: u32, _even: Even) {
-    both_passes(&job, job.source.of(Storage::RGBA8, Transfer::SRGB), across, tile);
+pub unsafe fn resample_srgba8(
+    job: ResampleJob,
+    horizontal: AxisFilter,
+    tile: u32,
+    _uniform: UniformFilter,
+) {
+    both_passes(&job, job.source.with_format(Storage::RGBA8, Transfer::SRGB), horizontal, tile);
 }
 
-/// As [`resample_srgba8`], from 8-bit linear RGBA.
+/// Does both passes on an 8-bit linear RGBA source.
+///
+/// # Safety
+/// The arguments must meet the conditions of [`resample_srgba8`].
 #[kernel(threads = TILE_THREADS, min_blocks = 2)]
-pub unsafe fn resample_rgba8(job: Job, across: Axis, tile: u32, _even: Even) {
-    both_passes(&job, job.source.of(Storage::RGBA8, Transfer::LINEAR), across, tile);
+pub unsafe fn resample_rgba8(
+    job: ResampleJob,
+    horizontal: AxisFilter,
+    tile: u32,
+    _uniform: UniformFilter,
+) {
+    both_passes(&job, job.source.with_format(Storage::RGBA8, Transfer::LINEAR), horizontal, tile);
 }
 
-/// As [`resample_srgba8`], from linear RGBA in half floats.
+/// Does both passes on a linear RGBA source in half floats.
+///
+/// # Safety
+/// The arguments must meet the conditions of [`resample_srgba8`].
 #[kernel(threads = TILE_THREADS, min_blocks = 2)]
-pub unsafe fn resample_rgba16f(job: Job, across: Axis, tile: u32, _even: Even) {
-    both_passes(&job, job.source.of(Storage::RGBA16F, Transfer::LINEAR), across, tile);
+pub unsafe fn resample_rgba16f(
+    job: ResampleJob,
+    horizontal: AxisFilter,
+    tile: u32,
+    _uniform: UniformFilter,
+) {
+    both_passes(&job, job.source.with_format(Storage::RGBA16F, Transfer::LINEAR), horizontal, tile);
 }
 
-/// As [`resample_srgba8`], from linear RGBA in floats, which a carry is too.
+/// Does both passes on a linear RGBA source in 32-bit floats, which is also a carry's format.
+///
+/// # Safety
+/// The arguments must meet the conditions of [`resample_srgba8`].
 #[kernel(threads = TILE_THREADS, min_blocks = 2)]
-pub unsafe fn resample_rgba32f(job: Job, across: Axis, tile: u32, _even: Even) {
-    both_passes(&job, job.source.of(Storage::RGBA32F, Transfer::LINEAR), across, tile);
+pub unsafe fn resample_rgba32f(
+    job: ResampleJob,
+    horizontal: AxisFilter,
+    tile: u32,
+    _uniform: UniformFilter,
+) {
+    both_passes(&job, job.source.with_format(Storage::RGBA32F, Transfer::LINEAR), horizontal, tile);
 }
 
-/// As [`resample_srgba8`], from any format.
+/// Does both passes on a source in any format.
+///
+/// # Safety
+/// The arguments must meet the conditions of [`resample_srgba8`].
 #[kernel(threads = TILE_THREADS, min_blocks = 1)]
-pub unsafe fn resample_any(job: Job, across: Axis, tile: u32, _even: Even) {
-    both_passes(&job, job.source, across, tile);
+pub unsafe fn resample_any(
+    job: ResampleJob,
+    horizontal: AxisFilter,
+    tile: u32,
+    _uniform: UniformFilter,
+) {
+    both_passes(&job, job.source, horizontal, tile);
 }
 
-/// Declares a kernel for filters whose outputs all have the same weights.
-macro_rules! even_kernels {
+/// Declares kernels for uniform filters, whose outputs all have the same weights.
+macro_rules! uniform_kernels {
     ($($name:ident: $taps:literal taps, step $step:literal, $blocks:literal blocks;)*) => {$(
-        #[doc = concat!("Both passes of up to ", $taps, " taps, for outputs ", $step, " apart.")]
+        #[doc = concat!("Does both passes of a uniform filter with up to ", $taps, " taps,")]
+        #[doc = concat!("and a step of ", $step, " from one output to the next.")]
         ///
         /// # Safety
-        /// As for [`resample_srgba8`], but with no room for a tile's or a strip's tables. `even`
-        /// describes the same filters as they do. The source is RGBA, of 8 bits, sRGB or linear, or
-        /// of linear floats of either size. If outputs are 1 apart, `tile` is even, and at most 64.
+        /// The conditions of [`resample_srgba8`] apply, with these changes:
+        ///
+        /// - No shared memory is needed for the filter tables.
+        /// - `uniform` describes the same filters as the tables do.
+        /// - The source is 8-bit RGBA, either sRGB or linear, or linear RGBA in 16-bit or 32-bit
+        ///   floats.
+        /// - If the step is 1, `tile` is even and at most 64.
         #[kernel(threads = TILE_THREADS, min_blocks = $blocks)]
-        pub unsafe fn $name(job: Job, across: Axis, tile: u32, even: Even) {
-            even::Filter::<$taps, $step, { $taps / $step }, { 2 / $step }>::both_passes(&job, across, &even, tile);
+        pub unsafe fn $name(
+            job: ResampleJob,
+            horizontal: AxisFilter,
+            tile: u32,
+            uniform: UniformFilter,
+        ) {
+            uniform::UniformKernel::<$taps, $step, { $taps / $step }, { 2 / $step }>::both_passes(
+                &job, horizontal, &uniform, tile,
+            );
         }
     )*};
 }
 
-even_kernels! {
+uniform_kernels! {
     resample_9_taps: 9 taps, step 1, 2 blocks;
     resample_33_taps: 33 taps, step 1, 1 blocks;
     resample_halving: 12 taps, step 2, 2 blocks;
 }
 
-/// One pass, a thread for each of `count` pieces. See the [module](self) for its contract.
+/// Does one pass, with one thread for each of `count` work items.
+///
+/// # Safety
+/// The arguments must meet the conditions in the [module documentation](self).
 #[kernel(threads = LINE_THREADS, min_blocks = 1)]
-pub unsafe fn resample_line(job: Job, count: u32) {
+pub unsafe fn resample_line(job: ResampleJob, count: u32) {
     let (tables, _) = job.fill_tables::<LINE_THREADS>();
     sync_threads();
     if index_1d() < count {
-        let (line, start, end) = job.piece(index_1d());
-        let mut column = Column::new(job.source.line(line), tables, job.down, start, end);
+        let (line, start, end) = job.work_item(index_1d());
+        let mut column =
+            ColumnWalker::new(job.source.line(line), tables, job.line_filter, start, end);
         for group in start..end {
             let mut outputs = [Texel::ZERO; 4];
-            column.next(job.down.long != 0, |sums| outputs = sums);
-            job.sink.put(tables, line, group, job.down.outputs, outputs);
+            column.next(job.line_filter.is_long != 0, |sums| outputs = sums);
+            job.sink.put(tables, line, group, job.line_filter.outputs, outputs);
         }
     }
 }

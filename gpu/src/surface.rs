@@ -1,14 +1,16 @@
-//! Rows of stored texels in global memory.
+//! Access to rows of stored texels in global memory.
 //!
-//! LLVM inlines these short functions unasked. Forcing it would come before they are simplified,
-//! and double the time to PTX.
+//! LLVM inlines these short functions by itself. `#[inline(always)]` would inline them before they
+//! are simplified, which doubles the time that compiling to PTX takes.
 
 use oxel_shared::storage::Raw;
 use oxel_std::Global;
 
-/// A place in a picture. Where the size of a texel is a constant, each access is one instruction.
+/// A pointer to a texel in an image. If the texel size is a constant, each access is one
+/// instruction.
 ///
-/// Single texels are streamed, which leaves the L2 cache to the large carry of the strips.
+/// Single texels use streaming loads and stores, which leaves the L2 cache free for the large carry
+/// of the mip kernel's strips.
 #[derive(Clone, Copy)]
 pub struct Surface {
     start: Global<u8>,
@@ -32,45 +34,50 @@ macro_rules! load_texel {
 }
 
 impl Surface {
-    /// The first texel of rows that are `pitch` bytes apart.
+    /// Points to the first texel of an image whose rows are `pitch` bytes apart.
     #[inline]
     pub fn new(start: Global<u8>, pitch: u64, texel_bytes: u32) -> Self {
         Self { start, pitch, texel_bytes }
     }
 
-    /// The first texel of rows of `width` texels with no gaps.
+    /// Points to the first texel of an image with tightly packed rows of `width` texels.
     #[inline]
     pub fn packed(start: Global<u8>, width: u32, texel_bytes: u32) -> Self {
         Self::new(start, u64::from(width) * u64::from(texel_bytes), texel_bytes)
     }
 
-    /// The texel `x` to the right and `y` down.
+    /// Returns the texel that is `x` columns to the right of this one and `y` rows below it.
     #[inline]
     pub fn at(self, x: u32, y: u32) -> Self {
         let offset = u64::from(y) * self.pitch + u64::from(x) * u64::from(self.texel_bytes);
         Self { start: self.start.offset(offset), ..self }
     }
 
+    /// Reads the texel.
+    ///
     /// # Safety
-    /// As for [`Global::load`].
+    /// The texel must be in bounds, aligned and initialised. A barrier must separate this read from
+    /// any other thread's write to it.
     #[inline]
     pub unsafe fn load(self) -> Raw {
         load_texel!(self, load_streaming)
     }
 
-    /// Reads a texel that other threads will want too.
+    /// Reads a texel that other threads will read too.
     ///
     /// # Safety
-    /// As for [`Global::load_read_only`].
+    /// The texel must be in bounds, aligned and initialised, and no thread of the launch may write
+    /// it.
     #[inline]
     pub unsafe fn load_read_only(self) -> Raw {
         load_texel!(self, load_read_only)
     }
 
-    /// Reads four texels, up to 16 bytes at a time.
+    /// Reads four consecutive texels, up to 16 bytes at a time.
     ///
     /// # Safety
-    /// As for [`Global::load`], aligned to that.
+    /// All four texels must meet the conditions of [`Self::load`]. The first must be aligned to
+    /// their total size or to 16 bytes, whichever is smaller.
     #[inline]
     pub unsafe fn load_four(self) -> [Raw; 4] {
         let chunk = |index| self.start.cast::<Raw>().offset(index).load();
@@ -86,22 +93,28 @@ impl Surface {
             }
             4 => narrow(chunk(0)),
             8 => {
-                let ([a, b, c, d], [e, f, g, h]) = (chunk(0), chunk(1));
+                let [a, b, c, d] = chunk(0);
+                let [e, f, g, h] = chunk(1);
                 [[a, b, 0, 0], [c, d, 0, 0], [e, f, 0, 0], [g, h, 0, 0]]
             }
             _ => [chunk(0), chunk(1), chunk(2), chunk(3)],
         }
     }
 
+    /// Writes the texel.
+    ///
     /// # Safety
-    /// As for [`Global::store`].
+    /// The texel must be in bounds and aligned. A barrier must separate this write from any other
+    /// thread's access to it.
     #[inline]
     pub unsafe fn store(self, raw: Raw) {
         self.store_if(true, raw);
     }
 
+    /// Writes the texel if `condition` is true, without a branch.
+    ///
     /// # Safety
-    /// As for [`Global::store_streaming_if`].
+    /// If `condition` is true, the texel must meet the conditions of [`Self::store`].
     #[inline]
     pub unsafe fn store_if(self, condition: bool, raw: Raw) {
         match self.texel_bytes {
@@ -113,10 +126,11 @@ impl Surface {
         }
     }
 
-    /// Writes two texels, at once if they fit in 16 bytes.
+    /// Writes two consecutive texels, in one store if they fit in 16 bytes.
     ///
     /// # Safety
-    /// As for [`Global::store`], aligned to what is written at once.
+    /// Both texels must meet the conditions of [`Self::store`]. The first must be aligned to their
+    /// total size or to 16 bytes, whichever is smaller.
     #[inline]
     pub unsafe fn store_two(self, a: Raw, b: Raw) {
         match self.texel_bytes {

@@ -1,70 +1,71 @@
-//! Curves to polylines: count, scan and emit, in one launch.
+//! Flattens curves into polylines in one launch, with three phases: count, scan and emit.
 //!
-//! A block counts and scans a run of the curves. Then every warp emits an equal run of the
-//! vertices, whichever curves they belong to.
+//! Each thread block counts and scans a contiguous range of the curves. Then every warp emits an
+//! equally long range of the vertices, regardless of which curves they belong to.
 
 mod emit;
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::Vec2;
-use oxel_shared::tessellate::{Curve, Knots, Rule};
+use oxel_shared::tessellate::{Curve, Knots, VertexRule};
 use oxel_std::grid::Stride;
 use oxel_std::thread::{self, block_idx_x, grid_dim_x, thread_idx_x};
 use oxel_std::warp::WARP_SIZE;
 use oxel_std::{Global, Grid, block, device, kernel};
 
-/// The threads of a block.
+/// The number of threads per block.
 pub const THREADS: u32 = 256;
-/// In place of the index of a curve.
+/// A curve index that means "no curve".
 pub const NONE: u32 = u32::MAX;
 
-/// What a launch reads and writes.
+/// The arguments of the tessellation kernel.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Job {
-    /// The curves.
+pub struct TessellateJob {
+    /// The input curves.
     pub curves: Global<Curve>,
-    /// Where each one's vertices start, and then where the last one's end.
+    /// Output: the index of each curve's first vertex, followed by the total vertex count.
     pub offsets: Global<u32>,
-    /// The vertices.
+    /// Output: the vertices of all polylines.
     pub vertices: Global<Vec2>,
-    /// The outcome.
+    /// Output: the result of the launch.
     pub report: Global<Report>,
-    /// Scratch: one for each curve.
+    /// Scratch: one entry per curve.
     pub knots: Global<Knots>,
-    /// Scratch, for a copy of the offsets. Addresses are computed from this copy, because another
-    /// stream may be writing the same polylines.
+    /// Scratch: a private copy of `offsets`. Addresses are computed from this copy, because another
+    /// stream may be writing the same output.
     pub starts: Global<u32>,
-    /// Scratch: one for each block.
+    /// Scratch: one entry per thread block.
     pub tallies: Global<Tally>,
-    /// How many curves there are: at most 2³⁰.
+    /// The number of curves, at most 2³⁰.
     pub count: u32,
-    /// How many vertices there is room for.
+    /// The number of vertices that `vertices` has room for.
     pub capacity: u32,
-    /// How many are allowed: at most 2³¹.
+    /// The maximum total vertex count before the job is refused, at most 2³¹.
     pub limit: u32,
-    /// How many each curve gets.
-    pub rule: Rule,
+    /// The rule that decides how many vertices each curve gets.
+    pub rule: VertexRule,
 }
 
-/// What was found in some of the curves.
+/// The result of counting a set of curves.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Tally {
-    /// Their vertices.
+    /// The total vertex count.
     pub vertices: u64,
-    /// The first that the rule refuses, or [`NONE`].
+    /// The index of the first curve that the rule refuses, or [`NONE`].
     pub refused: u32,
-    /// The vertices of those that come before the block that holds the tally.
+    /// The vertex count of the curves that belong to earlier thread blocks than the one holding
+    /// this tally.
     before: u32,
 }
 
 impl Tally {
-    /// That of no curves.
+    /// The tally of no curves.
     pub const EMPTY: Self = Self { vertices: 0, refused: NONE, before: 0 };
 
     #[inline]
-    fn and(self, other: Self) -> Self {
+    fn merge(self, other: Self) -> Self {
         Self {
             vertices: self.vertices + other.vertices,
             refused: self.refused.min(other.refused),
@@ -73,33 +74,33 @@ impl Tally {
     }
 }
 
-/// All that the host needs in order to say how a launch went.
+/// Everything that the host needs to report the result of a launch.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Report {
-    /// That of all the curves.
+    /// The tally of all curves.
     pub tally: Tally,
-    /// The one that was refused, if any.
+    /// A copy of the refused curve, if there is one.
     pub curve: Curve,
-    /// The job's.
+    /// A copy of [`TessellateJob::count`].
     pub count: u64,
-    /// The job's.
+    /// A copy of [`TessellateJob::limit`].
     pub limit: u32,
-    /// The job's.
-    pub rule: Rule,
+    /// A copy of [`TessellateJob::rule`].
+    pub rule: VertexRule,
 }
 
-/// Writes the report and the offsets, which are all zero if the job is refused. It writes the
-/// vertices only if there is room for all of them.
+/// Tessellates the curves. It always writes the report and the offsets, which are all zero if the
+/// job is refused. It writes the vertices only if all of them fit.
 ///
 /// # Safety
-/// Every buffer of `job` has the size that it gives, the curves have been written, and nothing
-/// overlaps.
+/// Every buffer must have the size that `job` gives for it, the curves must already be written, and
+/// no buffers may overlap.
 #[kernel(cooperative, threads = THREADS, min_blocks = 4)]
-pub unsafe fn tessellate(grid: Grid, job: Job) {
-    let share = job.count.div_ceil(grid_dim_x()).next_multiple_of(WARP_SIZE);
-    let first = job.count.min(block_idx_x() * share);
-    let end = job.count.min(first + share);
+pub unsafe fn tessellate(grid: Grid, job: TessellateJob) {
+    let per_block = job.count.div_ceil(grid_dim_x()).next_multiple_of(WARP_SIZE);
+    let first = job.count.min(block_idx_x() * per_block);
+    let end = job.count.min(first + per_block);
     count(&job, first, end);
     grid.sync();
 
@@ -111,7 +112,7 @@ pub unsafe fn tessellate(grid: Grid, job: Job) {
             NONE => Curve::zeroed(),
             index => job.curves.offset(index).load_read_only(),
         };
-        let Job { count, limit, rule, .. } = job;
+        let TessellateJob { count, limit, rule, .. } = job;
         job.report.store(Report { tally, curve, count: count.into(), limit, rule });
         job.offsets.offset(count).store(total);
         job.starts.offset(count).store(total);
@@ -124,7 +125,7 @@ pub unsafe fn tessellate(grid: Grid, job: Job) {
 }
 
 #[device]
-unsafe fn count(job: &Job, first: u32, end: u32) {
+unsafe fn count(job: &TessellateJob, first: u32, end: u32) {
     let mut tally = Tally::EMPTY;
     for index in Stride::new(first + thread_idx_x(), end, THREADS) {
         let curve = job.curves.offset(index).load_read_only();
@@ -136,26 +137,27 @@ unsafe fn count(job: &Job, first: u32, end: u32) {
             tally.refused = tally.refused.min(index);
         }
     }
-    let tally = block::reduce(tally, Tally::and);
+    let tally = block::reduce(tally, Tally::merge);
     if thread_idx_x() == 0 {
         job.tallies.offset(block_idx_x()).store(tally);
     }
 }
 
 #[device]
-unsafe fn add_tallies(job: &Job) -> Tally {
+unsafe fn add_tallies(job: &TessellateJob) -> Tally {
     let mut sum = Tally::EMPTY;
     for block in Stride::new(thread_idx_x(), grid_dim_x(), THREADS) {
         let tally = job.tallies.offset(block).load();
         let before = if block < block_idx_x() { tally.vertices as u32 } else { 0 };
-        sum = sum.and(Tally { before, ..tally });
+        sum = sum.merge(Tally { before, ..tally });
     }
-    block::reduce(sum, Tally::and)
+    block::reduce(sum, Tally::merge)
 }
 
-/// Writes the offsets of a block's curves, from `start` or else as zeros.
+/// Writes the offsets of this block's curves, counting from `start`. If `start` is `None`, it
+/// writes zeros.
 #[device]
-unsafe fn scan(job: &Job, first: u32, end: u32, start: Option<u32>) {
+unsafe fn scan(job: &TessellateJob, first: u32, end: u32, start: Option<u32>) {
     let mut next = start.unwrap_or(0);
     for round in Stride::new(first, end, THREADS) {
         let index = round + thread_idx_x();

@@ -1,4 +1,4 @@
-//! What is done to a texture before its levels are made, and after.
+//! Texture baking: the steps that run before and after mip generation.
 
 pub mod arrange;
 pub mod bleed;

@@ -1,50 +1,57 @@
-//! Block compression: BC1, BC3, BC4, BC5 and BC7, after the Khronos Data Format Specification.
+//! Block compression: BC1, BC3, BC4, BC5 and BC7, as the Khronos Data Format Specification defines
+//! them.
 //!
-//! Each of them stores 4×4 texels as steps along one or more [lines](mod@line) between two
-//! quantised ends, so one fit serves them all. The encoders are generic over [`Lanes`], of which
-//! each has a block of its own. Values are codes from 0 to 255, and a lane that is said to hold
-//! *bits* is only ever moved.
+//! Every format stores a 4×4 block as one or more pairs of quantised endpoints, plus an index per
+//! texel that selects a point on the line between them. So one [line fit](mod@line) serves all the
+//! formats.
+//!
+//! The encoders are generic over [`Lanes`], and each SIMD lane encodes a separate block. Channel
+//! values are floats from 0 to 255. Masks and encoded words are also carried in floats, as *raw
+//! bits*: those are only moved or selected, never used in float arithmetic.
 
 pub mod bc1;
 pub mod bc4;
 pub mod bc7;
+pub mod block_grid;
 mod color;
-mod grid;
+pub mod group;
 pub mod line;
 mod moments;
-pub mod plane;
-pub mod team;
+mod quantize;
 pub mod visibility;
 
 use bytemuck::NoUninit;
-pub use color::Color;
+pub use color::ColorVec;
 
 use self::visibility::{Importance, Visibility};
 use crate::lanes::Lanes;
 
-/// The side of a block.
+/// The width and height of a block, in texels.
 pub const SIDE: u32 = 4;
-/// The texels of a block. They are numbered row by row.
+/// The number of texels in a block. Texels are numbered row by row.
 pub const TEXELS: u32 = SIDE * SIDE;
 
-/// A block's texels, of `N` channels.
-pub trait Block<L: Lanes, const N: usize>: Copy {
-    /// Whether its texels differ in [importance](Self::importance). If not, the error is plain
-    /// squared error, and the code that weighs it is left out.
+/// Read access to the texels of one block, each with `N` channels.
+pub trait TexelBlock<L: Lanes, const N: usize>: Copy {
+    /// Whether the texels differ in [importance](Self::importance). If they do not, the encoder
+    /// minimises plain squared error, and the weighting code is compiled out.
     const IS_TRANSLUCENT: bool = false;
 
-    /// The texel with that number. Past the picture's edge it is the nearest one within.
-    fn texel(self, number: u32) -> Color<L, N>;
-    /// A bit for each texel that lies within the picture. No other counts in a fit.
-    fn within(self) -> L;
+    /// Returns texel `number`. Coordinates outside the image are clamped to its edge.
+    fn texel(self, number: u32) -> ColorVec<L, N>;
+    /// Returns a mask, as raw bits, of the texels that lie inside the image. A fit ignores the
+    /// others.
+    fn valid_mask(self) -> L;
 
-    /// How many rows have any texel within the picture, or more. A count that the compiler cannot
-    /// see keeps it from unrolling a GPU's loops, which would take twice the registers.
+    /// Returns the number of rows that have a texel inside the image. An overestimate is allowed.
+    ///
+    /// A count that is unknown at compile time stops the compiler from unrolling the GPU's loops,
+    /// which would double their register use.
     fn rows(self) -> u32;
 
-    /// Calls `visit` with the number of each texel of those rows.
+    /// Calls `visit` with the number of each texel in the first [`Self::rows`] rows.
     #[inline(always)]
-    fn each(self, mut visit: impl FnMut(u32)) {
+    fn for_each_texel(self, mut visit: impl FnMut(u32)) {
         for row in 0..self.rows() {
             for column in 0..SIDE {
                 visit(row * SIDE + column);
@@ -52,35 +59,35 @@ pub trait Block<L: Lanes, const N: usize>: Copy {
         }
     }
 
-    /// One channel of a texel.
+    /// Returns one channel of texel `number`.
     #[inline(always)]
     fn channel(self, number: u32, channel: u32) -> L {
         self.texel(number)[channel as usize]
     }
 
-    /// How much a texel's errors matter.
+    /// Returns how much errors in the texel matter.
     #[inline(always)]
     fn importance(self, _number: u32) -> Importance<L> {
-        Importance::plain(self.within())
+        Importance::uniform(self.valid_mask())
     }
 }
 
-/// A block's red, green and blue.
+/// A view of a block's red, green and blue channels.
 #[derive(Clone, Copy)]
 struct Rgb<B>(B);
 
-impl<L: Lanes, B: Block<L, 4>> Block<L, 3> for Rgb<B> {
+impl<L: Lanes, B: TexelBlock<L, 4>> TexelBlock<L, 3> for Rgb<B> {
     const IS_TRANSLUCENT: bool = B::IS_TRANSLUCENT;
 
     #[inline(always)]
-    fn texel(self, number: u32) -> Color<L, 3> {
-        let Color([red, green, blue, _]) = self.0.texel(number);
-        Color([red, green, blue])
+    fn texel(self, number: u32) -> ColorVec<L, 3> {
+        let ColorVec([red, green, blue, _]) = self.0.texel(number);
+        ColorVec([red, green, blue])
     }
 
     #[inline(always)]
-    fn within(self) -> L {
-        self.0.within()
+    fn valid_mask(self) -> L {
+        self.0.valid_mask()
     }
 
     #[inline(always)]
@@ -94,21 +101,21 @@ impl<L: Lanes, B: Block<L, 4>> Block<L, 3> for Rgb<B> {
     }
 }
 
-/// One of a block's channels.
+/// A view of one of a block's channels.
 #[derive(Clone, Copy)]
-struct Single<B>(B, u32);
+struct SingleChannel<B>(B, u32);
 
-impl<L: Lanes, B: Block<L, 4>> Block<L, 1> for Single<B> {
+impl<L: Lanes, B: TexelBlock<L, 4>> TexelBlock<L, 1> for SingleChannel<B> {
     const IS_TRANSLUCENT: bool = B::IS_TRANSLUCENT;
 
     #[inline(always)]
-    fn texel(self, number: u32) -> Color<L, 1> {
-        Color([self.0.channel(number, self.1)])
+    fn texel(self, number: u32) -> ColorVec<L, 1> {
+        ColorVec([self.0.channel(number, self.1)])
     }
 
     #[inline(always)]
-    fn within(self) -> L {
-        self.0.within()
+    fn valid_mask(self) -> L {
+        self.0.valid_mask()
     }
 
     #[inline(always)]
@@ -122,97 +129,107 @@ impl<L: Lanes, B: Block<L, 4>> Block<L, 1> for Single<B> {
     }
 }
 
-/// A format of blocks.
+/// A block-compressed format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(u32)]
-pub enum Kind {
-    /// Colour, and one bit of alpha.
+pub enum BcFormat {
+    /// Colour with 1-bit alpha.
     Bc1,
-    /// BC4 for alpha, and then BC1's colour.
+    /// A BC4 block for alpha, followed by a BC1 block for colour.
     Bc3,
-    /// Red.
+    /// The red channel only.
     Bc4,
-    /// BC4 for red, and again for green.
+    /// A BC4 block for red, followed by another for green.
     Bc5,
     /// Colour and alpha, in one of eight modes.
     Bc7,
 }
 
-impl Kind {
-    /// The size of a block.
+impl BcFormat {
+    /// Returns the size of one encoded block, in bytes.
     #[inline(always)]
     pub fn bytes(self) -> u32 {
         if matches!(self, Self::Bc1 | Self::Bc4) { 8 } else { 16 }
     }
 }
 
-/// All that decides a block's bits, but its texels.
+/// The encoder's parameters. Together with a block's texels they determine the encoded bits.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Settings {
-    /// The format.
-    pub kind: Kind,
-    /// For the fits that are stored.
+    /// The format to encode.
+    pub format: BcFormat,
+    /// The effort spent on the final fits, whose results are stored.
     pub effort: line::Effort,
-    /// For BC7.
+    /// The size of the mode and partition search. Only BC7 uses it.
     pub search: bc7::Search,
-    /// What can be seen of a translucent block. In BC1, texels that fail its alpha test become
-    /// transparent.
+    /// How alpha affects the visibility of errors in a translucent block. In BC1, texels that fail
+    /// its alpha test are encoded as transparent.
     pub visibility: Visibility,
 }
 
 impl Settings {
-    /// Whether translucent blocks are encoded as [`visibility::Translucent`].
+    /// Returns whether translucent blocks are encoded through [`visibility::Translucent`], which
+    /// weights colour errors by alpha.
     #[inline(always)]
-    pub fn weighs_alpha(&self) -> bool {
-        matches!(self.kind, Kind::Bc3 | Kind::Bc7) && self.visibility != Visibility::DATA
+    pub fn weights_by_alpha(&self) -> bool {
+        matches!(self.format, BcFormat::Bc3 | BcFormat::Bc7) && self.visibility != Visibility::DATA
     }
 }
 
-/// Any format but BC7. These have no modes to search, so a block is one thread's.
+/// Encodes a block in any format except BC7. These formats have no modes to search, so one thread
+/// encodes the whole block.
 ///
-/// It gives the block's words as bits. Those past its size are zero.
+/// Returns four 32-bit words as raw bits. For an 8-byte format the last two are zero.
 #[inline(always)]
-pub fn encode_simple<L: Lanes>(block: impl Block<L, 4>, settings: &Settings) -> [L; 4] {
-    let (Settings { kind, effort, visibility, .. }, zero) = (*settings, block.within().splat(0.0));
-    let (channels, has_color) = match kind {
-        Kind::Bc3 => (3..4, true),
-        Kind::Bc4 => (0..1, false),
-        Kind::Bc5 => (0..2, false),
+pub fn encode_simple<L: Lanes>(block: impl TexelBlock<L, 4>, settings: &Settings) -> [L; 4] {
+    let Settings { format, effort, visibility, .. } = *settings;
+    let zero = block.valid_mask().splat(0.0);
+    let (channels, has_color) = match format {
+        BcFormat::Bc3 => (3..4, true),
+        BcFormat::Bc4 => (0..1, false),
+        BcFormat::Bc5 => (0..2, false),
         _ => (0..0, true),
     };
-    let (mut earlier, mut last) = ([zero; 2], [zero; 2]);
+    let mut earlier = [zero; 2];
+    let mut last = [zero; 2];
     for channel in channels {
-        (earlier, last) = (last, bc4::encode(Single(block, channel), effort));
+        earlier = last;
+        last = bc4::encode(SingleChannel(block, channel), effort);
     }
     if has_color {
-        let threshold = (kind == Kind::Bc1).then_some(visibility.threshold());
-        (earlier, last) = (last, bc1::encode(block, effort, threshold));
+        let threshold = (format == BcFormat::Bc1).then_some(visibility.threshold());
+        earlier = last;
+        last = bc1::encode(block, effort, threshold);
     }
-    let ([a, b], [c, d]) = if kind.bytes() == 8 { (last, earlier) } else { (earlier, last) };
+    let ([a, b], [c, d]) = if format.bytes() == 8 { (last, earlier) } else { (earlier, last) };
     [a, b, c, d]
 }
 
-/// The bits of the texels whose `channel` is under `edge`.
+/// Returns a mask, as raw bits, of the texels whose `channel` is below `threshold`.
 #[inline(always)]
-fn under<L: Lanes, const N: usize>(block: impl Block<L, N>, channel: usize, edge: f32) -> L {
-    let mut sum = block.within().splat(0.0);
+fn mask_below<L: Lanes, const N: usize>(
+    block: impl TexelBlock<L, N>,
+    channel: usize,
+    threshold: f32,
+) -> L {
+    let mut sum = block.valid_mask().splat(0.0);
     for number in 0..TEXELS {
-        let with = sum + sum.splat((1 << number) as f32);
-        sum = block.texel(number)[channel].if_less(sum.splat(edge), with, sum);
+        let with_texel = sum + sum.splat((1 << number) as f32);
+        sum = block.texel(number)[channel].if_less(sum.splat(threshold), with_texel, sum);
     }
     sum.map(|sum| f32::from_bits(sum as u32))
 }
 
-/// 1 where `bits` has bit `number`, and elsewhere 0.
+/// Returns bit `number` of `mask` as 0.0 or 1.0.
 #[inline(always)]
-fn bit<L: Lanes>(bits: L, number: u32) -> L {
-    bits.map(|bits| if bits.to_bits() & (1 << number) == 0 { 0.0 } else { 1.0 })
+fn bit<L: Lanes>(mask: L, number: u32) -> L {
+    mask.map(|mask| if mask.to_bits() & (1 << number) == 0 { 0.0 } else { 1.0 })
 }
 
-/// To the nearest integer.
+/// Rounds to the nearest integer.
 #[inline(always)]
 fn round<L: Lanes>(value: L) -> L {
-    let lift = value.splat(crate::float::ROUND);
-    value + lift - lift
+    let rounder = value.splat(crate::float::ROUND);
+    value + rounder - rounder
 }

@@ -2,17 +2,17 @@
 
 use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-/// Adding this to a number of magnitude under 2²² rounds it to the nearest integer, and leaves that
-/// integer in the low bits of the sum.
+/// Adding this constant to a number of magnitude below 2²² rounds the number to the nearest
+/// integer, and leaves that integer in the low bits of the sum.
 pub const ROUND: f32 = 1.5 * exp2i(23);
 
-/// The operations that `core` lacks, as single instructions on the GPU.
+/// Float operations that `core` lacks. Each is a single instruction on the GPU.
 pub trait Float {
-    /// `self * factor + addend`, rounded once.
+    /// Returns `self * factor + addend`, rounded once.
     fn fma(self, factor: Self, addend: Self) -> Self;
-    /// The value of a half float.
+    /// Converts the bits of a half float.
     fn from_f16_bits(bits: u16) -> Self;
-    /// The nearest half float, ties to even.
+    /// Returns the bits of the nearest half float, with ties to even.
     fn to_f16_bits(self) -> u16;
 }
 
@@ -34,7 +34,7 @@ impl Float for f32 {
     }
 }
 
-// The `const` conversions of `half` inline; the others detect CPU features on every call.
+// The `half` crate's `const` conversions inline. Its others detect CPU features on every call.
 #[cfg(not(target_arch = "nvptx64"))]
 impl Float for f32 {
     #[inline(always)]
@@ -53,24 +53,26 @@ impl Float for f32 {
     }
 }
 
-/// 2 to the power `exponent`, for -126 to 127. -127 gives zero, and 128 infinity.
+/// Returns 2 to the power `exponent`, for -126 to 127. -127 gives zero, and 128 gives infinity.
 #[inline(always)]
 pub const fn exp2i(exponent: i32) -> f32 {
     f32::from_bits(((exponent + 127) as u32) << 23)
 }
 
-/// NaN gives `low`.
+/// Clamps `value` to `low..=high`. NaN gives `low`.
 #[inline(always)]
 pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
     let value = if value > low { value } else { low };
     if value < high { value } else { high }
 }
 
-/// Clamps to 0..=1, which a GPU does in passing.
+/// Clamps `value` to 0..=1. A GPU does this as part of another instruction.
 #[inline(always)]
 pub fn saturate(value: f32) -> f32 {
     #[cfg(target_arch = "nvptx64")]
     {
+        // SAFETY: This is the intrinsic's signature. It only computes on its argument, and is
+        // defined for every float.
         unsafe extern "C" {
             #[link_name = "llvm.nvvm.saturate.f"]
             safe fn saturate(value: f32) -> f32;
@@ -81,10 +83,11 @@ pub fn saturate(value: f32) -> f32 {
     clamp(value, 0.0, 1.0)
 }
 
-/// `1 / x` for `x` in ±2⁻¹²⁵..2¹²⁵, in half the instructions of a GPU's IEEE division.
+/// Returns `1 / x` for `x` in ±2⁻¹²⁵..2¹²⁵, in half the instructions of a GPU's IEEE division.
 ///
-/// Negating the bits negates the logarithm, which is right to 5%. Each Newton step squares the
-/// relative error: two leave 7·10⁻⁶, and three leave only rounding.
+/// Negating a float's bits negates its logarithm, which gives a first estimate within 5%. Each
+/// Newton step squares the relative error: two steps leave 7·10⁻⁶, and three leave only rounding
+/// error.
 #[inline(always)]
 pub fn reciprocal<const STEPS: usize>(x: f32) -> f32 {
     let mut estimate = f32::from_bits(0x7ef3_11c7_u32.wrapping_sub(x.to_bits()));
@@ -94,10 +97,12 @@ pub fn reciprocal<const STEPS: usize>(x: f32) -> f32 {
     estimate
 }
 
-/// `1 / √x` for a positive, normal `x`. Halving and negating the bits is right to 3.5%. Two Newton
-/// steps leave 5·10⁻⁶, and three leave only rounding.
+/// Returns `1 / √x` for a positive, normal `x`.
+///
+/// Halving and negating the bits gives a first estimate within 3.5%. Two Newton steps leave a
+/// relative error of 5·10⁻⁶, and three leave only rounding error.
 #[inline(always)]
-pub fn inverse_root<const STEPS: usize>(x: f32) -> f32 {
+pub fn inverse_sqrt<const STEPS: usize>(x: f32) -> f32 {
     let mut estimate = f32::from_bits(0x5f37_5a86_u32.wrapping_sub(x.to_bits() >> 1));
     for _ in 0..STEPS {
         estimate *= (estimate * estimate).fma(-0.5 * x, 1.5);
@@ -105,15 +110,19 @@ pub fn inverse_root<const STEPS: usize>(x: f32) -> f32 {
     estimate
 }
 
-/// `x` to the power `exponent`, for a positive, normal `x`. A result that underflows is zero.
+/// Returns `x` to the power `exponent`, for a positive, normal `x`. A result that underflows is
+/// zero.
 ///
-/// The relative error is under 10⁻⁶ for results in 2⁻¹⁰..2¹⁰.
+/// The relative error is below 10⁻⁶ for results in 2⁻¹⁰..2¹⁰.
 #[inline(always)]
 pub fn power(x: f32, exponent: f32) -> f32 {
     exp2(exponent * log2(x))
 }
 
-/// With x = m·2ᵉ and m in √½..√2, ln m = 2 artanh s for s = (m − 1) / (m + 1), and |s| < 0.172.
+/// Returns the base-2 logarithm of `x`.
+///
+/// Write x = m·2ᵉ with m in √½..√2. Then ln m = 2 artanh s, where s = (m − 1) / (m + 1). The series
+/// for artanh converges quickly because |s| < 0.172.
 #[inline(always)]
 pub(crate) fn log2(x: f32) -> f32 {
     let e = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
@@ -123,15 +132,16 @@ pub(crate) fn log2(x: f32) -> f32 {
     (s * series).fma(2.0 * LOG2_E, e as f32)
 }
 
-/// The whole part goes into the exponent, and the rest, at most ½, through Taylor's series.
+/// Returns 2 to the power `x`. The nearest integer goes into the float's exponent, and the
+/// remainder, at most ½, goes through a Taylor series.
 #[inline(always)]
 fn exp2(x: f32) -> f32 {
     let x = clamp(x, -127.0, 128.0);
     let shifted = x + ROUND;
-    let whole = shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32;
-    let rest = (x - (shifted - ROUND)) * LN_2;
+    let integer = shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32;
+    let remainder = (x - (shifted - ROUND)) * LN_2;
     let terms = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-    horner(rest, terms) * exp2i(whole)
+    horner(remainder, terms) * exp2i(integer)
 }
 
 #[inline(always)]
@@ -161,11 +171,11 @@ mod tests {
     }
 
     #[test]
-    fn the_inverse_root_keeps_its_bounds() {
+    fn the_inverse_sqrt_keeps_its_bounds() {
         for x in floats(exp2i(-100), exp2i(100)) {
             let error = |estimate: f32| (f64::from(estimate) * f64::from(x).sqrt() - 1.0).abs();
             assert!(
-                error(inverse_root::<2>(x)) < 5e-6 && error(inverse_root::<3>(x)) < 2e-7,
+                error(inverse_sqrt::<2>(x)) < 5e-6 && error(inverse_sqrt::<3>(x)) < 2e-7,
                 "{x}"
             );
         }

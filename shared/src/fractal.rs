@@ -1,8 +1,8 @@
-//! Mandelbrot and Julia sets: the orbit of z → z² + c from a pixel, its colour, and the mean of
-//! many.
+//! Mandelbrot and Julia sets: iterating z → z² + c for a pixel, colouring the result, and averaging
+//! several samples.
 //!
-//! The maths takes `N` samples at once, lane by lane. A GPU's thread has one. The CPU has a batch,
-//! and its compiler makes vectors of the lanes.
+//! The maths processes `N` samples at once, one per lane. A GPU thread has a single lane. The CPU
+//! passes a batch, which the compiler vectorises.
 
 mod orbit;
 mod real;
@@ -13,47 +13,50 @@ use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 use orbit::{Orbits, Points};
 pub use real::Real;
-pub use shade::{GRADIENT, Ink, Shading};
+pub use shade::{GRADIENT_LEN, Shading, ShadingMode};
 
-/// Pixels that iterate in step: a warp, or the CPU's batch. The squarer it is, the more alike they
-/// are.
+/// The patch of pixels that iterate in lockstep, as a warp or as one CPU batch. The closer it is to
+/// a square, the more similar its pixels are.
 pub const PATCH: UVec2 = UVec2::new(8, 4);
-/// A block of the first pass.
+/// The tile of one thread block in the first pass.
 pub const TILE: UVec2 = UVec2::new(PATCH.x, 4 * PATCH.y);
-/// A block of a later pass.
+/// The tile of one thread block in the refining passes.
 pub const REFINING_TILE: UVec2 = UVec2::new(16, 16);
 
-/// What one pass samples. Pixel p stands for the point `center + (p + origin) * step`.
+/// The parameters of one pass. Pixel p samples the point `center + (p + origin) * step`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Scene<T> {
-    /// The middle of the picture.
+    /// The point at the centre of the image.
     pub center: [T; 2],
-    /// From one column, and from one row, to the next.
+    /// The distance between columns, and between rows, in the complex plane.
     pub step: [T; 2],
-    /// Where pixel 0 is sampled, in pixels from the middle.
+    /// The sample position of pixel 0, in pixels from the centre.
     pub origin: [T; 2],
-    /// A Julia set's c.
+    /// The constant c of a Julia set.
     pub c: [T; 2],
-    /// The |z|² past which an orbit has escaped: 4, or a Julia set's |c|² if that is more.
+    /// An orbit has escaped once |z|² exceeds this. It is 4, or a Julia set's |c|² if that is
+    /// larger.
     pub bailout: T,
-    /// 1 if the point is z's start. With 0 it is c, and z starts at 0.
+    /// 1 for a Julia set, where z starts at the sampled point. 0 for the Mandelbrot set, where the
+    /// point is c and z starts at 0.
     pub julia: u32,
-    /// The count of an orbit that does not escape.
+    /// The iteration limit, which is the count given to an orbit that does not escape.
     pub iterations: u32,
-    /// What counts become.
+    /// How iteration counts are turned into pixels.
     pub shading: Shading,
 }
 
-// SAFETY: All fields are plain numbers. The words come to a multiple of 8 bytes, so there is no
-// gap.
+// SAFETY: Every field consists of floats or integers, for which all-zero bytes are valid.
 unsafe impl<T: Real> Zeroable for Scene<T> {}
-// SAFETY: As above.
+// SAFETY: Every field consists of floats or integers, so any bit pattern is valid. There is no
+// padding, because the `u32` fields after the floats add up to a multiple of 8 bytes.
 unsafe impl<T: Real> Pod for Scene<T> {}
 const _: () = assert!(size_of::<Shading>().is_multiple_of(8));
 
 impl<T: Real> Scene<T> {
-    /// The stored words of the pixels in `columns` and `rows`. `gradients` reads the table of them.
+    /// Samples one pixel per lane, at the coordinates in `columns` and `rows`, and returns each as
+    /// the 32-bit word to store. `gradients` reads an entry of the gradient table.
     #[inline(always)]
     pub fn sample<const N: usize>(
         &self,
@@ -63,18 +66,18 @@ impl<T: Real> Scene<T> {
     ) -> [u32; N] {
         let mut points = Points::splat([T::ZERO; 2]);
         for lane in 0..N {
-            points.set(lane, [self.along(0, columns[lane]), self.along(1, rows[lane])]);
+            points.set(lane, [self.coordinate(0, columns[lane]), self.coordinate(1, rows[lane])]);
         }
         let orbits = if self.julia != 0 {
             Orbits::new(points, Points::splat(self.c))
         } else {
-            Orbits::of_zero(points, self.iterations)
+            Orbits::mandelbrot(points, self.iterations)
         };
         self.shading.apply(orbits.escape(self.bailout, self.iterations), self.iterations, gradients)
     }
 
     #[inline(always)]
-    fn along(&self, axis: usize, pixel: u32) -> T {
-        (T::of_count(pixel) + self.origin[axis]).fma(self.step[axis], self.center[axis])
+    fn coordinate(&self, axis: usize, pixel: u32) -> T {
+        (T::from_count(pixel) + self.origin[axis]).fma(self.step[axis], self.center[axis])
     }
 }

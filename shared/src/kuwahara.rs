@@ -1,38 +1,40 @@
-//! The multi-scale anisotropic Kuwahara filter, after Kyprianidis (2011), with the polynomial
-//! sector weights of Kyprianidis, Semmo, Kang and Döllner (2010). `docs/kuwahara.md` has the
-//! symbols.
+//! The multi-scale anisotropic Kuwahara filter of Kyprianidis (2011), with the polynomial sector
+//! weights of Kyprianidis, Semmo, Kang and Döllner (2010). `docs/kuwahara.md` defines the symbols.
 //!
-//! Each level of a pyramid has three pictures of [`Texel`](crate::texel::Texel)s. From the coarsest
-//! level to the finest, each step fills or overwrites one:
+//! Each pyramid level has three images of [`Texel`](crate::texel::Texel)s: *colour* is the filter's
+//! input, *paint* is its output, and *flow* holds the structure tensors. The levels are processed
+//! from coarsest to finest, each in these steps:
 //!
 //! | Step | Reads | Writes |
 //! |---|---|---|
-//! | [`Level::blend`] | *colour*, and the coarser *paint* and *flow* | *colour* |
-//! | [`Level::gradients`] | *colour* | *paint* |
-//! | A Gaussian, by the resampler | *paint* | *flow* |
-//! | [`Tensor::merge`], [`Ellipse`] and [`Sums`] | *colour*, *flow*, and the coarser *flow* | *paint* and *flow* |
+//! | [`PyramidLevel::blend`] | *colour*, and the coarser *paint* and *flow* | *colour* |
+//! | [`PyramidLevel::gradients`] | *colour* | *paint*, as scratch |
+//! | A Gaussian blur, by the resampler | *paint* | *flow* |
+//! | [`Tensor::merge`], [`Ellipse`] and [`SectorSums`] | *colour*, *flow*, and the coarser *flow* | *paint* and *flow* |
 //!
-//! In the end a texel of *flow* is a [`Tensor`], and in its alpha the sum of the sectors'
-//! deviations. [`Ends`] bounds every colour, so no step meets an infinity or a NaN.
+//! After the last step, a *flow* texel holds a [`Tensor`] in RGB, and the sum of the sectors'
+//! standard deviations in alpha. [`KuwaharaConversion`] clamps every input colour, so no step sees
+//! an infinity or a NaN.
 
 mod brush;
-mod ends;
+mod conversion;
 mod level;
 mod sectors;
 mod tensor;
 
-pub use brush::{Brush, Ellipse, Row};
-pub use ends::{End, Ends};
+pub use brush::{Brush, Ellipse, EllipseRow};
+pub use conversion::{KuwaharaConversion, PixelEncoding};
 use glam::UVec2;
-pub use level::{Level, Side};
-pub use sectors::Sums;
+pub use level::{PyramidLevel, Side};
+pub use sectors::SectorSums;
 pub use tensor::Tensor;
 
-/// The threads of every block.
+/// The number of threads per block, in every kernel.
 pub const THREADS: u32 = 256;
-/// The pixels of a block that has a thread for each.
+/// The tile of a thread block in the kernels that run one thread per pixel.
 pub const PIXEL_TILE: UVec2 = UVec2::new(32, 8);
-/// The pixels that a block paints.
+/// The tile of a thread block in the painting kernels.
 pub const PAINT_TILE: UVec2 = UVec2::new(32, 16);
-/// Up to this [reach](Brush::reach), all that such a block reads fits in 64 KiB of shared memory.
+/// The largest [reach](Brush::reach) at which a painting tile and its border fit in 64 KiB of
+/// shared memory.
 pub const NEAR_REACH: u32 = 20;

@@ -1,51 +1,53 @@
-//! Maths that is written once for a GPU's thread and for a CPU's vector.
+//! Float operations that let the same code run in a GPU thread and on a CPU's SIMD vector.
 
 use core::ops::{Add, Mul, Neg, Sub};
 
 use crate::float::{self, Float};
 
-/// One float, or a vector of them. Each lane of a vector gets the bits that a lone float would.
+/// A single float, or a SIMD vector of floats. Each lane of a vector gives the same bits as a
+/// single float would.
 pub trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
 {
-    /// `value` in each lane. `self` only stands for the instruction set.
+    /// Returns `value` in every lane. `self` only selects the instruction set, and its value is
+    /// unused.
     fn splat(self, value: f32) -> Self;
-    /// `self * factor + addend`, rounded once.
+    /// Returns `self * factor + addend`, rounded once.
     fn mul_add(self, factor: Self, addend: Self) -> Self;
-    /// The square root, correctly rounded.
+    /// Returns the correctly rounded square root.
     fn sqrt(self) -> Self;
-    /// Clamps what is not NaN to 0..=1.
+    /// Clamps to 0..=1. The result for NaN is unspecified.
     fn saturate(self) -> Self;
-    /// `then` where `self < other`, and elsewhere `otherwise`.
+    /// Returns `then` in the lanes where `self < other`, and `otherwise` in the rest.
     fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self;
     /// Applies `f` to each lane.
     fn map(self, f: impl Fn(f32) -> f32) -> Self;
-    /// Applies `f` to each lane of several values.
+    /// Calls `f` once per lane, with that lane of each of the `values`.
     fn lanewise<const A: usize, const B: usize>(
         values: [Self; A],
         f: impl Fn([f32; A]) -> [f32; B],
     ) -> [Self; B];
-    /// The lesser of two that are not NaN. Of two zeros, it is either.
-    fn lesser(self, other: Self) -> Self;
-    /// The greater, likewise.
-    fn greater(self, other: Self) -> Self;
-    /// Whether any lane is over zero.
+    /// Returns the minimum of two values that are not NaN. Given +0 and −0, it may return either.
+    fn min(self, other: Self) -> Self;
+    /// Returns the maximum of two values that are not NaN. Given +0 and −0, it may return either.
+    fn max(self, other: Self) -> Self;
+    /// Returns whether any lane is greater than zero.
     fn any_positive(self) -> bool;
 
-    /// `self * factor`.
+    /// Returns `self * factor`.
     #[inline(always)]
     fn times(self, factor: f32) -> Self {
         self * self.splat(factor)
     }
 
-    /// The greater of it and `floor`.
+    /// Returns the maximum of `self` and `floor`.
     #[inline(always)]
     fn at_least(self, floor: f32) -> Self {
         let floor = self.splat(floor);
         self.if_less(floor, floor, self)
     }
 
-    /// [`float::reciprocal`], to the last bit or so.
+    /// Returns `1 / self` by [`float::reciprocal`], accurate to about the last bit.
     #[inline(always)]
     fn inverse(self) -> Self {
         self.map(float::reciprocal::<3>)
@@ -95,13 +97,13 @@ impl Lanes for f32 {
     }
 
     #[inline(always)]
-    fn lesser(self, other: f32) -> f32 {
-        self.min(other)
+    fn min(self, other: f32) -> f32 {
+        f32::min(self, other)
     }
 
     #[inline(always)]
-    fn greater(self, other: f32) -> f32 {
-        self.max(other)
+    fn max(self, other: f32) -> f32 {
+        f32::max(self, other)
     }
 
     #[inline(always)]

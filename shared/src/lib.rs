@@ -1,10 +1,10 @@
-//! The per-pixel maths and the plain data of oxel, written once for the CPU and the GPU.
+//! oxel's per-pixel maths and plain data types, written once for the CPU and the GPU.
 //!
-//! Both give the same bytes because everything here is made of correctly rounded operations in a
-//! fixed order: rustc never fuses or reorders them, and nothing calls an approximate instruction
-//! or the platform's maths library.
+//! Both processors produce the same bytes because this crate uses only correctly rounded
+//! operations, in a fixed order. rustc never fuses or reorders them, and nothing here calls an
+//! approximate instruction or the platform's maths library.
 //!
-//! This crate is a part of `oxel`, and its items may change in any release.
+//! This crate is internal to `oxel`, and its items may change in any release.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(core_intrinsics, f16, link_llvm_intrinsics))]
@@ -12,8 +12,8 @@
 
 pub mod bake;
 pub mod bytes;
-pub mod codec;
 pub mod compress;
+pub mod convert;
 pub mod float;
 pub mod fractal;
 pub mod kuwahara;

@@ -1,69 +1,79 @@
-//! A separable filter as tables, and the order of its sums.
+//! The table format of a separable filter, and the order in which its taps are summed.
 //!
-//! Along one axis, *positions* run on past the image's edges, and a table gives the texel that each
-//! wraps to. Outputs come in *groups* of four. A group has a window of positions, in whole
-//! *batches* of four, and at each of them a weight for each output, zero where the output does not
-//! reach. So one read of a texel feeds four sums.
+//! Along one axis:
 //!
-//! Each sum starts at zero and takes its positions in order, one FMA each.
+//! - A *position* is an input coordinate, which may lie beyond the image's edges. A table maps each
+//!   position to the texel that it wraps to.
+//! - A *batch* is four consecutive positions.
+//! - A *group* is four consecutive outputs.
+//! - A group's *window* is the range of positions that it reads, in whole batches.
+//!
+//! At each position of its window, a group has one weight per output, which is zero if the position
+//! is outside that output's support. One texel read therefore feeds four sums.
+//!
+//! Each sum starts at zero and adds its positions in order, with one FMA each.
 
 mod coding;
 pub mod floor;
 
 use bytemuck::{Pod, Zeroable};
-pub use coding::{AlphaSteps, Decoder, Encoder, codec};
+pub use coding::{AlphaSteps, Decoder, Encoder, decoder_and_encoder};
 
 use crate::float::Float;
 
-/// The outputs in a group.
+/// The number of outputs in a group.
 pub const GROUP: u32 = 4;
-/// The positions in a batch.
+/// The number of positions in a batch.
 pub const BATCH: u32 = 4;
 
-/// A filter with more taps is *long*: the roundings of one running sum would add up to a 16-bit
-/// code.
+/// A filter with more taps than this is *long*. With a single running sum, its rounding errors
+/// would add up to one step of a 16-bit value.
 pub const SHORT_TAPS: usize = 97;
-/// A long filter [banks](bank) its sums each time that it has taken this many batches.
+/// A long filter calls [`flush_compensated`] on its sums after every this many batches.
 pub const CHUNK: u32 = 8;
 
-/// The threads of a block that makes both passes, and the positions across that it holds.
+/// The number of threads per block in the kernels that do both passes. It is also the number of
+/// horizontal positions that such a block holds.
 pub const TILE_THREADS: u32 = 256;
-/// The rows that such a block holds between its passes.
+/// The number of rows that such a block holds between its vertical and horizontal passes.
 pub const TILE_ROWS: u32 = 2 * GROUP;
-/// The most taps for which there is a kernel that needs the same weights in every output.
-pub const EVEN_TAPS: usize = 33;
-/// The threads of a block that makes one pass.
+/// The maximum tap count of the kernels for uniform filters, whose outputs all have the same
+/// weights.
+pub const MAX_UNIFORM_TAPS: usize = 33;
+/// The number of threads per block in the kernel that does a single pass.
 pub const LINE_THREADS: u32 = 128;
 
-/// One position's weight in each output of a group.
+/// The weights of one position, one for each output of a group.
 pub type Weights = [f32; GROUP as usize];
 
-/// A group's window. None of its fields ever moves back from one group to the next.
+/// A group's window. No field ever decreases from one group to the next.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Window {
-    /// Its first batch.
+    /// The first batch.
     pub start: u32,
-    /// The batch after its last.
+    /// The batch after the last one.
     pub end: u32,
-    /// The place of its first position in the table of [`Weights`].
+    /// The index of the first position's entry in the table of [`Weights`].
     pub weights: u64,
 }
 
-/// `sum` with one more tap.
+/// Returns `sum + weight * value`.
 ///
-/// Zero times infinity is NaN, which would spread past the filter's reach. But it shows in every
-/// sum of the group, so a back end looks at one, and if that is not finite does the group again,
-/// `CAREFUL`. Otherwise the two differ only in the sign of a zero, which [`Encoder`] drops.
+/// A zero weight times infinity is NaN, which would spread beyond the filter's support. However, a
+/// non-finite texel shows up in every sum of its group. So a back end checks one sum, and if that
+/// is not finite, recomputes the group with `SKIP_ZERO_WEIGHTS`. For finite input the two variants
+/// differ only in the sign of a zero, which [`Encoder`] discards.
 #[inline(always)]
-pub fn add_tap<const CAREFUL: bool>(sum: f32, weight: f32, value: f32) -> f32 {
-    if CAREFUL && weight == 0.0 { sum } else { weight.fma(value, sum) }
+pub fn add_tap<const SKIP_ZERO_WEIGHTS: bool>(sum: f32, weight: f32, value: f32) -> f32 {
+    if SKIP_ZERO_WEIGHTS && weight == 0.0 { sum } else { weight.fma(value, sum) }
 }
 
-/// Moves `sum` into `total`. What that rounds away stays, as the start of the next chunk's sum.
+/// Adds `sum` to `total` with compensated summation. The rounding error stays in `sum`, as the
+/// starting value for the next chunk.
 #[inline(always)]
-pub fn bank(total: &mut f32, sum: &mut f32) {
-    let new = *total + *sum;
-    *sum = if new.is_finite() { *sum - (new - *total) } else { 0.0 };
-    *total = new;
+pub fn flush_compensated(total: &mut f32, sum: &mut f32) {
+    let new_total = *total + *sum;
+    *sum = if new_total.is_finite() { *sum - (new_total - *total) } else { 0.0 };
+    *total = new_total;
 }

@@ -1,77 +1,80 @@
-//! How a texel lies in memory.
+//! The memory layout of texels.
 
 use bytemuck::NoUninit;
 
 use crate::float::{Float, ROUND, clamp, saturate};
 use crate::texel::Texel;
 
-/// A stored texel's bytes, as little-endian words. Those past its size mean nothing.
+/// A stored texel's bytes, as little-endian words. Bytes beyond the texel's size are unspecified.
 pub type Raw = [u32; 4];
 
 /// The type of one channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(u32)]
 pub enum Sample {
-    /// 0 to 1 in 8 bits.
+    /// An 8-bit unsigned normalised integer, for 0 to 1.
     U8,
-    /// 0 to 1 in 16 bits.
+    /// A 16-bit unsigned normalised integer, for 0 to 1.
     U16,
-    /// A half float.
+    /// A 16-bit float.
     F16,
-    /// A float.
+    /// A 32-bit float.
     F32,
 }
 
 impl Sample {
-    /// Its size.
+    /// Returns the size in bytes.
     #[inline(always)]
     pub const fn bytes(self) -> u32 {
-        // A `match` would become a table in the GPU's memory.
+        // A `match` would compile to a lookup table in GPU memory.
         1 << (self as u32).div_ceil(2)
     }
 
-    /// Whether it holds values outside 0 to 1.
+    /// Returns whether this is a float type, which can hold values outside 0 to 1.
     #[inline(always)]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32)
     }
 }
 
-/// A texel's layout.
+/// A texel's layout: its sample type and channel count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(C)]
 pub struct Storage {
     /// The type of each channel.
     pub sample: Sample,
-    /// 1, 2 or 4.
+    /// The number of channels: 1, 2 or 4.
     pub channels: u32,
 }
 
 const F16_MAX: f32 = 65504.0;
-/// Processors differ in which NaN an operation gives, so only these are stored.
+/// Processors differ in which NaN an operation produces, so only these canonical NaNs are stored.
 const F16_NAN: u32 = 0x7e00;
 const F32_NAN: u32 = 0x7fc0_0000;
 
 impl Storage {
-    /// Four bytes.
+    /// Four 8-bit channels.
     pub const RGBA8: Self = Self { sample: Sample::U8, channels: 4 };
-    /// Four half floats.
+    /// Four 16-bit floats.
     pub const RGBA16F: Self = Self { sample: Sample::F16, channels: 4 };
-    /// Four floats, as a [`Texel`] is.
+    /// Four 32-bit floats, which is also the layout of a [`Texel`].
     pub const RGBA32F: Self = Self { sample: Sample::F32, channels: 4 };
 
-    /// A texel's size.
+    /// Returns the size of a texel in bytes.
     #[inline(always)]
     pub const fn bytes(self) -> u32 {
         self.sample.bytes() * self.channels
     }
 
-    /// The stored values. One channel is opaque grey, and two are opaque with no blue.
+    /// Unpacks a texel to floats. One channel becomes opaque grey. Two channels get a blue of 0 and
+    /// an alpha of 1.
     #[inline(always)]
     pub fn unpack(self, raw: Raw) -> Texel {
         let texel = match self.sample {
-            Sample::U8 => unpack_with(raw, 8, |code| f32::from(code as u8) * (1.0 / 255.0)),
-            Sample::U16 => unpack_with(raw, 16, |code| f32::from(code as u16) * (1.0 / 65535.0)),
+            Sample::U8 => unpack_with(raw, 8, |stored| f32::from(stored as u8) * (1.0 / 255.0)),
+            Sample::U16 => {
+                unpack_with(raw, 16, |stored| f32::from(stored as u16) * (1.0 / 65535.0))
+            }
             Sample::F16 => unpack_with(raw, 16, |bits| f32::from_f16_bits(bits as u16)),
             Sample::F32 => unpack_with(raw, 32, f32::from_bits),
         };
@@ -82,7 +85,7 @@ impl Storage {
         }
     }
 
-    /// The nearest values that can be stored. Integers and half floats saturate.
+    /// Packs a texel, rounding to the nearest storable values. Integers and half floats saturate.
     #[inline(always)]
     pub fn pack(self, texel: Texel) -> Raw {
         match self.sample {
@@ -106,10 +109,10 @@ fn unpack_with(raw: Raw, bits: usize, value: impl Fn(u32) -> f32) -> Texel {
 }
 
 #[inline(always)]
-fn pack_with(texel: Texel, bits: usize, code: impl Fn(f32) -> u32) -> Raw {
+fn pack_with(texel: Texel, bits: usize, encode: impl Fn(f32) -> u32) -> Raw {
     let mut raw = [0; 4];
     let mut put =
-        |index: usize, value| raw[index * bits / 32] |= code(value) << (index * bits % 32);
+        |index: usize, value| raw[index * bits / 32] |= encode(value) << (index * bits % 32);
     put(0, texel.rgb.x);
     put(1, texel.rgb.y);
     put(2, texel.rgb.z);
@@ -118,6 +121,6 @@ fn pack_with(texel: Texel, bits: usize, code: impl Fn(f32) -> u32) -> Raw {
 }
 
 #[inline(always)]
-fn unorm(value: f32, largest: f32) -> u32 {
-    saturate(value).fma(largest, ROUND).to_bits() & 0xffff
+fn unorm(value: f32, max: f32) -> u32 {
+    saturate(value).fma(max, ROUND).to_bits() & 0xffff
 }

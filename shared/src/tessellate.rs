@@ -1,62 +1,67 @@
-//! Bézier curves as polylines.
+//! Flattens Bézier curves into polylines.
 //!
-//! A curve is first given [`Knots`], in a fixed number of operations. They say how many vertices it
-//! has and where each one lies, so that any thread can then make any vertex.
+//! Each curve is first reduced to [`Knots`], in a fixed number of operations. The knots determine
+//! how many vertices the curve has and where each one lies, so any thread can then compute any
+//! vertex.
 
 pub mod bound;
 mod curve;
 
 use bytemuck::{Pod, Zeroable};
-pub use curve::{Curve, Form, MAX_COORDINATE, hodograph};
+pub use curve::{CubicForm, Curve, MAX_COORDINATE, hodograph};
 use glam::Vec2;
 
 use crate::float::{Float, ROUND, clamp};
 use crate::lanes::Lanes;
 
-/// The most vertices that one curve has. Half of [`Curve::least_tolerance`] is left for the
-/// segments, and no second derivative is more than 34 times a curve's size, so Wang's bound is
-/// under this.
-pub const MOST_VERTICES: u32 = 1900;
+/// The maximum number of vertices for one curve. Rounding uses up only half of
+/// [`Curve::least_tolerance`], and a second derivative is at most 34 times the curve's size, so
+/// Wang's bound stays below this.
+pub const MAX_VERTICES: u32 = 1900;
 
-/// How many vertices a curve gets.
+/// The rule that decides how many vertices a curve gets.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Rule(f32);
+pub struct VertexRule(f32);
 
-impl Rule {
-    /// 16 for each unit of curvature, from 4 to 32.
+impl VertexRule {
+    /// Gives a curve 16 vertices per unit of curvature, clamped to between 4 and 32.
     pub const CURVATURE: Self = Self(0.0);
 
-    /// As many as keep the polyline within `tolerance`, which is positive and finite.
-    pub fn within(tolerance: f32) -> Self {
+    /// Returns the rule that keeps the polyline within `tolerance` of the curve. `tolerance` must
+    /// be positive and finite.
+    pub fn with_tolerance(tolerance: f32) -> Self {
         Self(tolerance)
     }
 
-    /// Its tolerance, if it has one.
+    /// Returns the tolerance, or `None` for the curvature rule.
     #[inline(always)]
     pub fn tolerance(self) -> Option<f32> {
         (self.0 > 0.0).then_some(self.0)
     }
 
-    /// Whether it can be applied to `curve`. Nothing that is said of a curve holds otherwise.
+    /// Returns whether the rule can be applied to `curve`. This module's guarantees hold only for
+    /// accepted curves.
     #[inline(always)]
     pub fn accepts(self, curve: &Curve) -> bool {
-        curve.is_sound() & self.tolerance().is_none_or(|given| given >= curve.least_tolerance())
+        curve.is_valid() & self.tolerance().is_none_or(|given| given >= curve.least_tolerance())
     }
 
-    /// The knots of a curve that it accepts.
+    /// Returns the knots of `curve`, which the rule must accept.
     #[inline(always)]
     pub fn knots(self, curve: &Curve) -> Knots {
         match self.tolerance() {
             Some(tolerance) => Knots::new(bound::knots(hodograph(curve, tolerance))),
-            None => Knots::even(segments_by_curvature(curve)),
+            None => Knots::uniform(segments_by_curvature(curve)),
         }
     }
 }
 
-/// The curvature is a quadratic's distance from its middle point to the middle of its chord, over
-/// the chord's length. That distance is a quarter of the second derivative, whose greatest serves
-/// for a cubic.
+/// Returns the segment count under the curvature rule.
+///
+/// A quadratic's curvature is defined as the distance from its control point to the midpoint of its
+/// chord, divided by the chord's length. That distance is a quarter of the second derivative, so
+/// for a cubic the maximum second derivative is used.
 #[inline(always)]
 fn segments_by_curvature(curve: &Curve) -> u16 {
     let square = |vector: Vec2| vector.x.fma(vector.x, vector.y * vector.y);
@@ -67,38 +72,38 @@ fn segments_by_curvature(curve: &Curve) -> u16 {
         2 => Lanes::sqrt(first),
         _ => 3.0 * Lanes::sqrt(first.at_least(second)),
     };
-    // A closed curve's is infinite, and a point's is NaN.
+    // The curvature is infinite for a closed curve, and NaN for a single point.
     let curvature = bend / Lanes::sqrt(square(curve.end() - a));
     clamp(16.0 * curvature, 4.0, 32.0) as u16 - 1
 }
 
-/// How many of a curve's segments lie before the parameters ¼, ½, ¾ and 1, in quarters of a
-/// segment. Between two of those, the vertices are evenly spaced in the parameter.
+/// The number of a curve's segments that lie before the parameters ¼, ½, ¾ and 1, in units of a
+/// quarter segment. Between two knots, the vertices are evenly spaced in the parameter.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Knots([u16; 4]);
 
 impl Knots {
-    /// From the same in segments.
+    /// Builds knots from counts in units of one segment.
     #[inline(always)]
     pub fn new([a, b, c, d]: [f32; 4]) -> Self {
-        // The sum has the integer in its low bits.
+        // Adding `ROUND` leaves the rounded integer in the low bits.
         let quarters = |segments: f32| segments.fma(4.0, ROUND).to_bits() as u16;
         Self([quarters(a), quarters(b), quarters(c), quarters(d)])
     }
 
     #[inline(always)]
-    fn even(segments: u16) -> Self {
+    fn uniform(segments: u16) -> Self {
         Self([segments, 2 * segments, 3 * segments, 4 * segments])
     }
 
-    /// The curve's vertices, with both ends.
+    /// Returns the curve's vertex count, including both endpoints.
     #[inline(always)]
     pub fn vertices(self) -> u32 {
         u32::from(self.0[3] / 4) + 1
     }
 
-    /// The knots in segments.
+    /// Returns the knots in units of one segment.
     #[inline(always)]
     pub fn segments(self) -> [f32; 4] {
         let segments = |quarters: u16| f32::from(quarters) * 0.25;
@@ -106,9 +111,10 @@ impl Knots {
     }
 }
 
-/// Vertex number `index` of a curve whose knots are `segments`. Any past the last is the last.
+/// Returns vertex `index` of the curve whose knots are `segments`. An index past the end gives the
+/// last vertex.
 #[inline(always)]
-pub fn vertex<L: Lanes>(form: &Form, segments: [f32; 4], index: L) -> [L; 2] {
+pub fn vertex<L: Lanes>(form: &CubicForm, segments: [f32; 4], index: L) -> [L; 2] {
     let lanes = |value| index.splat(value);
     let in_half = |first, second| index.if_less(lanes(segments[1]), lanes(first), lanes(second));
     let middle = in_half(segments[0], segments[2]);

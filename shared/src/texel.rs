@@ -1,12 +1,13 @@
-//! A texel while it is being filtered.
+//! The working representation of a texel during filtering.
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-/// Four unrounded channels, in the units of the [`Codec`](crate::codec::Codec) that decoded them.
+/// Four unrounded channels, in the units of the [`PixelConverter`](crate::convert::PixelConverter)
+/// that decoded them.
 ///
-/// It is not a `Vec4`, which is an SSE register on the host: a loop over scalars vectorises across
-/// texels, to the CPU's full width.
+/// This is not a `Vec4`, which is an SSE register on the host. With scalar fields, a loop
+/// vectorises across texels and so uses the CPU's full vector width.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Texel {
@@ -20,13 +21,14 @@ impl Texel {
     /// Transparent black.
     pub const ZERO: Self = Self::new(0.0, 0.0, 0.0, 0.0);
 
-    /// A texel from its channels.
+    /// Creates a texel from its channels.
     #[inline(always)]
     pub const fn new(red: f32, green: f32, blue: f32, alpha: f32) -> Self {
         Self { rgb: Vec3::new(red, green, blue), alpha }
     }
 
-    /// Whether the sum of its channels is finite. It is not if any of them is not.
+    /// Returns whether the sum of the channels is finite. This is false if any channel is infinite
+    /// or NaN.
     #[inline(always)]
     pub fn is_finite(self) -> bool {
         ((self.rgb.x + self.rgb.y) + (self.rgb.z + self.alpha)).is_finite()
@@ -44,7 +46,7 @@ impl Texel {
         Self::new(f(self.rgb.x), f(self.rgb.y), f(self.rgb.z), self.alpha)
     }
 
-    /// Applies `f` to each pair of like channels.
+    /// Combines the corresponding channels of two texels with `f`.
     #[inline(always)]
     pub fn zip(self, other: Self, f: impl Fn(f32, f32) -> f32) -> Self {
         let (a, b) = (self.rgb, other.rgb);
@@ -52,9 +54,11 @@ impl Texel {
     }
 }
 
-/// A texel, or a row of them. A loop over a row vectorises only if it makes a single step.
+/// A single texel or a row of texels.
+///
+/// A loop over a row vectorises only if it applies a single step, so each step is its own call.
 pub trait Texels {
-    /// Replaces each by `f` of it.
+    /// Replaces each texel with the result of calling `f` on it.
     fn update(&mut self, f: impl Fn(Texel) -> Texel);
 }
 

@@ -1,22 +1,22 @@
-//! Bleeding and coverage, in place on every level and layer of a chain.
+//! Colour bleeding and alpha coverage, in place on every level and layer of a mip chain.
 //!
-//! A thread has a column of one or more tiles, and a block a *piece*: a rectangle of the columns of
-//! one plane. One launch bleeds and counts alpha, the next chooses each plane's cut, and the last
-//! scales.
+//! Each thread processes a column of one or more tiles, and each block a rectangle of such columns
+//! within one subresource. The first launch bleeds and builds alpha histograms, the second chooses
+//! each subresource's cutoff, and the third scales alpha.
 //!
 //! # Safety
-//! Every kernel here has one contract. The job's buffers have the sizes that it gives, the chain
-//! has been written and is aligned to 16 bytes, and the counts are zero before the first launch.
-//! The last leaves them so.
+//! All kernels here have the same conditions. The job's buffers must have the sizes that it
+//! describes. The chain must be initialised and aligned to 16 bytes. The histograms must be zero
+//! before the first launch, and the last launch leaves them zero again.
 //!
-//! A thread may read a texel while another writes it. The bits that it uses are the same before and
-//! after: all those of a visible texel, and the alpha of a transparent one.
+//! A thread may read a texel while another writes it. The write does not change the bits that the
+//! reader uses: all bits of a visible texel, and the alpha of a transparent one.
 
-mod words;
+mod rgba8;
 
 use bytemuck::NoUninit;
 use glam::UVec2;
-use oxel_shared::bake::bleed::{Chain, Plane, TILE, joined};
+use oxel_shared::bake::bleed::{BleedChain, Subresource, TILE, merge_color_alpha};
 use oxel_shared::bake::coverage::{BINS, Coverage};
 use oxel_shared::storage::{Raw, Sample};
 use oxel_std::atomic::{self, Ordering::Relaxed};
@@ -24,108 +24,116 @@ use oxel_std::thread::{block_idx_x, grid_dim_x, sync_threads, thread_idx_x};
 use oxel_std::warp::WARP_SIZE;
 use oxel_std::{Global, Shared, block, device, kernel, shared_array};
 
-pub use self::words::has_words;
-use self::words::{Words, is_whole};
+pub use self::rgba8::has_rgba8_path;
+use self::rgba8::{Rgba8Column, has_whole_tiles};
 use crate::surface::Surface;
 
-/// The threads of a block: one for each bin.
+/// The number of threads per block: one per histogram bin.
 pub const THREADS: u32 = BINS;
 
-/// The tiles of a thread of [`bleed_rgba8`], which share the cost of finding their place. The
-/// other kernels' threads have one.
-pub const BLED_TILES: u32 = 4;
+/// The number of tiles per thread in [`bleed_rgba8`], which spreads the cost of locating them. In
+/// the other kernels, each thread has one tile.
+pub const BLEED_TILES: u32 = 4;
 
-/// The columns of a piece. A warp has a row of them.
-const PIECE: UVec2 = UVec2::new(WARP_SIZE, THREADS / WARP_SIZE);
+/// The arrangement of a block's threads along x and y. Each warp is one row.
+const BLOCK_SHAPE: UVec2 = UVec2::new(WARP_SIZE, THREADS / WARP_SIZE);
 
-/// What the launches work on.
+/// The parameters that all the launches share.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Job {
-    /// The packed levels.
+pub struct CutoutJob {
+    /// The packed mip chain.
     pub texels: Global<u8>,
-    /// Where level 0 is read: `texels`, or for [`bleed_rgba8`] a packed and aligned image that is
-    /// to be copied there.
-    pub top: Global<u8>,
-    /// Where each level starts among `texels`.
-    pub starts: Global<u64>,
-    /// A histogram for each plane, layer after layer of level after level. Null if there is only
-    /// bleeding. No cut lets bin 0 pass, so what it holds does not matter.
-    pub counts: Global<u64>,
-    /// A cut for each plane, likewise.
-    pub cuts: Global<u32>,
+    /// Where level 0 is read from. This is `texels`, except that [`bleed_rgba8`] also accepts a
+    /// packed and aligned image, which it copies into the chain.
+    pub base_level: Global<u8>,
+    /// The byte offset of each level in `texels`.
+    pub level_offsets: Global<u64>,
+    /// One alpha histogram per subresource, ordered by level and then by layer. It is null if the
+    /// job only bleeds. No cutoff lets bin 0 pass, so that bin's count does not matter.
+    pub histograms: Global<u64>,
+    /// One cutoff per subresource, in the same order as `histograms`.
+    pub cutoffs: Global<u32>,
     /// The layout of `texels`.
-    pub chain: Chain,
+    pub chain: BleedChain,
     /// The alpha test.
     pub coverage: Coverage,
 }
 
-/// How many pieces a plane of that size has, with columns of so many tiles.
+/// Returns the number of blocks that cover a subresource of `size`, with `tiles` tiles per thread.
 #[inline]
-pub fn pieces(size: UVec2, tiles: u32) -> u32 {
-    size.x.div_ceil(PIECE.x * TILE) * size.y.div_ceil(PIECE.y * TILE * tiles)
+pub fn block_count(size: UVec2, tiles: u32) -> u32 {
+    size.x.div_ceil(BLOCK_SHAPE.x * TILE) * size.y.div_ceil(BLOCK_SHAPE.y * TILE * tiles)
 }
 
-impl Job {
-    /// The plane of a piece, where those of `plane`'s level come first, and this thread's corner in
-    /// it.
+impl CutoutJob {
+    /// Returns the subresource that block number `block` works on, and the top left texel of this
+    /// thread's column in it. Blocks are numbered from the start of `subresource`'s level.
     #[device]
-    fn locate(mut plane: Plane, mut piece: u32, tiles: u32) -> (Plane, UVec2) {
-        let layers = plane.chain.pyramid.layers;
-        while piece >= pieces(plane.size(), tiles) * layers {
-            piece -= pieces(plane.size(), tiles) * layers;
-            plane = plane.below();
+    fn locate(mut subresource: Subresource, mut block: u32, tiles: u32) -> (Subresource, UVec2) {
+        let layers = subresource.chain.pyramid.layers;
+        while block >= block_count(subresource.size(), tiles) * layers {
+            block -= block_count(subresource.size(), tiles) * layers;
+            subresource = subresource.next_level();
         }
-        // Divisions are slow, and most chains have one layer.
-        let (each, across) = (pieces(plane.size(), tiles), plane.size().x.div_ceil(PIECE.x * TILE));
-        let (layer, piece) = if piece < each { (0, piece) } else { (piece / each, piece % each) };
-        let own = UVec2::new(thread_idx_x() % WARP_SIZE, thread_idx_x() / WARP_SIZE);
-        let column = UVec2::new(piece % across, piece / across) * PIECE + own;
-        (plane.of_layer(layer), column * UVec2::new(TILE, TILE * tiles))
+        // Skip the slow division for the first layer, as most chains have only one.
+        let per_layer = block_count(subresource.size(), tiles);
+        let per_row = subresource.size().x.div_ceil(BLOCK_SHAPE.x * TILE);
+        let (layer, block) =
+            if block < per_layer { (0, block) } else { (block / per_layer, block % per_layer) };
+        let thread = UVec2::new(thread_idx_x() % WARP_SIZE, thread_idx_x() / WARP_SIZE);
+        let column = UVec2::new(block % per_row, block / per_row) * BLOCK_SHAPE + thread;
+        (subresource.with_layer(layer), column * UVec2::new(TILE, TILE * tiles))
+    }
+
+    /// Returns a subresource's index in `histograms` and `cutoffs`.
+    #[inline]
+    fn index(&self, subresource: Subresource) -> u32 {
+        subresource.level * self.chain.pyramid.layers + subresource.layer
     }
 
     #[inline]
-    fn number(&self, plane: Plane) -> u32 {
-        plane.level * self.chain.pyramid.layers + plane.layer
+    fn texel(&self, subresource: Subresource, offset: u64) -> Surface {
+        Surface::new(self.texels.offset(offset), 0, subresource.texel_bytes())
+    }
+
+    /// Returns the chain with its sample type set to the constant `U8`, so that the compiler can
+    /// specialise for it.
+    #[inline]
+    fn rgba8_chain(&self) -> BleedChain {
+        BleedChain { sample: Sample::U8, ..self.chain }
     }
 
     #[inline]
-    fn texel(&self, plane: Plane, offset: u64) -> Surface {
-        Surface::new(self.texels.offset(offset), 0, plane.texel_bytes())
+    fn has_histograms(&self) -> bool {
+        self.histograms.address() != 0
     }
 
-    /// The chain, with 8 bits that the compiler can see.
-    #[inline]
-    fn of_bytes(&self) -> Chain {
-        Chain { sample: Sample::U8, ..self.chain }
-    }
-
-    #[inline]
-    fn has_counts(&self) -> bool {
-        self.counts.address() != 0
-    }
-
-    /// Gives `count` a histogram for the block, and adds that to the plane's.
+    /// Calls `count` with a zeroed histogram in shared memory, and then adds that histogram to the
+    /// subresource's.
     #[device]
-    unsafe fn with_histogram(&self, plane: Plane, count: impl FnOnce(Histogram)) {
-        let (bins, bin) = (shared_array![u32; BINS], thread_idx_x());
+    unsafe fn with_histogram(&self, subresource: Subresource, count: impl FnOnce(Histogram)) {
+        let bins = shared_array![u32; BINS];
+        let bin = thread_idx_x();
         bins.offset(bin).store(0);
         sync_threads();
         count(Histogram(bins));
         sync_threads();
-        let found = bins.offset(bin).load();
-        if self.has_counts() & (found != 0) {
+        let total = bins.offset(bin).load();
+        if self.has_histograms() & (total != 0) {
             atomic::fetch_add(
-                self.counts.offset(self.number(plane) * BINS + bin),
-                found.into(),
+                self.histograms.offset(self.index(subresource) * BINS + bin),
+                total.into(),
                 Relaxed,
             );
         }
     }
 }
 
-/// A block's counts. From sm_80 on, lanes that count the same bin do so at once, which is cheaper
-/// than a branch around the commonest.
+/// A block's histogram in shared memory.
+///
+/// From sm_80 on, lanes that increment the same bin do so in one operation, which is cheaper than
+/// branching around the most common bin.
 #[derive(Clone, Copy)]
 struct Histogram(Shared<u32>);
 
@@ -136,87 +144,102 @@ impl Histogram {
     }
 }
 
-/// Calls `visit` with the place in the chain of each texel of a tile.
+/// Calls `visit` with the byte offset in the chain of each texel of the tile at `corner`.
 #[device]
-fn for_texels(plane: Plane, corner: UVec2, mut visit: impl FnMut(u64)) {
-    let end = (corner + TILE).min(plane.size());
+fn for_texels(subresource: Subresource, corner: UVec2, mut visit: impl FnMut(u64)) {
+    let end = (corner + TILE).min(subresource.size());
     for y in corner.y..end.y {
-        (corner.x..end.x).for_each(|x| visit(plane.offset(x, y)));
+        (corner.x..end.x).for_each(|x| visit(subresource.offset(x, y)));
     }
 }
 
-/// Bleeds and counts a chain that [`has_words`], with a block for each piece. See the
-/// [module](self) for its contract.
+/// Bleeds a chain for which [`has_rgba8_path`] is true, and builds its histograms. Each subresource
+/// takes [`block_count`] blocks.
+///
+/// # Safety
+/// The arguments must meet the conditions in the [module documentation](self).
 #[kernel(threads = THREADS, min_blocks = 3)]
-pub unsafe fn bleed_rgba8(job: Job) {
-    // Backwards, to find the lower levels in the L2 cache, where they have just been written.
-    let piece = grid_dim_x() - 1 - block_idx_x();
-    let (plane, corner) = Job::locate(Plane::top(job.of_bytes(), 0), piece, BLED_TILES);
-    job.with_histogram(plane, |histogram| {
-        if corner.cmpge(plane.size()).any() {
+pub unsafe fn bleed_rgba8(job: CutoutJob) {
+    // Go in reverse order, so that the smaller levels, which were just written, are still in the L2
+    // cache.
+    let block = grid_dim_x() - 1 - block_idx_x();
+    let (subresource, corner) =
+        CutoutJob::locate(Subresource::base_level(job.rgba8_chain(), 0), block, BLEED_TILES);
+    job.with_histogram(subresource, |histogram| {
+        if corner.cmpge(subresource.size()).any() {
             return;
         }
         let count = |alpha| histogram.add(alpha);
-        if is_whole(plane) {
-            Words::<true>::new(&job, &plane, corner).bleed(&job, count);
+        if has_whole_tiles(subresource) {
+            Rgba8Column::<true>::new(&job, &subresource, corner).bleed(&job, count);
         } else {
-            Words::<false>::new(&job, &plane, corner).bleed(&job, count);
+            Rgba8Column::<false>::new(&job, &subresource, corner).bleed(&job, count);
         }
     });
 }
 
-/// The same for any other. See the [module](self) for its contract.
+/// Bleeds a chain that [`bleed_rgba8`] cannot handle, and builds its histograms.
+///
+/// # Safety
+/// The arguments must meet the conditions in the [module documentation](self).
 #[kernel(threads = THREADS, min_blocks = 2)]
-pub unsafe fn bleed_any(job: Job) {
-    let (plane, corner) = Job::locate(Plane::top(job.chain, 0), block_idx_x(), 1);
-    let load = |offset| job.texel(plane, offset).load();
-    plane.bleed(corner, load, |offset, texel| job.texel(plane, offset).store(texel));
-    if job.has_counts() {
-        job.with_histogram(plane, |histogram| {
-            for_texels(plane, corner, |offset| {
+pub unsafe fn bleed_any(job: CutoutJob) {
+    let (subresource, corner) =
+        CutoutJob::locate(Subresource::base_level(job.chain, 0), block_idx_x(), 1);
+    let load = |offset| job.texel(subresource, offset).load();
+    subresource.bleed(corner, load, |offset, texel| job.texel(subresource, offset).store(texel));
+    if job.has_histograms() {
+        job.with_histogram(subresource, |histogram| {
+            for_texels(subresource, corner, |offset| {
                 histogram.add(job.coverage.bin(job.chain.sample, load(offset)))
             });
         });
     }
 }
 
-/// Chooses a cut, with a block for each plane below level 0. See the [module](self) for its
-/// contract.
+/// Chooses the cutoffs, with one block for each subresource after level 0.
+///
+/// # Safety
+/// The arguments must meet the conditions in the [module documentation](self).
 #[kernel(threads = THREADS)]
-pub unsafe fn choose_cuts(job: Job) {
+pub unsafe fn choose_cuts(job: CutoutJob) {
     let pyramid = job.chain.pyramid;
-    let (number, cut) = (pyramid.layers + block_idx_x(), BINS - thread_idx_x());
-    let (level, layer) = (number / pyramid.layers, number % pyramid.layers);
+    let index = pyramid.layers + block_idx_x();
+    let cutoff = BINS - thread_idx_x();
+    let (level, layer) = (index / pyramid.layers, index % pyramid.layers);
     let area = |level| pyramid.area(level);
-    let on_top = job.counts.offset(layer * BINS + thread_idx_x()).load();
-    let passes = thread_idx_x() >= job.coverage.natural;
-    let passing = block::reduce(if passes { on_top } else { 0 }, |a, b| a + b);
-    let wanted = Coverage::wanted(area(level), passing, area(0));
-    let below_cut = job.counts.offset(number * BINS + cut - 1);
-    let (passing, _) = block::exclusive_scan(below_cut.load(), 0, |a, b| a + b);
-    below_cut.store(0);
-    let best = block::reduce(job.coverage.cost(cut, passing, wanted), u64::min);
+    let base_count = job.histograms.offset(layer * BINS + thread_idx_x()).load();
+    let passes = thread_idx_x() >= job.coverage.threshold_bin;
+    let passing = block::reduce(if passes { base_count } else { 0 }, |a, b| a + b);
+    let target = Coverage::target_count(area(level), passing, area(0));
+    let bin_before_cutoff = job.histograms.offset(index * BINS + cutoff - 1);
+    let (passing, _) = block::exclusive_scan(bin_before_cutoff.load(), 0, |a, b| a + b);
+    bin_before_cutoff.store(0);
+    let best = block::reduce(job.coverage.cost(cutoff, passing, target), u64::min);
     if thread_idx_x() == 0 {
-        job.cuts.offset(number).store(Coverage::cut_of(best));
+        job.cutoffs.offset(index).store(Coverage::cutoff_of(best));
     }
 }
 
-/// Scales alpha, with a block for each piece below level 0. See the [module](self) for its
-/// contract.
+/// Scales alpha, with [`block_count`] blocks for each subresource after level 0.
+///
+/// # Safety
+/// The arguments must meet the conditions in the [module documentation](self).
 #[kernel(threads = THREADS)]
-pub unsafe fn scale_alpha(job: Job) {
-    let (plane, corner) = Job::locate(Plane::top(job.chain, 0).below(), block_idx_x(), 1);
-    if plane.level == 1 && corner.cmplt(PIECE * TILE).all() {
-        job.counts.offset(plane.layer * BINS + thread_idx_x()).store(0);
+pub unsafe fn scale_alpha(job: CutoutJob) {
+    let (subresource, corner) =
+        CutoutJob::locate(Subresource::base_level(job.chain, 0).next_level(), block_idx_x(), 1);
+    if subresource.level == 1 && corner.cmplt(BLOCK_SHAPE * TILE).all() {
+        job.histograms.offset(subresource.layer * BINS + thread_idx_x()).store(0);
     }
-    let cut = job.cuts.offset(job.number(plane)).load();
-    if cut == job.coverage.natural {
+    let cutoff = job.cutoffs.offset(job.index(subresource)).load();
+    if cutoff == job.coverage.threshold_bin {
         return;
     }
-    let scaled = |texel: Raw| job.coverage.scaled(cut, job.chain.sample, texel);
-    if !has_words(job.chain) {
-        return for_texels(plane, corner, |offset| {
-            let texel = job.texel(plane, offset);
+    let scaled = |texel: Raw| job.coverage.scaled(cutoff, job.chain.sample, texel);
+    if !has_rgba8_path(job.chain) {
+        return for_texels(subresource, corner, |offset| {
+            let texel = job.texel(subresource, offset);
             texel.store(scaled(texel.load()));
         });
     }
@@ -224,12 +247,13 @@ pub unsafe fn scale_alpha(job: Job) {
     let table = shared_array![u32; BINS];
     table.offset(thread_idx_x()).store(scaled([thread_idx_x() << 24, 0, 0, 0])[0]);
     sync_threads();
-    let word = |word: u32| {
-        joined(Sample::U8, [word, 0, 0, 0], [table.offset(word >> 24).load(), 0, 0, 0])[0]
+    let scale_word = |word: u32| {
+        let alpha = table.offset(word >> 24).load();
+        merge_color_alpha(Sample::U8, [word, 0, 0, 0], [alpha, 0, 0, 0])[0]
     };
-    match (corner.cmplt(plane.size()).all(), is_whole(plane)) {
-        (true, true) => Words::<true>::new(&job, &plane, corner).map_tile(word),
-        (true, false) => Words::<false>::new(&job, &plane, corner).map_tile(word),
+    match (corner.cmplt(subresource.size()).all(), has_whole_tiles(subresource)) {
+        (true, true) => Rgba8Column::<true>::new(&job, &subresource, corner).map_tile(scale_word),
+        (true, false) => Rgba8Column::<false>::new(&job, &subresource, corner).map_tile(scale_word),
         (false, _) => {}
     }
 }

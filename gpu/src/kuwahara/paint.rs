@@ -1,41 +1,47 @@
-//! A block paints a tile, a thread a pixel at a time.
+//! The painting kernels. A thread block paints one tile, and each thread paints one pixel at a
+//! time.
 //!
-//! A warp's lanes go down their ellipses' rows together, and each starts a row where its own does.
-//! So they wait for each other as far as their ellipses differ, which in a squarish patch is
-//! little.
+//! The lanes of a warp step through their ellipses' rows together, each starting a row at its own
+//! left end. They diverge only as much as their ellipses differ, which is little within a roughly
+//! square patch of pixels.
 
 use core::array::from_fn;
 
 use bytemuck::must_cast;
 use glam::{IVec2, UVec2};
-use oxel_shared::kuwahara::{Brush, Ellipse, PAINT_TILE, Sums, THREADS, Tensor};
+use oxel_shared::kuwahara::{Brush, Ellipse, PAINT_TILE, SectorSums, THREADS, Tensor};
 use oxel_shared::texel::Texel;
 use oxel_std::shared::dynamic_shared_mem;
 use oxel_std::thread::{block_idx_x, sync_threads_and, thread_idx_x};
 use oxel_std::{GpuFloat, device, unroll};
 
-use super::{Job, Slice};
+use super::{KuwaharaJob, PaintSlice};
 
-/// The pixels that a warp paints at once.
+/// The patch of pixels that a warp paints at once.
 const PATCH: UVec2 = UVec2::new(8, 4);
 const WARPS: u32 = THREADS / 32;
-/// The loads that a thread has in flight: with the default reach, all that it makes in a column.
+/// The number of loads that a thread has in flight. At the default reach, this covers all of its
+/// loads for one column.
 const LOADS: usize = 5;
 
-/// Through shared memory. Where all that the tile reads is opaque, alpha is left out of the sums.
+/// Paints a tile from a copy in shared memory. If the tile and its border are fully opaque, the
+/// sums skip alpha.
 #[device]
-pub unsafe fn near<const AXES: usize>(job: &Job, brush: &Brush, slice: Slice) {
+pub unsafe fn near<const AXES: usize>(job: &KuwaharaJob, brush: &Brush, slice: PaintSlice) {
     let corner = job.corner(PAINT_TILE, slice.first + block_idx_x());
-    let (tile, size) = (dynamic_shared_mem::<Texel>(), PAINT_TILE + 2 * brush.reach);
+    let tile = dynamic_shared_mem::<Texel>();
+    let size = PAINT_TILE + 2 * brush.reach;
     let origin = corner.as_ivec2() - brush.reach as i32;
-    let ([across, down], color) = (job.level.sides, job.own.color.reader());
+    let [horizontal, vertical] = job.level.sides;
+    let color = job.own.color.reader();
     let mut opaque = true;
     for x in (thread_idx_x() % 32..size.x).step_by(32) {
-        let column = across.texel(origin.x + x as i32);
+        let column = horizontal.texel(origin.x + x as i32);
         for top in (thread_idx_x() / 32..size.y).step_by(LOADS * WARPS as usize) {
-            let (mut texels, row) = ([Texel::ZERO; LOADS], |load| top + load as u32 * WARPS);
+            let mut texels = [Texel::ZERO; LOADS];
+            let row = |load| top + load as u32 * WARPS;
             unroll!(for LOAD in [0, 1, 2, 3, 4] {
-                texels[LOAD] = color(column, down.texel(origin.y + row(LOAD) as i32));
+                texels[LOAD] = color(column, vertical.texel(origin.y + row(LOAD) as i32));
             });
             unroll!(for LOAD in [0, 1, 2, 3, 4] {
                 if row(LOAD) < size.y {
@@ -62,16 +68,18 @@ pub unsafe fn near<const AXES: usize>(job: &Job, brush: &Brush, slice: Slice) {
     }
 }
 
-/// Through the L1 cache.
+/// Paints a tile straight from global memory, relying on the L1 cache.
 #[device]
-pub unsafe fn far<const AXES: usize>(job: &Job, brush: &Brush, slice: Slice) {
+pub unsafe fn far<const AXES: usize>(job: &KuwaharaJob, brush: &Brush, slice: PaintSlice) {
     let corner = job.corner(PAINT_TILE, slice.first + block_idx_x());
-    let ([across, down], color) = (job.level.sides, job.own.color);
+    let [horizontal, vertical] = job.level.sides;
+    let color = job.own.color;
     let walk = |at: IVec2, step: IVec2| {
-        let row = |y| color.at(0, down.texel(y));
-        let (lower, upper, mut x) = (row(at.y + step.y), row(at.y - step.y), step.x);
+        let row = |y| color.at(0, vertical.texel(y));
+        let (lower, upper) = (row(at.y + step.y), row(at.y - step.y));
+        let mut x = step.x;
         move || {
-            let (ahead, behind) = (across.texel(at.x + x), across.texel(at.x - x));
+            let (ahead, behind) = (horizontal.texel(at.x + x), horizontal.texel(at.x - x));
             x += 1;
             [lower.offset(ahead).load_read_only(), upper.offset(behind).load_read_only()]
         }
@@ -79,20 +87,25 @@ pub unsafe fn far<const AXES: usize>(job: &Job, brush: &Brush, slice: Slice) {
     paint_tile::<AXES, 4, _>(job, brush, slice, corner, walk);
 }
 
-/// `walk` takes a pixel and a step from it. Each call of its result gives the colours at that step
-/// and at the opposite one, and moves the step to the right.
+/// Paints this thread's pixels of the tile at `corner`.
+///
+/// `walk` takes a pixel and an offset from it, and returns a cursor. Each call of the cursor
+/// returns the colours at that offset and at its opposite, then moves the offset one pixel to the
+/// right.
 #[device]
 unsafe fn paint_tile<const AXES: usize, const CHANNELS: usize, W: FnMut() -> [Texel; 2]>(
-    job: &Job,
+    job: &KuwaharaJob,
     brush: &Brush,
-    slice: Slice,
+    slice: PaintSlice,
     corner: UVec2,
     walk: impl Fn(IVec2, IVec2) -> W,
 ) {
-    let (lane, warp, patches) = (thread_idx_x() % 32, thread_idx_x() / 32, PAINT_TILE / PATCH);
+    let (lane, warp) = (thread_idx_x() % 32, thread_idx_x() / 32);
+    let patches = PAINT_TILE / PATCH;
     let patch = UVec2::new(warp % patches.x, warp / patches.x);
     let first = corner + patch * PATCH + UVec2::new(lane % PATCH.x, lane / PATCH.x);
-    let (mut at, size) = (first, job.level.size());
+    let mut at = first;
+    let size = job.level.size();
     while at.x < size.x && at.y < size.y.min(corner.y + PAINT_TILE.y) {
         paint_pixel::<AXES, CHANNELS, W>(job, brush, slice, at, |step| walk(at.as_ivec2(), step));
         at.y += THREADS / PAINT_TILE.x;
@@ -101,16 +114,17 @@ unsafe fn paint_tile<const AXES: usize, const CHANNELS: usize, W: FnMut() -> [Te
 
 #[device]
 unsafe fn paint_pixel<const AXES: usize, const CHANNELS: usize, W: FnMut() -> [Texel; 2]>(
-    job: &Job,
+    job: &KuwaharaJob,
     brush: &Brush,
-    slice: Slice,
+    slice: PaintSlice,
     at: UVec2,
     walk: impl Fn(IVec2) -> W,
 ) {
-    let (flow, keeps_flow) = (job.own.flow.at(at.x, at.y), slice.keeps_flow != 0);
+    let flow = job.own.flow.at(at.x, at.y);
+    let keeps_flow = slice.keeps_flow != 0;
     let mut tensor = Tensor(flow.load().rgb.into());
     if job.level.has_coarse() {
-        tensor = tensor.merge(Tensor(job.level.enlarge(at, job.coarse.flow.reader()).rgb.into()));
+        tensor = tensor.merge(Tensor(job.level.upsample(at, job.coarse.flow.reader()).rgb.into()));
     }
     if keeps_flow {
         flow.store(Texel { rgb: tensor.0.into(), alpha: 0.0 });
@@ -118,7 +132,7 @@ unsafe fn paint_pixel<const AXES: usize, const CHANNELS: usize, W: FnMut() -> [T
 
     let ellipse = Ellipse::<f32, AXES>::new(brush, tensor);
     let channels = |color: Texel| from_fn::<_, CHANNELS, _>(|c| must_cast::<_, [f32; 4]>(color)[c]);
-    let mut sums = Sums::new(channels(walk(IVec2::ZERO)()[0]));
+    let mut sums = SectorSums::new(channels(walk(IVec2::ZERO)()[0]));
     for y in 0.. {
         let row = ellipse.row(y as f32);
         if y > 0 && row.right < row.left {
@@ -133,10 +147,10 @@ unsafe fn paint_pixel<const AXES: usize, const CHANNELS: usize, W: FnMut() -> [T
         }
     }
 
-    let (color, spread) = sums.finish(brush, keeps_flow);
+    let (color, deviation_sum) = sums.finish(brush, keeps_flow);
     let alpha = color.get(3).copied().unwrap_or(1.0);
     job.own.paint.at(at.x, at.y).store(Texel::new(color[0], color[1], color[2], alpha));
     if keeps_flow {
-        flow.cast::<f32>().offset(3).store(spread);
+        flow.cast::<f32>().offset(3).store(deviation_sum);
     }
 }

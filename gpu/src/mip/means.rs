@@ -1,7 +1,7 @@
-//! The kernels that average.
+//! The mip kernels that average texels with a box filter.
 
-use oxel_shared::codec::{General, Rgba8};
-use oxel_shared::mip::schedule::{Extras, Job, THREADS};
+use oxel_shared::convert::{General, Rgba8};
+use oxel_shared::mip::schedule::{MipJob, OptionalStages, THREADS};
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use oxel_std::thread::sync_threads;
@@ -9,75 +9,106 @@ use oxel_std::warp::WARP_SIZE;
 use oxel_std::{Grid, device, kernel, shared_array};
 
 use super::Buffers;
-use super::work::Work;
+use super::launch::MipLaunch;
 use crate::srgb::{DECODING_BYTES, LaneTables, NoTables, TABLE_BYTES};
 
-/// 8-bit sRGB RGBA. See the [module](super) for its contract.
+/// Makes the mip chain of an 8-bit sRGB RGBA image.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_srgba8(grid: Grid, job: Job, buffers: Buffers) {
+pub unsafe fn mip_srgba8(grid: Grid, job: MipJob, buffers: Buffers) {
     let memory = shared_array![u8; WARP_SIZE * TABLE_BYTES];
     let weighting = job.conversion.weighting;
-    let codec = Rgba8::<_, true> { tables: LaneTables::new(memory, WARP_SIZE), weighting };
-    // Only the first stage decodes, so the later ones take over that table's memory.
+    let converter = Rgba8::<_, true> { tables: LaneTables::new(memory, WARP_SIZE), weighting };
+    // Only the first stage decodes, so the later stages reuse the decoding table's shared memory.
     const { assert!(THREADS * size_of::<Texel>() as u32 <= WARP_SIZE * DECODING_BYTES) };
     let fill = || {
         LaneTables::fill::<THREADS>(memory, WARP_SIZE, buffers.tables);
         sync_threads();
     };
-    Work { grid, codec, job: &job, buffers }.run(Extras::All, memory.cast(), fill);
+    MipLaunch { grid, converter, job: &job, buffers }.run(OptionalStages::All, memory.cast(), fill);
 }
 
-/// 8-bit linear RGBA. See the [module](super) for its contract.
+/// Makes the mip chain of an 8-bit linear RGBA image.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_rgba8(grid: Grid, job: Job, buffers: Buffers) {
-    let codec = Rgba8::<_, false> { tables: NoTables, weighting: job.conversion.weighting };
-    Work { grid, codec, job: &job, buffers }.run(Extras::All, shared_array![Texel; THREADS], || ());
+pub unsafe fn mip_rgba8(grid: Grid, job: MipJob, buffers: Buffers) {
+    let converter = Rgba8::<_, false> { tables: NoTables, weighting: job.conversion.weighting };
+    MipLaunch { grid, converter, job: &job, buffers }.run(
+        OptionalStages::All,
+        shared_array![Texel; THREADS],
+        || (),
+    );
 }
 
-/// Linear RGBA in half floats. See the [module](super) for its contract.
+/// Makes the mip chain of a linear RGBA image in half floats.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_rgba16f(grid: Grid, job: Job, buffers: Buffers) {
-    linear(grid, &job, buffers, Storage { sample: Sample::F16, channels: 4 });
+pub unsafe fn mip_rgba16f(grid: Grid, job: MipJob, buffers: Buffers) {
+    run_linear(grid, &job, buffers, Storage { sample: Sample::F16, channels: 4 });
 }
 
-/// Linear RGBA in floats. See the [module](super) for its contract.
+/// Makes the mip chain of a linear RGBA image in 32-bit floats.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_rgba32f(grid: Grid, job: Job, buffers: Buffers) {
-    linear(grid, &job, buffers, Storage { sample: Sample::F32, channels: 4 });
+pub unsafe fn mip_rgba32f(grid: Grid, job: MipJob, buffers: Buffers) {
+    run_linear(grid, &job, buffers, Storage { sample: Sample::F32, channels: 4 });
 }
 
-/// One linear channel of 8 bits: masks. See the [module](super) for its contract.
+/// Makes the mip chain of one linear 8-bit channel, such as a mask.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_r8(grid: Grid, job: Job, buffers: Buffers) {
-    linear(grid, &job, buffers, Storage { sample: Sample::U8, channels: 1 });
+pub unsafe fn mip_r8(grid: Grid, job: MipJob, buffers: Buffers) {
+    run_linear(grid, &job, buffers, Storage { sample: Sample::U8, channels: 1 });
 }
 
-/// One linear channel of 16 bits: heights. See the [module](super) for its contract.
+/// Makes the mip chain of one linear 16-bit channel, such as a height map.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_r16(grid: Grid, job: Job, buffers: Buffers) {
-    linear(grid, &job, buffers, Storage { sample: Sample::U16, channels: 1 });
+pub unsafe fn mip_r16(grid: Grid, job: MipJob, buffers: Buffers) {
+    run_linear(grid, &job, buffers, Storage { sample: Sample::U16, channels: 1 });
 }
 
-/// One linear channel of floats: depths. See the [module](super) for its contract.
+/// Makes the mip chain of one linear `f32` channel, such as a depth buffer.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_r32f(grid: Grid, job: Job, buffers: Buffers) {
-    linear(grid, &job, buffers, Storage { sample: Sample::F32, channels: 1 });
+pub unsafe fn mip_r32f(grid: Grid, job: MipJob, buffers: Buffers) {
+    run_linear(grid, &job, buffers, Storage { sample: Sample::F32, channels: 1 });
 }
 
-/// Every other format and conversion, with only the stages that it cannot do without. See
-/// the [module](super) for its contract.
+/// Makes the mip chain for any other format or conversion, using none of the optional stages.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::mip`].
 #[kernel(cooperative, threads = THREADS, min_blocks = 1)]
-pub unsafe fn mip_any(grid: Grid, job: Job, buffers: Buffers) {
-    let codec = General(job.conversion);
-    Work { grid, codec, job: &job, buffers }.run(
-        Extras::None,
+pub unsafe fn mip_any(grid: Grid, job: MipJob, buffers: Buffers) {
+    let converter = General(job.conversion);
+    MipLaunch { grid, converter, job: &job, buffers }.run(
+        OptionalStages::None,
         shared_array![Texel; THREADS],
         || (),
     );
 }
 
 #[device]
-unsafe fn linear(grid: Grid, job: &Job, buffers: Buffers, storage: Storage) {
-    let codec = General::linear(storage, job.conversion.weighting);
-    Work { grid, codec, job, buffers }.run(Extras::Tiles, shared_array![Texel; THREADS], || ());
+unsafe fn run_linear(grid: Grid, job: &MipJob, buffers: Buffers, storage: Storage) {
+    let converter = General::linear(storage, job.conversion.weighting);
+    MipLaunch { grid, converter, job, buffers }.run(
+        OptionalStages::Tiles,
+        shared_array![Texel; THREADS],
+        || (),
+    );
 }

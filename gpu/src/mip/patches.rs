@@ -1,51 +1,55 @@
-//! The last stages, which have little work and must end soon.
+//! The last stages, which have little work, so their latency is what matters.
 //!
-//! A block takes a patch of the carry down several levels through shared memory. Each thread has
-//! one texel of one level, so a level costs only its sum and a block barrier, and all levels are
-//! encoded at once at the end.
+//! A block reduces a patch of the carry by several levels in shared memory. Each thread computes
+//! one texel of one level. A level therefore costs only one sum and a block barrier, and all levels
+//! are encoded in parallel at the end.
 
 use glam::UVec2;
-use oxel_shared::codec::Codec;
-use oxel_shared::mip::schedule::{LevelRecord, PATCH_SIDES, Stage, THREADS};
+use oxel_shared::convert::PixelConverter;
+use oxel_shared::mip::schedule::{LevelRecord, PATCH_SIDES, PatchStage, THREADS};
 use oxel_shared::texel::Texel;
 use oxel_std::grid::block_stride;
 use oxel_std::thread::{sync_threads, thread_idx_x};
 use oxel_std::{Global, Shared, device, unroll};
 
-use super::work::{Work, carried, place};
+use super::launch::{MipLaunch, carry_texel, index_to_coords};
 use crate::surface::Surface;
 
-/// A thread's texel in every patch. A patch's levels lie one after another in shared memory, in the
-/// order of their threads, each as a square of [`PATCH_SIDES`].
+/// The texel that a thread computes in every patch.
+///
+/// A patch's levels lie one after another in shared memory, indexed by thread. Each level is a
+/// square whose side comes from [`PATCH_SIDES`].
 #[derive(Clone, Copy)]
-struct Role {
-    /// How far below the stage's top its level is.
+struct PatchTexel {
+    /// The number of levels between the stage's top level and this texel's level.
     depth: u32,
-    /// Its place on that level. A thread that is left over has one below the last level's rows.
-    place: UVec2,
-    /// The first thread of the level above, and that level's side.
-    above_start: u32,
-    above_side: u32,
+    /// The texel's coordinates within the patch on that level. A spare thread gets coordinates
+    /// below the last level's rows.
+    coords: UVec2,
+    /// The index of the first thread of the previous level.
+    previous_start: u32,
+    /// The side of the previous level's square.
+    previous_side: u32,
 }
 
-impl Role {
+impl PatchTexel {
     #[device]
     fn new() -> Self {
-        let mut role = Self { depth: 0, place: UVec2::ZERO, above_start: 0, above_side: 0 };
+        let mut slot = Self { depth: 0, coords: UVec2::ZERO, previous_start: 0, previous_side: 0 };
         unroll!(for STEP in [0, 1, 2, 3, 4] {
             const SIDE: u32 = PATCH_SIDES[STEP];
-            const ABOVE: usize = STEP.saturating_sub(1);
+            const PREVIOUS: usize = STEP.saturating_sub(1);
             if let Some(index) = thread_idx_x().checked_sub(const { first_thread(STEP) }) {
-                role = Self {
+                slot = Self {
                     depth: STEP as u32 + 1,
-                    place: place(index, SIDE),
-                    above_start: const { first_thread(ABOVE) },
-                    above_side: PATCH_SIDES[ABOVE],
+                    coords: index_to_coords(index, SIDE),
+                    previous_start: const { first_thread(PREVIOUS) },
+                    previous_side: PATCH_SIDES[PREVIOUS],
                 };
             }
         });
         const { assert!(first_thread(PATCH_SIDES.len()) <= THREADS) };
-        role
+        slot
     }
 }
 
@@ -53,22 +57,24 @@ const fn first_thread(step: usize) -> u32 {
     if step == 0 { 0 } else { first_thread(step - 1) + PATCH_SIDES[step - 1].pow(2) }
 }
 
-impl<C: Codec> Work<'_, C> {
+impl<C: PixelConverter> MipLaunch<'_, C> {
     #[device]
     pub(super) unsafe fn reduce_patches(self, mut carry: Global<Texel>, memory: Shared<Texel>) {
-        let (pyramid, role) = (self.job.pyramid, Role::new());
+        let pyramid = self.job.pyramid;
+        let slot = PatchTexel::new();
         let mut top = self.job.patches_top;
         while top + 1 < pyramid.levels {
-            let record = self.level_record((top + role.depth).min(pyramid.levels - 1));
+            let record = self.level_record((top + slot.depth).min(pyramid.levels - 1));
             let arrival = self.grid.arrive();
-            let stage = Stage::below(top, pyramid);
-            arrival.wait(); // The stage reads what other blocks carried.
-            let each = stage.patches.x * stage.patches.y;
-            for patch in block_stride(each * pyramid.layers) {
-                let corner = place(patch % each, stage.patches.x) * stage.patch;
-                self.reduce_patch(stage, role, record, (corner, patch / each), carry, memory);
+            let stage = PatchStage::starting_at(top, pyramid);
+            arrival.wait(); // This stage reads the carry that other blocks wrote.
+            let per_layer = stage.patches.x * stage.patches.y;
+            for patch in block_stride(per_layer * pyramid.layers) {
+                let corner = index_to_coords(patch % per_layer, stage.patches.x) * stage.patch;
+                self.reduce_patch(stage, slot, record, (corner, patch / per_layer), carry, memory);
             }
-            (top, carry) = (stage.bottom, carry.offset(pyramid.texels(top)));
+            carry = carry.offset(pyramid.texels(top));
+            top = stage.bottom;
         }
     }
 
@@ -80,40 +86,48 @@ impl<C: Codec> Work<'_, C> {
         bytemuck::must_cast([chunk(0), chunk(1), chunk(2), chunk(3)])
     }
 
-    /// Takes the patch whose corner on the stage's last level is `corner` down to that level.
+    /// Reduces one patch down to the stage's last level. `corner` is the patch's top left texel on
+    /// that level.
     #[device]
     unsafe fn reduce_patch(
         self,
-        stage: Stage,
-        role: Role,
+        stage: PatchStage,
+        slot: PatchTexel,
         record: LevelRecord,
         (corner, layer): (UVec2, u32),
         carry: Global<Texel>,
         memory: Shared<Texel>,
     ) {
-        let (codec, pyramid, [across, down]) = (self.codec, self.job.pyramid, record.halvings);
-        let level = (stage.top + role.depth).min(stage.bottom);
+        let converter = self.converter;
+        let pyramid = self.job.pyramid;
+        let [horizontal, vertical] = record.halvings;
+        let level = (stage.top + slot.depth).min(stage.bottom);
         let [columns, rows] = pyramid.spans(level, stage.bottom, corner, stage.patch);
-        let (x, y) = (columns.start + role.place.x, rows.start + role.place.y);
-        let needed = (level == stage.top + role.depth) & (x < columns.end) & (y < rows.end);
-        let (tap_columns, tap_rows) = (across.taps(x), down.taps(y));
+        let (x, y) = (columns.start + slot.coords.x, rows.start + slot.coords.y);
+        let needed = (level == stage.top + slot.depth) & (x < columns.end) & (y < rows.end);
+        let (tap_columns, tap_rows) = (horizontal.taps(x), vertical.taps(y));
 
         let mut texel = Texel::ZERO;
-        if needed & (role.depth == 1) {
+        if needed & (slot.depth == 1) {
             texel = self.reduce_taps(record, x, y, |column, row| {
-                carried(carry, across.from, tap_columns[column], layer * down.from + tap_rows[row])
-                    .load()
+                carry_texel(
+                    carry,
+                    horizontal.from,
+                    tap_columns[column],
+                    layer * vertical.from + tap_rows[row],
+                )
+                .load()
             });
             memory.offset(thread_idx_x()).store(texel);
         }
         let [left, upper] = pyramid.spans(level - 1, stage.bottom, corner, stage.patch);
-        let above = memory.offset(role.above_start);
-        for turn in stage.top + 2..stage.bottom + 1 {
+        let previous = memory.offset(slot.previous_start);
+        for current_level in stage.top + 2..stage.bottom + 1 {
             sync_threads();
-            if needed & (turn == level) {
+            if needed & (current_level == level) {
                 texel = self.reduce_taps(record, x, y, |column, row| {
                     let (x, y) = (tap_columns[column] - left.start, tap_rows[row] - upper.start);
-                    above.offset(y * role.above_side + x).load()
+                    previous.offset(y * slot.previous_side + x).load()
                 });
                 memory.offset(thread_idx_x()).store(texel);
             }
@@ -121,14 +135,15 @@ impl<C: Codec> Work<'_, C> {
         sync_threads(); // The next patch overwrites this one.
 
         if needed & (x < columns.owned_end) & (y < rows.owned_end) {
-            let y = layer * down.to + y;
+            let y = layer * vertical.to + y;
             if level == stage.bottom && level + 1 < pyramid.levels {
-                carried(carry.offset(pyramid.texels(stage.top)), across.to, x, y).store(texel);
+                carry_texel(carry.offset(pyramid.texels(stage.top)), horizontal.to, x, y)
+                    .store(texel);
             }
             let start = self.buffers.chain.offset(record.offset);
-            Surface::packed(start, across.to, codec.target_bytes())
+            Surface::packed(start, horizontal.to, converter.target_bytes())
                 .at(x, y)
-                .store(codec.encode(texel, level));
+                .store(converter.encode(texel, level));
         }
     }
 
@@ -140,12 +155,15 @@ impl<C: Codec> Work<'_, C> {
         y: u32,
         tap: impl Fn(usize, usize) -> Texel,
     ) -> Texel {
-        let [across, down] = record.halvings;
+        let [horizontal, vertical] = record.halvings;
         let mut halved = [Texel::ZERO; 3];
         unroll!(for ROW in [0, 1, 2] {
-            halved[ROW] =
-                across.reduce(self.codec, x as i32, [tap(0, ROW), tap(1, ROW), tap(2, ROW)]);
+            halved[ROW] = horizontal.reduce(
+                self.converter,
+                x as i32,
+                [tap(0, ROW), tap(1, ROW), tap(2, ROW)],
+            );
         });
-        down.reduce(self.codec, y as i32, halved)
+        vertical.reduce(self.converter, y as i32, halved)
     }
 }

@@ -1,76 +1,94 @@
-//! One thread's walk down a line of the source.
+//! One thread's walk along a line of the source.
 //!
-//! It keeps three groups' sums in registers, and a batch goes to each of them that wants it. If no
-//! position feeds more than three groups, as with Lanczos3 or nine taps, every texel is read and
-//! decoded once. With a wider filter a group finds that its window began before it came in, and the
-//! walk goes back: once in three groups.
+//! The thread keeps the sums of three groups in registers, and adds each batch to those groups
+//! whose window includes it. If no position feeds more than three groups, as with Lanczos3 or nine
+//! taps, every texel is read and decoded only once. With a wider filter, a group's window starts
+//! before the group gets its registers, so the walk has to rewind. That happens once every three
+//! groups.
 
 use oxel_shared::storage::Raw;
 use oxel_shared::texel::Texel;
 use oxel_std::{device, unroll};
 
-use super::axis::Taps;
-use super::ends::Line;
-use super::sums::Sums;
+use super::axis::FilterTables;
+use super::io::SourceLine;
+use super::sums::GroupSums;
 use crate::srgb::LaneTables;
 
-pub struct Column<T: Taps> {
-    line: Line,
+pub struct ColumnWalker<T: FilterTables> {
+    line: SourceLine,
     tables: LaneTables,
-    taps: T,
-    /// The next group to finish, and the end of the strip.
+    filter: T,
+    /// The next group to finish.
     group: u32,
+    /// The group after the strip's last.
     end: u32,
-    /// Group g is at g % 3, as moving them up would cost as much as a tap each.
-    open: [Sums<T>; 3],
-    /// The batch that the walk takes next, on its way from memory.
-    ahead: [Raw; 4],
+    /// The sums in progress. Group g is at index g % 3, because shifting the array would cost as
+    /// much as one tap per sum.
+    open: [GroupSums<T>; 3],
+    /// The next batch of texels, whose loads may still be in flight.
+    prefetched: [Raw; 4],
 }
 
-impl<T: Taps> Column<T> {
-    /// The walk through the groups `start..end`.
+impl<T: FilterTables> ColumnWalker<T> {
+    /// Starts a walk through the groups `start..end`.
     #[device]
-    pub unsafe fn new(line: Line, tables: LaneTables, taps: T, start: u32, end: u32) -> Self {
-        let open = |turn: u32| Sums::open(taps, start + (turn + 3 - start % 3) % 3, end);
-        let ahead = line.load_batch(taps.texels(taps.window(start).0.start));
-        Self { line, tables, taps, group: start, end, open: [open(0), open(1), open(2)], ahead }
+    pub unsafe fn new(
+        line: SourceLine,
+        tables: LaneTables,
+        filter: T,
+        start: u32,
+        end: u32,
+    ) -> Self {
+        let open = |slot: u32| GroupSums::open(filter, start + (slot + 3 - start % 3) % 3, end);
+        let prefetched = line.load_batch(filter.texels(filter.window(start).0.start));
+        Self {
+            line,
+            tables,
+            filter,
+            group: start,
+            end,
+            open: [open(0), open(1), open(2)],
+            prefetched,
+        }
     }
 
-    /// Gives the next group's outputs to `emit`, and gives them again if the first were spoilt.
+    /// Calls `emit` with the next group's outputs. If they are not finite, recomputes them without
+    /// the zero weights and calls `emit` again.
     #[device]
-    pub unsafe fn next(&mut self, long: bool, mut emit: impl FnMut([Texel; 4])) {
-        let Self { line, tables, taps, group, .. } = *self;
-        let end = taps.window(group).0.end;
-        for batch in self.wanted()..end {
-            let texels = line.decode_batch(tables, self.ahead);
-            self.ahead = line.load_batch(taps.texels(batch + 1));
-            // No window ends before this group's.
-            unroll!(for TURN in [0, 1, 2] {
-                self.open[TURN].offer(batch, texels, long);
+    pub unsafe fn next(&mut self, is_long: bool, mut emit: impl FnMut([Texel; 4])) {
+        let Self { line, tables, filter, group, .. } = *self;
+        let end = filter.window(group).0.end;
+        for batch in self.next_batch()..end {
+            let texels = line.decode_batch(tables, self.prefetched);
+            self.prefetched = line.load_batch(filter.texels(batch + 1));
+            // None of the three windows ends before this group's, so no sum overruns its window.
+            unroll!(for SLOT in [0, 1, 2] {
+                self.open[SLOT].add_if_next(batch, texels, is_long);
             });
         }
 
-        let mut spoilt = false;
-        unroll!(for TURN in [0, 1, 2] {
-            if group % 3 == TURN as u32 {
-                emit(self.open[TURN].outputs(long));
-                spoilt = line.may_spoil() && self.open[TURN].is_spoilt(long);
-                self.open[TURN] = Sums::open(taps, group + 3, self.end);
+        let mut is_non_finite = false;
+        unroll!(for SLOT in [0, 1, 2] {
+            if group % 3 == SLOT as u32 {
+                emit(self.open[SLOT].outputs(is_long));
+                is_non_finite = line.may_be_non_finite() && self.open[SLOT].has_non_finite(is_long);
+                self.open[SLOT] = GroupSums::open(filter, group + 3, self.end);
             }
         });
-        if spoilt {
-            let texel = |position| line.texel(tables, taps.texels::<1>(position)[0]);
-            emit(Sums::carefully(taps, group, long, texel));
+        if is_non_finite {
+            let texel = |position| line.texel(tables, filter.texels::<1>(position)[0]);
+            emit(GroupSums::skipping_zero_weights(filter, group, is_long, texel));
         }
         self.group += 1;
-        if self.group < self.end && self.wanted() != end {
-            self.ahead = line.load_batch(taps.texels(self.wanted()));
+        if self.group < self.end && self.next_batch() != end {
+            self.prefetched = line.load_batch(filter.texels(self.next_batch()));
         }
     }
 
-    /// The batch that the next group wants.
+    /// Returns the batch that the next group needs first.
     #[inline]
-    fn wanted(&self) -> u32 {
+    fn next_batch(&self) -> u32 {
         let [first, second, third] = [self.open[0].next, self.open[1].next, self.open[2].next];
         match self.group % 3 {
             0 => first,

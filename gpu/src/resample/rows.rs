@@ -1,79 +1,93 @@
-//! The eight rows that a block holds in shared memory between its passes.
+//! The eight rows that a block holds in shared memory between its two passes.
 //!
-//! Each thread filters a column down into them. Then a thread filters a part of one row across, and
-//! the outputs take the rows' place. Last, a thread encodes a column of outputs, so that a warp's
-//! stores lie side by side. It reads them where it alone writes next, which saves a barrier.
+//! First, each thread filters one column vertically into the rows. Next, each thread filters part
+//! of one row horizontally, and the outputs overwrite the rows. Finally, each thread encodes one
+//! column of outputs, so that a warp's stores are coalesced. It reads that column from the slots
+//! that only it writes next, which saves a barrier.
 
 use oxel_shared::resample::{GROUP, TILE_ROWS, TILE_THREADS};
 use oxel_shared::texel::Texel;
 use oxel_std::thread::thread_idx_x;
 use oxel_std::{Shared, device, unroll};
 
-use super::Job;
+use super::ResampleJob;
 use crate::srgb::LaneTables;
 
-/// The texels from one row to the next. It is odd, so that a position's eight lie in other banks.
+/// The distance in texels between rows. It is odd, so that the eight texels of a column fall in
+/// different shared-memory banks.
 const PITCH: u32 = TILE_THREADS + 1;
-/// The shared memory of the rows.
+/// The size of the rows in bytes.
 pub const TILE_BYTES: u32 = TILE_ROWS * PITCH * size_of::<Texel>() as u32;
 
-/// Rows across which a thread makes `GROUPS` groups, 1 or 2. With 1 the outputs fill only half a
-/// row, and the lower four rows have theirs in the right half, so that every thread has some to
-/// encode.
+/// The rows, for a horizontal pass in which each thread makes `GROUPS` groups, 1 or 2.
+///
+/// With 1 group, the outputs fill only half of each row. The lower four rows then store theirs in
+/// the right half, so that every thread has outputs to encode.
 #[derive(Clone, Copy)]
-pub struct Rows<const GROUPS: usize>(pub Shared<Texel>);
+pub struct TileRows<const GROUPS: usize>(pub Shared<Texel>);
 
-impl<const GROUPS: usize> Rows<GROUPS> {
-    /// Row `y` of this thread's column.
+impl<const GROUPS: usize> TileRows<GROUPS> {
+    /// Returns the address of row `y` in this thread's column.
     #[inline]
-    pub fn own(self, y: u32) -> Shared<Texel> {
+    pub fn column_texel(self, y: u32) -> Shared<Texel> {
         self.0.offset(y * PITCH + thread_idx_x())
     }
 
-    /// This thread's column in the upper or lower `half`.
+    /// Loads this thread's column from the upper four rows if `half` is 0, or the lower four if it
+    /// is 1.
     #[inline]
-    pub unsafe fn load_own(self, half: u32) -> [Texel; 4] {
-        let at = |y: u32| self.own(half * GROUP).offset(y * PITCH).load();
+    pub unsafe fn load_column(self, half: u32) -> [Texel; 4] {
+        let at = |y: u32| self.column_texel(half * GROUP).offset(y * PITCH).load();
         [at(0), at(1), at(2), at(3)]
     }
 
     #[inline]
-    pub unsafe fn store_own(self, half: u32, texels: [Texel; 4]) {
+    pub unsafe fn store_column(self, half: u32, texels: [Texel; 4]) {
         unroll!(for Y in [0, 1, 2, 3] {
-            self.own(half * GROUP).offset(Y as u32 * PITCH).store(texels[Y]);
+            self.column_texel(half * GROUP).offset(Y as u32 * PITCH).store(texels[Y]);
         });
     }
 
-    /// The row that this thread filters across, and the first of its groups there.
+    /// Returns the row that this thread filters horizontally, and the first of its groups in that
+    /// row.
     #[inline]
-    pub fn across(self) -> (Shared<Texel>, u32) {
+    pub fn horizontal_work(self) -> (Shared<Texel>, u32) {
         let thread = thread_idx_x();
         (self.0.offset(thread % TILE_ROWS * PITCH), thread / TILE_ROWS * GROUPS as u32)
     }
 
-    /// Stores those groups' outputs, between two barriers.
+    /// Stores this thread's outputs of the horizontal pass. The block must meet at a barrier before
+    /// and after this call.
     #[inline]
-    pub unsafe fn store_across(self, outputs: [[Texel; 4]; GROUPS]) {
-        let ((row, group), lower) = (self.across(), thread_idx_x() % TILE_ROWS / GROUP);
-        let shift = if GROUPS == 1 { lower * TILE_THREADS / 2 } else { 0 };
+    pub unsafe fn store_horizontal(self, outputs: [[Texel; 4]; GROUPS]) {
+        let (row, group) = self.horizontal_work();
+        let half = thread_idx_x() % TILE_ROWS / GROUP;
+        let shift = if GROUPS == 1 { half * TILE_THREADS / 2 } else { 0 };
         row.offset(group * GROUP + shift).cast().store(outputs);
     }
 
-    /// Writes the columns `left..right` of the group `top`, and of the next if that is before
-    /// `end`.
+    /// Encodes and writes the columns `left..right` of the vertical group `top`, and of the next
+    /// group if that is before `end`.
     #[device]
     pub unsafe fn write_out(
         self,
-        job: &Job,
+        job: &ResampleJob,
         tables: LaneTables,
         [left, right]: [u32; 2],
         [top, end]: [u32; 2],
     ) {
         let columns = GROUPS as u32 * TILE_THREADS / 2;
-        let (x, first) = (left + thread_idx_x() % columns, top + thread_idx_x() / columns);
+        let x = left + thread_idx_x() % columns;
+        let first = top + thread_idx_x() / columns;
         if x < right {
             for group in first..end.min(first + GROUPS as u32) {
-                job.sink.put(tables, x, group, job.down.outputs, self.load_own(group - top));
+                job.sink.put(
+                    tables,
+                    x,
+                    group,
+                    job.line_filter.outputs,
+                    self.load_column(group - top),
+                );
             }
         }
     }

@@ -1,41 +1,41 @@
-//! A warp's run of the vertices.
+//! The emit phase, in which each warp writes a contiguous range of the vertices.
 //!
-//! It goes in batches. Each lane sets one curve out in shared memory, and marks its last vertex in
-//! a bitmap. Then each lane makes every 32nd vertex, whose curve it finds by counting the marks
-//! before it.
+//! A warp works in batches. Each lane first stages one curve in shared memory, and marks that
+//! curve's last vertex in a bitmap. Each lane then computes every 32nd vertex, and finds the curve
+//! that it belongs to by counting the marks before it.
 
 use bytemuck::{Pod, Zeroable, must_cast};
-use oxel_shared::tessellate::{Form, vertex};
+use oxel_shared::tessellate::{CubicForm, vertex};
 use oxel_std::atomic::{self, Ordering};
 use oxel_std::thread::{block_idx_x, grid_dim_x, thread_idx_x};
 use oxel_std::warp::{FULL_MASK, WARP_SIZE, lane_id, sync_warp};
 use oxel_std::warp::{warp_shuffle_idx, warp_vote_ballot};
 use oxel_std::{Shared, device, shared_array, unroll};
 
-use super::{Job, THREADS};
+use super::{THREADS, TessellateJob};
 
 const WARPS: u32 = THREADS / WARP_SIZE;
-/// The most vertices in a batch: the bitmap has a word for each lane.
+/// The maximum number of vertices in a batch. The bitmap has one word per lane.
 const BATCH: u32 = WARP_SIZE * u32::BITS;
-const PIECES: usize = size_of::<Staged>() / 16;
+const PIECES: usize = size_of::<StagedCurve>() / 16;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Staged {
+struct StagedCurve {
     segments: [f32; 4],
-    form: Form,
-    /// The index of its first vertex, counted from the batch's.
+    form: CubicForm,
+    /// The index of the curve's first vertex, relative to the start of the batch.
     start: f32,
     padding: f32,
 }
 
-/// A warp's curves. Like pieces of them lie together, so that no two lanes meet in a bank.
+/// A warp's staged curves, stored as a structure of arrays to avoid shared-memory bank conflicts.
 #[derive(Clone, Copy)]
-struct Stage(Shared<[f32; 4]>);
+struct WarpCurves(Shared<[f32; 4]>);
 
-impl Stage {
+impl WarpCurves {
     #[inline]
-    unsafe fn store(self, slot: u32, curve: Staged) {
+    unsafe fn store(self, slot: u32, curve: StagedCurve) {
         let pieces: [[f32; 4]; PIECES] = must_cast(curve);
         unroll!(for PIECE in [0, 1, 2, 3] {
             self.0.offset(slot + PIECE as u32 * WARP_SIZE).store(pieces[PIECE]);
@@ -43,39 +43,41 @@ impl Stage {
     }
 
     #[inline]
-    unsafe fn load(self, slot: u32) -> Staged {
+    unsafe fn load(self, slot: u32) -> StagedCurve {
         let piece = |piece: u32| self.0.offset(slot + piece * WARP_SIZE).load();
         must_cast([piece(0), piece(1), piece(2), piece(3)])
     }
 }
 
-/// All of the warp's lanes call it, after every offset has been written.
+/// Writes this warp's range of the vertices. All lanes of the warp must call it, after every offset
+/// has been written.
 #[device]
-pub unsafe fn emit(job: &Job, total: u32) {
-    let (lane, warp) = (lane_id(), broadcast(thread_idx_x() / WARP_SIZE, 0));
-    let stage = shared_array![Staged; THREADS].offset(warp * WARP_SIZE);
-    let (stage, marks) =
-        (Stage(stage.cast()), shared_array![u32; THREADS].offset(warp * WARP_SIZE));
-    let share = total.div_ceil(grid_dim_x() * WARPS).next_multiple_of(WARP_SIZE);
-    let mut at = (warp * grid_dim_x() + block_idx_x()) * share;
-    let end = total.min(at + share);
+pub unsafe fn emit(job: &TessellateJob, total: u32) {
+    let lane = lane_id();
+    let warp = broadcast(thread_idx_x() / WARP_SIZE, 0);
+    let stage = shared_array![StagedCurve; THREADS].offset(warp * WARP_SIZE);
+    let stage = WarpCurves(stage.cast());
+    let marks = shared_array![u32; THREADS].offset(warp * WARP_SIZE);
+    let per_warp = total.div_ceil(grid_dim_x() * WARPS).next_multiple_of(WARP_SIZE);
+    let mut at = (warp * grid_dim_x() + block_idx_x()) * per_warp;
+    let end = total.min(at + per_warp);
     let mut first = if at < end { curve_of(job, at) } else { 0 };
     while at < end {
         let index = first + lane;
         let start = job.starts.offset(job.count.min(index)).load();
         let next = job.starts.offset(job.count.min(index + 1)).load();
-        let own = (job.count - 1).min(index);
-        let form = Form::of(&job.curves.offset(own).load_read_only());
-        let segments = job.knots.offset(own).load().segments();
-        // 32 curves have over 32 vertices, so a batch can end where the next one's stores are
-        // aligned.
+        let curve_index = (job.count - 1).min(index);
+        let form = CubicForm::of(&job.curves.offset(curve_index).load_read_only());
+        let segments = job.knots.offset(curve_index).load().segments();
+        // 32 curves always have more than 32 vertices, so the batch can be rounded down to a
+        // multiple of 32. That aligns the next batch's stores.
         let staged_end = broadcast(next, WARP_SIZE - 1);
         let stop = if staged_end < end { staged_end / WARP_SIZE * WARP_SIZE } else { end };
         let stop = stop.min(at + BATCH);
 
         marks.offset(lane).store(0);
         let from_batch = start.wrapping_sub(at) as i32 as f32;
-        stage.store(lane, Staged { segments, form, start: from_batch, padding: 0.0 });
+        stage.store(lane, StagedCurve { segments, form, start: from_batch, padding: 0.0 });
         sync_warp(FULL_MASK);
         let is_finished = next <= stop;
         if is_finished {
@@ -89,30 +91,41 @@ pub unsafe fn emit(job: &Job, total: u32) {
         sync_warp(FULL_MASK);
         emit_batch(job, stage, marks, at, stop - at);
         sync_warp(FULL_MASK);
-        (first, at) = (first + warp_vote_ballot(FULL_MASK, is_finished).count_ones(), stop);
+        first += warp_vote_ballot(FULL_MASK, is_finished).count_ones();
+        at = stop;
     }
 }
 
 #[device]
-unsafe fn emit_batch(job: &Job, stage: Stage, marks: Shared<u32>, at: u32, vertices: u32) {
-    let (lane, mut finished) = (lane_id(), 0);
-    let (target, mut place) = (job.vertices.offset(at + lane), lane as f32);
+unsafe fn emit_batch(
+    job: &TessellateJob,
+    stage: WarpCurves,
+    marks: Shared<u32>,
+    at: u32,
+    vertices: u32,
+) {
+    let lane = lane_id();
+    let mut finished = 0;
+    let target = job.vertices.offset(at + lane);
+    let mut position = lane as f32;
     for round in 0..vertices.div_ceil(WARP_SIZE) {
         let word = marks.offset(round).load();
         let slot = finished + (word & ((1 << lane) - 1)).count_ones();
-        // Past the last vertex there may be no curve.
-        let Staged { segments, form, start, .. } = stage.load(slot % WARP_SIZE);
-        let point = vertex(&form, segments, place - start);
+        // Lanes past the last vertex may have no curve, so the slot wraps to stay in bounds.
+        let StagedCurve { segments, form, start, .. } = stage.load(slot % WARP_SIZE);
+        let point = vertex(&form, segments, position - start);
         let index = round * WARP_SIZE;
         target.offset(index).store_streaming_if(index + lane < vertices, point.into());
-        (finished, place) = (finished + word.count_ones(), place + WARP_SIZE as f32);
+        finished += word.count_ones();
+        position += WARP_SIZE as f32;
     }
 }
 
-/// The curve that has vertex `index`. Each step of the search leaves one part in 32.
+/// Returns the curve that contains vertex `index`, by a 32-way search with one probe per lane.
 #[device]
-unsafe fn curve_of(job: &Job, index: u32) -> u32 {
-    let (mut first, mut span) = (0, job.count);
+unsafe fn curve_of(job: &TessellateJob, index: u32) -> u32 {
+    let mut first = 0;
+    let mut span = job.count;
     while span > 1 {
         span = span.div_ceil(WARP_SIZE);
         let start = job.starts.offset(job.count.min(first + lane_id() * span)).load();

@@ -151,12 +151,12 @@ impl<S: Simd> Lanes for Vector<S> {
     }
 
     #[inline(always)]
-    fn lesser(self, other: Self) -> Self {
+    fn min(self, other: Self) -> Self {
         Self(self.0, self.0.min_f32s(self.1, other.1))
     }
 
     #[inline(always)]
-    fn greater(self, other: Self) -> Self {
+    fn max(self, other: Self) -> Self {
         Self(self.0, self.0.max_f32s(self.1, other.1))
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::UVec2;
-use oxel_shared::bake::arrange::{Arrangement, Pick};
+use oxel_shared::bake::arrange::{SwizzlePass, SwizzleSource};
 use oxel_shared::mip::{Pyramid, Rounding};
 use rayon::prelude::*;
 
@@ -32,7 +32,7 @@ pub struct Contents {
     pub alpha: Alpha,
     pub is_bottom_up: bool,
     /// The `KTXswizzle`, if it moves any channel.
-    pub swizzle: Option<[Pick; 4]>,
+    pub swizzle: Option<[SwizzleSource; 4]>,
     pub tags: Tags,
 }
 
@@ -116,14 +116,16 @@ pub struct Stored<'a> {
 }
 
 /// Moves the texels as a sampler with this swizzle would, into four channels.
-fn swizzled(chain: &Chain, picks: [Pick; 4], alpha: Alpha) -> Result<Chain> {
+fn swizzled(chain: &Chain, picks: [SwizzleSource; 4], alpha: Alpha) -> Result<Chain> {
     chain.map_levels(|image| {
-        let (info, opaque) = (image.info(), picks[3] == Pick::ONE);
+        let (info, opaque) = (image.info(), picks[3] == SwizzleSource::ONE);
         let format = info.format.with_four_channels();
         let grey = picks[0] == picks[1] && picks[1] == picks[2];
         let file = Some(Channels { grey, opaque, is_texture: true });
-        let arrangement =
-            Arrangement { picks, ..Arrangement::between(info.format.storage(), format.storage()) };
+        let arrangement = SwizzlePass {
+            swizzle: picks,
+            ..SwizzlePass::between(info.format.storage(), format.storage())
+        };
         image.map_rows(ImageInfo { format, alpha, file, ..info }, |_, texels| {
             arrangement.apply(texels)
         })

@@ -38,15 +38,15 @@ impl Chain {
         }
         let pyramid = self.info.pyramid;
         let (height, flips) = (pyramid.base.y, self.info.is_bottom_up.into());
-        let order = RowOrder { from: height, to: height, flips };
-        self.decoded()?.rows(0, pyramid.stacked(0).y, |y| order.source(y))
+        let order = RowOrder { source_height: height, target_height: height, flips };
+        self.decoded()?.rows(0, pyramid.stacked_size(0).y, |y| order.source(y))
     }
 
     /// All its pictures in one: the levels side by side, and the layers one under the other, on
     /// zeros.
     pub fn contact_sheet(&self) -> Result<Image<'static>> {
         let (pyramid, width) = (self.info.pyramid, self.levels().map(|level| level.width).sum());
-        let info = self.image_info(0).resized(width, pyramid.stacked(0).y)?;
+        let info = self.image_info(0).resized(width, pyramid.stacked_size(0).y)?;
         let (decoded, mut pixels, mut left) = (self.decoded()?, zeroed::<u8>(info.bytes())?, 0);
         for level in 0..pyramid.levels {
             let (size, bytes) = (pyramid.size(level), self.image_info(level).row_bytes());
@@ -69,7 +69,7 @@ impl Chain {
         change: impl Fn(&Image<'static>) -> Result<Image<'static>>,
     ) -> Result<Self> {
         let (decoded, pyramid) = (self.decoded()?, self.info.pyramid);
-        let level = |level| change(&decoded.rows(level, pyramid.stacked(level).y, |y| y)?);
+        let level = |level| change(&decoded.rows(level, pyramid.stacked_size(level).y, |y| y)?);
         let images = (0..pyramid.levels).map(level).collect::<Result<Vec<_>>>()?;
         let ImageInfo { format, alpha, file, .. } = images[0].info();
         Self::filled(

@@ -51,7 +51,7 @@ impl Chain {
         });
         let (one, other) = (one?, other?);
         let compare = |level| {
-            let size = ours.stacked(level);
+            let size = ours.stacked_size(level);
             let rows = (0..size.y).into_par_iter().map(|y| {
                 let [ours, theirs] = [(&one, &other), (&other, &one)]
                     .map(|(chain, other)| chain.texels(level, y, other.info.alpha));

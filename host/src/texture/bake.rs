@@ -12,7 +12,7 @@
 use std::borrow::Cow;
 
 use glam::{UVec2, Vec3};
-use oxel_shared::bake::arrange::{Arrangement, Pick, RowOrder};
+use oxel_shared::bake::arrange::{RowOrder, SwizzlePass, SwizzleSource};
 use oxel_shared::storage::Sample;
 
 use super::implied::format_of;
@@ -168,14 +168,14 @@ fn preparing(
 ) -> Option<ArrangeImage> {
     let picks = options.picks();
     let has_two = [swizzled, format].iter().any(|format| format.storage().channels == 2);
-    let lacks_z = has_two || [Pick::ZERO, Pick::ONE].contains(&picks[2]);
+    let lacks_z = has_two || [SwizzleSource::ZERO, SwizzleSource::ONE].contains(&picks[2]);
     let completes = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
-    let plain = Arrangement::between(source.format.storage(), target.format.storage());
+    let plain = SwizzlePass::between(source.format.storage(), target.format.storage());
     let [from, to] = [source, target].map(|image| image.height / options.layers.count());
     let pads = (source.width, from) != (target.width, to);
-    (picks != Pick::RGBA || options.flips_y || completes || pads).then(|| ArrangeImage {
-        arrangement: Arrangement { picks, completes: completes.into(), ..plain },
-        rows: RowOrder { from, to, flips: options.flips_y.into() },
+    (picks != SwizzleSource::RGBA || options.flips_y || completes || pads).then(|| ArrangeImage {
+        arrangement: SwizzlePass { swizzle: picks, reconstructs_z: completes.into(), ..plain },
+        rows: RowOrder { source_height: from, target_height: to, flips: options.flips_y.into() },
         target,
     })
 }
@@ -196,7 +196,7 @@ fn finishing(
     tints: bool,
     first_renormalised: Option<u32>,
 ) -> ArrangeLevels {
-    let arrangement = |level: u32| Arrangement {
+    let arrangement = |level: u32| SwizzlePass {
         renormalises: first_renormalised.is_some_and(|first| level >= first).into(),
         tints: tints.into(),
         tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
@@ -207,17 +207,18 @@ fn finishing(
 }
 
 /// `image` after a swizzle, with no more channels than it had unless it needs them.
-fn swizzled(image: ImageInfo, picks: [Pick; 4]) -> ImageInfo {
-    let ([red, green, blue, alpha], channels) = (Pick::RGBA, image.format.storage().channels);
+fn swizzled(image: ImageInfo, picks: [SwizzleSource; 4]) -> ImageInfo {
+    let ([red, green, blue, alpha], channels) =
+        (SwizzleSource::RGBA, image.format.storage().channels);
     let [green, blue] = if image.is_grey() {
         [red; 2]
     } else {
-        [green, if channels == 2 { Pick::ZERO } else { blue }]
+        [green, if channels == 2 { SwizzleSource::ZERO } else { blue }]
     };
-    let held = [red, green, blue, if image.has_alpha() { alpha } else { Pick::ONE }];
+    let held = [red, green, blue, if image.has_alpha() { alpha } else { SwizzleSource::ONE }];
     let [red, green, blue, alpha] = picks.map(|pick| pick.after(held));
-    let (grey, opaque) = (red == green && green == blue, alpha == Pick::ONE);
-    let fits = opaque && if channels == 1 { grey } else { blue == Pick::ZERO };
+    let (grey, opaque) = (red == green && green == blue, alpha == SwizzleSource::ONE);
+    let fits = opaque && if channels == 1 { grey } else { blue == SwizzleSource::ZERO };
     ImageInfo {
         format: if fits { image.format } else { image.format.with_four_channels() },
         file: image.file.map(|file| Channels { grey, opaque, ..file }),

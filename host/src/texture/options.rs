@@ -1,7 +1,7 @@
 //! The options for making a mip chain.
 
 use glam::UVec2;
-use oxel_shared::bake::arrange::Pick;
+use oxel_shared::bake::arrange::SwizzleSource;
 use oxel_shared::mip::{Pyramid, Rounding};
 
 use crate::base::{Result, require};
@@ -251,7 +251,7 @@ impl MipOptions {
     }
 
     /// The swizzle, with green flipped if it is to be.
-    pub(crate) fn picks(&self) -> [Pick; 4] {
+    pub(crate) fn picks(&self) -> [SwizzleSource; 4] {
         let [red, green, blue, alpha] = self.swizzle.unwrap_or_default().0;
         [red, if self.flips_green { green.inverted() } else { green }, blue, alpha]
     }

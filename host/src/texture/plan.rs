@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use oxel_shared::mip::schedule::Base;
+use oxel_shared::mip::schedule::BaseLevel;
 
 use super::bake::Bake;
 use crate::base::error::needing_gpu_memory;
@@ -108,9 +108,11 @@ impl MipPlan {
         let in_place =
             source.address() == chain.address() && source.pitch() == source.info().row_bytes();
         let base = match self.bake.levels.conversion.is_identity() {
-            true if in_place && self.before.is_empty() && self.filtered.is_none() => Base::Keep,
-            true => Base::Copy,
-            false => Base::Convert,
+            true if in_place && self.before.is_empty() && self.filtered.is_none() => {
+                BaseLevel::Keep
+            }
+            true => BaseLevel::Copy,
+            false => BaseLevel::Convert,
         };
         self.launch(source, chain, base)
     }
@@ -124,10 +126,15 @@ impl MipPlan {
             self.bake.is_plain(),
             "these options work on level 0 too, so it cannot be left out"
         );
-        self.launch(source, chain, Base::Keep)
+        self.launch(source, chain, BaseLevel::Keep)
     }
 
-    fn launch<'a>(&'a self, mut source: &'a GpuImage, chain: &GpuChain, base: Base) -> Result<()> {
+    fn launch<'a>(
+        &'a self,
+        mut source: &'a GpuImage,
+        chain: &GpuChain,
+        base: BaseLevel,
+    ) -> Result<()> {
         let info = self.chain_info();
         self.bake.source.require_shape(&source.info())?;
         require!(chain.info == info, "the chain was made for another plan");
@@ -135,7 +142,7 @@ impl MipPlan {
             source.memory.is_on(&self.gpu) && chain.memory.is_on(&self.gpu),
             "the image, the chain and the plan are not all on one GPU"
         );
-        let kept = if base == Base::Keep { info.level(1).offset } else { 0 };
+        let kept = if base == BaseLevel::Keep { info.level(1).offset } else { 0 };
         require!(
             source.addresses().end <= chain.address() + kept as u64
                 || source.address() >= chain.address() + info.bytes() as u64,
@@ -151,14 +158,14 @@ impl MipPlan {
         }
         let filtered = self.filtered.as_ref().unwrap_or(chain);
         let uncopied =
-            (base == Base::Copy && self.after.can_read_base_from(source)).then_some(source);
+            (base == BaseLevel::Copy && self.after.can_read_base_from(source)).then_some(source);
         // SAFETY: `chain` was checked against the plan and against the source above. `filtered` is
         // `chain` itself exactly if the pipeline is in place, and otherwise this plan's own.
         unsafe {
             self.levels.run(
                 source,
                 filtered,
-                if uncopied.is_some() { Base::Keep } else { base },
+                if uncopied.is_some() { BaseLevel::Keep } else { base },
             )?;
             self.after.run(filtered, uncopied, chain)
         }

@@ -85,7 +85,7 @@ impl Wrap {
     /// A side of `length` that wraps so, for a kernel that keeps no table of positions.
     pub(crate) fn side(self, length: u32) -> Side {
         let period = self.period(length.into()).unwrap_or(0) as u32;
-        Side { length, period, turn: period - u32::from(self == Self::Mirror) }
+        Side { length, period, reflection: period - u32::from(self == Self::Mirror) }
     }
 
     /// The texel at `position`.

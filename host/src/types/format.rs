@@ -1,6 +1,6 @@
 //! Looking formats up in the [table](crate::base::format), and converting between them.
 
-use oxel_shared::bake::arrange::{Arrangement, Pick};
+use oxel_shared::bake::arrange::{SwizzlePass, SwizzleSource};
 use oxel_shared::storage::{Sample, Storage};
 
 pub use crate::base::format::{BlockFormat, Encoding, Format};
@@ -39,12 +39,12 @@ impl Format {
     }
 
     /// Returns the conversion from texels in the plain format `source` to this uncompressed one.
-    pub(crate) fn arranged_from(self, source: Self) -> Arrangement {
-        let plain = Arrangement::between(source.storage(), self.storage());
+    pub(crate) fn arranged_from(self, source: Self) -> SwizzlePass {
+        let plain = SwizzlePass::between(source.storage(), self.storage());
         match self.row().encoding {
             Encoding::Plain(_) => plain,
-            Encoding::BlueFirst => Arrangement { picks: Pick::BGRA, ..plain },
-            Encoding::SharedExponent => Arrangement { shares_exponent: 1, ..plain },
+            Encoding::BlueFirst => SwizzlePass { swizzle: SwizzleSource::BGRA, ..plain },
+            Encoding::SharedExponent => SwizzlePass { writes_rgb9e5: 1, ..plain },
             Encoding::Blocks(_) => unreachable!("blocks come from an encoder"),
         }
     }

@@ -147,7 +147,8 @@ impl ChainInfo {
 
     /// A level, with all its layers, as an image.
     pub(crate) fn image(&self, level: u32) -> ImageInfo {
-        let (Self { format, color, alpha, file, .. }, size) = (*self, self.pyramid.stacked(level));
+        let (Self { format, color, alpha, file, .. }, size) =
+            (*self, self.pyramid.stacked_size(level));
         ImageInfo { width: size.x, height: size.y, format, color, alpha, file }
     }
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use oxel_shared::bake::arrange::Pick;
+use oxel_shared::bake::arrange::SwizzleSource;
 
 use crate::base::{Error, Result};
 
@@ -18,11 +18,11 @@ use crate::base::{Error, Result};
 /// # Ok::<(), oxel::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Swizzle(pub(crate) [Pick; 4]);
+pub struct Swizzle(pub(crate) [SwizzleSource; 4]);
 
 impl Default for Swizzle {
     fn default() -> Self {
-        Self(Pick::RGBA)
+        Self(SwizzleSource::RGBA)
     }
 }
 
@@ -32,12 +32,12 @@ impl FromStr for Swizzle {
     fn from_str(text: &str) -> Result<Self> {
         let letters = text.replace([',', ' '], "").to_ascii_lowercase();
         let pick = |part: &str| match part.strip_prefix('-').unwrap_or(part) {
-            "0" => Some(Pick::ZERO),
-            "1" => Some(Pick::ONE),
+            "0" => Some(SwizzleSource::ZERO),
+            "1" => Some(SwizzleSource::ONE),
             letter => ["r", "g", "b", "a"]
                 .iter()
                 .position(|known| *known == letter)
-                .map(|at| Pick::RGBA[at]),
+                .map(|at| SwizzleSource::RGBA[at]),
         };
         let picks = letters.split_inclusive(|letter| letter != '-').map(|part| {
             pick(part).map(|pick| if part.starts_with('-') { pick.inverted() } else { pick })

@@ -1,4 +1,6 @@
-//! Changes to a texel that need no other texel. They work on stored values, and not on light.
+//! The swizzle pass: edits and format conversions that treat each texel on its own.
+//!
+//! They work on the stored values, without converting them to linear.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::Vec3;
@@ -7,33 +9,35 @@ use super::{normal, rgb9e5};
 use crate::storage::{Raw, Storage};
 use crate::texel::{Texel, Texels};
 
-/// What a channel gets: one of the four channels by its number, or zero, and perhaps 1 less that.
+/// The source of one output channel: an input channel or zero, optionally inverted to `1 - value`.
+///
+/// Bits 0 and 1 hold the channel index, bit 2 selects zero, and bit 3 inverts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Pick(u32);
+pub struct SwizzleSource(u32);
 
-impl Pick {
-    /// Zero.
+impl SwizzleSource {
+    /// The constant 0.
     pub const ZERO: Self = Self(4);
-    /// One.
+    /// The constant 1.
     pub const ONE: Self = Self::ZERO.inverted();
-    /// Each channel itself.
+    /// The identity swizzle.
     pub const RGBA: [Self; 4] = [Self(0), Self(1), Self(2), Self(3)];
-    /// Red and blue in each other's places.
+    /// The swizzle that swaps red and blue.
     pub const BGRA: [Self; 4] = [Self(2), Self(1), Self(0), Self(3)];
 
-    /// 1 less it.
+    /// Returns the source that gives 1 minus this one's value.
     pub const fn inverted(self) -> Self {
         Self(self.0 ^ 8)
     }
 
-    /// The same, of a texel whose own channels are `picks` of another.
-    pub fn after(self, picks: [Self; 4]) -> Self {
-        picks.get(self.0 as usize & 7).map_or(self, |pick| Self(pick.0 ^ (self.0 & 8)))
+    /// Composes two swizzles: returns the source that equals applying `first`, and then `self`.
+    pub fn after(self, first: [Self; 4]) -> Self {
+        first.get(self.0 as usize & 7).map_or(self, |source| Self(source.0 ^ (self.0 & 8)))
     }
 
     #[inline(always)]
-    fn of(self, Texel { rgb, alpha }: Texel) -> f32 {
+    fn read(self, Texel { rgb, alpha }: Texel) -> f32 {
         let (even, odd) = if self.0 & 2 == 0 { (rgb.x, rgb.y) } else { (rgb.z, alpha) };
         let value = if self.0 & 1 == 0 { even } else { odd };
         let value = if self.0 & 4 == 0 { value } else { 0.0 };
@@ -41,32 +45,32 @@ impl Pick {
     }
 }
 
-/// The steps, in their order. Each flag is 0 or 1.
+/// The steps of the swizzle pass, listed in the order that they run. Each flag is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[repr(C)]
-pub struct Arrangement {
-    /// The layout that is read.
+pub struct SwizzlePass {
+    /// The layout of the input texels.
     pub source: Storage,
-    /// Whether the colour is a normal that gets a length of 1.
+    /// Whether RGB holds a normal that is rescaled to unit length.
     pub renormalises: u32,
-    /// Whether the colour goes halfway to `tint`.
+    /// Whether the colour is blended 50% with `tint`.
     pub tints: u32,
-    /// That colour.
+    /// The colour to blend with.
     pub tint: Vec3,
-    /// Whether it is multiplied by alpha first.
+    /// Whether the texels are premultiplied, in which case `tint` is multiplied by alpha too.
     pub is_premultiplied: u32,
-    /// What each channel gets.
-    pub picks: [Pick; 4],
-    /// Whether blue becomes the z of a normal that red and green imply.
-    pub completes: u32,
-    /// Whether [`rgb9e5`] is written, and not `target`.
-    pub shares_exponent: u32,
-    /// The layout that is written.
+    /// The source of each output channel.
+    pub swizzle: [SwizzleSource; 4],
+    /// Whether blue is replaced by the z of a unit normal, reconstructed from red and green.
+    pub reconstructs_z: u32,
+    /// Whether the output is packed as [`rgb9e5`] instead of `target`.
+    pub writes_rgb9e5: u32,
+    /// The layout of the output texels.
     pub target: Storage,
 }
 
-impl Arrangement {
-    /// The one with no steps.
+impl SwizzlePass {
+    /// Returns a pass that only converts from `source` to `target`.
     pub fn between(source: Storage, target: Storage) -> Self {
         Self {
             source,
@@ -74,23 +78,23 @@ impl Arrangement {
             tints: 0,
             tint: Vec3::ZERO,
             is_premultiplied: 0,
-            picks: Pick::RGBA,
-            completes: 0,
-            shares_exponent: 0,
+            swizzle: SwizzleSource::RGBA,
+            reconstructs_z: 0,
+            writes_rgb9e5: 0,
             target,
         }
     }
 
-    /// The size of a texel that is written.
+    /// Returns the size of an output texel in bytes.
     #[inline(always)]
     pub fn target_bytes(&self) -> u32 {
-        if self.shares_exponent != 0 { 4 } else { self.target.bytes() }
+        if self.writes_rgb9e5 != 0 { 4 } else { self.target.bytes() }
     }
 
-    /// Takes unpacked texels through the steps.
+    /// Applies the steps to unpacked texels.
     #[inline(always)]
     pub fn apply(&self, texels: &mut (impl Texels + ?Sized)) {
-        let Self { tint, picks, .. } = *self;
+        let Self { tint, swizzle, .. } = *self;
         if self.renormalises != 0 {
             texels.update(
                 #[inline(always)]
@@ -111,25 +115,25 @@ impl Arrangement {
             #[inline(always)]
             |texel| {
                 Texel::new(
-                    picks[0].of(texel),
-                    picks[1].of(texel),
-                    picks[2].of(texel),
-                    picks[3].of(texel),
+                    swizzle[0].read(texel),
+                    swizzle[1].read(texel),
+                    swizzle[2].read(texel),
+                    swizzle[3].read(texel),
                 )
             },
         );
-        if self.completes != 0 {
+        if self.reconstructs_z != 0 {
             texels.update(
                 #[inline(always)]
-                |texel| Texel { rgb: normal::completed(texel.rgb), ..texel },
+                |texel| Texel { rgb: normal::reconstruct_z(texel.rgb), ..texel },
             );
         }
     }
 
-    /// Stores a texel that has been through them.
+    /// Packs a result of [`Self::apply`] in the output format.
     #[inline(always)]
     pub fn pack(&self, texel: Texel) -> Raw {
-        if self.shares_exponent != 0 {
+        if self.writes_rgb9e5 != 0 {
             [rgb9e5::pack(texel.rgb), 0, 0, 0]
         } else {
             self.target.pack(texel)
@@ -137,27 +141,30 @@ impl Arrangement {
     }
 }
 
-/// Where the rows of a stack of layers come from. A layer that grows repeats its last row as
-/// stored.
+/// Maps output rows to input rows in a stack of layers, for flipping and padding.
+///
+/// A layer is padded by repeating its last output row.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct RowOrder {
-    /// The height of a layer that is read.
-    pub from: u32,
-    /// That of one that is written, which is no less.
-    pub to: u32,
-    /// 1 if each is turned upside down, and otherwise 0.
+    /// The height of an input layer.
+    pub source_height: u32,
+    /// The height of an output layer, which is at least `source_height`.
+    pub target_height: u32,
+    /// 1 if each layer is flipped vertically, and otherwise 0.
     pub flips: u32,
 }
 
 impl RowOrder {
-    /// Each row stays where it is.
-    pub const SAME: Self = Self { from: 1, to: 1, flips: 0 };
+    /// The identity mapping.
+    pub const SAME: Self = Self { source_height: 1, target_height: 1, flips: 0 };
 
-    /// The row that row `y` comes from.
+    /// Returns the input row for output row `y`.
     #[inline(always)]
     pub fn source(self, y: u32) -> u32 {
-        let (layer, row) = (y / self.to, (y % self.to).min(self.from - 1));
-        layer * self.from + if self.flips == 0 { row } else { self.from - 1 - row }
+        let layer = y / self.target_height;
+        let row = (y % self.target_height).min(self.source_height - 1);
+        layer * self.source_height
+            + if self.flips == 0 { row } else { self.source_height - 1 - row }
     }
 }

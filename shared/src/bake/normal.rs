@@ -1,37 +1,37 @@
-//! Normals, whose components of −1 to 1 are stored as 0 to 1.
+//! Normal maps, which store components of −1 to 1 as 0 to 1.
 
 use glam::Vec3;
 
-use crate::float::{Float, inverse_root};
+use crate::float::{Float, inverse_sqrt};
 use crate::lanes::Lanes;
 
-/// Normals that are opposed leave a mean of about a code, in a direction that rounding alone
-/// decides.
-const LEAST_LENGTH: f32 = 1.0 / 64.0;
+/// A shorter vector counts as having no direction. Opposite normals average to a length of about
+/// one 8-bit step, in a direction that only rounding decides.
+const MIN_LENGTH: f32 = 1.0 / 64.0;
 
-/// `vector` with a length of `length`, plus that much in each component. One with no direction
-/// points up.
+/// Normalises `vector` and maps each component from −1..1 to `0..2 * length`. A vector with no
+/// direction becomes +z.
 ///
-/// Two `STEPS` serve 8 bits, and three any format.
+/// `STEPS` is the number of Newton steps: two are enough for 8 bits, and three for any format.
 #[inline(always)]
-pub fn stored_unit<const STEPS: usize>(vector: Vec3, length: f32) -> Vec3 {
+pub fn encode_unit<const STEPS: usize>(vector: Vec3, length: f32) -> Vec3 {
     let Vec3 { x, y, z } = vector;
-    let square = x.fma(x, y.fma(y, z * z));
-    let has_direction = (LEAST_LENGTH * LEAST_LENGTH..f32::INFINITY).contains(&square);
-    let scale = length * inverse_root::<STEPS>(square);
+    let length_squared = x.fma(x, y.fma(y, z * z));
+    let has_direction = (MIN_LENGTH * MIN_LENGTH..f32::INFINITY).contains(&length_squared);
+    let scale = length * inverse_sqrt::<STEPS>(length_squared);
     let stored = |component: f32, up| if has_direction { component.fma(scale, length) } else { up };
     Vec3::new(stored(x, length), stored(y, length), stored(z, 2.0 * length))
 }
 
-/// A stored normal, with a length of 1.
+/// Rescales a stored normal to unit length.
 #[inline(always)]
 pub fn renormalised(stored: Vec3) -> Vec3 {
-    stored_unit::<3>(stored * 2.0 - 1.0, 0.5)
+    encode_unit::<3>(stored * 2.0 - 1.0, 0.5)
 }
 
-/// A stored normal, with the z that its x and y imply.
+/// Replaces a stored normal's z with the value that its x and y imply.
 #[inline(always)]
-pub fn completed(stored: Vec3) -> Vec3 {
+pub fn reconstruct_z(stored: Vec3) -> Vec3 {
     let (x, y) = (stored.x.fma(2.0, -1.0), stored.y.fma(2.0, -1.0));
     let z = Lanes::sqrt(x.fma(-x, y.fma(-y, 1.0)).at_least(0.0));
     Vec3::new(stored.x, stored.y, z.fma(0.5, 0.5))

@@ -1,53 +1,58 @@
-//! BC4: two ends of 8 bits, and three bits for each texel.
+//! BC4: two 8-bit endpoints, and a 3-bit index per texel.
 //!
-//! If the first end is the greater, there are eight values. Otherwise there are six, and 0 and 255.
+//! If the first endpoint is greater than the second, the palette has eight evenly spaced values.
+//! Otherwise it has six, plus 0 and 255.
 
-use super::grid::Grid;
-use super::line::{Effort, Line, nibbles};
-use super::team::Solo;
-use super::{Block, Color, TEXELS, under};
+use super::group::SingleThread;
+use super::line::{Effort, LineFitter, nibbles};
+use super::quantize::Quantizer;
+use super::{ColorVec, TEXELS, TexelBlock, mask_below};
 use crate::lanes::Lanes;
 
+/// Encodes one channel with the eight-value palette, or with the six-value one if that is better.
 #[inline(always)]
-pub(super) fn encode<L: Lanes>(block: impl Block<L, 1>, effort: Effort) -> [L; 2] {
-    let zero = block.within().splat(0.0);
-    let mut line = Line {
+pub(super) fn encode<L: Lanes>(block: impl TexelBlock<L, 1>, effort: Effort) -> [L; 2] {
+    let zero = block.valid_mask().splat(0.0);
+    let mut line = LineFitter {
         block,
-        members: block.within(),
-        used: Color([zero.splat(1.0)]),
-        steps: zero.splat(7.0),
-        grid: Grid::even(zero, [255.0]),
+        texel_mask: block.valid_mask(),
+        used: ColorVec([zero.splat(1.0)]),
+        max_index: zero.splat(7.0),
+        quantizer: Quantizer::uniform(zero, [255.0]),
     };
-    let (mut least, mut words) = (zero.splat(f32::MAX), Color([zero; 2]));
+    let mut min_error = zero.splat(f32::MAX);
+    let mut words = ColorVec([zero; 2]);
     let (mut black, mut white) = (zero, zero);
     for attempt in 0..2 {
         if attempt == 1 {
-            if !least.any_positive() {
+            if !min_error.any_positive() {
                 break;
             }
-            black = under(block, 0, 0.5);
-            white = under(block, 0, 254.5).map(|rest| f32::from_bits(rest.to_bits() ^ 0xffff));
-            [line.members] =
-                L::lanewise([block.within(), black, white], |[within, black, white]| {
-                    [f32::from_bits(within.to_bits() & !(black.to_bits() | white.to_bits()))]
+            black = mask_below(block, 0, 0.5);
+            white = mask_below(block, 0, 254.5).map(|rest| f32::from_bits(rest.to_bits() ^ 0xffff));
+            [line.texel_mask] =
+                L::lanewise([block.valid_mask(), black, white], |[valid_mask, black, white]| {
+                    [f32::from_bits(valid_mask.to_bits() & !(black.to_bits() | white.to_bits()))]
                 });
-            line.steps = zero.splat(5.0);
+            line.max_index = zero.splat(5.0);
         }
-        let fit = line.fit(Solo, effort);
-        let ([Color([first]), Color([second])], [w, x, y, z]) = (fit.ends, fit.indices.0);
-        let packed = L::lanewise([first, second, w, x, y, z, line.steps, black, white], pack);
-        words = Color(packed).where_less(fit.error, least, words);
-        least = least.lesser(fit.error);
+        let fit = line.fit(SingleThread, effort);
+        let [ColorVec([first]), ColorVec([second])] = fit.endpoints;
+        let [w, x, y, z] = fit.indices.0;
+        let packed = L::lanewise([first, second, w, x, y, z, line.max_index, black, white], pack);
+        words = ColorVec(packed).where_less(fit.error, min_error, words);
+        min_error = min_error.min(fit.error);
     }
     words.0
 }
 
 #[inline(always)]
-fn pack([first, second, w, x, y, z, steps, black, white]: [f32; 9]) -> [f32; 2] {
-    let (first, second, has_eight) = (first as u32, second as u32, steps == 7.0);
+fn pack([first, second, w, x, y, z, max_index, black, white]: [f32; 9]) -> [f32; 2] {
+    let (first, second) = (first as u32, second as u32);
+    let has_eight = max_index == 7.0;
     let swaps = if has_eight { first < second } else { first > second };
-    // The index of each step, four bits each. Equal ends would mean six values, so those keep to
-    // one.
+    // Maps each position along the line to its stored index, four bits each. Equal endpoints select
+    // the six-value palette, so in that case every fitted texel uses index 0.
     let order: u32 = match (has_eight, swaps) {
         _ if first == second => 0,
         (true, false) => 0x1765_4320,

@@ -1,9 +1,10 @@
-//! BC7: one of eight modes, each a trade between lines, bits for their ends and bits for their
-//! indices.
+//! BC7: each block uses one of eight modes, which trade off the number of subsets, endpoint
+//! precision and index precision.
 //!
-//! A team deals the candidates out among its members, and each gives its own a quick fit. The best
-//! are then fitted again by the whole team. A mode is data to the fit, so members with different
-//! modes run the same instructions.
+//! The candidate modes and partitions are divided among the threads of a group, and each thread
+//! gives its candidates a quick fit. The whole group then refits the best ones, the *finalists*.
+//! The mode is passed to the fit as data, so threads that try different modes still run the same
+//! instructions.
 
 mod candidates;
 mod layout;
@@ -13,144 +14,155 @@ use bytemuck::NoUninit;
 
 use self::candidates::Candidates;
 use self::layout::Candidate;
-use super::grid::{BARRED, Grid};
-use super::line::{Effort, Fit, Line, nibbles};
-use super::team::{Shortlist, Solo, Team, key, number};
-use super::{Block, Color, Settings, bit};
+use super::group::{Shortlist, SingleThread, ThreadGroup, key, number};
+use super::line::{Effort, LineFit, LineFitter, nibbles};
+use super::quantize::{FORBIDDEN, Quantizer};
+use super::{ColorVec, Settings, TexelBlock, bit};
 use crate::float::exp2i;
 use crate::lanes::Lanes;
 
-/// How many candidates of each kind a block has.
+/// The number of candidates of each kind that are tried for a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(C)]
 pub struct Search {
-    /// Of the 13 that modes 4, 5 and 6 have.
-    pub whole: u32,
-    /// The partitions into two subsets.
-    pub halves: u32,
-    /// In how many of the modes 1, 3 and 7 each of those is tried.
-    pub modes_of_halves: u32,
-    /// The partitions for mode 0, up to 16.
+    /// The number of single-subset candidates, out of the 13 variants of modes 4, 5 and 6.
+    pub single_subset: u32,
+    /// The number of two-subset partitions.
+    pub two_subset_partitions: u32,
+    /// The number of modes, out of 1, 3 and 7, in which each two-subset partition is tried.
+    pub modes_per_partition: u32,
+    /// The number of three-subset partitions for mode 0, at most 16.
     pub mode_0: u32,
-    /// The partitions for mode 2.
+    /// The number of three-subset partitions for mode 2.
     pub mode_2: u32,
-    /// The fit that each gets.
+    /// The effort of the quick fit that every candidate gets.
     pub quick: Effort,
-    /// How many are then fitted again, up to 8.
+    /// The number of best candidates that are refitted, at most 8.
     pub finalists: u32,
 }
 
 impl Search {
-    /// How many there are in all.
+    /// Returns the total number of candidates.
     #[inline(always)]
     pub fn candidates(&self) -> u32 {
-        self.whole + self.halves * self.modes_of_halves + self.mode_0 + self.mode_2
+        self.single_subset
+            + self.two_subset_partitions * self.modes_per_partition
+            + self.mode_0
+            + self.mode_2
     }
 
-    /// Adapts it to a translucent block whose finalists are fitted with `effort`.
+    /// Adapts the search to a translucent block whose finalists are fitted with `effort`.
     #[inline(always)]
     fn for_translucent(self, effort: Effort) -> Self {
-        // A finalist's first trial then repeats its quick fit, so it keeps every bound on alpha
-        // that the quick fit kept.
+        // With equal regression counts, a finalist's first trial repeats its quick fit. So the
+        // final fit respects every alpha bound that the quick fit respected.
         let quick = Effort { regressions: effort.regressions, ..self.quick };
-        // Modes 4, 5 and 6 each need a turn, which a second mode of two subsets can spare.
-        match self.whole {
-            ..3 => Self { whole: 3, modes_of_halves: 1, quick, ..self },
+        // Modes 4, 5 and 6 must each be tried. To make room, two-subset partitions are tried in
+        // only one mode.
+        match self.single_subset {
+            ..3 => Self { single_subset: 3, modes_per_partition: 1, quick, ..self },
             _ => Self { quick, ..self },
         }
     }
 }
 
-/// What a block's alpha allows.
+/// The properties of a block's alpha that decide which modes suit it.
 #[derive(Clone, Copy)]
-struct Alpha<L> {
-    /// From its least to its greatest.
+struct AlphaStats<L> {
+    /// The maximum alpha minus the minimum.
     range: L,
-    /// 0 or 255 if all of it is that, which it then stays. Otherwise it is negative.
+    /// 0 or 255 if every texel has that alpha, which is then encoded exactly. Otherwise negative.
     fixed: L,
-    /// The error of a mode that has no alpha.
+    /// The error of making every texel opaque, as the modes without alpha do.
     opaque_error: L,
 }
 
-impl<L: Lanes> Alpha<L> {
+impl<L: Lanes> AlphaStats<L> {
     #[inline(always)]
-    fn of(block: impl Block<L, 4>) -> Self {
-        let (zero, opaque) = (block.within().splat(0.0), block.within().splat(255.0));
-        let (mut error, mut least, mut most) = (zero, opaque, zero);
-        block.each(
+    fn of(block: impl TexelBlock<L, 4>) -> Self {
+        let zero = block.valid_mask().splat(0.0);
+        let opaque = block.valid_mask().splat(255.0);
+        let mut error = zero;
+        let (mut min, mut max) = (opaque, zero);
+        block.for_each_texel(
             #[inline(always)]
             |number| {
                 let alpha = block.texel(number)[3];
-                let own = (opaque - alpha)
+                let texel_error = (opaque - alpha)
                     .mul_add(opaque - alpha, block.importance(number).penalty(opaque));
-                error = own.mul_add(bit(block.within(), number), error);
-                (least, most) = (least.lesser(alpha), most.greater(alpha));
+                error = texel_error.mul_add(bit(block.valid_mask(), number), error);
+                (min, max) = (min.min(alpha), max.max(alpha));
             },
         );
-        let fixed = least.if_less(opaque, zero.if_less(most, zero.splat(-1.0), zero), opaque);
-        Self { range: most - least, fixed, opaque_error: error }
+        let fixed = min.if_less(opaque, zero.if_less(max, zero.splat(-1.0), zero), opaque);
+        Self { range: max - min, fixed, opaque_error: error }
     }
 }
 
 #[derive(Clone, Copy)]
-struct Encoder<B, L> {
+struct Bc7Encoder<B, L> {
     block: B,
-    alpha: Alpha<L>,
+    alpha: AlphaStats<L>,
 }
 
-/// The block's words, as bits.
+/// Encodes a block, and returns its four 32-bit words as raw bits.
 #[inline(always)]
-pub fn encode<L: Lanes, B: Block<L, 4>, T: Team<L>>(
+pub fn encode<L: Lanes, B: TexelBlock<L, 4>, T: ThreadGroup<L>>(
     block: B,
-    team: T,
+    group: T,
     settings: &Settings,
 ) -> [L; 4] {
     let Settings { effort, search, .. } = *settings;
     let search = if B::IS_TRANSLUCENT { search.for_translucent(effort) } else { search };
-    let (alpha, zero) = (Alpha::of(block), block.within().splat(0.0));
-    let (encoder, mut candidates) =
-        (Encoder { block, alpha }, Candidates::new(block, search, alpha));
+    let alpha = AlphaStats::of(block);
+    let zero = block.valid_mask().splat(0.0);
+    let encoder = Bc7Encoder { block, alpha };
+    let mut candidates = Candidates::new(block, search, alpha);
     let mut finalists = Shortlist::new(zero);
-    while candidates.are_left() {
+    while candidates.has_next() {
         let mut own = None;
-        for member in 0..T::SIZE {
-            if candidates.are_left() {
-                let candidate = candidates.next(team);
-                own = if member == team.rank() { Some(candidate) } else { own };
+        for rank in 0..T::SIZE {
+            if candidates.has_next() {
+                let candidate = candidates.next(group);
+                own = if rank == group.rank() { Some(candidate) } else { own };
             }
         }
         if let Some(candidate) = own {
-            finalists.add(key(encoder.fit::<false>(candidate, Solo, search.quick).0, candidate));
+            finalists
+                .add(key(encoder.fit::<false>(candidate, SingleThread, search.quick).0, candidate));
         }
     }
 
-    let (mut least, mut words) = (zero.splat(f32::MAX), Color::all(zero));
+    let mut min_error = zero.splat(f32::MAX);
+    let mut words = ColorVec::splat(zero);
     for _ in 0..search.finalists {
-        let candidate = finalists.take(team).map(|key| f32::from_bits(number(key)));
-        let (error, packed) = encoder.fit::<true>(candidate, team, effort);
-        (least, words) = (least.lesser(error), packed.where_less(error, least, words));
+        let candidate = finalists.take(group).map(|key| f32::from_bits(number(key)));
+        let (error, packed) = encoder.fit::<true>(candidate, group, effort);
+        (min_error, words) = (min_error.min(error), packed.where_less(error, min_error, words));
     }
     words.0
 }
 
-impl<B: Block<L, 4>, L: Lanes> Encoder<B, L> {
-    /// A candidate's error, and with `PACKS` its words.
+impl<B: TexelBlock<L, 4>, L: Lanes> Bc7Encoder<B, L> {
+    /// Fits every part of a candidate and returns the total error. With `PACKS` it also returns the
+    /// encoded words, which are otherwise zero.
     #[inline(always)]
     fn fit<const PACKS: bool>(
         &self,
         candidate: L,
-        team: impl Team<L>,
+        group: impl ThreadGroup<L>,
         effort: Effort,
-    ) -> (L, Color<L, 4>) {
+    ) -> (L, ColorVec<L, 4>) {
         let zero = candidate.splat(0.0);
         let [parts, mut error] =
             L::lanewise([candidate, self.alpha.opaque_error], |[candidate, opaque_error]| {
                 let candidate = Candidate(candidate.to_bits());
                 [candidate.parts() as f32, if candidate.has_alpha() { 0.0 } else { opaque_error }]
             });
-        let (mut words, mut part) = (Color::all(zero), 0);
+        let mut words = ColorVec::splat(zero);
+        let mut part = 0;
         while (parts - zero.splat(part as f32)).any_positive() {
-            let fit = self.line(candidate, part).fit(team, effort);
+            let fit = self.line(candidate, part).fit(group, effort);
             error = error + fit.error;
             if PACKS {
                 words = self.pack(candidate, part, &fit, words);
@@ -161,53 +173,69 @@ impl<B: Block<L, 4>, L: Lanes> Encoder<B, L> {
     }
 
     #[inline(always)]
-    fn line(&self, candidate: L, part: u32) -> Line<B, L, 4, true> {
-        let [members, channels, top, widening, steps, is_tied, even, mixed, odd] = L::lanewise(
-            [candidate, self.block.within(), self.alpha.fixed],
-            #[inline(always)]
-            |[candidate, within, fixed_alpha]| {
-                let part = Candidate(candidate.to_bits()).part(part);
-                let (is_fixed, bits) = (fixed_alpha >= 0.0, part.precision as i32);
-                // Alpha shares its P-bits with the colour.
-                let is_bound = is_fixed && part.channels & 8 != 0;
-                let cost = |is_barred| if is_barred { BARRED } else { 0.0 };
-                [
-                    f32::from_bits(part.texels() & within.to_bits()),
-                    f32::from_bits(if is_fixed { part.channels & 7 } else { part.channels }),
-                    exp2i(bits) - 1.0,
-                    exp2i(8 - bits) + exp2i(8 - 2 * bits),
-                    exp2i(part.index_bits as i32) - 1.0,
-                    if part.parity > 0 { 1.0 } else { 0.0 },
-                    cost(is_bound && fixed_alpha > 0.0),
-                    cost(is_bound || part.parity == 1),
-                    cost(is_bound && fixed_alpha == 0.0),
-                ]
-            },
-        );
-        let (top, widening) = (Color::all(top), Color::all(widening));
-        Line {
+    fn line(&self, candidate: L, part: u32) -> LineFitter<B, L, 4, true> {
+        let [texel_mask, channels, max_value, expansion, max_index, has_p_bit, neither, one, both] =
+            L::lanewise(
+                [candidate, self.block.valid_mask(), self.alpha.fixed],
+                #[inline(always)]
+                |[candidate, valid_mask, fixed_alpha]| {
+                    let part = Candidate(candidate.to_bits()).part(part);
+                    let is_fixed = fixed_alpha >= 0.0;
+                    let bits = part.precision as i32;
+                    // Alpha shares its P-bits with the colour, so a fixed alpha dictates them.
+                    let is_constrained = is_fixed && part.channels & 8 != 0;
+                    let cost = |is_forbidden| if is_forbidden { FORBIDDEN } else { 0.0 };
+                    [
+                        f32::from_bits(part.texels() & valid_mask.to_bits()),
+                        f32::from_bits(if is_fixed { part.channels & 7 } else { part.channels }),
+                        exp2i(bits) - 1.0,
+                        exp2i(8 - bits) + exp2i(8 - 2 * bits),
+                        exp2i(part.index_bits as i32) - 1.0,
+                        if part.p_bits > 0 { 1.0 } else { 0.0 },
+                        cost(is_constrained && fixed_alpha > 0.0),
+                        cost(is_constrained || part.p_bits == 1),
+                        cost(is_constrained && fixed_alpha == 0.0),
+                    ]
+                },
+            );
+        let max_value = ColorVec::splat(max_value);
+        let expansion = ColorVec::splat(expansion);
+        LineFitter {
             block: self.block,
-            members,
-            used: Color::of(|channel| bit(channels, channel as u32)),
-            steps,
-            grid: Grid { top, widening, is_tied, odd_costs: [even, mixed, odd] },
+            texel_mask,
+            used: ColorVec::from_fn(|channel| bit(channels, channel as u32)),
+            max_index,
+            quantizer: Quantizer {
+                max_value,
+                expansion,
+                has_p_bit,
+                p_bit_costs: [neither, one, both],
+            },
         }
     }
 
-    /// An end as the bits of RGBA bytes.
+    /// Packs an endpoint into RGBA8, as raw bits.
     #[inline(always)]
-    fn bytes(&self, Color([r, g, b, a]): Color<L, 4>) -> L {
-        let (base, a) = (r.splat(256.0), a + self.alpha.fixed.greater(r.splat(0.0)));
+    fn bytes(&self, ColorVec([r, g, b, a]): ColorVec<L, 4>) -> L {
+        let base = r.splat(256.0);
+        let a = a + self.alpha.fixed.max(r.splat(0.0));
         let joined = |[low, high]: [f32; 2]| [f32::from_bits(low as u32 | (high as u32) << 16)];
         L::lanewise([g.mul_add(base, r), a.mul_add(base, b)], joined)[0]
     }
 
-    /// `words`, with the fields of one part.
+    /// Returns `words` with the fields of one part added.
     #[inline(always)]
-    fn pack(&self, candidate: L, part: u32, fit: &Fit<L, 4>, words: Color<L, 4>) -> Color<L, 4> {
-        let ([first, second], [w, x, y, z]) = (fit.ends, fit.indices.0);
+    fn pack(
+        &self,
+        candidate: L,
+        part: u32,
+        fit: &LineFit<L, 4>,
+        words: ColorVec<L, 4>,
+    ) -> ColorVec<L, 4> {
+        let [first, second] = fit.endpoints;
+        let [w, x, y, z] = fit.indices.0;
         let [a, b, c, d] = words.0;
-        Color(L::lanewise(
+        ColorVec(L::lanewise(
             [candidate, self.bytes(first), self.bytes(second), w, x, y, z, a, b, c, d],
             #[inline(always)]
             |[candidate, first, second, w, x, y, z, a, b, c, d]| {

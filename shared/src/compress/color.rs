@@ -1,32 +1,33 @@
-//! A few channels, each in lanes.
+//! A small vector of colour channels, each of which is a set of SIMD lanes.
 
 use core::ops::{Add, Index, Mul, Neg, Sub};
 
 use crate::lanes::Lanes;
 
-/// A colour, or a direction among colours.
+/// A colour, or a direction in colour space.
 #[derive(Clone, Copy)]
-pub struct Color<L, const N: usize>(pub [L; N]);
+pub struct ColorVec<L, const N: usize>(pub [L; N]);
 
-impl<L: Lanes, const N: usize> Color<L, N> {
-    /// From the value of each channel. Unlike `array::from_fn`, it is always inlined.
+impl<L: Lanes, const N: usize> ColorVec<L, N> {
+    /// Builds a vector by calling `value` for each channel. Unlike `array::from_fn`, this is always
+    /// inlined.
     #[inline(always)]
-    pub fn of(value: impl Fn(usize) -> L) -> Self {
+    pub fn from_fn(value: impl Fn(usize) -> L) -> Self {
         let mut channels = [value(0); N];
-        for (channel, place) in channels.iter_mut().enumerate().skip(1) {
-            *place = value(channel);
+        for (channel, slot) in channels.iter_mut().enumerate().skip(1) {
+            *slot = value(channel);
         }
         Self(channels)
     }
 
     #[inline(always)]
-    pub(super) fn all(value: L) -> Self {
+    pub(super) fn splat(value: L) -> Self {
         Self([value; N])
     }
 
-    /// `start` plus the products of like channels.
+    /// Returns `start` plus the dot product.
     #[inline(always)]
-    pub(super) fn dot_onto(self, other: Self, mut start: L) -> L {
+    pub(super) fn dot_add(self, other: Self, mut start: L) -> L {
         for channel in 0..N {
             start = self[channel].mul_add(other[channel], start);
         }
@@ -35,12 +36,13 @@ impl<L: Lanes, const N: usize> Color<L, N> {
 
     #[inline(always)]
     pub(super) fn dot(self, other: Self) -> L {
-        self.dot_onto(other, self[0].splat(0.0))
+        self.dot_add(other, self[0].splat(0.0))
     }
 
-    /// The dot product of red, green and blue. One channel alone is alpha, and so gives 0.
+    /// Returns the dot product over red, green and blue. A single-channel vector holds alpha, so it
+    /// gives 0.
     #[inline(always)]
-    pub(super) fn dot_of_colors(self, other: Self) -> L {
+    pub(super) fn dot_rgb(self, other: Self) -> L {
         let mut sum = self[0].splat(0.0);
         for channel in 0..if N == 1 { 0 } else { 3 } {
             sum = self[channel].mul_add(other[channel], sum);
@@ -50,38 +52,38 @@ impl<L: Lanes, const N: usize> Color<L, N> {
 
     #[inline(always)]
     pub(super) fn scaled(self, factor: L) -> Self {
-        self * Self::all(factor)
+        self * Self::splat(factor)
     }
 
-    /// `self * factor + addend`.
+    /// Returns `self * factor + addend`.
     #[inline(always)]
     pub(super) fn mul_add(self, factor: L, addend: Self) -> Self {
-        Self::of(|channel| self[channel].mul_add(factor, addend[channel]))
+        Self::from_fn(|channel| self[channel].mul_add(factor, addend[channel]))
     }
 
-    /// The same, with a factor for each channel.
+    /// Returns `self * factors + addend`, with a separate factor for each channel.
     #[inline(always)]
     pub(super) fn mul_add_each(self, factors: Self, addend: Self) -> Self {
-        Self::of(|channel| self[channel].mul_add(factors[channel], addend[channel]))
+        Self::from_fn(|channel| self[channel].mul_add(factors[channel], addend[channel]))
     }
 
-    /// Itself where `a < b`, and elsewhere `otherwise`.
+    /// Selects `self` in the lanes where `a < b`, and `otherwise` in the rest.
     #[inline(always)]
     pub(super) fn where_less(self, a: L, b: L, otherwise: Self) -> Self {
-        Self::of(|channel| a.if_less(b, self[channel], otherwise[channel]))
+        Self::from_fn(|channel| a.if_less(b, self[channel], otherwise[channel]))
     }
 }
 
-impl<L: Lanes, const N: usize> Neg for Color<L, N> {
+impl<L: Lanes, const N: usize> Neg for ColorVec<L, N> {
     type Output = Self;
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self::of(|channel| -self[channel])
+        Self::from_fn(|channel| -self[channel])
     }
 }
 
-impl<L, const N: usize> Index<usize> for Color<L, N> {
+impl<L, const N: usize> Index<usize> for ColorVec<L, N> {
     type Output = L;
 
     #[inline(always)]
@@ -92,12 +94,12 @@ impl<L, const N: usize> Index<usize> for Color<L, N> {
 
 macro_rules! operators {
     ($($operator:ident $method:ident;)*) => {$(
-        impl<L: Lanes, const N: usize> $operator for Color<L, N> {
+        impl<L: Lanes, const N: usize> $operator for ColorVec<L, N> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self::of(|channel| self[channel].$method(other[channel]))
+                Self::from_fn(|channel| self[channel].$method(other[channel]))
             }
         }
     )*};

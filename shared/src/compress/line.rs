@@ -1,274 +1,330 @@
-//! Fitting some of a block's texels with even steps between two ends.
+//! Fits a line segment to a subset of a block's texels: two endpoints, and for each texel an index
+//! that selects one of the evenly spaced points between them.
 //!
-//! A fit starts from the texels' extent along their main axis. A *trial* moves the ends along the
-//! line, gives each texel its nearest step, finds the best ends for those steps by least squares,
-//! snaps them to the format's codes, and measures what a decoder would make of them. A *round* is
-//! some trials from the best ends so far.
+//! A fit starts from the texels' extent along their principal axis, and refines it in *trials*. One
+//! trial:
 //!
-//! In a translucent block every step weighs the texels by their [`Importance`]. A line of one
-//! channel is then alpha, and otherwise the first three channels are colour.
+//! 1. jitters the endpoints along the line,
+//! 2. assigns each texel its nearest index,
+//! 3. solves for the best endpoints for those indices by least squares,
+//! 4. quantises the endpoints, and
+//! 5. measures the error of the texels as a decoder would reconstruct them.
+//!
+//! A *round* is a set of trials that all start from the best endpoints so far.
+//!
+//! In a translucent block, every stage weights the texels by their [`Importance`]. There, a
+//! single-channel line holds alpha, and in any other line the first three channels are colour.
 
-mod ruler;
+mod projection;
 mod start;
 
 use bytemuck::NoUninit;
 
-use self::ruler::{Ruler, nearest};
+use self::projection::{AxisProjection, nearest};
 use self::start::Totals;
-use super::grid::{Bowl, Ends, Grid};
-use super::team::Team;
+use super::group::ThreadGroup;
+use super::quantize::{Endpoints, QuadraticError, Quantizer};
 use super::visibility::Importance;
-use super::{Block, Color, SIDE, bit};
+use super::{ColorVec, SIDE, TexelBlock, bit};
 use crate::float::{ROUND, exp2i};
 use crate::lanes::Lanes;
 
-/// How hard a fit tries.
+/// The amount of work that a line fit does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(C)]
 pub struct Effort {
-    /// How many rounds there are.
+    /// The number of rounds.
     pub rounds: u32,
-    /// The trials of each, up to [`MEMBERS`](super::team::MEMBERS).
+    /// The number of trials per round, at most [`GROUP_SIZE`](super::group::GROUP_SIZE).
     pub trials: u32,
-    /// How often a trial finds steps and ends in turn.
+    /// The number of times that a trial reassigns the indices and solves for the endpoints.
     pub regressions: u32,
 }
 
 impl Effort {
+    /// Quantises and measures the starting endpoints without refining them.
     const EXTREMES: Self = Self { rounds: 1, trials: 1, regressions: 0 };
 }
 
-/// How far a texel is taken to lie towards the side that its alpha must stay on, in steps. It
-/// exceeds the rounding of BC7's weights, so one of the two nearest steps is always on that side.
-const LEAN: f32 = 0.06;
+/// The bias, in indices, that moves a texel's projection towards the side of the bound that its
+/// alpha must stay on. It exceeds the rounding error of BC7's interpolation weights, so one of the
+/// two nearest indices always decodes to that side.
+const ALPHA_BIAS: f32 = 0.06;
 
-/// What is to be fitted, and with what.
+/// A fitting problem: the texels and channels to fit, and the precision available for endpoints and
+/// indices.
 #[derive(Clone, Copy)]
-pub(super) struct Line<B, L, const N: usize, const BPTC: bool> {
+pub(super) struct LineFitter<B, L, const N: usize, const BPTC: bool> {
     pub block: B,
-    /// A bit for each of its texels.
-    pub members: L,
-    /// 1 for each of its channels, and 0 for the others.
-    pub used: Color<L, N>,
-    /// The greatest index.
-    pub steps: L,
-    pub grid: Grid<L, N, BPTC>,
+    /// The mask of the texels to fit, as raw bits.
+    pub texel_mask: L,
+    /// 1 for each channel to fit, and 0 for the others.
+    pub used: ColorVec<L, N>,
+    /// The highest index, which selects the second endpoint.
+    pub max_index: L,
+    pub quantizer: Quantizer<L, N, BPTC>,
 }
 
-/// A line's ends and indices, and the error that they leave.
+/// The result of a fit: endpoints, indices and the remaining error.
 #[derive(Clone, Copy)]
-pub(super) struct Fit<L, const N: usize> {
+pub(super) struct LineFit<L, const N: usize> {
     pub error: L,
-    pub ends: Ends<L, N>,
-    /// A whole number for each row, with four bits for each texel. Those of no member are 0.
-    pub indices: Color<L, 4>,
+    pub endpoints: Endpoints<L, N>,
+    /// One integer per row, with four bits per texel. Texels outside the fit's mask have index 0.
+    pub indices: ColorVec<L, 4>,
 }
 
-/// The four bits of each texel, from [`Fit::indices`].
+/// Joins the rows of [`LineFit::indices`] into one integer with four bits per texel.
 #[inline(always)]
 pub(super) fn nibbles([a, b, c, d]: [f32; 4]) -> u64 {
     u64::from(a as u32 | (b as u32) << 16) | u64::from(c as u32 | (d as u32) << 16) << 32
 }
 
-impl<L: Lanes, const N: usize> Fit<L, N> {
-    /// Itself, unless `other` is better.
+impl<L: Lanes, const N: usize> LineFit<L, N> {
+    /// Selects the fit with the lower error in each lane. A tie keeps `self`.
     #[inline(always)]
-    pub fn or_better(&self, other: &Self) -> Self {
+    pub fn better_of(&self, other: &Self) -> Self {
         let (new, old) = (other.error, self.error);
         Self {
-            error: new.lesser(old),
-            ends: [
-                other.ends[0].where_less(new, old, self.ends[0]),
-                other.ends[1].where_less(new, old, self.ends[1]),
+            error: new.min(old),
+            endpoints: [
+                other.endpoints[0].where_less(new, old, self.endpoints[0]),
+                other.endpoints[1].where_less(new, old, self.endpoints[1]),
             ],
             indices: other.indices.where_less(new, old, self.indices),
         }
     }
 
+    /// Returns the group's best fit to every thread.
     #[inline(always)]
-    fn best_of(&self, team: impl Team<L>) -> Self {
-        let leader = team.leader(self.error);
+    fn best_of(&self, group: impl ThreadGroup<L>) -> Self {
+        let winner = group.argmin(self.error);
         Self {
-            error: team.share(self.error, leader),
-            ends: [
-                Color::of(|channel| team.share(self.ends[0][channel], leader)),
-                Color::of(|channel| team.share(self.ends[1][channel], leader)),
+            error: group.broadcast(self.error, winner),
+            endpoints: [
+                ColorVec::from_fn(|channel| group.broadcast(self.endpoints[0][channel], winner)),
+                ColorVec::from_fn(|channel| group.broadcast(self.endpoints[1][channel], winner)),
             ],
-            indices: Color::of(|row| team.share(self.indices[row], leader)),
+            indices: ColorVec::from_fn(|row| group.broadcast(self.indices[row], winner)),
         }
     }
 }
 
-impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, BPTC> {
-    /// Each member of `team` takes its share of the trials, and all get the best.
+impl<B: TexelBlock<L, N>, L: Lanes, const N: usize, const BPTC: bool> LineFitter<B, L, N, BPTC> {
+    /// Fits the line. The trials are divided among the threads of `group`, and every thread returns
+    /// the best result.
     #[inline(always)]
-    pub fn fit<T: Team<L>>(&self, team: T, effort: Effort) -> Fit<L, N> {
-        let (zero, step) = (self.steps.splat(0.0), self.steps.inverse());
-        let (totals, ends) = if B::IS_TRANSLUCENT { self.start_weighted() } else { self.start() };
-        let mut best = Fit { error: zero.splat(f32::MAX), ends, indices: Color::all(zero) };
+    pub fn fit<T: ThreadGroup<L>>(&self, group: T, effort: Effort) -> LineFit<L, N> {
+        let zero = self.max_index.splat(0.0);
+        let index_step = self.max_index.inverse();
+        let (totals, endpoints) =
+            if B::IS_TRANSLUCENT { self.start_weighted() } else { self.start() };
+        let mut best =
+            LineFit { error: zero.splat(f32::MAX), endpoints, indices: ColorVec::splat(zero) };
 
-        // A line of alpha alone first tries its extremes as they are, in a round before the others.
-        // With 8-bit ends, every texel then has a step on the side that it must stay on.
-        let is_alpha = Self::channels(-zero.splat(1.0), zero.splat(1.0)).dot(self.used);
-        let early = u32::from(B::IS_TRANSLUCENT && is_alpha.any_positive());
-        for round in 0..early + effort.rounds {
-            let (is_early, round) = (round < early, round.saturating_sub(early));
+        // An alpha-only line gets an extra first round, which tries the minimum and maximum as
+        // endpoints. If endpoints have 8 bits, that guarantees every texel an index on the correct
+        // side of its alpha bound.
+        let is_alpha = Self::color_and_alpha(-zero.splat(1.0), zero.splat(1.0)).dot(self.used);
+        let extra_rounds = u32::from(B::IS_TRANSLUCENT && is_alpha.any_positive());
+        for round in 0..extra_rounds + effort.rounds {
+            let is_extra = round < extra_rounds;
+            let round = round.saturating_sub(extra_rounds);
             let Effort { trials, regressions, .. } =
-                if is_early { Effort::EXTREMES } else { effort };
-            let [first, second] = best.ends;
-            let (stride, mut trial) = ((second - first).scaled(step), team.rank());
+                if is_extra { Effort::EXTREMES } else { effort };
+            let [first, second] = best.endpoints;
+            let stride = (second - first).scaled(index_step);
+            let mut trial = group.rank();
             while trial < trials {
-                let [low, high] = nudges(round, trial, trials);
-                let mut ends = [
+                let [low, high] = jitter(round, trial, trials);
+                let mut endpoints = [
                     stride.mul_add(zero.splat(low), first),
                     stride.mul_add(zero.splat(high), second),
                 ];
                 let Totals { count, .. } = totals;
-                let mut bowl = Bowl { lever: Color::all(zero), first: count, second: count };
+                let mut error_model = QuadraticError {
+                    cross_term: ColorVec::splat(zero),
+                    first_cost: count,
+                    second_cost: count,
+                };
                 for _ in 0..regressions {
-                    (ends, bowl) = self.regress(ends, &totals, step);
+                    (endpoints, error_model) = self.regress(endpoints, &totals, index_step);
                 }
-                let mut fit = self.measure(self.grid.snap(ends, bowl, self.used), step);
-                if is_early {
+                let mut fit = self.measure(
+                    self.quantizer.quantize(endpoints, error_model, self.used),
+                    index_step,
+                );
+                if is_extra {
                     fit.error = zero.if_less(is_alpha, fit.error, best.error);
                 }
-                best = best.or_better(&fit);
+                best = best.better_of(&fit);
                 trial += T::SIZE;
             }
-            best = best.best_of(team);
+            best = best.best_of(group);
         }
         best
     }
 
-    /// One value for the channels of colour, and another for alpha if the block is translucent.
+    /// Builds a vector with `color` in the colour channels and `alpha` in the alpha channel. Unless
+    /// the block is translucent, every channel gets `color`.
     #[inline(always)]
-    fn channels(color: L, alpha: L) -> Color<L, N> {
+    fn color_and_alpha(color: L, alpha: L) -> ColorVec<L, N> {
         let has_alpha = B::IS_TRANSLUCENT && N != 3;
-        Color::of(|channel| if has_alpha && channel == N - 1 { alpha } else { color })
+        ColorVec::from_fn(|channel| if has_alpha && channel == N - 1 { alpha } else { color })
     }
 
-    /// The weight of a texel's colour and of its alpha. Both are 0 unless it is a member.
+    /// Returns the least-squares weights of a texel's colour and alpha. Both are 0 for a texel
+    /// outside the mask.
     #[inline(always)]
-    fn weights(&self, number: u32) -> [L; 2] {
-        let (member, scale) = (bit(self.members, number), self.block.importance(number).scale);
-        [if B::IS_TRANSLUCENT { member * scale * scale } else { member }, member]
+    fn texel_weights(&self, number: u32) -> [L; 2] {
+        let included = bit(self.texel_mask, number);
+        let scale = self.block.importance(number).scale;
+        [if B::IS_TRANSLUCENT { included * scale * scale } else { included }, included]
     }
 
-    /// How far `index` is along the line. BC7's weights are the nearest 64ths.
+    /// Returns the interpolation weight of `index`, from 0 to 1. BC7 rounds it to the nearest 1/64.
     #[inline(always)]
-    fn weight(index: L, step: L) -> L {
-        let lift = step.splat(ROUND / 64.0);
-        if BPTC { index.mul_add(step, lift) - lift } else { index * step }
+    fn fraction(index: L, index_step: L) -> L {
+        let rounder = index_step.splat(ROUND / 64.0);
+        if BPTC { index.mul_add(index_step, rounder) - rounder } else { index * index_step }
     }
 
-    /// The best ends for the indices that `ends` give.
+    /// Assigns indices from `endpoints`, then solves for the endpoints that best fit those indices.
+    /// Also returns the error model around that solution.
     #[inline(always)]
     fn regress(
         &self,
-        ends: Ends<L, N>,
+        endpoints: Endpoints<L, N>,
         totals: &Totals<L, N>,
-        step: L,
-    ) -> (Ends<L, N>, Bowl<L, N>) {
-        let (zero, ruler) = (step.splat(0.0), Ruler::new(ends, self.steps, None));
-        let (mut sums, mut squares, mut products) = ([zero; 2], [zero; 2], Color::all(zero));
-        self.block.each(
+        index_step: L,
+    ) -> (Endpoints<L, N>, QuadraticError<L, N>) {
+        let zero = index_step.splat(0.0);
+        let projection = AxisProjection::new(endpoints, self.max_index, None);
+        let mut sums = [zero; 2];
+        let mut squares = [zero; 2];
+        let mut products = ColorVec::splat(zero);
+        self.block.for_each_texel(
             #[inline(always)]
             |number| {
-                let along =
-                    Self::weight(nearest(ruler.place(self.block, number), self.steps), step);
-                let [color, alpha] = self.weights(number);
-                let (color, alpha) = (along * color, along * alpha);
+                let fraction = Self::fraction(
+                    nearest(projection.position(self.block, number), self.max_index),
+                    index_step,
+                );
+                let [color, alpha] = self.texel_weights(number);
+                let color = fraction * color;
+                let alpha = fraction * alpha;
                 sums = [sums[0] + color, sums[1] + alpha];
-                squares = [color.mul_add(along, squares[0]), alpha.mul_add(along, squares[1])];
+                squares =
+                    [color.mul_add(fraction, squares[0]), alpha.mul_add(fraction, squares[1])];
                 let texel = self.block.texel(number);
-                products = texel.mul_add_each(Self::channels(color, alpha), products);
+                products = texel.mul_add_each(Self::color_and_alpha(color, alpha), products);
             },
         );
-        let Totals { count, mean, stiffness } = *totals;
-        let (sums, squares) =
-            (Self::channels(sums[0], sums[1]), Self::channels(squares[0], squares[1]));
-        let middle = sums * Self::inverse(count);
-        let spread = sums.mul_add_each(-middle, squares) + stiffness;
-        let slope = mean.mul_add_each(-sums, products * self.used);
-        let span = (ends[1] - ends[0]).mul_add_each(stiffness, slope) * Self::inverse(spread);
-        let first = span.mul_add_each(-middle, mean);
+        let Totals { count, mean, regularization } = *totals;
+        let sums = Self::color_and_alpha(sums[0], sums[1]);
+        let squares = Self::color_and_alpha(squares[0], squares[1]);
+        let mean_fraction = sums * Self::inverse(count);
+        let variance = sums.mul_add_each(-mean_fraction, squares) + regularization;
+        let covariance = mean.mul_add_each(-sums, products * self.used);
+        let span = (endpoints[1] - endpoints[0]).mul_add_each(regularization, covariance)
+            * Self::inverse(variance);
+        let first = span.mul_add_each(-mean_fraction, mean);
 
-        let second = squares + stiffness;
-        let share = Self::inverse(second);
-        let bowl = Bowl { lever: (sums - second) * share, first: count * spread * share, second };
-        ([first, first + span], bowl)
+        let second_cost = squares + regularization;
+        let scale = Self::inverse(second_cost);
+        let error_model = QuadraticError {
+            cross_term: (sums - second_cost) * scale,
+            first_cost: count * variance * scale,
+            second_cost,
+        };
+        ([first, first + span], error_model)
     }
 
-    /// The inverses of values that [`Self::channels`] has laid out.
+    /// Returns the reciprocals of a vector built by [`Self::color_and_alpha`].
     #[inline(always)]
-    fn inverse(values: Color<L, N>) -> Color<L, N> {
-        Self::channels(values[0].inverse(), values[N - 1].inverse())
+    fn inverse(values: ColorVec<L, N>) -> ColorVec<L, N> {
+        Self::color_and_alpha(values[0].inverse(), values[N - 1].inverse())
     }
 
-    /// Gives each member the better of the two steps that it lies between, as they are decoded.
+    /// Picks the final indices and sums their error. Each texel gets whichever of the two indices
+    /// around its projection decodes closer to it.
     #[inline(always)]
-    fn measure(&self, ends: Ends<L, N>, step: L) -> Fit<L, N> {
-        let (zero, one) = (step.splat(0.0), step.splat(1.0));
-        let (ruler, lift) = (Ruler::new(ends, self.steps, Some(-0.5)), zero.splat(ROUND));
-        // BC7 rounds halves up. Its products are 64ths, so a 256th more moves only those.
-        let span = ends[1] - ends[0] + Color::all(zero.splat(if BPTC { 1.0 / 256.0 } else { 0.0 }));
-        let (mut error, mut indices) = (zero, Color::<L, 4>::all(zero));
+    fn measure(&self, endpoints: Endpoints<L, N>, index_step: L) -> LineFit<L, N> {
+        let (zero, one) = (index_step.splat(0.0), index_step.splat(1.0));
+        let projection = AxisProjection::new(endpoints, self.max_index, Some(-0.5));
+        let rounder = zero.splat(ROUND);
+        // BC7 rounds ties up. Its products are multiples of 1/64, so adding 1/256 to the span
+        // affects only the ties.
+        let span = endpoints[1] - endpoints[0]
+            + ColorVec::splat(zero.splat(if BPTC { 1.0 / 256.0 } else { 0.0 }));
+        let mut error = zero;
+        let mut indices = ColorVec::<L, 4>::splat(zero);
         for row in 0..SIDE {
             let mut packed = zero;
             for column in 0..SIDE {
-                let (number, place) = (row * SIDE + column, zero.splat((1 << (4 * column)) as f32));
-                let (texel, member) = (self.block.texel(number), bit(self.members, number));
-                let wanted = Color::of(|channel| texel[channel].mul_add(self.used[channel], lift));
-                let (importance, mut along) =
-                    (self.block.importance(number), ruler.place(self.block, number));
+                let number = row * SIDE + column;
+                let nibble_scale = zero.splat((1 << (4 * column)) as f32);
+                let texel = self.block.texel(number);
+                let included = bit(self.texel_mask, number);
+                let wanted = ColorVec::from_fn(|channel| {
+                    texel[channel].mul_add(self.used[channel], rounder)
+                });
+                let importance = self.block.importance(number);
+                let mut position = projection.position(self.block, number);
                 if B::IS_TRANSLUCENT {
-                    along = importance.side.mul_add(zero.splat(LEAN), along);
+                    position = importance.side.mul_add(zero.splat(ALPHA_BIAS), position);
                 }
-                let (below, line) = (nearest(along, self.steps - one), [ends[0], span]);
-                let low = self.cost(wanted, &importance, line, Self::weight(below, step));
-                let high = self.cost(wanted, &importance, line, Self::weight(below + one, step));
-                error = low.lesser(high).mul_add(member, error);
-                packed = (high.if_less(low, below + one, below) * member).mul_add(place, packed);
+                let below = nearest(position, self.max_index - one);
+                let line = [endpoints[0], span];
+                let low = self.cost(wanted, &importance, line, Self::fraction(below, index_step));
+                let high =
+                    self.cost(wanted, &importance, line, Self::fraction(below + one, index_step));
+                error = low.min(high).mul_add(included, error);
+                packed = (high.if_less(low, below + one, below) * included)
+                    .mul_add(nibble_scale, packed);
             }
-            indices = Color([indices[1], indices[2], indices[3], packed]);
+            indices = ColorVec([indices[1], indices[2], indices[3], packed]);
         }
-        Fit { error, ends, indices }
+        LineFit { error, endpoints, indices }
     }
 
-    /// The error of the step at `weight`, for a texel that has [`ROUND`] added.
+    /// Returns the error of encoding a texel as the point at `fraction` along the line. `texel`
+    /// must already have [`ROUND`] added.
     #[inline(always)]
     fn cost(
         &self,
-        texel: Color<L, N>,
+        texel: ColorVec<L, N>,
         importance: &Importance<L>,
-        [first, span]: [Color<L, N>; 2],
-        weight: L,
+        [first, span]: [ColorVec<L, N>; 2],
+        fraction: L,
     ) -> L {
-        let (lift, exact) = (weight.splat(ROUND), span.mul_add(weight, first));
+        let rounder = fraction.splat(ROUND);
+        let exact = span.mul_add(fraction, first);
         let rounded = if BPTC {
-            span.mul_add(weight, first + Color::all(lift))
+            span.mul_add(fraction, first + ColorVec::splat(rounder))
         } else {
-            exact + Color::all(lift)
+            exact + ColorVec::splat(rounder)
         };
         let error = rounded - texel;
         if !B::IS_TRANSLUCENT {
             return error.dot(error);
         }
-        let in_color = error.dot_of_colors(error) * (importance.scale * importance.scale);
+        let color_error = error.dot_rgb(error) * (importance.scale * importance.scale);
         if N == 3 {
-            return in_color;
+            return color_error;
         }
-        let alpha = if BPTC { rounded[N - 1] - lift } else { exact[N - 1] };
-        let in_both = error[N - 1].mul_add(error[N - 1], in_color);
-        importance.penalty(alpha).mul_add(self.used[N - 1], in_both)
+        let alpha = if BPTC { rounded[N - 1] - rounder } else { exact[N - 1] };
+        let total_error = error[N - 1].mul_add(error[N - 1], color_error);
+        importance.penalty(alpha).mul_add(self.used[N - 1], total_error)
     }
 }
 
-/// How far each end moves for a trial, up to a step either way. The first of a round moves neither,
-/// and the others spread evenly over a square, as the multiples of the plastic number's inverse
-/// powers do.
+/// Returns how far a trial moves each endpoint, by up to one index either way.
+///
+/// The first trial of a round moves neither. The others cover the square evenly with the R2
+/// low-discrepancy sequence: multiples of the inverse powers of the plastic number.
 #[inline(always)]
-fn nudges(round: u32, trial: u32, trials: u32) -> [f32; 2] {
+fn jitter(round: u32, trial: u32, trials: u32) -> [f32; 2] {
     let number = if trial == 0 { 0 } else { round * (trials - 1) + trial };
     let spread = |factor: u32| number.wrapping_mul(factor) as i32 as f32 * exp2i(-31);
     [spread(0xc13f_a9a9), spread(0x91e1_0da5)]

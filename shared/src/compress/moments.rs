@@ -1,93 +1,105 @@
-//! How some texels are spread about their mean.
+//! The mean, covariance and principal axis of a set of texels.
 
-use super::Color;
+use super::ColorVec;
 use crate::lanes::Lanes;
 
-/// The sums of texels, and of their channels' products. For a block's codes they are exact, and so
-/// is the scatter: 16 × 16 × 255² is under 2²⁴.
+/// The sums of a set of texels and of the pairwise products of their channels.
+///
+/// For one block of 8-bit values these sums are exact in `f32`, and so is the scatter matrix,
+/// because 16 × 16 × 255² is less than 2²⁴.
 #[derive(Clone, Copy)]
 pub struct Moments<L, const N: usize> {
     pub count: L,
-    pub sums: Color<L, N>,
-    /// Only those on the diagonal and below it are kept.
+    pub sums: ColorVec<L, N>,
+    /// Symmetric, so only the diagonal and the lower triangle are computed.
     products: [[L; N]; N],
 }
 
 impl<L: Lanes, const N: usize> Moments<L, N> {
     #[inline(always)]
-    pub fn none(zero: L) -> Self {
-        Self { count: zero, sums: Color::all(zero), products: [[zero; N]; N] }
+    pub fn empty(zero: L) -> Self {
+        Self { count: zero, sums: ColorVec::splat(zero), products: [[zero; N]; N] }
     }
 
-    /// Counts `texel` where `share` is 1, and not where it is 0.
+    /// Adds `texel` in the lanes where `weight` is 1, and skips it where `weight` is 0.
     #[inline(always)]
-    pub fn add(&mut self, texel: Color<L, N>, share: L) {
-        let shared = texel.scaled(share);
-        (self.count, self.sums) = (self.count + share, self.sums + shared);
+    pub fn add(&mut self, texel: ColorVec<L, N>, weight: L) {
+        let weighted = texel.scaled(weight);
+        self.count = self.count + weight;
+        self.sums = self.sums + weighted;
         for row in 0..N {
             for column in 0..row + 1 {
                 let product = &mut self.products[row][column];
-                *product = shared[row].mul_add(texel[column], *product);
+                *product = weighted[row].mul_add(texel[column], *product);
             }
         }
     }
 
     #[inline(always)]
     pub fn remove(&mut self, part: &Self) {
-        (self.count, self.sums) = (self.count - part.count, self.sums - part.sums);
+        self.count = self.count - part.count;
+        self.sums = self.sums - part.sums;
         for row in 0..N {
-            self.products[row] = (Color(self.products[row]) - Color(part.products[row])).0;
+            self.products[row] = (ColorVec(self.products[row]) - ColorVec(part.products[row])).0;
         }
     }
 
-    /// The covariance of two channels, times the square of the count.
+    /// Returns an entry of the scatter matrix: the covariance of two channels, times the count
+    /// squared.
     #[inline(always)]
     fn scatter(&self, one: usize, other: usize) -> L {
         let product = self.products[one.max(other)][one.min(other)];
         product.mul_add(self.count, -(self.sums[one] * self.sums[other]))
     }
 
-    /// About the squared error that steps along the best line leave, times the count, if they leave
-    /// the share `along` of the spread in its direction.
+    /// Estimates the squared error of the best line fit, times the count. The estimate is all the
+    /// variance off the line, plus the fraction `line_loss` of the variance along it.
     ///
-    /// That spread is the scatter's greatest eigenvalue, which its Frobenius norm is close to.
+    /// The variance along the line is the largest eigenvalue of the scatter matrix, approximated
+    /// here by the matrix's Frobenius norm.
     #[inline(always)]
-    pub fn residue(&self, along: f32) -> L {
+    pub fn residual(&self, line_loss: f32) -> L {
         let zero = self.count.splat(0.0);
-        let (mut trace, mut diagonal, mut beside) = (zero, zero, zero);
+        let mut trace = zero;
+        let mut diagonal = zero;
+        let mut off_diagonal = zero;
         for row in 0..N {
-            let own = self.scatter(row, row);
-            (trace, diagonal) = (trace + own, own.mul_add(own, diagonal));
+            let variance = self.scatter(row, row);
+            trace = trace + variance;
+            diagonal = variance.mul_add(variance, diagonal);
             for column in 0..row {
-                let shared = self.scatter(row, column);
-                beside = shared.mul_add(shared, beside);
+                let covariance = self.scatter(row, column);
+                off_diagonal = covariance.mul_add(covariance, off_diagonal);
             }
         }
-        (beside + beside + diagonal).sqrt().mul_add(zero.splat(along - 1.0), trace)
+        (off_diagonal + off_diagonal + diagonal).sqrt().mul_add(zero.splat(line_loss - 1.0), trace)
     }
 
-    /// The direction of the greatest spread, in the channels where `used` is 1, by power iteration.
-    /// Its length is from 1/64 to 1, unless no channel is used.
+    /// Finds the principal axis by power iteration, over the channels where `used` is 1. Its length
+    /// is between 1/64 and 1, unless no channel is used.
     #[inline(always)]
-    pub fn axis(&self, used: Color<L, N>) -> Color<L, N> {
+    pub fn axis(&self, used: ColorVec<L, N>) -> ColorVec<L, N> {
         let zero = self.count.splat(0.0);
-        let (mut rows, mut axis) = ([used; N], Color::all(zero));
-        let (mut trace, mut widest) = (zero.splat(1e-6), zero);
+        let mut rows = [used; N];
+        let mut axis = ColorVec::splat(zero);
+        let mut trace = zero.splat(1e-6);
+        let mut max_variance = zero;
         for (number, row) in rows.iter_mut().enumerate() {
-            *row = Color::of(
+            *row = ColorVec::from_fn(
                 #[inline(always)]
                 |column| self.scatter(number, column),
             );
-            // Texels that are all alike get a direction too.
+            // This bias gives an axis even to texels that are all identical.
             row.0[number] = row[number] + zero.splat(0.01);
             *row = (*row * used).scaled(used[number]);
-            axis = row.where_less(widest, row[number], axis);
-            (trace, widest) = (trace + row[number], widest.greater(row[number]));
+            axis = row.where_less(max_variance, row[number], axis);
+            trace = trace + row[number];
+            max_variance = max_variance.max(row[number]);
         }
         let scale = trace.inverse();
         for _ in 0..2 {
             let scaled = axis.scaled(scale);
-            axis = Color::of(
+            axis = ColorVec::from_fn(
                 #[inline(always)]
                 |row| rows[row].dot(scaled),
             );

@@ -1,72 +1,77 @@
-//! The error that can be seen, which every encoder minimises in a translucent block.
+//! The measure of visible error, which every encoder minimises in a translucent block.
 //!
-//! A block is *translucent* unless its alpha is 0 throughout or 255 throughout. In those two, alpha
-//! is stored exactly and all texels matter alike, so plain squared error is the right measure.
+//! A block is *translucent* unless its alpha is all 0 or all 255. In those two cases alpha is
+//! stored exactly and all texels matter equally, so plain squared error is the right measure.
 //!
-//! Blended over a background B, a texel shows a·c + (1 − a)·B. So an error in colour shows in
-//! proportion to alpha, and an error in alpha shows in three channels by the contrast c − B. A
-//! texel's error is
+//! Blended over a background B, a texel with colour c and alpha a shows as a·c + (1 − a)·B. So a
+//! colour error is visible in proportion to alpha, and an alpha error is visible in all three
+//! channels in proportion to the contrast c − B. A texel's error is therefore
 //!
 //! ```text
 //! scale(a)² · |Δc|² + Δa²
 //! ```
 //!
-//! where the scale is a / √`ALPHA_WEIGHT`, with a floor. On top of that, alpha has a bound that
-//! it must not cross: see [`Importance::penalty`].
+//! where scale(a) is a / √`ALPHA_WEIGHT`, clamped to a minimum. In addition, each texel's alpha has
+//! a bound that it must not cross: see [`Importance::penalty`].
 
 use bytemuck::NoUninit;
 
-use super::{Block, Color, TEXELS, bit, round};
+use super::{ColorVec, TEXELS, TexelBlock, bit, round};
 use crate::lanes::Lanes;
 
-/// Over black and over white, the mean squared contrast of three channels is from 0.75, for grey,
-/// to 1.5, for black, white or a saturated colour.
+/// The weight of an alpha error relative to a colour error. Averaged over black and white
+/// backgrounds, the squared contrast summed over three channels ranges from 0.75 for grey to 1.5
+/// for black, white or a saturated colour.
 const ALPHA_WEIGHT: f32 = 1.5;
 /// The scale of an opaque texel: 1 / √[`ALPHA_WEIGHT`].
 const OPAQUE_SCALE: f32 = 0.816_496_6;
 const _: () = assert!((OPAQUE_SCALE * OPAQUE_SCALE * ALPHA_WEIGHT - 1.0).abs() < 1e-6);
-/// The least visibility of bled colour. Between a visible texel and a transparent one, bilinear
-/// sampling shows t·(1 − t) of the latter's error, whose mean square is 1/30.
-const BLED: f32 = 0.18;
-/// The least visibility otherwise. It only keeps a fit from dividing by zero.
-const HIDDEN: f32 = 1.0 / 64.0;
-/// How far alpha 0 may rise, and alpha 255 fall.
+/// The minimum visibility of colour that was bled into transparent texels. At a fraction t between
+/// a visible texel and a transparent one, bilinear sampling shows t·(1 − t) of the transparent
+/// texel's error. The mean square of that factor is 1/30.
+const BLED_FLOOR: f32 = 0.18;
+/// The minimum visibility without bleeding. It only prevents a division by zero in the fit.
+const HIDDEN_FLOOR: f32 = 1.0 / 64.0;
+/// The maximum amount by which alpha 0 may rise, or alpha 255 may fall.
 pub const DRIFT: f32 = 7.0;
-/// The error of a texel that crosses its bound. No block has as much without one.
-const CROSSED: f32 = 1e8;
+/// The error added when a texel's alpha crosses its bound. It exceeds the total error of any block
+/// that crosses none.
+const CROSSING_PENALTY: f32 = 1e8;
 
-/// How a texture's alpha decides what can be seen of its colour.
+/// Describes how a texture's alpha determines the visibility of its colour.
 #[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[repr(C)]
 pub struct Visibility {
-    /// Halfway between the last alpha that fails the alpha test and the first that passes.
+    /// Halfway between the highest alpha that fails the alpha test and the lowest that passes.
     threshold: f32,
-    /// Colour's visibility is alpha times this, but at least `floor` and at most 1.
+    /// The visibility of colour is alpha times this, clamped between `floor` and 1.
     slope: f32,
     floor: f32,
-    /// Colour is ignored where alpha is under this.
-    hidden_under: f32,
+    /// Colour is ignored where alpha is below this.
+    hidden_below: f32,
     drift: f32,
 }
 
 impl Visibility {
-    /// Four channels of data, which count alike.
+    /// For four channels of data, which all count equally.
     pub const DATA: Self =
-        Self { threshold: -0.5, slope: 0.0, floor: 1.0, hidden_under: 0.0, drift: 255.0 };
-    /// Premultiplied colour, all of which can be seen.
+        Self { threshold: -0.5, slope: 0.0, floor: 1.0, hidden_below: 0.0, drift: 255.0 };
+    /// For premultiplied colour, which is always fully visible.
     pub const PREMULTIPLIED: Self = Self { drift: DRIFT, ..Self::DATA };
-    /// Straight colour, whose transparent texels hold nothing of use.
+    /// For straight alpha, where the colour of transparent texels does not matter.
     pub const STRAIGHT: Self =
-        Self { slope: 1.0 / 255.0, floor: HIDDEN, hidden_under: 0.5, ..Self::PREMULTIPLIED };
-    /// Straight colour, which has been bled into the transparent texels.
-    pub const BLED: Self = Self { floor: BLED, hidden_under: 0.0, ..Self::STRAIGHT };
+        Self { slope: 1.0 / 255.0, floor: HIDDEN_FLOOR, hidden_below: 0.5, ..Self::PREMULTIPLIED };
+    /// For straight alpha, where colour has been bled into the transparent texels.
+    pub const BLED: Self = Self { floor: BLED_FLOOR, hidden_below: 0.0, ..Self::STRAIGHT };
 
-    /// Adds an alpha test that `alpha` is the first to pass. A texel that passes is fully visible.
+    /// Adds an alpha test whose lowest passing value is `alpha`. A texel that passes is fully
+    /// visible.
     pub fn with_alpha_test(self, alpha: u32) -> Self {
         Self { threshold: alpha as f32 - 0.5, slope: 1.0 / alpha as f32, ..self }
     }
 
-    /// Texels whose alpha is under this fail the alpha test. It is negative if there is no test.
+    /// Returns the threshold below which a texel fails the alpha test. It is negative if there is
+    /// no test.
     #[inline(always)]
     pub(super) fn threshold(&self) -> f32 {
         self.threshold
@@ -74,24 +79,25 @@ impl Visibility {
 
     #[inline(always)]
     fn importance<L: Lanes>(&self, alpha: L) -> Importance<L> {
-        let visible = alpha.times(self.slope).greater(alpha.splat(self.floor));
-        let (threshold, one) = (alpha.splat(self.threshold), alpha.splat(1.0));
-        let clear_edge = match self.threshold {
+        let visible = alpha.times(self.slope).max(alpha.splat(self.floor));
+        let threshold = alpha.splat(self.threshold);
+        let one = alpha.splat(1.0);
+        let transparent_bound = match self.threshold {
             ..0.0 => self.drift + 0.5,
             threshold => threshold.min(self.drift + 0.5),
         };
-        let opaque_edge = self.threshold.max(254.5 - self.drift);
-        let edge = alpha.if_less(alpha.splat(255.0), threshold, alpha.splat(opaque_edge));
-        let edge = alpha.if_less(one, alpha.splat(clear_edge), edge);
+        let opaque_bound = self.threshold.max(254.5 - self.drift);
+        let bound = alpha.if_less(alpha.splat(255.0), threshold, alpha.splat(opaque_bound));
+        let bound = alpha.if_less(one, alpha.splat(transparent_bound), bound);
         Importance {
-            scale: visible.lesser(one).times(OPAQUE_SCALE),
-            edge,
-            side: alpha.if_less(edge, -one, one),
+            scale: visible.min(one).times(OPAQUE_SCALE),
+            bound,
+            side: alpha.if_less(bound, -one, one),
         }
     }
 }
 
-/// Whether a block is translucent, given the RGBA8 word of each of its texels.
+/// Returns whether a block is translucent. `texel` gives each texel as an RGBA8 word.
 #[inline(always)]
 pub fn is_translucent(texel: impl Fn(u32) -> u32) -> bool {
     let (mut all, mut any) = (u32::MAX, 0);
@@ -104,75 +110,80 @@ pub fn is_translucent(texel: impl Fn(u32) -> u32) -> bool {
 /// How much one texel's errors matter.
 #[derive(Clone, Copy)]
 pub struct Importance<L> {
-    /// What an error in its colour is multiplied by, before it is squared.
+    /// The factor applied to a colour error before it is squared.
     pub scale: L,
-    /// Its alpha must stay on one side of this, which lies halfway between two 8-bit values.
-    edge: L,
-    /// 1 if that side is above, and −1 if it is below.
+    /// The bound that the texel's alpha must not cross. It lies halfway between two 8-bit values.
+    bound: L,
+    /// 1 if alpha must stay above the bound, and −1 if it must stay below.
     pub side: L,
 }
 
 impl<L: Lanes> Importance<L> {
-    /// That of a texel in a block that is not translucent.
+    /// Returns the importance of every texel in a block that is not translucent.
     #[inline(always)]
-    pub(super) fn plain(any: L) -> Self {
-        Self { scale: any.splat(1.0), edge: any.splat(-0.5), side: any.splat(1.0) }
+    pub(super) fn uniform(any: L) -> Self {
+        Self { scale: any.splat(1.0), bound: any.splat(-0.5), side: any.splat(1.0) }
     }
 
-    /// The error of storing `alpha`, besides the distance. It is prohibitive if the texel changes
-    /// sides in the alpha test, or if 0 or 255 moves by more than [`DRIFT`].
+    /// Returns the penalty for decoding this texel's alpha as `alpha`, which is added to the
+    /// squared error. The penalty is prohibitive if the result of the alpha test changes, or if 0
+    /// or 255 moves by more than [`DRIFT`].
     ///
-    /// A value between the two integers at the edge is on neither side, because decoders round it
-    /// in different ways or not at all.
+    /// A value between the two integers next to the bound is also penalised, because decoders round
+    /// it in different ways or not at all.
     #[inline(always)]
     pub fn penalty(&self, alpha: L) -> L {
-        let margin = (alpha - self.edge) * self.side;
-        margin.if_less(alpha.splat(0.499), alpha.splat(CROSSED), alpha.splat(0.0))
+        let margin = (alpha - self.bound) * self.side;
+        margin.if_less(alpha.splat(0.499), alpha.splat(CROSSING_PENALTY), alpha.splat(0.0))
     }
 }
 
-/// A translucent block, as it can be seen. Hidden texels have the mean of the visible colours, so
-/// that what the image had there changes no bit, and a bilinear sampler finds no halo.
+/// A view of a translucent block that weights each texel by its visibility.
+///
+/// Hidden texels take the mean of the visible colours. So their original colour cannot affect the
+/// output, and bilinear sampling shows no halo.
 #[derive(Clone, Copy)]
 pub struct Translucent<B, L> {
     block: B,
     visibility: Visibility,
-    mean: Color<L, 4>,
+    mean: ColorVec<L, 4>,
 }
 
-impl<B: Block<L, 4>, L: Lanes> Translucent<B, L> {
-    /// Takes a block that [is translucent](is_translucent).
+impl<B: TexelBlock<L, 4>, L: Lanes> Translucent<B, L> {
+    /// Wraps a block that [is translucent](is_translucent).
     #[inline(always)]
     pub fn new(block: B, visibility: Visibility) -> Self {
-        let zero = block.within().splat(0.0);
-        let (mut total, mut sums) = (zero.splat(1e-6), Color::all(zero));
-        block.each(
+        let zero = block.valid_mask().splat(0.0);
+        let mut total = zero.splat(1e-6);
+        let mut sums = ColorVec::splat(zero);
+        block.for_each_texel(
             #[inline(always)]
             |number| {
                 let texel = block.texel(number);
-                let weight = texel[3] * texel[3] * bit(block.within(), number);
-                (total, sums) = (total + weight, texel.mul_add(weight, sums));
+                let weight = texel[3] * texel[3] * bit(block.valid_mask(), number);
+                total = total + weight;
+                sums = texel.mul_add(weight, sums);
             },
         );
         let mean = sums.scaled(total.inverse());
-        Self { block, visibility, mean: Color::of(|channel| round(mean[channel])) }
+        Self { block, visibility, mean: ColorVec::from_fn(|channel| round(mean[channel])) }
     }
 }
 
-impl<B: Block<L, 4>, L: Lanes> Block<L, 4> for Translucent<B, L> {
+impl<B: TexelBlock<L, 4>, L: Lanes> TexelBlock<L, 4> for Translucent<B, L> {
     const IS_TRANSLUCENT: bool = true;
 
     #[inline(always)]
-    fn texel(self, number: u32) -> Color<L, 4> {
+    fn texel(self, number: u32) -> ColorVec<L, 4> {
         let texel = self.block.texel(number);
-        let hidden_under = texel[3].splat(self.visibility.hidden_under);
-        let Color([red, green, blue, _]) = self.mean.where_less(texel[3], hidden_under, texel);
-        Color([red, green, blue, texel[3]])
+        let hidden_below = texel[3].splat(self.visibility.hidden_below);
+        let ColorVec([red, green, blue, _]) = self.mean.where_less(texel[3], hidden_below, texel);
+        ColorVec([red, green, blue, texel[3]])
     }
 
     #[inline(always)]
-    fn within(self) -> L {
-        self.block.within()
+    fn valid_mask(self) -> L {
+        self.block.valid_mask()
     }
 
     #[inline(always)]

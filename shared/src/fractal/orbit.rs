@@ -1,24 +1,28 @@
-//! Counting the steps of z → z² + c until z escapes.
+//! Counts the iterations of z → z² + c until z escapes.
 //!
-//! The count is the first n under the limit with |zₙ|² past the bailout, and otherwise the limit.
-//! Three shortcuts save most of the work, and none changes a count.
+//! The count is the first n below the limit at which |zₙ|² exceeds the bailout, or the limit if
+//! there is none. Three shortcuts save most of the work without changing any count: skipping the
+//! interior of the main cardioid and the period-2 bulb, testing for escape only every few steps,
+//! and detecting cycles.
 
 use super::Real;
 use crate::float::log2;
 use crate::lanes::Lanes;
 
-/// The steps between two looks at |z|².
+/// The number of steps between two escape tests.
 const STRIDE: u32 = 8;
-/// With |c|² under this, a step from |z| > 2 gains 2⁻¹⁰, far more than rounding can take back. So
-/// an orbit that has escaped stays out, at worst as infinity or NaN, and can be looked at late.
-const CALM: f64 = 4.0 - 1.0 / 256.0;
-/// An orbit that is drawn in with a multiplier under this has a c some 10⁻⁵ inside the set,
-/// hundreds of times what f32 rounds by.
-const MULTIPLIER: f64 = 1.0 - 1.0 / 128.0;
-/// Past this |z|², c adds too little to the next step for the smooth count to show a seam.
+/// Strides are only taken when |c|² is below this. Each step from |z| > 2 then adds at least 2⁻¹⁰
+/// to |z|, far more than rounding can undo. So an escaped orbit stays escaped, at worst as infinity
+/// or NaN, and it is safe to test it late.
+const MAX_STRIDING_C2: f64 = 4.0 - 1.0 / 256.0;
+/// If an orbit's attracting cycle has a multiplier below this, c lies about 10⁻⁵ or more inside the
+/// set, which is hundreds of times the rounding error of `f32`.
+const MAX_MULTIPLIER: f64 = 1.0 - 1.0 / 128.0;
+/// Beyond this |z|², c contributes too little to the next step to cause a visible seam in the
+/// smooth count.
 const FAR: f64 = 65536.0;
-/// The most steps from the bailout to there. Beside c = −2, the distance from 2 only grows
-/// fourfold.
+/// The maximum number of steps from the bailout to [`FAR`]. Near c = −2, the distance from 2 grows
+/// only fourfold per step.
 const STEPS_TO_FAR: u32 = 40;
 
 /// A complex number in each lane.
@@ -61,21 +65,22 @@ fn norm<T: Real>([x, y]: [T; 2]) -> T {
     x.fma(x, y * y)
 }
 
-/// Whether c is well inside the main cardioid or the disc to its left.
+/// Returns whether c is safely inside the main cardioid or the period-2 bulb to its left.
 ///
-/// The fixed point's multiplier is 1 − √w for w = 1 − 4c. Squaring |1 − √w| < r twice gives t <
-/// 2r²|w| for t = |w|² − 2 Re w + (1 − r²)². The 2-cycle's multiplier is 4(c + 1).
+/// The fixed point's multiplier is 1 − √w, where w = 1 − 4c. Squaring |1 − √w| < r twice gives t <
+/// 2r²|w|, where t = |w|² − 2 Re w + (1 − r²)². The 2-cycle's multiplier is 4(c + 1).
 #[inline(always)]
 fn is_well_inside<T: Real>([x, y]: [T; 2]) -> bool {
-    const R2: f64 = MULTIPLIER * MULTIPLIER;
-    let re = x.fma(T::of(-4.0), T::of(1.0));
-    let w2 = norm([re, y * T::of(4.0)]);
-    let t = re.fma(T::of(-2.0), w2 + T::of((1.0 - R2) * (1.0 - R2)));
-    let in_cardioid = (t < T::ZERO) | (t * t < w2 * T::of(4.0 * R2 * R2));
-    in_cardioid | (norm([x + T::of(1.0), y]) < T::of(R2 / 16.0))
+    const R2: f64 = MAX_MULTIPLIER * MAX_MULTIPLIER;
+    let re = x.fma(T::from_f64(-4.0), T::from_f64(1.0));
+    let w2 = norm([re, y * T::from_f64(4.0)]);
+    let t = re.fma(T::from_f64(-2.0), w2 + T::from_f64((1.0 - R2) * (1.0 - R2)));
+    let in_cardioid = (t < T::ZERO) | (t * t < w2 * T::from_f64(4.0 * R2 * R2));
+    in_cardioid | (norm([x + T::from_f64(1.0), y]) < T::from_f64(R2 / 16.0))
 }
 
-/// In each lane, z after `counts` steps, none of which started from a z that had escaped.
+/// One orbit per lane. `z` is the value after `counts` steps, none of which started from an escaped
+/// z.
 pub struct Orbits<T, const N: usize> {
     z: Points<T, N>,
     c: Points<T, N>,
@@ -88,9 +93,10 @@ impl<T: Real, const N: usize> Orbits<T, N> {
         Self { z, c, counts: [0; N] }
     }
 
-    /// Those of the Mandelbrot set.
+    /// Starts Mandelbrot orbits from z = 0. Points well inside the set get the count `limit` at
+    /// once.
     #[inline(always)]
-    pub fn of_zero(c: Points<T, N>, limit: u32) -> Self {
+    pub fn mandelbrot(c: Points<T, N>, limit: u32) -> Self {
         let mut orbits = Self::new(Points::splat([T::ZERO; 2]), c);
         for lane in 0..N {
             orbits.counts[lane] = if is_well_inside(c.get(lane)) { limit } else { 0 };
@@ -98,84 +104,92 @@ impl<T: Real, const N: usize> Orbits<T, N> {
         orbits
     }
 
-    /// Brings each to its count.
+    /// Iterates each orbit until it escapes or reaches `limit`.
     #[inline(always)]
     pub fn escape(mut self, bailout: T, limit: u32) -> Self {
-        self.race(limit);
-        self.walk(bailout, &[limit; N]);
+        self.take_strides(limit);
+        self.take_steps(bailout, &[limit; N]);
         self
     }
 
-    /// Takes whole strides, and leaves each orbit before the one in which it escapes.
+    /// Advances by [`STRIDE`] steps at a time, and stops each orbit before the stride in which it
+    /// escapes.
     ///
-    /// One that comes back to the very bits of an earlier z never will. That z is renewed after 1,
-    /// 2, 4, ... strides, which finds a cycle of any length (Brent).
+    /// An orbit that returns to exactly the bits of an earlier z never escapes. That checkpoint is
+    /// replaced after 1, 2, 4, ... strides, which finds a cycle of any length (Brent's algorithm).
     #[inline(always)]
-    fn race(&mut self, limit: u32) {
-        let (mut racing, mut any) = ([false; N], false);
-        for (lane, racing) in racing.iter_mut().enumerate() {
-            *racing = (self.counts[lane] == 0)
-                & (norm(self.c.get(lane)) < T::of(CALM))
-                & (norm(self.z.get(lane)) <= T::of(4.0));
-            any |= *racing;
+    fn take_strides(&mut self, limit: u32) {
+        let mut active = [false; N];
+        let mut any = false;
+        for (lane, active) in active.iter_mut().enumerate() {
+            *active = (self.counts[lane] == 0)
+                & (norm(self.c.get(lane)) < T::from_f64(MAX_STRIDING_C2))
+                & (norm(self.z.get(lane)) <= T::from_f64(4.0));
+            any |= *active;
         }
-        let (mut done, end) = (0, limit / STRIDE * STRIDE);
+        let mut done = 0;
+        let end = limit / STRIDE * STRIDE;
         while any && done < end {
-            let (mark, renewal) = (self.z, end.min(2 * done + STRIDE));
-            while any && done < renewal {
+            let checkpoint = self.z;
+            let next_checkpoint = end.min(2 * done + STRIDE);
+            while any && done < next_checkpoint {
                 let mut ahead = self.z;
                 for _ in 0..STRIDE {
                     for lane in 0..N {
                         ahead.set(lane, step(ahead.get(lane), self.c.get(lane)));
                     }
                 }
-                (done, any) = (done + STRIDE, false);
-                for (lane, racing) in racing.iter_mut().enumerate() {
+                done += STRIDE;
+                any = false;
+                for (lane, active) in active.iter_mut().enumerate() {
                     let z @ [x, y] = ahead.get(lane);
-                    let stays = *racing & (norm(z) <= T::of(4.0));
-                    let cycles = x.is(mark.x[lane]) & y.is(mark.y[lane]);
+                    let stays = *active & (norm(z) <= T::from_f64(4.0));
+                    let cycles = x.same_bits(checkpoint.x[lane]) & y.same_bits(checkpoint.y[lane]);
                     self.z.set_if(lane, stays, z);
                     let count = if cycles { limit } else { done };
                     self.counts[lane] = if stays { count } else { self.counts[lane] };
-                    *racing = stays & !cycles;
-                    any |= *racing;
+                    *active = stays & !cycles;
+                    any |= *active;
                 }
             }
         }
     }
 
-    /// Takes single steps, while a count is under its limit and |z|² is not past `bound`.
+    /// Advances each orbit one step at a time, while its count is below its limit and |z|² is at
+    /// most `bound`.
     #[inline(always)]
-    fn walk(&mut self, bound: T, limits: &[u32; N]) {
+    fn take_steps(&mut self, bound: T, limits: &[u32; N]) {
         loop {
-            let (mut going, mut any) = ([false; N], false);
-            for (lane, going) in going.iter_mut().enumerate() {
-                *going = (self.counts[lane] < limits[lane]) & (norm(self.z.get(lane)) <= bound);
-                any |= *going;
+            let mut active = [false; N];
+            let mut any = false;
+            for (lane, active) in active.iter_mut().enumerate() {
+                *active = (self.counts[lane] < limits[lane]) & (norm(self.z.get(lane)) <= bound);
+                any |= *active;
             }
             if !any {
                 return;
             }
-            for (lane, &going) in going.iter().enumerate() {
-                self.z.set_if(lane, going, step(self.z.get(lane), self.c.get(lane)));
-                self.counts[lane] += u32::from(going);
+            for (lane, &active) in active.iter().enumerate() {
+                self.z.set_if(lane, active, step(self.z.get(lane), self.c.get(lane)));
+                self.counts[lane] += u32::from(active);
             }
         }
     }
 
-    /// For the orbits that escaped, n − log₂ log₂ |zₙ|² at a far zₙ. A step doubles the inner
-    /// logarithm, so this is the same whichever n it is taken at, and has no steps. It is over −6.
+    /// Returns the smooth iteration count of each escaped orbit: n − log₂ log₂ |zₙ|², taken at a
+    /// large zₙ. Each step doubles the inner logarithm, so the result does not depend on n and
+    /// shows no banding. It is always greater than −6.
     #[inline(always)]
     pub fn smooth_counts(mut self, limit: u32) -> [f32; N] {
         let mut limits = self.counts;
         for count in &mut limits {
             *count += if *count < limit { STEPS_TO_FAR } else { 0 };
         }
-        self.walk(T::of(FAR), &limits);
+        self.take_steps(T::from_f64(FAR), &limits);
         let mut smooth = [0.0; N];
         for (lane, smooth) in smooth.iter_mut().enumerate() {
-            let far = norm(self.z.get(lane)).narrow().at_least(4.0);
-            *smooth = f32::of_count(self.counts[lane]) - log2(log2(far));
+            let far = norm(self.z.get(lane)).to_f32().at_least(4.0);
+            *smooth = f32::from_count(self.counts[lane]) - log2(log2(far));
         }
         smooth
     }

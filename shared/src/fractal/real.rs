@@ -1,4 +1,4 @@
-//! The two precisions.
+//! A trait over the two floating-point precisions.
 
 use core::ops::{Add, Mul, Neg, Sub};
 
@@ -20,18 +20,19 @@ pub trait Real:
     + Mul<Output = Self>
     + Neg<Output = Self>
 {
-    /// 0.
+    /// Zero.
     const ZERO: Self;
-    /// The nearest to `value`.
-    fn of(value: f64) -> Self;
-    /// The nearest to `count`, which is under 2³¹.
-    fn of_count(count: u32) -> Self;
-    /// The nearest `f32`.
-    fn narrow(self) -> f32;
-    /// `self * factor + addend`, rounded once.
+    /// Rounds `value` to this type.
+    fn from_f64(value: f64) -> Self;
+    /// Rounds `count`, which must be below 2³¹, to this type.
+    fn from_count(count: u32) -> Self;
+    /// Rounds to `f32`.
+    fn to_f32(self) -> f32;
+    /// Returns `self * factor + addend`, rounded once.
     fn fma(self, factor: Self, addend: Self) -> Self;
-    /// Whether the bits are the same. Most GPUs compare integers far faster than `f64`.
-    fn is(self, other: Self) -> bool;
+    /// Returns whether the two values have the same bits. Most GPUs compare integers far faster
+    /// than `f64`.
+    fn same_bits(self, other: Self) -> bool;
 }
 
 macro_rules! reals {
@@ -42,17 +43,17 @@ macro_rules! reals {
             const ZERO: Self = 0.0;
 
             #[inline(always)]
-            fn of(value: f64) -> Self {
+            fn from_f64(value: f64) -> Self {
                 value as Self
             }
 
             #[inline(always)]
-            fn of_count(count: u32) -> Self {
+            fn from_count(count: u32) -> Self {
                 count as i32 as Self
             }
 
             #[inline(always)]
-            fn narrow(self) -> f32 {
+            fn to_f32(self) -> f32 {
                 self as f32
             }
 
@@ -65,7 +66,7 @@ macro_rules! reals {
             }
 
             #[inline(always)]
-            fn is(self, other: Self) -> bool {
+            fn same_bits(self, other: Self) -> bool {
                 self.to_bits() == other.to_bits()
             }
         }

@@ -1,27 +1,30 @@
-//! The passes after the first. Each reads the picture that the last one left, and writes another.
+//! The antialiasing passes that follow the first. Each reads the previous pass's image and writes a
+//! new one.
 //!
-//! In those pictures, a pixel with one sample is opaque. One with more lacks the bit [`LONE`], and
-//! has a sum of light beside it. So sums take no clearing, and flat areas never touch them.
+//! In these images, a pixel with one sample is fully opaque. A pixel with more samples has the
+//! [`SINGLE_SAMPLE`] bit clear, and the linear sum of its samples is in a separate buffer. So that
+//! buffer never needs clearing, and flat areas never touch it.
 
 use crate::srgb::{Lookup, encode_8};
 use crate::texel::Texel;
 
-/// The lowest bit of alpha. Setting it gives the pixel as it is shown.
-pub const LONE: u32 = 1 << 24;
+/// The lowest bit of alpha, which marks a pixel that has only one sample. Setting it on any pixel
+/// gives the value to display.
+pub const SINGLE_SAMPLE: u32 = 1 << 24;
 
-/// Whether a channel of `own` is more than `tolerance` from that of a neighbour. Past the picture's
-/// edge, a pixel is its own neighbour.
+/// Returns whether any colour channel of `pixel` differs from a neighbour's by more than
+/// `tolerance`. At the image's edge, pass the pixel itself as the missing neighbour.
 #[inline(always)]
-pub fn stands_out(own: u32, [left, right, above, below]: [u32; 4], tolerance: u32) -> bool {
+pub fn needs_refinement(pixel: u32, [left, right, above, below]: [u32; 4], tolerance: u32) -> bool {
     let differs = |other: u32| {
-        let apart = |shift: u32| (own >> shift & 0xff).abs_diff(other >> shift & 0xff);
-        apart(0).max(apart(8)).max(apart(16)) > tolerance
+        let difference = |shift: u32| (pixel >> shift & 0xff).abs_diff(other >> shift & 0xff);
+        difference(0).max(difference(8)).max(difference(16)) > tolerance
     };
     differs(left) | differs(right) | differs(above) | differs(below)
 }
 
-/// Adds `sample` to `pixel`, and gives their mean in linear light and the new sum, whose alpha
-/// counts the samples. `sum` reads the old one.
+/// Adds `sample` to `pixel`. Returns the mean of all samples, averaged as linear values, and the
+/// new sum, whose alpha is the sample count. `sum` loads the previous sum.
 #[inline(always)]
 pub fn add(
     tables: impl Lookup,
@@ -29,11 +32,13 @@ pub fn add(
     sum: impl FnOnce() -> Texel,
     sample: u32,
 ) -> (u32, Texel) {
-    let light =
-        |word| Texel::new(tables.light(word, 0), tables.light(word, 1), tables.light(word, 2), 1.0);
-    let before = if pixel & LONE != 0 { light(pixel) } else { sum() };
-    let sum = before.zip(light(sample), |a, b| a + b);
+    let linear = |word| {
+        Texel::new(tables.linear(word, 0), tables.linear(word, 1), tables.linear(word, 2), 1.0)
+    };
+    let before = if pixel & SINGLE_SAMPLE != 0 { linear(pixel) } else { sum() };
+    let sum = before.zip(linear(sample), |a, b| a + b);
     let scale = 1.0 / sum.alpha;
-    let code = |light| encode_8(tables, light, scale) >> 8 & 0xff;
-    (code(sum.rgb.x) | code(sum.rgb.y) << 8 | code(sum.rgb.z) << 16 | (0xff00_0000 ^ LONE), sum)
+    let encode = |linear| encode_8(tables, linear, scale) >> 8 & 0xff;
+    let mean = encode(sum.rgb.x) | encode(sum.rgb.y) << 8 | encode(sum.rgb.z) << 16;
+    (mean | (0xff00_0000 ^ SINGLE_SAMPLE), sum)
 }

@@ -1,9 +1,12 @@
-//! Which neighbours a pixel takes, and with what weights.
+//! The filter kernel: which neighbours contribute to a pixel, and with what weights.
 //!
-//! An offset maps to v in the unit disc. Along each *axis* of the disc lie two opposite sectors.
-//! With v at u along it and w across, they weigh max(0, ζ − η·w² ± u)² before all are normalised.
-//! So a common factor changes nothing. Here it and a scale on v are such that w² needs no factor,
-//! and the bracket stays under 1: a GPU clamps to 0..=1 for free.
+//! Each offset in the ellipse maps to a point v in the unit disc. The sectors come in opposite
+//! pairs, and each pair lies along one *axis* of the disc. If v has the component u along an axis
+//! and w across it, the two sectors have the weights max(0, ζ − η·w² ± u)².
+//!
+//! The weights are then normalised, so a common factor has no effect. That factor and a scale on v
+//! are chosen so that w² needs no multiplier and the term inside the max stays below 1. The max can
+//! then be a clamp to 0..=1, which is free on a GPU.
 
 use core::f32::consts::FRAC_1_SQRT_2;
 
@@ -13,49 +16,54 @@ use super::Tensor;
 use crate::float::reciprocal;
 use crate::lanes::Lanes;
 
-/// The most of |v|². An offset exactly on the rim is kept, however it is rounded.
-const RIM: f32 = 1.00001;
-/// What v is multiplied by. The bracket is then at most SCALE²·(1 + ζ) / η, which is under 0.6.
+/// The maximum |v|². It is slightly over 1, so that rounding cannot exclude an offset that lies
+/// exactly on the rim.
+const MAX_NORM_SQUARED: f32 = 1.00001;
+/// The scale applied to v. It limits the clamped term to SCALE²·(1 + ζ) / η, which is below 0.6.
 #[cfg(not(target_arch = "nvptx64"))]
 const SCALE: f32 = 0.5;
-/// A multiple of exp(−3.125·|v|²), to within 1.5·10⁻⁴ of its peak, as a minimax polynomial in
-/// |SCALE·v|², highest power first. The leading −1 saves a GPU an instruction.
-const BELL: [f32; 6] =
+/// A minimax polynomial in |SCALE·v|², highest power first. It approximates a multiple of
+/// exp(−3.125·|v|²) to within 1.5·10⁻⁴ of the peak. A leading coefficient of −1 saves one GPU
+/// instruction.
+const GAUSSIAN: [f32; 6] =
     [-1.0, 1.027_256_7, -0.470_424_15, 0.126_739_6, -0.020_821_42, 0.001_671_558_6];
-/// What a pixel itself weighs, in all its sectors together.
-pub(super) const PEAK: f32 = BELL[5];
+/// The weight of the centre pixel, summed over all sectors.
+pub(super) const CENTER_WEIGHT: f32 = GAUSSIAN[5];
 
-/// The filter's parameters, in the form that its inner loop wants.
+/// The filter's parameters, precomputed for the inner loop.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Brush {
-    /// No offset is larger along x or y.
+    /// An upper bound on a neighbour's offset along x or y, in pixels.
     pub reach: u32,
-    /// Half the number of sectors: 2 or 4.
+    /// The number of pairs of opposite sectors: 2 or 4.
     pub axes: u32,
     radius: f32,
-    /// [`SCALE`] / r.
+    /// The change in the scaled v per pixel, before stretching: [`SCALE`] / r.
     step: f32,
-    /// 1 / α.
+    /// How far the ellipse stretches along an edge: 1 / α.
     eccentricity: f32,
-    /// The bracket is `overlap − w² ± slope·u`.
+    /// A sector's weight is the square of `overlap − w² ± slope·u`, clamped to 0..=1.
     overlap: f32,
     slope: f32,
-    /// τw².
-    pub(super) least_variance: f32,
-    /// q / 2.
+    /// The lower limit on a sector's variance: τw².
+    pub(super) min_variance: f32,
+    /// The power of its inverse variance that weights a sector: q / 2.
     pub(super) exponent: f32,
 }
 
 #[cfg(not(target_arch = "nvptx64"))]
 impl Brush {
-    /// From r, 1 / α, N, q and τw.
+    /// Builds a brush. In the symbols of `docs/kuwahara.md`, the arguments are r, 1 / α, N, q and
+    /// τw.
     pub fn new(radius: f64, eccentricity: f64, sectors: u32, sharpness: f64, noise: f64) -> Self {
-        let (zeta, gamma) = (2.0 / radius, 1.5 * core::f64::consts::PI / f64::from(sectors));
+        let zeta = 2.0 / radius;
+        let gamma = 1.5 * core::f64::consts::PI / f64::from(sectors);
         let eta = (zeta + libm::cos(gamma)) / (libm::sin(gamma) * libm::sin(gamma));
         let factor = f64::from(SCALE * SCALE) / eta;
         Self {
-            // Near an ellipse's tip, a row's ends are good to some 3·10⁻⁴ of its length.
+            // The margin covers rounding: near an ellipse's tip, the ends of a row are only
+            // accurate to about 3·10⁻⁴ of its length.
             reach: (radius * (1.0 + eccentricity) * 1.002) as u32,
             axes: sectors / 2,
             radius: radius as f32,
@@ -63,102 +71,107 @@ impl Brush {
             eccentricity: eccentricity as f32,
             overlap: (factor * zeta) as f32,
             slope: (factor / f64::from(SCALE)) as f32,
-            least_variance: (noise * noise) as f32,
+            min_variance: (noise * noise) as f32,
             exponent: (sharpness / 2.0) as f32,
         }
     }
 
-    /// About what a pixel costs, in pairs of neighbours.
+    /// Estimates the cost of filtering one pixel, in units of one pair of neighbours.
     pub fn cost(&self) -> f64 {
         f64::from(core::f32::consts::FRAC_PI_2 * self.radius * self.radius + self.reach as f32)
             + 5.0
     }
 }
 
-/// A pixel's neighbourhood, as rows of offsets.
+/// A pixel's elliptical neighbourhood, as rows of offsets.
 ///
-/// An offset and its opposite share their weights, so only the rows from the pixel's own down
-/// count, and of its own only the right half.
+/// An offset and its opposite share their weights, so only half of the ellipse is enumerated: the
+/// right half of the pixel's own row, and the rows below it.
 #[derive(Clone, Copy)]
 pub struct Ellipse<L, const AXES: usize> {
-    /// What a step in x, and one in y, adds to u on each axis.
+    /// For each axis, the change in u per pixel in x and in y.
     steps: [[L; 2]; AXES],
-    /// Row y has its middle at `shear`·y, and the square of its half-length is `waist` −
+    /// Row y is centred at x = `shear`·y, and its squared half-width is `half_width_squared` −
     /// `taper`·y².
     shear: L,
-    waist: L,
+    half_width_squared: L,
     taper: L,
 }
 
-/// The offsets of an [`Ellipse`] that have one y.
+/// One row of an [`Ellipse`].
 #[derive(Clone, Copy)]
-pub struct Row<L, const AXES: usize> {
-    /// They are the whole numbers from this to `right`.
+pub struct EllipseRow<L, const AXES: usize> {
+    /// The row's left end. Its x offsets are the integers from `left` to `right`.
     pub left: L,
-    /// If the row is past the ellipse's end, this is less than `left`.
+    /// The row's right end. It is less than `left` if the row lies outside the ellipse.
     pub right: L,
-    /// What a step in x adds to u on each axis, and u where x is 0.
+    /// For each axis, the change in u per pixel in x, and the value of u at x = 0.
     lines: [[L; 2]; AXES],
 }
 
 impl<L: Lanes, const AXES: usize> Ellipse<L, AXES> {
-    /// The one that lies along `tensor`'s edge, and has a circle's area however long it is.
+    /// Returns the ellipse aligned with the edge that `tensor` describes. Stretching it does not
+    /// change its area.
     #[inline(always)]
     pub fn new(brush: &Brush, tensor: Tensor<L>) -> Self {
         let [x, y] = tensor.tangent();
         let stretch = tensor.anisotropy().mul_add(x.splat(brush.eccentricity), x.splat(1.0));
-        let squeeze = stretch.inverse();
-        let (along, across) = ([x * squeeze, y * squeeze], [-y * stretch, x * stretch]);
+        let inverse_stretch = stretch.inverse();
+        let (along, across) =
+            ([x * inverse_stretch, y * inverse_stretch], [-y * stretch, x * stretch]);
 
-        // r²|v|² = xx·x² + 2·xy·x·y + yy·y², and that form's determinant is 1.
+        // r²|v|² = xx·x² + 2·xy·x·y + yy·y², a quadratic form with determinant 1.
         let xx = along[0].mul_add(along[0], across[0] * across[0]).inverse();
         let xy = along[0].mul_add(along[1], across[0] * across[1]);
         let mut steps = [along; AXES];
-        for part in 0..2 {
-            let (u, w) = (along[part].times(brush.step), across[part].times(brush.step));
-            (steps[0][part], steps[AXES / 2][part]) = (u, w);
+        for component in 0..2 {
+            let (u, w) = (along[component].times(brush.step), across[component].times(brush.step));
+            (steps[0][component], steps[AXES / 2][component]) = (u, w);
             if AXES == 4 {
-                steps[1][part] = (u + w).times(FRAC_1_SQRT_2);
-                steps[AXES - 1][part] = (w - u).times(FRAC_1_SQRT_2);
+                steps[1][component] = (u + w).times(FRAC_1_SQRT_2);
+                steps[AXES - 1][component] = (w - u).times(FRAC_1_SQRT_2);
             }
         }
-        let waist = xx.times(brush.radius * brush.radius * RIM);
-        Self { steps, shear: -xy * xx, waist, taper: xx * xx }
+        let half_width_squared = xx.times(brush.radius * brush.radius * MAX_NORM_SQUARED);
+        Self { steps, shear: -xy * xx, half_width_squared, taper: xx * xx }
     }
 
-    /// Row `y`, which is 0 or more.
+    /// Returns row `y`, which must not be negative.
     #[inline(always)]
-    pub fn row(&self, y: f32) -> Row<L, AXES> {
-        let (like, middle) = (self.waist, self.shear.times(y));
-        let square = self.taper.mul_add(like.splat(-y * y), self.waist);
-        // A GPU's square root takes a slow path for what is not positive.
+    pub fn row(&self, y: f32) -> EllipseRow<L, AXES> {
+        let lanes = self.half_width_squared;
+        let middle = self.shear.times(y);
+        let square = self.taper.mul_add(lanes.splat(-y * y), self.half_width_squared);
+        // A GPU's square root takes a slow path for zero and negative inputs.
         let half = square.at_least(1e-20).sqrt();
-        let (zero, far) = (like.splat(0.0), like.splat(1e6));
-        let left = if y == 0.0 { like.splat(0.5) } else { middle - half };
+        let zero = lanes.splat(0.0);
+        let far = lanes.splat(1e6);
+        let left = if y == 0.0 { lanes.splat(0.5) } else { middle - half };
         let (left, right) =
             (square.if_less(zero, far, left), square.if_less(zero, -far, middle + half));
         let mut lines = self.steps;
         for line in &mut lines {
             line[1] = line[1].times(y);
         }
-        Row { left, right, lines }
+        EllipseRow { left, right, lines }
     }
 }
 
-impl<L: Lanes, const AXES: usize> Row<L, AXES> {
-    /// The weights at `x`: for each axis the sum and the difference of its two sectors', and a
-    /// factor for them all.
+impl<L: Lanes, const AXES: usize> EllipseRow<L, AXES> {
+    /// Returns the weights at offset `x`: for each axis, the sum and the difference of its two
+    /// sectors' weights. The second result is a factor to apply to all of them.
     #[inline(always)]
     pub(super) fn weights(&self, brush: &Brush, x: L) -> ([[L; 2]; AXES], L) {
-        let (mut along, mut weights) = ([x; AXES], [[x; 2]; AXES]);
+        let mut along = [x; AXES];
+        let mut weights = [[x; 2]; AXES];
         for (along, line) in along.iter_mut().zip(&self.lines) {
             *along = x.mul_add(line[0], line[1]);
         }
         for axis in 0..AXES {
             let across = along[(axis + AXES / 2) % AXES];
-            let room = (-across).mul_add(across, x.splat(brush.overlap));
-            let ahead = along[axis].mul_add(x.splat(brush.slope), room).saturate();
-            let behind = (-along[axis]).mul_add(x.splat(brush.slope), room).saturate();
+            let base = (-across).mul_add(across, x.splat(brush.overlap));
+            let ahead = along[axis].mul_add(x.splat(brush.slope), base).saturate();
+            let behind = (-along[axis]).mul_add(x.splat(brush.slope), base).saturate();
             let ahead = ahead * ahead;
             weights[axis] = [behind.mul_add(behind, ahead), (-behind).mul_add(behind, ahead)];
         }
@@ -167,14 +180,16 @@ impl<L: Lanes, const AXES: usize> Row<L, AXES> {
             total = total + (weights[AXES - 2][0] + weights[AXES - 1][0]);
         }
         let square = along[0].mul_add(along[0], along[AXES / 2] * along[AXES / 2]);
-        let mut bell = x.splat(BELL[0]);
-        for &term in &BELL[1..] {
-            bell = bell.mul_add(square, x.splat(term));
+        let mut gaussian = x.splat(GAUSSIAN[0]);
+        for &term in &GAUSSIAN[1..] {
+            gaussian = gaussian.mul_add(square, x.splat(term));
         }
-        // 1 / total = guess·(1 + e + e² + …), and e³ is under 1.4·10⁻⁴.
+        // With e the relative error of `guess`, 1 / total = guess·(1 + e + e² + …). The first
+        // omitted term, e³, is below 1.4·10⁻⁴.
         let guess = total.map(reciprocal::<0>);
-        let (error, share) = ((-total).mul_add(guess, x.splat(1.0)), bell * guess);
-        (weights, share.mul_add(error.mul_add(error, error), share))
+        let error = (-total).mul_add(guess, x.splat(1.0));
+        let factor = gaussian * guess;
+        (weights, factor.mul_add(error.mul_add(error, error), factor))
     }
 }
 
@@ -190,7 +205,7 @@ mod tests {
             for step in 0..=100 {
                 let v = f64::from(step) / 100.0;
                 let (weights, factor) = row.weights(&brush, (v * radius) as f32);
-                let sum: f32 = weights.iter().map(|[both, _]| both * factor / PEAK).sum();
+                let sum: f32 = weights.iter().map(|[both, _]| both * factor / CENTER_WEIGHT).sum();
                 assert!((f64::from(sum) - (-3.125 * v * v).exp()).abs() < 4e-4, "{radius}, {v}");
             }
         }

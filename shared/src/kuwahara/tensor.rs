@@ -1,19 +1,21 @@
-//! The structure tensor, and the direction of the edges that it stands for.
+//! The structure tensor, and the edge direction that it describes.
 
 use crate::float::exp2i;
 use crate::lanes::Lanes;
 
-/// Eigenvalues closer than this give no direction: the square of their difference would underflow.
-const LEAST_SPLIT: f32 = exp2i(-60);
-/// Two tensors whose anisotropies add up to less count alike.
-const LEAST_ANISOTROPY: f32 = 1e-6;
+/// Eigenvalues closer than this define no direction, because the square of their difference would
+/// underflow.
+const MIN_SPLIT: f32 = exp2i(-60);
+/// Two tensors are weighted equally if their anisotropies add up to less than this.
+const MIN_ANISOTROPY: f32 = 1e-6;
 
-/// E, F and G: the products xx, xy and yy of the colour's gradients.
+/// A structure tensor's entries E, F and G: the products xx, xy and yy of the colour's derivatives.
 #[derive(Clone, Copy)]
 pub struct Tensor<L>(pub [L; 3]);
 
 impl<L: Lanes> Tensor<L> {
-    /// (E − G) / 2, and half the difference of the eigenvalues.
+    /// Returns `lead`, which is (E − G) / 2, and `split`, which is half the difference of the
+    /// eigenvalues.
     #[inline(always)]
     fn split(self) -> (L, L) {
         let [e, f, g] = self.0;
@@ -21,37 +23,42 @@ impl<L: Lanes> Tensor<L> {
         (lead, lead.mul_add(lead, f * f).sqrt())
     }
 
-    /// From 0, where no direction stands out, to 1 along a straight edge.
+    /// Returns the anisotropy, from 0 where no direction dominates to 1 on a straight edge.
     #[inline(always)]
     pub fn anisotropy(self) -> L {
-        let ([e, _, g], (_, split)) = (self.0, self.split());
-        ((split + split) * (e + g).at_least(LEAST_SPLIT).inverse()).saturate()
+        let [e, _, g] = self.0;
+        let (_, split) = self.split();
+        ((split + split) * (e + g).at_least(MIN_SPLIT).inverse()).saturate()
     }
 
-    /// The unit vector along the edge.
+    /// Returns the unit vector along the edge.
     ///
-    /// The gradient is the eigenvector (lead + split, F), or just as well (F, split − lead). Taking
-    /// the one that does not cancel keeps exactly vertical and horizontal edges.
+    /// The gradient is the eigenvector (lead + split, F), or equivalently (F, split − lead).
+    /// Choosing the form that avoids cancellation keeps exactly vertical and horizontal edges
+    /// correct.
     #[inline(always)]
     pub fn tangent(self) -> [L; 2] {
-        let (f, (lead, split)) = (self.0[1], self.split());
-        let (zero, one, least) = (f.splat(0.0), f.splat(1.0), f.splat(LEAST_SPLIT));
-        let x = split.if_less(least, one, lead.if_less(zero, f, lead + split));
-        let y = split.if_less(least, zero, lead.if_less(zero, split - lead, f));
+        let f = self.0[1];
+        let (lead, split) = self.split();
+        let (zero, one) = (f.splat(0.0), f.splat(1.0));
+        let min_split = f.splat(MIN_SPLIT);
+        let x = split.if_less(min_split, one, lead.if_less(zero, f, lead + split));
+        let y = split.if_less(min_split, zero, lead.if_less(zero, split - lead, f));
         let scale = x.mul_add(x, y * y).sqrt().inverse();
         [y * scale, -x * scale]
     }
 
-    /// Its mean with the coarser level's, each weighted by its anisotropy.
+    /// Averages this tensor with the coarser level's, weighting each by its anisotropy.
     #[inline(always)]
     pub fn merge(mut self, coarse: Self) -> Self {
-        let (own, other) = (self.anisotropy(), coarse.anisotropy());
+        let own = self.anisotropy();
+        let other = coarse.anisotropy();
         let total = own + other;
-        let share = other * total.at_least(LEAST_ANISOTROPY).inverse();
-        let share = total.if_less(own.splat(LEAST_ANISOTROPY), own.splat(0.5), share);
-        let rest = (own.splat(1.0) - share).saturate();
-        for part in 0..3 {
-            self.0[part] = share.mul_add(coarse.0[part], rest * self.0[part]);
+        let coarse_weight = other * total.at_least(MIN_ANISOTROPY).inverse();
+        let coarse_weight = total.if_less(own.splat(MIN_ANISOTROPY), own.splat(0.5), coarse_weight);
+        let own_weight = (own.splat(1.0) - coarse_weight).saturate();
+        for entry in 0..3 {
+            self.0[entry] = coarse_weight.mul_add(coarse.0[entry], own_weight * self.0[entry]);
         }
         self
     }

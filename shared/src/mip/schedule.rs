@@ -1,136 +1,149 @@
-//! How the GPU shares a chain out: what the host plans and the kernels follow.
+//! How the GPU divides up the work of a mip chain. The host makes this plan and the kernels follow
+//! it.
 //!
-//! The first stage reads the source, and is nearly all the work. Each warp takes it down a few
-//! levels alone, as [`Pass::Tiles`] or [`Pass::Strips`]. A stage hands its last level on unrounded,
-//! as the *carry*, and a grid barrier follows. A large carry goes through [`Strips`] as well. In
-//! each remaining [`Stage`] a block takes a patch further through shared memory.
+//! The first stage reads the source and does nearly all the work. Each warp independently reduces
+//! its part by a few levels, using [`FirstStage::Tiles`] or [`FirstStage::Strips`].
+//!
+//! Each stage passes its last level to the next stage as unrounded floats, called the *carry*, with
+//! a grid barrier in between. If the first carry is large, it goes through a [`StripStage`] too. In
+//! each remaining [`PatchStage`], a block reduces a patch by several more levels in shared memory.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::UVec2;
 
 use super::{Halving, Pyramid};
-use crate::codec::Conversion;
+use crate::convert::Conversion;
 
-/// The size of a block. One fills a multiprocessor, at 128 registers a thread, so few blocks load
-/// the tables and meet at a grid barrier.
+/// The number of threads per block. At 128 registers per thread one block fills a multiprocessor,
+/// so few blocks have to load the sRGB tables and meet at each grid barrier.
 pub const THREADS: u32 = 512;
-/// The source texels of one lane in [`Pass::Tiles`].
+/// The size of the source area that one lane reads in [`FirstStage::Tiles`].
 pub const LANE_TILE: UVec2 = UVec2::new(4, 8);
-/// The source texels of one warp in [`Pass::Tiles`].
+/// The size of the source area that one warp reads in [`FirstStage::Tiles`].
 pub const WARP_TILE: UVec2 = UVec2::new(16 * LANE_TILE.x, 2 * LANE_TILE.y);
-/// How many levels [`Strips`] make.
+/// The number of levels that a [`StripStage`] makes.
 const STRIP_DEPTH: u32 = 2;
-/// A strip's width on its last level. The last lane only supplies its neighbour's third taps.
+/// A strip's width on its last level. The warp's last lane only supplies third taps to its
+/// neighbour.
 pub const STRIP_WIDTH: u32 = 31;
-/// Strips pay for their stage once patches would give each block more than about this many texels.
+/// An extra strip stage is worth its cost once patches would give each block more than about this
+/// many texels.
 const LARGE_CARRY_PER_BLOCK: u64 = 3000;
 
-/// The most texels a side that a patch has on each of its levels, overlap included.
+/// The maximum width and height of a patch on each of its levels, including overlap.
 pub const PATCH_SIDES: [u32; 5] = [19, 9, 4, 2, 1];
 
-/// Which of the stages that only save time a kernel has. Each adds much to its size.
+/// Which optional stages a kernel includes. They only improve speed, and each adds a lot of code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Extras {
-    /// None: it has source strips and patches.
+pub enum OptionalStages {
+    /// Only the required stages: strips of the source, and patches.
     None,
-    /// [`Pass::Tiles`].
+    /// Also [`FirstStage::Tiles`].
     Tiles,
-    /// Those, and [`Strips`] of a large carry.
+    /// Also [`FirstStage::Tiles`], and a [`StripStage`] for a large carry.
     All,
 }
 
-/// The schedule of the first stage.
+/// The strategy that the first stage uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(u32)]
-pub enum Pass {
-    /// Tiles that do not overlap, read 16 bytes at a time, for sides that are multiples of 8.
+pub enum FirstStage {
+    /// Non-overlapping tiles, read 16 bytes at a time. The width and height must be multiples of 8.
     Tiles,
-    /// Overlapping strips that are walked row by row, for any size and alignment.
+    /// Overlapping strips, processed row by row. They work for any size and alignment.
     Strips,
 }
 
-/// What becomes of level 0 of the packed chain.
+/// What the kernel writes to level 0 of the packed chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
 #[repr(u32)]
-pub enum Base {
-    /// It is left as it is.
+pub enum BaseLevel {
+    /// Nothing: level 0 is left unchanged.
     Keep,
-    /// It gets the source, bit for bit.
+    /// A bit-exact copy of the source.
     Copy,
-    /// It gets the source, decoded and encoded.
+    /// The source, decoded and then encoded in the output format.
     Convert,
 }
 
-/// Everything that a launch needs to know, bar its pointers.
+/// All the parameters of a mip launch except its pointers.
 ///
-/// What the long stages use is worked out here, as a kernel's arguments cost it no registers.
+/// The values that the long-running stages use are precomputed here, because kernel arguments take
+/// up no registers.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
-pub struct Job {
-    /// The bytes from one source row to the next.
+pub struct MipJob {
+    /// The distance in bytes between source rows.
     pub source_pitch: u64,
-    /// Where the first levels start in the packed chain.
+    /// The byte offsets of levels 0 to 4 in the packed chain.
     pub offsets: [u64; 5],
-    /// The strips of the source, if that is the `pass`.
-    pub source_strips: Strips,
-    /// The strips of the first carry, unless `patches_top` is `depth`.
-    pub carry_strips: Strips,
-    /// How many tiles there are along x and y, if that is the `pass`.
+    /// The strips of the source. Used if `first_stage` is [`FirstStage::Strips`].
+    pub source_strips: StripStage,
+    /// The strips of the first carry. Unused if `patches_top` equals `depth`.
+    pub carry_strips: StripStage,
+    /// The number of tiles along x and y. Used if `first_stage` is [`FirstStage::Tiles`].
     pub tiles: UVec2,
-    /// The size of the source. Tiles take its layers as one picture, since none crosses from one to
-    /// the next.
-    pub stacked: UVec2,
-    /// The levels.
+    /// The size of the source with its layers stacked. Tiles treat the stack as one image, since no
+    /// lane's tile crosses from one layer into the next.
+    pub stacked_size: UVec2,
+    /// The sizes of the levels.
     pub pyramid: Pyramid,
-    /// Whether a kernel for extremes keeps the greatest: 0 or 1.
+    /// For the min/max kernels: 1 to take the maximum, and 0 to take the minimum.
     pub is_max: u32,
-    /// The formats. Unless it is aligned to 8 bytes, LLVM takes it through local memory.
+    /// The input and output formats. This field must be aligned to 8 bytes, or LLVM copies it
+    /// through local memory.
     pub conversion: Conversion,
-    /// What becomes of level 0.
-    pub base: Base,
-    /// The schedule of the first stage.
-    pub pass: Pass,
-    /// The level that the first stage ends on, which may lie past the chain's last.
+    /// What to write to level 0.
+    pub base: BaseLevel,
+    /// The strategy of the first stage.
+    pub first_stage: FirstStage,
+    /// The last level of the first stage. It may be beyond the chain's last level.
     pub depth: u32,
-    /// The level that the patches start from, likewise.
+    /// The level that the first patch stage reads. It may be beyond the chain's last level.
     pub patches_top: u32,
-    /// The size of the grid that it is planned for.
+    /// The number of blocks that the job was planned for.
     pub blocks: u32,
 }
 
-impl Job {
-    /// Plans for a grid of `blocks` blocks of a kernel with those `extras`.
+impl MipJob {
+    /// Plans a launch of `blocks` blocks, for a kernel that includes the `optional` stages.
     pub fn new(
         pyramid: Pyramid,
         conversion: Conversion,
-        base: Base,
+        base: BaseLevel,
         (source_address, source_pitch): (u64, u64),
         blocks: u32,
-        extras: Extras,
+        optional: OptionalStages,
     ) -> Self {
         let even_levels =
             (pyramid.base.x | pyramid.base.y).trailing_zeros().min(pyramid.levels - 1);
         let widest_load = (LANE_TILE.x * conversion.source.bytes()).min(16);
         let aligned = (source_address | source_pitch).is_multiple_of(widest_load.into());
-        let (pass, depth) = if extras >= Extras::Tiles && aligned && even_levels >= 3 {
-            (Pass::Tiles, even_levels.min(4))
-        } else {
-            (Pass::Strips, STRIP_DEPTH)
-        };
-        let large = depth + 1 < pyramid.levels
+        let (first_stage, depth) =
+            if optional >= OptionalStages::Tiles && aligned && even_levels >= 3 {
+                (FirstStage::Tiles, even_levels.min(4))
+            } else {
+                (FirstStage::Strips, STRIP_DEPTH)
+            };
+        let is_carry_large = depth + 1 < pyramid.levels
             && pyramid.texels(depth) > LARGE_CARRY_PER_BLOCK * u64::from(blocks);
-        let patches_top = if extras == Extras::All && large { depth + STRIP_DEPTH } else { depth };
+        let patches_top = if optional == OptionalStages::All && is_carry_large {
+            depth + STRIP_DEPTH
+        } else {
+            depth
+        };
         let offset = |level| pyramid.offset(level, conversion.target.bytes());
         let strips = |top: u32| {
             let bottom = pyramid.size(top + STRIP_DEPTH);
-            // As tall as gives each warp one: that overlaps least, and all end together.
-            let bands =
+            // Choose the strip height so that each warp gets one strip. This minimises overlap and
+            // balances the load.
+            let strip_rows =
                 (blocks * THREADS / 32 / bottom.x.div_ceil(STRIP_WIDTH) / pyramid.layers).max(1);
-            let height = bottom.y.div_ceil(bands);
-            Strips {
+            let height = bottom.y.div_ceil(strip_rows);
+            StripStage {
                 offsets: [offset(top + 1), offset(top + 2)],
                 halvings: [pyramid.halvings(top + 1), pyramid.halvings(top + 2)],
-                count: cover(bottom, UVec2::new(STRIP_WIDTH, height)),
+                count: count_to_cover(bottom, UVec2::new(STRIP_WIDTH, height)),
                 height,
                 top,
             }
@@ -140,12 +153,12 @@ impl Job {
             offsets: [0, 1, 2, 3, 4].map(offset),
             source_strips: strips(0),
             carry_strips: strips(depth),
-            tiles: cover(pyramid.stacked(0), WARP_TILE),
-            stacked: pyramid.stacked(0),
+            tiles: count_to_cover(pyramid.stacked_size(0), WARP_TILE),
+            stacked_size: pyramid.stacked_size(0),
             pyramid,
             conversion,
             base,
-            pass,
+            first_stage,
             depth,
             patches_top,
             blocks,
@@ -153,42 +166,43 @@ impl Job {
         }
     }
 
-    /// The texels of scratch that the carries of any job for `pyramid` fit in, one after another.
-    /// No stage makes fewer levels than strips do.
+    /// Returns the scratch size, in texels, that holds all the carries of any job for `pyramid`,
+    /// one after another. The bound holds because no stage makes fewer levels than a strip stage.
     pub fn carry_texels(pyramid: Pyramid) -> u64 {
         let carried = (STRIP_DEPTH..pyramid.levels - 1).step_by(STRIP_DEPTH as usize);
         carried.map(|level| pyramid.texels(level)).sum()
     }
 }
 
-/// A stage that makes two levels in strips.
+/// A stage that makes two levels, in strips.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
-pub struct Strips {
-    /// Where the two start in the packed chain.
+pub struct StripStage {
+    /// The byte offsets of the two levels in the packed chain.
     pub offsets: [u64; 2],
-    /// The halvings that make them.
+    /// The horizontal and vertical halvings that make each of the two levels.
     pub halvings: [[Halving; 2]; 2],
-    /// How many strips a layer has along x and y.
+    /// The number of strips in a layer, along x and y.
     pub count: UVec2,
     /// A strip's height on its last level.
     pub height: u32,
-    /// The level that it reads.
+    /// The level that the stage reads.
     pub top: u32,
 }
 
-/// What the patches look up about a level, as their threads have no time to work it out.
+/// Precomputed data about one level. The patch stages look it up, as computing it in each thread
+/// would be too slow.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct LevelRecord {
-    /// Where it starts in the packed chain.
+    /// The byte offset of the level in the packed chain.
     pub offset: u64,
-    /// The halvings that make it.
+    /// The horizontal and vertical halvings that make the level.
     pub halvings: [Halving; 2],
 }
 
 impl LevelRecord {
-    /// The records of levels 1, 2, and so on.
+    /// Returns the records of every level from level 1 on.
     pub fn all(pyramid: Pyramid, texel_bytes: u32) -> impl Iterator<Item = Self> {
         let record = move |level| Self {
             offset: pyramid.offset(level, texel_bytes),
@@ -198,35 +212,39 @@ impl LevelRecord {
     }
 }
 
-/// A stage of patches. A patch has a thread for each of its texels, on all its levels.
+/// A stage in which each block reduces patches. A patch has one thread per texel, across all of its
+/// levels.
 #[derive(Clone, Copy, Debug)]
-pub struct Stage {
-    /// The level whose carry it reads.
+pub struct PatchStage {
+    /// The level whose carry the stage reads.
     pub top: u32,
-    /// The level that it ends on.
+    /// The last level that the stage makes.
     pub bottom: u32,
-    /// The size of a patch on that level.
+    /// The size of a patch on level `bottom`.
     pub patch: UVec2,
-    /// How many patches a layer has along x and y.
+    /// The number of patches in a layer, along x and y.
     pub patches: UVec2,
 }
 
-impl Stage {
-    /// The stage that starts from the carry of level `top`.
+impl PatchStage {
+    /// Returns the stage that starts from the carry of level `top`.
     #[inline(always)]
-    pub fn below(top: u32, pyramid: Pyramid) -> Self {
-        let (first, last) = (pyramid.size(top + 1), pyramid.levels - 1);
-        // 16² texels go down to one where they are all there is, or where no level on the way is
-        // odd. Otherwise the overlap would outgrow the patch, so it stops at 4².
-        let whole = first.max_element() <= 16 || (first.x | first.y).is_multiple_of(16);
-        let bottom = last.min(top + if whole { 5 } else { 3 });
+    pub fn starting_at(top: u32, pyramid: Pyramid) -> Self {
+        let first = pyramid.size(top + 1);
+        let last = pyramid.levels - 1;
+        // A 16×16 patch can be reduced to one texel if it covers the whole level, or if no level on
+        // the way has an odd size. Otherwise the overlap would outgrow the patch, so the stage
+        // stops at 4×4.
+        let reduces_fully = first.max_element() <= 16 || (first.x | first.y).is_multiple_of(16);
+        let bottom = last.min(top + if reduces_fully { 5 } else { 3 });
         let shift = top + 5 - bottom;
         let patch = UVec2::splat(1 << shift);
         Self { top, bottom, patch, patches: (pyramid.size(bottom) + patch - 1) >> shift }
     }
 }
 
+/// Returns how many pieces it takes to cover `size`, along x and y.
 #[inline(always)]
-fn cover(size: UVec2, piece: UVec2) -> UVec2 {
+fn count_to_cover(size: UVec2, piece: UVec2) -> UVec2 {
     UVec2::new(size.x.div_ceil(piece.x), size.y.div_ceil(piece.y))
 }

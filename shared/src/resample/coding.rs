@@ -1,8 +1,9 @@
-//! From stored texels to values that a filter with any weights can sum, and back.
+//! Converts stored texels to values that a filter with arbitrary weights can sum, and back.
 //!
-//! Where colour is weighted by alpha, a transparent texel gets a tiny weight in place of none.
-//! Among its like it then gives the plain filtered colour, and beside a visible one it is lost in
-//! rounding. The sums stay linear, which the box filter's choice between the two would not be.
+//! When colour is premultiplied, a transparent texel gets a tiny weight instead of zero. In a fully
+//! transparent region this gives the unweighted filtered colour, and next to a visible texel it is
+//! lost in rounding. The box filter chooses between those two cases explicitly, but here that would
+//! make the sums non-linear.
 
 use bytemuck::NoUninit;
 
@@ -13,173 +14,190 @@ use crate::storage::{Raw, Sample, Storage};
 use crate::texel::Texel;
 use crate::transfer::Transfer;
 
-/// Hidden colour counts as black past this size, or if it is NaN: it would not be lost in rounding.
+/// The colour of a transparent texel counts as black if it is NaN or its magnitude exceeds this,
+/// because it would not be lost in rounding.
 const HIDDEN_LIMIT: f32 = exp2i(20);
 
-/// What is done about alpha, before and after the filter.
+/// How alpha is handled before and after the filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AlphaSteps {
-    /// Colour is multiplied by alpha before it.
+    /// Whether colour is premultiplied by alpha before the filter.
     pub multiply: bool,
-    /// Colour is divided by alpha after it.
+    /// Whether colour is unpremultiplied after the filter.
     pub divide: bool,
-    /// Alpha is 1 in the end, whatever the filter made of it.
+    /// Whether the output alpha is forced to 1, whatever the filter produced.
     pub opaque: bool,
 }
 
-/// Reads texels. Fields that are constants fold away.
+/// Decodes stored texels for the filter. The compiler folds away the branches on fields that are
+/// constants.
 #[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[repr(C)]
 pub struct Decoder {
-    /// The layout that is read.
+    /// The layout of the input texels.
     pub storage: Storage,
-    /// The curve of its colour.
+    /// The transfer function of the input.
     pub transfer: Transfer,
-    weighs: u32,
+    premultiplies: u32,
     /// The weight of an opaque texel.
-    unit: f32,
-    /// The weight of a transparent one.
-    hidden: f32,
+    opaque_weight: f32,
+    /// The weight of a transparent texel.
+    transparent_weight: f32,
 }
 
-/// Writes texels. Fields that are constants fold away.
+/// Encodes the filter's sums as stored texels. The compiler folds away the branches on fields that
+/// are constants.
 #[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[repr(C)]
 pub struct Encoder {
-    /// The layout that is written.
+    /// The layout of the output texels.
     pub storage: Storage,
-    /// The curve of its colour.
+    /// The transfer function of the output.
     pub transfer: Transfer,
-    divides: u32,
+    unpremultiplies: u32,
     color_scale: f32,
     alpha_scale: f32,
     alpha_offset: f32,
-    /// Transparent texels alone never add up to this.
-    floor: f32,
+    /// A sum of only transparent texels always stays below this.
+    noise_floor: f32,
 }
 
-/// The two ends of a filter. Colour is multiplied by `gain` on its way out.
-pub fn codec(
+/// Returns a matching decoder and encoder for a filter. The encoder multiplies colour by `gain`.
+pub fn decoder_and_encoder(
     source: (Storage, Transfer),
     target: (Storage, Transfer),
     alpha: AlphaSteps,
     gain: f32,
 ) -> (Decoder, Encoder) {
-    // Integers leave room above, which keeps hidden colour clear of the subnormals.
-    let (unit, hidden) = match alpha.multiply {
+    // Integer formats have headroom, so scaling their weights up keeps the colour of transparent
+    // texels out of the subnormal range.
+    let (opaque_weight, transparent_weight) = match alpha.multiply {
         true if source.0.sample.is_float() => (1.0, exp2i(-96)),
         true => (exp2i(46), exp2i(-60)),
         false => (1.0, 0.0),
     };
-    let hidden = if alpha.divide { hidden } else { 0.0 };
+    let transparent_weight = if alpha.divide { transparent_weight } else { 0.0 };
     let decoder = Decoder {
         storage: source.0,
         transfer: source.1,
-        weighs: alpha.multiply.into(),
-        unit,
-        hidden,
+        premultiplies: alpha.multiply.into(),
+        opaque_weight,
+        transparent_weight,
     };
     let encoder = Encoder {
         storage: target.0,
         transfer: target.1,
-        divides: alpha.divide.into(),
-        color_scale: if alpha.divide { gain } else { gain / unit },
-        alpha_scale: if alpha.opaque { 0.0 } else { 1.0 / unit },
+        unpremultiplies: alpha.divide.into(),
+        color_scale: if alpha.divide { gain } else { gain / opaque_weight },
+        alpha_scale: if alpha.opaque { 0.0 } else { 1.0 / opaque_weight },
         alpha_offset: if alpha.opaque { 1.0 } else { 0.0 },
-        floor: hidden * HIDDEN_LIMIT * 16.0,
+        noise_floor: transparent_weight * HIDDEN_LIMIT * 16.0,
     };
     (decoder, encoder)
 }
 
 impl Decoder {
-    /// Reads the sums that an earlier pass left, as they are.
+    /// The decoder for a *carry*: the unrounded sums that an earlier pass stored. It reads them
+    /// unchanged.
     pub const CARRY: Self = Self {
         storage: Storage::RGBA32F,
         transfer: Transfer::LINEAR,
-        weighs: 0,
-        unit: 1.0,
-        hidden: 0.0,
+        premultiplies: 0,
+        opaque_weight: 1.0,
+        transparent_weight: 0.0,
     };
 
-    /// The same, with a format that the compiler can see.
+    /// Returns a copy with the given format. Passing constants lets the compiler specialise for
+    /// them.
     #[inline(always)]
-    pub fn of(self, storage: Storage, transfer: Transfer) -> Self {
+    pub fn with_format(self, storage: Storage, transfer: Transfer) -> Self {
         Self { storage, transfer, ..self }
     }
 
-    /// A stored texel, ready to be summed. `tables` are read for 8-bit sRGB RGBA alone.
+    /// Decodes a stored texel to values that can be summed. `tables` is read only for 8-bit sRGB
+    /// RGBA.
     #[inline(always)]
     pub fn decode(self, tables: impl Lookup, raw: Raw) -> Texel {
-        let texel = self.light(tables, raw);
-        if self.weighs() { self.weigh(texel) } else { texel }
+        let texel = self.to_linear(tables, raw);
+        if self.premultiplies() { self.premultiply(texel) } else { texel }
     }
 
-    /// The first step of decoding.
+    /// Unpacks a texel and converts it to linear, which is the first step of decoding.
     #[inline(always)]
-    pub fn light(self, tables: impl Lookup, raw: Raw) -> Texel {
-        let (word, code) = (raw[0], |channel| byte_to_float(raw[0], channel) * (1.0 / 255.0));
-        let light = |channel| tables.light(word, channel);
+    pub fn to_linear(self, tables: impl Lookup, raw: Raw) -> Texel {
+        let word = raw[0];
+        let unorm = |channel| byte_to_float(raw[0], channel) * (1.0 / 255.0);
+        let linear = |channel| tables.linear(word, channel);
         match (self.storage, self.transfer) {
-            (Storage::RGBA8, Transfer::SRGB) => Texel::new(light(0), light(1), light(2), code(3)),
+            (Storage::RGBA8, Transfer::SRGB) => {
+                Texel::new(linear(0), linear(1), linear(2), unorm(3))
+            }
             (Storage::RGBA8, transfer) => {
-                transfer.decode(Texel::new(code(0), code(1), code(2), code(3)))
+                transfer.decode(Texel::new(unorm(0), unorm(1), unorm(2), unorm(3)))
             }
             (storage, transfer) => transfer.decode(storage.unpack(raw)),
         }
     }
 
-    /// Whether colour is weighted by alpha.
+    /// Returns whether colour is premultiplied by alpha.
     #[inline(always)]
-    pub fn weighs(self) -> bool {
-        self.weighs != 0
+    pub fn premultiplies(self) -> bool {
+        self.premultiplies != 0
     }
 
-    /// The last step of decoding, if so.
+    /// Premultiplies a texel, which is the last step of decoding if [`Self::premultiplies`] is
+    /// true.
     #[inline(always)]
-    pub fn weigh(self, Texel { rgb, alpha }: Texel) -> Texel {
+    pub fn premultiply(self, Texel { rgb, alpha }: Texel) -> Texel {
         if !self.storage.sample.is_float() {
-            let alpha = alpha.fma(self.unit, self.hidden);
+            let alpha = alpha.fma(self.opaque_weight, self.transparent_weight);
             return Texel { rgb, alpha }.map_rgb(|color| color * alpha);
         }
-        // Alpha that is negative or NaN counts as none.
+        // Negative or NaN alpha counts as transparent.
         let visible = alpha > 0.0;
-        let alpha = if visible { alpha } else { self.hidden };
-        let counts = |color: f32| visible | (color.abs() <= HIDDEN_LIMIT);
-        Texel { rgb, alpha }.map_rgb(|color| if counts(color) { color * alpha } else { 0.0 })
+        let alpha = if visible { alpha } else { self.transparent_weight };
+        let contributes = |color: f32| visible | (color.abs() <= HIDDEN_LIMIT);
+        Texel { rgb, alpha }.map_rgb(|color| if contributes(color) { color * alpha } else { 0.0 })
     }
 }
 
 impl Encoder {
-    /// The same, with a format that the compiler can see.
+    /// Returns a copy with the given format. Passing constants lets the compiler specialise for
+    /// them.
     #[inline(always)]
-    pub fn of(self, storage: Storage, transfer: Transfer) -> Self {
+    pub fn with_format(self, storage: Storage, transfer: Transfer) -> Self {
         Self { storage, transfer, ..self }
     }
 
-    /// Whether it stores sums as they are, so that [`Decoder::CARRY`] can read them back.
+    /// Returns whether sums are stored unchanged, so that [`Decoder::CARRY`] can read them back.
     pub fn stores_sums(self) -> bool {
-        (self.storage, self.transfer, self.divides) == (Storage::RGBA32F, Transfer::LINEAR, 0)
+        (self.storage, self.transfer, self.unpremultiplies)
+            == (Storage::RGBA32F, Transfer::LINEAR, 0)
             && (self.color_scale, self.alpha_scale) == (1.0, 1.0)
     }
 
-    /// Stores sums. `tables` are read for 8-bit sRGB RGBA alone.
+    /// Encodes sums as a stored texel. `tables` is read only for 8-bit sRGB RGBA.
     #[inline(always)]
     pub fn encode(self, tables: impl Lookup, sums: Texel) -> Raw {
-        self.store(tables, if self.divides() { self.divide(sums) } else { self.scale(sums) })
+        self.store(
+            tables,
+            if self.unpremultiplies() { self.unpremultiply(sums) } else { self.scale(sums) },
+        )
     }
 
-    /// Whether colour is divided by alpha.
+    /// Returns whether colour is unpremultiplied.
     #[inline(always)]
-    pub fn divides(self) -> bool {
-        self.divides != 0
+    pub fn unpremultiplies(self) -> bool {
+        self.unpremultiplies != 0
     }
 
-    /// The first step of encoding, if so.
+    /// Unpremultiplies and scales sums, which is the first step of encoding if
+    /// [`Self::unpremultiplies`] is true.
     ///
-    /// A negative alpha, which is a lobe of the filter, is divided out as well: that gives the
-    /// colour of the visible texels nearby, and so no dark rim.
+    /// A negative alpha, which comes from a negative lobe of the filter, is divided out too. That
+    /// gives the colour of the nearby visible texels, and so avoids a dark fringe.
     #[inline(always)]
-    pub fn divide(self, sums: Texel) -> Texel {
+    pub fn unpremultiply(self, sums: Texel) -> Texel {
         let inverse = match self.storage.sample {
             Sample::U8 => reciprocal::<2>(sums.alpha),
             _ => reciprocal::<3>(sums.alpha),
@@ -189,31 +207,39 @@ impl Encoder {
         if !self.storage.sample.is_float() {
             return scaled;
         }
-        // A float would show what transparent texels add to a sum that is otherwise zero.
-        let (clear, Texel { rgb, alpha }) = (sums.alpha.abs() < self.floor, scaled);
-        let floor = if clear { 0.0 } else { self.floor };
-        let kept = |sum: f32, scaled: f32| if sum.abs() < floor { 0.0 } else { scaled };
-        let alpha = if clear { self.alpha_offset } else { alpha };
-        Texel::new(kept(sums.rgb.x, rgb.x), kept(sums.rgb.y, rgb.y), kept(sums.rgb.z, rgb.z), alpha)
+        // A float format would reveal the tiny amounts that transparent texels add to a sum that is
+        // otherwise zero, so flush those to zero.
+        let is_transparent = sums.alpha.abs() < self.noise_floor;
+        let Texel { rgb, alpha } = scaled;
+        let noise_floor = if is_transparent { 0.0 } else { self.noise_floor };
+        let flushed = |sum: f32, scaled: f32| if sum.abs() < noise_floor { 0.0 } else { scaled };
+        let alpha = if is_transparent { self.alpha_offset } else { alpha };
+        Texel::new(
+            flushed(sums.rgb.x, rgb.x),
+            flushed(sums.rgb.y, rgb.y),
+            flushed(sums.rgb.z, rgb.z),
+            alpha,
+        )
     }
 
-    /// The first step, if not. Adding zero makes a negative zero positive.
+    /// Scales sums, which is the first step of encoding if [`Self::unpremultiplies`] is false.
+    /// Adding zero turns a negative zero into a positive one.
     #[inline(always)]
     pub fn scale(self, sums: Texel) -> Texel {
         let alpha = sums.alpha.fma(self.alpha_scale, self.alpha_offset);
         Texel { alpha, ..sums }.map_rgb(|sum| sum.fma(self.color_scale, 0.0))
     }
 
-    /// The last step.
+    /// Applies the transfer function and packs the texel, which is the last step of encoding.
     #[inline(always)]
     pub fn store(self, tables: impl Lookup, texel: Texel) -> Raw {
-        let (Texel { rgb, alpha }, byte) =
-            (texel, |value| saturate(value).fma(255.0, ROUND).to_bits());
-        let code = |light| encode_8(tables, saturate(light), 1.0);
+        let Texel { rgb, alpha } = texel;
+        let byte = |value| saturate(value).fma(255.0, ROUND).to_bits();
+        let srgb = |linear| encode_8(tables, saturate(linear), 1.0);
         let (low, high) = match (self.storage, self.transfer) {
             (Storage::RGBA8, Transfer::SRGB) => (
-                permute::<0x51>(code(rgb.x), code(rgb.y)),
-                permute::<0x41>(code(rgb.z), byte(alpha)),
+                permute::<0x51>(srgb(rgb.x), srgb(rgb.y)),
+                permute::<0x41>(srgb(rgb.z), byte(alpha)),
             ),
             (Storage::RGBA8, Transfer::LINEAR) => (
                 permute::<0x40>(byte(rgb.x), byte(rgb.y)),

@@ -1,56 +1,66 @@
-//! How many segments are sure to keep a cubic within a distance of 1.
+//! Computes a number of segments that is guaranteed to keep a polyline within distance 1 of a
+//! cubic.
 //!
-//! Where a piece of a curve B is cut into n even steps of its parameter, each strays from its chord
-//! by at most K / 8n². Wang's K is the greatest |B″|. It counts the acceleration *along* the curve
-//! too, which only slides the vertices, unless it turns the curve back.
+//! If a piece of a curve B is cut into n equal parameter steps, each step deviates from its chord
+//! by at most K / 8n². Wang's formula takes K as the maximum |B″|. That includes the acceleration
+//! *along* the curve, which only slides the vertices unless it makes the curve reverse. A tighter K
+//! can ignore it:
 //!
-//! Let D₀, D₁ and D₂ be the Bézier points of B′, and w the direction of their sum. If no two are
-//! more than a right angle apart, the curve never goes back along any chord, and only its distance
-//! across counts. B′ × B″ is a quadratic with the Bézier points 2 D₀ × D₁, D₀ × D₂ and 2 D₁ × D₂,
-//! and the speed is at least the one with the points σᵢ = Dᵢ · w. Let R be the greatest of the
-//! three ratios. Blossoming keeps it for every step. There, with h the step and σ the step's own
-//! points, the distance at s is at most
+//! Let D₀, D₁ and D₂ be the control points of B′, and let w be the direction of their sum. If no
+//! two of them are more than a right angle apart, the curve never moves backwards along any chord,
+//! so only its perpendicular distance matters.
+//!
+//! B′ × B″ is a quadratic with the control points 2 D₀ × D₁, D₀ × D₂ and 2 D₁ × D₂. The speed is at
+//! least the quadratic with the control points σᵢ = Dᵢ · w. Let R be the largest ratio between
+//! corresponding control points of these two quadratics. By blossoming, R also bounds those ratios
+//! within every step. For a step of length h with its own control points σ, the distance at s is at
+//! most
 //!
 //! ½h²R · s(1 − s) · ((1 − s)σ₀ + 2σ₁ + sσ₂) / (σ₀ + σ₁ + σ₂).
 //!
-//! The piece's σ₁ is taken as at most the mean of the other two. Then so is every step's, and the
-//! most is where σ₀ = 0 and σ₂ = 2σ₁: 1.0264 h²R / 8. So K may be 1.0264 R.
+//! The piece's σ₁ is capped at the mean of σ₀ and σ₂, and the same then holds for every step. The
+//! distance is largest when σ₀ = 0 and σ₂ = 2σ₁, where it is 1.0264 h²R / 8. So K = 1.0264 R is a
+//! valid bound.
 //!
-//! Both bounds are those of a piece's worst part, so the curve is also tried in halves and in
+//! Both bounds are set by the worst part of a piece, so the curve is also tried in halves and in
 //! quarters.
 
 use crate::float::ROUND;
 use crate::lanes::Lanes;
 
-/// Rounded up from 1.0264.
+/// The factor 1.0264 from the module's derivation, rounded up.
 const UNEVEN_SPEED: f32 = 1.027;
-/// Added to a speed, so that an end that stands still has a ratio of 0 and not of 0 / 0.
-const LEAST_SPEED: f32 = 1e-12;
+/// Added to each speed, so that a stationary endpoint gives a ratio of 0 instead of 0 / 0.
+const MIN_SPEED: f32 = 1e-12;
 
 type Hodograph<L> = [[L; 2]; 3];
 
-/// The segments before the parameters ¼, ½, ¾ and 1, from the Bézier points of the derivative. The
-/// last is a whole number, as is each at which the spacing changes.
+/// Returns the number of segments before the parameters ¼, ½, ¾ and 1, given the control points of
+/// the derivative. The last count is an integer, and so is every count at which the spacing
+/// changes.
 #[inline(always)]
 pub fn knots<L: Lanes>(whole: Hodograph<L>) -> [L; 4] {
     let [left, right] = halves(&whole);
-    let ([first, half], [third, other_half]) = (half_knots(&left), half_knots(&right));
-    let (split, even) = (half + other_half, segments(&whole, 1.0));
+    let [first, half] = half_knots(&left);
+    let [third, other_half] = half_knots(&right);
+    let split = half + other_half;
+    let uniform = segments(&whole, 1.0);
     [
-        split.if_less(even, first, even.times(0.25)),
-        split.if_less(even, half, even.times(0.5)),
-        split.if_less(even, half + third, even.times(0.75)),
-        least(split, even),
+        split.if_less(uniform, first, uniform.times(0.25)),
+        split.if_less(uniform, half, uniform.times(0.5)),
+        split.if_less(uniform, half + third, uniform.times(0.75)),
+        min(split, uniform),
     ]
 }
 
-/// The segments before the middle of a half, and before its end.
+/// Returns the number of segments before the midpoint and before the end of one half of the curve.
 #[inline(always)]
 fn half_knots<L: Lanes>(half: &Hodograph<L>) -> [L; 2] {
-    let ([left, right], even) = (halves(half), segments(half, 0.5));
+    let [left, right] = halves(half);
+    let uniform = segments(half, 0.5);
     let first = segments(&left, 0.25);
     let split = first + segments(&right, 0.25);
-    [split.if_less(even, first, even.times(0.5)), least(split, even)]
+    [split.if_less(uniform, first, uniform.times(0.5)), min(split, uniform)]
 }
 
 #[inline(always)]
@@ -60,45 +70,47 @@ fn halves<L: Lanes>(&[a, b, c]: &Hodograph<L>) -> [Hodograph<L>; 2] {
     [[a, left, middle], [middle, right, c]]
 }
 
-/// For a piece that has `width` of the parameter, so that its own derivative is that much of this
-/// one.
+/// Returns the number of segments for a piece that spans `width` of the curve's parameter. The
+/// piece's own derivative is `width` times the given one.
 #[inline(always)]
 fn segments<L: Lanes>(&[a, b, c]: &Hodograph<L>, width: f32) -> L {
-    let number = |value| a[0].splat(value);
+    let constant = |value| a[0].splat(value);
     let (rise, fall) = ([b[0] - a[0], b[1] - a[1]], [c[0] - b[0], c[1] - b[1]]);
-    let wang_squared = greatest(dot(rise, rise), dot(fall, fall)).times(4.0);
+    let wang_squared = max(dot(rise, rise), dot(fall, fall)).times(4.0);
 
-    // These speeds are along the sum, and so are too great by its length.
+    // These speeds are projected on the unnormalised sum, so they are scaled by its length.
     let (ab, ac, bc) = (dot(a, b), dot(a, c), dot(b, c));
     let speeds = [dot(a, a) + ab + ac, ab + dot(b, b) + bc, ac + bc + dot(c, c)];
     let length_squared = speeds[0] + speeds[1] + speeds[2];
-    let turns = [cross(a, b), cross(a, c), cross(b, c)];
-    let middle = (abs(turns[1]).times(0.5), least(speeds[1], (speeds[0] + speeds[2]).times(0.5)));
-    let middle = (middle.0, middle.1 + number(LEAST_SPEED));
-    let steeper = greater_ratio(middle, (abs(turns[0]), speeds[0] + number(LEAST_SPEED)));
-    let (turn, speed) = greater_ratio(steeper, (abs(turns[2]), speeds[2] + number(LEAST_SPEED)));
-    let ratio = (turn * speed.inverse()).times(2.0 * UNEVEN_SPEED);
-    let across_squared = ratio * ratio * length_squared;
+    let crosses = [cross(a, b), cross(a, c), cross(b, c)];
+    let middle = (abs(crosses[1]).times(0.5), min(speeds[1], (speeds[0] + speeds[2]).times(0.5)));
+    let middle = (middle.0, middle.1 + constant(MIN_SPEED));
+    let steeper = max_ratio(middle, (abs(crosses[0]), speeds[0] + constant(MIN_SPEED)));
+    let (numerator, speed) = max_ratio(steeper, (abs(crosses[2]), speeds[2] + constant(MIN_SPEED)));
+    let ratio = (numerator * speed.inverse()).times(2.0 * UNEVEN_SPEED);
+    let normal_squared = ratio * ratio * length_squared;
 
-    // One step has no need of that. Its distance is 3s(1 − s) times a line through the inner
-    // points' distances, whose even part gives at most ¾ of itself, and whose odd part √3 / 6.
-    let even = abs(turns[1].mul_add(number(2.0), turns[0] + turns[2])).times(width / 8.0);
-    let sag = abs(turns[0] - turns[2]).mul_add(number(width * 0.048_12), even);
-    let across_squared = (sag * sag).if_less(length_squared, number(0.0), across_squared);
+    // A single segment can be tested directly. Its distance is 3s(1 − s) times a linear blend of
+    // the inner control points' distances. The blend's even part contributes at most ¾ of its size,
+    // and its odd part at most √3 / 6.
+    let even = abs(crosses[1].mul_add(constant(2.0), crosses[0] + crosses[2])).times(width / 8.0);
+    let sag = abs(crosses[0] - crosses[2]).mul_add(constant(width * 0.048_12), even);
+    let normal_squared = (sag * sag).if_less(length_squared, constant(0.0), normal_squared);
 
-    let bound_squared = least(least(ab, ac), bc).if_less(
-        number(0.0),
+    let bound_squared = min(min(ab, ac), bc).if_less(
+        constant(0.0),
         wang_squared,
-        least(across_squared, wang_squared),
+        min(normal_squared, wang_squared),
     );
     let steps = fourth_root(bound_squared.times(width * width / 64.0).at_least(0.5));
-    steps + number(0.5) + number(ROUND) - number(ROUND)
+    steps + constant(0.5) + constant(ROUND) - constant(ROUND)
 }
 
-/// Within 6·10⁻⁵ of itself, and with no branch, where a GPU's IEEE square root has one.
+/// Returns the fourth root with a relative error below 6·10⁻⁵. Unlike a GPU's IEEE square root, it
+/// does not branch.
 ///
-/// A quarter of the bits, negated, is the inverse root to 4%, and each Newton step squares the
-/// error.
+/// Negating a quarter of the bit pattern gives the inverse root to within 4%, and each Newton step
+/// squares the error.
 #[inline(always)]
 fn fourth_root<L: Lanes>(x: L) -> L {
     let mut inverse = x.map(|x| f32::from_bits(0x4f58_4000_u32.wrapping_sub(x.to_bits() >> 2)));
@@ -109,9 +121,9 @@ fn fourth_root<L: Lanes>(x: L) -> L {
     (x * inverse) * (inverse * inverse)
 }
 
-/// Of two numerators, each over a positive denominator.
+/// Returns the larger of two ratios, each given as a numerator and a positive denominator.
 #[inline(always)]
-fn greater_ratio<L: Lanes>(one: (L, L), other: (L, L)) -> (L, L) {
+fn max_ratio<L: Lanes>(one: (L, L), other: (L, L)) -> (L, L) {
     let (left, right) = (one.0 * other.1, other.0 * one.1);
     (left.if_less(right, other.0, one.0), left.if_less(right, other.1, one.1))
 }
@@ -136,14 +148,14 @@ fn abs<L: Lanes>(value: L) -> L {
     value.map(f32::abs)
 }
 
-/// `other` if either is NaN.
+/// Returns the minimum, or `other` if either value is NaN.
 #[inline(always)]
-fn least<L: Lanes>(one: L, other: L) -> L {
+fn min<L: Lanes>(one: L, other: L) -> L {
     one.if_less(other, one, other)
 }
 
 #[inline(always)]
-fn greatest<L: Lanes>(one: L, other: L) -> L {
+fn max<L: Lanes>(one: L, other: L) -> L {
     one.if_less(other, other, one)
 }
 

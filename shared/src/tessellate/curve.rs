@@ -1,4 +1,4 @@
-//! A curve, and the points on it.
+//! The curve type, and the evaluation of points on it.
 
 use core::fmt;
 
@@ -8,17 +8,19 @@ use glam::Vec2;
 use crate::float::{Float, exp2i};
 use crate::lanes::Lanes;
 
-/// The greatest magnitude of a coordinate. The square of any distance is then finite.
+/// The maximum magnitude of a coordinate. It keeps every squared distance finite.
 pub const MAX_COORDINATE: f32 = 1e18;
-/// Keeps a tolerance's reciprocal finite, and subnormal numbers' rounding out of sight.
-const LEAST_ROUNDING: f32 = exp2i(-100);
-/// The share of a tolerance that is left after the bound's own rounding, and the parameters'.
-const SURE_SHARE: f32 = 0.999;
+/// A lower limit on the rounding error. It keeps a tolerance's reciprocal finite, and makes the
+/// rounding of subnormal numbers negligible.
+const MIN_ROUNDING: f32 = exp2i(-100);
+/// The fraction of a tolerance that remains after allowing for rounding in the bound itself and in
+/// the parameter values.
+const SAFE_FRACTION: f32 = 0.999;
 
-/// A line, or a quadratic or cubic Bézier curve.
+/// A line segment, or a quadratic or cubic Bézier curve.
 ///
-/// In memory it is 40 bytes: four points, and then the degree as a `u64`. Points that the degree
-/// has no use for are ignored.
+/// In memory it is 40 bytes: four points, followed by the degree as a `u64`. Points beyond those
+/// that the degree needs are ignored.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Curve {
@@ -27,35 +29,37 @@ pub struct Curve {
 }
 
 impl Curve {
-    /// A line.
+    /// Creates a line segment.
     #[inline(always)]
     pub const fn line(start: Vec2, end: Vec2) -> Self {
         Self { points: [start, end, Vec2::ZERO, Vec2::ZERO], degree: 1 }
     }
 
-    /// A quadratic curve.
+    /// Creates a quadratic Bézier curve.
     #[inline(always)]
     pub const fn quadratic(start: Vec2, control: Vec2, end: Vec2) -> Self {
         Self { points: [start, control, end, Vec2::ZERO], degree: 2 }
     }
 
-    /// A cubic curve.
+    /// Creates a cubic Bézier curve.
     #[inline(always)]
     pub const fn cubic(start: Vec2, first: Vec2, second: Vec2, end: Vec2) -> Self {
         Self { points: [start, first, second, end], degree: 3 }
     }
 
-    /// Its two, three or four points.
+    /// Returns the curve's two, three or four points.
     pub fn points(&self) -> &[Vec2] {
         &self.points[..=self.degree.min(3) as usize]
     }
 
-    /// The least tolerance that `f32` can keep to on it: 6·10⁻⁷ of the sum of its greatest
-    /// coordinate and, unless it is a line, four times its size. Its size is the farthest that a
-    /// point lies from its start, along x or y.
+    /// Returns the smallest tolerance that `f32` arithmetic can guarantee for this curve.
+    ///
+    /// That is 6·10⁻⁷ × (m + 4s), or 6·10⁻⁷ × m for a line. Here m is the largest absolute
+    /// coordinate, and s is the curve's size: the largest distance along x or y from its start to
+    /// any of its points.
     #[inline(always)]
     pub fn least_tolerance(&self) -> f32 {
-        2.0 * self.rounding()
+        2.0 * self.rounding_error()
     }
 
     #[inline(always)]
@@ -63,7 +67,7 @@ impl Curve {
         self.padded()[3]
     }
 
-    /// Its points, with the last one repeated.
+    /// Returns four points, repeating the last one as needed.
     #[inline(always)]
     fn padded(&self) -> [Vec2; 4] {
         let [a, b, c, d] = self.points;
@@ -72,26 +76,27 @@ impl Curve {
     }
 
     #[inline(always)]
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         let fits =
             |point: Vec2| (point.x.abs() <= MAX_COORDINATE) & (point.y.abs() <= MAX_COORDINATE);
         let [a, b, c, d] = self.padded();
         (1..=3).contains(&self.degree) & fits(a) & fits(b) & fits(c) & fits(d)
     }
 
-    /// How far rounding can take a polyline from where its bound puts it.
+    /// Returns the maximum distance that rounding can add to the polyline's error bound.
     ///
-    /// With u = 2⁻²⁴, along each axis: a vertex is rounded by u of its coordinate, as were the
-    /// points if they were transformed, and as it is again in decimal. The sum in [`Form::at`] is
-    /// off by 6u of the size, and the hodograph and its cross products by some 6u more. All of it
-    /// is √2 times that in distance.
+    /// Let u = 2⁻²⁴. Along each axis, a coordinate is rounded by a relative u up to three times:
+    /// when the control points are transformed, when the vertex is computed, and when it is written
+    /// in decimal. The sum in [`CubicForm::at`] adds 6u of the curve's size, and the hodograph and
+    /// its cross products add about 6u more. The two axes together give √2 times that distance.
     #[inline(always)]
-    fn rounding(&self) -> f32 {
-        let reach = |point: Vec2| point.x.abs().at_least(point.y.abs());
+    fn rounding_error(&self) -> f32 {
+        let max_abs = |point: Vec2| point.x.abs().at_least(point.y.abs());
         let [a, b, c, d] = self.padded();
-        let greatest = reach(a).at_least(reach(b)).at_least(reach(c).at_least(reach(d)));
-        let size = reach(b - a).at_least(reach(c - a)).at_least(reach(d - a));
-        size.fma(if self.degree == 1 { 0.0 } else { 4.0 }, greatest).fma(3e-7, LEAST_ROUNDING)
+        let max_coordinate =
+            max_abs(a).at_least(max_abs(b)).at_least(max_abs(c).at_least(max_abs(d)));
+        let size = max_abs(b - a).at_least(max_abs(c - a)).at_least(max_abs(d - a));
+        size.fma(if self.degree == 1 { 0.0 } else { 4.0 }, max_coordinate).fma(3e-7, MIN_ROUNDING)
     }
 }
 
@@ -107,13 +112,14 @@ impl fmt::Debug for Curve {
     }
 }
 
-/// With s = 1 − t, the curve `start` + s²t·`first` + st²·`second` + t³·`chord`.
+/// A curve in the form used for evaluation: `start` + s²t·`first` + st²·`second` + t³·`chord`,
+/// where s = 1 − t.
 ///
-/// Far from the origin only its last sum rounds coarsely, and unlike powers of t its terms do not
-/// cancel.
+/// Far from the origin, only the final addition has a large rounding error. Unlike in the power
+/// basis, the terms do not cancel.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Form {
+pub struct CubicForm {
     start: Vec2,
     first: Vec2,
     second: Vec2,
@@ -121,8 +127,8 @@ pub struct Form {
     pub(super) end: Vec2,
 }
 
-impl Form {
-    /// That of `curve`, as a cubic.
+impl CubicForm {
+    /// Converts `curve`, raising it to a cubic if its degree is lower.
     #[inline(always)]
     pub fn of(curve: &Curve) -> Self {
         let [start, b, c, end] = curve.padded();
@@ -134,23 +140,30 @@ impl Form {
 
     #[inline(always)]
     pub(super) fn at<L: Lanes>(&self, t: L) -> [L; 2] {
-        let (s, square) = (t.splat(1.0) - t, t * t);
-        let along = |start, first, second, chord| {
+        let s = t.splat(1.0) - t;
+        let square = t * t;
+        let evaluate = |start, first, second, chord| {
             let inner = s.mul_add(t.splat(first), t.times(second));
             t.mul_add(s.mul_add(inner, square.times(chord)), t.splat(start))
         };
         let Self { start, first, second, chord, .. } = self;
-        [along(start.x, first.x, second.x, chord.x), along(start.y, first.y, second.y, chord.y)]
+        [
+            evaluate(start.x, first.x, second.x, chord.x),
+            evaluate(start.y, first.y, second.y, chord.y),
+        ]
     }
 }
 
-/// The Bézier points of `curve`'s derivative, in units of what rounding leaves of `tolerance`. A
-/// line's are given as zero, since nothing can part it from its chord.
+/// Returns the control points of `curve`'s derivative, in units of the tolerance that remains after
+/// rounding. A line gives zeros, because it never deviates from its chord.
 #[inline(always)]
 pub fn hodograph(curve: &Curve, tolerance: f32) -> [[f32; 2]; 3] {
-    let Form { first, second, chord, .. } = Form::of(curve);
-    let scale =
-        if curve.degree == 1 { 0.0 } else { 1.0 / (SURE_SHARE * (tolerance - curve.rounding())) };
+    let CubicForm { first, second, chord, .. } = CubicForm::of(curve);
+    let scale = if curve.degree == 1 {
+        0.0
+    } else {
+        1.0 / (SAFE_FRACTION * (tolerance - curve.rounding_error()))
+    };
     let last = Vec2::new(chord.x.fma(3.0, -second.x), chord.y.fma(3.0, -second.y));
     [(first * scale).into(), ((second - first) * scale).into(), (last * scale).into()]
 }

@@ -10,7 +10,7 @@ use oxel_std::Global;
 use oxel_std::launch::{Buffer, Result, Stream};
 
 use super::ptx;
-use crate::support::card;
+use crate::support::cuda_gpu;
 
 on_both_gpus!(
     a_shape_that_cannot_run_is_refused,
@@ -73,7 +73,7 @@ fn empty_work_does_nothing(gpu: &Gpu) {
 #[test]
 #[ignore = "needs a GPU"]
 fn cuda_errors_have_their_real_names() {
-    let gpu = card();
+    let gpu = cuda_gpu();
     let broken =
         ".version 6.3\n.target sm_75\n.address_size 64\n.visible .entry nothing()\n{\nfrob;\n}\n";
     let invalid = error_of(nothing::load(&gpu, broken));
@@ -124,6 +124,6 @@ fn the_emulator_prints_and_panics() {
 #[test]
 #[ignore = "needs a GPU"]
 fn cuda_prints_and_panics() {
-    let error = run_in_subprocess("cuda_prints_and_panics", card);
+    let error = run_in_subprocess("cuda_prints_and_panics", cuda_gpu);
     assert!(error.ends_with("(CUDA_ERROR_LAUNCH_FAILED)"), "{error}");
 }

@@ -5,7 +5,7 @@ use oxel_probes::warp::*;
 use oxel_std::launch::Buffer;
 
 use super::{output, probe, probes_ptx, ptx, random_words};
-use crate::support::card;
+use crate::support::cuda_gpu;
 
 on_both_gpus!(
     shuffles_stay_within_their_group,
@@ -61,7 +61,7 @@ fn any_lanes_reduce_in_one_instruction_on_cuda() {
     assert!(Card::fastest().unwrap().capability >= (8, 0));
     let ptx = probes_ptx("sm_80");
     assert!(ptx.contains("redux.sync"));
-    check_reductions(&card(), ptx.leak());
+    check_reductions(&cuda_gpu(), ptx.leak());
 }
 
 fn check_reductions(gpu: &Gpu, ptx: &'static str) {

@@ -10,7 +10,7 @@ use ktx2::{
     ColorModel, Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme as Scheme,
     TransferFunction,
 };
-use oxel_shared::bake::arrange::Pick;
+use oxel_shared::bake::arrange::SwizzleSource;
 use zstd::zstd_safe::get_frame_content_size;
 
 use super::formats;
@@ -142,15 +142,15 @@ pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
 }
 
 /// What the `value` of `KTXswizzle` makes of the stored channels, unless it changes nothing.
-fn swizzle(value: &[u8], texels: Texels) -> Option<[Pick; 4]> {
+fn swizzle(value: &[u8], texels: Texels) -> Option<[SwizzleSource; 4]> {
     let Swizzle(picks) = str::from_utf8(value.get(..4)?).ok()?.parse().ok()?;
     // A sampler gives 0 for a colour that the format lacks, and 1 for alpha.
-    let (format, mut sampled) = (texels.format(), Pick::RGBA);
-    sampled[format.storage().channels as usize..].fill(Pick::ZERO);
+    let (format, mut sampled) = (texels.format(), SwizzleSource::RGBA);
+    sampled[format.storage().channels as usize..].fill(SwizzleSource::ZERO);
     let is_opaque =
         matches!(texels, Texels::Opaque(..)) || texels.channels().is_some_and(|file| file.opaque);
     if is_opaque || !format.has_alpha() {
-        sampled[3] = Pick::ONE;
+        sampled[3] = SwizzleSource::ONE;
     }
     Some(picks.map(|pick| pick.after(sampled))).filter(|&picks| picks != sampled)
 }

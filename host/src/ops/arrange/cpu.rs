@@ -1,6 +1,6 @@
 //! Rearranging texels on the CPU.
 
-use oxel_shared::bake::arrange::Arrangement;
+use oxel_shared::bake::arrange::SwizzlePass;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ const RUN: usize = 512;
 /// Writes the rows of `target`, which are `pitch` bytes each, from those that `row` gives. One that
 /// is longer than its source repeats its last texel.
 pub fn arrange<'a>(
-    arrangement: &Arrangement,
+    arrangement: &SwizzlePass,
     row: impl Fn(u32) -> &'a [u8] + Sync,
     target: &mut [u8],
     pitch: usize,
@@ -27,7 +27,7 @@ pub fn arrange<'a>(
             let texels = &mut texels[..source.len() / from];
             simd::unpack(arrangement.source, source, texels);
             apply(arrangement, texels);
-            if arrangement.shares_exponent == 0 {
+            if arrangement.writes_rgb9e5 == 0 {
                 simd::pack(arrangement.target, texels, target);
             } else {
                 pack_shared(arrangement, texels, target);
@@ -40,12 +40,12 @@ pub fn arrange<'a>(
 }
 
 vectorised! {
-    fn apply(arrangement: &Arrangement, texels: &mut [Texel]) {
+    fn apply(arrangement: &SwizzlePass, texels: &mut [Texel]) {
         arrangement.apply(texels);
     }
 
-    fn pack_shared(arrangement: &Arrangement, texels: &[Texel], target: &mut [u8]) {
-        let arrangement = Arrangement { shares_exponent: 1, ..*arrangement };
+    fn pack_shared(arrangement: &SwizzlePass, texels: &[Texel], target: &mut [u8]) {
+        let arrangement = SwizzlePass { writes_rgb9e5: 1, ..*arrangement };
         simd::write::<4>(texels, target, #[inline(always)] |texel| arrangement.pack(texel));
     }
 }

@@ -1,8 +1,8 @@
 //! Rearranging texels on a GPU, real or emulated.
 
 use glam::UVec2;
-use oxel_gpu::bake::arrange::{self as kernels, Pictures};
-use oxel_shared::bake::arrange::{Arrangement, RowOrder};
+use oxel_gpu::bake::arrange::{self as kernels, SwizzleImages};
+use oxel_shared::bake::arrange::{RowOrder, SwizzlePass};
 use oxel_std::Global;
 use oxel_std::launch::Plain;
 use oxel_std::warp::WARP_SIZE;
@@ -23,12 +23,12 @@ impl ArrangeKernel {
     /// texels. They are in the arrangement's formats, aligned to a texel, and do not overlap.
     pub unsafe fn run(
         &self,
-        arrangement: Arrangement,
+        arrangement: SwizzlePass,
         (source, width, rows): (Rows, u32, RowOrder),
         target: Global<u8>,
         size: UVec2,
     ) -> Result<()> {
-        let images = Pictures {
+        let images = SwizzleImages {
             source: source.start,
             pitch: source.pitch,
             target,

@@ -3,7 +3,7 @@
 mod cpu;
 mod gpu;
 
-use oxel_shared::bake::arrange::{Arrangement, RowOrder};
+use oxel_shared::bake::arrange::{RowOrder, SwizzlePass};
 
 use self::gpu::ArrangeKernel;
 use super::stage::{ChainStage, GpuChainStage, GpuImageStage, ImageStage};
@@ -18,7 +18,7 @@ const TEXEL_SECONDS: f64 = 4e-9;
 /// The stage that rearranges an image's channels and rows.
 #[derive(Clone, Copy)]
 pub struct ArrangeImage {
-    pub arrangement: Arrangement,
+    pub arrangement: SwizzlePass,
     pub rows: RowOrder,
     pub target: ImageInfo,
 }
@@ -64,7 +64,7 @@ impl GpuImageStage for (ArrangeImage, ArrangeKernel) {
 #[derive(Clone)]
 pub struct ArrangeLevels {
     /// One for each level.
-    pub arrangements: Vec<Arrangement>,
+    pub arrangements: Vec<SwizzlePass>,
     pub target: ChainInfo,
 }
 
@@ -102,7 +102,7 @@ impl GpuChainStage for (ArrangeLevels, ArrangeKernel) {
     unsafe fn run(&self, source: &GpuChain, _: Option<&GpuImage>, target: &GpuChain) -> Result<()> {
         let (stage, kernel) = self;
         for (level, &arrangement) in (0..).zip(&stage.arrangements) {
-            let size = stage.target.pyramid.stacked(level);
+            let size = stage.target.pyramid.stacked_size(level);
             let from = (source.rows(level), size.x, RowOrder::SAME);
             // SAFETY: The caller guarantees that both chains have this level, in the formats of
             // the arrangement. A chain's levels are packed.

@@ -4,7 +4,7 @@ mod bc;
 mod options;
 mod plan;
 
-use oxel_shared::compress::Kind;
+use oxel_shared::compress::BcFormat;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -30,11 +30,11 @@ pub fn encoder(
     }
     let bc = |kind| Box::new(bc::BcEncoder::new(kind, content, target, options));
     Ok(match format.block_format().expect("`check` has refused any other format") {
-        BlockFormat::Bc1 => bc(Kind::Bc1),
-        BlockFormat::Bc3 => bc(Kind::Bc3),
-        BlockFormat::Bc4 => bc(Kind::Bc4),
-        BlockFormat::Bc5 => bc(Kind::Bc5),
-        BlockFormat::Bc7 => bc(Kind::Bc7),
+        BlockFormat::Bc1 => bc(BcFormat::Bc1),
+        BlockFormat::Bc3 => bc(BcFormat::Bc3),
+        BlockFormat::Bc4 => bc(BcFormat::Bc4),
+        BlockFormat::Bc5 => bc(BcFormat::Bc5),
+        BlockFormat::Bc7 => bc(BcFormat::Bc7),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::UVec2;
-use oxel_shared::bake::bleed::{self, Plane, TILE};
+use oxel_shared::bake::bleed::{self, Subresource, TILE};
 use oxel_shared::bake::coverage::{BINS, Coverage};
 use oxel_shared::storage::Sample;
 use rayon::prelude::*;
@@ -42,7 +42,8 @@ fn cut_out<const BYTES: usize>(
         };
         to_raw::<BYTES>(rest.first_chunk().expect("it lies in the chain"))
     };
-    let (mut level, mut passing) = (Plane::top(cutout.chain, 0), vec![0; pyramid.layers as usize]);
+    let (mut level, mut passing) =
+        (Subresource::base_level(cutout.chain, 0), vec![0; pyramid.layers as usize]);
     for target in targets {
         let size = level.size();
         let layers =
@@ -50,8 +51,8 @@ fn cut_out<const BYTES: usize>(
         layers.zip(&mut passing).enumerate().for_each(|(layer, (texels, passing))| {
             texels.par_chunks_mut(TILE as usize * size.x as usize).enumerate().for_each(
                 |(band, texels)| {
-                    let mut plane = level.of_layer(layer as u32);
-                    plane.chain = bleed::Chain { sample: sample(), ..plane.chain };
+                    let mut plane = level.with_layer(layer as u32);
+                    plane.chain = bleed::BleedChain { sample: sample(), ..plane.chain };
                     let (y, start) = (band as u32 * TILE, plane.offset(0, band as u32 * TILE));
                     for x in (0..size.x).step_by(TILE as usize) {
                         plane.bleed(UVec2::new(x, y), load, |offset, texel| {
@@ -64,19 +65,19 @@ fn cut_out<const BYTES: usize>(
             let counts = histogram(texels, |texel| coverage.bin(sample(), to_raw(texel)));
             let from = |cut: u32| counts[cut as usize..].iter().sum();
             if level.level == 0 {
-                *passing = from(coverage.natural);
+                *passing = from(coverage.threshold_bin);
                 return;
             }
-            let wanted = Coverage::wanted(texels.len() as u64, *passing, pyramid.area(0));
+            let wanted = Coverage::target_count(texels.len() as u64, *passing, pyramid.area(0));
             let costs = (1..=BINS).map(|cut| coverage.cost(cut, from(cut), wanted));
-            let cut = Coverage::cut_of(costs.fold(u64::MAX, u64::min));
-            if cut != coverage.natural {
+            let cut = Coverage::cutoff_of(costs.fold(u64::MAX, u64::min));
+            if cut != coverage.threshold_bin {
                 let scale =
                     |texel: &mut _| from_raw(coverage.scaled(cut, sample(), to_raw(texel)), texel);
                 texels.par_chunks_mut(RUN).for_each(|run| run.iter_mut().for_each(scale));
             }
         });
-        level = level.below();
+        level = level.next_level();
     }
 }
 

@@ -1,6 +1,8 @@
 //! Bleeding and coverage on a GPU, real or emulated.
 
-use oxel_gpu::bake::cutout::{self as kernels, BLED_TILES, Job, has_words, pieces};
+use oxel_gpu::bake::cutout::{
+    self as kernels, BLEED_TILES, CutoutJob, block_count, has_rgba8_path,
+};
 use oxel_shared::bake::coverage::{BINS, Coverage};
 use oxel_shared::mip::LEVEL_ALIGNMENT;
 use oxel_std::Global;
@@ -48,33 +50,33 @@ impl GpuChainStage for GpuCutout {
     fn can_read_base_from(&self, image: &GpuImage) -> bool {
         let is_packed = image.pitch() == image.info().row_bytes()
             && image.address().is_multiple_of(LEVEL_ALIGNMENT);
-        has_words(self.cutout.chain) && is_packed
+        has_rgba8_path(self.cutout.chain) && is_packed
     }
 
     unsafe fn run(&self, source: &GpuChain, base: Option<&GpuImage>, _: &GpuChain) -> Result<()> {
         let Cutout { chain, coverage, .. } = self.cutout;
         let texels = source.memory.global();
         let top = base.map_or(texels, |image| image.memory.global());
-        let job = Job {
+        let job = CutoutJob {
             texels,
-            top,
-            starts: self.starts.global(),
-            counts: coverage.map_or(Global::at(0), |_| self.counts.global()),
-            cuts: self.cuts.global(),
+            base_level: top,
+            level_offsets: self.starts.global(),
+            histograms: coverage.map_or(Global::at(0), |_| self.counts.global()),
+            cutoffs: self.cuts.global(),
             chain,
             coverage: coverage.unwrap_or(Coverage::new(1.0, chain.sample)),
         };
         let (levels, layers) = (chain.pyramid.levels, chain.pyramid.layers);
         let blocks = |first, tiles| {
             (first..levels)
-                .map(|level| pieces(chain.pyramid.size(level), tiles) * layers)
+                .map(|level| block_count(chain.pyramid.size(level), tiles) * layers)
                 .sum::<u32>()
         };
         // SAFETY: The caller vouches for the chain, and the counts were zero when the last run
         // ended.
         unsafe {
-            if has_words(chain) {
-                self.bleed_rgba8.launch(blocks(0, BLED_TILES), (job,))?;
+            if has_rgba8_path(chain) {
+                self.bleed_rgba8.launch(blocks(0, BLEED_TILES), (job,))?;
             } else {
                 self.bleed_any.launch(blocks(0, 1), (job,))?;
             }

@@ -15,7 +15,7 @@ use crate::types::{Alpha, Chain, ChainInfo, Format, Wrap};
 #[derive(Clone, Copy)]
 pub struct Cutout {
     info: ChainInfo,
-    chain: bleed::Chain,
+    chain: bleed::BleedChain,
     coverage: Option<Coverage>,
 }
 
@@ -37,7 +37,7 @@ impl Cutout {
         let threshold = threshold.filter(|_| pyramid.levels > 1);
         Ok(Self {
             info: levels,
-            chain: bleed::Chain { pyramid, sample: levels.format.storage().sample, repeats },
+            chain: bleed::BleedChain { pyramid, sample: levels.format.storage().sample, repeats },
             coverage: threshold.map(|threshold| Coverage::new(threshold, format.storage().sample)),
         })
     }

@@ -5,7 +5,7 @@ use std::mem;
 use std::time::Instant;
 
 use glam::UVec2;
-use oxel_shared::fractal::refine::{self, LONE};
+use oxel_shared::fractal::refine::{self, SINGLE_SAMPLE};
 use oxel_shared::fractal::{PATCH, Real, Scene};
 use oxel_shared::srgb::TABLES;
 use oxel_shared::texel::Texel;
@@ -106,7 +106,7 @@ impl Canvas {
 fn show(recipe: &Recipe, mut picture: Vec<Pixel>) -> Result<Image<'static>> {
     if recipe.passes > 1 {
         for pixel in &mut picture {
-            *pixel = (u32::from_le_bytes(*pixel) | LONE).to_le_bytes();
+            *pixel = (u32::from_le_bytes(*pixel) | SINGLE_SAMPLE).to_le_bytes();
         }
     }
     Ok(Image::new(recipe.info, picture.into_flattened())?.made_by("cpu"))
@@ -160,7 +160,7 @@ vectorised! {
     fn mark_run(own: &[Pixel], [a, b, c, d]: [&[Pixel]; 4], tolerance: u32, marks: &mut [bool]) {
         let word = |pixel: &Pixel| u32::from_le_bytes(*pixel);
         for ((mark, own), ((a, b), (c, d))) in zip(zip(marks, own), zip(zip(a, b), zip(c, d))) {
-            *mark = refine::stands_out(word(own), [word(a), word(b), word(c), word(d)], tolerance);
+            *mark = refine::needs_refinement(word(own), [word(a), word(b), word(c), word(d)], tolerance);
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use glam::UVec2;
-use oxel_gpu::fractal::{self as kernels, Canvas, History};
+use oxel_gpu::fractal::{self as kernels, History, RenderTarget};
 use oxel_shared::fractal::{REFINING_TILE, TILE};
 use oxel_shared::srgb::{TABLES, Tables};
 use oxel_shared::texel::Texel;
@@ -142,10 +142,10 @@ impl FractalPlan {
         let refiner = self.refiner.as_ref().filter(|_| recipe.passes > 1);
         require!(recipe.passes == 1 || refiner.is_some(), "the plan was made for a single pass");
         let picture = |refiner: &Refiner, pass: u32| refiner.pictures[pass as usize % 2].global();
-        let canvas = |corner| Canvas {
+        let canvas = |corner| RenderTarget {
             target: target.memory.global().cast(),
             pitch: target.pitch() as u64 / 4,
-            kept: refiner.map_or(Global::at(0), |refiner| picture(refiner, pass)),
+            saved: refiner.map_or(Global::at(0), |refiner| picture(refiner, pass)),
             gradients: self.gradients.global(),
             size: recipe.size(),
             corner,
@@ -162,7 +162,7 @@ impl FractalPlan {
                 };
             };
             let history = History {
-                picture: picture(refiner, pass - 1),
+                image: picture(refiner, pass - 1),
                 sums: refiner.sums.global(),
                 tables: refiner.tables.global(),
                 tolerance: recipe.tolerance.into(),

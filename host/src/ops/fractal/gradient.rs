@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use oxel_shared::fractal::GRADIENT;
+use oxel_shared::fractal::GRADIENT_LEN;
 
 use super::Palette;
 
@@ -32,19 +32,19 @@ const STOPS: [(Palette, &[u32]); 5] = [
 
 /// [`GRADIENT`] pixels for each.
 pub static TABLE: LazyLock<Vec<u32>> = LazyLock::new(|| {
-    let entries = |&(_, stops)| (0..GRADIENT).map(move |entry| color(stops, entry));
+    let entries = |&(_, stops)| (0..GRADIENT_LEN).map(move |entry| color(stops, entry));
     STOPS.iter().flat_map(entries).collect()
 });
 
 /// The place of `palette` in [`TABLE`].
 pub fn start(palette: Palette) -> u32 {
     let number = STOPS.iter().position(|&(known, _)| known == palette);
-    number.expect("every other palette is a gradient") as u32 * GRADIENT
+    number.expect("every other palette is a gradient") as u32 * GRADIENT_LEN
 }
 
 /// A Catmull-Rom spline. The eye would find a band at each corner of straight segments.
 fn color(stops: &[u32], entry: u32) -> u32 {
-    let place = f64::from(entry) / f64::from(GRADIENT) * stops.len() as f64;
+    let place = f64::from(entry) / f64::from(GRADIENT_LEN) * stops.len() as f64;
     let (stop, t) = (place as usize + stops.len(), place.fract());
     let channel = |shift: u32| {
         let [a, b, c, d] = [stop - 1, stop, stop + 1, stop + 2]

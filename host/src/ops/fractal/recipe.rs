@@ -1,7 +1,7 @@
 //! Options, checked and turned into what each pass samples.
 
 use glam::UVec2;
-use oxel_shared::fractal::{GRADIENT, Ink, Real, Scene, Shading};
+use oxel_shared::fractal::{GRADIENT_LEN, Real, Scene, Shading, ShadingMode};
 
 use super::view::View;
 use super::{FractalOptions, Palette, Precision, gradient};
@@ -83,11 +83,11 @@ impl Recipe {
         let within = |axis: usize| (0.5 + f64::from(pass) * JITTER[axis]).fract();
         let c @ [x, y] = self.c.unwrap_or_default();
         Scene {
-            center: center.map(T::of),
-            step: [step, if self.flips_y { step } else { -step }].map(T::of),
-            origin: [0, 1].map(|axis| T::of(within(axis) - size[axis] / 2.0)),
-            c: c.map(T::of),
-            bailout: T::of((x * x + y * y).max(4.0)),
+            center: center.map(T::from_f64),
+            step: [step, if self.flips_y { step } else { -step }].map(T::from_f64),
+            origin: [0, 1].map(|axis| T::from_f64(within(axis) - size[axis] / 2.0)),
+            c: c.map(T::from_f64),
+            bailout: T::from_f64((x * x + y * y).max(4.0)),
             julia: self.c.is_some().into(),
             iterations: self.iterations,
             shading: self.shading,
@@ -105,10 +105,10 @@ impl Recipe {
 
 fn shading(palette: Palette, offset: f64) -> Shading {
     let (ink, [red, green, blue], gradient) = match palette {
-        Palette::Counts => (Ink::COUNTS, [0; 3], 0),
-        Palette::Classic(multipliers) => (Ink::CLASSIC, multipliers, 0),
-        _ => (Ink::GRADIENT, [0; 3], gradient::start(palette)),
+        Palette::Counts => (ShadingMode::COUNTS, [0; 3], 0),
+        Palette::Classic(multipliers) => (ShadingMode::CLASSIC, multipliers, 0),
+        _ => (ShadingMode::GRADIENT, [0; 3], gradient::start(palette)),
     };
-    let phase = (offset.rem_euclid(256.0) * f64::from(GRADIENT / 256)) as u32;
-    Shading { ink, multipliers: u32::from_le_bytes([red, green, blue, 0]), gradient, phase }
+    let phase = (offset.rem_euclid(256.0) * f64::from(GRADIENT_LEN / 256)) as u32;
+    Shading { mode: ink, multipliers: u32::from_le_bytes([red, green, blue, 0]), gradient, phase }
 }

@@ -6,7 +6,7 @@ mod planes;
 
 use bytemuck::cast_slice;
 use glam::UVec2;
-use oxel_shared::kuwahara::Level;
+use oxel_shared::kuwahara::PyramidLevel;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -75,7 +75,7 @@ impl Picture {
 
 impl Plan {
     pub fn new(recipe: Recipe) -> Result<Self> {
-        let pictures = |level: Level| {
+        let pictures = |level: PyramidLevel| {
             let width = level.size().x as usize;
             let picture = || zeroed(level.pixels()).map(|texels| Picture { texels, width });
             Ok(Pictures { color: picture()?, paint: picture()?, flow: picture()? })
@@ -117,13 +117,13 @@ impl Plan {
 }
 
 vectorised! {
-    fn blend(level: &Level, coarse: &Pictures, y: u32, row: &mut [Texel]) {
+    fn blend(level: &PyramidLevel, coarse: &Pictures, y: u32, row: &mut [Texel]) {
         for (x, color) in (0..).zip(row) {
             *color = level.blend(UVec2::new(x, y), *color, coarse.paint.reader(), coarse.flow.reader());
         }
     }
 
-    fn gradients(level: &Level, color: &Picture, y: u32, row: &mut [Texel]) {
+    fn gradients(level: &PyramidLevel, color: &Picture, y: u32, row: &mut [Texel]) {
         for (x, tensor) in (0..).zip(row) {
             *tensor = level.gradients(UVec2::new(x, y), color.reader());
         }

@@ -3,8 +3,10 @@
 use std::fmt;
 
 use glam::UVec2;
-use oxel_gpu::kuwahara::{self as kernels, Job, Picture, Pictures, Slice, Stored};
-use oxel_shared::kuwahara::{Brush, Ends, NEAR_REACH, PAINT_TILE, PIXEL_TILE};
+use oxel_gpu::kuwahara::{
+    self as kernels, FloatImage, KuwaharaJob, LevelImages, PaintSlice, PitchedImage,
+};
+use oxel_shared::kuwahara::{Brush, KuwaharaConversion, NEAR_REACH, PAINT_TILE, PIXEL_TILE};
 use oxel_shared::texel::Texel;
 use oxel_std::Global;
 use oxel_std::launch::{self, Buffer, Kernel, NoGrid, Plain};
@@ -27,7 +29,7 @@ const LAUNCH_PAIRS: f64 = 2e9;
 /// or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct KuwaharaPlan {
     route: Route,
-    ends: Ends,
+    ends: KuwaharaConversion,
     brush: Brush,
     /// The finest first.
     stages: Vec<Stage>,
@@ -38,12 +40,12 @@ pub struct KuwaharaPlan {
     write: Plain<kernels::kuwahara_write, Gpu>,
 }
 
-type PaintArgs = (Job, Brush, Slice);
+type PaintArgs = (KuwaharaJob, Brush, PaintSlice);
 /// Launches so many blocks of the kernel that suits the brush, under its contract.
 type Paint = Box<dyn Fn(u32, PaintArgs) -> launch::Result<()> + Send + Sync>;
 
 struct Stage {
-    job: Job,
+    job: KuwaharaJob,
     keeps_flow: bool,
     reduce: Option<GpuStep>,
     smooth: GpuStep,
@@ -64,16 +66,16 @@ impl KuwaharaPlan {
     }
 
     fn load(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
-        let nothing = Picture { start: Global::at(0), width: 0 };
-        let mut coarse = Pictures { color: nothing, paint: nothing, flow: nothing };
+        let nothing = FloatImage { start: Global::at(0), width: 0 };
+        let mut coarse = LevelImages { color: nothing, paint: nothing, flow: nothing };
         let mut stages = Vec::new();
         for (k, stage) in recipe.stages.iter().enumerate().rev() {
             let (level, width) = (stage.level, stage.level.size().x.into());
             let buffer = || Buffer::new(gpu, level.pixels() as usize);
             let buffers = [buffer()?, buffer()?, buffer()?];
             let [color, paint, flow] =
-                buffers.each_ref().map(|buffer| Picture { start: buffer.global(), width });
-            let job = Job { level, own: Pictures { color, paint, flow }, coarse };
+                buffers.each_ref().map(|buffer| FloatImage { start: buffer.global(), width });
+            let job = KuwaharaJob { level, own: LevelImages { color, paint, flow }, coarse };
             let reduce = stage.reduce.as_ref().map(|step| GpuStep::new(gpu, step)).transpose()?;
             let (smooth, keeps_flow) = (GpuStep::new(gpu, &stage.smooth)?, recipe.keeps_flow(k));
             stages.insert(0, Stage { job, keeps_flow, reduce, smooth, buffers });
@@ -117,8 +119,10 @@ impl KuwaharaPlan {
 
     fn run_watched(&self, source: &GpuImage, target: &GpuImage, meter: &Meter) -> Result<()> {
         let _turn = self.route.enter(source, target)?;
-        let [source, target] = [source, target]
-            .map(|image| Stored { start: image.memory.global(), pitch: image.pitch() as u64 });
+        let [source, target] = [source, target].map(|image| PitchedImage {
+            start: image.memory.global(),
+            pitch: image.pitch() as u64,
+        });
         let finest = self.stages[0].job;
         // SAFETY: The images were checked above, and the other pictures are this plan's, each of
         // its level's size. The launches follow each other on one stream, in the order of the
@@ -154,7 +158,7 @@ impl KuwaharaPlan {
         };
         for first in (0..all).step_by(slice as usize) {
             let count = (all - first).min(slice as u32);
-            (self.paint)(count, (stage.job, self.brush, Slice { first, keeps_flow }))?;
+            (self.paint)(count, (stage.job, self.brush, PaintSlice { first, keeps_flow }))?;
             if meter.is_watched() {
                 self.route.gpu.synchronize()?;
                 meter.add(pixels(first + count) - pixels(first));
@@ -201,12 +205,12 @@ fn painter<K: Kernel<Grid = NoGrid, Args = PaintArgs>>(gpu: &Gpu, shared: u32) -
     Ok(Box::new(move |blocks, args| unsafe { kernel.launch(blocks, args) }))
 }
 
-fn tiles(job: &Job, tile: UVec2) -> u32 {
+fn tiles(job: &KuwaharaJob, tile: UVec2) -> u32 {
     let size = job.level.size();
     size.x.div_ceil(tile.x) * size.y.div_ceil(tile.y)
 }
 
-fn rows(picture: Picture) -> Rows {
+fn rows(picture: FloatImage) -> Rows {
     Rows::of_sums(picture.start, picture.width as u32)
 }
 

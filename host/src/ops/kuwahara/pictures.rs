@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use glam::UVec2;
-use oxel_shared::kuwahara::{Ends, Tensor};
+use oxel_shared::kuwahara::{KuwaharaConversion, Tensor};
 use oxel_shared::storage::Storage;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
@@ -38,7 +38,9 @@ impl KuwaharaLevel {
             ImageInfo::new(size.x, size.y, Format::Rgba8).map(|info| ImageInfo { file, ..info })
         };
         let is_coverage = recipe.source.has_alpha() && recipe.source.alpha != Alpha::Independent;
-        let straight = |paint| if is_coverage { Ends::unweigh(paint, Texel::ZERO) } else { paint };
+        let straight = |paint| {
+            if is_coverage { KuwaharaConversion::unpremultiply(paint, Texel::ZERO) } else { paint }
+        };
         let tensor = |flow: Texel| Tensor(flow.rgb.into());
         let grey = |value| Texel::new(value, value, value, 1.0);
         Ok(Self {

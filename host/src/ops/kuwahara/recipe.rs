@@ -3,8 +3,8 @@
 use std::iter::successors;
 
 use glam::UVec2;
-use oxel_shared::kuwahara::{Brush, End, Ends, Level};
-use oxel_shared::resample::{AlphaSteps, codec};
+use oxel_shared::kuwahara::{Brush, KuwaharaConversion, PixelEncoding, PyramidLevel};
+use oxel_shared::resample::{AlphaSteps, decoder_and_encoder};
 use oxel_shared::storage::Storage;
 use oxel_shared::transfer::Transfer;
 
@@ -18,7 +18,7 @@ pub(crate) struct Recipe {
     pub target: ImageInfo,
     /// The file that can hold the target as it is.
     pub file: Option<FileFormat>,
-    pub ends: Ends,
+    pub ends: KuwaharaConversion,
     pub brush: Brush,
     /// The finest first.
     pub stages: Vec<Stage>,
@@ -28,7 +28,7 @@ pub(crate) struct Recipe {
 
 /// A level, and the resampler's part in it.
 pub(crate) struct Stage {
-    pub level: Level,
+    pub level: PyramidLevel,
     /// Makes the coarser level's colour from this one's, if there is one.
     pub reduce: Option<Step>,
     pub smooth: Step,
@@ -40,14 +40,14 @@ impl Recipe {
         image.format.require_filterable()?;
         let source = options.pixels.source(image);
         let mut target = options.pixels.target(source, options.file);
-        let end = |info: ImageInfo| End {
+        let end = |info: ImageInfo| PixelEncoding {
             storage: info.format.storage(),
             transfer: info.color.transfer(),
             straight: u32::from(
                 source.has_alpha() && matches!(info.alpha, Alpha::Weighted | Alpha::Premultiply),
             ),
         };
-        let ends = Ends { source: end(source), target: end(target) };
+        let ends = KuwaharaConversion { source: end(source), target: end(target) };
         target.alpha = target.alpha.within(target.format);
         if let Some(file) = options.file {
             file.require_room(&target)?;
@@ -94,7 +94,7 @@ impl Stage {
     ) -> Result<Self> {
         let wrap = options.pixels.wrap;
         let sides = |size: UVec2| [0, 1].map(|axis| wrap[axis].side(size[axis]));
-        let level = Level {
+        let level = PyramidLevel {
             sides: sides(size),
             coarse: coarse.map_or(bytemuck::Zeroable::zeroed(), sides),
             drift: size.to_array().map(|side| (side % 2) as f32 / (2.0 * side as f32)),
@@ -104,7 +104,7 @@ impl Stage {
         let step = |to: UVec2, shape: Shape| {
             let plain = (Storage::RGBA32F, Transfer::LINEAR);
             let alpha = AlphaSteps { multiply: false, divide: false, opaque: false };
-            Step::new([size, to], [&shape; 2], wrap, codec(plain, plain, alpha, 1.0))
+            Step::new([size, to], [&shape; 2], wrap, decoder_and_encoder(plain, plain, alpha, 1.0))
         };
         Ok(Self {
             level,

@@ -9,7 +9,7 @@ mod rows;
 use std::sync::Arc;
 
 use glam::UVec2;
-use oxel_shared::codec::{Extreme, General, Normals, Rgba8};
+use oxel_shared::convert::{General, MinMax, Normals, Rgba8};
 use oxel_shared::mip::{Pyramid, Span};
 use oxel_shared::srgb::TABLES;
 use oxel_shared::storage::Sample;
@@ -33,7 +33,7 @@ const BAND_HEIGHT: u32 = 16;
 /// About how long [`make`] takes, in the current thread pool.
 pub fn seconds(recipe: &Recipe) -> f64 {
     let conversion = recipe.conversion;
-    let nanoseconds = match conversion.kept_format() {
+    let nanoseconds = match conversion.unchanged_format() {
         Some((Sample::U8, 4, _)) => 2.5,
         _ if conversion.source_transfer != Transfer::LINEAR => 8.0,
         _ => 0.5 + 0.5 * f64::from(conversion.source.bytes()),
@@ -47,10 +47,10 @@ pub fn seconds(recipe: &Recipe) -> f64 {
 pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
     let (tables, weighting) = (&*TABLES, recipe.conversion.weighting);
     let plain = General(recipe.conversion);
-    match recipe.conversion.kept_format() {
+    match recipe.conversion.unchanged_format() {
         _ if recipe.is_normals => make_with(Normals, image, recipe),
         _ if recipe.filter.is_extreme() => {
-            make_with(Extreme { plain, is_max: recipe.filter == Filter::Max }, image, recipe)
+            make_with(MinMax { inner: plain, is_max: recipe.filter == Filter::Max }, image, recipe)
         }
         Some((Sample::U8, 4, Transfer::SRGB)) => {
             make_with(Rgba8::<_, true> { tables, weighting }, image, recipe)

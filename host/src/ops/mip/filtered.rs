@@ -4,8 +4,8 @@
 //! level is plain floats it is its own carry. The [floor] is applied once
 //! all the levels are made, so that the carries stay linear.
 
-use oxel_shared::codec::Weighting;
-use oxel_shared::resample::{AlphaSteps, Decoder, codec};
+use oxel_shared::convert::Weighting;
+use oxel_shared::resample::{AlphaSteps, Decoder, decoder_and_encoder};
 use oxel_shared::texel::Texel;
 use oxel_std::launch::Buffer;
 
@@ -28,7 +28,7 @@ pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
     };
     let source = (conversion.source, conversion.source_transfer);
     let (decoder, encoder) =
-        codec(source, (conversion.target, conversion.target_transfer), alpha, 1.0);
+        decoder_and_encoder(source, (conversion.target, conversion.target_transfer), alpha, 1.0);
     let step = |level| {
         let sizes = [pyramid.size(level - 1), pyramid.size(level)];
         let decoder = if level == 1 { decoder } else { Decoder::CARRY };

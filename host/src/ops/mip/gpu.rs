@@ -5,7 +5,7 @@ use oxel_gpu::mip::{
     Buffers, mip_any, mip_r8, mip_r16, mip_r32f, mip_rgba8, mip_rgba16f, mip_rgba32f, mip_srgba8,
 };
 use oxel_shared::mip::Pyramid;
-use oxel_shared::mip::schedule::{Base, Extras, Job, LevelRecord};
+use oxel_shared::mip::schedule::{BaseLevel, LevelRecord, MipJob, OptionalStages};
 use oxel_shared::srgb::{TABLES, Tables};
 use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
@@ -40,10 +40,10 @@ pub struct Levels {
 struct Loaded {
     kernel: Box<dyn MipKernel>,
     blocks: u32,
-    extras: Extras,
+    extras: OptionalStages,
 }
 
-type Args = (Job, Buffers);
+type Args = (MipJob, Buffers);
 
 trait MipKernel: Send + Sync {
     /// # Safety
@@ -62,20 +62,20 @@ impl Loaded {
     fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
         const LINEAR: Transfer = Transfer::LINEAR;
         let (texels, is_extreme) = (recipe.chain.pyramid.texels(0), recipe.filter.is_extreme());
-        let (load, ptx, extras): (Load, _, _) = match recipe.conversion.kept_format() {
-            _ if recipe.is_normals => (load::<mip_normals>, ptx::BAKE, Extras::All),
+        let (load, ptx, extras): (Load, _, _) = match recipe.conversion.unchanged_format() {
+            _ if recipe.is_normals => (load::<mip_normals>, ptx::BAKE, OptionalStages::All),
             Some((Sample::F32, 1, LINEAR)) if is_extreme => {
-                (load::<mip_extreme_r32f>, ptx::BAKE, Extras::Tiles)
+                (load::<mip_extreme_r32f>, ptx::BAKE, OptionalStages::Tiles)
             }
-            _ if is_extreme => (load::<mip_extreme_any>, ptx::BAKE, Extras::None),
-            Some((Sample::U8, 4, Transfer::SRGB)) => (load::<mip_srgba8>, PTX, Extras::All),
-            Some((Sample::U8, 4, LINEAR)) => (load::<mip_rgba8>, PTX, Extras::All),
-            Some((Sample::F16, 4, LINEAR)) => (load::<mip_rgba16f>, PTX, Extras::Tiles),
-            Some((Sample::F32, 4, LINEAR)) => (load::<mip_rgba32f>, PTX, Extras::Tiles),
-            Some((Sample::U8, 1, LINEAR)) => (load::<mip_r8>, PTX, Extras::Tiles),
-            Some((Sample::U16, 1, LINEAR)) => (load::<mip_r16>, PTX, Extras::Tiles),
-            Some((Sample::F32, 1, LINEAR)) => (load::<mip_r32f>, PTX, Extras::Tiles),
-            _ => (load::<mip_any>, PTX, Extras::None),
+            _ if is_extreme => (load::<mip_extreme_any>, ptx::BAKE, OptionalStages::None),
+            Some((Sample::U8, 4, Transfer::SRGB)) => (load::<mip_srgba8>, PTX, OptionalStages::All),
+            Some((Sample::U8, 4, LINEAR)) => (load::<mip_rgba8>, PTX, OptionalStages::All),
+            Some((Sample::F16, 4, LINEAR)) => (load::<mip_rgba16f>, PTX, OptionalStages::Tiles),
+            Some((Sample::F32, 4, LINEAR)) => (load::<mip_rgba32f>, PTX, OptionalStages::Tiles),
+            Some((Sample::U8, 1, LINEAR)) => (load::<mip_r8>, PTX, OptionalStages::Tiles),
+            Some((Sample::U16, 1, LINEAR)) => (load::<mip_r16>, PTX, OptionalStages::Tiles),
+            Some((Sample::F32, 1, LINEAR)) => (load::<mip_r32f>, PTX, OptionalStages::Tiles),
+            _ => (load::<mip_any>, PTX, OptionalStages::None),
         };
         let (kernel, resident) = load(gpu, ptx)?;
         // Each layer's last levels are a block's work, however small they are.
@@ -102,7 +102,7 @@ impl Levels {
         if recipe.is_filtered() {
             return filtered::OnGpu::bytes(recipe);
         }
-        Ok(Job::carry_texels(recipe.chain.pyramid) * size_of::<Texel>() as u64)
+        Ok(MipJob::carry_texels(recipe.chain.pyramid) * size_of::<Texel>() as u64)
     }
 
     pub fn new(gpu: &Gpu, recipe: Recipe) -> Result<Self> {
@@ -114,7 +114,7 @@ impl Levels {
             boxed: pyramid,
             filtered: filters.then(|| filtered::OnGpu::new(gpu, &recipe)).transpose()?,
             kernel: Loaded::new(gpu, &recipe)?,
-            carry: Buffer::new(gpu, Job::carry_texels(pyramid) as usize)?,
+            carry: Buffer::new(gpu, MipJob::carry_texels(pyramid) as usize)?,
             levels: Buffer::from_slice(gpu, &levels)?,
             tables: Buffer::from_slice(gpu, &[*TABLES])?,
             recipe,
@@ -124,19 +124,19 @@ impl Levels {
     /// # Safety
     /// `source` and `chain` are of the recipe's sizes and formats, on this GPU, and overlap only in
     /// a level 0 that `base` keeps. No other thread is queuing this.
-    pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain, base: Base) -> Result<()> {
+    pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain, base: BaseLevel) -> Result<()> {
         if let Some(filtered) = &self.filtered {
             // SAFETY: The contract is the same.
             unsafe { filtered.run(source, chain) }?;
-            if base == Base::Keep {
+            if base == BaseLevel::Keep {
                 return Ok(());
             }
         }
 
         let Loaded { ref kernel, blocks, extras } = self.kernel;
         let rows = (source.address(), source.pitch() as u64);
-        let job = Job::new(self.boxed, self.recipe.conversion, base, rows, blocks, extras);
-        let job = Job { is_max: (self.recipe.filter == Filter::Max).into(), ..job };
+        let job = MipJob::new(self.boxed, self.recipe.conversion, base, rows, blocks, extras);
+        let job = MipJob { is_max: (self.recipe.filter == Filter::Max).into(), ..job };
         let buffers = Buffers {
             source: source.memory.global(),
             chain: chain.memory.global(),

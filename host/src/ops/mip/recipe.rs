@@ -1,6 +1,6 @@
 //! The making of a chain's levels, with every default filled in.
 
-use oxel_shared::codec::{Conversion, Weighting};
+use oxel_shared::convert::{Conversion, Weighting};
 
 use crate::types::{Alpha, ChainInfo, Filter, ImageInfo, Wrap};
 

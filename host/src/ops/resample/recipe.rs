@@ -1,7 +1,7 @@
 //! From options to a job with every default filled in.
 
 use glam::UVec2;
-use oxel_shared::resample::{AlphaSteps, codec};
+use oxel_shared::resample::{AlphaSteps, decoder_and_encoder};
 use oxel_shared::transfer::Transfer;
 
 use super::{Operation, ResampleOptions, Shape, Size, Step, floor};
@@ -38,7 +38,7 @@ impl Recipe {
             (alpha.multiply, alpha.divide) = (false, false);
         }
         let gain = if alpha.divide { normalise(&mut shapes, &mut alpha) } else { 1.0 };
-        let codec = codec(ends[0], ends[1], alpha, gain as f32);
+        let codec = decoder_and_encoder(ends[0], ends[1], alpha, gain as f32);
         let mut step = Step::new([from, to], shapes.each_ref(), options.pixels.wrap, codec)?;
         if let Shape::Scaled(filter) = shapes[0]
             && source.is_color()

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
-use oxel_shared::resample::{BATCH, CHUNK, GROUP, SHORT_TAPS, Weights, Window, bank};
+use oxel_shared::resample::{BATCH, CHUNK, GROUP, SHORT_TAPS, Weights, Window, flush_compensated};
 
 use super::shape::Shape;
 use crate::base::Result;
@@ -195,7 +195,7 @@ fn add_up_to_one(rows: &mut [Weights], column: usize, long: bool) {
         for (taken, row) in (1_u32..).zip(rows) {
             sum += row[column];
             if long && taken.is_multiple_of(CHUNK * BATCH) {
-                bank(&mut total, &mut sum);
+                flush_compensated(&mut total, &mut sum);
             }
         }
         if total + sum == 1.0 { 0.0 } else { (1.0 - f64::from(total) - f64::from(sum)) as f32 }

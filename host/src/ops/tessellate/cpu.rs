@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::Vec2;
 use oxel_shared::tessellate::Curve;
-use oxel_shared::tessellate::{Form, Knots, Rule, bound, hodograph, vertex};
+use oxel_shared::tessellate::{CubicForm, Knots, VertexRule, bound, hodograph, vertex};
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
@@ -54,7 +54,7 @@ pub fn make(curves: &[Curve], &Recipe { rule, limit, .. }: &Recipe) -> Result<Po
 }
 
 struct Counter<'a> {
-    rule: Rule,
+    rule: VertexRule,
     curves: &'a [Curve],
     knots: &'a mut [Knots],
 }
@@ -115,7 +115,7 @@ impl WithSimd for Emitter<'_> {
             Vector::load(simd, &std::array::from_fn::<_, MOST_LANES, _>(|lane| lane as f32));
         let mut start = 0;
         for (curve, knots) in self.curves.iter().zip(self.knots) {
-            let (form, segments) = (Form::of(curve), knots.segments());
+            let (form, segments) = (CubicForm::of(curve), knots.segments());
             let (mut index, end) = (lanes, start + knots.vertices() as usize);
             while start < end {
                 let [x, y] = vertex(&form, segments, index);

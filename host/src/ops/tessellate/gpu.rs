@@ -3,9 +3,9 @@
 use std::fmt;
 
 use glam::Vec2;
-use oxel_gpu::tessellate::{self as kernels, Job, THREADS, Tally};
+use oxel_gpu::tessellate::{self as kernels, THREADS, Tally, TessellateJob};
 use oxel_shared::tessellate::Curve;
-use oxel_shared::tessellate::{Knots, MOST_VERTICES};
+use oxel_shared::tessellate::{Knots, MAX_VERTICES};
 use oxel_std::launch::{Buffer, Cooperative};
 
 use super::memory::{GpuCurves, GpuPolylines};
@@ -83,7 +83,7 @@ impl TessellatePlan {
             are_apart(&[curves.addresses(), offsets, vertices]),
             "the curves, the offsets and the vertices overlap"
         );
-        let job = Job {
+        let job = TessellateJob {
             curves: curves.memory.global().cast(),
             offsets: target.offsets.global().cast(),
             vertices: target.vertices.global().cast(),
@@ -96,7 +96,7 @@ impl TessellatePlan {
             limit,
             rule,
         };
-        let most_vertices = (u64::from(count) * u64::from(MOST_VERTICES)).min(job.capacity.into());
+        let most_vertices = (u64::from(count) * u64::from(MAX_VERTICES)).min(job.capacity.into());
         let blocks = count.div_ceil(THREADS).max((most_vertices / BLOCK_VERTICES) as u32);
         // SAFETY: The buffers were checked above, and a stream runs one launch at a time on the
         // scratch.

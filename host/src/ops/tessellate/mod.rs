@@ -82,18 +82,18 @@ impl TessellateOptions {
 /// Options that have been checked, for a number of curves.
 pub struct Recipe {
     count: u32,
-    rule: shared::Rule,
+    rule: shared::VertexRule,
     limit: u32,
 }
 
 impl Recipe {
     pub fn new(curves: usize, options: &TessellateOptions) -> Result<Self> {
         let rule = match options.rule {
-            Rule::Curvature => shared::Rule::CURVATURE,
+            Rule::Curvature => shared::VertexRule::CURVATURE,
             Rule::Tolerance(tolerance) => {
                 let is_sound = tolerance > 0.0 && tolerance.is_finite();
                 require!(is_sound, "a tolerance is a finite number over 0, not {tolerance}");
-                shared::Rule::within(tolerance)
+                shared::VertexRule::with_tolerance(tolerance)
             }
         };
         let limit = options.max_vertices;
@@ -115,10 +115,10 @@ pub fn require_vertices(needed: u64, limit: u32) -> Result<()> {
 }
 
 /// Why `rule` does not accept `curve`.
-pub fn refusal(index: usize, curve: &Curve, rule: shared::Rule) -> Error {
+pub fn refusal(index: usize, curve: &Curve, rule: shared::VertexRule) -> Error {
     let coordinates = || curve.points().iter().flat_map(Vec2::to_array);
     let reason = match rule.tolerance() {
-        Some(tolerance) if shared::Rule::CURVATURE.accepts(curve) => format!(
+        Some(tolerance) if shared::VertexRule::CURVATURE.accepts(curve) => format!(
             "a tolerance of {tolerance:?} is under the {:?} that f32 can hold for the {curve:?}",
             curve.least_tolerance()
         ),

@@ -1,17 +1,19 @@
-//! The modes and partitions that are worth a fit.
+//! Chooses the modes and partitions that are worth fitting.
 
 use super::layout::Candidate;
 use super::partitions::Subset;
-use super::{Alpha, Search};
+use super::{AlphaStats, Search};
+use crate::compress::group::{SHORTLIST_LEN, Shortlist, ThreadGroup, key, number};
 use crate::compress::moments::Moments;
-use crate::compress::team::{SHORTLIST, Shortlist, Team, key, number};
-use crate::compress::{Block, TEXELS};
+use crate::compress::{TEXELS, TexelBlock};
 use crate::lanes::Lanes;
 
-/// The candidates of one subset, the most useful first: for a block whose alpha is nearly even, for
-/// one whose alpha is not, and for a translucent one. Mode 5 holds any one colour exactly, and
-/// only its own alpha can always keep to its bounds.
-static WHOLE: [[Candidate; 3]; 13] = {
+/// The single-subset candidates, most useful first. The columns are for blocks with nearly uniform
+/// alpha, blocks with varying alpha, and translucent blocks.
+///
+/// Mode 5 can store any solid colour exactly, and only its separate alpha line can always satisfy
+/// the alpha bounds.
+static SINGLE_SUBSET: [[Candidate; 3]; 13] = {
     use Candidate as C;
     [
         [C::new(6, 0), C::new(6, 0), C::new(5, 0)],
@@ -30,97 +32,127 @@ static WHOLE: [[Candidate; 3]; 13] = {
     ]
 };
 
-/// The share of a subset's spread along its line that is taken to be left as error.
-const ALONG: f32 = 0.007;
-/// Alpha whose range is under this is nearly even.
-const EVEN_ALPHA: f32 = 8.0;
-/// A block is nearly opaque if dropping its alpha costs less than this.
+/// The fraction of a subset's variance along its line that is assumed to remain as error.
+const LINE_LOSS: f32 = 0.007;
+/// Alpha counts as nearly uniform if its range is below this.
+const UNIFORM_ALPHA: f32 = 8.0;
+/// A block is nearly opaque if dropping its alpha adds less error than this.
 const NEARLY_OPAQUE: f32 = 16.5;
 
-/// Gives a block's candidates in turn, the same to every member of a team.
+/// Produces a block's candidates one by one. Every thread of a group gets the same sequence.
 pub struct Candidates<B, L> {
     block: B,
     search: Search,
-    alpha: Alpha<L>,
-    given: u32,
+    alpha: AlphaStats<L>,
+    produced: u32,
     partitions: Shortlist<L>,
-    /// The key of the last that was taken.
+    /// The key of the partition most recently taken from the shortlist.
     partition: L,
 }
 
-impl<B: Block<L, 4>, L: Lanes> Candidates<B, L> {
+impl<B: TexelBlock<L, 4>, L: Lanes> Candidates<B, L> {
     #[inline(always)]
-    pub fn new(block: B, search: Search, alpha: Alpha<L>) -> Self {
+    pub fn new(block: B, search: Search, alpha: AlphaStats<L>) -> Self {
         let zero = alpha.range.splat(0.0);
-        Self { block, search, alpha, given: 0, partitions: Shortlist::new(zero), partition: zero }
+        Self {
+            block,
+            search,
+            alpha,
+            produced: 0,
+            partitions: Shortlist::new(zero),
+            partition: zero,
+        }
     }
 
     #[inline(always)]
-    pub fn are_left(&self) -> bool {
-        self.given < self.search.candidates()
+    pub fn has_next(&self) -> bool {
+        self.produced < self.search.candidates()
     }
 
-    /// The next, as bits.
+    /// Returns the next [`Candidate`], as raw bits.
     #[inline(always)]
-    pub fn next(&mut self, team: impl Team<L>) -> L {
-        let (Search { whole, halves, modes_of_halves, mode_0, .. }, zero) =
-            (self.search, self.partition.splat(0.0));
-        let (given, of_halves) = (self.given, halves * modes_of_halves);
-        self.given += 1;
-        let (modes, place, turn, subsets, among) = match given.checked_sub(whole) {
-            None => {
-                let [even, uneven, translucent] = WHOLE[(given as usize).min(WHOLE.len() - 1)];
-                if B::IS_TRANSLUCENT {
-                    return zero.splat(f32::from_bits(translucent.0));
+    pub fn next(&mut self, group: impl ThreadGroup<L>) -> L {
+        let Search { single_subset, two_subset_partitions, modes_per_partition, mode_0, .. } =
+            self.search;
+        let zero = self.partition.splat(0.0);
+        let produced = self.produced;
+        let two_subset_count = two_subset_partitions * modes_per_partition;
+        self.produced += 1;
+        let (modes, partition_rank, mode_slot, subsets, partition_count) =
+            match produced.checked_sub(single_subset) {
+                None => {
+                    let [uniform, varying, translucent] =
+                        SINGLE_SUBSET[(produced as usize).min(SINGLE_SUBSET.len() - 1)];
+                    if B::IS_TRANSLUCENT {
+                        return zero.splat(f32::from_bits(translucent.0));
+                    }
+                    return select_below(self.alpha.range, UNIFORM_ALPHA, [uniform, varying]);
                 }
-                return either(self.alpha.range, EVEN_ALPHA, [even, uneven]);
+                Some(slot) if slot < two_subset_count => {
+                    let mode_slot = slot % modes_per_partition;
+                    let modes = match mode_slot {
+                        0 => [1, 7],
+                        1 => [3, 1],
+                        _ => [7, 3],
+                    };
+                    (modes, slot / modes_per_partition, mode_slot, 2, 64)
+                }
+                Some(slot) if slot < two_subset_count + mode_0 => {
+                    ([0, 0], slot - two_subset_count, 0, 3, 16)
+                }
+                Some(slot) => ([2, 2], slot - two_subset_count - mode_0, 0, 3, 64),
+            };
+        if mode_slot == 0 {
+            if partition_rank.is_multiple_of(SHORTLIST_LEN as u32) {
+                self.rank_partitions(
+                    group,
+                    subsets,
+                    partition_count,
+                    if partition_rank == 0 { zero } else { self.partition },
+                );
             }
-            Some(slot) if slot < of_halves => {
-                let turn = slot % modes_of_halves;
-                let modes = match turn {
-                    0 => [1, 7],
-                    1 => [3, 1],
-                    _ => [7, 3],
-                };
-                (modes, slot / modes_of_halves, turn, 2, 64)
-            }
-            Some(slot) if slot < of_halves + mode_0 => ([0, 0], slot - of_halves, 0, 3, 16),
-            Some(slot) => ([2, 2], slot - of_halves - mode_0, 0, 3, 64),
-        };
-        if turn == 0 {
-            if place.is_multiple_of(SHORTLIST as u32) {
-                self.rank(team, subsets, among, if place == 0 { zero } else { self.partition });
-            }
-            self.partition = self.partitions.take(team);
+            self.partition = self.partitions.take(group);
         }
         let pair = [Candidate::new(modes[0], 0), Candidate::new(modes[1], 0)];
-        let mode = either(self.alpha.opaque_error, NEARLY_OPAQUE, pair);
+        let mode = select_below(self.alpha.opaque_error, NEARLY_OPAQUE, pair);
         L::lanewise([mode, self.partition], |[mode, key]| {
             [f32::from_bits(mode.to_bits() | number(key))]
         })[0]
     }
 
-    /// Shortlists the partitions whose subsets lie nearest to lines, from those of the first
-    /// `among` whose keys are over `after`. Each member rates its share.
+    /// Refills the shortlist with the partitions whose subsets lie closest to lines. It considers
+    /// the first `partition_count` partitions, and skips those whose keys are not above `after`.
+    /// The partitions are divided among the group's threads.
     #[inline(always)]
-    fn rank<T: Team<L>>(&mut self, team: T, subsets: u32, among: u32, after: L) {
-        let (zero, all) = (after.splat(0.0), self.moments((1 << TEXELS) - 1));
+    fn rank_partitions<T: ThreadGroup<L>>(
+        &mut self,
+        group: T,
+        subsets: u32,
+        partition_count: u32,
+        after: L,
+    ) {
+        let zero = after.splat(0.0);
+        let all = self.moments((1 << TEXELS) - 1);
         self.partitions = Shortlist::new(zero);
-        let mut partition = team.rank();
-        while partition < among {
+        let mut partition = group.rank();
+        while partition < partition_count {
             let [first, second, third] = Subset::all(subsets, partition);
-            // The last subset is what the others leave, so it had better be the larger of two.
+            // The last subset's moments come cheaply by subtraction, so with two subsets the
+            // smaller one is summed.
             let is_smaller = subsets == 2 && first.texels().count_ones() < TEXELS / 2;
-            let (mut texels, mut rest, mut cost) =
-                (if is_smaller { first } else { second }.texels(), all, zero);
-            let mut left = TEXELS;
+            let mut texels = if is_smaller { first } else { second }.texels();
+            let mut rest = all;
+            let mut cost = zero;
+            let mut rest_count = TEXELS;
             for _ in 1..subsets {
-                let (part, count) = (self.moments(texels), texels.count_ones());
+                let part = self.moments(texels);
+                let count = texels.count_ones();
                 rest.remove(&part);
-                cost = part.residue(ALONG).mul_add(zero.splat(inverse(count)), cost);
-                (texels, left) = (third.texels(), left - count);
+                cost = part.residual(LINE_LOSS).mul_add(zero.splat(inverse(count)), cost);
+                texels = third.texels();
+                rest_count -= count;
             }
-            cost = rest.residue(ALONG).mul_add(zero.splat(inverse(left)), cost);
+            cost = rest.residual(LINE_LOSS).mul_add(zero.splat(inverse(rest_count)), cost);
             let key = key(cost, zero.splat(f32::from_bits(partition)));
             self.partitions.add(after.if_less(key, key, zero.splat(f32::MAX)));
             partition += T::SIZE;
@@ -129,7 +161,7 @@ impl<B: Block<L, 4>, L: Lanes> Candidates<B, L> {
 
     #[inline(always)]
     fn moments(&self, mut texels: u32) -> Moments<L, 4> {
-        let mut moments = Moments::none(self.partition.splat(0.0));
+        let mut moments = Moments::empty(self.partition.splat(0.0));
         while texels != 0 {
             moments.add(self.block.texel(texels.trailing_zeros()), self.partition.splat(1.0));
             texels &= texels - 1;
@@ -138,11 +170,12 @@ impl<B: Block<L, 4>, L: Lanes> Candidates<B, L> {
     }
 }
 
-/// The first where `value` is under `edge`, and elsewhere the second.
+/// Selects the first candidate in the lanes where `value < threshold`, and the second in the rest.
 #[inline(always)]
-fn either<L: Lanes>(value: L, edge: f32, [first, second]: [Candidate; 2]) -> L {
-    let (first, second) = (f32::from_bits(first.0), f32::from_bits(second.0));
-    value.if_less(value.splat(edge), value.splat(first), value.splat(second))
+fn select_below<L: Lanes>(value: L, threshold: f32, [first, second]: [Candidate; 2]) -> L {
+    let first = f32::from_bits(first.0);
+    let second = f32::from_bits(second.0);
+    value.if_less(value.splat(threshold), value.splat(first), value.splat(second))
 }
 
 #[inline(always)]

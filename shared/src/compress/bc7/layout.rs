@@ -1,25 +1,26 @@
-//! What each of BC7's modes holds, and where in its 128 bits.
+//! The bit layout of BC7's modes: which fields each one has, and where they lie in the 128-bit
+//! block.
 
 use super::partitions::Subset;
 use crate::compress::TEXELS;
 
-/// A row of the specification's table of modes. Each field but the first is a count of bits.
+/// A row of the specification's mode table. Every field except `subsets` is a number of bits.
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Mode {
     subsets: u8,
-    /// The partition, or else the rotation and the index selection.
+    /// The bits of the partition number, or of the rotation and index selection.
     variant: u8,
     color: u8,
     alpha: u8,
-    /// For each subset: one for each end, or one for both.
-    parity: u8,
+    /// The P-bits per subset: 2 if each endpoint has its own, and 1 if they share one.
+    p_bits: u8,
     index: u8,
     second_index: u8,
 }
 
-const fn mode([subsets, variant, color, alpha, parity, index, second_index]: [u8; 7]) -> Mode {
-    Mode { subsets, variant, color, alpha, parity, index, second_index }
+const fn mode([subsets, variant, color, alpha, p_bits, index, second_index]: [u8; 7]) -> Mode {
+    Mode { subsets, variant, color, alpha, p_bits, index, second_index }
 }
 
 static MODES: [Mode; 8] = [
@@ -33,23 +34,24 @@ static MODES: [Mode; 8] = [
     mode([2, 6, 5, 5, 2, 2, 0]),
 ];
 
-/// A mode, times 64, plus its variant.
+/// A mode and its variant, packed as `mode * 64 + variant`. The variant is the partition number, or
+/// the rotation and index selection.
 #[derive(Clone, Copy)]
 pub struct Candidate(pub u32);
 
-/// One of a candidate's lines: a subset, or in modes 4 and 5 the three channels or the one that is
-/// apart.
+/// The part of a candidate that one line encodes. This is a subset, except in modes 4 and 5, where
+/// one part has three channels and the other has the separately stored channel.
 #[derive(Clone, Copy)]
-pub struct Part {
+pub struct CandidatePart {
     candidate: Candidate,
     number: u32,
     subset: Subset,
-    /// A bit for each of its channels.
+    /// The mask of the part's channels.
     pub channels: u32,
-    /// The bits of a channel of an end, with any P-bit.
+    /// The bits per endpoint channel, including any P-bit.
     pub precision: u32,
-    /// How many P-bits it has.
-    pub parity: u32,
+    /// The number of P-bits.
+    pub p_bits: u32,
     pub index_bits: u32,
     has_second_indices: bool,
 }
@@ -75,14 +77,14 @@ impl Candidate {
     }
 
     #[inline(always)]
-    fn is_split(self) -> bool {
+    fn has_separate_channel(self) -> bool {
         self.number() & 6 == 4
     }
 
-    /// The channel that is stored in alpha's place.
+    /// Returns the channel that the rotation puts in alpha's slot.
     #[inline(always)]
-    fn apart(self) -> u32 {
-        if self.is_split() { (self.variant() + 3) & 3 } else { 3 }
+    fn separate_channel(self) -> u32 {
+        if self.has_separate_channel() { (self.variant() + 3) & 3 } else { 3 }
     }
 
     #[inline(always)]
@@ -90,92 +92,98 @@ impl Candidate {
         self.number() >= 4
     }
 
-    /// How many parts it has.
+    /// Returns the number of parts.
     #[inline(always)]
     pub fn parts(self) -> u32 {
-        u32::from(self.mode().subsets) + u32::from(self.is_split())
+        u32::from(self.mode().subsets) + u32::from(self.has_separate_channel())
     }
 
-    /// One past the last has no texels.
+    /// Returns part `number`. A part beyond the last has no texels.
     #[inline(always)]
-    pub fn part(self, number: u32) -> Part {
-        let (mode, is_split) = (self.mode(), self.is_split());
-        let is_apart = is_split && number == 1;
+    pub fn part(self, number: u32) -> CandidatePart {
+        let mode = self.mode();
+        let has_separate_channel = self.has_separate_channel();
+        let is_separate = has_separate_channel && number == 1;
         let [first, second, third] = Subset::all(mode.subsets.into(), self.variant());
-        let has_second_indices = is_split && is_apart != (self.variant() & 4 != 0);
+        let has_second_indices = has_separate_channel && is_separate != (self.variant() & 4 != 0);
         let all = if self.has_alpha() { 0b1111 } else { 0b0111 };
-        Part {
+        CandidatePart {
             candidate: self,
-            number: if is_apart { 0 } else { number },
-            subset: if number == 0 || is_apart {
+            number: if is_separate { 0 } else { number },
+            subset: if number == 0 || is_separate {
                 first
             } else if number == 1 {
                 second
             } else {
                 third
             },
-            channels: if is_apart {
-                1 << self.apart()
+            channels: if is_separate {
+                1 << self.separate_channel()
             } else {
-                all ^ u32::from(is_split) << self.apart()
+                all ^ u32::from(has_separate_channel) << self.separate_channel()
             },
             precision: u32::from(
-                if is_apart { mode.alpha } else { mode.color } + mode.parity.min(1),
+                if is_separate { mode.alpha } else { mode.color } + mode.p_bits.min(1),
             ),
-            parity: mode.parity.into(),
+            p_bits: mode.p_bits.into(),
             index_bits: if has_second_indices { mode.second_index } else { mode.index }.into(),
             has_second_indices,
         }
     }
 }
 
-impl Part {
+impl CandidatePart {
     #[inline(always)]
     pub fn texels(&self) -> u32 {
         self.subset.texels()
     }
 
-    /// The block's header and this part's fields, from its ends as RGBA bytes and a nibble for each
-    /// texel.
+    /// Returns the block's header bits together with this part's fields. Takes the endpoints as
+    /// RGBA8, and the indices with four bits per texel.
     #[inline(always)]
     pub fn bits(&self, [mut first, mut second]: [u32; 2], mut nibbles: u64) -> u128 {
-        let (Self { candidate, number, precision, parity, index_bits, .. }, mode) =
-            (*self, self.candidate.mode());
-        let last = (1 << index_bits) - 1;
-        if nibbles >> (4 * self.subset.anchor()) & last > last / 2 {
-            (first, second, nibbles) = (second, first, nibbles ^ (last * 0x1111_1111_1111_1111));
+        let Self { candidate, number, precision, p_bits, index_bits, .. } = *self;
+        let mode = self.candidate.mode();
+        let max_index = (1 << index_bits) - 1;
+        if nibbles >> (4 * self.subset.anchor()) & max_index > max_index / 2 {
+            (first, second, nibbles) =
+                (second, first, nibbles ^ (max_index * 0x1111_1111_1111_1111));
         }
         let mut bits = u128::from((candidate.variant() << 1 | 1) << candidate.number());
-        let (subsets, start) =
-            (u32::from(mode.subsets), candidate.number() + 1 + u32::from(mode.variant));
+        let subsets = u32::from(mode.subsets);
+        let start = candidate.number() + 1 + u32::from(mode.variant);
 
-        let (width, channel_bits) =
-            (precision - parity.min(1), 2 * subsets * u32::from(mode.color));
+        let width = precision - p_bits.min(1);
+        let channel_bits = 2 * subsets * u32::from(mode.color);
         for channel in 0..4 {
-            let code = |end: u32| (end >> (8 * channel) & 0xff) >> (8 - width);
-            let place = if channel == candidate.apart() {
+            let quantized = |endpoint: u32| (endpoint >> (8 * channel) & 0xff) >> (8 - width);
+            let slot = if channel == candidate.separate_channel() {
                 3
             } else if channel == 3 {
-                candidate.apart()
+                candidate.separate_channel()
             } else {
                 channel
             };
-            let pair = (code(first) | code(second) << width) * (self.channels >> channel & 1);
-            bits |= u128::from(pair) << (start + place * channel_bits + 2 * number * width);
+            let pair =
+                (quantized(first) | quantized(second) << width) * (self.channels >> channel & 1);
+            bits |= u128::from(pair) << (start + slot * channel_bits + 2 * number * width);
         }
         let start = start + 3 * channel_bits + 2 * subsets * u32::from(mode.alpha);
-        let odd = |end: u32| end >> (8 - precision) & 1;
-        bits |= u128::from((odd(first) | odd(second) << 1) & ((1 << parity) - 1))
-            << (start + number * parity);
+        let p_bit = |endpoint: u32| endpoint >> (8 - precision) & 1;
+        bits |= u128::from((p_bit(first) | p_bit(second) << 1) & ((1 << p_bits) - 1))
+            << (start + number * p_bits);
 
         let [_, one, other] = Subset::all(subsets, candidate.variant());
-        let (anchors, mut indices, mut place) = (1 | 1 << one.anchor() | 1 << other.anchor(), 0, 0);
+        let anchors = 1 | 1 << one.anchor() | 1 << other.anchor();
+        let mut indices = 0;
+        let mut shift = 0;
         for texel in 0..TEXELS {
-            indices |=
-                ((nibbles >> (4 * texel) & last) * u64::from(self.texels() >> texel & 1)) << place;
-            place += index_bits - (anchors >> texel & 1);
+            indices |= ((nibbles >> (4 * texel) & max_index)
+                * u64::from(self.texels() >> texel & 1))
+                << shift;
+            shift += index_bits - (anchors >> texel & 1);
         }
         let skipped = if self.has_second_indices { TEXELS * u32::from(mode.index) - 1 } else { 0 };
-        bits | u128::from(indices) << (start + subsets * parity + skipped)
+        bits | u128::from(indices) << (start + subsets * p_bits + skipped)
     }
 }

@@ -1,13 +1,13 @@
-//! The ways in which BC7 parts a block into two or three subsets.
+//! BC7's tables of partitions, which split a block into two or three subsets.
 
-/// Some of a block's texels. The low half has a bit for each, and the rest is the number of its
-/// *anchor*, whose index is stored without its first bit.
+/// A subset of a block's texels. The low 16 bits are the texel mask. The high bits are the number
+/// of the *anchor* texel, whose index is stored without its top bit.
 #[derive(Clone, Copy)]
 pub struct Subset(u32);
 
 impl Subset {
-    /// The subsets of `partition`, of the 64 that there are with `count` subsets. Those past the
-    /// count are empty.
+    /// Returns the subsets of `partition`, one of the 64 partitions into `count` subsets. Entries
+    /// beyond `count` are empty.
     #[inline(always)]
     pub fn all(count: u32, partition: u32) -> [Self; 3] {
         let partition = partition as usize % 64;

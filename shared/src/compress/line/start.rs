@@ -1,100 +1,113 @@
-//! Where a fit starts: the sums of a line's texels, and their extremes along their main axis.
+//! The starting point of a fit: sums over the texels, and their extent along the principal axis.
 
-use super::Line;
-use crate::compress::grid::Ends;
+use super::LineFitter;
 use crate::compress::moments::Moments;
-use crate::compress::{Block, Color, bit};
-use crate::float::inverse_root;
+use crate::compress::quantize::Endpoints;
+use crate::compress::{ColorVec, TexelBlock, bit};
+use crate::float::inverse_sqrt;
 use crate::lanes::Lanes;
 
-/// Holds a line's direction where all its texels have one step, and least squares have no answer.
-const STIFFNESS: f32 = 0.004;
-/// The members of a line, summed.
+/// The weight that pulls a line towards its previous direction. Without it, least squares has no
+/// unique solution when all texels have the same index.
+const REGULARIZATION: f32 = 0.004;
+
+/// Sums over a line's texels that stay the same throughout a fit.
 #[derive(Clone, Copy)]
 pub struct Totals<L, const N: usize> {
-    /// The sum of their weights in each channel.
-    pub count: Color<L, N>,
-    pub mean: Color<L, N>,
-    /// [`STIFFNESS`], in proportion to the greatest weight in each channel.
-    pub stiffness: Color<L, N>,
+    /// The sum of the texels' weights in each channel.
+    pub count: ColorVec<L, N>,
+    pub mean: ColorVec<L, N>,
+    /// [`REGULARIZATION`] times the maximum texel weight in each channel.
+    pub regularization: ColorVec<L, N>,
 }
 
-impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, BPTC> {
-    /// Sums the members, and finds their extremes along their main axis.
+impl<B: TexelBlock<L, N>, L: Lanes, const N: usize, const BPTC: bool> LineFitter<B, L, N, BPTC> {
+    /// Returns the texels' totals, and starting endpoints at their extremes along the principal
+    /// axis.
     #[inline(always)]
-    pub(super) fn start(&self) -> (Totals<L, N>, Ends<L, N>) {
-        let zero = self.steps.splat(0.0);
-        let mut moments = Moments::none(zero);
-        self.block.each(
+    pub(super) fn start(&self) -> (Totals<L, N>, Endpoints<L, N>) {
+        let zero = self.max_index.splat(0.0);
+        let mut moments = Moments::empty(zero);
+        self.block.for_each_texel(
             #[inline(always)]
             |number| {
-                moments.add(self.block.texel(number), bit(self.members, number));
+                moments.add(self.block.texel(number), bit(self.texel_mask, number));
             },
         );
-        let count = moments.count.greater(zero.splat(1.0));
+        let count = moments.count.max(zero.splat(1.0));
         let mean = (moments.sums * self.used).scaled(count.inverse());
-        let unit = unit(moments.axis(self.used));
+        let unit = normalize(moments.axis(self.used));
         let start = -unit.dot(mean);
         let [low, high] = self.extent(
             zero.splat(1.0),
             #[inline(always)]
-            |number| self.block.texel(number).dot_onto(unit, start),
+            |number| self.block.texel(number).dot_add(unit, start),
         );
-        let stiffness = Color::all(zero.splat(STIFFNESS));
-        let totals = Totals { count: Color::all(count), mean, stiffness };
+        let regularization = ColorVec::splat(zero.splat(REGULARIZATION));
+        let totals = Totals { count: ColorVec::splat(count), mean, regularization };
         (totals, [unit.mul_add(low, mean), unit.mul_add(high, mean)])
     }
 
-    /// As [`Self::start`], where each texel's colour is scaled about the mean by its importance.
+    /// Does the same as [`Self::start`] for a translucent block, where each texel's colour is
+    /// scaled about the mean by its importance.
     #[inline(always)]
-    pub(super) fn start_weighted(&self) -> (Totals<L, N>, Ends<L, N>) {
-        let (zero, one) = (self.steps.splat(0.0), self.steps.splat(1.0));
-        let (mut counts, mut greatest) = ([zero.splat(1e-9); 2], zero.splat(1e-9));
-        let mut sums = Color::all(zero);
-        self.block.each(
+    pub(super) fn start_weighted(&self) -> (Totals<L, N>, Endpoints<L, N>) {
+        let (zero, one) = (self.max_index.splat(0.0), self.max_index.splat(1.0));
+        let mut counts = [zero.splat(1e-9); 2];
+        let mut max_weight = zero.splat(1e-9);
+        let mut sums = ColorVec::splat(zero);
+        self.block.for_each_texel(
             #[inline(always)]
             |number| {
-                let [color, alpha] = self.weights(number);
-                (counts, greatest) =
-                    ([counts[0] + color, counts[1] + alpha], greatest.greater(color));
-                sums = self.block.texel(number).mul_add_each(Self::channels(color, alpha), sums);
+                let [color, alpha] = self.texel_weights(number);
+                counts = [counts[0] + color, counts[1] + alpha];
+                max_weight = max_weight.max(color);
+                sums = self
+                    .block
+                    .texel(number)
+                    .mul_add_each(Self::color_and_alpha(color, alpha), sums);
             },
         );
-        let mean = sums * self.used * Self::channels(counts[0].inverse(), counts[1].inverse());
-        let moments = &mut Moments::none(zero);
-        self.block.each(
+        let mean =
+            sums * self.used * Self::color_and_alpha(counts[0].inverse(), counts[1].inverse());
+        let moments = &mut Moments::empty(zero);
+        self.block.for_each_texel(
             #[inline(always)]
-            |number| moments.add(self.deviation(number, mean), bit(self.members, number)),
+            |number| moments.add(self.deviation(number, mean), bit(self.texel_mask, number)),
         );
-        let unit = unit(moments.axis(self.used));
+        let unit = normalize(moments.axis(self.used));
         let [low, high] = self.extent(
-            greatest.sqrt(),
+            max_weight.sqrt(),
             #[inline(always)]
             |number| self.deviation(number, mean).dot(unit),
         );
-        let axis = unit * Self::channels(greatest.map(inverse_root::<2>), one);
-        let stiffness = Self::channels(greatest, one).scaled(zero.splat(STIFFNESS));
-        let totals = Totals { count: Self::channels(counts[0], counts[1]), mean, stiffness };
+        let axis = unit * Self::color_and_alpha(max_weight.map(inverse_sqrt::<2>), one);
+        let regularization =
+            Self::color_and_alpha(max_weight, one).scaled(zero.splat(REGULARIZATION));
+        let totals =
+            Totals { count: Self::color_and_alpha(counts[0], counts[1]), mean, regularization };
         (totals, [axis.mul_add(low, mean), axis.mul_add(high, mean)])
     }
 
     #[inline(always)]
-    fn deviation(&self, number: u32, mean: Color<L, N>) -> Color<L, N> {
+    fn deviation(&self, number: u32, mean: ColorVec<L, N>) -> ColorVec<L, N> {
         let scale = self.block.importance(number).scale;
-        (self.block.texel(number) - mean) * Self::channels(scale, scale.splat(1.0))
+        (self.block.texel(number) - mean) * Self::color_and_alpha(scale, scale.splat(1.0))
     }
 
-    /// The least and the greatest `place` of a member. `code` is the length of one 8-bit value.
-    /// Texels that are all alike lie a third of the way between the two, where quantised
-    /// endpoints can mix a colour that neither can hold.
+    /// Returns the minimum and maximum `position` of the texels. `unit_length` is the distance that
+    /// corresponds to a difference of 1 in an 8-bit value.
+    ///
+    /// If all texels are identical, they end up a third of the way between the two. Interpolating
+    /// there can give a colour that neither quantised endpoint can store.
     #[inline(always)]
-    fn extent(&self, code: L, place: impl Fn(u32) -> L) -> [L; 2] {
-        let (mut low, mut high) = (code.times(-0.05), code.times(0.1));
-        self.block.each(
+    fn extent(&self, unit_length: L, position: impl Fn(u32) -> L) -> [L; 2] {
+        let (mut low, mut high) = (unit_length.times(-0.05), unit_length.times(0.1));
+        self.block.for_each_texel(
             #[inline(always)]
             |number| {
-                let place = place(number) * bit(self.members, number);
-                (low, high) = (low.lesser(place), high.greater(place));
+                let position = position(number) * bit(self.texel_mask, number);
+                (low, high) = (low.min(position), high.max(position));
             },
         );
         [low, high]
@@ -102,6 +115,6 @@ impl<B: Block<L, N>, L: Lanes, const N: usize, const BPTC: bool> Line<B, L, N, B
 }
 
 #[inline(always)]
-fn unit<L: Lanes, const N: usize>(axis: Color<L, N>) -> Color<L, N> {
-    axis.scaled(axis.dot_onto(axis, axis[0].splat(1e-12)).map(inverse_root::<3>))
+fn normalize<L: Lanes, const N: usize>(axis: ColorVec<L, N>) -> ColorVec<L, N> {
+    axis.scaled(axis.dot_add(axis, axis[0].splat(1e-12)).map(inverse_sqrt::<3>))
 }

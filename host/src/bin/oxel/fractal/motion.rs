@@ -50,7 +50,7 @@ impl Motion {
         self.cycle.is_some()
     }
 
-    /// A zoom and a path end in the last frame. LaunchLock end one frame later, so that whole ones loop.
+    /// A zoom and a path end in the last frame. Turns end one frame later, so that whole ones loop.
     pub fn frames(&self, c: Point) -> Result<impl Iterator<Item = Frame>, Usage> {
         let count = self.frames.unwrap_or(1);
         if count > 1 && self.zoom.is_none() && !self.moves_c() && !self.cycles() {

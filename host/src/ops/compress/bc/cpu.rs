@@ -1,9 +1,11 @@
 //! Compression on the CPU: a block in each lane of a vector.
 
-use oxel_shared::compress::plane::Plane;
-use oxel_shared::compress::team::Solo;
+use oxel_shared::compress::block_grid::BlockGrid;
+use oxel_shared::compress::group::SingleThread;
 use oxel_shared::compress::visibility::{Translucent, is_translucent};
-use oxel_shared::compress::{Block, Color, Kind, SIDE, Settings, TEXELS, bc7, encode_simple};
+use oxel_shared::compress::{
+    BcFormat, ColorVec, SIDE, Settings, TEXELS, TexelBlock, bc7, encode_simple,
+};
 use oxel_shared::lanes::Lanes;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
@@ -23,11 +25,11 @@ pub fn make(
     settings: &Settings,
     progress: &Progress,
 ) -> Result<Chain> {
-    let (meter, bytes) = (progress.meter(info.blocks()), settings.kind.bytes() as usize);
+    let (meter, bytes) = (progress.meter(info.blocks()), settings.format.bytes() as usize);
     let (levels, texel_bytes) = (Vec::from_iter(texels.levels()), info.format.bytes_per_pixel());
     Chain::filled(info, |targets| {
         targets.into_par_iter().enumerate().for_each(|(level, target)| {
-            let (plane, texels) = (Plane::new(info.pyramid, level as u32), levels[level].bytes);
+            let (plane, texels) = (BlockGrid::new(info.pyramid, level as u32), levels[level].bytes);
             target.par_chunks_mut(RUN * bytes).enumerate().for_each(|(run, target)| {
                 let (first, count) = ((run * RUN) as u64, target.len() / bytes);
                 let run = Run { plane, texels, texel_bytes, first, settings };
@@ -45,7 +47,7 @@ pub fn make(
 /// Consecutive blocks of a level.
 #[derive(Clone, Copy)]
 struct Run<'a> {
-    plane: Plane,
+    plane: BlockGrid,
     texels: &'a [u8],
     texel_bytes: usize,
     /// The number of the first.
@@ -58,8 +60,8 @@ type Gathered = [[f32; MOST_LANES]; TEXELS as usize + 1];
 
 impl Run<'_> {
     fn is_translucent(&self, block: usize) -> bool {
-        self.settings.weighs_alpha() && {
-            let (place, texels) = (self.plane.place(self.first + block as u64), self.texels);
+        self.settings.weights_by_alpha() && {
+            let (place, texels) = (self.plane.locate(self.first + block as u64), self.texels);
             is_translucent(|number| {
                 to_raw::<4>(&texels.as_chunks().0[place.texel(number) as usize])[0]
             })
@@ -71,11 +73,11 @@ impl Run<'_> {
         let (texels, mut gathered) = (self.texels.as_chunks::<BYTES>().0, Gathered::default());
         let [planes @ .., within] = &mut gathered;
         for (lane, (within, &block)) in within.iter_mut().zip(blocks).enumerate() {
-            let place = self.plane.place(self.first + block as u64);
+            let place = self.plane.locate(self.first + block as u64);
             for (number, plane) in (0..).zip(planes.iter_mut()) {
                 plane[lane] = f32::from_bits(to_raw(&texels[place.texel(number) as usize])[0]);
             }
-            *within = place.within();
+            *within = place.valid_mask();
         }
         gathered
     }
@@ -96,7 +98,7 @@ impl<const TRANSLUCENT: bool> WithSimd for Encoder<'_, TRANSLUCENT> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let (run, settings) = (self.run, self.run.settings);
-        let bytes = settings.kind.bytes() as usize;
+        let bytes = settings.format.bytes() as usize;
         for blocks in self.blocks.chunks(S::F32_LANES) {
             let gathered = match run.texel_bytes {
                 1 => run.gather::<1>(blocks),
@@ -121,15 +123,17 @@ impl<const TRANSLUCENT: bool> WithSimd for Encoder<'_, TRANSLUCENT> {
 }
 
 #[inline(always)]
-fn encode<S: Simd>(block: impl Block<Vector<S>, 4>, settings: &Settings) -> [Vector<S>; 4] {
-    match settings.kind {
-        Kind::Bc7 => bc7::encode(block, Solo, settings),
-        Kind::Bc1 | Kind::Bc3 | Kind::Bc4 | Kind::Bc5 => encode_simple(block, settings),
+fn encode<S: Simd>(block: impl TexelBlock<Vector<S>, 4>, settings: &Settings) -> [Vector<S>; 4] {
+    match settings.format {
+        BcFormat::Bc7 => bc7::encode(block, SingleThread, settings),
+        BcFormat::Bc1 | BcFormat::Bc3 | BcFormat::Bc4 | BcFormat::Bc5 => {
+            encode_simple(block, settings)
+        }
     }
 }
 
 struct Blocks<S: Simd> {
-    texels: [Color<Vector<S>, 4>; TEXELS as usize],
+    texels: [ColorVec<Vector<S>, 4>; TEXELS as usize],
     within: Vector<S>,
 }
 
@@ -137,7 +141,7 @@ impl<S: Simd> Blocks<S> {
     #[inline(always)]
     fn new(simd: S, [planes @ .., within]: &Gathered) -> Self {
         let within = Vector::load(simd, within);
-        let mut texels = [Color([within; 4]); _];
+        let mut texels = [ColorVec([within; 4]); _];
         for (texel, plane) in texels.iter_mut().zip(planes) {
             for (channel, value) in texel.0.iter_mut().enumerate() {
                 *value = Vector::load(simd, plane)
@@ -148,14 +152,14 @@ impl<S: Simd> Blocks<S> {
     }
 }
 
-impl<S: Simd> Block<Vector<S>, 4> for &Blocks<S> {
+impl<S: Simd> TexelBlock<Vector<S>, 4> for &Blocks<S> {
     #[inline(always)]
-    fn texel(self, number: u32) -> Color<Vector<S>, 4> {
+    fn texel(self, number: u32) -> ColorVec<Vector<S>, 4> {
         self.texels[(number % TEXELS) as usize]
     }
 
     #[inline(always)]
-    fn within(self) -> Vector<S> {
+    fn valid_mask(self) -> Vector<S> {
         self.within
     }
 

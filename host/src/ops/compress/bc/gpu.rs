@@ -1,8 +1,8 @@
 //! Compression on a GPU, real or emulated.
 
-use oxel_gpu::compress::{self as kernels, Job, THREADS};
-use oxel_shared::compress::team::MEMBERS;
-use oxel_shared::compress::{Kind, Settings};
+use oxel_gpu::compress::{self as kernels, CompressJob, THREADS};
+use oxel_shared::compress::group::GROUP_SIZE;
+use oxel_shared::compress::{BcFormat, Settings};
 use oxel_std::launch::{self, Kernel, NoGrid, Plain};
 
 use super::passes;
@@ -25,12 +25,12 @@ pub struct Compressor {
 struct Encoder {
     resident_threads: u32,
     /// Launches it over a job, under the kernel's contract.
-    launch: Box<dyn Fn(Job) -> launch::Result<()> + Send + Sync>,
+    launch: Box<dyn Fn(CompressJob) -> launch::Result<()> + Send + Sync>,
 }
 
 impl Encoder {
     /// `K` takes `threads` threads for each block of texels.
-    fn new<K: Kernel<Grid = NoGrid, Args = (Job,)>>(
+    fn new<K: Kernel<Grid = NoGrid, Args = (CompressJob,)>>(
         gpu: &Gpu,
         ptx: &'static str,
         threads: u32,
@@ -48,15 +48,15 @@ impl Encoder {
 
 impl Compressor {
     pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
-        let is_bc7 = settings.kind == Kind::Bc7;
+        let is_bc7 = settings.format == BcFormat::Bc7;
         let mut encoders = vec![match is_bc7 {
-            true => Encoder::new::<kernels::compress_bc7>(gpu, PTX, MEMBERS),
+            true => Encoder::new::<kernels::compress_bc7>(gpu, PTX, GROUP_SIZE),
             false => Encoder::new::<kernels::compress_simple>(gpu, PTX, 1),
         }?];
-        if settings.weighs_alpha() {
+        if settings.weights_by_alpha() {
             let ptx = TRANSLUCENT_PTX;
             encoders.push(match is_bc7 {
-                true => Encoder::new::<kernels::compress_bc7_translucent>(gpu, ptx, MEMBERS),
+                true => Encoder::new::<kernels::compress_bc7_translucent>(gpu, ptx, GROUP_SIZE),
                 false => Encoder::new::<kernels::compress_bc3_translucent>(gpu, ptx, 1),
             }?);
         }
@@ -70,7 +70,7 @@ impl GpuChainStage for Compressor {
         for Encoder { resident_threads, launch } in &self.encoders {
             let slice = u64::from(*resident_threads) * SLICE / u64::from(passes(&self.settings));
             for first in (0..all).step_by(slice as usize) {
-                launch(Job {
+                launch(CompressJob {
                     texels: texels.memory.global(),
                     blocks: chain.memory.global(),
                     first,

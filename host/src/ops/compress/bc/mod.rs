@@ -7,7 +7,7 @@ use oxel_shared::bake::coverage::Coverage;
 use oxel_shared::compress::bc7::Search;
 use oxel_shared::compress::line::Effort;
 use oxel_shared::compress::visibility::Visibility;
-use oxel_shared::compress::{Kind, Settings};
+use oxel_shared::compress::{BcFormat, Settings};
 use oxel_shared::storage::Sample;
 
 use super::options::{CompressOptions, Quality};
@@ -23,13 +23,13 @@ pub struct BcEncoder {
 
 impl BcEncoder {
     pub fn new(
-        kind: Kind,
+        kind: BcFormat,
         content: &ImageInfo,
         target: ChainInfo,
         options: &CompressOptions,
     ) -> Self {
         let settings = Settings {
-            kind,
+            format: kind,
             effort: options.quality.effort(kind),
             search: options.quality.search(),
             visibility: visibility(kind, content, options),
@@ -66,11 +66,13 @@ const fn effort(rounds: u32, trials: u32, regressions: u32) -> Effort {
 }
 
 impl Quality {
-    fn effort(self, kind: Kind) -> Effort {
+    fn effort(self, kind: BcFormat) -> Effort {
         match (self, kind) {
             (Self::Fast, _) => effort(1, 1, 2),
-            (Self::Normal, Kind::Bc7) => effort(1, 8, 1),
-            (Self::Normal, Kind::Bc1 | Kind::Bc3 | Kind::Bc4 | Kind::Bc5) => effort(1, 4, 2),
+            (Self::Normal, BcFormat::Bc7) => effort(1, 8, 1),
+            (Self::Normal, BcFormat::Bc1 | BcFormat::Bc3 | BcFormat::Bc4 | BcFormat::Bc5) => {
+                effort(1, 4, 2)
+            }
             (Self::Best, _) => effort(3, 8, 2),
         }
     }
@@ -84,11 +86,19 @@ impl Quality {
             Self::Best => ([13, 16, 3, 5, 6], 2, 3),
         };
         let quick = effort(1, 1, regressions);
-        Search { whole, halves, modes_of_halves, mode_0, mode_2, quick, finalists }
+        Search {
+            single_subset: whole,
+            two_subset_partitions: halves,
+            modes_per_partition: modes_of_halves,
+            mode_0,
+            mode_2,
+            quick,
+            finalists,
+        }
     }
 }
 
-fn visibility(kind: Kind, content: &ImageInfo, options: &CompressOptions) -> Visibility {
+fn visibility(kind: BcFormat, content: &ImageInfo, options: &CompressOptions) -> Visibility {
     if !content.has_alpha() || !options.format.has_alpha() {
         return Visibility::DATA;
     }
@@ -99,20 +109,20 @@ fn visibility(kind: Kind, content: &ImageInfo, options: &CompressOptions) -> Vis
         Alpha::Weighted => Visibility::STRAIGHT,
     };
     // A fourth channel of data must not make the other three black.
-    let is_cut_out = kind == Kind::Bc1 && content.alpha != Alpha::Independent;
+    let is_cut_out = kind == BcFormat::Bc1 && content.alpha != Alpha::Independent;
     options.alpha_test.or(is_cut_out.then_some(0.5)).map_or(visibility, |threshold| {
-        visibility.with_alpha_test(Coverage::new(threshold, Sample::U8).natural)
+        visibility.with_alpha_test(Coverage::new(threshold, Sample::U8).threshold_bin)
     })
 }
 
 /// A block's work, in passes over its texels. Each takes a core about 20 ns.
-fn passes(Settings { kind, effort, search, .. }: &Settings) -> u32 {
+fn passes(Settings { format: kind, effort, search, .. }: &Settings) -> u32 {
     let line = |effort: &Effort| 2 + effort.rounds * effort.trials * (effort.regressions + 2);
     match kind {
-        Kind::Bc7 => {
+        BcFormat::Bc7 => {
             3 * (search.candidates() * line(&search.quick) + search.finalists * line(effort))
         }
-        Kind::Bc1 | Kind::Bc4 => line(effort),
-        Kind::Bc3 | Kind::Bc5 => 2 * line(effort),
+        BcFormat::Bc1 | BcFormat::Bc4 => line(effort),
+        BcFormat::Bc3 | BcFormat::Bc5 => 2 * line(effort),
     }
 }

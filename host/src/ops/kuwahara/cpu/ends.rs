@@ -1,6 +1,6 @@
 //! Rows from stored texels to the filter's colours, and back.
 
-use oxel_shared::kuwahara::Ends;
+use oxel_shared::kuwahara::KuwaharaConversion;
 use oxel_shared::texel::Texel;
 
 use crate::base::simd::{pack, unpack, vectorised};
@@ -9,28 +9,28 @@ use crate::base::simd::{pack, unpack, vectorised};
 const RUN: usize = 256;
 
 vectorised! {
-    pub fn read(ends: Ends, stored: &[u8], colors: &mut [Texel]) {
+    pub fn read(ends: KuwaharaConversion, stored: &[u8], colors: &mut [Texel]) {
         admit(ends, stored, colors);
-        ends.weigh(colors);
+        ends.premultiply(colors);
     }
 
-    fn admit(ends: Ends, stored: &[u8], colors: &mut [Texel]) {
+    fn admit(ends: KuwaharaConversion, stored: &[u8], colors: &mut [Texel]) {
         unpack(ends.source.storage, stored, colors);
-        ends.admit(colors);
+        ends.prepare(colors);
     }
 
     /// `source` is the same row of the image that was read.
-    pub fn write(ends: Ends, paint: &[Texel], source: &[u8], stored: &mut [u8]) {
+    pub fn write(ends: KuwaharaConversion, paint: &[Texel], source: &[u8], stored: &mut [u8]) {
         let [read, written] = [ends.source, ends.target].map(|end| RUN * end.storage.bytes() as usize);
         let mut colors = [Texel::ZERO; RUN];
         for ((paint, source), stored) in paint.chunks(RUN).zip(source.chunks(read)).zip(stored.chunks_mut(written)) {
             let colors = &mut colors[..paint.len()];
-            if ends.weighs() {
-                if paint.iter().copied().any(Ends::is_faint) {
+            if ends.premultiplies() {
+                if paint.iter().copied().any(KuwaharaConversion::is_faint) {
                     admit(ends, source, colors);
                 }
                 for (color, &paint) in colors.iter_mut().zip(paint) {
-                    *color = Ends::unweigh(paint, *color);
+                    *color = KuwaharaConversion::unpremultiply(paint, *color);
                 }
             } else {
                 colors.copy_from_slice(paint);

@@ -4,7 +4,7 @@
 //! through the union of their ellipses, and each masks what is not in its own.
 
 use glam::UVec2;
-use oxel_shared::kuwahara::{Brush, Ellipse, Level, Sums, Tensor};
+use oxel_shared::kuwahara::{Brush, Ellipse, PyramidLevel, SectorSums, Tensor};
 use oxel_shared::texel::Texel;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
@@ -54,7 +54,7 @@ pub fn run(
 }
 
 struct Job<'a> {
-    level: &'a Level,
+    level: &'a PyramidLevel,
     brush: &'a Brush,
     color: &'a Picture,
     coarse_flow: Option<&'a Picture>,
@@ -106,7 +106,7 @@ impl Job<'_> {
         let Some(coarse) = self.coarse_flow else { return own };
         let enlarged = &mut [Texel::ZERO; MOST_LANES][..flow.len()];
         for (x, texel) in (at.x..).zip(&mut *enlarged) {
-            *texel = self.level.enlarge(at.with_x(x), coarse.reader());
+            *texel = self.level.upsample(at.with_x(x), coarse.reader());
         }
         own.merge(Tensor(Vector::gather(simd, enlarged)))
     }
@@ -119,9 +119,9 @@ fn sum<S: Simd, const AXES: usize, const CHANNELS: usize>(
     tensor: Tensor<Vector<S>>,
     planes: &Planes,
     at: [usize; 2],
-) -> Sums<Vector<S>, AXES, CHANNELS> {
+) -> SectorSums<Vector<S>, AXES, CHANNELS> {
     let ellipse = Ellipse::new(brush, tensor);
-    let mut sums = Sums::new(planes.around(simd, at, 0).pair(0)[0]);
+    let mut sums = SectorSums::new(planes.around(simd, at, 0).pair(0)[0]);
     for y in 0..=brush.reach as usize {
         let row = ellipse.row(y as f32);
         let (left, right) = (row.left.least(), row.right.greatest());

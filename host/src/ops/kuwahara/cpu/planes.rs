@@ -1,7 +1,7 @@
 //! A tile's colours and those within reach of it, laid out for vectors.
 
 use glam::UVec2;
-use oxel_shared::kuwahara::Level;
+use oxel_shared::kuwahara::PyramidLevel;
 use oxel_shared::texel::Texel;
 use pulp::Simd;
 
@@ -22,7 +22,13 @@ impl Planes {
     }
 
     /// Takes a tile of `color`, and returns whether all that it holds is opaque.
-    pub fn fill(&mut self, level: &Level, color: &Picture, corner: UVec2, size: UVec2) -> bool {
+    pub fn fill(
+        &mut self,
+        level: &PyramidLevel,
+        color: &Picture,
+        corner: UVec2,
+        size: UVec2,
+    ) -> bool {
         let ([across, down], origin) = (level.sides, corner.as_ivec2() - self.reach as i32);
         self.width = (size.x as usize).next_multiple_of(MOST_LANES) + 2 * self.reach;
         self.values.resize(4 * self.width * (size.y as usize + 2 * self.reach), 0.0);

@@ -2,7 +2,7 @@
 //! compiler vectorises, once for each instruction set.
 
 use bytemuck::Zeroable;
-use oxel_shared::codec::{Codec, Conversion, Extreme, General, Normals, Rgba8};
+use oxel_shared::convert::{Conversion, General, MinMax, Normals, PixelConverter, Rgba8};
 use oxel_shared::mip::{Halving, Span};
 use oxel_shared::srgb::Tables;
 use oxel_shared::texel::Texel;
@@ -73,7 +73,7 @@ macro_rules! with_constant_format {
 
 vectorised! {
     /// Halves `source`, which starts at texel `origin` of its level, into the texels `columns`.
-    pub fn halve_across<C: Codec>(codec: C, across: Halving, origin: u32, columns: Span, source: &Row, target: &mut Row) {
+    pub fn halve_across<C: PixelConverter>(codec: C, across: Halving, origin: u32, columns: Span, source: &Row, target: &mut Row) {
         let (first, count) = (columns.start as i32, columns.count() as usize);
         assert!(count <= CAPACITY / 2);
         let start = (MARGIN as i32 + across.first_tap(first) - origin as i32) as usize;
@@ -88,7 +88,7 @@ vectorised! {
     }
 
     /// Makes `count` texels of row `y` from the rows that are its taps.
-    pub fn halve_down<C: Codec>(codec: C, down: Halving, y: u32, count: usize, taps: [&Row; 3], target: &mut Row) {
+    pub fn halve_down<C: PixelConverter>(codec: C, down: Halving, y: u32, count: usize, taps: [&Row; 3], target: &mut Row) {
         let tap = |index: usize| taps[index].reader(MARGIN, count);
         let (a, b, c) = (tap(0), tap(1), tap(2));
         if down.is_odd() {
@@ -98,11 +98,11 @@ vectorised! {
         }
     }
 
-    fn decode_rgba8<C: Codec>(codec: C, bytes: &[u8], row: &mut Row) {
+    fn decode_rgba8<C: PixelConverter>(codec: C, bytes: &[u8], row: &mut Row) {
         decode::<4>(codec, bytes, row);
     }
 
-    fn encode_rgba8<C: Codec>(codec: C, row: &Row, level: u32, bytes: &mut [u8]) {
+    fn encode_rgba8<C: PixelConverter>(codec: C, row: &Row, level: u32, bytes: &mut [u8]) {
         encode::<4>(codec, row, level, bytes);
     }
 
@@ -110,9 +110,9 @@ vectorised! {
         with_constant_format!(codec.source, source_transfer, BYTES => decode::<BYTES>(codec, bytes, row));
     }
 
-    fn order(codec: Extreme, count: usize, row: &mut Row) {
+    fn order(codec: MinMax, count: usize, row: &mut Row) {
         for value in row.0.iter_mut().flat_map(|plane| &mut plane[MARGIN..][..count]) {
-            *value = codec.ordered(*value);
+            *value = codec.canonical(*value);
         }
     }
 
@@ -122,7 +122,7 @@ vectorised! {
 }
 
 #[inline(always)]
-fn decode<const BYTES: usize>(codec: impl Codec, bytes: &[u8], row: &mut Row) {
+fn decode<const BYTES: usize>(codec: impl PixelConverter, bytes: &[u8], row: &mut Row) {
     let (texels, _) = bytes.as_chunks::<BYTES>();
     row.fill(
         texels.len(),
@@ -132,7 +132,7 @@ fn decode<const BYTES: usize>(codec: impl Codec, bytes: &[u8], row: &mut Row) {
 }
 
 #[inline(always)]
-fn encode<const BYTES: usize>(codec: impl Codec, row: &Row, level: u32, bytes: &mut [u8]) {
+fn encode<const BYTES: usize>(codec: impl PixelConverter, row: &Row, level: u32, bytes: &mut [u8]) {
     let (targets, _) = bytes.as_chunks_mut::<BYTES>();
     let texel = row.reader(MARGIN, targets.len());
     for (x, target) in targets.iter_mut().enumerate() {
@@ -141,7 +141,7 @@ fn encode<const BYTES: usize>(codec: impl Codec, row: &Row, level: u32, bytes: &
 }
 
 /// A codec with loops over rows.
-pub trait RowCodec: Codec + Send + Sync {
+pub trait RowCodec: PixelConverter + Send + Sync {
     fn decode_row(self, bytes: &[u8], row: &mut Row);
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]);
 }
@@ -176,13 +176,13 @@ impl RowCodec for Normals {
     }
 }
 
-impl RowCodec for Extreme {
+impl RowCodec for MinMax {
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
-        self.plain.decode_row(bytes, row);
+        self.inner.decode_row(bytes, row);
         order(self, bytes.len() / self.source_bytes() as usize, row);
     }
 
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]) {
-        self.plain.encode_row(row, level, bytes);
+        self.inner.encode_row(row, level, bytes);
     }
 }

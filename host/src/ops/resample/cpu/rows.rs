@@ -25,10 +25,10 @@ struct Codes {
 
 impl Reader {
     pub fn new(decoder: Decoder) -> Self {
-        let light = |code: usize| decoder.light(&*TABLES, [code as u32 * 0x0101_0101, 0, 0, 0]);
+        let light = |code: usize| decoder.to_linear(&*TABLES, [code as u32 * 0x0101_0101, 0, 0, 0]);
         let factors = |code| {
             let white = Texel::new(1.0, 1.0, 1.0, light(code).alpha);
-            must_cast(if decoder.weighs() { decoder.weigh(white) } else { white })
+            must_cast(if decoder.premultiplies() { decoder.premultiply(white) } else { white })
         };
         let codes =
             || Codes { light: from_fn(|code| light(code).rgb.x), factors: from_fn(factors) };
@@ -55,24 +55,24 @@ vectorised! {
     /// A loop for each step, unless the format is the most common.
     fn decode(decoder: Decoder, stored: &[u8], texels: &mut [Texel]) {
         let Decoder { storage, transfer, .. } = decoder;
-        if storage == Storage::RGBA8 && decoder.weighs() {
-            let decoder = decoder.of(Storage::RGBA8, Transfer::LINEAR);
-            return read::<4>(stored, texels, #[inline(always)] |raw| decoder.weigh(Storage::RGBA8.unpack(raw)));
+        if storage == Storage::RGBA8 && decoder.premultiplies() {
+            let decoder = decoder.with_format(Storage::RGBA8, Transfer::LINEAR);
+            return read::<4>(stored, texels, #[inline(always)] |raw| decoder.premultiply(Storage::RGBA8.unpack(raw)));
         }
         unpack(storage, stored, texels);
         if transfer != Transfer::LINEAR {
             texels.update(#[inline(always)] |texel| transfer.decode(texel));
         }
-        if decoder.weighs() {
-            texels.update(#[inline(always)] |texel| decoder.weigh(texel));
+        if decoder.premultiplies() {
+            texels.update(#[inline(always)] |texel| decoder.premultiply(texel));
         }
     }
 
     /// [`Encoder::encode`], likewise. It uses `sums` up.
     pub fn encode(encoder: Encoder, sums: &mut [Texel], stored: &mut [u8]) {
         match (encoder.storage, encoder.transfer) {
-            (Storage::RGBA8, Transfer::SRGB) => write_rgba8(encoder.of(Storage::RGBA8, Transfer::SRGB), sums, stored),
-            (Storage::RGBA8, Transfer::LINEAR) => write_rgba8(encoder.of(Storage::RGBA8, Transfer::LINEAR), sums, stored),
+            (Storage::RGBA8, Transfer::SRGB) => write_rgba8(encoder.with_format(Storage::RGBA8, Transfer::SRGB), sums, stored),
+            (Storage::RGBA8, Transfer::LINEAR) => write_rgba8(encoder.with_format(Storage::RGBA8, Transfer::LINEAR), sums, stored),
             (storage, transfer) => {
                 // The steps before the last ask only what kind of sample it is.
                 match storage.sample {
@@ -92,12 +92,12 @@ vectorised! {
 #[inline(always)]
 fn write_rgba8(encoder: Encoder, sums: &[Texel], stored: &mut [u8]) {
     let tables = &*TABLES;
-    if encoder.divides() {
+    if encoder.unpremultiplies() {
         write::<4>(
             sums,
             stored,
             #[inline(always)]
-            |sums| encoder.store(tables, encoder.divide(sums)),
+            |sums| encoder.store(tables, encoder.unpremultiply(sums)),
         );
     } else {
         write::<4>(
@@ -111,11 +111,11 @@ fn write_rgba8(encoder: Encoder, sums: &[Texel], stored: &mut [u8]) {
 
 #[inline(always)]
 fn unweigh(encoder: Encoder, sample: Sample, sums: &mut [Texel]) {
-    let encoder = encoder.of(Storage { sample, channels: 4 }, Transfer::LINEAR);
-    if encoder.divides() {
+    let encoder = encoder.with_format(Storage { sample, channels: 4 }, Transfer::LINEAR);
+    if encoder.unpremultiplies() {
         sums.update(
             #[inline(always)]
-            |sums| encoder.divide(sums),
+            |sums| encoder.unpremultiply(sums),
         );
     } else {
         sums.update(

@@ -7,7 +7,7 @@ use std::array;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut, must_cast_mut, must_cast_ref};
-use oxel_shared::resample::{BATCH, CHUNK, Weights, add_tap, bank};
+use oxel_shared::resample::{BATCH, CHUNK, Weights, add_tap, flush_compensated};
 use oxel_shared::texel::Texel;
 use pulp::{Simd, WithSimd};
 
@@ -182,7 +182,7 @@ fn end_chunk(sums: &mut Square, totals: &mut Square, first: bool, whole: bool, l
         totals.fill(0.0);
     }
     if whole {
-        sums.iter_mut().zip(&mut *totals).for_each(|(sum, total)| bank(total, sum));
+        sums.iter_mut().zip(&mut *totals).for_each(|(sum, total)| flush_compensated(total, sum));
     }
     if last {
         sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += *total);

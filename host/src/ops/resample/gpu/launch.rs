@@ -1,6 +1,6 @@
 //! One step on a GPU: both passes at once where that can be, and otherwise one after the other.
 
-use oxel_gpu::resample::{Sink, Source, TABLE_BYTES, View, resample_line};
+use oxel_gpu::resample::{LineView, PassInput, PassOutput, TABLE_BYTES, resample_line};
 use oxel_shared::resample::{Decoder, Encoder, GROUP, LINE_THREADS, TILE_THREADS};
 use oxel_shared::srgb::{TABLES, Tables};
 use oxel_shared::texel::Texel;
@@ -20,10 +20,10 @@ const LINE_COPIES: u32 = 16;
 
 impl Rows {
     /// Its rows as lines if `across`, and otherwise its columns.
-    fn lines(self, across: bool) -> View {
+    fn lines(self, across: bool) -> LineView {
         let Self { start, pitch, texel_bytes } = self;
         let (line_step, step) = if across { (pitch, texel_bytes) } else { (texel_bytes, pitch) };
-        View { start, line_step, step }
+        LineView { start, line_step, step }
     }
 }
 
@@ -116,14 +116,14 @@ impl GpuStep {
     ) -> Result<()> {
         let ([first, second], across) = (&self.passes, self.across_first);
         let tables = (self.tables.global(), self.copies.into());
-        let sink = |target: Rows, carry: Option<Rows>, across| Sink {
+        let sink = |target: Rows, carry: Option<Rows>, across| PassOutput {
             carry: carry.unwrap_or(Rows::NONE).lines(across),
             target: target.lines(across),
             marks: floor.map_or(Rows::NONE, GpuFloor::marks).lines(across),
             sign_bits: floor.map_or(0, GpuFloor::sign_bits),
             encoder: self.encoder,
         };
-        let source = Source { view: source.lines(across), decoder: self.decoder };
+        let source = PassInput { view: source.lines(across), decoder: self.decoder };
         // SAFETY: The tables were built for these sizes, and the kernel and its shared memory
         // picked for these formats. The caller vouches for the pictures, and the one between the
         // passes is this step's, whose launches follow each other on one stream.
@@ -139,7 +139,7 @@ impl GpuStep {
                 }
                 Route::Lines(kernel, between) => {
                     let between = Rows::of_sums(between.global(), first.axis.outputs);
-                    let carried = Source { view: between.lines(false), decoder: Decoder::CARRY };
+                    let carried = PassInput { view: between.lines(false), decoder: Decoder::CARRY };
                     let launch = |job, threads| kernel.launch_over(threads, (job, threads));
                     let job = first.job(source, sink(Rows::NONE, Some(between), true), tables);
                     first.in_slices(job, first.batches.into(), launch)?;

@@ -1,7 +1,7 @@
 //! A filter's tables on the device, and the pieces and launches that a pass with them is cut into.
 
 use glam::UVec2;
-use oxel_gpu::resample::{Axis, Job, Sink, Source};
+use oxel_gpu::resample::{AxisFilter, PassInput, PassOutput, ResampleJob};
 use oxel_shared::resample::{BATCH, Weights, Window};
 use oxel_shared::srgb::Tables;
 use oxel_std::Global;
@@ -27,7 +27,7 @@ pub fn even_strip(taps: &Taps, longest: u32, columns: u32, resident: u32) -> u32
 
 /// [`Taps`] on the device, and the grid of pieces in which a pass with them is made.
 pub struct Pass {
-    pub axis: Axis,
+    pub axis: AxisFilter,
     /// The most in a window.
     pub batches: u32,
     strip: u32,
@@ -41,35 +41,52 @@ impl Pass {
         let windows = Buffer::from_slice(gpu, &taps.windows)?;
         let weights = Buffer::from_slice(gpu, &taps.weights)?;
         let texels = Buffer::from_slice(gpu, &taps.texels)?;
-        let axis = Axis {
+        let axis = AxisFilter {
             windows: windows.global(),
             weights: weights.global(),
             texels: texels.global(),
             outputs: taps.outputs,
-            long: taps.long.into(),
+            is_long: taps.long.into(),
         };
         let pieces = UVec2::new(columns, groups.div_ceil(strip));
         Ok(Self { axis, batches, strip, pieces, _tables: (windows, weights, texels) })
     }
 
-    pub fn job(&self, source: Source, sink: Sink, (tables, copies): (Global<Tables>, u64)) -> Job {
+    pub fn job(
+        &self,
+        source: PassInput,
+        sink: PassOutput,
+        (tables, copies): (Global<Tables>, u64),
+    ) -> ResampleJob {
         let Self { axis: down, strip, pieces, .. } = *self;
-        Job { source, sink, down, tables, copies, strip, columns: pieces.x, first: UVec2::ZERO }
+        ResampleJob {
+            source,
+            sink,
+            line_filter: down,
+            tables,
+            table_copies: copies,
+            strip_groups: strip,
+            columns: pieces.x,
+            first_item: UVec2::ZERO,
+        }
     }
 
     /// Calls `launch` with runs of pieces, where a piece sums `batches` for each group of its
     /// strip.
     pub fn in_slices(
         &self,
-        job: Job,
+        job: ResampleJob,
         batches: u64,
-        launch: impl Fn(Job, u32) -> launch::Result<()>,
+        launch: impl Fn(ResampleJob, u32) -> launch::Result<()>,
     ) -> Result<()> {
         let (columns, strips) = (u64::from(self.pieces.x), u64::from(self.pieces.y));
         let slice = (LAUNCH_BATCHES / (batches * u64::from(self.strip))).clamp(1, 1 << 30);
         for start in (0..columns * strips).step_by(slice as usize) {
             let first = UVec2::new((start % columns) as u32, (start / columns) as u32);
-            launch(Job { first, ..job }, slice.min(columns * strips - start) as u32)?;
+            launch(
+                ResampleJob { first_item: first, ..job },
+                slice.min(columns * strips - start) as u32,
+            )?;
         }
         Ok(())
     }

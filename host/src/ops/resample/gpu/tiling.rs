@@ -2,10 +2,11 @@
 
 use glam::UVec2;
 use oxel_gpu::resample::{
-    Axis, Even, Job, TABLE_BYTES, TILE_BYTES, resample_9_taps, resample_33_taps, resample_any,
-    resample_halving, resample_rgba8, resample_rgba16f, resample_rgba32f, resample_srgba8,
+    AxisFilter, ResampleJob, TABLE_BYTES, TILE_BYTES, UniformFilter, resample_9_taps,
+    resample_33_taps, resample_any, resample_halving, resample_rgba8, resample_rgba16f,
+    resample_rgba32f, resample_srgba8,
 };
-use oxel_shared::resample::{EVEN_TAPS, GROUP, TILE_ROWS, TILE_THREADS};
+use oxel_shared::resample::{GROUP, MAX_UNIFORM_TAPS, TILE_ROWS, TILE_THREADS};
 use oxel_shared::storage::Storage;
 use oxel_shared::transfer::Transfer;
 use oxel_std::launch::{self, Kernel, NoGrid, Plain};
@@ -23,14 +24,14 @@ const BUDGETS: [(u32, u64); 3] = [(32, 16 << 10), (16, 12 << 10), (8, 4 << 10)];
 
 pub struct Tiling {
     kernel: Box<dyn TileKernel>,
-    even: Even,
+    even: UniformFilter,
     /// The copies of the sRGB tables.
     pub copies: u32,
     /// The groups across a tile, and down it.
     pub groups: UVec2,
 }
 
-type Args = (Job, Axis, u32, Even);
+type Args = (ResampleJob, AxisFilter, u32, UniformFilter);
 /// Loads a kernel, if the card has that much shared memory for it.
 type Loader = fn(&Gpu, u64) -> Result<Option<Box<dyn TileKernel>>>;
 
@@ -116,14 +117,19 @@ impl Tiling {
 
     /// # Safety
     /// `job` and `across` are for the step that this was made for, and keep the kernels' contract.
-    pub unsafe fn launch(&self, blocks: u32, job: Job, across: Axis) -> launch::Result<()> {
+    pub unsafe fn launch(
+        &self,
+        blocks: u32,
+        job: ResampleJob,
+        across: AxisFilter,
+    ) -> launch::Result<()> {
         // SAFETY: The kernel, its shared memory and its tile were picked for that step.
         unsafe { self.kernel.launch(blocks, (job, across, self.groups.x, self.even)) }
     }
 }
 
 /// If every output has the same few weights: the kernel for so many, its tile and its argument.
-fn even_kernel(step: &Step) -> Option<(Loader, u32, Option<Even>)> {
+fn even_kernel(step: &Step) -> Option<(Loader, u32, Option<UniformFilter>)> {
     let Step { across, down, .. } = step;
     let [(x, stride), (y, stride_down)] = [across.even()?, down.even()?];
     let (load, taps): (Loader, usize) = match (x.len().max(y.len()), stride, stride_down) {
@@ -133,17 +139,17 @@ fn even_kernel(step: &Step) -> Option<(Loader, u32, Option<Even>)> {
         _ => return None,
     };
     let weights = [x, y].map(|weights| {
-        let mut padded = [0.0; EVEN_TAPS];
+        let mut padded = [0.0; MAX_UNIFORM_TAPS];
         padded[..weights.len()].copy_from_slice(&weights);
         padded
     });
     let has_zero = weights.iter().any(|weights| weights[..taps].contains(&0.0));
-    let even = Even {
+    let even = UniformFilter {
         weights,
         last: [across, down].map(|taps| taps.texels.len() as u32 - 1),
         top: down.origin.wrapping_neg() as u32,
         height: step.from.y,
-        may_spoil: (has_zero && step.decoder.storage.sample.is_float()).into(),
+        may_be_non_finite: (has_zero && step.decoder.storage.sample.is_float()).into(),
     };
     let widest = ((TILE_THREADS + stride - taps as u32) / (GROUP * stride)) & !1;
     let tile = across.groups().div_ceil(across.groups().div_ceil(widest));

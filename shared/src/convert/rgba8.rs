@@ -1,32 +1,37 @@
-//! The codec for 8-bit RGBA, where a GPU has only some forty instructions for each texel.
+//! The pixel converter for RGBA8, where a GPU has a budget of only about 40 instructions per texel.
 
-use super::{Codec, Weighting};
+use super::{PixelConverter, Weighting};
 use crate::bytes::{byte_to_float, permute};
 use crate::float::{Float, ROUND, exp2i, reciprocal};
 use crate::srgb::{Lookup, encode_8};
 use crate::storage::Raw;
 use crate::texel::Texel;
 
-/// One code of alpha is 2 to this power. It leaves room for 30 levels of sums above it.
+/// Decoded alpha is the 8-bit value times 2 to this power. That leaves headroom for 30 levels of
+/// sums.
 const ALPHA_EXPONENT: i32 = 46;
 
-/// The weight of a transparent texel. Among its like it gives the plain mean, with no branch.
-/// Beside a visible texel it is lost in rounding, even one 2¹²⁰ times thinned out by averaging.
+/// The weight of a transparent texel.
+///
+/// If all texels in an average are transparent, it gives their unweighted mean without a branch.
+/// Next to a visible texel it is lost in rounding, even if averaging has diluted that texel by
+/// 2¹²⁰.
 const HIDDEN_WEIGHT: f32 = exp2i(-100);
 
-/// Reads and writes 8-bit RGBA, sRGB or linear.
+/// Reads and writes 8-bit RGBA, either sRGB or linear.
 ///
-/// Its texels are sums, not means: level *n* is 4ⁿ too large, and the encoder's one multiplication
-/// takes that out. Colour is light in 0..=1 for sRGB, and otherwise the code itself.
+/// Its decoded texels are sums rather than means. Level *n* is therefore 4ⁿ times too large, which
+/// the encoder's single multiplication corrects. Colour is a linear value in 0..=1 for sRGB, and
+/// otherwise the 8-bit value itself.
 #[derive(Clone, Copy)]
 pub struct Rgba8<L, const SRGB: bool> {
-    /// The sRGB tables, which are read only if `SRGB`.
+    /// The sRGB tables, which are read only if `SRGB` is true.
     pub tables: L,
-    /// What alpha does to colour.
+    /// How colour is weighted by alpha.
     pub weighting: Weighting,
 }
 
-impl<L: Lookup, const SRGB: bool> Codec for Rgba8<L, SRGB> {
+impl<L: Lookup, const SRGB: bool> PixelConverter for Rgba8<L, SRGB> {
     const GAIN: f32 = 2.0;
 
     #[inline(always)]
@@ -42,7 +47,7 @@ impl<L: Lookup, const SRGB: bool> Codec for Rgba8<L, SRGB> {
     #[inline(always)]
     fn decode(self, [word, ..]: Raw) -> Texel {
         let color = |channel| {
-            if SRGB { self.tables.light(word, channel) } else { byte_to_float(word, channel) }
+            if SRGB { self.tables.linear(word, channel) } else { byte_to_float(word, channel) }
         };
         let alpha = ((word >> 24) as f32).fma(exp2i(ALPHA_EXPONENT), HIDDEN_WEIGHT);
         let weight = if self.weighting == Weighting::None { 1.0 } else { alpha };
@@ -51,11 +56,16 @@ impl<L: Lookup, const SRGB: bool> Codec for Rgba8<L, SRGB> {
 
     #[inline(always)]
     fn encode(self, texel: Texel, level: u32) -> Raw {
-        let mean = exp2i(-2 * level as i32);
-        let to_alpha = mean * exp2i(-ALPHA_EXPONENT);
-        let fixed = if self.weighting == Weighting::None { mean } else { to_alpha * (1.0 / 255.0) };
-        let inverse = reciprocal::<2>(texel.alpha);
-        let scale = if self.weighting == Weighting::MultiplyAndDivide { inverse } else { fixed };
+        let to_mean = exp2i(-2 * level as i32);
+        let to_alpha = to_mean * exp2i(-ALPHA_EXPONENT);
+        let fixed_scale =
+            if self.weighting == Weighting::None { to_mean } else { to_alpha * (1.0 / 255.0) };
+        let inverse_alpha = reciprocal::<2>(texel.alpha);
+        let scale = if self.weighting == Weighting::MultiplyAndDivide {
+            inverse_alpha
+        } else {
+            fixed_scale
+        };
         let color = |sum: f32| {
             if SRGB { encode_8(self.tables, sum, scale) } else { sum.fma(scale, ROUND).to_bits() }
         };

@@ -1,4 +1,4 @@
-//! Where a pass reads and writes.
+//! The input and output images of a filter pass.
 
 use bytemuck::NoUninit;
 use oxel_shared::resample::{Decoder, Encoder, GROUP};
@@ -10,75 +10,78 @@ use oxel_std::{Global, device, unroll};
 use crate::srgb::LaneTables;
 use crate::surface::Surface;
 
-/// Gives the macro `$hot` a copy of `$coder` whose format is a constant, if that is a common one.
-macro_rules! with_hot_formats {
-    ($coder:expr, $hot:ident, $other:expr) => {
+/// If `$coder` has one of the common formats, calls the macro `$common` with a copy of it whose
+/// format is a constant. Otherwise evaluates `$other`.
+macro_rules! with_common_formats {
+    ($coder:expr, $common:ident, $other:expr) => {
         match ($coder.storage, $coder.transfer) {
-            (Storage::RGBA8, Transfer::SRGB) => $hot!($coder.of(Storage::RGBA8, Transfer::SRGB)),
+            (Storage::RGBA8, Transfer::SRGB) => {
+                $common!($coder.with_format(Storage::RGBA8, Transfer::SRGB))
+            }
             (Storage::RGBA8, Transfer::LINEAR) => {
-                $hot!($coder.of(Storage::RGBA8, Transfer::LINEAR))
+                $common!($coder.with_format(Storage::RGBA8, Transfer::LINEAR))
             }
             (Storage::RGBA16F, Transfer::LINEAR) => {
-                $hot!($coder.of(Storage::RGBA16F, Transfer::LINEAR))
+                $common!($coder.with_format(Storage::RGBA16F, Transfer::LINEAR))
             }
             (Storage::RGBA32F, Transfer::LINEAR) => {
-                $hot!($coder.of(Storage::RGBA32F, Transfer::LINEAR))
+                $common!($coder.with_format(Storage::RGBA32F, Transfer::LINEAR))
             }
             _ => $other,
         }
     };
 }
 
-/// A picture as lines: its rows, or its columns.
+/// An image viewed as a set of lines, which are either its rows or its columns.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct View {
-    /// The first texel, or null for no picture.
+pub struct LineView {
+    /// The first texel, or null if there is no image.
     pub start: Global<u8>,
-    /// The bytes from one line to the next.
+    /// The distance in bytes from one line to the next.
     pub line_step: u64,
-    /// The bytes from one texel of a line to the next.
+    /// The distance in bytes from one texel of a line to the next.
     pub step: u64,
 }
 
-impl View {
+impl LineView {
     #[inline]
     fn at(self, line: u32, index: u32) -> Global<u8> {
         self.start.offset(u64::from(line) * self.line_step + u64::from(index) * self.step)
     }
 }
 
-/// The texels that a pass reads.
+/// The image that a pass reads.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Source {
-    /// Where they are.
-    pub view: View,
-    /// What they are.
+pub struct PassInput {
+    /// The location of the texels.
+    pub view: LineView,
+    /// The decoder for their format.
     pub decoder: Decoder,
 }
 
-impl Source {
+impl PassInput {
     #[inline]
-    pub(super) fn of(self, storage: Storage, transfer: Transfer) -> Self {
-        Self { decoder: self.decoder.of(storage, transfer), ..self }
+    pub(super) fn with_format(self, storage: Storage, transfer: Transfer) -> Self {
+        Self { decoder: self.decoder.with_format(storage, transfer), ..self }
     }
 
     #[inline]
-    pub(super) fn line(self, line: u32) -> Line {
-        Line { start: self.view.at(line, 0), step: self.view.step, decoder: self.decoder }
+    pub(super) fn line(self, line: u32) -> SourceLine {
+        SourceLine { start: self.view.at(line, 0), step: self.view.step, decoder: self.decoder }
     }
 }
 
-/// One line of a [`Source`].
+/// One line of a [`PassInput`].
 #[derive(Clone, Copy)]
-pub struct Line {
+pub struct SourceLine {
     start: Global<u8>,
     step: u64,
     decoder: Decoder,
 }
 
-impl Line {
+impl SourceLine {
     #[device]
     pub unsafe fn load_batch(self, [a, b, c, d]: [u32; 4]) -> [Raw; 4] {
         let four = |bytes| {
@@ -93,68 +96,78 @@ impl Line {
         }
     }
 
-    /// Whether a texel can be other than finite.
+    /// Returns whether the format can hold an infinity or NaN.
     #[inline]
-    pub fn may_spoil(self) -> bool {
+    pub fn may_be_non_finite(self) -> bool {
         self.decoder.storage.sample.is_float()
     }
 
-    /// Reads texels of one of the common formats. Any other is undefined behaviour.
+    /// Loads two batches of texels.
+    ///
+    /// # Safety
+    /// The indices must be within the line, and the format must be one of those in
+    /// `with_common_formats!`. Any other format is undefined behaviour.
     #[device]
     pub unsafe fn load_two_batches(self, [upper, lower]: [[u32; 4]; 2]) -> [[Raw; 4]; 2] {
-        macro_rules! of {
+        macro_rules! load_as {
             ($storage:expr) => {{
-                let line = Self { decoder: self.decoder.of($storage, Transfer::LINEAR), ..self };
+                let line =
+                    Self { decoder: self.decoder.with_format($storage, Transfer::LINEAR), ..self };
                 [line.load_batch(upper), line.load_batch(lower)]
             }};
         }
         match self.decoder.storage.sample {
-            Sample::F32 => of!(Storage::RGBA32F),
-            Sample::F16 => of!(Storage::RGBA16F),
-            _ => of!(Storage::RGBA8),
+            Sample::F32 => load_as!(Storage::RGBA32F),
+            Sample::F16 => load_as!(Storage::RGBA16F),
+            _ => load_as!(Storage::RGBA8),
         }
     }
 
-    /// Decodes them, likewise.
+    /// Decodes two batches of texels.
+    ///
+    /// # Safety
+    /// The format must be one of those in `with_common_formats!`. Any other format is undefined
+    /// behaviour.
     #[device]
     pub unsafe fn decode_two_batches(
         self,
         tables: LaneTables,
         [upper, lower]: [[Raw; 4]; 2],
     ) -> [[Texel; 4]; 2] {
-        macro_rules! with {
+        macro_rules! decode_with {
             ($decoder:expr) => {{
                 let line = Self { decoder: $decoder, ..self };
                 [line.decode_batch(tables, upper), line.decode_batch(tables, lower)]
             }};
         }
-        with_hot_formats!(self.decoder, with, core::hint::unreachable_unchecked())
+        with_common_formats!(self.decoder, decode_with, core::hint::unreachable_unchecked())
     }
 
-    /// The choice of format is made once for the four, so that their work overlaps.
+    /// Decodes a batch. It branches on the format once for all four texels, so that their
+    /// instructions can overlap.
     #[device]
     pub fn decode_batch(self, tables: LaneTables, [a, b, c, d]: [Raw; 4]) -> [Texel; 4] {
-        macro_rules! with {
+        macro_rules! decode_with {
             ($decoder:expr) => {{
                 let decoder = $decoder;
-                let light = |raw| decoder.light(tables, raw);
-                weigh(decoder, [light(a), light(b), light(c), light(d)])
+                let to_linear = |raw| decoder.to_linear(tables, raw);
+                premultiply(decoder, [to_linear(a), to_linear(b), to_linear(c), to_linear(d)])
             }};
         }
-        with_hot_formats!(self.decoder, with, {
+        with_common_formats!(self.decoder, decode_with, {
             let Decoder { storage, transfer, .. } = self.decoder;
             let unpack =
-                |sample| each([a, b, c, d], |raw| Storage { sample, ..storage }.unpack(raw));
+                |sample| map_four([a, b, c, d], |raw| Storage { sample, ..storage }.unpack(raw));
             let texels = match storage.sample {
                 Sample::U8 => unpack(Sample::U8),
                 Sample::U16 => unpack(Sample::U16),
                 Sample::F16 => unpack(Sample::F16),
                 Sample::F32 => unpack(Sample::F32),
             };
-            let linear = transfer == Transfer::LINEAR;
-            weigh(
+            let is_linear = transfer == Transfer::LINEAR;
+            premultiply(
                 self.decoder,
-                if linear { texels } else { each(texels, |texel| transfer.decode(texel)) },
+                if is_linear { texels } else { map_four(texels, |texel| transfer.decode(texel)) },
             )
         })
     }
@@ -170,45 +183,47 @@ impl Line {
     }
 }
 
-/// `array::map` would leave a loop, and the array in local memory.
+/// Maps an array of four. `array::map` would compile to a loop, which puts the array in local
+/// memory.
 #[device]
-fn each<T, U>([a, b, c, d]: [T; 4], f: impl Fn(T) -> U) -> [U; 4] {
+fn map_four<T, U>([a, b, c, d]: [T; 4], f: impl Fn(T) -> U) -> [U; 4] {
     [f(a), f(b), f(c), f(d)]
 }
 
 #[device]
-fn weigh(decoder: Decoder, texels: [Texel; 4]) -> [Texel; 4] {
+fn premultiply(decoder: Decoder, texels: [Texel; 4]) -> [Texel; 4] {
     let [a, b, c, d] = texels;
-    if !decoder.weighs() {
+    if !decoder.premultiplies() {
         return texels;
     }
-    // Floats are mostly visible, and then need none of the care for hidden colour.
+    // Most float texels are visible, and then need none of the special handling for the colour of
+    // transparent texels.
     let visible = (a.alpha > 0.0) & (b.alpha > 0.0) & (c.alpha > 0.0) & (d.alpha > 0.0);
     if decoder.storage.sample.is_float() && visible {
-        let weigh = |texel: Texel| texel.map_rgb(|color| color * texel.alpha);
-        return [weigh(a), weigh(b), weigh(c), weigh(d)];
+        let premultiply = |texel: Texel| texel.map_rgb(|color| color * texel.alpha);
+        return [premultiply(a), premultiply(b), premultiply(c), premultiply(d)];
     }
-    [decoder.weigh(a), decoder.weigh(b), decoder.weigh(c), decoder.weigh(d)]
+    [decoder.premultiply(a), decoder.premultiply(b), decoder.premultiply(c), decoder.premultiply(d)]
 }
 
-/// Where a pass's outputs go: either place, or both.
+/// The buffers that a pass writes: `carry`, `target`, or both.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
-pub struct Sink {
-    /// For the sums as they are.
-    pub carry: View,
-    /// For the stored texels.
-    pub target: View,
-    /// For a byte of 1 where a stored float may be negative. See [`crate::floor`].
-    pub marks: View,
-    /// The sign bits in a word of a stored texel, or 0 if there are no marks.
+pub struct PassOutput {
+    /// Receives the unrounded sums.
+    pub carry: LineView,
+    /// Receives the encoded texels.
+    pub target: LineView,
+    /// Receives a byte of 1 for each float texel that may be negative. See [`crate::floor`].
+    pub marks: LineView,
+    /// The mask of the sign bits in one word of an encoded texel, or 0 if there are no marks.
     pub sign_bits: u64,
-    /// What the stored texels are.
+    /// The encoder for `target`'s format.
     pub encoder: Encoder,
 }
 
-impl Sink {
-    /// Writes those of a group's outputs that lie within a line of `length`.
+impl PassOutput {
+    /// Writes a group's outputs, skipping any that lie beyond a line of `length` texels.
     #[device]
     pub(super) unsafe fn put(
         &self,
@@ -218,7 +233,8 @@ impl Sink {
         length: u32,
         sums: [Texel; 4],
     ) {
-        let (first, count) = (group * GROUP, length - group * GROUP);
+        let first = group * GROUP;
+        let count = length - group * GROUP;
         if self.carry.start.address() != 0 {
             let start = self.carry.at(line, first);
             unroll!(for OUTPUT in [0, 1, 2, 3] {
@@ -236,9 +252,15 @@ impl Sink {
         };
         macro_rules! unrolled {
             ($encoder:expr) => {{
-                let (encoder, [a, b, c, d]) = ($encoder, sums);
-                let texels = if encoder.divides() {
-                    [encoder.divide(a), encoder.divide(b), encoder.divide(c), encoder.divide(d)]
+                let encoder = $encoder;
+                let [a, b, c, d] = sums;
+                let texels = if encoder.unpremultiplies() {
+                    [
+                        encoder.unpremultiply(a),
+                        encoder.unpremultiply(b),
+                        encoder.unpremultiply(c),
+                        encoder.unpremultiply(d),
+                    ]
                 } else {
                     [encoder.scale(a), encoder.scale(b), encoder.scale(c), encoder.scale(d)]
                 };
@@ -251,8 +273,9 @@ impl Sink {
                 bits
             }};
         }
-        let bits = with_hot_formats!(self.encoder, unrolled, {
-            let (mut rest, mut bits) = (sums, 0);
+        let bits = with_common_formats!(self.encoder, unrolled, {
+            let mut rest = sums;
+            let mut bits = 0;
             for output in 0..count.min(GROUP) {
                 let raw = self.encoder.encode(tables, rest[0]);
                 at(output, self.encoder).store(raw);
@@ -263,8 +286,8 @@ impl Sink {
         });
         let signs = bits & self.sign_bits as u32;
         if signs != 0 {
-            // Bit 0 is never a sign. Adding it keeps the compiler from computing this address before
-            // the caller's loop, where it would spill.
+            // Bit 0 is never a sign bit, so `signs & 1` is zero. Adding it stops the compiler from
+            // hoisting this address out of the caller's loop, where it would spill.
             let start = self.marks.at(line + (signs & 1), first);
             unroll!(for OUTPUT in [0, 1, 2, 3] {
                 let output = (OUTPUT as u32).min(count - 1);

@@ -1,21 +1,21 @@
-//! The codec for every format and conversion.
+//! The pixel converter that handles every format and conversion.
 
-use super::{Codec, Conversion, Weighting};
+use super::{Conversion, PixelConverter, Weighting};
 use crate::float::Float;
 use crate::storage::{Raw, Storage};
 use crate::texel::Texel;
 use crate::transfer::Transfer;
 
-/// Carries out any [`Conversion`]. Fields that are constants fold away.
+/// Performs any [`Conversion`]. The compiler folds away the branches on fields that are constants.
 ///
-/// Its texels are means in linear light. Under [`Weighting::MultiplyAndDivide`] a texel with no
-/// alpha holds its plain colour, which an average leaves out as soon as one of its texels is
-/// visible. Hidden colour thus never shows, be it huge or NaN.
+/// Its decoded texels are means of linear values. With [`Weighting::MultiplyAndDivide`], a fully
+/// transparent texel keeps its colour without premultiplication, and an average ignores that colour
+/// if any of its texels is visible. So hidden colour never shows, even if it is huge or NaN.
 #[derive(Clone, Copy)]
 pub struct General(pub Conversion);
 
 impl General {
-    /// Reads and writes `storage`, linear.
+    /// Returns a converter that reads and writes linear values in `storage`.
     #[inline(always)]
     pub fn linear(storage: Storage, weighting: Weighting) -> Self {
         let transfer = Transfer::LINEAR;
@@ -30,19 +30,19 @@ impl General {
     }
 
     #[inline(always)]
-    fn divides(self) -> bool {
+    fn unpremultiplies(self) -> bool {
         self.0.weighting == Weighting::MultiplyAndDivide
     }
 
-    /// `texel`'s share in an average whose alphas add up to `total`.
+    /// Returns what `texel` contributes to an average whose alphas add up to `total`.
     #[inline(always)]
-    fn share(self, texel: Texel, total: f32) -> Texel {
-        let hidden = self.divides() & (total > 0.0) & (texel.alpha == 0.0);
+    fn contribution(self, texel: Texel, total: f32) -> Texel {
+        let hidden = self.unpremultiplies() & (total > 0.0) & (texel.alpha == 0.0);
         texel.map_rgb(|color| if hidden { -0.0 } else { color })
     }
 }
 
-impl Codec for General {
+impl PixelConverter for General {
     const GAIN: f32 = 1.0;
 
     #[inline(always)]
@@ -58,34 +58,37 @@ impl Codec for General {
     #[inline(always)]
     fn decode(self, raw: Raw) -> Texel {
         let mut texel = self.0.source_transfer.decode(self.0.source.unpack(raw));
-        // Alpha that is negative or NaN counts as none.
-        let weighs = self.0.weighting != Weighting::None;
-        let (visible, hidden) = (weighs & (texel.alpha > 0.0), weighs & !texel.alpha.gt(&0.0));
+        // Negative or NaN alpha counts as transparent.
+        let premultiplies = self.0.weighting != Weighting::None;
+        let visible = premultiplies & (texel.alpha > 0.0);
+        let hidden = premultiplies & !texel.alpha.gt(&0.0);
         let weight = if visible { texel.alpha } else { 1.0 };
         texel.alpha = if hidden { 0.0 } else { texel.alpha };
-        texel.map_rgb(|color| if hidden & !self.divides() { 0.0 } else { color * weight })
+        texel.map_rgb(|color| if hidden & !self.unpremultiplies() { 0.0 } else { color * weight })
     }
 
     #[inline(always)]
     fn pair(self, a: Texel, b: Texel) -> Texel {
         let total = a.alpha + b.alpha;
-        // Halved first, so that the largest floats do not overflow.
-        self.share(a, total).zip(self.share(b, total), |a, b| 0.5 * a + 0.5 * b)
+        // Halve before adding, so that the largest floats do not overflow.
+        self.contribution(a, total).zip(self.contribution(b, total), |a, b| 0.5 * a + 0.5 * b)
     }
 
     #[inline(always)]
     fn triple(self, [a, b, c]: [Texel; 3], [wa, wb, wc]: [f32; 3]) -> Texel {
-        // Zero times infinity would be NaN. Negative zero changes no sum, not even its sign.
+        // A zero weight times infinity would be NaN, so replace such a tap with negative zero,
+        // which changes neither the value nor the sign of any sum.
         let a = a.map(|value| if wa == 0.0 { -0.0 } else { value });
         let c = c.map(|value| if wc == 0.0 { -0.0 } else { value });
         let total = a.alpha + b.alpha + c.alpha;
-        let (a, b, c) = (self.share(a, total), self.share(b, total), self.share(c, total));
+        let (a, b, c) =
+            (self.contribution(a, total), self.contribution(b, total), self.contribution(c, total));
         a.zip(c, |a, c| c.fma(wc, a * wa)).zip(b, |outer, b| b * wb + outer)
     }
 
     #[inline(always)]
     fn encode(self, mut texel: Texel, _level: u32) -> Raw {
-        if self.divides() {
+        if self.unpremultiplies() {
             let weight = if texel.alpha > 0.0 { texel.alpha } else { 1.0 };
             texel = texel.map_rgb(|color| color / weight);
         }

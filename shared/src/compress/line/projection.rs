@@ -1,0 +1,64 @@
+//! Projects texels onto a line.
+
+use crate::compress::quantize::Endpoints;
+use crate::compress::{ColorVec, TexelBlock, round};
+use crate::float::reciprocal;
+use crate::lanes::Lanes;
+
+/// Maps a texel to its position along a line, measured in indices from the first endpoint.
+#[derive(Clone, Copy)]
+pub struct AxisProjection<L, const N: usize> {
+    slope: ColorVec<L, N>,
+    start: L,
+    /// This and the fields below serve translucent RGBA lines, where the weight of colour relative
+    /// to alpha differs for each texel.
+    first: ColorVec<L, N>,
+    span: ColorVec<L, N>,
+    /// The squared lengths of the span's colour part and alpha part.
+    lengths: [L; 2],
+    max_index: L,
+    shift: L,
+}
+
+impl<L: Lanes, const N: usize> AxisProjection<L, N> {
+    /// Creates a projection that adds `shift` to every position.
+    #[inline(always)]
+    pub fn new([first, second]: Endpoints<L, N>, max_index: L, shift: Option<f32>) -> Self {
+        let span = second - first;
+        let slope = span.scaled(max_index * span.dot_add(span, max_index.splat(1e-9)).inverse());
+        let start = -slope.dot(first);
+        let zero = max_index.splat(0.0);
+        let alpha = span[N - 1].mul_add(span[N - 1], max_index.splat(1e-12));
+        Self {
+            slope,
+            start: if let Some(shift) = shift { start + max_index.splat(shift) } else { start },
+            first,
+            span,
+            lengths: [span.dot_rgb(span), alpha],
+            max_index,
+            shift: zero.splat(shift.unwrap_or(0.0)),
+        }
+    }
+
+    /// Returns the position on the line that minimises the error of texel `number`.
+    #[inline(always)]
+    pub fn position<B: TexelBlock<L, N>>(&self, block: B, number: u32) -> L {
+        let texel = block.texel(number);
+        if !B::IS_TRANSLUCENT || N != 4 {
+            return texel.dot_add(self.slope, self.start);
+        }
+        let scale = block.importance(number).scale;
+        let offset = texel - self.first;
+        let weight = scale * scale;
+        let in_alpha = offset[N - 1] * self.span[N - 1];
+        let along = offset.dot_rgb(self.span).mul_add(weight, in_alpha);
+        let length = self.lengths[0].mul_add(weight, self.lengths[1]);
+        along.mul_add(self.max_index * length.map(reciprocal::<2>), self.shift)
+    }
+}
+
+/// Returns the index from 0 to `last` that is nearest to `position`.
+#[inline(always)]
+pub fn nearest<L: Lanes>(position: L, last: L) -> L {
+    round(position.max(last.splat(0.0)).min(last))
+}
