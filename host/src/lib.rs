@@ -31,6 +31,13 @@ mod texture;
 
 mod device;
 
+#[cfg(feature = "batch")]
+pub mod batch;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
 pub mod gpu;
 
 #[doc(hidden)]
@@ -38,13 +45,15 @@ pub use base::buffer::allocation_is_fallible;
 pub use base::{Error, Result};
 pub use device::Device;
 pub use glam::Vec2;
+pub use io::apng::save_animated_png;
 pub use io::container::{Container, DdsHeader, SaveOptions};
 #[cfg(feature = "svg")]
-pub use io::drawing::Drawing;
+pub use io::drawing::{Drawing, PolylineFormat};
 pub use io::info::{FileInfo, StoredLevel};
 pub use ops::clipping::Clipping;
 pub use ops::compare::Difference;
 pub use ops::compress::{CompressOptions, Quality};
+pub use ops::fractal::animation::Animation;
 pub use ops::fractal::{FractalOptions, Palette, Precision};
 pub use ops::kuwahara::{KuwaharaLevel, KuwaharaOptions};
 pub use ops::resample::{ResampleOptions, Size};

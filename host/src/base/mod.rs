@@ -9,6 +9,7 @@ pub mod pending;
 pub mod prefetch;
 pub mod progress;
 pub mod simd;
+pub mod sink;
 pub mod vector;
 pub mod written;
 

@@ -1,4 +1,4 @@
-//! Output that appears only when it is complete. The binary has this file too.
+//! Output that appears only when it is complete.
 
 use std::fs::File;
 use std::io;
@@ -23,7 +23,7 @@ impl Pending {
     pub fn create(path: &Path) -> io::Result<Self> {
         let place = if path.is_file() { path.canonicalize() } else { std::path::absolute(path) }?;
         let folder = place.parent().unwrap_or(&place);
-        std::fs::create_dir_all(folder)?;
+        create_folder(folder)?;
         let (file, name) = match nameless::create(folder) {
             Ok(file) => (file, None),
             Err(_) => named(folder, |path| File::create_new(path))
@@ -45,6 +45,12 @@ impl Pending {
         };
         name.persist(&place).map_err(|failure| failure.error)
     }
+}
+
+/// Creates a folder and its parents. `create_dir_all` alone fails on a new folder whose path ends in
+/// `/.`, as scripts write it.
+pub fn create_folder(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder.components().as_path())
 }
 
 /// Made by `make`, it has the permissions of any new file, and errors that name no other path.

@@ -164,7 +164,7 @@ impl Device {
         Ok(made)
     }
 
-    /// LaunchLock `image` into a painting whose strokes follow its edges.
+    /// Turns `image` into a painting whose strokes follow its edges.
     ///
     /// ```
     /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
@@ -330,7 +330,7 @@ impl Device {
             .unwrap_or(Ok(Renderer::Cpu))
     }
 
-    /// LaunchLock each of `curves` into a polyline.
+    /// Turns each of `curves` into a polyline.
     ///
     /// ```
     /// use oxel::{Curve, Device, TessellateOptions, Vec2};

@@ -1,12 +1,12 @@
 //! A chain as a folder of pictures.
 
-use std::fs;
 use std::path::Path;
 
 use image::ImageFormat;
 use rayon::prelude::*;
 
 use super::encode;
+use crate::base::pending::create_folder;
 use crate::base::written::Written;
 use crate::base::{Error, Result};
 use crate::types::Chain;
@@ -16,9 +16,7 @@ const OPEN_FILES: usize = 128;
 
 /// No picture takes its place until all have been written, or that many of them.
 pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
-    // This drops a last `/.`, under which no new folder can be made.
-    fs::create_dir_all(folder.components().as_path())
-        .map_err(|error| Error::Io(error).in_file(folder))?;
+    create_folder(folder).map_err(|error| Error::Io(error).in_file(folder))?;
     let floats = chain.info.format.is_float();
     let format = if floats { ImageFormat::OpenExr } else { ImageFormat::Png };
     let layers = chain.info.pyramid.layers;

@@ -47,7 +47,7 @@ pub fn with_file<T>(path: &Path, read: impl FnOnce(Input) -> Result<T>) -> Resul
     guarded(open).map_err(|error| error.in_file(path))
 }
 
-/// LaunchLock a panic in another crate's decoder into an error, as one file must not end a program.
+/// Turns a panic in another crate's decoder into an error, as one file must not end a program.
 pub fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
         Err(Error::Decode("the file is damaged, and its decoder gave up".into()))

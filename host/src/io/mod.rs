@@ -1,5 +1,6 @@
 //! File formats: KTX2, DDS, image files and SVG.
 
+pub mod apng;
 mod chain;
 pub mod container;
 mod contents;

@@ -1,5 +1,6 @@
 //! Which of an image's channels goes where.
 
+use std::fmt::{self, Write};
 use std::str::FromStr;
 
 use oxel_shared::bake::arrange::SwizzleSource;
@@ -20,9 +21,29 @@ use crate::base::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Swizzle(pub(crate) [SwizzleSource; 4]);
 
+const LETTERS: [(char, SwizzleSource); 6] = {
+    let [red, green, blue, alpha] = SwizzleSource::RGBA;
+    let [zero, one] = [SwizzleSource::ZERO, SwizzleSource::ONE];
+    [('r', red), ('g', green), ('b', blue), ('a', alpha), ('0', zero), ('1', one)]
+};
+
 impl Default for Swizzle {
     fn default() -> Self {
         Self(SwizzleSource::RGBA)
+    }
+}
+
+/// It displays in the form that it parses from.
+impl fmt::Display for Swizzle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for source in self.0 {
+            let letter = |source| LETTERS.iter().find(|row| row.1 == source).map(|row| row.0);
+            match (letter(source), letter(source.inverted())) {
+                (Some(letter), _) => f.write_char(letter)?,
+                (None, inverse) => write!(f, "-{}", inverse.ok_or(fmt::Error)?)?,
+            }
+        }
+        Ok(())
     }
 }
 
@@ -31,13 +52,9 @@ impl FromStr for Swizzle {
 
     fn from_str(text: &str) -> Result<Self> {
         let letters = text.replace([',', ' '], "").to_ascii_lowercase();
-        let pick = |part: &str| match part.strip_prefix('-').unwrap_or(part) {
-            "0" => Some(SwizzleSource::ZERO),
-            "1" => Some(SwizzleSource::ONE),
-            letter => ["r", "g", "b", "a"]
-                .iter()
-                .position(|known| *known == letter)
-                .map(|at| SwizzleSource::RGBA[at]),
+        let pick = |part: &str| {
+            let letter = part.strip_prefix('-').unwrap_or(part).parse().ok()?;
+            LETTERS.iter().find(|row| row.0 == letter).map(|row| row.1)
         };
         let picks = letters.split_inclusive(|letter| letter != '-').map(|part| {
             pick(part).map(|pick| if part.starts_with('-') { pick.inverted() } else { pick })

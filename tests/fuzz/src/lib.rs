@@ -21,7 +21,7 @@ pub fn enter_folder() {
 pub fn run(command: &str, flags: impl Iterator<Item = String>) {
     let line = format!("oxel {command} --device=cpu --max-pixels=4096 --quiet");
     let words = line.split(' ').map(OsString::from).chain(flags.map(OsString::from));
-    if let Err(error) = oxel_command::run(words) {
+    if let Err(error) = oxel::cli::run(words) {
         assert!(!error.to_string().trim().is_empty());
     }
 }

@@ -4,8 +4,10 @@ mod css;
 mod left_out;
 mod numbers;
 mod outlines;
+mod preview;
 mod random;
 mod survey;
+mod text;
 
 use std::fmt;
 use std::fs::File;
@@ -19,6 +21,7 @@ use usvg::roxmltree::{Document, Error as XmlError, ParsingOptions};
 use usvg::{ImageHrefResolver, Options, Resolvers, Tree};
 
 use self::left_out::LeftOut;
+pub use self::text::PolylineFormat;
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result, require};
 use crate::types::Polylines;
@@ -51,6 +54,9 @@ pub struct Drawing {
 }
 
 impl Drawing {
+    /// The side that `oxel tessellate --random` gives [`Self::random`] by default.
+    pub const DEFAULT_RANDOM_SIDE: f64 = 1024.0;
+
     /// Reads an SVG or SVGZ file, and multiplies its pixels by `scale`. It reads no other file.
     pub fn open(path: impl AsRef<Path>, scale: f64) -> Result<Self> {
         let path = path.as_ref();

@@ -1,5 +1,6 @@
 //! Mandelbrot and Julia sets: their options.
 
+pub(crate) mod animation;
 mod cpu;
 pub(crate) mod gpu;
 mod gradient;
@@ -38,6 +39,11 @@ pub enum Palette {
     Counts,
 }
 
+impl Palette {
+    /// [`Self::Classic`] with Cinelerra's default multipliers.
+    pub const CLASSIC: Self = Self::Classic([3, 5, 7]);
+}
+
 /// The floats that orbits are followed in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -71,22 +77,25 @@ impl fmt::Display for Precision {
 pub struct FractalOptions {
     /// Absent for the Mandelbrot set.
     c: Option<[f64; 2]>,
-    size: [u32; 2],
+    pub(crate) size: [u32; 2],
     center: [f64; 2],
     width: Option<f64>,
     zoom: f64,
     flips_y: bool,
-    iterations: u32,
-    precision: Precision,
-    palette: Palette,
-    offset: f64,
-    passes: u32,
-    tolerance: u8,
+    pub(crate) iterations: u32,
+    pub(crate) precision: Precision,
+    pub(crate) palette: Palette,
+    pub(crate) offset: f64,
+    pub(crate) passes: u32,
+    pub(crate) tolerance: u8,
     max_pixels: u64,
     file: Option<FileFormat>,
 }
 
 impl FractalOptions {
+    /// The constant c that `oxel fractal julia` draws by default.
+    pub const DEFAULT_JULIA: [f64; 2] = [-0.8, 0.156];
+
     /// The whole Mandelbrot set: a pixel is c, and z starts at 0.
     pub fn mandelbrot() -> Self {
         Self {
@@ -153,7 +162,7 @@ impl FractalOptions {
         Self { palette, ..self }
     }
 
-    /// LaunchLock the palette, where 256 is once round. [`Palette::Classic`] adds the whole part to the
+    /// Rotates the palette, where 256 is once round. [`Palette::Classic`] adds the whole part to the
     /// count.
     pub fn offset(self, offset: f64) -> Self {
         Self { offset, ..self }

@@ -23,16 +23,16 @@ use crate::types::{FileFormat, PixelOptions, pixel_setters};
 #[must_use]
 #[non_exhaustive]
 pub struct KuwaharaOptions {
-    radius: f64,
-    levels: u32,
-    sharpness: f64,
-    eccentricity: f64,
-    sectors: u32,
-    smoothing: f64,
-    noise: f64,
-    detail: f64,
-    detail_growth: f64,
-    detail_threshold: f64,
+    pub(crate) radius: f64,
+    pub(crate) levels: u32,
+    pub(crate) sharpness: f64,
+    pub(crate) eccentricity: f64,
+    pub(crate) sectors: u32,
+    pub(crate) smoothing: f64,
+    pub(crate) noise: f64,
+    pub(crate) detail: f64,
+    pub(crate) detail_growth: f64,
+    pub(crate) detail_threshold: f64,
     pub(crate) pixels: PixelOptions,
     file: Option<FileFormat>,
 }

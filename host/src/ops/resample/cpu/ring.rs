@@ -49,7 +49,7 @@ impl<'a> Ring<'a> {
         }
     }
 
-    /// LaunchLock to other lines.
+    /// Turns to other lines.
     pub fn start(&mut self, lines: &[u32]) {
         let texel = self.source.decoder.storage.bytes() as usize;
         self.runs.clear();

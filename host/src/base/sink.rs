@@ -1,0 +1,45 @@
+//! Where a stream of bytes goes: down a pipe, or to a file that appears only when it is complete.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::pending::Pending;
+
+pub enum Sink {
+    /// Stdout, a named pipe or a device.
+    Stream(Box<dyn Write>),
+    Pending(Pending),
+}
+
+impl Sink {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        if path.exists() && !path.is_file() {
+            return Ok(Self::Stream(Box::new(File::create(path)?)));
+        }
+        Pending::create(path).map(Self::Pending)
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        match self {
+            Self::Stream(_) => Ok(()),
+            Self::Pending(pending) => pending.commit(),
+        }
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Stream(stream) => stream.write(bytes),
+            Self::Pending(pending) => pending.file.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Stream(stream) => stream.flush(),
+            Self::Pending(_) => Ok(()),
+        }
+    }
+}

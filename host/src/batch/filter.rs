@@ -1,0 +1,62 @@
+//! Running a task that makes one image from another.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::paths::stale_levels;
+use super::report::{Log, Report, TaskContext, Warning};
+use crate::base::pending::create_folder;
+use crate::base::{Error, Result};
+use crate::device::Device;
+use crate::ops::kuwahara::KuwaharaOptions;
+use crate::types::{ChainInfo, FileFormat, Image};
+
+/// Reads the input, and writes the image that `filter` makes from it.
+pub fn run(
+    context: &TaskContext,
+    filter: impl FnOnce(Device, &Image) -> Result<Image<'static>>,
+) -> Result<Report> {
+    let TaskContext { inputs, output, max_pixels, .. } = *context;
+    let input = &inputs[0];
+    let mut log = Log::start();
+    let source = Image::open_with_limit(input, max_pixels)?;
+    log.warn_about(input, source.warnings());
+    let device = (context.device)()?;
+    log.ended("read");
+    let image = filter(device, &source).map_err(|error| error.in_file(output))?;
+    log.ended("filter");
+    image.save(output)?;
+    log.ended("write");
+    if source.info().has_alpha() && !FileFormat::of(output)?.has_alpha() {
+        log.warn(format!("{} cannot hold the alpha of {}", output.display(), input.display()));
+    }
+    log.warn_about(output, image.clipping(&source));
+    Ok(log.into_report(ChainInfo::of(&image.info()), image.made_on()))
+}
+
+/// Runs the Kuwahara filter, and also saves three images of each level in `folder`.
+pub fn dump_kuwahara(
+    context: &TaskContext,
+    options: &KuwaharaOptions,
+    folder: &Path,
+) -> Result<Report> {
+    let mut level_count = 0;
+    let mut report = run(context, |device, source| {
+        create_folder(folder).map_err(|error| Error::Io(error).in_file(folder))?;
+        let (image, levels) = device.kuwahara_levels(source, options)?;
+        drop(device);
+        level_count = levels.len();
+        levels.par_iter().enumerate().try_for_each(|(number, level)| {
+            [("color", &level.color), ("flow", &level.flow), ("anisotropy", &level.anisotropy)]
+                .into_par_iter()
+                .try_for_each(|(name, image)| {
+                    image.save(folder.join(format!("level_{number}_{name}.png")))
+                })
+        })?;
+        Ok(image)
+    })?;
+    let stale = stale_levels(folder, level_count);
+    report.warnings.extend(stale.map(|message| Warning { message, suggestion: None }));
+    Ok(report)
+}

@@ -1,0 +1,109 @@
+//! Running a task that makes a mip chain: from its input files to a container.
+
+use rayon::prelude::*;
+
+use super::names;
+use super::paths::stale_levels;
+use super::report::{Log, Report, TaskContext, Warning};
+use super::setting::Setting;
+use crate::base::{Error, Result};
+use crate::io::container::{Container, SaveOptions};
+use crate::texture::options::MipOptions;
+use crate::types::{Alpha, Chain, Color, Image, Layers};
+
+pub fn run(
+    context: &TaskContext,
+    options: &MipOptions,
+    container: Container,
+    save: SaveOptions,
+) -> Result<Report> {
+    let TaskContext { inputs, output, .. } = *context;
+    let input = &inputs[0];
+    let mut log = Log::start();
+    let Source { image, options: remaking, has_alpha } = read(context, options, &mut log)?;
+    let device = (context.device)()?;
+    let adapted = remaking.adapted_to(&image, container, save);
+    log.ended("read");
+    let chain = adapted.and_then(|options| device.mip(&image, &options));
+    let chain = chain.map_err(|error| error.in_file(input))?;
+    log.warn_about(output, chain.clipping(&image));
+    let is_srgb = image.info().color == Color::Srgb;
+    drop(image);
+    log.ended("mip");
+    chain.save_with(output, save)?;
+    log.ended("write");
+
+    let format = chain.info.format;
+    let is_data = options.implies_data()
+        || (options.pixels.color, options.pixels.alpha)
+            == (Some(Color::Linear), Some(Alpha::Independent));
+    if has_alpha && !is_data && !format.has_alpha() {
+        log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
+    }
+    if is_srgb
+        && options.stated_color().is_none()
+        && let Some((content, setting)) = names::unlike_color(input)
+    {
+        log.warnings.push(Warning {
+            message: format!(
+                "{} is named like {content}, and was taken as colour",
+                input.display()
+            ),
+            // `pyramid` writes folders too, and has no setting for normals.
+            suggestion: Some(if container == Container::Folder { Setting::Data } else { setting }),
+        });
+    }
+    if container == Container::Folder
+        && let Some(warning) = stale_levels(output, chain.levels().len())
+    {
+        log.warn(warning);
+    }
+    Ok(log.into_report(chain.info, chain.made_on()))
+}
+
+struct Source {
+    /// The layers, one under the other.
+    image: Image<'static>,
+    /// The options, with what is kept from an input that is a texture itself.
+    options: MipOptions,
+    /// Whether any input file has an alpha channel.
+    has_alpha: bool,
+}
+
+fn read(context: &TaskContext, options: &MipOptions, log: &mut Log) -> Result<Source> {
+    let inputs = context.inputs;
+    let is_stack = options.layers != Layers::Single;
+    let limit = context.max_pixels / inputs.len() as u64;
+    let chains =
+        Vec::from_par_iter(inputs.par_iter().map(|input| Chain::open_with_limit(input, limit)));
+    let mut options = options.clone();
+    let mut images = Vec::new();
+    let mut has_alpha = false;
+    for (input, chain) in inputs.iter().zip(chains) {
+        let chain = chain?;
+        let image = chain.stacked().map_err(|error| error.in_file(input))?;
+        log.warn_about(input, chain.warnings());
+        if let count @ 2.. = chain.levels().len() {
+            log.warn(format!(
+                "{} has {count} levels: all but level 0 are replaced",
+                input.display()
+            ));
+        }
+        if !is_stack {
+            options = options.remaking(chain.info);
+        } else if chain.info.layers.count() > 1 {
+            let reason = format!("it is {}, and not one image", chain.info.layers);
+            return Err(Error::Invalid(reason).in_file(input));
+        }
+        has_alpha |= image.info().has_alpha() && chain.info.format.has_alpha();
+        images.push(image);
+    }
+    let image = if images.len() == 1 { Ok(images.remove(0)) } else { Image::stack(&images) };
+    let name_the_layer = |error| {
+        if let Error::Layer { index, reason } = error {
+            return Error::Invalid(reason).in_file(&inputs[index]);
+        }
+        error
+    };
+    Ok(Source { image: image.map_err(name_the_layer)?, options, has_alpha })
+}

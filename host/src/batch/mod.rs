@@ -1,0 +1,53 @@
+//! Files in, files out: what the `oxel` command does, for one file or for a folder of them.
+//!
+//! ```no_run
+//! use std::sync::atomic::AtomicBool;
+//!
+//! use oxel::batch::{Batch, Event, Operation, Rules, Setting};
+//! use oxel::{Device, Format};
+//!
+//! let plan = Batch::new(Operation::Mip, ["art"], "baked")
+//!     .settings([Setting::Format(Format::Bc7), Setting::Bleed])
+//!     .rules(Rules::open(Operation::Mip, "textures.toml")?)
+//!     .plan()?;
+//! let cancel = AtomicBool::new(false);
+//! let summary = plan.run(&Device::auto(), &cancel, |event| {
+//!     if let Event::Failed { error, .. } = event {
+//!         eprintln!("{error}");
+//!     }
+//! })?;
+//! println!("{} written, {} up to date", summary.written, summary.up_to_date);
+//! # Ok::<(), oxel::Error>(())
+//! ```
+//!
+//! [`Plan::run`] does three things that a caller can also do separately: [`Plan::check`] whether a
+//! task's output is stale, [`Task::run`] it on any thread or machine, and [`Plan::record`] it.
+
+mod action;
+mod filter;
+mod mip;
+mod names;
+mod operation;
+pub(crate) mod paths;
+mod patterns;
+mod plan;
+mod report;
+mod rule;
+mod rules;
+mod schedule;
+pub(crate) mod setting;
+mod state;
+mod survey;
+mod task;
+pub(crate) mod value;
+
+pub(crate) use action::kuwahara_options;
+pub use operation::Operation;
+pub use plan::{Batch, Plan};
+pub use report::{Report, Warning};
+pub use rule::Rule;
+pub use rules::Rules;
+pub use schedule::{Event, Summary};
+pub use setting::Setting;
+pub use state::Stale;
+pub use task::Task;

@@ -1,0 +1,138 @@
+//! The operations that make one file from another, and the settings that each takes.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::setting::{Key, Setting};
+use crate::base::{Result, require};
+use crate::ops::kuwahara::KuwaharaOptions;
+use crate::texture::options::MipOptions;
+use crate::types::{Filter, PixelOptions};
+
+/// What a task does to its input. Each is the `oxel` command of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Operation {
+    /// Makes a mip chain, in a texture or a folder of levels.
+    Mip,
+    /// Makes a folder of levels, with the defaults of [`MipOptions::pyramid`].
+    Pyramid,
+    /// Resizes. It needs a size, a width, a height or a scale.
+    Resize,
+    /// Blurs with a Gaussian. It needs a sigma.
+    Blur,
+    /// Applies a separable kernel, which it needs.
+    Convolve,
+    /// Applies the Kuwahara filter.
+    Kuwahara,
+}
+
+impl Operation {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Mip, Self::Pyramid, Self::Resize, Self::Blur, Self::Convolve, Self::Kuwahara];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Mip => "mip",
+            Self::Pyramid => "pyramid",
+            Self::Resize => "resize",
+            Self::Blur => "blur",
+            Self::Convolve => "convolve",
+            Self::Kuwahara => "kuwahara",
+        }
+    }
+
+    /// Returns the settings that it takes, in the order that help lists them.
+    pub(crate) fn keys(self) -> Vec<Key> {
+        use Key::*;
+        let own: &[Key] = match self {
+            Self::Mip => &[
+                Filter, Levels, Round, MaxSize, TintLevels, Coverage, Bleed, Normal, FlipGreen,
+                Format, Swizzle, FlipY, Zstd, DdsHeader, Quality, Fit, Clamp,
+            ],
+            Self::Pyramid => &[Filter, Levels, Round],
+            Self::Resize => &[Size, Width, Height, Scale, Filter],
+            Self::Blur => &[Sigma],
+            Self::Convolve => &[Kernel, KernelY, Decimate],
+            Self::Kuwahara => &[
+                Radius,
+                Levels,
+                Sharpness,
+                Eccentricity,
+                Sectors,
+                Smoothing,
+                Noise,
+                Detail,
+                DetailGrowth,
+                DetailThreshold,
+            ],
+        };
+        [own, &[Color, OutputColor, Alpha, Data, Wrap]].concat()
+    }
+
+    /// Returns the value of each setting that has a fixed default.
+    pub fn defaults(self) -> Vec<Setting> {
+        let levels = |options: MipOptions| {
+            let fixed = [Setting::Filter(options.filter), Setting::Round(options.round)];
+            Vec::from_iter(fixed.into_iter().chain(options.levels.map(Setting::Levels)))
+        };
+        let mut defaults = match self {
+            Self::Mip => {
+                let quality = Setting::Quality(MipOptions::new().quality);
+                [levels(MipOptions::new()), vec![quality]].concat()
+            }
+            Self::Pyramid => levels(MipOptions::pyramid()),
+            Self::Resize => vec![Setting::Filter(RESIZE_FILTER)],
+            Self::Blur | Self::Convolve => Vec::new(),
+            Self::Kuwahara => {
+                let options = KuwaharaOptions::new();
+                vec![
+                    Setting::Radius(options.radius),
+                    Setting::Levels(options.levels),
+                    Setting::Sharpness(options.sharpness),
+                    Setting::Eccentricity(options.eccentricity),
+                    Setting::Sectors(options.sectors),
+                    Setting::Smoothing(options.smoothing),
+                    Setting::Noise(options.noise),
+                    Setting::Detail(options.detail),
+                    Setting::DetailGrowth(options.detail_growth),
+                    Setting::DetailThreshold(options.detail_threshold),
+                ]
+            }
+        };
+        defaults.push(Setting::Wrap(PixelOptions::default().wrap));
+        defaults
+    }
+
+    /// Refuses a setting that it does not take, a value that is invalid whatever the other settings
+    /// are, and two settings that exclude each other.
+    pub(crate) fn check_each(self, settings: &[Setting]) -> Result<()> {
+        let keys = self.keys();
+        for setting in settings {
+            let key = setting.key();
+            require!(keys.contains(&key), "{} has no setting `{}`", self.name(), key.name());
+            for other in settings.iter().map(Setting::key) {
+                let names = [key, other].map(Key::name);
+                require!(!key.excludes(other), "`{}` cannot be used with `{}`", names[0], names[1]);
+            }
+            if let Setting::Zstd(level) = setting {
+                require!((1..=22).contains(level), "`zstd` is a level from 1 to 22, not {level}");
+            }
+            let is_zero = [Setting::Levels(0), Setting::MaxSize(0)].contains(setting);
+            require!(!is_zero || self == Self::Kuwahara, "`{}` is at least 1, not 0", key.name());
+        }
+        Ok(())
+    }
+
+    /// Returns the default extension of a batch's output for `input`. `None` means a folder.
+    pub(crate) fn extension(self, input: &Path) -> Option<&OsStr> {
+        match self {
+            Self::Mip => Some("ktx2".as_ref()),
+            Self::Pyramid => None,
+            Self::Resize | Self::Blur | Self::Convolve | Self::Kuwahara => input.extension(),
+        }
+    }
+}
+
+/// The default filter of [`Operation::Resize`].
+pub const RESIZE_FILTER: Filter = Filter::Auto;

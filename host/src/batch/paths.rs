@@ -1,0 +1,66 @@
+//! Checks on output paths, and the names of the files in a folder of levels.
+
+use std::path::Path;
+use std::{fs, io};
+
+use crate::base::{Error, Result};
+
+/// Refuses an output whose folder cannot be created because a file is in the way, so that no work
+/// is wasted. The folder itself is created when the output is written.
+pub fn require_way_to(output: &Path) -> Result<()> {
+    match output.ancestors().skip(1).find(|folder| folder.exists()) {
+        Some(file) if !file.is_dir() => {
+            let message = format!("{} is not a folder", file.display());
+            Err(Error::Io(io::Error::new(io::ErrorKind::NotADirectory, message)).in_file(output))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses an `output` that is one of `inputs` under any name, or a folder of levels that holds one.
+pub fn protect_inputs(inputs: &[impl AsRef<Path>], output: &Path) -> Result<()> {
+    let Ok(output) = output.canonicalize() else { return Ok(()) };
+    let is_level = |input: &Path| {
+        input.parent() == Some(&output)
+            && input.file_name().and_then(|name| level_of(name.to_str()?)).is_some()
+    };
+    let is_at_risk = |input: &&Path| {
+        input.canonicalize().is_ok_and(|real| real.is_file() && (real == output || is_level(&real)))
+    };
+    inputs
+        .iter()
+        .map(AsRef::as_ref)
+        .find(is_at_risk)
+        .map_or(Ok(()), |input| Err(overwritten(input)))
+}
+
+pub fn overwritten(input: &Path) -> Error {
+    Error::Invalid("it is an input, and would be overwritten".into()).in_file(input)
+}
+
+/// The N of a file `level_N…` or `layer_L_level_N…`.
+fn level_of(name: &str) -> Option<usize> {
+    let rest = name
+        .strip_prefix("level_")
+        .or_else(|| Some(name.strip_prefix("layer_")?.split_once("_level_")?.1))?;
+    rest.split_once(['.', '_'])?.0.parse().ok()
+}
+
+/// A warning of the files `…level_N…` in `folder` that an earlier run left, whose N is `levels` or
+/// more.
+pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
+    let names = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok());
+    let mut stale: Vec<_> = names.filter(|name| level_of(name) >= Some(levels)).collect();
+    stale.sort_by_key(|name| (level_of(name), name.clone()));
+    (!stale.is_empty()).then(|| {
+        format!(
+            "{} still has deeper levels from an earlier run: {}",
+            folder.display(),
+            stale.join(", ")
+        )
+    })
+}

@@ -1,0 +1,238 @@
+//! Planning a batch: from input files and folders to a list of tasks.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fmt;
+use std::path::{Path, PathBuf, is_separator};
+
+use super::operation::Operation;
+use super::rules::Rules;
+use super::setting::Setting;
+use super::state::{Freshness, Stale, State};
+use super::survey::{Found, Survey, Unread, require_own_outputs};
+use super::task::{Task, TaskSettings};
+use crate::base::{Error, Result, require};
+use crate::types::{DEFAULT_MAX_PIXELS, FileFormat};
+
+/// An operation on many files, whose outputs go to a folder that mirrors the inputs.
+#[derive(Debug)]
+#[must_use]
+pub struct Batch {
+    operation: Operation,
+    inputs: Vec<PathBuf>,
+    folder: PathBuf,
+    settings: Vec<Setting>,
+    rules: Option<Rules>,
+    extension: Option<String>,
+    max_pixels: u64,
+    force: bool,
+    is_dry_run: bool,
+}
+
+impl Batch {
+    /// Starts a batch of `inputs`, which are files or folders. The images in a folder keep their
+    /// paths within it. A file that is named goes to the top of `output`.
+    pub fn new(
+        operation: Operation,
+        inputs: impl IntoIterator<Item: Into<PathBuf>>,
+        output: impl Into<PathBuf>,
+    ) -> Self {
+        Self {
+            operation,
+            inputs: inputs.into_iter().map(Into::into).collect(),
+            folder: output.into(),
+            settings: Vec::new(),
+            rules: None,
+            extension: None,
+            max_pixels: DEFAULT_MAX_PIXELS,
+            force: false,
+            is_dry_run: false,
+        }
+    }
+
+    /// Adds settings for every file.
+    pub fn settings(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
+        self.settings.extend(settings);
+        self
+    }
+
+    /// Sets the rules that are laid over those settings.
+    pub fn rules(self, rules: Rules) -> Self {
+        Self { rules: Some(rules), ..self }
+    }
+
+    /// Sets the outputs' extension, such as `dds`. The default is `ktx2` for mip chains, a folder for
+    /// pyramids, and otherwise each input's own.
+    pub fn extension(self, extension: &str) -> Self {
+        Self { extension: Some(extension.trim_start_matches('.').to_ascii_lowercase()), ..self }
+    }
+
+    /// Sets [`Task::max_pixels`] for every task.
+    pub fn max_pixels(self, max_pixels: u64) -> Self {
+        Self { max_pixels, ..self }
+    }
+
+    /// Treats every output as stale.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Makes a plan that writes nothing. [`Plan::run`] then only reports which outputs are stale.
+    pub fn dry_run(self, is_dry_run: bool) -> Self {
+        Self { is_dry_run, ..self }
+    }
+
+    /// Finds the inputs and gives each a task. It decodes no image and writes nothing.
+    ///
+    /// It refuses invalid settings, two inputs with one output, and an output that is an input.
+    pub fn plan(self) -> Result<Plan> {
+        self.check()?;
+        let Self { operation, folder, rules, .. } = &self;
+        let survey = Survey::of(&self.inputs, folder)?;
+        let passed_over = survey.passed_over();
+        let matching = |Found { path, within }: &Found| {
+            rules.as_ref().map(|rules| rules.matching(path, within.as_deref())).unwrap_or_default()
+        };
+
+        // Files with the same rules and the same kind of output share their checked settings.
+        let mut shared = HashMap::new();
+        let mut tasks = Vec::new();
+        for found in survey.found {
+            let output = folder.join(self.output_name(found.name()));
+            let extension = output.extension().map(|extension| extension.to_ascii_lowercase());
+            let settings = match shared.entry((matching(&found), extension)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let settings = match rules {
+                        Some(rules) => rules.apply(&entry.key().0, &self.settings, &output)?,
+                        None => Some(TaskSettings::new(*operation, &self.settings, &output)?),
+                    };
+                    entry.insert(settings)
+                }
+            };
+            let task = |settings| Task::sharing(settings, found.path, output);
+            tasks.extend(settings.clone().map(task).map(|task| task.max_pixels(self.max_pixels)));
+        }
+        require_own_outputs(&tasks)?;
+
+        let mut used = Vec::from_iter(shared.into_keys().flat_map(|(matching, _)| matching));
+        let mut unreadable = Vec::new();
+        for (found, failure) in survey.unread {
+            match (rules, matching(&found)) {
+                (Some(rules), matching) if rules.skip(&matching) => used.extend(matching),
+                _ => unreadable.push(failure),
+            }
+        }
+        let has_folders = self.inputs.iter().any(|input| input.is_dir());
+        Ok(Plan {
+            tasks,
+            unreadable,
+            passed_over,
+            warnings: rules
+                .iter()
+                .flat_map(|rules| rules.unused(used.iter(), has_folders))
+                .collect(),
+            state: State::read(folder).map_err(|error| Error::Io(error).in_file(folder))?,
+            folder: self.folder,
+            force: self.force,
+            is_dry_run: self.is_dry_run,
+        })
+    }
+
+    fn check(&self) -> Result<()> {
+        require!(!self.inputs.is_empty(), "a batch needs at least one input");
+        if let Some(rules) = &self.rules {
+            let [theirs, ours] = [rules.operation, self.operation].map(Operation::name);
+            require!(theirs == ours, "the rules are for {theirs}, and the batch is for {ours}");
+        }
+        let folder = &self.folder;
+        let is_folder = folder.is_dir() || folder.to_string_lossy().ends_with(is_separator);
+        require!(
+            is_folder || FileFormat::of(folder).is_err(),
+            "{}: the output of a batch is a folder, and this is named like a file",
+            folder.display()
+        );
+        Ok(())
+    }
+
+    /// Returns the path within the output folder for the input that is `name` within its folder.
+    fn output_name(&self, name: &Path) -> PathBuf {
+        match self.extension.as_ref().map(AsRef::as_ref).or(self.operation.extension(name)) {
+            Some(extension) => name.with_extension(extension),
+            None => name.with_extension("").join(""),
+        }
+    }
+}
+
+/// The tasks of a [`Batch`], with the record of what its output folder was last made from.
+pub struct Plan {
+    tasks: Vec<Task>,
+    unreadable: Vec<Unread>,
+    passed_over: Option<String>,
+    warnings: Vec<String>,
+    pub(super) state: State,
+    pub(super) folder: PathBuf,
+    force: bool,
+    pub(super) is_dry_run: bool,
+}
+
+impl Plan {
+    /// Returns a task for each input that no rule skips, whether or not its output is stale.
+    pub fn tasks(&self) -> &[Task] {
+        &self.tasks
+    }
+
+    /// Returns each folder that could not be listed, with the reason.
+    pub fn unreadable(&self) -> &[(PathBuf, Error)] {
+        &self.unreadable
+    }
+
+    /// Describes the files in the input folders that are not inputs, such as
+    /// `3 passed over (2 .gif, 1 .psd)`.
+    pub fn passed_over(&self) -> Option<&str> {
+        self.passed_over.as_deref()
+    }
+
+    /// Returns warnings about rules that match no file.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Returns `None` if the output of `task`, which is one of this plan's, is up to date. Otherwise,
+    /// run the task and then pass the result to [`Self::record`].
+    ///
+    /// It reads the input and the output only if their sizes or times have changed.
+    pub fn check(&self, task: &Task) -> Result<Option<Stale>> {
+        let output = task.output();
+        let name = output.strip_prefix(&self.folder).map_err(|_| {
+            Error::Invalid(format!("it is not in {}", self.folder.display())).in_file(output)
+        })?;
+        // A folder of levels is recorded with its final separator.
+        let is_folder = output.to_string_lossy().ends_with(is_separator);
+        let name = if is_folder { name.join("") } else { name.into() };
+        let freshness = self.state.check(task.input(), &name, &task.cache_key(), self.force);
+        match freshness.map_err(|error| Error::Io(error).in_file(task.input()))? {
+            Freshness::Stale(stale) => Ok(Some(stale)),
+            Freshness::UpToDate(Some(refresh)) if !self.is_dry_run => {
+                self.state
+                    .refresh(refresh)
+                    .map_err(|error| Error::Io(error).in_file(&self.folder))?;
+                Ok(None)
+            }
+            Freshness::UpToDate(_) => Ok(None),
+        }
+    }
+
+    /// Records that a stale output has been written, so that later batches skip it.
+    pub fn record(&self, stale: Stale) -> Result<()> {
+        require!(!self.is_dry_run, "a dry run records nothing");
+        let output = self.folder.join(stale.name());
+        self.state.record(stale).map_err(|error| Error::Io(error).in_file(&output))
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Plan").field("tasks", &self.tasks).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,85 @@
+//! What one run of a task is given, and what it reports.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::setting::Setting;
+use crate::base::Result;
+use crate::device::Device;
+use crate::types::ChainInfo;
+
+/// The files of one run of a task, and what it runs on.
+pub struct TaskContext<'a> {
+    /// One file, or the layers of a texture.
+    pub inputs: &'a [PathBuf],
+    pub output: &'a Path,
+    pub max_pixels: u64,
+    /// It is called after reading, so that a GPU can start up meanwhile.
+    pub device: &'a dyn Fn() -> Result<Device>,
+}
+
+/// The result of a [`Task`](super::Task) that succeeded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The output's size and format. An image counts as a chain of one level.
+    pub chain: ChainInfo,
+    /// The back end that made it: `cpu`, `cuda:N` or `emulator`.
+    pub made_on: String,
+    /// Anything that may not be what the user meant.
+    pub warnings: Vec<Warning>,
+    /// The name and duration of each step: reading, the operation, and writing.
+    pub steps: Vec<(&'static str, Duration)>,
+}
+
+/// Something that did not stop a task, but that the user should know. It displays as its message.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Warning {
+    /// A sentence that names the file.
+    pub message: String,
+    /// The setting to use, if the input's name suggests that it is not colour.
+    pub suggestion: Option<Setting>,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&self.message)
+    }
+}
+
+/// Collects the warnings and the timings while a task runs.
+pub struct Log {
+    pub warnings: Vec<Warning>,
+    steps: Vec<(&'static str, Duration)>,
+    step_start: Instant,
+}
+
+impl Log {
+    pub fn start() -> Self {
+        Self { warnings: Vec::new(), steps: Vec::new(), step_start: Instant::now() }
+    }
+
+    /// Records the duration of the step that has just ended.
+    pub fn ended(&mut self, step: &'static str) {
+        self.steps.push((step, self.step_start.elapsed()));
+        self.step_start = Instant::now();
+    }
+
+    pub fn warn(&mut self, message: String) {
+        self.warnings.push(Warning { message, suggestion: None });
+    }
+
+    /// Adds each of `warnings`, with the name of the file that it is about.
+    pub fn warn_about(&mut self, path: &Path, warnings: impl IntoIterator<Item: fmt::Display>) {
+        for warning in warnings {
+            self.warn(format!("{}: {warning}", path.display()));
+        }
+    }
+
+    pub fn into_report(self, chain: ChainInfo, made_on: Option<&str>) -> Report {
+        let Self { warnings, steps, .. } = self;
+        Report { chain, made_on: made_on.unwrap_or_default().into(), warnings, steps }
+    }
+}

@@ -1,0 +1,126 @@
+//! One rule, and reading rules from TOML.
+
+use toml::{Table, Value};
+
+use super::operation::Operation;
+use super::patterns::BACKSLASH;
+use super::setting::{Key, Setting};
+use crate::base::{Error, Result, require};
+
+/// Settings for the files whose paths match a pattern.
+///
+/// ```
+/// use oxel::batch::{Rule, Setting};
+/// use oxel::{Format, Normal};
+///
+/// let normal_maps = Rule::matching(["*_normal.*", "*_n.*"])
+///     .set(Setting::Normal(Normal::Xyz))
+///     .set(Setting::Format(Format::Bc5));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Rule {
+    pub(super) patterns: Vec<String>,
+    pub(super) skips: Option<bool>,
+    pub(super) settings: Vec<Setting>,
+    pub(super) removed: Vec<Key>,
+}
+
+impl Rule {
+    /// Starts a rule for the files that match any of `patterns`, which are as in a rules file.
+    pub fn matching(patterns: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { patterns: patterns.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// Adds a setting. It replaces any earlier one of the batch or of a rule that it cannot go with.
+    pub fn set(mut self, setting: Setting) -> Self {
+        self.settings.push(setting);
+        self
+    }
+
+    /// Removes any earlier setting of this kind, whatever its value.
+    pub fn unset(mut self, setting: &Setting) -> Self {
+        self.removed.push(setting.key());
+        self
+    }
+
+    /// Leaves the files out of the batch, or with `false` brings them back.
+    pub fn skip(self, skips: bool) -> Self {
+        Self { skips: Some(skips), ..self }
+    }
+
+    fn from_table(table: Table, operation: Operation) -> Result<Self> {
+        let keys = operation.keys();
+        let mut rule = Self::default();
+        let mut names = Vec::new();
+        for (written, value) in table {
+            let name = written.trim_start_matches('-').replace('_', "-").to_ascii_lowercase();
+            let key = keys.iter().copied().find(|key| key.name() == name);
+            let not_a_bool = || Error::Invalid(format!("`{written}` is true or false"));
+            match (&*name, key, value) {
+                ("match", _, value) => rule.patterns = patterns(value)?,
+                ("skip", _, value) => rule.skips = Some(value.as_bool().ok_or_else(not_a_bool)?),
+                (_, None, _) => {
+                    let known = Vec::from_iter(keys.iter().map(|key| key.name())).join(", ");
+                    return Err(Error::Invalid(format!(
+                        "`{written}` is none of match, skip, {known}"
+                    )));
+                }
+                (_, Some(key), Value::Boolean(false)) => rule.removed.push(key),
+                (_, Some(key), Value::Boolean(true)) => rule.settings.push(key.without_value()?),
+                (_, Some(key), _) if key.switch().is_some() => return Err(not_a_bool()),
+                (_, Some(key), value) => rule.settings.push(key.with_value(&text(value))?),
+            }
+            names.push(name);
+        }
+        require!(names.iter().any(|name| name == "match"), "it has no `match`");
+        for (index, key) in rule.settings.iter().map(Setting::key).enumerate() {
+            let is_first = rule.settings[..index].iter().all(|earlier| earlier.key() != key);
+            require!(is_first, "`{}` is set twice", key.name());
+        }
+        Ok(rule)
+    }
+}
+
+/// Parses the text of a rules file.
+pub fn parse(text: &str, operation: Operation) -> Result<Vec<Rule>> {
+    let mut file: Table = text.parse().map_err(|error: toml::de::Error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+        let line = before.iter().filter(|&&byte| byte == b'\n').count();
+        let has_backslash = text.lines().nth(line).is_some_and(|line| line.contains('\\'));
+        let advice = if has_backslash { format!(": {BACKSLASH}") } else { String::new() };
+        Error::Invalid(format!("line {}: {}{advice}", line + 1, error.message().trim_end()))
+    })?;
+    let rules = file.remove("rule");
+    if let Some(key) = file.keys().next() {
+        return Err(Error::Invalid(format!("`{key}` is not under a [[rule]]")));
+    }
+    let rules = rules.ok_or(Error::Invalid("it has no [[rule]]".into()))?;
+    let tables: Vec<Table> = rules
+        .try_into()
+        .map_err(|_| Error::Invalid("each rule starts with [[rule]], in double brackets".into()))?;
+    let rule =
+        |(index, table)| Rule::from_table(table, operation).map_err(|error| in_rule(index, error));
+    tables.into_iter().enumerate().map(rule).collect()
+}
+
+/// Returns `cause` as an error that names the rule at `index`. Users count rules from 1.
+pub fn in_rule(index: usize, cause: impl std::fmt::Display) -> Error {
+    Error::Invalid(format!("rule {}: {cause}", index + 1))
+}
+
+fn patterns(value: Value) -> Result<Vec<String>> {
+    let values = if let Value::Array(values) = value { values } else { vec![value] };
+    let patterns = values.iter().map(|value| value.as_str().map(String::from));
+    patterns
+        .collect::<Option<_>>()
+        .ok_or(Error::Invalid("`match`: a pattern is text in quotes".into()))
+}
+
+/// Returns a TOML value as a setting's text, so that `4`, `"4"`, `[1, 2]` and `"1,2"` all work.
+fn text(value: Value) -> String {
+    if let Value::Array(values) = value {
+        return Vec::from_iter(values.into_iter().map(text)).join(",");
+    }
+    value.as_str().map_or_else(|| value.to_string(), |text| text.trim().into())
+}

@@ -1,0 +1,196 @@
+//! Running a whole plan on this machine.
+//!
+//! Each thread takes a file from its input to its output. So decoding, the device and writing
+//! overlap, and memory use depends on the number of threads and not on the number of files.
+
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::{io, thread};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::plan::Plan;
+use super::report::Report;
+use super::task::Task;
+use crate::base::{Error, Result};
+use crate::device::Device;
+
+/// Images with more pixels than 4096² run one at a time, each on all the cores.
+const MAX_CONCURRENT_PIXELS: u64 = 1 << 24;
+
+/// Progress of [`Plan::run`]. Every task that is not cancelled ends with exactly one of the last four
+/// events.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The task's output is stale, and the task is about to run.
+    Started(&'a Task),
+    /// The task's output has been written and recorded.
+    Written(&'a Task, &'a Report),
+    /// The task's output is up to date.
+    UpToDate(&'a Task),
+    /// The task's output is stale, but this is a dry run.
+    WouldWrite(&'a Task),
+    /// A task has failed, or a folder could not be listed. The other tasks go on.
+    Failed {
+        /// The input file, or the folder.
+        input: &'a Path,
+        /// The output. A folder that could not be listed has none.
+        output: Option<&'a Path>,
+        /// The reason.
+        error: &'a Error,
+    },
+}
+
+/// How the tasks of [`Plan::run`] ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The number of outputs that were written, or in a dry run would be.
+    pub written: usize,
+    /// The number of outputs that were up to date.
+    pub up_to_date: usize,
+    /// The number of tasks that failed, plus the folders that could not be listed.
+    pub failed: usize,
+    /// The number of tasks that were never started.
+    pub cancelled: usize,
+}
+
+impl Plan {
+    /// Checks, runs and records every task, with as many at a time as the current rayon pool has
+    /// threads. `on_event` is called from any of those threads.
+    ///
+    /// Once `cancel` is set, no further task starts, and those that are running finish. A later run
+    /// picks up the rest. The result is an error only if the output folder cannot be written.
+    pub fn run(
+        &self,
+        device: &Device,
+        cancel: &AtomicBool,
+        on_event: impl Fn(Event) + Sync,
+    ) -> Result<Summary> {
+        if !self.is_dry_run {
+            self.state
+                .open_for_writing()
+                .map_err(|error| Error::Io(error).in_file(&self.folder))?;
+            let folders = self.tasks().iter().map(|task| match task.output() {
+                folder if folder.is_dir() => folder.to_owned(),
+                file => file.with_file_name(""),
+            });
+            folders.collect::<HashSet<_>>().iter().for_each(|folder| remove_leftovers(folder));
+        }
+        let runner = Runner {
+            plan: self,
+            device,
+            on_event: &on_event,
+            summary: Mutex::default(),
+            large_image_lock: Mutex::default(),
+        };
+        Ok(runner.run(cancel))
+    }
+}
+
+/// The state that the worker threads share.
+struct Runner<'a> {
+    plan: &'a Plan,
+    device: &'a Device,
+    on_event: &'a (dyn Fn(Event) + Sync),
+    summary: Mutex<Summary>,
+    large_image_lock: Mutex<()>,
+}
+
+impl Runner<'_> {
+    fn run(self, cancel: &AtomicBool) -> Summary {
+        for (input, error) in self.plan.unreadable() {
+            self.emit(Event::Failed { input, output: None, error });
+        }
+        // Largest first, so that no thread is left with a large file at the end.
+        let mut tasks = Vec::from_iter(self.plan.tasks());
+        tasks.sort_by_cached_key(|task| {
+            Reverse(fs::metadata(task.input()).map_or(0, |file| file.len()))
+        });
+        let next = AtomicUsize::new(0);
+        let threads = rayon::current_num_threads();
+        let work = || {
+            let own_pool = LazyCell::new(|| ThreadPoolBuilder::new().num_threads(1).build().ok());
+            while !cancel.load(Relaxed)
+                && let Some([task, later @ ..]) = tasks.get(next.fetch_add(1, Relaxed)..)
+            {
+                // While there is a file for every core, splitting one across cores only costs time.
+                let pool = || (later.len() >= threads).then(|| own_pool.as_ref()).flatten();
+                if let Err(error) = self.update(task, pool) {
+                    let (input, output) = (task.input(), Some(task.output()));
+                    self.emit(Event::Failed { input, output, error: &error });
+                }
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 0..threads.min(tasks.len()) {
+                scope.spawn(work);
+            }
+        });
+        let summary = self.summary.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Summary { cancelled: tasks.len().saturating_sub(next.into_inner()), ..summary }
+    }
+
+    fn emit(&self, event: Event) {
+        let mut summary = self.summary.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Event::Started(_) => {}
+            Event::Written(..) | Event::WouldWrite(_) => summary.written += 1,
+            Event::UpToDate(_) => summary.up_to_date += 1,
+            Event::Failed { .. } => summary.failed += 1,
+        }
+        drop(summary);
+        (self.on_event)(event);
+    }
+
+    /// Brings one output up to date. `own_pool` gives a pool of one thread, if that should be used.
+    fn update<'p>(&self, task: &Task, own_pool: impl Fn() -> Option<&'p ThreadPool>) -> Result<()> {
+        let stale = match self.plan.check(task)? {
+            Some(stale) if !self.plan.is_dry_run => stale,
+            unrun => {
+                self.emit(unrun.map_or(Event::UpToDate(task), |_| Event::WouldWrite(task)));
+                return Ok(());
+            }
+        };
+        self.emit(Event::Started(task));
+        let limited = task.clone().max_pixels(task.max_pixels.min(MAX_CONCURRENT_PIXELS));
+        let run_limited = || self.run_task(&limited);
+        let report = match own_pool().map_or_else(run_limited, |pool| pool.install(run_limited)) {
+            Err(error) if matches!(error.root_cause(), Error::TooLarge { .. }) => {
+                let _lock = self.large_image_lock.lock().unwrap_or_else(PoisonError::into_inner);
+                self.run_task(task)
+            }
+            other => other,
+        }?;
+        self.plan.record(stale)?;
+        self.emit(Event::Written(task, &report));
+        Ok(())
+    }
+
+    /// A panic in one task must not end the batch.
+    fn run_task(&self, task: &Task) -> Result<Report> {
+        catch_unwind(AssertUnwindSafe(|| task.run(self.device))).unwrap_or_else(|_| {
+            let bug = io::Error::other("oxel failed on it, which is a bug");
+            Err(Error::Io(bug).in_file(task.input()))
+        })
+    }
+}
+
+/// Removes the temporary files of runs that were killed. Those of a run that is alive are locked.
+fn remove_leftovers(folder: &Path) {
+    let is_temporary = |name: &str| name.strip_prefix(".oxel-").is_some_and(|rest| rest.len() == 6);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_temporary)
+            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

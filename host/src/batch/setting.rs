@@ -1,0 +1,246 @@
+//! The settings of a task: what a flag on the command line or a key in a rules file stands for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::value::Value;
+use crate::base::{Error, Result};
+use crate::io::container::DdsHeader;
+use crate::ops::compress::Quality;
+use crate::texture::options::{Fit, Normal, Round};
+use crate::types::{Alpha, Color, Filter, Format, Swizzle, Wrap};
+
+/// The Zstandard level of a `zstd` setting that is given with no value.
+const DEFAULT_ZSTD: u8 = 9;
+
+macro_rules! settings {
+    (
+        values { $($(#[$doc:meta])* $variant:ident($type:ty) $name:literal,)* }
+        switches { $($(#[$switch_doc:meta])* $switch:ident $switch_name:literal,)* }
+    ) => {
+        /// One option of a [task](super::Task). Each is a long flag of the `oxel` command, and a key
+        /// in a rules file. It displays as `name` or `name=value`, and parses from the same.
+        ///
+        /// ```
+        /// use oxel::batch::Setting;
+        ///
+        /// assert_eq!("max-size=512".parse::<Setting>()?, Setting::MaxSize(512));
+        /// # Ok::<(), oxel::Error>(())
+        /// ```
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum Setting {
+            $($(#[$doc])* $variant($type),)*
+            $($(#[$switch_doc])* $switch,)*
+        }
+
+        /// A setting without its value.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Key {
+            $($variant,)*
+            $($switch,)*
+        }
+
+        impl Setting {
+            pub(crate) fn key(&self) -> Key {
+                match self {
+                    $(Self::$variant(_) => Key::$variant,)*
+                    $(Self::$switch => Key::$switch,)*
+                }
+            }
+
+            /// Returns the value as text. A switch has none.
+            pub(crate) fn value(&self) -> Option<String> {
+                match self {
+                    $(Self::$variant(value) => Some(value.text()),)*
+                    $(Self::$switch)|* => None,
+                }
+            }
+        }
+
+        impl Key {
+            const ALL: &[Self] = &[$(Self::$variant,)* $(Self::$switch,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                    $(Self::$switch => $switch_name,)*
+                }
+            }
+
+            /// Returns the setting, if this key takes no value.
+            pub fn switch(self) -> Option<Setting> {
+                match self {
+                    $(Self::$variant)|* => None,
+                    $(Self::$switch => Some(Setting::$switch),)*
+                }
+            }
+
+            /// Parses a value for this key. The error says what was expected.
+            pub fn parse(self, text: &str) -> std::result::Result<Setting, String> {
+                match self {
+                    $(Self::$variant => <$type as Value>::parse(text).map(Setting::$variant),)*
+                    $(Self::$switch)|* => Err("it takes no value".into()),
+                }
+            }
+
+            /// Returns the text of every value, if they form an enumeration.
+            #[cfg(feature = "cli")]
+            pub fn choices(self) -> Vec<String> {
+                match self {
+                    $(Self::$variant => <$type as Value>::choices(),)*
+                    $(Self::$switch)|* => Vec::new(),
+                }
+            }
+        }
+    };
+}
+
+settings! {
+    values {
+        /// The filter of a mip chain, a pyramid or a resize.
+        Filter(Filter) "filter",
+        /// The maximum number of levels in a mip chain, a pyramid or the Kuwahara filter.
+        Levels(u32) "levels",
+        /// See [`MipOptions::round`](crate::MipOptions::round).
+        Round(Round) "round",
+        /// See [`MipOptions::max_size`](crate::MipOptions::max_size).
+        MaxSize(u32) "max-size",
+        /// See [`MipOptions::coverage`](crate::MipOptions::coverage).
+        Coverage(f32) "coverage",
+        /// See [`MipOptions::normal`](crate::MipOptions::normal).
+        Normal(Normal) "normal",
+        /// The texture's format.
+        Format(Format) "format",
+        /// See [`MipOptions::swizzle`](crate::MipOptions::swizzle).
+        Swizzle(Swizzle) "swizzle",
+        /// See [`SaveOptions::zstd`](crate::SaveOptions::zstd).
+        Zstd(u8) "zstd",
+        /// See [`SaveOptions::dds_header`](crate::SaveOptions::dds_header).
+        DdsHeader(DdsHeader) "dds-header",
+        /// See [`MipOptions::quality`](crate::MipOptions::quality).
+        Quality(Quality) "quality",
+        /// See [`MipOptions::fit`](crate::MipOptions::fit).
+        Fit(Fit) "fit",
+        /// The input's transfer function.
+        Color(Color) "color",
+        /// The output's transfer function.
+        OutputColor(Color) "output-color",
+        /// The input's alpha mode.
+        Alpha(Alpha) "alpha",
+        /// The wrap modes along x and y.
+        Wrap([Wrap; 2]) "wrap",
+        /// The width and height to resize to.
+        Size([u32; 2]) "size",
+        /// The width to resize to. Without a height, the aspect ratio is kept.
+        Width(u32) "width",
+        /// The height to resize to. Without a width, the aspect ratio is kept.
+        Height(u32) "height",
+        /// The factor to resize both sides by.
+        Scale(f64) "scale",
+        /// A blur's standard deviation, in pixels.
+        Sigma(f64) "sigma",
+        /// A convolution's weights along x, and by default along y too.
+        Kernel(Vec<f64>) "kernel",
+        /// A convolution's weights along y.
+        KernelY(Vec<f64>) "kernel-y",
+        /// See [`KuwaharaOptions::radius`](crate::KuwaharaOptions::radius).
+        Radius(f64) "radius",
+        /// See [`KuwaharaOptions::sharpness`](crate::KuwaharaOptions::sharpness).
+        Sharpness(f64) "sharpness",
+        /// See [`KuwaharaOptions::eccentricity`](crate::KuwaharaOptions::eccentricity).
+        Eccentricity(f64) "eccentricity",
+        /// See [`KuwaharaOptions::sectors`](crate::KuwaharaOptions::sectors).
+        Sectors(u32) "sectors",
+        /// See [`KuwaharaOptions::smoothing`](crate::KuwaharaOptions::smoothing).
+        Smoothing(f64) "smoothing",
+        /// See [`KuwaharaOptions::noise`](crate::KuwaharaOptions::noise).
+        Noise(f64) "noise",
+        /// See [`KuwaharaOptions::detail`](crate::KuwaharaOptions::detail).
+        Detail(f64) "detail",
+        /// See [`KuwaharaOptions::detail_growth`](crate::KuwaharaOptions::detail_growth).
+        DetailGrowth(f64) "detail-growth",
+        /// See [`KuwaharaOptions::detail_threshold`](crate::KuwaharaOptions::detail_threshold).
+        DetailThreshold(f64) "detail-threshold",
+    }
+    switches {
+        /// See [`MipOptions::tint_levels`](crate::MipOptions::tint_levels).
+        TintLevels "tint-levels",
+        /// See [`MipOptions::bleed`](crate::MipOptions::bleed).
+        Bleed "bleed",
+        /// See [`MipOptions::flip_green`](crate::MipOptions::flip_green).
+        FlipGreen "flip-green",
+        /// See [`MipOptions::flip_y`](crate::MipOptions::flip_y).
+        FlipY "flip-y",
+        /// See [`MipOptions::clamp`](crate::MipOptions::clamp).
+        Clamp "clamp",
+        /// The input's channels are data: linear, with independent alpha.
+        Data "data",
+        /// A convolution keeps every second texel along each axis.
+        Decimate "decimate",
+    }
+}
+
+impl Key {
+    /// Returns the setting that the key alone stands for, if its value is optional or it has none.
+    pub fn alone(self) -> Option<Setting> {
+        let optional = [Setting::Normal(Normal::Xyz), Setting::Zstd(DEFAULT_ZSTD)];
+        self.switch().or(optional.into_iter().find(|setting| setting.key() == self))
+    }
+
+    /// Returns whether the two keys set the same thing, and so cannot be given together.
+    pub fn excludes(self, other: Self) -> bool {
+        use Key::*;
+        const PAIRS: [[Key; 2]; 8] = [
+            [Data, Color],
+            [Data, Alpha],
+            [Normal, Color],
+            [Size, Width],
+            [Size, Height],
+            [Size, Scale],
+            [Scale, Width],
+            [Scale, Height],
+        ];
+        PAIRS.contains(&[self, other]) || PAIRS.contains(&[other, self])
+    }
+
+    /// Parses a value for this key, with a complete message on failure.
+    pub fn with_value(self, text: &str) -> Result<Setting> {
+        self.parse(text).map_err(|expected| {
+            Error::Invalid(format!("invalid value '{text}' for `{}`: {expected}", self.name()))
+        })
+    }
+
+    /// Returns the setting that the key alone stands for, or an error if it needs a value.
+    pub fn without_value(self) -> Result<Setting> {
+        self.alone().ok_or_else(|| Error::Invalid(format!("`{}` needs a value", self.name())))
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.key().name();
+        match self.value() {
+            Some(value) => write!(f, "{name}={value}"),
+            None => f.write_str(name),
+        }
+    }
+}
+
+impl FromStr for Setting {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, value) =
+            text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+        let key = Key::ALL.iter().find(|key| key.name() == name);
+        let key = key.ok_or_else(|| Error::Invalid(format!("there is no setting `{name}`")))?;
+        value.map_or_else(|| key.without_value(), |value| key.with_value(value))
+    }
+}
+
+/// Returns the last setting for each key, in a fixed order.
+pub fn normalized(settings: &[Setting]) -> Vec<Setting> {
+    let last = |key: &Key| settings.iter().rfind(|setting| setting.key() == *key).cloned();
+    Key::ALL.iter().filter_map(last).collect()
+}

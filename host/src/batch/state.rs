@@ -1,0 +1,234 @@
+//! What a folder's outputs were made from, so that those which are up to date can be skipped.
+//!
+//! The file has a line of JSON for each output, and the last for an output counts. Lines are only
+//! appended, each once its output is in place, so runs can be killed, or share a folder. A line
+//! that is lost or makes no sense costs only a bake.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+use crate::base::pending::create_folder;
+use crate::base::sink::Sink;
+
+const NAME: &str = ".oxel-state.jsonl";
+const VERSION: u32 = 1;
+/// The coarsest clock of a file system. A file that is younger could change again and keep its
+/// times.
+const TICK: Duration = Duration::from_secs(2);
+
+/// Identifies the bytes that this build writes: the version, and the hashes that the tests pin.
+/// No encoder can change without changing those, so no batch keeps a stale output.
+static REVISION: LazyLock<String> = LazyLock::new(|| {
+    let rows = include_str!("../../outputs.txt").lines().filter(|row| !row.starts_with('#'));
+    let hashes = String::from_iter(rows.filter_map(|row| row.split('|').nth(1)));
+    format!("{} {}", env!("CARGO_PKG_VERSION"), hex(XxHash3_128::oneshot(hashes.as_bytes())))
+});
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    output: String,
+    options: String,
+    source: Fingerprint,
+    result: Fingerprint,
+}
+
+/// Hashes of a file, or of those in a folder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Fingerprint {
+    /// Of its size and times. While that stays, it is not read again.
+    stamp: Option<String>,
+    content: String,
+}
+
+pub struct State {
+    folder: PathBuf,
+    records: HashMap<String, Record>,
+    /// The file, once it has been opened for appending.
+    log: Mutex<Option<File>>,
+}
+
+/// Proof that an output is stale, from [`Plan::check`](super::Plan::check).
+///
+/// It holds the fingerprint of the input from before the task ran. So if the input changes while the
+/// task runs, the next batch makes the output again.
+#[derive(Debug)]
+pub struct Stale {
+    /// The output's path within the folder.
+    name: PathBuf,
+    options: String,
+    source: Fingerprint,
+}
+
+/// Whether an output has to be made.
+pub enum Freshness {
+    Stale(Stale),
+    /// It holds a record to append, if the files' times have changed but not their contents.
+    UpToDate(Option<Refresh>),
+}
+
+pub struct Refresh(Record);
+
+impl State {
+    /// Reads the state of `folder`, which need not exist. It writes nothing.
+    pub fn read(folder: &Path) -> io::Result<Self> {
+        Ok(Self { folder: folder.into(), records: read_records(folder)?.0, log: Mutex::new(None) })
+    }
+
+    /// Checks whether the output `name` was made from `input`, as it is now, with the options that
+    /// `cache_key` identifies.
+    pub fn check(
+        &self,
+        input: &Path,
+        name: &Path,
+        cache_key: &str,
+        force: bool,
+    ) -> io::Result<Freshness> {
+        let options = hex(XxHash3_128::oneshot(format!("{} {cache_key}", *REVISION).as_bytes()));
+        let known = self.records.get(&portable(name));
+        let known = known.filter(|record| !force && record.options == options);
+        let source = Fingerprint::of(input, known.map(|record| &record.source), TICK)?;
+        if let Some(record) = known.filter(|record| record.source.content == source.content)
+            && let Ok(result) =
+                Fingerprint::of(&self.folder.join(name), Some(&record.result), Duration::ZERO)
+            && result.content == record.result.content
+        {
+            let fresh = Record { source, result, ..record.clone() };
+            return Ok(Freshness::UpToDate((fresh != *record).then_some(Refresh(fresh))));
+        }
+        Ok(Freshness::Stale(Stale { name: name.into(), options, source }))
+    }
+
+    pub fn refresh(&self, Refresh(record): Refresh) -> io::Result<()> {
+        self.append(&line(&record)?)
+    }
+
+    /// Records that an output has been made.
+    pub fn record(&self, Stale { name, options, source }: Stale) -> io::Result<()> {
+        let result = Fingerprint::of(&self.folder.join(&name), None, Duration::ZERO)?;
+        let output = portable(&name);
+        self.append(&line(&Record { version: VERSION, output, options, source, result })?)
+    }
+
+    /// Creates the folder and opens the file, unless that has been done.
+    pub fn open_for_writing(&self) -> io::Result<()> {
+        self.append(&[])
+    }
+
+    fn append(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        match &mut *log {
+            Some(file) => file.write_all(bytes),
+            None => log.insert(open_log(&self.folder)?).write_all(bytes),
+        }
+    }
+}
+
+impl Stale {
+    pub(super) fn name(&self) -> &Path {
+        &self.name
+    }
+}
+
+/// Returns the last record of each output, and the number of records in the file.
+fn read_records(folder: &Path) -> io::Result<(HashMap<String, Record>, usize)> {
+    let bytes = match fs::read(folder.join(NAME)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        read => read?,
+    };
+    let all = Vec::from_iter(parse(&bytes).map(|record| (record.output.clone(), record)));
+    let count = all.len();
+    Ok((HashMap::from_iter(all), count))
+}
+
+/// Opens the file for appending. If most of its lines are outdated, it is first rewritten.
+fn open_log(folder: &Path) -> io::Result<File> {
+    create_folder(folder)?;
+    let path = folder.join(NAME);
+    let (records, count) = read_records(folder)?;
+    if count > 2 * records.len() {
+        let mut sink = Sink::open(&path)?;
+        sink.write_all(&records.values().map(line).collect::<io::Result<Vec<_>>>()?.concat())?;
+        sink.finish()?;
+    }
+    File::options().create(true).append(true).open(path)
+}
+
+/// Returns an output's name as the file stores it, with `/` between folders on every platform.
+fn portable(name: &Path) -> String {
+    name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn parse(state: &[u8]) -> impl Iterator<Item = Record> {
+    let records =
+        state.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
+    records.filter(|record: &Record| record.version == VERSION)
+}
+
+/// The outputs that batches have written to `folder`.
+pub fn outputs_in(folder: &Path) -> Vec<PathBuf> {
+    let state = fs::read(folder.join(NAME)).unwrap_or_default();
+    parse(&state).map(|record| folder.join(record.output)).collect()
+}
+
+/// The break comes first, so that a line which was cut short spoils no other.
+fn line(record: &Record) -> io::Result<Vec<u8>> {
+    Ok([b"\n", &serde_json::to_vec(record)?[..]].concat())
+}
+
+impl Fingerprint {
+    /// It has a stamp only if it is older than `age`.
+    fn of(path: &Path, known: Option<&Self>, age: Duration) -> io::Result<Self> {
+        let mut files = vec![path.to_owned()];
+        if path.is_dir() {
+            files =
+                fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+            files.retain(|file| file.is_file());
+            files.sort();
+        }
+        let stamps =
+            files.iter().map(|file| stamp(&fs::metadata(file)?)).collect::<io::Result<Vec<_>>>()?;
+        let is_settled = age.is_zero()
+            || stamps
+                .iter()
+                .all(|&(_, _, changed)| changed.elapsed().is_ok_and(|since| since > age));
+        let stamp = is_settled.then(|| hex(XxHash3_128::oneshot(format!("{stamps:?}").as_bytes())));
+        if let Some(known) = known.filter(|known| stamp.is_some() && known.stamp == stamp) {
+            return Ok(known.clone());
+        }
+        let mut hasher = XxHash3_128::new();
+        for file in files {
+            let mut file = BufReader::with_capacity(1 << 19, File::open(file)?);
+            while let length @ 1.. = file.fill_buf()?.len() {
+                hasher.write(file.buffer());
+                file.consume(length);
+            }
+        }
+        Ok(Self { stamp, content: hex(hasher.finish_128()) })
+    }
+}
+
+/// A file's size, when it says that it was modified, and when it was changed in any way if the
+/// system knows.
+fn stamp(metadata: &Metadata) -> io::Result<(u64, SystemTime, SystemTime)> {
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        SystemTime::UNIX_EPOCH
+            + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.modified()?;
+    Ok((metadata.len(), metadata.modified()?, changed))
+}
+
+fn hex(hash: u128) -> String {
+    format!("{hash:032x}")
+}

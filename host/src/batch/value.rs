@@ -1,0 +1,161 @@
+//! The values of settings as text, which rules files and the command line share.
+
+use crate::base::Error;
+use crate::io::container::DdsHeader;
+use crate::ops::compress::Quality;
+use crate::texture::options::{Fit, Normal, Round};
+use crate::types::{Alpha, Color, Filter, Format, Swizzle, Wrap};
+
+pub trait Value: Sized {
+    /// Parses `text`. The error says what was expected.
+    fn parse(text: &str) -> Result<Self, String>;
+    /// Returns text that parses to the same value.
+    fn text(&self) -> String;
+    /// Returns the text of every value, if the type is an enumeration.
+    fn choices() -> Vec<String> {
+        Vec::new()
+    }
+}
+
+fn choose<T: Value + Copy>(all: &[T], text: &str) -> Result<T, String> {
+    let found = all.iter().find(|value| value.text().eq_ignore_ascii_case(text));
+    found.copied().ok_or_else(|| format!("expected one of {}", T::choices().join(", ")))
+}
+
+macro_rules! enumerations {
+    ($($type:ident { $($variant:ident $name:literal),* $(,)? })*) => {$(
+        impl Value for $type {
+            fn parse(text: &str) -> Result<Self, String> {
+                choose(&[$(Self::$variant),*], text)
+            }
+
+            fn text(&self) -> String {
+                match self {
+                    $(Self::$variant => $name.into(),)*
+                }
+            }
+
+            fn choices() -> Vec<String> {
+                vec![$($name.into()),*]
+            }
+        }
+    )*};
+}
+
+enumerations! {
+    Alpha {
+        Weighted "weighted", Premultiply "premultiply", Premultiplied "premultiplied",
+        Independent "independent",
+    }
+    DdsHeader { Dx10 "dx10", Legacy "legacy" }
+    Filter {
+        Auto "auto", Nearest "nearest", Box "box", Triangle "triangle", Mitchell "mitchell",
+        CatmullRom "catmull-rom", Lanczos3 "lanczos3", Kaiser "kaiser", Min "min", Max "max",
+    }
+    Fit { Resize "resize", Pad "pad", Keep "keep" }
+    Normal { Xyz "xyz", Xy "xy" }
+    Quality { Fast "fast", Normal "normal", Best "best" }
+    Round { Down "down", Up "up" }
+    Wrap { Clamp "clamp", Repeat "repeat", Mirror "mirror", Mirror101 "mirror101" }
+}
+
+macro_rules! numbers {
+    ($($type:ident $expected:literal),*) => {$(
+        impl Value for $type {
+            fn parse(text: &str) -> Result<Self, String> {
+                text.parse().map_err(|_| $expected.into())
+            }
+
+            fn text(&self) -> String {
+                self.to_string()
+            }
+        }
+    )*};
+}
+
+numbers!(
+    u8 "expected a whole number from 0 to 255",
+    u32 "expected a whole number from 0 to 4294967295",
+    f32 "expected a number, such as 0.5",
+    f64 "expected a number, such as 0.5"
+);
+
+impl Value for Format {
+    fn parse(text: &str) -> Result<Self, String> {
+        choose(Self::ALL, text)
+    }
+
+    fn text(&self) -> String {
+        self.to_string()
+    }
+
+    fn choices() -> Vec<String> {
+        Self::ALL.iter().map(Self::text).collect()
+    }
+}
+
+impl Value for Swizzle {
+    fn parse(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|error: Error| error.to_string())
+    }
+
+    fn text(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl Value for Color {
+    fn parse(text: &str) -> Result<Self, String> {
+        let text = text.to_ascii_lowercase();
+        match (&*text, text.strip_prefix("gamma=").map(str::parse)) {
+            ("srgb", _) => Ok(Self::Srgb),
+            ("linear", _) => Ok(Self::Linear),
+            (_, Some(Ok(gamma))) => Ok(Self::Gamma(gamma).simplified()),
+            _ => Err("expected srgb, linear or gamma=G, such as gamma=2.2".into()),
+        }
+    }
+
+    fn text(&self) -> String {
+        self.to_string()
+    }
+}
+
+/// The wrap modes along x and y.
+impl Value for [Wrap; 2] {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (x, y) = text.split_once(',').unwrap_or((text, text));
+        let both = || Some([Wrap::parse(x.trim()).ok()?, Wrap::parse(y.trim()).ok()?]);
+        both().ok_or("expected clamp, repeat, mirror or mirror101, or two with a comma".into())
+    }
+
+    fn text(&self) -> String {
+        let [x, y] = self.map(|wrap| wrap.text());
+        if x == y { x } else { format!("{x},{y}") }
+    }
+}
+
+/// A width and a height.
+impl Value for [u32; 2] {
+    fn parse(text: &str) -> Result<Self, String> {
+        let sides = |(x, y): (&str, &str)| Some([x.parse().ok()?, y.parse().ok()?]);
+        let size = text.split_once(['x', 'X', '×']).and_then(sides);
+        size.ok_or("expected WxH, such as 1920x1080".into())
+    }
+
+    fn text(&self) -> String {
+        format!("{}x{}", self[0], self[1])
+    }
+}
+
+/// A convolution kernel's weights.
+impl Value for Vec<f64> {
+    fn parse(text: &str) -> Result<Self, String> {
+        let weight =
+            |text: &str| text.trim().parse().map_err(|_| format!("`{text}` is not a number"));
+        text.trim().split_terminator(',').map(weight).collect()
+    }
+
+    fn text(&self) -> String {
+        Vec::from_iter(self.iter().map(f64::text)).join(",")
+    }
+}

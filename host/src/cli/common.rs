@@ -1,0 +1,104 @@
+//! The flags that every command takes, and how commands report.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+
+use crate::cli::device_name::DeviceName;
+use crate::device::Device;
+use crate::types::DEFAULT_MAX_PIXELS;
+use anyhow::{Context, Result};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Where to run: auto, cpu, cuda (the fastest card), cuda:N or emulator
+    #[arg(long, global = true, default_value = "auto")]
+    device: DeviceName,
+    /// CPU threads [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Refuse an input or an output with more pixels than this
+    #[arg(long, global = true, value_name = "N", default_value_t = DEFAULT_MAX_PIXELS)]
+    pub max_pixels: u64,
+    /// Report as one line of JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print errors only
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Also print how long each step took
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+impl Common {
+    pub fn start_threads(&self) -> Result<()> {
+        // A pool that is left to start by itself panics if it cannot.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, Into::into));
+        match pool.build_global().as_ref().map_err(std::error::Error::source) {
+            Err(Some(cause)) => anyhow::bail!("cannot start the threads: {cause}"),
+            // An error with no cause says that the pool runs already.
+            Ok(()) | Err(None) => Ok(()),
+        }
+    }
+
+    pub fn device(&self) -> Result<Device> {
+        let (device, is_quiet) = (self.device.open()?, self.quiet);
+        Ok(device.with_fallback_notice(move |error| {
+            if !is_quiet {
+                print_line(&format!("warning: {error}; the CPU takes over"));
+            }
+        }))
+    }
+
+    /// Prints a command's result, in the form that the flags ask for.
+    pub fn report(&self, lines: &[String], json: &serde_json::Value) -> Result<()> {
+        self.report_to(io::stdout(), lines, json)
+    }
+
+    /// The same, elsewhere than on stdout.
+    pub fn report_to(
+        &self,
+        mut stream: impl Write,
+        lines: &[String],
+        json: &serde_json::Value,
+    ) -> Result<()> {
+        let printed = match (self.json, self.quiet) {
+            (true, _) => writeln!(stream, "{json}"),
+            (_, true) => Ok(()),
+            _ => lines.iter().try_for_each(|line| writeln!(stream, "{}", one_line(line))),
+        };
+        unless_closed(printed).context("cannot print the report")
+    }
+
+    /// Prints a remark on stderr.
+    pub fn note(&self, remark: &str) {
+        if !self.quiet {
+            print_line(remark);
+        }
+    }
+}
+
+/// A pipe whose reader has had enough is no failure.
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| (error.kind() == io::ErrorKind::BrokenPipe).then_some(()).ok_or(error))
+}
+
+pub fn print_error(error: &anyhow::Error) {
+    print_line(&format!("{error:#}"));
+}
+
+fn print_line(text: &str) {
+    let _ = writeln!(io::stderr(), "oxel: {}", one_line(text));
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A file's name or a decoder's message can hold line breaks and terminal codes.
+pub fn one_line(text: &str) -> String {
+    let escape =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    text.trim_end().chars().map(escape).collect()
+}

@@ -1,0 +1,165 @@
+//! Describing textures, images and the results of tasks, in words and as JSON.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use serde_json::{Value, json};
+
+use super::common::{Common, counted, print_error};
+use super::errors::advice;
+use crate::batch::{Event, Operation, Report, Setting, Task, Warning};
+use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers};
+
+pub struct Description {
+    pub size: (u32, u32, Option<u32>),
+    pub levels: usize,
+    pub layers: Layers,
+    pub format: String,
+    pub color: Color,
+    pub alpha: Alpha,
+    pub is_bottom_up: bool,
+}
+
+pub fn sides((width, height, depth): (u32, u32, Option<u32>)) -> String {
+    format!("{width}x{height}{}", depth.map(|depth| format!("x{depth}")).unwrap_or_default())
+}
+
+impl Description {
+    pub fn words_and_json(self) -> (String, Value) {
+        let Self { size, levels, layers, format, color, alpha, is_bottom_up } = self;
+        let parts = [
+            Some(sides(size)),
+            (layers != Layers::Single).then(|| layers.to_string()),
+            Some(format!("{}, {format} {color}, alpha {alpha}", counted(levels, "level"))),
+            is_bottom_up.then(|| "bottom row first".into()),
+        ];
+        let json = json!({
+            "width": size.0,
+            "height": size.1,
+            "levels": levels,
+            "layers": layers.count(),
+            "array": matches!(layers, Layers::Array(_) | Layers::CubeArray(_)),
+            "cube": matches!(layers, Layers::Cube | Layers::CubeArray(_)),
+            "format": format,
+            "color": color.to_string(),
+            "alpha": alpha.to_string(),
+            "bottom_up": is_bottom_up,
+        });
+        (Vec::from_iter(parts.into_iter().flatten()).join(", "), json)
+    }
+}
+
+pub fn chain(info: ChainInfo) -> (String, Value) {
+    let top = info.levels().next().expect("a chain has a level");
+    let description = Description {
+        size: (top.width, top.height, None),
+        levels: info.levels().len(),
+        layers: info.layers(),
+        format: info.format().to_string(),
+        color: info.color(),
+        alpha: info.alpha(),
+        is_bottom_up: info.is_bottom_up(),
+    };
+    description.words_and_json()
+}
+
+fn image_info(info: ImageInfo) -> (String, Value) {
+    let ImageInfo { width, height, format, color, alpha, .. } = info;
+    let json = json!({
+        "width": width,
+        "height": height,
+        "format": format.to_string(),
+        "color": color.to_string(),
+        "alpha": alpha.to_string(),
+    });
+    (format!("{width}x{height}, {format} {color}, alpha {alpha}"), json)
+}
+
+/// Adds the output's path and the back end to a description.
+fn with_origin(
+    (words, mut json): (String, Value),
+    output: &Path,
+    made_on: &str,
+) -> (String, Value) {
+    json["output"] = path(output);
+    json["device"] = json!(made_on);
+    (format!("{words}, on {made_on}"), json)
+}
+
+/// Describes an image that was written to `output`.
+pub fn image(output: &Path, image: &Image) -> (String, Value) {
+    with_origin(image_info(image.info()), output, image.made_on().unwrap_or_default())
+}
+
+pub fn path(path: &Path) -> Value {
+    json!(path.display().to_string())
+}
+
+fn as_flag(setting: &Setting) -> String {
+    let key = setting.key();
+    if key.alone().as_ref() == Some(setting) {
+        format!("--{}", key.name())
+    } else {
+        format!("--{setting}")
+    }
+}
+
+/// Prints the result of a task. In a batch, its JSON has a `status`.
+pub fn print_report(
+    task: &Task,
+    report: &Report,
+    status: Option<&str>,
+    common: &Common,
+) -> Result<()> {
+    for Warning { message, suggestion } in &report.warnings {
+        let advice = |setting| format!(": pass {}, or --color srgb if it is", as_flag(setting));
+        common.note(&format!(
+            "warning: {message}{}",
+            suggestion.as_ref().map(advice).unwrap_or_default()
+        ));
+    }
+    if common.verbose {
+        let steps = report.steps.iter().map(|(step, time)| format!("{step} {time:.1?}"));
+        common.note(&Vec::from_iter(steps).join(", "));
+    }
+    let description = match [Operation::Mip, Operation::Pyramid].contains(&task.operation()) {
+        true => chain(report.chain),
+        false => image_info(report.chain.image(0)),
+    };
+    let (words, mut json) = with_origin(description, task.output(), &report.made_on);
+    json["input"] = path(task.input());
+    if let Some(status) = status {
+        json["status"] = json!(status);
+    }
+    common.report(&[format!("{}: {words}", task.output().display())], &json)
+}
+
+/// Prints how a task of a batch has ended.
+pub fn print_event(event: Event, common: &Common) -> Result<()> {
+    let json = |task: &Task, status| json!({"input": path(task.input()), "output": path(task.output()), "status": status});
+    match event {
+        Event::Started(_) => Ok(()),
+        Event::Written(task, report) => print_report(task, report, Some("written"), common),
+        Event::UpToDate(task) => {
+            let line = common.verbose.then(|| format!("{}: up to date", task.output().display()));
+            common.report(line.as_slice(), &json(task, "up to date"))
+        }
+        Event::WouldWrite(task) => {
+            let flags = Vec::from_iter(task.settings().iter().map(as_flag));
+            let [input, output] = [task.input(), task.output()].map(Path::display);
+            let with = if flags.is_empty() { "" } else { " with " };
+            let line = format!("{output}: to write from {input}{with}{}", flags.join(" "));
+            let mut json = json(task, "to write");
+            json["flags"] = json!(flags);
+            common.report(&[line], &json)
+        }
+        Event::Failed { input, output, error } => {
+            let error = format!("{error}{}", advice(error).unwrap_or_default());
+            print_error(&anyhow!("{error}"));
+            let output = output.map(path);
+            let json =
+                json!({"input": path(input), "output": output, "status": "failed", "error": error});
+            common.report(&[], &json)
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Which errors are mistakes in the flags, and which flag would mend an error.
+
+use anyhow::anyhow;
+
+use crate::base::Error;
+
+/// Flags that parse but are invalid. They exit with status 2, like flags that do not parse.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+impl From<Error> for Usage {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Converts an error from before any image is read. An invalid argument is then the flags' fault.
+pub fn from_planning(error: Error) -> anyhow::Error {
+    if matches!(error.root_cause(), Error::Invalid(_)) {
+        Usage::from(error).into()
+    } else {
+        error.into()
+    }
+}
+
+/// Returns the text to append to `error` that names the flag which would mend it, if there is one.
+pub fn advice(error: &Error) -> Option<&'static str> {
+    match error.root_cause() {
+        Error::TooLarge { .. } => Some(" (--max-pixels raises it)"),
+        Error::TooManyVertices { .. } => Some(" (--max-vertices raises it)"),
+        Error::PartialBlocks { .. } => Some(" (pass --fit resize, pad or keep)"),
+        Error::OutOfRange(_) => Some(" (pass --clamp, or --format rgba16f)"),
+        _ => None,
+    }
+}
+
+/// Appends any [`advice`] to `error`.
+pub fn name_the_flag(error: Error) -> anyhow::Error {
+    match advice(&error) {
+        Some(advice) => anyhow!("{error}{advice}"),
+        None => error.into(),
+    }
+}

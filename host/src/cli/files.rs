@@ -1,0 +1,195 @@
+//! The inputs and the output of an image command, and running it on one file or on a batch.
+
+use std::path::{Path, PathBuf, is_separator};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use clap::ArgMatches;
+use serde_json::json;
+
+use super::common::{Common, counted};
+use super::errors::{Usage, from_planning, name_the_flag};
+use super::stdio::or_stdin;
+use super::{describe, flags, progress};
+use crate::base::Error;
+use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
+use crate::device::Device;
+use crate::types::FileFormat;
+
+#[derive(clap::Args)]
+pub struct Files {
+    /// PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2 or DDS files, or folders of them
+    #[arg(value_name = "IN", required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// The output file, whose extension picks its format; or for a batch, a folder
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// The extension of a batch's outputs [default: ktx2 for mip, and otherwise each input's own]
+    #[arg(long, value_name = "EXT", value_parser = extension, help_heading = "Batches")]
+    container: Option<String>,
+    /// A TOML file that gives options to the files that match its patterns
+    #[arg(long, value_name = "FILE", help_heading = "Batches")]
+    rules: Option<PathBuf>,
+    /// Also write the outputs that are up to date
+    #[arg(long, help_heading = "Batches")]
+    force: bool,
+    /// List the outputs that would be written, with their options, and write nothing
+    #[arg(long, help_heading = "Batches")]
+    pub dry_run: bool,
+}
+
+fn extension(text: &str) -> Result<String, &'static str> {
+    let is_known = FileFormat::of(format!("a.{}", text.trim_start_matches('.'))).is_ok();
+    is_known.then(|| text.into()).ok_or("expected ktx2, dds, or an image's extension such as png")
+}
+
+impl Files {
+    /// Returns the one input, for a `flag` that works with no batch and no rules.
+    pub fn only_input(&self, flag: &str) -> Result<&Path, Usage> {
+        match self.is_batch(false) || self.rules.is_some() {
+            true => Err(Usage(format!("{flag} takes one input and one output, and no rules"))),
+            false => Ok(&self.inputs[0]),
+        }
+    }
+
+    /// Returns whether the output is a folder with an output in it for each input. `has_levels` says
+    /// whether a single output can be a folder.
+    fn is_batch(&self, has_levels: bool) -> bool {
+        let into_folder = self.output.to_string_lossy().ends_with(is_separator) && !has_levels;
+        self.inputs.len() > 1 || self.inputs[0].is_dir() || self.container.is_some() || into_folder
+    }
+
+    pub fn request<'a>(
+        &'a self,
+        operation: Operation,
+        flags: &ArgMatches,
+        common: &'a Common,
+    ) -> Request<'a> {
+        Request { operation, settings: flags::settings(operation, flags), files: self, common }
+    }
+}
+
+/// Everything that the command line asks of an image command.
+pub struct Request<'a> {
+    operation: Operation,
+    pub settings: Vec<Setting>,
+    files: &'a Files,
+    common: &'a Common,
+}
+
+impl Request<'_> {
+    /// Runs the command on one file or on a batch.
+    pub fn run(&self) -> Result<()> {
+        let Files { inputs, output, .. } = self.files;
+        if self.files.is_batch([Operation::Mip, Operation::Pyramid].contains(&self.operation)) {
+            return self.run_batch();
+        }
+        // Otherwise a folder with a typo in its name would be told that its output is wrong.
+        if inputs[0].extension().is_none() {
+            let input = or_stdin(&inputs[0]);
+            input.metadata().with_context(|| input.display().to_string())?;
+        }
+        let output = if self.operation == Operation::Pyramid { &output.join("") } else { output };
+        self.task(output)?.map_or(Ok(()), |task| self.run_task(task))
+    }
+
+    fn rules(&self) -> Result<Option<Rules>> {
+        let open = |path| Rules::open(self.operation, path).map_err(from_planning);
+        self.files.rules.as_ref().map(open).transpose()
+    }
+
+    /// Returns the task for the first input, unless a rule skips it.
+    pub fn task(&self, output: &Path) -> Result<Option<Task>> {
+        if self.files.container.is_some() {
+            Err(Usage("--container is for a batch: one file's format follows from OUT".into()))?;
+        }
+        let input = or_stdin(&self.files.inputs[0]);
+        let Some(rules) = self.rules()? else {
+            let task = Task::new(self.operation, &self.settings, input, output);
+            return Ok(Some(task.map_err(Usage::from)?));
+        };
+        let task = rules.task(&self.settings, &input, output).map_err(Usage::from)?;
+        for warning in rules.unused(rules.matching(&input, None).iter(), false) {
+            self.common.note(&format!("warning: {warning}"));
+        }
+        if task.is_none() {
+            self.common.note(&format!("{}: a rule skips it", input.display()));
+        }
+        Ok(task)
+    }
+
+    /// Runs a task that is not in a batch. The device opens while the input is read, because starting
+    /// a GPU takes about as long as reading a large file.
+    pub fn run_task(&self, task: Task) -> Result<()> {
+        let common = self.common;
+        let task = task.max_pixels(common.max_pixels);
+        task.check_paths().map_err(from_planning)?;
+        if self.files.dry_run {
+            task.input().metadata().with_context(|| task.input().display().to_string())?;
+            return describe::print_event(Event::WouldWrite(&task), common);
+        }
+        let opened = OnceLock::new();
+        let open = || opened.get_or_init(|| common.device());
+        let device = || match open() {
+            Ok(device) => Ok(progress::with_bar(device.clone(), common)),
+            Err(error) => Err(Error::Gpu(format!("{error:#}"))),
+        };
+        let report = thread::scope(|scope| {
+            scope.spawn(open);
+            task.run_with(&device)
+        });
+        describe::print_report(&task, &report.map_err(name_the_flag)?, None, common)
+    }
+
+    fn run_batch(&self) -> Result<()> {
+        let Self { files, common, .. } = *self;
+        let mut batch = Batch::new(self.operation, &files.inputs, &files.output)
+            .settings(self.settings.clone())
+            .max_pixels(common.max_pixels)
+            .force(files.force)
+            .dry_run(files.dry_run);
+        if let Some(rules) = self.rules()? {
+            batch = batch.rules(rules);
+        }
+        if let Some(extension) = &files.container {
+            batch = batch.extension(extension);
+        }
+        let plan = batch.plan().map_err(from_planning)?;
+        plan.warnings().iter().for_each(|warning| common.note(&format!("warning: {warning}")));
+
+        let device = if files.dry_run { Device::cpu() } else { common.device()? };
+        let count = plan.tasks().len() + plan.unreadable().len();
+        let bar = progress::files(count, common);
+        let cancel = AtomicBool::new(false);
+        let print_failure = OnceLock::new();
+        let summary = plan.run(&device, &cancel, |event| {
+            if !matches!(event, Event::Started(_)) {
+                if let Err(error) = bar.suspend(|| describe::print_event(event, common)) {
+                    print_failure.get_or_init(|| error);
+                    cancel.store(true, Relaxed);
+                }
+                bar.inc(1);
+            }
+        })?;
+        drop(bar);
+        print_failure.into_inner().map_or(Ok(()), Err)?;
+
+        if common.json {
+            plan.passed_over().inspect(|others| common.note(others));
+        } else {
+            let line = format!(
+                "{}: {} {}, {} up to date{}",
+                files.output.display(),
+                summary.written,
+                if files.dry_run { "to write" } else { "written" },
+                summary.up_to_date,
+                plan.passed_over().map(|others| format!(", {others}")).unwrap_or_default()
+            );
+            common.report(&[line], &json!(null))?;
+        }
+        ensure!(summary.failed == 0, "{} of {} failed", summary.failed, counted(count, "file"));
+        Ok(())
+    }
+}

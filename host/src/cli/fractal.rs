@@ -1,0 +1,230 @@
+//! `oxel fractal`.
+
+mod motion;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crate::base::Error;
+use crate::batch::paths::require_way_to;
+use crate::batch::value::Value;
+use crate::cli::common::Common;
+use crate::cli::errors::{Usage, name_the_flag};
+use crate::cli::movie::Movie;
+use crate::cli::{describe, progress, video};
+use crate::ops::fractal::{FractalOptions, Palette, Precision};
+use crate::types::{FileFormat, Image};
+use anyhow::Result;
+use clap::ValueEnum;
+use serde_json::json;
+
+use self::motion::Motion;
+
+type Point = [f64; 2];
+
+/// Draw the Mandelbrot set or a Julia set, still or moving
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  oxel fractal mandelbrot -o set.png --passes 16\n  \
+        oxel fractal julia -o julia.png --c -0.4,0.6 --palette fire\n  \
+        oxel fractal mandelbrot -o - --center -0.743643887,0.131825904 --frames 600 --zoom 1e6 |\n    \
+        ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - zoom.mp4",
+    allow_negative_numbers = true
+)]
+pub struct FractalArgs {
+    /// Which set
+    set: Set,
+    /// A picture, where .exr holds the counts. Frames go to an animated .png, a folder/, a name
+    /// with %04d in it, or bare to a .rgba file or to - for stdout
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// In pixels
+    #[arg(long, value_name = "WxH", default_value = defaults().size.text(), value_parser = <[u32; 2]>::parse)]
+    size: [u32; 2],
+    /// The point in the middle [default: that of the set]
+    #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
+    center: Option<Point>,
+    /// How much of the real axis is shown [default: the whole set fits]
+    #[arg(long, value_name = "W", allow_hyphen_values = true)]
+    width: Option<f64>,
+    /// A Julia set's constant [default: -0.8,0.156]
+    #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
+    c: Option<Point>,
+    /// The count at which a point is taken to be inside. Deep views need more
+    #[arg(long, value_name = "N", default_value_t = defaults().iterations)]
+    iterations: u32,
+    /// auto takes f64 where f32 would show blocks
+    #[arg(long, value_name = "P", default_value = defaults().precision.to_string())]
+    precision: PrecisionFlag,
+    #[command(flatten)]
+    look: Look,
+    #[command(flatten)]
+    motion: Motion,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Colour")]
+struct Look {
+    /// A smooth gradient, or Cinelerra's classic bands [default: ocean]
+    #[arg(long, value_name = "NAME")]
+    palette: Option<PaletteFlag>,
+    /// What classic multiplies the count by, for each channel: 0 to 255 [default: 3,5,7]
+    #[arg(long, value_name = "R,G,B", value_parser = multipliers)]
+    colors: Option<[u8; 3]>,
+    /// Turn the palette, where 256 is once round
+    #[arg(long, value_name = "N", default_value_t = defaults().offset, allow_hyphen_values = true)]
+    offset: f64,
+    /// Anti-alias with up to this many samples in a pixel: 1 to 4096
+    #[arg(long, value_name = "N", default_value_t = defaults().passes)]
+    passes: u32,
+    /// Refine only pixels that are more than this many codes from a neighbour
+    #[arg(long, value_name = "T", default_value_t = defaults().tolerance)]
+    tolerance: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Set {
+    Mandelbrot,
+    Julia,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PrecisionFlag {
+    Auto,
+    F32,
+    F64,
+}
+
+fn defaults() -> FractalOptions {
+    FractalOptions::mandelbrot()
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PaletteFlag {
+    Ocean,
+    Fire,
+    Forest,
+    Dusk,
+    #[value(alias = "gray")]
+    Grey,
+    Classic,
+}
+
+/// Numbers that are copied from an article have a typographic minus.
+fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Option<[T; N]> {
+    let number = |part: &str| part.trim().replace('−', "-").parse().ok();
+    text.split(',').map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn point(text: &str) -> Result<Point, &'static str> {
+    numbers(text).ok_or("expected X,Y, such as -0.75,0.1")
+}
+
+fn multipliers(text: &str) -> Result<[u8; 3], &'static str> {
+    numbers(text).ok_or("expected R,G,B from 0 to 255, such as 3,5,7")
+}
+
+impl Look {
+    fn palette(&self) -> Result<Palette, Usage> {
+        Ok(match (self.palette, self.colors) {
+            (Some(PaletteFlag::Classic) | None, Some(colors)) => Palette::Classic(colors),
+            (Some(PaletteFlag::Classic), None) => Palette::CLASSIC,
+            (_, Some(_)) => Err(Usage("--colors is for --palette classic".into()))?,
+            (None, _) => defaults().palette,
+            (Some(PaletteFlag::Ocean), _) => Palette::Ocean,
+            (Some(PaletteFlag::Fire), _) => Palette::Fire,
+            (Some(PaletteFlag::Forest), _) => Palette::Forest,
+            (Some(PaletteFlag::Dusk), _) => Palette::Dusk,
+            (Some(PaletteFlag::Grey), _) => Palette::Grey,
+        })
+    }
+
+    fn is_default(&self) -> bool {
+        self.palette.is_none() && self.colors.is_none() && self.offset == 0.0 && self.passes == 1
+    }
+}
+
+impl FractalArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let movie = Movie::of(&self.output, self.motion.is_animated())?;
+        let file = match &movie {
+            Some(movie) => movie.pictures(),
+            None => Some(FileFormat::of(&self.output).map_err(Usage::from)?),
+        };
+        let frames = self.frames(file, common)?;
+        let precisions =
+            frames.iter().map(FractalOptions::precision_used).collect::<Result<Vec<_>, _>>();
+        let mut precisions = precisions.map_err(|error| match error {
+            Error::TooLarge { .. } => name_the_flag(error),
+            _ => Usage::from(error).into(),
+        })?;
+        precisions.dedup();
+        if file == Some(FileFormat::Exr) && (!self.look.is_default() || self.motion.cycles()) {
+            common.note("warning: .exr holds the counts, which have no palette and a single pass");
+        }
+
+        let describe = |image: &Image| {
+            let (summary, mut json) = describe::image(&self.output, image);
+            let precision = Vec::from_iter(precisions.iter().map(Precision::to_string)).join("+");
+            (json["precision"], json["iterations"]) = (json!(precision), json!(self.iterations));
+            (format!("{summary}, in {precision}"), json)
+        };
+        require_way_to(&self.output)?;
+        let (device, started) = (common.device()?, Instant::now());
+        if let Some(movie) = movie {
+            let made = device.fractal_frames(&frames)?;
+            let written = movie.write(made, frames.len(), self.motion.fps, common)?;
+            return written.map_or(Ok(()), |written| video::report(&written, common, describe));
+        }
+        let image = progress::with_bar(device, common).fractal(&frames[0])?;
+        let drawn = started.elapsed();
+        image.save(&self.output)?;
+        if common.verbose {
+            common.note(&format!("draw {drawn:.1?}, write {:.1?}", started.elapsed() - drawn));
+        }
+        let (summary, json) = describe(&image);
+        common.report(&[format!("{}: {summary}", self.output.display())], &json)
+    }
+
+    fn frames(
+        &self,
+        file: Option<FileFormat>,
+        common: &Common,
+    ) -> Result<Vec<FractalOptions>, Usage> {
+        let Self { size: [width, height], look, motion, .. } = self;
+        if self.set == Set::Mandelbrot && (self.c.is_some() || motion.moves_c()) {
+            Err(Usage(
+                "only a Julia set has a c: in the Mandelbrot set, each pixel is a c".into(),
+            ))?;
+        }
+        let [x, y] = self.c.unwrap_or(FractalOptions::DEFAULT_JULIA);
+        let mut options = match self.set {
+            Set::Mandelbrot => FractalOptions::mandelbrot(),
+            Set::Julia => FractalOptions::julia(x, y),
+        };
+        if let Some([x, y]) = self.center {
+            options = options.center(x, y);
+        }
+        if let Some(width) = self.width {
+            options = options.width(width);
+        }
+        if let Some(file) = file {
+            options = options.for_file(file);
+        }
+        let precision = match self.precision {
+            PrecisionFlag::Auto => Precision::Auto,
+            PrecisionFlag::F32 => Precision::F32,
+            PrecisionFlag::F64 => Precision::F64,
+        };
+        let first = options
+            .size(*width, *height)
+            .iterations(self.iterations)
+            .precision(precision)
+            .palette(look.palette()?)
+            .offset(look.offset)
+            .passes(look.passes)
+            .tolerance(look.tolerance)
+            .max_pixels(common.max_pixels);
+        Ok(motion.animation()?.frames(&first)?)
+    }
+}

@@ -1,0 +1,67 @@
+//! `oxel info`.
+
+use std::path::{Path, PathBuf};
+
+use crate::cli::common::{Common, counted, print_error};
+use crate::cli::describe::{Description, sides};
+use crate::cli::stdio::or_stdin;
+use crate::io::info::{FileInfo, StoredLevel};
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+/// Describe textures or images, from their headers
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  oxel info leaves.ktx2 --json\n  oxel info baked/*.dds")]
+pub struct InfoArgs {
+    /// KTX2 or DDS files, or images
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl InfoArgs {
+    /// Among several files, one that fails is reported and the rest go on.
+    pub fn run(self, common: &Common) -> Result<()> {
+        if let [file] = &self.files[..] {
+            return report(file, common);
+        }
+        let failed =
+            self.files.iter().filter(|file| report(file, common).inspect_err(print_error).is_err());
+        let failed = failed.count();
+        ensure!(failed == 0, "{failed} of {} failed", counted(self.files.len(), "file"));
+        Ok(())
+    }
+}
+
+fn report(path: &Path, common: &Common) -> Result<()> {
+    let (info, name) = (FileInfo::open(or_stdin(path))?, path.display().to_string());
+    let FileInfo { bytes, container, layers, color, alpha, is_bottom_up, .. } = info;
+    let size = |level: &StoredLevel| (level.width, level.height, level.depth);
+    let read_as = info.format.map(|format| format.to_string());
+    let format = info.stored_format.clone().or(read_as.clone()).unwrap_or_default();
+    let (top, levels) = (size(&info.levels[0]), info.levels.len());
+    let (summary, mut json) =
+        Description { size: top, levels, layers, format, color, alpha, is_bottom_up }
+            .words_and_json();
+
+    let mut lines = vec![format!("{name}: {}, {summary}", container.unwrap_or("a picture"))];
+    for (number, level) in info.levels.iter().enumerate().filter(|_| container.is_some()) {
+        let bytes = level.bytes.map(|bytes| format!(", {bytes} bytes")).unwrap_or_default();
+        lines.push(format!("  level {number}: {}{bytes}", sides(size(level))));
+    }
+    lines.push(format!("  file: {bytes} bytes"));
+    let read_as = read_as.filter(|_| top.2.is_none());
+    lines.extend(match &read_as {
+        None => Some("  oxel cannot read its texels".into()),
+        Some(format) => info.stored_format.as_ref().map(|_| format!("  oxel reads it as {format}")),
+    });
+    lines.extend(
+        info.profile.iter().map(|profile| format!("  its colour is converted from {profile}")),
+    );
+
+    let level_bytes = Vec::from_iter(info.levels.iter().map(|level| level.bytes));
+    (json["input"], json["container"]) = (json!(name), json!(container));
+    (json["depth"], json["bytes"], json["level_bytes"]) =
+        (json!(top.2), json!(bytes), json!(level_bytes));
+    (json["read_as"], json["profile"]) = (json!(read_as), json!(info.profile));
+    common.report(&lines, &json)
+}

@@ -1,0 +1,135 @@
+//! `oxel extract` and `oxel compare`.
+
+use std::path::{Path, PathBuf};
+
+use crate::batch::paths::{protect_inputs, require_way_to, stale_levels};
+use crate::cli::common::{Common, counted};
+use crate::cli::describe;
+use crate::cli::errors::{Usage, name_the_flag};
+use crate::cli::stdio::or_stdin;
+use crate::types::{Chain, FileFormat, Format};
+use anyhow::{Context, Result};
+use serde_json::json;
+
+/// Write a texture's levels and layers as pictures
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  oxel extract leaves.ktx2 -o levels\n  oxel extract sky.dds -o sheet.png"
+)]
+pub struct ExtractArgs {
+    /// A KTX2 or DDS file
+    file: PathBuf,
+    /// A folder for level_N.png or layer_L_level_N.png, which are .exr for floats; or a picture,
+    /// for a contact sheet
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+/// Give the PSNR and the largest error of each level, between two textures or pictures
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  oxel compare ours.ktx2 theirs.dds")]
+pub struct CompareArgs {
+    /// A KTX2 or DDS file, or a picture
+    a: PathBuf,
+    /// Another of the same size
+    b: PathBuf,
+}
+
+fn open(path: &Path, common: &Common) -> Result<Chain> {
+    let chain = Chain::open_with_limit(or_stdin(path), common.max_pixels).map_err(name_the_flag)?;
+    for warning in chain.warnings() {
+        common.note(&format!("warning: {}: {warning}", path.display()));
+    }
+    Ok(chain)
+}
+
+impl ExtractArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let name = self.output.display().to_string();
+        let sheet =
+            FileFormat::of(&self.output).ok().filter(|_| !name.ends_with(std::path::is_separator));
+        if matches!(sheet, Some(FileFormat::Ktx2 | FileFormat::Dds)) {
+            Err(Usage(format!(
+                "{name}: the output is a folder, or a picture for a contact sheet"
+            )))?;
+        }
+        protect_inputs(&[&self.file], &self.output).map_err(Usage::from)?;
+        require_way_to(&self.output)?;
+        let chain = open(&self.file, common)?;
+        let pictures = chain.levels().len() * chain.info().layers().count() as usize;
+        if sheet.is_some() {
+            chain.contact_sheet().context(name.clone())?.save(&self.output)?;
+        } else {
+            chain.save(self.output.join(""))?;
+            stale_levels(&self.output, chain.levels().len())
+                .inspect(|stale| common.note(&format!("warning: {stale}")));
+        }
+        let (_, mut json) = describe::chain(chain.info());
+        (json["input"], json["output"], json["pictures"]) =
+            (json!(self.file.display().to_string()), json!(name), json!(pictures));
+        let kind = if sheet.is_some() { "a contact sheet of " } else { "" };
+        common.report(&[format!("{name}: {kind}{}", counted(pictures, "picture"))], &json)
+    }
+}
+
+impl CompareArgs {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let (a, b) = (open(&self.a, common)?, open(&self.b, common)?);
+        let names = [&self.a, &self.b].map(|path| path.display().to_string());
+        let differences = a.compare(&b).with_context(|| names.join(" and "))?;
+        let traits = |chain: &Chain| {
+            let (info, rows) =
+                (chain.info(), if chain.info().is_bottom_up() { "bottom" } else { "top" });
+            [
+                info.color().to_string(),
+                format!("{rows} row first"),
+                format!("of {}", counted(info.levels().len(), "level")),
+            ]
+        };
+        for (ours, theirs) in
+            traits(&a).iter().zip(traits(&b)).filter(|(ours, theirs)| *ours != theirs)
+        {
+            common.note(&format!(
+                "warning: {} is {ours} and {} is {theirs}: what both store is compared as it is",
+                names[0], names[1]
+            ));
+        }
+
+        let codes = greatest_code(a.info().format())
+            .filter(|&most| Some(most) == greatest_code(b.info().format()));
+        let (mut lines, mut levels) = (Vec::new(), Vec::new());
+        for (number, (level, difference)) in a.levels().zip(differences).enumerate() {
+            let largest = codes
+                .map_or(difference.largest, |most| (difference.largest * most - 1e-2).ceil().abs());
+            let (width, height, psnr) = (level.width, level.height, difference.psnr);
+            let error = codes
+                .map_or(format!("{:?}", largest as f32), |most| format!("{largest} of {most}"));
+            let verdict = if difference.largest == 0.0 {
+                "the same".into()
+            } else {
+                format!("PSNR {psnr:.2} dB, largest error {error}")
+            };
+            lines.push(format!("level {number}: {width}x{height}, {verdict}"));
+            levels.push(json!({
+                "level": number,
+                "width": width,
+                "height": height,
+                "psnr": psnr,
+                "max_error": largest,
+            }));
+        }
+        common.report(
+            &lines,
+            &json!({"a": names[0], "b": names[1], "peak": codes.unwrap_or(1.0), "levels": levels}),
+        )
+    }
+}
+
+fn greatest_code(format: Format) -> Option<f64> {
+    match format {
+        Format::R8 | Format::Rg8 | Format::Rgba8 | Format::Bgra8 => Some(255.0),
+        _ if format.bytes_per_block().is_some() => Some(255.0),
+        Format::R16 | Format::Rg16 | Format::Rgba16 => Some(65535.0),
+        _ => None,
+    }
+}

@@ -1,0 +1,76 @@
+//! `oxel mip` and `oxel pyramid`.
+
+use anyhow::Result;
+use clap::ArgMatches;
+
+use super::common::Common;
+use super::errors::Usage;
+use super::files::Files;
+use super::flags;
+use super::stdio::or_stdin;
+use crate::batch::setting::Key;
+use crate::batch::{Operation, Setting, Task};
+use crate::io::container::Container;
+
+/// Make mip chains: a .ktx2 or .dds texture, a folder/ of levels, or a folder of textures
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2 --coverage 0.5\n  \
+    oxel mip rock.jpg -o rock.dds --format bc7 --filter kaiser --wrap repeat\n  \
+    oxel mip px.png nx.png py.png ny.png pz.png nz.png -o sky.ktx2 --cube\n  \
+    oxel mip art -o baked --rules textures.toml")]
+#[command(args = flags::of(Operation::Mip))]
+pub struct MipArgs {
+    #[command(flatten)]
+    files: Files,
+    /// The inputs are the layers of one array
+    #[arg(long, help_heading = "Layers")]
+    array: bool,
+    /// The inputs are a cube's faces: +X, -X, +Y, -Y, +Z, -Z; with --array, those of several cubes
+    #[arg(long, help_heading = "Layers")]
+    cube: bool,
+}
+
+/// Halve an image again and again, into a folder of level_0.png, level_1.png, ...
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  oxel pyramid photo.jpg -o levels --levels 4")]
+#[command(args = flags::of(Operation::Pyramid))]
+pub struct PyramidArgs {
+    #[command(flatten)]
+    files: Files,
+}
+
+impl MipArgs {
+    pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
+        let files = &self.files;
+        let request = files.request(Operation::Mip, flags, common);
+        for input in &files.inputs {
+            if let Some(word) = input.to_str()
+                && let Some(key) = optional_value_of(&request.settings, word)
+                && !input.exists()
+            {
+                Err(Usage(format!("there is no file `{word}`: write --{}={word}", key.name())))?;
+            }
+        }
+        if !self.array && !self.cube {
+            return request.run();
+        }
+        let Some(task) = request.task(&files.output)? else { return Ok(()) };
+        let inputs = files.inputs.iter().map(|input| or_stdin(input)).collect();
+        request.run_task(task.layered(inputs, self.array, self.cube).map_err(Usage::from)?)
+    }
+}
+
+/// Returns the flag with an optional value that `word` was probably meant for, as in `--zstd 9`.
+fn optional_value_of(settings: &[Setting], word: &str) -> Option<Key> {
+    settings.iter().map(Setting::key).find(|key| key.alone().is_some() && key.parse(word).is_ok())
+}
+
+impl PyramidArgs {
+    pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
+        // Any other name is taken for a folder, even with no `/` after it.
+        if let Ok(Container::Ktx2 | Container::Dds) = Container::of(&self.files.output) {
+            Task::new(Operation::Pyramid, &[], "", &self.files.output).map_err(Usage::from)?;
+        }
+        self.files.request(Operation::Pyramid, flags, common).run()
+    }
+}

@@ -1,0 +1,102 @@
+//! The `oxel` command: flags in, printing out. It is not part of the library's API.
+
+mod common;
+mod describe;
+mod device_name;
+mod devices;
+mod errors;
+mod files;
+mod flags;
+mod fractal;
+mod info;
+mod inspect;
+mod kuwahara;
+mod memory;
+mod mip;
+mod movie;
+mod packaging;
+mod progress;
+mod resample;
+mod stdio;
+mod tessellate;
+mod video;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::common::Common;
+use self::errors::Usage;
+pub use self::memory::Allocator;
+use crate::batch::Operation;
+
+/// GPU imaging with every kernel written in Rust, and the same bytes on the CPU.
+#[derive(Parser)]
+#[command(
+    name = "oxel",
+    version,
+    after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2\n  \
+    oxel resize photo.jpg -o small.png --width 800"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Mip(mip::MipArgs),
+    Resize(resample::ResizeArgs),
+    Pyramid(mip::PyramidArgs),
+    Blur(resample::BlurArgs),
+    Convolve(resample::ConvolveArgs),
+    Kuwahara(kuwahara::KuwaharaArgs),
+    Fractal(fractal::FractalArgs),
+    Tessellate(tessellate::TessellateArgs),
+    Info(info::InfoArgs),
+    Extract(inspect::ExtractArgs),
+    Compare(inspect::CompareArgs),
+    /// List the NVIDIA GPUs, or say why there is none
+    #[command(after_help = "Example:\n  oxel devices --json")]
+    Devices,
+    Completions(packaging::CompletionsArgs),
+    Man(packaging::ManArgs),
+}
+
+/// Runs the process's command line.
+pub fn main() -> ExitCode {
+    let Err(error) = run(env::args_os()) else { return ExitCode::SUCCESS };
+    if let Some(error) = error.downcast_ref::<clap::Error>() {
+        error.exit();
+    }
+    common::print_error(&error);
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+/// Runs a command line, whose first word is the program's name.
+pub fn run(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
+    let matches = Cli::command().try_get_matches_from(words)?;
+    let Cli { command, common } = Cli::from_arg_matches(&matches)?;
+    let (_, flags) = matches.subcommand().expect("clap requires a command");
+    common.start_threads()?;
+    match command {
+        Command::Mip(args) => args.run(flags, &common),
+        Command::Resize(args) => args.files.request(Operation::Resize, flags, &common).run(),
+        Command::Pyramid(args) => args.run(flags, &common),
+        Command::Blur(args) => args.files.request(Operation::Blur, flags, &common).run(),
+        Command::Convolve(args) => args.files.request(Operation::Convolve, flags, &common).run(),
+        Command::Kuwahara(args) => args.run(flags, &common),
+        Command::Fractal(args) => args.run(&common),
+        Command::Tessellate(args) => args.run(&common),
+        Command::Info(args) => args.run(&common),
+        Command::Extract(args) => args.run(&common),
+        Command::Compare(args) => args.run(&common),
+        Command::Devices => devices::run(&common),
+        Command::Completions(args) => args.run(Cli::command()),
+        Command::Man(args) => args.run(Cli::command()),
+    }
+}

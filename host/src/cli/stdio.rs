@@ -1,0 +1,12 @@
+//! `-` as the name of stdin or stdout.
+
+use std::path::{Path, PathBuf};
+
+pub fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Returns the path to open for `input`, in which `-` stands for stdin.
+pub fn or_stdin(input: &Path) -> PathBuf {
+    if cfg!(unix) && is_dash(input) { "/dev/stdin".into() } else { input.into() }
+}

@@ -1,0 +1,57 @@
+//! Polylines as a picture: black hairlines on a white page, and red dots.
+
+use std::collections::HashSet;
+
+use tiny_skia::{Color, FillRule, LineCap, Paint, PathBuilder, PixmapMut, Stroke, Transform};
+
+use super::Drawing;
+use crate::base::buffer::zeroed;
+use crate::base::{Error, Result, require_within};
+use crate::types::{Format, Image, ImageInfo, Polylines};
+
+const DOT_RADIUS: f32 = 1.75;
+
+impl Drawing {
+    /// Describes the image that [`Self::preview`] makes, and refuses one of more than `max_pixels`.
+    pub fn preview_info(&self, max_pixels: u64) -> Result<ImageInfo> {
+        // A page's size has been rounded, and 100.00001 is not meant as 101.
+        let [width, height] = self.size.to_array().map(|side| ((side - 1e-3).ceil() as u32).max(1));
+        require_within(width, height, max_pixels)?;
+        ImageInfo::new(width, height, Format::Rgba8)
+    }
+
+    /// Draws `polylines` as black hairlines on this drawing's white page, optionally with a red dot
+    /// on each vertex.
+    pub fn preview(&self, polylines: &Polylines, show_vertices: bool) -> Result<Image<'static>> {
+        let info @ ImageInfo { width, height, .. } = self.preview_info(u64::MAX)?;
+        let mut pixels = zeroed(info.bytes())?;
+        pixels.fill(u8::MAX);
+        let mut page = PixmapMut::from_bytes(&mut pixels, width, height)
+            .ok_or_else(|| Error::Invalid(format!("{width}x{height} is too wide to draw")))?;
+
+        let (mut paint, hairline) = (
+            Paint::default(),
+            Stroke { width: 0.0, line_cap: LineCap::Round, ..Stroke::default() },
+        );
+        for polyline in polylines.iter() {
+            let mut path = PathBuilder::new();
+            path.move_to(polyline[0].x, polyline[0].y);
+            polyline[1..].iter().for_each(|point| path.line_to(point.x, point.y));
+            let path = path.finish().expect("a polyline has finite points, and two or more");
+            page.stroke_path(&path, &paint, &hairline, Transform::identity(), None);
+        }
+        if show_vertices {
+            paint.set_color(Color::from_rgba8(220, 30, 30, 255));
+            let dot =
+                PathBuilder::from_circle(0.0, 0.0, DOT_RADIUS).expect("the radius is positive");
+            // Of millions of dots, one for each pixel is all that shows.
+            let mut marked = HashSet::new();
+            for point in polylines.vertices().iter().filter(|point| marked.insert(point.as_ivec2()))
+            {
+                let place = Transform::from_translate(point.x, point.y);
+                page.fill_path(&dot, &paint, FillRule::Winding, place, None);
+            }
+        }
+        Image::new(info, pixels)
+    }
+}

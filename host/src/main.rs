@@ -1,0 +1,8 @@
+//! The `oxel` command. Its code is in the library's `cli` module, so that it is compiled once.
+
+#[global_allocator]
+static ALLOCATOR: oxel::cli::Allocator = oxel::cli::Allocator;
+
+fn main() -> std::process::ExitCode {
+    oxel::cli::main()
+}
