@@ -1,4 +1,4 @@
-//! Large buffers in the host's memory.
+//! Large buffers in host memory.
 
 use std::cell::Cell;
 use std::io;
@@ -9,14 +9,15 @@ thread_local! {
     static IS_FALLIBLE: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Whether the allocation that this thread is making becomes an error if it fails. Any other
-/// aborts the process, unless the allocator ends it more politely, as the command's does.
+/// Returns whether a failure of this thread's current allocation will be reported as an error. Any
+/// other failed allocation aborts the process, unless the global allocator exits more gracefully,
+/// as the `oxel` command's does.
 #[doc(hidden)]
 pub fn allocation_is_fallible() -> bool {
     IS_FALLIBLE.get()
 }
 
-/// `count` zeroed values, or an error where `vec!` would abort.
+/// Allocates `count` zeroed values. Returns an error where `vec!` would abort.
 pub fn zeroed<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
     IS_FALLIBLE.set(true);
     let values = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
@@ -33,13 +34,15 @@ pub fn take<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
     rest.split_off_mut(..count).expect("the parts add up to the whole")
 }
 
-/// A zeroed buffer that `fill` has written, on this thread.
+/// Allocates a zeroed buffer and calls `fill` on this thread to write it.
 ///
-/// Meanwhile another thread has its pages mapped, which is a tenth of the time that a PNG takes.
+/// Meanwhile another thread pre-faults the buffer's pages. Page faults otherwise take a tenth of
+/// the time needed to decode a PNG.
 pub fn filled(bytes: u64, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Vec<u8>> {
     let mut buffer = zeroed(bytes)?;
     rayon::in_place_scope(|scope| {
-        let (start, length) = (buffer.as_ptr() as usize, buffer.len());
+        let start = buffer.as_ptr() as usize;
+        let length = buffer.len();
         if rayon::current_num_threads() > 1 {
             scope.spawn(move |_| map_pages(start, length));
         }
@@ -48,13 +51,15 @@ pub fn filled(bytes: u64, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<
     Ok(buffer)
 }
 
-/// It goes a piece at a time, as the kernel holds up the process's other mappings meanwhile.
+/// Pre-faults a range of memory. It works in chunks, because each call blocks the process's other
+/// memory mappings until it returns.
 #[cfg(target_os = "linux")]
 fn map_pages(start: usize, length: usize) {
-    const PIECE: usize = 1 << 20;
-    for piece in start.div_ceil(PIECE)..(start + length) / PIECE {
-        // SAFETY: This advice changes no contents, and one that fails costs only the time saved.
-        unsafe { libc::madvise((piece * PIECE) as *mut _, PIECE, libc::MADV_POPULATE_WRITE) };
+    const CHUNK: usize = 1 << 20;
+    for chunk in start.div_ceil(CHUNK)..(start + length) / CHUNK {
+        // SAFETY: `MADV_POPULATE_WRITE` only faults pages in and never changes their contents, so
+        // it cannot race with the thread that fills the buffer. A failure only loses the speed-up.
+        unsafe { libc::madvise((chunk * CHUNK) as *mut _, CHUNK, libc::MADV_POPULATE_WRITE) };
     }
 }
 

@@ -39,7 +39,7 @@ pub enum Error {
     /// An image's sides are not multiples of the compressed format's block size, and no
     /// [`Fit`](crate::Fit) is set.
     #[error(
-        "{width}x{height} is not in whole blocks of {}x{}, which wgpu and Unity demand of {format}",
+        "{width}x{height} is not in whole blocks of {}x{}, which wgpu and Unity need for {format}",
         format.block_size()[0],
         format.block_size()[1]
     )]
@@ -112,8 +112,8 @@ impl Error {
     }
 }
 
-/// Runs `work`, which allocates `bytes` of GPU memory in all. If the GPU runs out, the error reports
-/// that total and not just the allocation that failed.
+/// Runs `work`, which allocates `bytes` of GPU memory in total. If the GPU runs out of memory, the
+/// error reports that total and not just the allocation that failed.
 pub(crate) fn needing_gpu_memory<T>(bytes: u64, work: impl FnOnce() -> Result<T>) -> Result<T> {
     work().map_err(|mut error| {
         if let Error::OutOfGpuMemory { needed, .. } = &mut error {
@@ -124,7 +124,8 @@ pub(crate) fn needing_gpu_memory<T>(bytes: u64, work: impl FnOnce() -> Result<T>
 }
 
 impl From<oxel_std::launch::Error> for Error {
-    /// A launch error is only text. `oxel-cuda` ends it with the driver's name for the failure.
+    /// Classifies a launch error, which is only text. `oxel-cuda` ends that text with the driver's
+    /// name for the failure.
     fn from(oxel_std::launch::Error(reason): oxel_std::launch::Error) -> Self {
         if reason.ends_with("(CUDA_ERROR_OUT_OF_MEMORY)") {
             Self::OutOfGpuMemory { needed: None, reason }
@@ -134,7 +135,7 @@ impl From<oxel_std::launch::Error> for Error {
     }
 }
 
-/// Refuses a size of more than `limit` pixels.
+/// Returns [`Error::TooLarge`] if the size is more than `limit` pixels.
 pub(crate) fn require_within(width: u32, height: u32, limit: u64) -> Result<()> {
     if u64::from(width) * u64::from(height) > limit {
         return Err(Error::TooLarge { width, height, limit });

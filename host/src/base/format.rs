@@ -1,4 +1,5 @@
-//! The table of pixel formats. It describes how each is stored, and knows no encoder or decoder.
+//! The table of pixel formats. It describes how each is stored, and does not depend on any encoder
+//! or decoder.
 
 use std::fmt;
 
@@ -13,17 +14,18 @@ pub struct FormatRow {
     /// The width and height of a block, in pixels. It is 1×1 in an uncompressed format.
     pub block_size: UVec2,
     pub block_bytes: u32,
-    /// The number of channels that it stores. A fourth is alpha.
+    /// The number of stored channels. The fourth, if any, is alpha.
     pub channels: u32,
-    /// The plain format that it is filtered in, encoded from and decoded to.
+    /// The plain format used for filtering, as the encoder's input and as the decoder's output.
     pub working: Format,
     /// The minimum and maximum value of a colour channel.
     pub range: [f32; 2],
-    /// Whether it has an sRGB form that engines sample. Vulkan alone has one for `R8` and `Rg8`.
+    /// Whether engines can sample an sRGB variant. Only Vulkan has one for `R8` and `Rg8`, so those
+    /// do not count.
     pub has_srgb: bool,
-    /// Its `VkFormat` for linear values and then for sRGB. Either or both may be absent.
+    /// The `VkFormat` for linear values, then the one for sRGB. Either or both may be absent.
     pub vulkan: &'static [u32],
-    /// Its `DXGI_FORMAT` for linear values and then for sRGB. Either or both may be absent.
+    /// The `DXGI_FORMAT` for linear values, then the one for sRGB. Either or both may be absent.
     pub dxgi: &'static [u32],
 }
 
@@ -37,8 +39,8 @@ pub enum Encoding {
     Blocks(BlockFormat),
 }
 
-/// The bit layout of a compressed block. Matches on it have no wildcard arm, so the compiler lists
-/// what a new one needs.
+/// The bit layout of a compressed block. Matches on this enum have no wildcard arm, so the compiler
+/// lists every place that a new variant affects.
 #[derive(Clone, Copy, PartialEq)]
 pub enum BlockFormat {
     Bc1,

@@ -6,60 +6,70 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-/// A file that is yet to be put in its place. Dropping it removes it.
+/// A temporary file that [`Self::commit`] moves to its destination. Dropping it removes the file.
 ///
-/// Where the file system allows, it has no name until then, so that not even a process that is
-/// killed leaves a part of one behind. Elsewhere its name starts with `.oxel-`. It is locked while
-/// it lives, so one with such a name that is not locked is rubbish.
+/// Where the file system allows, the file is unnamed until the commit, so even a killed process
+/// leaves no partial file behind. Elsewhere its name starts with `.oxel-`. The file is locked while
+/// in use, so an unlocked file with such a name is a leftover that can be deleted.
 pub struct Pending {
     pub file: File,
     name: Option<TempPath>,
-    place: PathBuf,
+    destination: PathBuf,
 }
 
 impl Pending {
-    /// If `path` is a link, such as `/dev/stdout`, the file that it names is the one replaced. A
-    /// folder that is missing is made.
+    /// Creates a temporary file for `path`, and any missing parent folders. If `path` is a symbolic
+    /// link, such as `/dev/stdout`, the commit replaces the link's target.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let place = if path.is_file() { path.canonicalize() } else { std::path::absolute(path) }?;
-        let folder = place.parent().unwrap_or(&place);
+        let destination =
+            if path.is_file() { path.canonicalize() } else { std::path::absolute(path) }?;
+        let folder = destination.parent().unwrap_or(&destination);
         create_folder(folder)?;
-        let (file, name) = match nameless::create(folder) {
+        let (file, name) = match unnamed::create(folder) {
             Ok(file) => (file, None),
-            Err(_) => named(folder, |path| File::create_new(path))
+            Err(_) => with_temp_name(folder, |path| File::create_new(path))
                 .map(|(file, name)| (file, Some(name)))?,
         };
         // Some file systems have no locks.
         let _ = file.try_lock();
-        Ok(Self { file, name, place })
+        Ok(Self { file, name, destination })
     }
 
-    /// Renames it into place.
+    /// Moves the file to its destination.
     pub fn commit(self) -> io::Result<()> {
-        let Self { file, name, place } = self;
+        let Self { file, name, destination } = self;
         let name = match name {
             Some(name) => name,
-            None if nameless::link(&file, &place).is_ok() => return Ok(()),
-            // A link cannot replace a file.
-            None => named(place.parent().unwrap_or(&place), |name| nameless::link(&file, name))?.1,
+            None if unnamed::link(&file, &destination).is_ok() => return Ok(()),
+            // Linking cannot replace an existing file, so link to a temporary name and rename that.
+            None => {
+                with_temp_name(destination.parent().unwrap_or(&destination), |name| {
+                    unnamed::link(&file, name)
+                })?
+                .1
+            }
         };
-        name.persist(&place).map_err(|failure| failure.error)
+        name.persist(&destination).map_err(|failure| failure.error)
     }
 }
 
-/// Creates a folder and its parents. `create_dir_all` alone fails on a new folder whose path ends in
-/// `/.`, as scripts write it.
+/// Creates a folder and its parents. `create_dir_all` alone fails on a new folder whose path ends
+/// in `/.`, which scripts often produce.
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     std::fs::create_dir_all(folder.components().as_path())
 }
 
-/// Made by `make`, it has the permissions of any new file, and errors that name no other path.
-fn named<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+/// Calls `make` to create a file with a temporary name in `folder`. Using `make` gives the file the
+/// usual permissions of a new file, and keeps the temporary path out of error messages.
+fn with_temp_name<T>(
+    folder: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
     Ok(Builder::new().prefix(".oxel-").make_in(folder, make)?.into_parts())
 }
 
 #[cfg(target_os = "linux")]
-mod nameless {
+mod unnamed {
     use std::ffi::CString;
     use std::os::fd::AsRawFd;
     use std::os::unix::ffi::OsStrExt;
@@ -67,18 +77,19 @@ mod nameless {
 
     use super::{File, Path, io};
 
-    fn handle(file: &File) -> String {
+    fn proc_path(file: &File) -> String {
         format!("/proc/self/fd/{}", file.as_raw_fd())
     }
 
     pub fn create(folder: &Path) -> io::Result<File> {
         let file = File::options().write(true).custom_flags(libc::O_TMPFILE).open(folder)?;
-        std::fs::metadata(handle(&file)).map(|_| file)
+        std::fs::metadata(proc_path(&file)).map(|_| file)
     }
 
     pub fn link(file: &File, name: &Path) -> io::Result<()> {
-        let (from, to) = (CString::new(handle(file))?, CString::new(name.as_os_str().as_bytes())?);
-        // SAFETY: Both are C strings that outlive the call.
+        let (from, to) =
+            (CString::new(proc_path(file))?, CString::new(name.as_os_str().as_bytes())?);
+        // SAFETY: `from` and `to` are NUL-terminated strings that outlive the call.
         match unsafe {
             libc::linkat(
                 libc::AT_FDCWD,
@@ -95,7 +106,7 @@ mod nameless {
 }
 
 #[cfg(not(target_os = "linux"))]
-mod nameless {
+mod unnamed {
     use super::{File, Path, io};
 
     pub fn create(_folder: &Path) -> io::Result<File> {

@@ -1,4 +1,4 @@
-//! An iterator that runs on a thread of its own, so that the steps of a video overlap.
+//! An iterator that runs on its own thread, so that the stages of video processing overlap.
 
 use std::panic::resume_unwind;
 use std::sync::mpsc::{self, Receiver};
@@ -6,13 +6,13 @@ use std::thread::{self, JoinHandle};
 
 use crate::base::error::Result;
 
-/// Makes each of `items` on another thread, while the one before is in use. That thread ends after
-/// an error, or when it has an item that nobody wants.
+/// Produces each item on another thread while the caller uses the previous one. The thread stops
+/// after an error, or when it finds that the returned iterator has been dropped.
 pub fn prefetch<T: Send + 'static>(
     items: impl Iterator<Item = Result<T>> + Send + 'static,
 ) -> Result<Prefetch<Result<T>>> {
     let (sender, receiver) = mpsc::sync_channel(0);
-    let maker = thread::Builder::new().spawn(move || {
+    let producer = thread::Builder::new().spawn(move || {
         for item in items {
             let failed = item.is_err();
             if sender.send(item).is_err() || failed {
@@ -20,23 +20,25 @@ pub fn prefetch<T: Send + 'static>(
             }
         }
     })?;
-    Ok(Prefetch { receiver, maker: Some(maker) })
+    Ok(Prefetch { receiver, producer: Some(producer) })
 }
 
-/// Dropping it early does not wait for its thread, which may be waiting for input that never comes.
+/// The iterator that [`prefetch`] returns. Dropping it early does not join the producer thread,
+/// which may be blocked on input that never arrives.
 pub struct Prefetch<T> {
     receiver: Receiver<T>,
-    maker: Option<JoinHandle<()>>,
+    producer: Option<JoinHandle<()>>,
 }
 
 impl<T> Iterator for Prefetch<T> {
     type Item = T;
 
-    /// A panic on the other thread must not pass for the end of the video.
+    /// Re-raises a panic of the producer thread, so that it is not mistaken for the end of the
+    /// video.
     fn next(&mut self) -> Option<T> {
         let item = self.receiver.recv().ok();
         if item.is_none() {
-            self.maker.take()?.join().unwrap_or_else(|panic| resume_unwind(panic));
+            self.producer.take()?.join().unwrap_or_else(|panic| resume_unwind(panic));
         }
         item
     }

@@ -1,9 +1,9 @@
-//! Telling the caller how far long work has come.
+//! Progress reports for long operations.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// The caller's function, if there is one.
+/// An optional progress callback, which receives a fraction from 0 to 1.
 #[derive(Clone, Default)]
 pub struct Progress(Option<Arc<dyn Fn(f64) + Send + Sync>>);
 
@@ -12,7 +12,7 @@ impl Progress {
         Self(Some(Arc::new(report)))
     }
 
-    /// Starts a job of `total` units of work.
+    /// Returns a counter for an operation with `total` units of work.
     pub fn meter(&self, total: u64) -> Meter {
         Meter { progress: self.clone(), total, done: Mutex::new(0) }
     }
@@ -24,12 +24,13 @@ impl fmt::Debug for Progress {
     }
 }
 
-/// One job's count. The default reports to nobody.
+/// Counts the completed work of one operation. The default has no callback.
 #[derive(Default)]
 pub struct Meter {
     progress: Progress,
     total: u64,
-    /// Held during a report, so that the shares arrive in order.
+    /// The units completed. The lock is held during the callback, so that fractions arrive in
+    /// order.
     done: Mutex<u64>,
 }
 

@@ -1,4 +1,4 @@
-//! What the CPU's inner loops need in order to vectorise.
+//! Helpers that let the compiler vectorise the CPU's inner loops.
 
 use std::env;
 use std::sync::LazyLock;
@@ -64,8 +64,8 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
-/// Runs `$body` with `$storage` as the constant `$constant`, and the size of its texels as
-/// `$bytes`. A loop with a choice of format in it does not vectorise.
+/// Evaluates `$body` with the value of `$storage` bound to the constant `$constant`, and its texel
+/// size bound to `$bytes`. A loop that branches on the format does not vectorise.
 macro_rules! with_constant_storage {
     ($storage:expr, $constant:ident, $bytes:ident => $body:expr) => {
         with_constant_storage!(@cases $storage, $constant $bytes $body;
@@ -119,32 +119,38 @@ pub fn write<const BYTES: usize>(texels: &[Texel], stored: &mut [u8], f: impl Fn
 }
 
 vectorised! {
-    /// [`Storage::unpack`], for a row.
+    /// Applies [`Storage::unpack`] to a row.
     pub fn unpack(storage: Storage, stored: &[u8], texels: &mut [Texel]) {
-        with_constant_storage!(storage, STORAGE, BYTES => read::<BYTES>(stored, texels, #[inline(always)] |raw| STORAGE.unpack(raw)));
+        with_constant_storage!(storage, STORAGE, BYTES => {
+            read::<BYTES>(stored, texels, #[inline(always)] |raw| STORAGE.unpack(raw))
+        });
     }
 
-    /// [`Transfer::encode`], for a row.
+    /// Applies [`Transfer::encode`] to a row.
     pub fn encode(transfer: Transfer, texels: &mut [Texel]) {
         for texel in texels {
             *texel = transfer.encode(*texel);
         }
     }
 
-    /// [`Storage::pack`], for a row.
+    /// Applies [`Storage::pack`] to a row.
     pub fn pack(storage: Storage, texels: &[Texel], stored: &mut [u8]) {
-        with_constant_storage!(storage, STORAGE, BYTES => write::<BYTES>(texels, stored, #[inline(always)] |texel| STORAGE.pack(texel)));
+        with_constant_storage!(storage, STORAGE, BYTES => {
+            write::<BYTES>(texels, stored, #[inline(always)] |texel| STORAGE.pack(texel))
+        });
     }
 }
 
-/// Asks for `bytes` to be brought into the cache. The CPU does not foresee a jump to another row.
+/// Prefetches `bytes` into the cache. The hardware prefetcher does not predict a jump to another
+/// row.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 pub fn prefetch(bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
     for line in bytes.chunks(64) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: Every x86-64 CPU has it, and it changes nothing.
+        // SAFETY: The instruction is part of SSE, which every x86-64 CPU has. It is only a hint,
+        // and neither faults nor changes memory.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
 }

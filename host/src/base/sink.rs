@@ -1,4 +1,4 @@
-//! Where a stream of bytes goes: down a pipe, or to a file that appears only when it is complete.
+//! An output stream: a pipe, or a file that appears only when it is complete.
 
 use std::fs::File;
 use std::io::{self, Write};

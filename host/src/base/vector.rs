@@ -1,4 +1,4 @@
-//! The CPU's widest vector of floats, as the [`Lanes`] of the shared maths.
+//! The CPU's widest float vector, which implements the shared maths' [`Lanes`] trait.
 
 use std::ops::{Add, Mul, Neg, Sub};
 
@@ -7,10 +7,10 @@ use oxel_shared::lanes::Lanes;
 use oxel_shared::texel::Texel;
 use pulp::Simd;
 
-/// The lanes of AVX-512.
+/// The maximum number of lanes, which AVX-512 has.
 pub const MOST_LANES: usize = 16;
 
-/// Whatever uses it must be inlined into [`pulp::WithSimd::with_simd`].
+/// A SIMD vector of floats. Code that uses it must be inlined into [`pulp::WithSimd::with_simd`].
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd>(S, S::f32s);
 
@@ -20,13 +20,14 @@ impl<S: Simd> Vector<S> {
         Self(simd, simd.splat_f32s(value))
     }
 
-    /// The first of `values`.
+    /// Loads one vector from the start of `values`.
     #[inline(always)]
     pub fn load(simd: S, values: &[f32]) -> Self {
         Self(simd, pod_read_unaligned(cast_slice(&values[..S::F32_LANES])))
     }
 
-    /// The first three channels of as many texels as it has lanes, or of fewer and then zeros.
+    /// Loads the red, green and blue of one texel into each lane. Lanes past the end of `texels`
+    /// are zero.
     #[inline(always)]
     pub fn gather(simd: S, texels: &[Texel]) -> [Self; 3] {
         let mut planes = [[0.0; MOST_LANES]; 3];
@@ -36,7 +37,7 @@ impl<S: Simd> Vector<S> {
         [Self::load(simd, &planes[0]), Self::load(simd, &planes[1]), Self::load(simd, &planes[2])]
     }
 
-    /// Writes a texel from each lane of four channels, as far as there are `texels`.
+    /// Stores each lane of the four channels as one texel, stopping at the end of `texels`.
     #[inline(always)]
     pub fn scatter(channels: [Self; 4], texels: &mut [Texel]) {
         let vectors = [channels[0].1, channels[1].1, channels[2].1, channels[3].1];
@@ -47,7 +48,7 @@ impl<S: Simd> Vector<S> {
         }
     }
 
-    /// Its lanes, and then zeros.
+    /// Returns the lanes, padded with zeros.
     #[inline(always)]
     pub fn lanes(self) -> [f32; MOST_LANES] {
         let mut lanes = [0.0; MOST_LANES];

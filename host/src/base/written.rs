@@ -1,4 +1,4 @@
-//! A finished file that waits for its place.
+//! A fully written file that has not yet been moved to its destination.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::pending::Pending;
 use crate::base::error::{Error, Result};
 
-/// Its errors name its path.
+/// A complete temporary file and its destination path, which is added to any error.
 pub struct Written(Pending, PathBuf);
 
 impl Written {

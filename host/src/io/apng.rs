@@ -7,10 +7,10 @@ use crate::base::sink::Sink;
 use crate::base::{Error, Result, require};
 use crate::types::{Format, Image, ImageInfo};
 
-/// Saves `count` frames as an animated PNG that loops for ever, at `fps` frames a second.
+/// Saves `count` frames as an animated PNG that loops forever, at `fps` frames per second.
 ///
-/// The frames are [`Format::Rgba8`] images of one size, and their alpha is dropped. They are taken
-/// one at a time, and the file appears only when it is complete.
+/// The frames must be [`Format::Rgba8`] images of the same size. Their alpha is dropped. They are
+/// consumed one at a time, and the file appears only when it is complete.
 pub fn save_animated_png<'a>(
     path: impl AsRef<Path>,
     frames: impl IntoIterator<Item = Result<Image<'a>>>,
@@ -32,7 +32,10 @@ fn write<'a>(
     fps: u16,
     writer: &mut impl Write,
 ) -> Result<()> {
-    require!(count > 0 && fps > 0, "an animation needs a frame, and a rate of at least 1");
+    require!(
+        count > 0 && fps > 0,
+        "an animation needs a frame count and a rate of at least 1, not {count} and {fps}"
+    );
     let mut next = || frames.next().ok_or(Error::Invalid(format!("expected {count} frames")))?;
     let mut frame = next()?;
     let expected = ImageInfo { format: Format::Rgba8, ..frame.info() };

@@ -10,9 +10,9 @@ use crate::io::container::{Container, SaveOptions};
 use crate::types::Chain;
 
 impl Chain {
-    /// Saves it as the [`Container`] that `path` asks for.
+    /// Saves the chain in the [`Container`] that `path` selects.
     ///
-    /// A file appears only when it is complete, so a failure leaves any old one whole.
+    /// A file appears only when it is complete, so a failure leaves any existing file intact.
     ///
     /// ```
     /// use oxel::{Chain, Device, Format, Image, ImageInfo, MipOptions};
@@ -28,7 +28,7 @@ impl Chain {
         self.save_with(path, SaveOptions::new())
     }
 
-    /// As [`Self::save`], with options.
+    /// Saves the chain like [`Self::save`], with options.
     pub fn save_with(&self, path: impl AsRef<Path>, options: SaveOptions) -> Result<()> {
         let path = path.as_ref();
         match Container::of(path)? {
@@ -38,12 +38,12 @@ impl Chain {
         }
     }
 
-    /// Writes it as KTX2.
+    /// Writes the chain as KTX2.
     pub fn write_ktx2(&self, mut writer: impl Write, options: SaveOptions) -> Result<()> {
         ktx2::write(self, options.zstd, &mut writer)
     }
 
-    /// Writes it as DDS.
+    /// Writes the chain as DDS.
     pub fn write_dds(&self, mut writer: impl Write, options: SaveOptions) -> Result<()> {
         dds::write(self, options.dds_header, &mut writer)
     }

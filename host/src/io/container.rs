@@ -4,7 +4,7 @@ use std::path::{Path, is_separator};
 
 use crate::base::{Error, Result};
 
-/// What a chain is saved as.
+/// A container that a mip chain can be saved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Container {
@@ -12,13 +12,13 @@ pub enum Container {
     Ktx2,
     /// A DDS file.
     Dds,
-    /// A folder of `level_N.png`, or `level_N.exr` for floats. Several layers are
-    /// `layer_L_level_N`.
+    /// A folder of `level_N.png` files, or `level_N.exr` for floats. With several layers, the files
+    /// are named `layer_L_level_N`.
     Folder,
 }
 
 impl Container {
-    /// The one that `path` asks for: by its extension, or a folder if it ends in `/`.
+    /// Returns the container that `path`'s extension names, or a folder if `path` ends in `/`.
     pub fn of(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
@@ -37,15 +37,16 @@ impl Container {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DdsHeader {
-    /// Direct3D 10's.
+    /// The Direct3D 10 header.
     #[default]
     Dx10,
-    /// Direct3D 9's, for readers that know no other. It holds no array, `Rg8`, `Rgb9E5` or `Bc7`,
-    /// and does not say that colour is sRGB or premultiplied.
+    /// The Direct3D 9 header, for readers that support no other. It cannot describe arrays, `Rg8`,
+    /// `Rgb9E5` or `Bc7`, and cannot mark colour as sRGB or premultiplied.
     Legacy,
 }
 
-/// How a container is written. Each setting is for one kind, and the others ignore it.
+/// Options for writing a container. Each applies to one type of container, and the others ignore
+/// it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 #[non_exhaustive]
@@ -55,7 +56,7 @@ pub struct SaveOptions {
 }
 
 impl SaveOptions {
-    /// The defaults: no compression, and the DX10 header.
+    /// Returns the defaults: no supercompression, and the DX10 header.
     pub fn new() -> Self {
         Self::default()
     }
@@ -65,7 +66,7 @@ impl SaveOptions {
         Self { zstd: Some(level), ..self }
     }
 
-    /// Sets DDS's header.
+    /// Sets which header a DDS file gets.
     pub fn dds_header(self, dds_header: DdsHeader) -> Self {
         Self { dds_header, ..self }
     }

@@ -1,5 +1,5 @@
-//! DDS, with the DX10 header or the legacy one. Its data goes layer by layer, each with all its
-//! levels.
+//! DDS, with the DX10 header or the legacy one. The data is stored layer by layer, and each layer
+//! has all its levels.
 
 mod read;
 
@@ -12,7 +12,7 @@ use ddsfile::{PixelFormat, PixelFormatFlags};
 use num_traits::FromPrimitive;
 
 pub use self::read::{HEADER_BYTES, contents, read};
-use super::texels::Texels;
+use super::texels::TexelLayout;
 use crate::base::{Error, Result, require};
 use crate::io::container::DdsHeader;
 use crate::types::{Alpha, Chain, Format};
@@ -20,23 +20,23 @@ use crate::types::{Alpha, Chain, Format};
 pub const MAGIC: &[u8] = b"DDS ";
 const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
 
-/// How the legacy header names a format.
+/// How the legacy header identifies a format.
 #[derive(Clone, Copy, PartialEq)]
-enum Legacy {
-    /// Four letters, or a `D3DFORMAT` in their place.
+enum LegacyFormat {
+    /// A FourCC code, or a `D3DFORMAT` number in the same field.
     Number(u32),
-    /// The bits of red, green, blue and alpha.
+    /// The bit masks of red, green, blue and alpha.
     Masks([u32; 4]),
     Luminance,
 }
 
-const fn letters(name: &[u8; 4]) -> Legacy {
-    Legacy::Number(u32::from_le_bytes(*name))
+const fn four_cc(name: &[u8; 4]) -> LegacyFormat {
+    LegacyFormat::Number(u32::from_le_bytes(*name))
 }
 
-/// A format is written under its first name.
-const LEGACY: [(Texels, Legacy); 22] = {
-    use {Format::*, Legacy::*, Texels::*};
+/// The legacy formats. If a format has several entries, the writer uses the first.
+const LEGACY: [(TexelLayout, LegacyFormat); 22] = {
+    use {Format::*, LegacyFormat::*, TexelLayout::*};
     [
         (Exact(Rgba8), Masks([0xff, 0xff00, 0xff_0000, 0xff00_0000])),
         (Exact(Bgra8), Masks([0xff_0000, 0xff00, 0xff, 0xff00_0000])),
@@ -54,30 +54,32 @@ const LEGACY: [(Texels, Legacy); 22] = {
         (Exact(R32F), Number(114)),
         (Exact(Rg32F), Number(115)),
         (Exact(Rgba32F), Number(116)),
-        (Exact(Bc1), letters(b"DXT1")),
-        (Exact(Bc3), letters(b"DXT5")),
-        (Exact(Bc4), letters(b"ATI1")),
-        (Exact(Bc4), letters(b"BC4U")),
-        (Exact(Bc5), letters(b"ATI2")),
-        (Exact(Bc5), letters(b"BC5U")),
+        (Exact(Bc1), four_cc(b"DXT1")),
+        (Exact(Bc3), four_cc(b"DXT5")),
+        (Exact(Bc4), four_cc(b"ATI1")),
+        (Exact(Bc4), four_cc(b"BC4U")),
+        (Exact(Bc5), four_cc(b"ATI2")),
+        (Exact(Bc5), four_cc(b"BC5U")),
     ]
 };
 
 pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<()> {
     let chain = chain.converted()?;
-    let (info, level) = (chain.info, chain.info.level(0));
+    let info = chain.info;
+    let level = chain.info.level(0);
     let format = DxgiFormat::from_u32(info.number_in("DDS", Format::dxgi)?)
         .expect("ddsfile knows every format");
     // `ddsfile` counts a row's bits in 32 bits.
     require!(level.pitch < 1 << 29, "a row of {} bytes is too long for DDS", level.pitch);
     // For compressed formats the header stores a layer's size as a `u32`.
     let fits = !info.format.is_compressed() || level.pitch * (level.rows as usize) < 1 << 32;
-    require!(fits, "4 GiB of blocks in a picture are too many for DDS");
-    let (levels, cube) = (Some(info.pyramid.levels), info.layers.is_cube().then_some(WHOLE_CUBE));
+    require!(fits, "a compressed layer of 4 GiB or more is too large for DDS: use KTX2");
+    let levels = Some(info.pyramid.levels);
+    let cube = info.layers.is_cube().then_some(WHOLE_CUBE);
     let mut header = Header::new_dxgi(level.height, level.width, None, format, levels, None, cube)
         .expect("ddsfile knows every format's pitch");
     header.caps.set(Caps::COMPLEX, info.pyramid.levels > 1 || cube.is_some());
-    // With the RGB flag beside it, some readers never look at the DX10 header.
+    // If the RGB flag is also set, some readers ignore the DX10 header.
     (header.spf.flags, header.spf.rgb_bit_count) = (PixelFormatFlags::FOURCC, None);
     let alpha = match info.alpha {
         _ if !info.format.has_alpha() => AlphaMode::Unknown,
@@ -85,7 +87,8 @@ pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<
         Alpha::Premultiply | Alpha::Premultiplied => AlphaMode::PreMultiplied,
         Alpha::Independent => AlphaMode::Custom,
     };
-    let (dimension, elements) = (D3D10ResourceDimension::Texture2D, info.layers.elements());
+    let dimension = D3D10ResourceDimension::Texture2D;
+    let elements = info.layers.elements();
     let mut extension =
         Some(Header10::new(format, cube.is_some(), dimension, elements.unwrap_or(1), alpha));
     if kind == DdsHeader::Legacy {
@@ -106,7 +109,7 @@ pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<
     Ok(())
 }
 
-/// Refuses a format that the legacy header has no name for.
+/// Checks that the legacy header can describe `format`.
 pub fn require_legacy_format(format: Format) -> Result<()> {
     legacy_format(format).map(drop)
 }
@@ -114,15 +117,15 @@ pub fn require_legacy_format(format: Format) -> Result<()> {
 fn legacy_format(format: Format) -> Result<PixelFormat> {
     let row = LEGACY
         .iter()
-        .find(|(texels, _)| matches!(*texels, Texels::Exact(exact) if exact == format));
+        .find(|(texels, _)| matches!(*texels, TexelLayout::Exact(exact) if exact == format));
     let (_, name) =
         row.ok_or_else(|| Error::Invalid(format!("the legacy DDS header cannot hold {format}")))?;
     let bits = 8 * format.bytes_per_pixel() as u32;
     let (flags, fourcc, masks) = match *name {
-        Legacy::Number(number) => (PixelFormatFlags::FOURCC, Some(FourCC(number)), [0; 4]),
-        Legacy::Luminance => (PixelFormatFlags::LUMINANCE, None, [(1 << bits) - 1, 0, 0, 0]),
-        Legacy::Masks(masks @ [.., 0]) => (PixelFormatFlags::RGB, None, masks),
-        Legacy::Masks(masks) => {
+        LegacyFormat::Number(number) => (PixelFormatFlags::FOURCC, Some(FourCC(number)), [0; 4]),
+        LegacyFormat::Luminance => (PixelFormatFlags::LUMINANCE, None, [(1 << bits) - 1, 0, 0, 0]),
+        LegacyFormat::Masks(masks @ [.., 0]) => (PixelFormatFlags::RGB, None, masks),
+        LegacyFormat::Masks(masks) => {
             (PixelFormatFlags::RGB | PixelFormatFlags::ALPHA_PIXELS, None, masks)
         }
     };

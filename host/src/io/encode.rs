@@ -1,4 +1,4 @@
-//! Pictures to files.
+//! Encoding images as image files.
 
 use std::error::Error as _;
 use std::io::{self, Seek, Write};
@@ -16,10 +16,11 @@ use tiff::tags::{ExtraSamples, Tag};
 use crate::base::Result;
 use crate::types::{Alpha, ImageInfo};
 
-/// `image`'s own 75 shows blocks.
+/// The `image` crate's default of 75 gives visible block artefacts.
 const JPEG_QUALITY: u8 = 92;
 
-/// Writes RGBA with the tag that says which alpha it has, which `image` leaves out.
+/// Writes an RGBA TIFF with the `ExtraSamples` tag, which gives the alpha mode. The `image` crate
+/// omits that tag.
 fn write_rgba_tiff<C: ColorType<Inner: Pod>>(
     info: &ImageInfo,
     samples: &[u8],
@@ -38,7 +39,8 @@ where
     image.write_data(&bytemuck::pod_collect_to_vec(samples))
 }
 
-/// Writes packed pixels of a depth that `format` holds, with only the channels that they need.
+/// Writes packed pixels, keeping only the channels that they need. `format` must support their bit
+/// depth.
 pub fn write(
     info: &ImageInfo,
     pixels: &[u8],
@@ -48,11 +50,11 @@ pub fn write(
     use {ExtendedColorType::*, ImageFormat::*};
     let storage = info.format.storage();
     let opaque = !info.has_alpha() || matches!(format, Jpeg | Hdr);
-    // No format has grey floats, TIFF's encoder takes no grey with alpha, and BMP's drops the
-    // alpha.
+    // No format supports grey floats. The TIFF encoder rejects grey with alpha, and the BMP encoder
+    // drops the alpha.
     let holds_grey = !storage.sample.is_float() && (opaque || !matches!(format, Tiff | Bmp));
     let grey = holds_grey && info.is_grey();
-    let (picks, [bytes, shorts, floats]): (&[usize], _) = match (grey, opaque) {
+    let (selected, [bytes, shorts, floats]): (&[usize], _) = match (grey, opaque) {
         (true, true) => (&[0], [L8, L16, L8]),
         (true, false) => (&[0, 3], [La8, La16, La8]),
         (false, true) if storage.channels == 1 => (&[0, 0, 0], [Rgb8, Rgb16, Rgb32F]),
@@ -60,8 +62,8 @@ pub fn write(
         (false, false) => (&[0, 1, 2, 3], [Rgba8, Rgba16, Rgba32F]),
     };
     let widen = |half| f32::from_f16_bits(u16::from_le_bytes(half)).to_le_bytes();
-    // `image` lets Radiance's exponent wrap round, so that the darkest pixels would be the
-    // brightest.
+    // Clamp to Radiance's range. The `image` crate lets the exponent wrap around, which would make
+    // the darkest pixels the brightest.
     let fit = |sample| match f32::from_le_bytes(sample) {
         _ if format != Hdr => sample,
         value @ 1e-32.. => value.min(1e38).to_le_bytes(),
@@ -69,10 +71,14 @@ pub fn write(
     };
     let channels = storage.channels as usize;
     let (samples, color) = match storage.sample {
-        Sample::U8 => (pick(pixels, channels, picks, |sample: [u8; 1]| sample), bytes),
-        Sample::U16 => (pick(pixels, channels, picks, |sample: [u8; 2]| sample), shorts),
-        Sample::F16 => (pick(pixels, channels, picks, widen), floats),
-        Sample::F32 => (pick(pixels, channels, picks, fit), floats),
+        Sample::U8 => {
+            (select_channels(pixels, channels, selected, |sample: [u8; 1]| sample), bytes)
+        }
+        Sample::U16 => {
+            (select_channels(pixels, channels, selected, |sample: [u8; 2]| sample), shorts)
+        }
+        Sample::F16 => (select_channels(pixels, channels, selected, widen), floats),
+        Sample::F32 => (select_channels(pixels, channels, selected, fit), floats),
     };
     if format == Tiff && !opaque {
         let written = match color {
@@ -88,25 +94,25 @@ pub fn write(
     } else {
         image::write_buffer_with_format(writer, &samples, width, height, color, format)
     };
-    // `image` calls any failure of EXR's writer, a full disk too, one of decoding.
+    // The `image` crate reports every EXR write failure, even a full disk, as a decoding error.
     written.map_err(|error| match (&error, error.source()) {
         (ImageError::Decoding(_), Some(cause)) => io::Error::other(cause.to_string()).into(),
         _ => io::Error::other(error).into(),
     })
 }
 
-/// The channels `picks` of each pixel. One that it lacks is zero.
-fn pick<const IN: usize, const OUT: usize>(
+/// Copies the `selected` channels of each pixel. A channel that the pixel lacks becomes zero.
+fn select_channels<const IN: usize, const OUT: usize>(
     pixels: &[u8],
     channels: usize,
-    picks: &[usize],
+    selected: &[usize],
     convert: impl Fn([u8; IN]) -> [u8; OUT],
 ) -> Vec<u8> {
     let pixels = pixels.as_chunks().0.chunks_exact(channels);
-    let mut samples = Vec::with_capacity(pixels.len() * picks.len());
+    let mut samples = Vec::with_capacity(pixels.len() * selected.len());
     for pixel in pixels {
         samples.extend(
-            picks
+            selected
                 .iter()
                 .map(|&channel| pixel.get(channel).map_or([0; OUT], |&sample| convert(sample))),
         );

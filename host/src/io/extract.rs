@@ -1,4 +1,4 @@
-//! Taking images out of a chain, whatever its format.
+//! Extracting images from a chain of any format.
 
 use std::borrow::Cow;
 
@@ -13,8 +13,8 @@ use crate::base::{Result, require};
 use crate::types::{Alpha, Chain, ChainInfo, Encoding, Image, ImageInfo, Level};
 
 impl Chain {
-    /// One layer of one level, with its rows as they are stored. `Bgra8` becomes `Rgba8`, and
-    /// `Rgb9E5` `Rgba32F`. Blocks are decoded, to `R8`, `Rg8` or `Rgba8`.
+    /// Returns one layer of one level, with its rows in stored order. `Bgra8` is converted to
+    /// `Rgba8`, and `Rgb9E5` to `Rgba32F`. Compressed blocks are decoded to `R8`, `Rg8` or `Rgba8`.
     pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
         require!(
@@ -31,25 +31,31 @@ impl Chain {
         self.rows(level, height, |y| layer * height + y)
     }
 
-    /// The layers of level 0, upright and one under the other: what another chain can be made from.
+    /// Returns the layers of level 0, top row first and stacked vertically. Another chain can be
+    /// made from the result.
     pub fn stacked(&self) -> Result<Image<'static>> {
         if let Some(image) = &self.opened_as {
             return Ok(image.clone());
         }
         let pyramid = self.info.pyramid;
-        let (height, flips) = (pyramid.base.y, self.info.is_bottom_up.into());
+        let height = pyramid.base.y;
+        let flips = self.info.is_bottom_up.into();
         let order = RowOrder { source_height: height, target_height: height, flips };
         self.decoded()?.rows(0, pyramid.stacked_size(0).y, |y| order.source(y))
     }
 
-    /// All its pictures in one: the levels side by side, and the layers one under the other, on
-    /// zeros.
+    /// Returns every level and layer in one image, with the levels side by side and the layers
+    /// stacked vertically. The background is zero.
     pub fn contact_sheet(&self) -> Result<Image<'static>> {
-        let (pyramid, width) = (self.info.pyramid, self.levels().map(|level| level.width).sum());
+        let pyramid = self.info.pyramid;
+        let width = self.levels().map(|level| level.width).sum();
         let info = self.image_info(0).resized(width, pyramid.stacked_size(0).y)?;
-        let (decoded, mut pixels, mut left) = (self.decoded()?, zeroed::<u8>(info.bytes())?, 0);
+        let decoded = self.decoded()?;
+        let mut pixels = zeroed::<u8>(info.bytes())?;
+        let mut left = 0;
         for level in 0..pyramid.levels {
-            let (size, bytes) = (pyramid.size(level), self.image_info(level).row_bytes());
+            let size = pyramid.size(level);
+            let bytes = self.image_info(level).row_bytes();
             let rows = pixels
                 .chunks_mut(info.row_bytes())
                 .zip(0..)
@@ -62,13 +68,14 @@ impl Chain {
         Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()))
     }
 
-    /// Returns the chain whose levels are what `change` makes of this one's. It gets a level with
-    /// all its layers, as [`Self::image`] would give them, and must keep the size.
+    /// Returns a new chain made by applying `change` to each level. `change` receives the level's
+    /// stacked layers, in the format that [`Self::image`] returns, and must keep the size.
     pub(crate) fn map_levels(
         &self,
         change: impl Fn(&Image<'static>) -> Result<Image<'static>>,
     ) -> Result<Self> {
-        let (decoded, pyramid) = (self.decoded()?, self.info.pyramid);
+        let decoded = self.decoded()?;
+        let pyramid = self.info.pyramid;
         let level = |level| change(&decoded.rows(level, pyramid.stacked_size(level).y, |y| y)?);
         let images = (0..pyramid.levels).map(level).collect::<Result<Vec<_>>>()?;
         let ImageInfo { format, alpha, file, .. } = images[0].info();
@@ -84,7 +91,8 @@ impl Chain {
         )
     }
 
-    /// As [`Image::converted`], for each level. A chain that is converted is also decompressed.
+    /// Applies [`Image::converted`] to each level. A chain that needs converting is also
+    /// decompressed.
     pub(crate) fn converted(&self) -> Result<Cow<'_, Self>> {
         match self.tags.need_converting() {
             true => self.map_levels(Image::converted).map(Cow::Owned),
@@ -101,7 +109,7 @@ impl Chain {
     }
 
     fn level(&self, level: u32) -> Level<'_> {
-        self.levels().nth(level as usize).expect("the caller has checked")
+        self.levels().nth(level as usize).expect("the caller has checked the level")
     }
 
     pub(crate) fn image_info(&self, level: u32) -> ImageInfo {
@@ -110,7 +118,7 @@ impl Chain {
         ImageInfo { format: self.info.format.working(), alpha, ..self.info.image(level) }
     }
 
-    /// The image whose row y is row `row(y)` of a level.
+    /// Returns an image whose row `y` is row `row(y)` of `level`.
     fn rows(
         &self,
         level: u32,

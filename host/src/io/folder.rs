@@ -1,4 +1,4 @@
-//! A chain as a folder of pictures.
+//! Saving a chain as a folder of images.
 
 use std::path::Path;
 
@@ -11,10 +11,11 @@ use crate::base::written::Written;
 use crate::base::{Error, Result};
 use crate::types::Chain;
 
-/// A process may have as few as 256 files open.
+/// The maximum number of files to keep open. A process's limit may be as low as 256.
 const OPEN_FILES: usize = 128;
 
-/// No picture takes its place until all have been written, or that many of them.
+/// Saves each layer of each level as a file. Files are written in groups of [`OPEN_FILES`], and
+/// none appears until its whole group is written.
 pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
     create_folder(folder).map_err(|error| Error::Io(error).in_file(folder))?;
     let floats = chain.info.format.is_float();

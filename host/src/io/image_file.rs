@@ -1,4 +1,4 @@
-//! A file that holds one image: what its header says, and the way from its samples to an [`Image`].
+//! Files that hold one image: their headers, and converting their samples to an [`Image`].
 
 mod common;
 mod exr;
@@ -17,9 +17,9 @@ use crate::base::{Error, Result, require_within};
 use crate::types::profile::Profile;
 use crate::types::{Alpha, Channels, Color, Format, Image, ImageInfo, Tags};
 
-/// The channels that a decoder gives.
+/// The channels that a decoder outputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Layout {
+enum ChannelLayout {
     Grey,
     GreyAlpha,
     /// Two channels of data.
@@ -28,7 +28,7 @@ enum Layout {
     Rgba,
 }
 
-impl Layout {
+impl ChannelLayout {
     fn channels(self) -> usize {
         match self {
             Self::Grey => 1,
@@ -38,26 +38,28 @@ impl Layout {
         }
     }
 
-    /// The sample in which it holds floats. Only data stays in half floats.
+    /// Returns the sample type to use for floats. Only one- and two-channel data stays in half
+    /// floats.
     fn float_sample(self, is_half: bool) -> Sample {
         if is_half && matches!(self, Self::Grey | Self::Pair) { Sample::F16 } else { Sample::F32 }
     }
 }
 
-struct Header {
-    /// As stored, before it is turned upright.
+struct ImageHeader {
+    /// The stored size, before the orientation is applied.
     size: [u32; 2],
     sample: Sample,
-    layout: Layout,
+    layout: ChannelLayout,
     alpha: Alpha,
     orientation: Orientation,
     icc: Option<Vec<u8>>,
     warnings: Vec<String>,
 }
 
-impl Header {
-    fn new(size: [u32; 2], sample: Sample, layout: Layout) -> Self {
-        let (alpha, orientation) = (Alpha::Weighted, Orientation::NoTransforms);
+impl ImageHeader {
+    fn new(size: [u32; 2], sample: Sample, layout: ChannelLayout) -> Self {
+        let alpha = Alpha::Weighted;
+        let orientation = Orientation::NoTransforms;
         Self { size, sample, layout, alpha, orientation, icc: None, warnings: Vec::new() }
     }
 
@@ -65,7 +67,7 @@ impl Header {
         self.size[0] as usize * self.layout.channels() * self.sample.bytes() as usize
     }
 
-    /// Allocates room for the samples.
+    /// Allocates a buffer for the samples.
     fn samples(&self) -> Result<Vec<u8>> {
         zeroed(self.row_bytes() as u64 * u64::from(self.size[1]))
     }
@@ -81,17 +83,17 @@ fn store(sample: Sample, value: f32, bytes: &mut [u8]) {
     }
 }
 
-/// Decodes the samples, with no gaps. It may correct the header by what it finds.
-type Decode<'a> = Box<dyn FnOnce(&mut Header) -> Result<Vec<u8>> + 'a>;
+/// Decodes the samples into tightly packed rows. It may correct the header from what it finds.
+type DecodeFn<'a> = Box<dyn FnOnce(&mut ImageHeader) -> Result<Vec<u8>> + 'a>;
 
-/// A file whose header has been read, and no pixels yet.
+/// An image file whose header has been read, but whose pixels are not yet decoded.
 pub struct ImageFile<'a> {
-    header: Header,
-    decode: Decode<'a>,
+    header: ImageHeader,
+    decode: DecodeFn<'a>,
 }
 
 impl<'a> ImageFile<'a> {
-    /// `max_pixels` bounds what a decoder may allocate for itself.
+    /// Reads the header. `max_pixels` limits the decoder's own allocations.
     pub fn open(mut input: Input<'a>, max_pixels: u64) -> Result<Self> {
         let start = input.signature()?;
         let format = match start[..] {
@@ -110,7 +112,7 @@ impl<'a> ImageFile<'a> {
         }
     }
 
-    /// Returns what the decoded image will be.
+    /// Returns the description and tags that the decoded image will have.
     pub fn describe(&self) -> Result<(ImageInfo, Tags)> {
         self.header.describe()
     }
@@ -132,21 +134,22 @@ impl<'a> ImageFile<'a> {
     }
 }
 
-impl Header {
+impl ImageHeader {
     fn describe(&self) -> Result<(ImageInfo, Tags)> {
         let Self { size: [width, height], sample, layout, .. } = *self;
-        // 8-bit grey becomes RGBA, so that it gives the bytes of the same image saved in colour.
+        // 8-bit grey becomes RGBA, so that it gives the same output as the same image saved in
+        // colour.
         let channels = match layout {
-            Layout::Grey if sample != Sample::U8 => 1,
-            Layout::Pair => 2,
+            ChannelLayout::Grey if sample != Sample::U8 => 1,
+            ChannelLayout::Pair => 2,
             _ => 4,
         };
-        let grey = matches!(layout, Layout::Grey | Layout::GreyAlpha);
-        let opaque = !matches!(layout, Layout::GreyAlpha | Layout::Rgba);
+        let grey = matches!(layout, ChannelLayout::Grey | ChannelLayout::GreyAlpha);
+        let opaque = !matches!(layout, ChannelLayout::GreyAlpha | ChannelLayout::Rgba);
         let is_srgb = channels == 4 && (sample == Sample::U8 || sample == Sample::U16 && !grey);
-        let is_data = layout == Layout::Pair || channels == 1 && sample.is_float();
+        let is_data = layout == ChannelLayout::Pair || channels == 1 && sample.is_float();
         let (width, height) =
-            if turns(self.orientation).0 { (height, width) } else { (width, height) };
+            if swap_and_flips(self.orientation).0 { (height, width) } else { (width, height) };
         let info = ImageInfo {
             color: if is_srgb { Color::Srgb } else { Color::Linear },
             alpha: if is_data { Alpha::Independent } else { self.alpha },
@@ -167,8 +170,12 @@ impl Header {
     }
 }
 
-/// Widens pixels whose samples have `N` bytes, on all threads.
-fn to_rgba<const N: usize>(samples: Vec<u8>, layout: Layout, opaque: [u8; N]) -> Result<Vec<u8>> {
+/// Expands pixels with `N`-byte samples to RGBA, in parallel.
+fn to_rgba<const N: usize>(
+    samples: Vec<u8>,
+    layout: ChannelLayout,
+    opaque: [u8; N],
+) -> Result<Vec<u8>> {
     fn widen<T: Pod + Send + Sync, const IN: usize>(
         samples: &[u8],
         rgba: impl Fn([T; IN]) -> [T; 4] + Sync,
@@ -187,27 +194,28 @@ fn to_rgba<const N: usize>(samples: Vec<u8>, layout: Layout, opaque: [u8; N]) ->
     }
 }
 
-/// Whether an upright image's x and y are swapped to find a stored pixel, and then whether the
-/// stored x and the stored y are reversed.
-fn turns(orientation: Orientation) -> (bool, [bool; 2]) {
+/// Returns how to map an upright position to a stored one: whether to swap x and y, and then
+/// whether to reverse the stored x and the stored y.
+fn swap_and_flips(orientation: Orientation) -> (bool, [bool; 2]) {
     let exif = orientation.to_exif();
     (exif >= 5, [matches!(exif, 2 | 3 | 7 | 8), matches!(exif, 3 | 4 | 6 | 7)])
 }
 
-/// `info` describes the result.
+/// Applies `orientation` to the stored pixels. `info` describes the upright result.
 fn upright(stored: Vec<u8>, info: &ImageInfo, orientation: Orientation) -> Result<Vec<u8>> {
     if orientation == Orientation::NoTransforms {
         return Ok(stored);
     }
-    let ((swaps, reverses), bytes) = (turns(orientation), info.format.bytes_per_pixel());
+    let (swaps, reverses) = swap_and_flips(orientation);
+    let bytes = info.format.bytes_per_pixel();
     let swapped = |x: usize, y: usize| if swaps { [y, x] } else { [x, y] };
-    let (size, mut pixels) =
-        (swapped(info.width as usize, info.height as usize), zeroed(info.bytes())?);
+    let size = swapped(info.width as usize, info.height as usize);
+    let mut pixels = zeroed(info.bytes())?;
     pixels.par_chunks_mut(info.row_bytes()).enumerate().for_each(|(y, row)| {
         for (x, pixel) in row.chunks_mut(bytes).enumerate() {
-            let place = swapped(x, y);
-            let [x, y] =
-                [0, 1].map(|at| if reverses[at] { size[at] - 1 - place[at] } else { place[at] });
+            let position = swapped(x, y);
+            let [x, y] = [0, 1]
+                .map(|at| if reverses[at] { size[at] - 1 - position[at] } else { position[at] });
             pixel.copy_from_slice(&stored[(y * size[0] + x) * bytes..][..bytes]);
         }
     });

@@ -3,37 +3,38 @@
 use std::io::{Read, SeekFrom};
 use std::path::Path;
 
-use super::contents::{Contents, unlike_header};
+use super::contents::{ContainerHeader, size_mismatch};
 use super::image_file::ImageFile;
 use super::input::{Input, with_file};
 use super::open::is_container;
-use super::texels::Texels;
+use super::texels::TexelLayout;
 use super::{dds, ktx2};
 use crate::base::Result;
 use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers};
 
-/// What a texture or an image file holds. It describes 3D textures too, and formats that oxel
-/// cannot decode.
+/// A description of a texture or image file. It can also describe 3D textures, and formats that
+/// oxel cannot decode.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FileInfo {
-    /// The size of the file.
+    /// The size of the file, in bytes.
     pub bytes: u64,
-    /// The kind of container, such as `KTX2 with Zstandard`. None for any other file.
+    /// The type of container, such as `KTX2 with Zstandard`. It is `None` for an image file.
     pub container: Option<&'static str>,
-    /// The levels, largest first. An image file has one, whose size is the upright one.
+    /// The levels, largest first. An image file has one, with its size after orientation is
+    /// applied.
     pub levels: Vec<StoredLevel>,
-    /// How many images each level has, and what they are.
+    /// The number and arrangement of the layers in each level.
     pub layers: Layers,
-    /// The format that oxel reads it into, if it can.
+    /// The format that oxel decodes the file to, or `None` if it cannot.
     pub format: Option<Format>,
     /// The container's own name for the format, if oxel has to convert it or cannot read it.
     pub stored_format: Option<String>,
-    /// What its colour stands for, once any profile has been applied.
+    /// The transfer function, after any colour profile has been applied.
     pub color: Color,
-    /// The ICC profile or the KTX2 tags that its colour is converted from, in words.
+    /// A description of the ICC profile or KTX2 tags that the colour is converted from.
     pub profile: Option<String>,
-    /// What its alpha means.
+    /// The alpha mode.
     pub alpha: Alpha,
     /// Whether each image's bottom row comes first.
     pub is_bottom_up: bool,
@@ -43,19 +44,20 @@ pub struct FileInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StoredLevel {
-    /// Its width, in pixels.
+    /// The width, in pixels.
     pub width: u32,
     /// The height of a layer, in pixels.
     pub height: u32,
-    /// Its depth, if the texture is 3D.
+    /// The depth, if the texture is 3D.
     pub depth: Option<u32>,
-    /// Its size in a container, with all its layers and before Zstandard or zlib, if that is known.
+    /// The level's byte size in a container, if known. It includes all layers, and is measured
+    /// before Zstandard or zlib compression.
     pub bytes: Option<u64>,
 }
 
 impl FileInfo {
-    /// Reads the header of any file that [`Chain::open`](crate::Chain::open) knows the signature
-    /// of. It decodes no pixels.
+    /// Reads the header of any file whose signature [`Chain::open`](crate::Chain::open) recognises.
+    /// It decodes no pixels.
     ///
     /// ```
     /// use oxel::{FileInfo, Format, Image, ImageInfo};
@@ -106,11 +108,12 @@ impl FileInfo {
         })
     }
 
-    fn of_container(contents: Contents, bytes: u64) -> Result<Self> {
-        let Contents { kind, size, depth, layers, color, alpha, is_bottom_up, swizzle, .. } =
-            contents;
-        if !contents.is_whole {
-            return Err(unlike_header());
+    fn of_container(contents: ContainerHeader, bytes: u64) -> Result<Self> {
+        let ContainerHeader {
+            kind, size, depth, layers, color, alpha, is_bottom_up, swizzle, ..
+        } = contents;
+        if !contents.is_complete {
+            return Err(size_mismatch());
         }
         let level = |(level, &bytes): (u32, _)| {
             let halved = |side: u32| (side >> level).max(1);
@@ -122,9 +125,9 @@ impl FileInfo {
             }
         };
         let texels = contents.texels.ok();
-        let is_own =
-            matches!(texels, Some(Texels::Exact(_) | Texels::Opaque(..))) && swizzle.is_none();
-        let format = texels.map(Texels::format);
+        let is_own = matches!(texels, Some(TexelLayout::Exact(_) | TexelLayout::Opaque(..)))
+            && swizzle.is_none();
+        let format = texels.map(TexelLayout::format);
         let format =
             if swizzle.is_some() { format.map(Format::with_four_channels) } else { format };
         Ok(Self {

@@ -7,18 +7,18 @@ use std::path::Path;
 
 use crate::base::{Error, Result};
 
-pub trait Source: BufRead + Seek {}
+pub trait SeekableRead: BufRead + Seek {}
 
-impl<T: BufRead + Seek> Source for T {}
+impl<T: BufRead + Seek> SeekableRead for T {}
 
-/// A file of any format, at its start.
+/// A file of any format, positioned at its start.
 pub struct Input<'a> {
-    pub reader: &'a mut dyn Source,
+    pub reader: &'a mut dyn SeekableRead,
     pub may_be_tga: bool,
 }
 
 impl Input<'_> {
-    /// Returns the first bytes, which hold any format's signature, and leaves them unread.
+    /// Returns enough leading bytes for any format's signature, without consuming them.
     pub fn signature(&mut self) -> Result<Vec<u8>> {
         let mut start = Vec::new();
         self.reader.take(32).read_to_end(&mut start)?;
@@ -27,7 +27,7 @@ impl Input<'_> {
     }
 }
 
-/// Opens `path` for `read`, whose errors then name it.
+/// Opens `path` and passes it to `read`. Adds the path to any error.
 pub fn with_file<T>(path: &Path, read: impl FnOnce(Input) -> Result<T>) -> Result<T> {
     let may_be_tga =
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tga"));
@@ -44,17 +44,18 @@ pub fn with_file<T>(path: &Path, read: impl FnOnce(Input) -> Result<T>) -> Resul
         file.read_to_end(&mut bytes)?;
         read(Input { reader: &mut Cursor::new(bytes), may_be_tga })
     };
-    guarded(open).map_err(|error| error.in_file(path))
+    catch_decoder_panic(open).map_err(|error| error.in_file(path))
 }
 
-/// Turns a panic in another crate's decoder into an error, as one file must not end a program.
-pub fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Turns a panic in another crate's decoder into an error, so that one bad file cannot end the
+/// program.
+pub fn catch_decoder_panic<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
         Err(Error::Decode("the file is damaged, and its decoder gave up".into()))
     })
 }
 
-/// The error for a valid file with a feature that oxel lacks.
+/// Returns the error for a valid file that uses an unsupported feature.
 pub fn unsupported(format: &str, feature: impl std::fmt::Display) -> Error {
     Error::Decode(format!("oxel does not read {format} with {feature}"))
 }
@@ -63,7 +64,8 @@ pub fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
     Error::Decode(format!("the {format} file is damaged: {cause}"))
 }
 
-/// Decoders report a file that ends early, and some damage, as errors of input.
+/// Converts a decoder's I/O error. Decoders also use these for truncated files and for some
+/// corruption.
 pub fn read_error(format: &str, error: io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::UnexpectedEof => Error::Decode("the file is cut short".into()),

@@ -15,12 +15,12 @@ use crate::base::buffer::zeroed;
 use crate::base::{Result, require};
 use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, FACES, Format};
 
-/// It has no version, so that a texture's bytes change only when its pixels do.
+/// The writer has no version number, so that a texture's bytes change only when its pixels do.
 const WRITER: &[u8] = b"KTXwriter\0oxel\0";
 const BOTTOM_UP: &[u8] = b"KTXorientation\0ru\0";
 
 pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result<()> {
-    // The tags of another KTX2 file are kept, and any other profile is applied.
+    // Tags that came from a KTX2 file are written back unchanged. Any other profile is applied.
     let tags = chain.tags.ktx2;
     let chain = if tags.is_some() { Cow::Borrowed(chain) } else { chain.converted()? };
     let mut info = chain.info;
@@ -30,14 +30,17 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
         info.color = Color::Linear;
     }
     let (format, mut basic, type_size) = describe(&info)?;
-    require!(
-        zstd.is_none_or(|level| (1..=22).contains(&level)),
-        "a level of Zstandard is from 1 to 22"
-    );
+    if let Some(level) = zstd {
+        require!(
+            (1..=22).contains(&level),
+            "the Zstandard level must be from 1 to 22, not {level}"
+        );
+    }
     if (info.color, info.alpha) == (Color::Linear, Alpha::Independent)
         && info.format != Format::Rgb9E5
     {
-        basic.color_primaries = None; // Data has none, and glTF refuses it with any.
+        // Data has no primaries, and glTF rejects a data texture that declares any.
+        basic.color_primaries = None;
     }
     if let Some([primaries, transfer]) = tags {
         basic.color_primaries = ColorPrimaries::new(primaries);
@@ -129,7 +132,8 @@ fn describe(info: &ChainInfo) -> Result<(Option<ktx2::Format>, Basic, u32)> {
     }
 }
 
-/// Allocates the room itself, as `zstd` would abort if there were none.
+/// Compresses with Zstandard. The output is allocated here, because `zstd` aborts if it runs out of
+/// memory.
 fn compress(bytes: &[u8], level: u8) -> Result<Vec<u8>> {
     let mut packed = zeroed(zstd::zstd_safe::compress_bound(bytes.len()) as u64)?;
     let length = zstd::bulk::compress_to_buffer(bytes, &mut packed, level.into())?;

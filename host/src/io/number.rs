@@ -1,18 +1,18 @@
-//! The kinds of number that TIFF, DDS and KTX2 store in a channel.
+//! The numeric types that TIFF, DDS and KTX2 store in a channel.
 
 use oxel_shared::float::Float;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Number {
-    /// An integer that stands for 0 to 1.
+pub enum NumericType {
+    /// An unsigned normalised integer, which represents 0 to 1.
     Unsigned,
-    /// An integer that stands for −1 to 1.
+    /// A signed normalised integer, which represents −1 to 1.
     Signed,
     /// A float of 16, 32 or 64 bits.
     Float,
 }
 
-impl Number {
+impl NumericType {
     /// Returns the value of the number in the low `bits` bits of `raw`.
     pub fn value(self, raw: u64, bits: u32) -> f32 {
         let unused = 64 - bits;

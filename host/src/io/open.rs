@@ -4,7 +4,7 @@ use std::io::{BufRead, Read, Seek};
 use std::path::Path;
 
 use super::image_file::ImageFile;
-use super::input::{Input, guarded, with_file};
+use super::input::{Input, catch_decoder_panic, with_file};
 use super::{dds, ktx2};
 use crate::base::{Error, Result, require};
 use crate::types::{Chain, DEFAULT_MAX_PIXELS, Image};
@@ -13,8 +13,8 @@ impl Image<'static> {
     /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2 or DDS file,
     /// and turns it upright.
     ///
-    /// Its contents tell its format. Only TGA, which has no signature, needs its extension. The
-    /// path may be a pipe's.
+    /// The format is detected from the contents. Only TGA, which has no signature, needs its
+    /// extension. The path may name a pipe.
     ///
     /// ```
     /// use oxel::{Format, Image, ImageInfo};
@@ -30,35 +30,39 @@ impl Image<'static> {
         Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
     }
 
-    /// As [`Image::open`], refusing more than `max_pixels` before it allocates for them.
+    /// Works like [`Image::open`], but rejects an image of more than `max_pixels` before allocating
+    /// memory for it.
     pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
         with_file(path.as_ref(), |input| input.read(max_pixels)?.into_image())
     }
 
-    /// As [`Image::open_with_limit`], from a reader, which cannot hold TGA.
+    /// Works like [`Image::open_with_limit`], but takes a reader. It cannot detect TGA.
     pub fn read(mut reader: impl BufRead + Seek, max_pixels: u64) -> Result<Self> {
-        guarded(|| Input { reader: &mut reader, may_be_tga: false }.read(max_pixels)?.into_image())
+        catch_decoder_panic(|| {
+            Input { reader: &mut reader, may_be_tga: false }.read(max_pixels)?.into_image()
+        })
     }
 }
 
 impl Chain {
-    /// Reads a KTX2 or DDS file, or any that [`Image::open`](crate::Image::open) does as a chain
-    /// of one level.
+    /// Reads a KTX2 or DDS file. Any other file that [`Image::open`](crate::Image::open) supports
+    /// becomes a chain of one level.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
     }
 
-    /// As [`Self::open`], refusing a level 0 of more than `max_pixels`, in all its layers, before
-    /// it allocates for them.
+    /// Works like [`Self::open`], but rejects a file whose level 0 has more than `max_pixels`,
+    /// counting all layers, before allocating memory for it.
     pub fn open_with_limit(path: impl AsRef<Path>, max_pixels: u64) -> Result<Self> {
         with_file(path.as_ref(), |input| input.read(max_pixels))
     }
 
     /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
     ///
-    /// Texels in a [`Format`] are kept as they are. Any other normalised or float format, and BC2,
-    /// BC6H, signed BC4 and BC5 and ASTC, is decoded to the nearest `Format`. Signed values then go
-    /// from 0 to 1. A `KTXswizzle` is applied.
+    /// Texels that are already in a [`Format`](crate::Format) are kept unchanged. Other normalised
+    /// or float formats, as well as BC2, BC6H, signed BC4 and BC5, and ASTC, are decoded to the
+    /// nearest `Format`. Signed values are remapped to the range 0 to 1. Any `KTXswizzle` is
+    /// applied.
     ///
     /// ```
     /// use oxel::{Chain, DEFAULT_MAX_PIXELS, Format, Image, ImageInfo, SaveOptions};
@@ -70,12 +74,12 @@ impl Chain {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn read(mut reader: impl Read, max_pixels: u64) -> Result<Self> {
-        guarded(|| open_container(&mut reader, max_pixels))
+        catch_decoder_panic(|| open_container(&mut reader, max_pixels))
     }
 
     fn into_image(self) -> Result<Image<'static>> {
         let layers = self.info.layers;
-        require!(layers.count() == 1, "it is {layers}, and not one picture");
+        require!(layers.count() == 1, "it is {layers}, not a single image");
         self.stacked()
     }
 }

@@ -1,4 +1,4 @@
-//! How a container stores texels, and decoding those that are in no [`Format`].
+//! Texel layouts in containers, and decoding the layouts that match no [`Format`].
 
 use dds::{Channels as DdsChannels, ColorFormat, ImageViewMut, PixelInfo, Precision};
 use glam::UVec2;
@@ -6,47 +6,48 @@ use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
-use super::number::{Number, signed_fraction};
+use super::number::{NumericType, signed_fraction};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result, simd};
 use crate::types::{Channels, Color, Format};
 
 /// How a file stores texels that oxel can read.
 #[derive(Clone, Copy)]
-pub enum Texels {
+pub enum TexelLayout {
     Exact(Format),
-    /// The colours of an 8-bit format of four channels, in this many bytes.
+    /// An 8-bit, four-channel format with its alpha missing or unused, and the bytes per texel.
     Opaque(Format, usize),
-    /// In this many bytes, with a field of bits for red, green, blue and alpha, or none. Grey has
-    /// the same field three times.
-    Fields(usize, [Option<Field>; 4]),
+    /// The bytes per texel, and an optional bit field each for red, green, blue and alpha. Grey
+    /// uses the same field three times.
+    Fields(usize, [Option<BitField>; 4]),
     /// A format that the `dds` crate decodes.
     Other(dds::Format),
 }
 
-/// One channel's bits, counted from the least significant one of a little-endian texel.
+/// One channel's bit field. The offset counts from the least significant bit of a little-endian
+/// texel.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Field {
+pub struct BitField {
     pub offset: u32,
     /// From 1 to 64. A float has 16, 32 or 64.
     pub bits: u32,
-    pub number: Number,
+    pub number: NumericType,
 }
 
-impl Field {
+impl BitField {
     /// Reads the field from a texel's bytes. A signed one is mapped from −1..=1 to 0..=1.
     fn read(self, texel: &[u8]) -> f32 {
         let bytes = texel.iter().skip(self.offset as usize / 8).take(9);
         let window = bytes.rev().fold(0, |window, &byte| window << 8 | u128::from(byte));
         let raw = (window >> (self.offset % 8)) as u64;
         match self.number {
-            Number::Signed => (signed_fraction(raw, self.bits).max(-1.0) * 0.5 + 0.5) as f32,
-            Number::Unsigned | Number::Float => self.number.value(raw, self.bits),
+            NumericType::Signed => (signed_fraction(raw, self.bits).max(-1.0) * 0.5 + 0.5) as f32,
+            NumericType::Unsigned | NumericType::Float => self.number.value(raw, self.bits),
         }
     }
 }
 
-impl Texels {
+impl TexelLayout {
     pub fn of_vulkan(number: u32) -> Option<(Self, Color)> {
         Some(match number {
             23 => (Self::Opaque(Format::Rgba8, 3), Color::Linear),
@@ -58,15 +59,15 @@ impl Texels {
         })
     }
 
-    /// The format of the chain that they are read into. It loses none of their precision, unless
-    /// they have more than an `f32`.
+    /// Returns the format that these texels are decoded to. It loses no precision, unless they are
+    /// more precise than an `f32`.
     pub fn format(self) -> Format {
         use dds::Format::*;
         let (sample, channels) = match self {
             Self::Exact(format) | Self::Opaque(format, _) => return format,
             Self::Fields(_, fields) => {
-                let sample = |field: &Field| match (field.number, field.bits) {
-                    (Number::Float, 16) => Sample::F16,
+                let sample = |field: &BitField| match (field.number, field.bits) {
+                    (NumericType::Float, 16) => Sample::F16,
                     (_, 17..) => Sample::F32,
                     (_, 9..) => Sample::U16,
                     _ => Sample::U8,
@@ -89,7 +90,7 @@ impl Texels {
         Format::stored_as(Storage { sample, channels })
     }
 
-    /// Which channels of [`Self::format`] the file lacks, if oxel has to decode it.
+    /// Returns which channels the file really has, or `None` if its texels need no decoding.
     pub fn channels(self) -> Option<Channels> {
         let (grey, opaque) = match self {
             Self::Exact(_) | Self::Opaque(..) => return None,
@@ -103,12 +104,12 @@ impl Texels {
         Some(Channels { grey, opaque, is_texture: true })
     }
 
-    /// Whether they are normalised to −1..=1.
+    /// Returns whether the texels are normalised to −1..=1.
     pub fn is_signed(self) -> bool {
         match self {
             Self::Exact(_) | Self::Opaque(..) => false,
             Self::Fields(_, fields) => {
-                fields.iter().flatten().any(|field| field.number == Number::Signed)
+                fields.iter().flatten().any(|field| field.number == NumericType::Signed)
             }
             Self::Other(other) => format!("{other:?}").ends_with("SNORM"),
         }
@@ -127,7 +128,8 @@ impl Texels {
 
     /// Decodes one layer of `size` into the bytes of [`Self::format`].
     pub fn decode(self, stored: &[u8], size: UVec2, target: &mut [u8]) -> Result<()> {
-        let (storage, width) = (self.format().storage(), size.x as usize);
+        let storage = self.format().storage();
+        let width = size.x as usize;
         let pitch = width * storage.bytes() as usize;
         let scratch = || vec![Texel::ZERO; width];
         match self {
@@ -142,7 +144,7 @@ impl Texels {
                 let rows = target.par_chunks_mut(pitch).zip(stored.par_chunks(width * bytes));
                 rows.for_each_init(scratch, |texels, (target, stored)| {
                     for (texel, stored) in texels.iter_mut().zip(stored.chunks(bytes)) {
-                        let read = |field: Option<Field>, absent| {
+                        let read = |field: Option<BitField>, absent| {
                             field.map_or(absent, |field| field.read(stored))
                         };
                         *texel = Texel::new(
@@ -163,8 +165,13 @@ impl Texels {
                 let view = ImageViewMut::new(&mut decoded, dds::Size::new(size.x, size.y), color);
                 let mut options = dds::DecodeOptions::default();
                 options.memory_limit = usize::MAX;
-                dds::decode(&mut &*stored, view.expect("it has that size"), other, &options)
-                    .map_err(|error| Error::Decode(format!("cannot decode {other:?}: {error}")))?;
+                dds::decode(
+                    &mut &*stored,
+                    view.expect("the buffer has the image's size"),
+                    other,
+                    &options,
+                )
+                .map_err(|error| Error::Decode(format!("cannot decode {other:?}: {error}")))?;
                 let rows = target
                     .par_chunks_mut(pitch)
                     .zip(decoded.par_chunks(width * rgba.bytes() as usize));

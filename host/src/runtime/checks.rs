@@ -1,4 +1,4 @@
-//! What the plans that make one image from another have in common.
+//! Checks and locking shared by the plans that make one image from another.
 
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -8,8 +8,8 @@ use crate::runtime::gpu::Gpu;
 use crate::runtime::memory::{GpuImage, are_apart};
 use crate::types::ImageInfo;
 
-/// A run is several launches on its plan's scratch memory, so threads that share a plan take turns
-/// to queue them.
+/// Stops threads that share a plan from interleaving their launches. One run is several launches,
+/// and they all use the plan's scratch memory.
 #[derive(Default)]
 pub struct LaunchLock(Mutex<()>);
 
@@ -19,7 +19,7 @@ impl LaunchLock {
     }
 }
 
-/// From images of one kind to those of another, on one stream.
+/// The stream that a plan runs on, and the source and target images that it expects.
 pub struct Route {
     pub gpu: Gpu,
     source: ImageInfo,
@@ -36,13 +36,13 @@ impl Route {
         GpuImage::alloc(&self.gpu, self.target)
     }
 
-    /// Checks a run's images, and waits for its turn.
+    /// Checks a run's images, then takes the launch lock.
     pub fn enter(&self, source: &GpuImage, target: &GpuImage) -> Result<MutexGuard<'_, ()>> {
         self.gpu.require_image(source, &self.source)?;
         self.gpu.require_image(target, &self.target)?;
         require!(
             are_apart(&[source.addresses(), target.addresses()]),
-            "the image that is read overlaps the one that is written"
+            "the image that is read overlaps the one that is written: use separate memory for each"
         );
         Ok(self.launch_lock.take())
     }

@@ -10,13 +10,13 @@ use oxel_std::launch::{self, Block, Function, Kernel, Stream};
 use super::stream::{AnyStream, on};
 use crate::base::Result;
 
-/// Lists the NVIDIA cards, or says why there is none.
+/// Lists the NVIDIA GPUs, or returns an error that says why there are none.
 #[cfg(feature = "cuda")]
 pub fn cards() -> Result<Vec<Card>> {
     Ok(oxel_cuda::cards()?)
 }
 
-/// A stream on a GPU, in its primary context. A clone is the same stream.
+/// A stream in a GPU's primary context. Clones share the stream.
 ///
 /// It displays as `cuda:N` or `emulator`.
 #[derive(Clone)]
@@ -26,22 +26,22 @@ pub struct Gpu {
 
 #[cfg(feature = "cuda")]
 impl Gpu {
-    /// Opens the card with the fastest memory.
+    /// Opens the GPU with the fastest memory.
     pub fn fastest() -> Result<Self> {
         Ok(Self::on(AnyStream::Cuda(CudaStream::fastest()?)))
     }
 
-    /// Opens the card with this [index](Card::index).
+    /// Opens the GPU with this [index](Card::index).
     pub fn open(index: u32) -> Result<Self> {
         Ok(Self::on(AnyStream::Cuda(CudaStream::open(Card::numbered(index)?)?)))
     }
 
-    /// The same card, on the caller's own `CUstream` or `cudaStream_t`.
+    /// Returns a handle to the same GPU that uses the caller's `CUstream` or `cudaStream_t`.
     ///
     /// # Safety
-    /// `stream` must belong to the card's primary context, or be null for the legacy default
-    /// stream, and outlive the result and all that is made from it. The per-thread stream will not
-    /// do.
+    /// `stream` must belong to this GPU's primary context, or be null for the legacy default
+    /// stream. It must outlive the result and everything created from the result. The per-thread
+    /// default stream is not allowed.
     pub unsafe fn with_raw_stream(&self, stream: *mut std::ffi::c_void) -> Result<Self> {
         // SAFETY: The caller guarantees that the stream is in this GPU's primary context, and that
         // it outlives the wrapper.
@@ -55,14 +55,15 @@ impl Gpu {
         Self { stream }
     }
 
-    /// A GPU that runs the kernels' source on the CPU and checks every access, for tests. `seed`
-    /// sets the order of its blocks and warps.
+    /// Creates an emulated GPU for tests, which runs the kernels' source on the CPU and checks
+    /// every memory access. `seed` sets the order in which blocks and warps run.
     #[cfg(feature = "emulator")]
     pub fn emulator(seed: u64) -> Self {
         Self::on(AnyStream::Emulator(oxel_emulator::Emulator::new(seed)))
     }
 
-    /// The fastest card, if there is one that is new enough. It may yet fail to open.
+    /// Opens the fastest GPU. Returns `None` if no GPU is new enough, and `Some(Err(_))` if opening
+    /// fails.
     pub(crate) fn any() -> Option<Result<Self>> {
         #[cfg(feature = "cuda")]
         let usable = Card::fastest().ok().filter(|card| card.problem.is_none());
@@ -72,7 +73,7 @@ impl Gpu {
         None
     }
 
-    /// The same card, on a new stream.
+    /// Returns a handle to the same GPU with a new stream.
     pub fn with_new_stream(&self) -> Result<Self> {
         Ok(Self::on(self.stream.sibling()?))
     }
@@ -81,7 +82,7 @@ impl Gpu {
         self.stream.f64_slowdown()
     }
 
-    /// Waits for the stream's work.
+    /// Waits until all work queued on the stream has finished.
     pub fn synchronize(&self) -> Result<()> {
         Ok(Stream::synchronize(self)?)
     }

@@ -16,7 +16,8 @@ use crate::base::{Result, require};
 use crate::runtime::gpu::Gpu;
 use crate::types::{Chain, ChainInfo, Image, ImageInfo};
 
-/// Device memory, ours or the caller's. Whatever holds it knows its size, and keeps within it.
+/// Device memory that oxel allocated or that the caller lent. It does not record its size: the
+/// struct that holds it knows the size and must keep every access in bounds.
 #[derive(Clone)]
 pub struct Memory {
     gpu: Gpu,
@@ -34,12 +35,15 @@ impl Memory {
         })
     }
 
+    /// Wraps the caller's device memory without taking ownership.
+    ///
     /// # Safety
-    /// The memory must be allocated on `gpu`, to the size that its holder describes.
+    /// The memory must be allocated on `gpu`, and be as large as the struct that holds the result
+    /// describes.
     pub unsafe fn wrap(gpu: &Gpu, address: u64, alignment: u64) -> Result<Self> {
         require!(
             address != 0 && address.is_multiple_of(alignment),
-            "the device address {address:#x} is null or no multiple of {alignment}"
+            "the device address {address:#x} is null or not a multiple of {alignment}"
         );
         Ok(Self { gpu: gpu.clone(), address, _owned: None })
     }
@@ -61,11 +65,12 @@ impl Memory {
     }
 
     fn write_at(&self, offset: usize, bytes: &[u8]) -> Result<()> {
-        // SAFETY: The holder keeps within its size.
+        // SAFETY: The struct that holds this memory knows the allocation's size, and writes only
+        // ranges that lie inside it.
         Ok(unsafe { self.gpu.write(self.address + offset as u64, bytes) }?)
     }
 
-    /// `count` values, from `offset` bytes in.
+    /// Reads `count` values, starting at byte `offset`.
     pub fn read<T: Pod>(&self, offset: usize, count: usize) -> Result<Vec<T>> {
         let mut values = zeroed(count as u64)?;
         self.read_at(offset, cast_slice_mut(&mut values))?;
@@ -73,7 +78,8 @@ impl Memory {
     }
 
     fn read_at(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        // SAFETY: The holder keeps within its size.
+        // SAFETY: The struct that holds this memory knows the allocation's size, and reads only
+        // ranges that lie inside it.
         Ok(unsafe { self.gpu.read(self.address + offset as u64, bytes) }?)
     }
 }
@@ -84,27 +90,27 @@ impl fmt::Debug for Memory {
     }
 }
 
-/// Whether no two have an address in common.
+/// Returns whether no two ranges overlap.
 pub fn are_apart(ranges: &[Range<u64>]) -> bool {
-    let apart = |a: &Range<u64>, b: &Range<u64>| a.start.max(b.start) >= a.end.min(b.end);
-    ranges.iter().enumerate().all(|(index, a)| ranges[..index].iter().all(|b| apart(a, b)))
+    let disjoint = |a: &Range<u64>, b: &Range<u64>| a.start.max(b.start) >= a.end.min(b.end);
+    ranges.iter().enumerate().all(|(index, a)| ranges[..index].iter().all(|b| disjoint(a, b)))
 }
 
 impl Gpu {
-    /// Copies an image to the card, and waits.
+    /// Copies an image to the GPU, and waits for the copy.
     pub fn upload(&self, image: &Image) -> Result<GpuImage> {
         let uploaded = GpuImage::alloc(self, image.info())?;
         uploaded.write(image)?;
         Ok(uploaded)
     }
 
-    /// Takes the caller's device memory as an image whose rows start `pitch` bytes apart.
+    /// Wraps the caller's device memory as an image whose rows start `pitch` bytes apart.
     ///
-    /// `address` and `pitch` are multiples of the size of a pixel. Multiples of 16 are faster.
+    /// `address` and `pitch` must be multiples of the pixel size. Multiples of 16 are faster.
     ///
     /// # Safety
-    /// The rows must be allocated on this card, for as long as the result or any work queued on it
-    /// lives.
+    /// The rows must stay allocated on this GPU until the result is dropped and all work queued on
+    /// it has finished.
     pub unsafe fn wrap_image(
         &self,
         info: ImageInfo,
@@ -113,7 +119,10 @@ impl Gpu {
     ) -> Result<GpuImage> {
         let pixel = info.format.bytes_per_pixel();
         info.span(pitch)?;
-        require!(pitch.is_multiple_of(pixel), "a pitch of {pitch} is no multiple of {pixel} bytes");
+        require!(
+            pitch.is_multiple_of(pixel),
+            "a pitch of {pitch} is not a multiple of the pixel size, {pixel} bytes"
+        );
         // SAFETY: The caller guarantees that the rows which `info` and `pitch` describe stay
         // allocated on this GPU.
         Ok(GpuImage { info, pitch, memory: unsafe { Memory::wrap(self, address, pixel as u64)? } })
@@ -127,7 +136,7 @@ impl Gpu {
         Ok(uploaded)
     }
 
-    /// Checks an image that a plan reads or writes against what it expects.
+    /// Checks that `image` has the size and format that a plan expects, and is on this GPU.
     pub(crate) fn require_image(&self, image: &GpuImage, expected: &ImageInfo) -> Result<()> {
         expected.require_shape(&image.info())?;
         require!(image.memory.is_on(self), "the images and the plan are not all on one GPU");
@@ -135,7 +144,7 @@ impl Gpu {
     }
 }
 
-/// A picture in device memory.
+/// The address, pitch and texel size of an image in device memory.
 #[derive(Clone, Copy)]
 pub struct Rows {
     pub start: Global<u8>,
@@ -146,13 +155,13 @@ pub struct Rows {
 impl Rows {
     pub const NONE: Self = Self { start: Global::at(0), pitch: 0, texel_bytes: 0 };
 
-    /// Unrounded sums, in rows of `width`.
+    /// Describes a buffer of unrounded filter sums, with `width` texels in each row.
     pub fn of_sums(sums: Global<Texel>, width: u32) -> Self {
         let texel_bytes = size_of::<Texel>() as u64;
         Self { start: sums.cast(), pitch: u64::from(width) * texel_bytes, texel_bytes }
     }
 
-    /// Those from row `y` on.
+    /// Returns the part of the image that starts at row `y`.
     pub fn below(self, y: u32) -> Self {
         Self { start: self.start.offset(u64::from(y) * self.pitch), ..self }
     }
@@ -165,7 +174,7 @@ impl From<&GpuImage> for Rows {
     }
 }
 
-/// An image in a GPU's memory. A clone is the same memory.
+/// An image in GPU memory. Clones share the memory.
 #[derive(Clone, Debug)]
 pub struct GpuImage {
     pub(super) info: ImageInfo,
@@ -179,22 +188,23 @@ impl GpuImage {
         Ok(Self { info, pitch, memory: Memory::alloc(gpu, info.span(pitch)?)? })
     }
 
-    /// Its size and format.
+    /// Returns the image's size and format.
     pub fn info(&self) -> ImageInfo {
         self.info
     }
 
-    /// The device address of its first row.
+    /// Returns the device address of the first row.
     pub fn address(&self) -> u64 {
         self.memory.address
     }
 
-    /// The bytes from one row to the next.
+    /// Returns the distance between rows, in bytes.
     pub fn pitch(&self) -> usize {
         self.pitch
     }
 
-    /// Overwrites it with `image`, after the work on its stream, and waits.
+    /// Overwrites the pixels with `image` once the stream's queued work is done, and waits for the
+    /// copy.
     pub fn write(&self, image: &Image) -> Result<()> {
         let info = image.info();
         self.info.require_shape(&info)?;
@@ -205,26 +215,26 @@ impl GpuImage {
             .try_for_each(|y| self.memory.write_at(y as usize * self.pitch, image.row(y)))
     }
 
-    /// Copies it to the host, after the work on its stream.
+    /// Copies the image to the host once the stream's queued work is done.
     pub fn download(&self) -> Result<Image<'static>> {
         self.info.format.require_filterable()?;
         let row = self.info.row_bytes();
         let mut pixels = zeroed(self.info.bytes())?;
-        let piece = if self.pitch == row { pixels.len() } else { row };
-        for (y, piece) in pixels.chunks_mut(piece).enumerate() {
-            self.memory.read_at(y * self.pitch, piece)?;
+        let chunk = if self.pitch == row { pixels.len() } else { row };
+        for (y, chunk) in pixels.chunks_mut(chunk).enumerate() {
+            self.memory.read_at(y * self.pitch, chunk)?;
         }
         Ok(Image::new(self.info, pixels)?.made_by(&self.memory.gpu))
     }
 
-    /// From its first byte to its last.
+    /// Returns the address range from the image's first byte to its last.
     pub(crate) fn addresses(&self) -> Range<u64> {
         let bytes = self.pitch * (self.info.height as usize - 1) + self.info.row_bytes();
         self.address()..self.address().saturating_add(bytes as u64)
     }
 }
 
-/// A mip chain in a GPU's memory, all levels packed in one buffer. A clone is the same memory.
+/// A mip chain in GPU memory, with all levels packed in one buffer. Clones share the memory.
 #[derive(Clone, Debug)]
 pub struct GpuChain {
     pub(crate) info: ChainInfo,
@@ -240,7 +250,8 @@ impl GpuChain {
     /// [`ChainInfo::bytes`] bytes from `address` must stay allocated on `gpu` for as long as the
     /// result or any work queued on it lives.
     pub(crate) unsafe fn wrap(gpu: &Gpu, info: ChainInfo, address: u64) -> Result<Self> {
-        // SAFETY: The caller guarantees the size that `info` describes.
+        // SAFETY: The caller guarantees that the `info.bytes()` bytes at `address` stay allocated
+        // on `gpu`, and a chain accesses no others.
         Ok(Self { info, memory: unsafe { Memory::wrap(gpu, address, LEVEL_ALIGNMENT)? } })
     }
 
@@ -249,8 +260,8 @@ impl GpuChain {
     }
 
     pub(crate) fn rows(&self, level: u32) -> Rows {
-        let (level, texel_bytes) =
-            (self.info.level(level), self.info.format.bytes_per_pixel() as u64);
+        let level = self.info.level(level);
+        let texel_bytes = self.info.format.bytes_per_pixel() as u64;
         Rows {
             start: self.memory.global().offset(level.offset),
             pitch: level.pitch as u64,
@@ -258,29 +269,30 @@ impl GpuChain {
         }
     }
 
-    /// Its format and the places of its levels.
+    /// Returns the chain's format and the layout of its levels.
     pub fn info(&self) -> ChainInfo {
         self.info
     }
 
-    /// The device address of the buffer.
+    /// Returns the device address of the buffer.
     pub fn address(&self) -> u64 {
         self.memory.address
     }
 
-    /// Level 0, with its layers one under the other, to write or render into and then make the
-    /// other levels from. If the chain is compressed, `Bgra8` or `Rgb9E5`, every plan and copy
-    /// refuses the result.
+    /// Returns level 0 as an image, with its layers stacked vertically. Write or render into it,
+    /// then generate the other levels from it. If the chain is compressed, `Bgra8` or `Rgb9E5`,
+    /// every plan and copy rejects this image.
     pub fn base(&self) -> GpuImage {
         let info = self.info.image(0);
         GpuImage { info, pitch: self.info.level(0).pitch, memory: self.memory.clone() }
     }
 
-    /// Copies it to the host, after the work on its stream.
+    /// Copies the chain to the host once the stream's queued work is done.
     pub fn download(&self) -> Result<Chain> {
         self.download_below(Arc::new(self.memory.read(0, self.info.level(0).bytes())?))
     }
 
+    /// Downloads the levels after level 0, and uses `base` as level 0.
     pub(crate) fn download_below(&self, base: Arc<Vec<u8>>) -> Result<Chain> {
         let lower = self.memory.read(self.info.level(1).offset, self.info.lower_bytes())?;
         Ok(Chain {

@@ -1,4 +1,4 @@
-//! A GPU, its streams and its memory. This layer knows no operation.
+//! A GPU, its streams and its memory. This layer does not depend on any operation.
 
 pub mod checks;
 pub mod gpu;

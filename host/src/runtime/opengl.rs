@@ -19,34 +19,40 @@ pub struct GlBuffer {
 }
 
 impl Gpu {
-    /// Registers the OpenGL buffer object `name`, which has its storage and is on this card. That
-    /// is slow, so do it once, and [map](GlBuffer::map) it for each frame.
+    /// Registers the OpenGL buffer object `name`, which must be on this GPU and already have
+    /// storage. Registering is slow, so do it once and [map](GlBuffer::map) the buffer for each
+    /// frame.
     ///
     /// # Safety
-    /// The buffer's context must be current on this thread whenever the result is used or dropped,
-    /// and until then the buffer must keep its storage. A clone of a mapped image must not be used
-    /// once its guard is gone.
+    /// The buffer's OpenGL context must be current on this thread whenever the result is used or
+    /// dropped. The buffer must keep its storage until the result is dropped. A clone of a mapped
+    /// image must not be used after its guard is dropped.
     pub unsafe fn register_gl_buffer(&self, name: u32) -> Result<GlBuffer> {
-        // SAFETY: The contract is the same.
+        // SAFETY: The resource is used and dropped only through the returned `GlBuffer`. The caller
+        // guarantees that the OpenGL context is current at those times, and that the buffer keeps
+        // its storage until the drop.
         let resource = unsafe { GlResource::register(self.stream.cuda("OpenGL buffer")?, name)? };
         Ok(GlBuffer { gpu: self.clone(), name, resource })
     }
 }
 
 impl GlBuffer {
-    /// Takes it from OpenGL, as an image with no gaps between its rows, until the guard is dropped.
+    /// Maps the buffer as an image with tightly packed rows, until the returned guard is dropped.
     ///
-    /// Work on this buffer's [`Gpu`] follows what OpenGL was told before, and precedes what it is
-    /// told afterwards. OpenGL must leave the buffer alone meanwhile.
+    /// Work on this buffer's [`Gpu`] runs after the OpenGL commands issued before the mapping, and
+    /// before those issued after it ends. OpenGL must not use the buffer while it is mapped.
     pub fn map(&mut self, info: ImageInfo) -> Result<MappedImage<'_>> {
         let (address, bytes) = self.resource.map()?;
         let mapping = Mapping(self);
-        let (GlBuffer { gpu, name, .. }, needed) = (&*mapping.0, info.bytes());
+        let GlBuffer { gpu, name, .. } = &*mapping.0;
+        let needed = info.bytes();
         require!(
             needed <= bytes as u64,
-            "the image takes {needed} bytes, and the OpenGL buffer {name} has {bytes}"
+            "the image needs {needed} bytes, but the OpenGL buffer {name} has {bytes}"
         );
-        // SAFETY: The image fits in the buffer, which is mapped for as long as the guard lends it.
+        // SAFETY: The check above shows that the image fits in the buffer. The buffer stays mapped
+        // while the guard lives, and the caller of `register_gl_buffer` promised not to use the
+        // image after that.
         let memory = unsafe { Memory::wrap(gpu, address, info.format.bytes_per_pixel() as u64)? };
         Ok(MappedImage {
             image: GpuImage { info, pitch: info.row_bytes(), memory },
@@ -64,7 +70,7 @@ pub struct MappedImage<'a> {
 struct Mapping<'a>(&'a mut GlBuffer);
 
 impl Drop for Mapping<'_> {
-    /// It fails only with the context, and then so does the next call.
+    /// Ignores errors. Unmapping fails only if the context has failed, which the next call reports.
     fn drop(&mut self) {
         let _ = self.0.resource.unmap();
     }

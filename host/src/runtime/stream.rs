@@ -43,12 +43,12 @@ impl AnyStream {
         on!(self, cuda => cuda.card().f64_slowdown.max(1), _ => 1)
     }
 
-    /// The stream behind it, for `what` only a card takes.
+    /// Returns the CUDA stream. On the emulator, returns an error that names `what` as unsupported.
     #[cfg(feature = "cuda")]
     #[cfg_attr(not(feature = "emulator"), allow(unused_variables))]
     pub fn cuda(&self, what: &str) -> Result<&oxel_cuda::CudaStream> {
         on!(self, cuda => Ok(cuda),
-            _ => Err(crate::base::Error::Invalid(format!("the emulator takes no {what}"))))
+            _ => Err(crate::base::Error::Invalid(format!("the emulator supports no {what}"))))
     }
 
     pub fn same_device(&self, other: &Self) -> bool {

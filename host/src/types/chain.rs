@@ -9,40 +9,42 @@ use crate::types::image::Image;
 use crate::types::layout::ChainInfo;
 use crate::types::tags::Tags;
 
-/// One level of a [`Chain`], with all that an upload to a graphics API needs.
+/// One level of a [`Chain`], with everything needed to upload it to a graphics API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Level<'a> {
-    /// Its width, in pixels.
+    /// The width, in pixels.
     pub width: u32,
     /// The height of a layer, in pixels.
     pub height: u32,
-    /// How many layers it has, one under the other.
+    /// The number of layers, which are stacked vertically.
     pub layers: u32,
-    /// The rows of a layer. In a compressed format they are rows of blocks.
+    /// The number of rows in a layer. In a compressed format these are rows of blocks.
     pub rows: u32,
-    /// The bytes from one row to the next. Rows have no padding.
+    /// The distance between rows, in bytes. Rows have no padding.
     pub pitch: usize,
-    /// Its `VkFormat`. There is none for a gamma, or for sRGB in a format with no sRGB form.
+    /// The `VkFormat`. It is `None` for a gamma curve, and for sRGB in a format with no sRGB
+    /// variant.
     pub vulkan_format: Option<u32>,
-    /// Its `DXGI_FORMAT`, likewise.
+    /// The `DXGI_FORMAT`. It is `None` if Direct3D has none for this format and transfer function.
     pub dxgi_format: Option<u32>,
-    /// Its pixels, layer after layer.
+    /// The pixel data, one layer after another.
     pub bytes: &'a [u8],
 }
 
-/// An image and its smaller levels.
+/// A mip chain: an image and its smaller levels.
 #[derive(Clone)]
 pub struct Chain {
     pub(crate) info: ChainInfo,
-    /// Level 0, shared with the image where it is the same.
+    /// Level 0. It shares the source image's buffer if the bytes are the same.
     pub(crate) base: Arc<Vec<u8>>,
     /// The other levels, packed.
     pub(crate) lower: Vec<u8>,
     pub(crate) made_on: Option<String>,
     pub(crate) read_from: Option<&'static str>,
     pub(crate) tags: Tags,
-    /// The image that it was opened as, if its file was no container. It shares level 0.
+    /// The decoded image, if the chain was opened from an image file and not from KTX2 or DDS. It
+    /// shares its pixels with level 0.
     pub(crate) opened_as: Option<Image<'static>>,
 }
 
@@ -59,25 +61,26 @@ impl Chain {
         }
     }
 
-    /// A chain whose levels `fill` has written, given the bytes of each.
+    /// Allocates a chain, and calls `fill` with one slice per level to write the pixels.
     pub(crate) fn filled(
         info: ChainInfo,
         fill: impl FnOnce(Vec<&mut [u8]>) -> Result<()>,
     ) -> Result<Self> {
-        let (mut base, mut lower) =
-            (zeroed(info.level(0).bytes() as u64)?, zeroed(info.lower_bytes() as u64)?);
+        let mut base = zeroed(info.level(0).bytes() as u64)?;
+        let mut lower = zeroed(info.lower_bytes() as u64)?;
         fill(info.split(&mut base, &mut lower))?;
         Ok(Self::new(info, Arc::new(base), lower))
     }
 
-    /// Its format and the sizes of its levels.
+    /// Returns the chain's format and the sizes of its levels.
     pub fn info(&self) -> ChainInfo {
         self.info
     }
 
-    /// The levels, largest first.
+    /// Returns the levels, largest first.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = Level<'_>> + DoubleEndedIterator {
-        let (ChainInfo { format, color, .. }, lower) = (self.info, self.info.level(1).offset);
+        let ChainInfo { format, color, .. } = self.info;
+        let lower = self.info.level(1).offset;
         self.info.levels().map(move |level| Level {
             width: level.width,
             height: level.height,
@@ -93,24 +96,24 @@ impl Chain {
         })
     }
 
-    /// The back end that made it: `cpu`, `cuda:N` or `emulator`. None if it was read from a
-    /// container.
+    /// Returns the back end that made the chain: `cpu`, `cuda:N` or `emulator`. Returns `None` if
+    /// it was read from a container.
     pub fn made_on(&self) -> Option<&str> {
         self.made_on.as_deref()
     }
 
-    /// As [`Image::warnings`].
+    /// Returns the warnings from reading the chain's file, like [`Image::warnings`].
     pub fn warnings(&self) -> &[String] {
         &self.tags.warnings
     }
 
-    /// The kind of container that it was read from, such as `KTX2 with Zstandard`.
+    /// Returns the type of container that the chain was read from, such as `KTX2 with Zstandard`.
     pub fn read_from(&self) -> Option<&str> {
         self.read_from
     }
 }
 
-/// The chain that has the image alone.
+/// Makes a chain whose only level is the image.
 impl From<&Image<'_>> for Chain {
     fn from(image: &Image) -> Self {
         let chain = Self::new(ChainInfo::of(&image.info()), image.share(), Vec::new());
@@ -118,7 +121,8 @@ impl From<&Image<'_>> for Chain {
     }
 }
 
-/// Chains are equal when their pixels are, and mean the same.
+/// Two chains are equal if they have the same pixels, layers, format, transfer function, alpha mode
+/// and row order.
 impl PartialEq for Chain {
     fn eq(&self, other: &Self) -> bool {
         let meaning = |Self { info, .. }: &Self| {

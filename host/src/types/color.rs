@@ -6,15 +6,15 @@ use oxel_shared::transfer::Transfer;
 
 use crate::types::format::Format;
 
-/// What colour values stand for. Alpha is always linear.
+/// The transfer function of the colour channels. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Color {
-    /// Light through the sRGB curve. It is decoded, filtered, and encoded again.
+    /// sRGB-encoded colour. It is decoded to linear values, filtered, and encoded again.
     Srgb,
-    /// Light or data, filtered as it is.
+    /// Linear colour or non-colour data, which is filtered without conversion.
     Linear,
-    /// Light is the value to this power, which is from 0.2 to 5.
+    /// The linear value is the stored value raised to this power, which is from 0.2 to 5.
     Gamma(f32),
 }
 
@@ -32,27 +32,28 @@ impl Color {
     }
 }
 
-/// What the fourth channel means.
+/// The alpha mode, which says how the fourth channel is interpreted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Alpha {
-    /// Straight in and out. Colour is weighted by alpha, or is the plain mean where all is clear.
+    /// Straight alpha in the input and the output. Colour is weighted by alpha, or averaged without
+    /// weights where every texel is fully transparent.
     Weighted,
-    /// Straight in, and premultiplied out, level 0 included.
+    /// Straight alpha in the input, and premultiplied alpha in the output, including level 0.
     Premultiply,
-    /// Premultiplied in and out.
+    /// Premultiplied alpha in the input and the output.
     Premultiplied,
-    /// A fourth channel of data.
+    /// The fourth channel is data, and does not affect the other three.
     Independent,
 }
 
 impl Alpha {
-    /// What alpha means once an operation has run with it.
+    /// Returns the alpha mode of the output of an operation that uses this mode.
     pub(crate) fn applied(self) -> Self {
         if self == Self::Premultiply { Self::Premultiplied } else { self }
     }
 
-    /// What it means in `format`, which may have none.
+    /// Returns this mode, or `Independent` if `format` has no alpha channel.
     pub(crate) fn within(self, format: Format) -> Self {
         if format.has_alpha() { self } else { Self::Independent }
     }

@@ -1,7 +1,7 @@
 //! Applying an image's colour profile, and undoing TIFF's associated alpha.
 //!
-//! An image keeps its stored values, because options may yet say that they are data. Each operation
-//! converts them first unless its options do.
+//! An image keeps its stored values, because an operation's options may later declare them to be
+//! data. Each operation converts them first, unless its options override the colour or alpha.
 
 use std::borrow::Cow;
 use std::iter;
@@ -22,30 +22,32 @@ use crate::types::pixel_options::PixelOptions;
 
 impl<'a> Image<'a> {
     /// Returns the image with its file's colour profile applied, so that its colour is sRGB, or
-    /// linear on sRGB's primaries. A TIFF's associated alpha becomes straight, unless it is linear.
+    /// linear with sRGB's primaries. A TIFF's associated alpha becomes straight alpha, unless the
+    /// image is linear.
     ///
-    /// Every operation of a [`Device`](crate::Device) does this first, unless its options say what
-    /// the colour or the alpha is, and so does [`Self::save`]. Call it yourself before you use
+    /// [`Self::save`] does this first. So does every operation of a [`Device`](crate::Device),
+    /// unless its options set the input's colour or alpha. Call it yourself before you use
     /// [`Self::packed`] or upload the image to a GPU.
     pub fn converted(&self) -> Result<Self> {
         Ok(self.converted_for(&mut PixelOptions::default())?.into_owned())
     }
 
-    /// What oxel has to say about the file that it was read from, such as channels left out.
+    /// Returns the warnings from reading the image's file, such as which channels were left out.
     pub fn warnings(&self) -> &[String] {
         &self.tags.warnings
     }
 
-    /// As [`Self::converted`], leaving alone what `options` settle. It adapts them to the result.
+    /// Works like [`Self::converted`], but skips any conversion that `options` override. Updates
+    /// `options` to match the converted image.
     pub(crate) fn converted_for(&self, options: &mut PixelOptions) -> Result<Cow<'_, Self>> {
         let applies_profiles = options.color.is_none() && self.tags.profile().is_some();
-        let divides = self.tags.is_associated
+        let unpremultiplies = self.tags.is_associated
             && !matches!(options.alpha, Some(Alpha::Weighted | Alpha::Independent));
-        if !applies_profiles && !divides {
+        if !applies_profiles && !unpremultiplies {
             return Ok(Cow::Borrowed(self));
         }
         let mut info = self.info();
-        if divides {
+        if unpremultiplies {
             info.alpha = Alpha::Weighted;
             options.alpha = options.alpha.map(|_| Alpha::Premultiply);
         }
@@ -54,7 +56,8 @@ impl<'a> Image<'a> {
             Sample::U16 => Some(u16::MAX),
             Sample::F16 | Sample::F32 => None,
         };
-        let (mut profiles, transfer) = (Vec::new(), info.color.transfer());
+        let mut profiles = Vec::new();
+        let transfer = info.color.transfer();
         let same = |a: &Option<Arc<Profile>>, b: &Option<_>| {
             a.as_ref().map(Arc::as_ptr) == b.as_ref().map(Arc::as_ptr)
         };
@@ -64,7 +67,7 @@ impl<'a> Image<'a> {
             profiles.extend(iter::repeat_n(to_linear.map(Arc::new), run.len()));
         }
         let convert = |y: u32, texels: &mut [Texel]| {
-            for texel in texels.iter_mut().filter(|texel| divides && texel.alpha > 0.0) {
+            for texel in texels.iter_mut().filter(|texel| unpremultiplies && texel.alpha > 0.0) {
                 let alpha = texel.alpha;
                 *texel = texel.map_rgb(|color| color / alpha);
                 if max_value.is_some() {
@@ -81,8 +84,8 @@ impl<'a> Image<'a> {
         Ok(Cow::Owned(self.map_rows(info, convert)?))
     }
 
-    /// Returns the image of `info`, whose rows are those of this one after `change`. That gets a
-    /// row's number and its stored values.
+    /// Returns an image described by `info`, made by applying `change` to each row of this one.
+    /// `change` receives the row's index and its stored values.
     pub(crate) fn map_rows(
         &self,
         info: ImageInfo,

@@ -1,4 +1,4 @@
-//! The kinds of file that an image is saved as, and what each can hold.
+//! The file formats that an image can be saved in, and what each can store.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::types::format::Format;
 use crate::types::image_info::ImageInfo;
 use crate::types::layout::ChainInfo;
 
-/// What an image is saved as.
+/// A file format that an image can be saved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FileFormat {
@@ -38,7 +38,7 @@ pub enum FileFormat {
 }
 
 impl FileFormat {
-    /// The one that `path`'s extension asks for.
+    /// Returns the format that `path`'s extension names.
     pub fn of(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -54,21 +54,22 @@ impl FileFormat {
             "ktx2" => Self::Ktx2,
             "dds" => Self::Dds,
             _ => Err(Error::Invalid(
-                "an image's path ends in .png, .jpg, .tga, .bmp, .tif, .webp, .hdr, .exr, .ktx2 or .dds"
+                "cannot write an image there: use a .png, .jpg, .tga, .bmp, .tif, .webp, .hdr, \
+                 .exr, .ktx2 or .dds file"
                     .into(),
             )
             .in_file(path))?,
         })
     }
 
-    /// Whether it has an alpha channel.
+    /// Returns whether the format can store an alpha channel.
     pub fn has_alpha(self) -> bool {
         !matches!(self, Self::Jpeg | Self::Hdr)
     }
 
-    /// The nearest type of channel that it holds. A texture holds them all, and has a rule of its
-    /// own.
-    fn depth_for(self, sample: Sample) -> Option<Sample> {
+    /// Returns the supported sample type nearest to `sample`. Returns `None` for KTX2 and DDS,
+    /// which support every type and choose one with [`texture_format`].
+    fn nearest_sample(self, sample: Sample) -> Option<Sample> {
         use Sample::*;
         match (self, sample) {
             (Self::Ktx2 | Self::Dds, _) => None,
@@ -80,11 +81,12 @@ impl FileFormat {
 
     pub(crate) fn holds(self, format: Format) -> bool {
         let sample = format.storage().sample;
-        self.depth_for(sample).is_none_or(|held| held == sample)
+        self.nearest_sample(sample).is_none_or(|stored| stored == sample)
     }
 
-    /// The nearest thing to `image` that it holds. `color` is the one asked for, and `keep_alpha`
-    /// whether the image's kind of alpha was.
+    /// Returns the closest description to `image` that this file format can store. `color` is the
+    /// requested transfer function, if any. `keep_alpha` says that the image's alpha mode was
+    /// requested explicitly.
     pub(crate) fn holding(
         self,
         image: ImageInfo,
@@ -92,7 +94,7 @@ impl FileFormat {
         keep_alpha: bool,
     ) -> ImageInfo {
         let storage = image.format.storage();
-        let Some(sample) = self.depth_for(storage.sample) else {
+        let Some(sample) = self.nearest_sample(storage.sample) else {
             let (format, color) = texture_format(&image, color);
             return ImageInfo { format, color, ..image };
         };
@@ -103,7 +105,7 @@ impl FileFormat {
             (.., color) => color,
         };
         let alpha = match (self, image.alpha) {
-            // With alpha dropped, premultiplied colour is the picture over black.
+            // With alpha dropped, premultiplied colour is the image composited over black.
             (Self::Exr | Self::Jpeg | Self::Hdr, Alpha::Weighted) => Alpha::Premultiplied,
             (Self::Exr | Self::Jpeg | Self::Hdr, alpha) => alpha,
             (_, Alpha::Premultiplied) if !keep_alpha => Alpha::Weighted,
@@ -113,9 +115,9 @@ impl FileFormat {
         ImageInfo { format: image.format.with_sample(sample), color, alpha, ..image }
     }
 
-    /// Refuses a size or a colour space that it cannot hold.
+    /// Checks that this file format can store the image's size and colour space.
     pub(crate) fn require_room(self, image: &ImageInfo) -> Result<()> {
-        let (name, most) = match self {
+        let (name, max_side) = match self {
             Self::Jpeg => ("JPEG", 65535),
             Self::Tga => ("TGA", 65535),
             Self::WebP => ("WebP", 16384),
@@ -125,8 +127,8 @@ impl FileFormat {
         };
         let ImageInfo { width, height, .. } = *image;
         require!(
-            width.max(height) <= most,
-            "{name} holds {most} pixels a side, not {width}x{height}"
+            width.max(height) <= max_side,
+            "{width}x{height} is too large: {name} allows at most {max_side} pixels per side"
         );
         Ok(())
     }

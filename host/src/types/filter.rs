@@ -6,15 +6,15 @@ use crate::types::image_info::ImageInfo;
 
 /// How texels are combined when an image changes size.
 ///
-/// All but `Nearest` are widened by the factor by which the image shrinks, so they do not alias.
-/// None takes colour below zero where the source has no negative value nearby. Data is filtered
+/// Every filter but `Nearest` is widened by the downscale factor, so it does not alias. No filter
+/// makes colour negative unless the source has a negative value nearby. Non-colour data is filtered
 /// linearly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {
-    /// The texel under the new one's centre.
+    /// The source texel under the output texel's centre.
     Nearest,
-    /// The exact average of the area that the new texel covers.
+    /// The exact average of the area that the output texel covers.
     Box,
     /// A tent of radius 1: bilinear.
     Triangle,
@@ -22,31 +22,35 @@ pub enum Filter {
     Mitchell,
     /// The cubic with B = 0 and C = ½: bicubic.
     CatmullRom,
-    /// A sinc under a sinc window of radius 3: the sharpest.
+    /// A sinc with a sinc window of radius 3: the sharpest.
     #[default]
     Lanczos3,
-    /// A sinc under a Kaiser window of radius 3 and α = 4.
+    /// A sinc with a Kaiser window of radius 3 and α = 4.
     Kaiser,
-    /// The least of the texels that the new one touches, for mip chains only. NaN counts as −∞.
+    /// The minimum of the texels that the output texel overlaps, for mip chains only. NaN counts as
+    /// −∞.
     Min,
-    /// The greatest, likewise. NaN counts as ∞.
+    /// The maximum of the texels that the output texel overlaps, for mip chains only. NaN counts as
+    /// ∞.
     Max,
-    /// `Lanczos3`, except for colour in floats, where a highlight would get a dark ring. That
-    /// shrinks by `Box`, and grows by `Triangle` averaged over each new texel. Both keep the mean.
+    /// `Lanczos3`, except for floating-point colour, where it would put a dark ring around
+    /// highlights. Such colour is downscaled with `Box`, and upscaled with `Triangle` averaged over
+    /// each output texel. Both preserve the mean.
     Auto,
 }
 
 impl Filter {
-    /// Settles `Auto` for one axis of `image`. It stays `Auto` only for the averaged triangle.
-    pub(crate) fn chosen(self, image: &ImageInfo, grows: bool) -> Self {
+    /// Resolves `Auto` for one axis of `image`. A result of `Auto` means the averaged triangle
+    /// filter.
+    pub(crate) fn chosen(self, image: &ImageInfo, upscales: bool) -> Self {
         match self {
             Self::Auto if !(image.is_color() && image.format.is_float()) => Self::Lanczos3,
-            Self::Auto if !grows => Self::Box,
+            Self::Auto if !upscales => Self::Box,
             _ => self,
         }
     }
 
-    /// Whether it has negative weights.
+    /// Returns whether the filter has negative weights.
     pub(crate) fn is_sharp(self) -> bool {
         matches!(self, Self::Mitchell | Self::CatmullRom | Self::Lanczos3 | Self::Kaiser)
     }
@@ -56,7 +60,8 @@ impl Filter {
     }
 }
 
-/// What lies past an edge, shown to the left of a row `a b c d`.
+/// How texels outside the image are sampled. Each example shows those to the left of a row `a b c
+/// d`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wrap {
@@ -72,7 +77,7 @@ pub enum Wrap {
 }
 
 impl Wrap {
-    /// After how many positions a side of `length` repeats.
+    /// Returns the period of the wrapped pattern on an axis of `length` texels, if it repeats.
     pub(crate) fn period(self, length: i64) -> Option<i64> {
         match self {
             Self::Clamp => None,
@@ -82,13 +87,14 @@ impl Wrap {
         }
     }
 
-    /// A side of `length` that wraps so, for a kernel that keeps no table of positions.
+    /// Describes an axis of `length` texels with this wrap mode, for a kernel that computes wrapped
+    /// positions without a lookup table.
     pub(crate) fn side(self, length: u32) -> Side {
         let period = self.period(length.into()).unwrap_or(0) as u32;
         Side { length, period, reflection: period - u32::from(self == Self::Mirror) }
     }
 
-    /// The texel at `position`.
+    /// Returns the index of the texel that `position` wraps to.
     pub(crate) fn texel(self, position: i64, length: i64) -> i64 {
         let Some(period) = self.period(length) else { return position.clamp(0, length - 1) };
         match position.rem_euclid(period) {

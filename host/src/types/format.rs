@@ -34,7 +34,11 @@ impl Format {
     }
 
     pub(crate) fn require_filterable(self) -> Result<()> {
-        require!(self == self.working(), "only a mip chain can be {self}");
+        require!(
+            self == self.working(),
+            "only a mip chain can be {self}: use a plain format such as {}",
+            self.working()
+        );
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! An image in the host's memory.
+//! An image in host memory.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -9,31 +9,33 @@ use crate::types::file_format::FileFormat;
 use crate::types::image_info::ImageInfo;
 use crate::types::tags::Tags;
 
-/// Pixels, owned or borrowed, top row first.
+/// An image whose pixels are owned or borrowed, with the top row first.
 #[derive(Clone)]
 pub struct Image<'a> {
     info: ImageInfo,
     pixels: Pixels<'a>,
     pitch: usize,
     pub(crate) made_on: Option<String>,
-    /// The file whose format, colour and alpha the options have settled already.
+    /// The file format for which an operation's options already chose the pixel format, colour and
+    /// alpha.
     pub(crate) made_for: Option<FileFormat>,
     pub(crate) tags: Tags,
 }
 
 #[derive(Clone)]
 enum Pixels<'a> {
-    /// A chain whose level 0 is this image shares them.
+    /// Shared with any chain whose level 0 is this image.
     Owned(Arc<Vec<u8>>),
     Borrowed(&'a [u8]),
 }
 
 impl Image<'static> {
-    /// Takes rows with no gaps between them.
+    /// Creates an image that owns `pixels`, whose rows must be tightly packed.
     pub fn new(info: ImageInfo, pixels: Vec<u8>) -> Result<Self> {
-        let (pitch, given) = (info.row_bytes(), pixels.len());
+        let pitch = info.row_bytes();
+        let given = pixels.len();
         let needed = info.span(pitch)?;
-        require!(given == needed, "the image takes {needed} bytes, and {given} were given");
+        require!(given == needed, "the image needs {needed} bytes, but {given} were given");
         Ok(Self {
             info,
             pixels: Pixels::Owned(Arc::new(pixels)),
@@ -46,11 +48,12 @@ impl Image<'static> {
 }
 
 impl<'a> Image<'a> {
-    /// Borrows rows that start `pitch` bytes apart. They need no alignment, and the last no
-    /// padding.
+    /// Creates an image that borrows rows `pitch` bytes apart. The rows need no alignment, and the
+    /// last row needs no padding.
     pub fn borrowed(info: ImageInfo, pixels: &'a [u8], pitch: usize) -> Result<Self> {
-        let (needed, given) = (info.span(pitch)?, pixels.len());
-        require!(given >= needed, "the image takes {needed} bytes, and {given} were given");
+        let needed = info.span(pitch)?;
+        let given = pixels.len();
+        require!(given >= needed, "the image needs {needed} bytes, but {given} were given");
         Ok(Self {
             info,
             pixels: Pixels::Borrowed(&pixels[..needed]),
@@ -61,12 +64,12 @@ impl<'a> Image<'a> {
         })
     }
 
-    /// Its size and format.
+    /// Returns the image's size and format.
     pub fn info(&self) -> ImageInfo {
         self.info
     }
 
-    /// The pixels, with no gaps between rows. They are as the file stored them: see
+    /// Returns the pixels as tightly packed rows. No colour profile has been applied to them: see
     /// [`Self::converted`].
     pub fn packed(&self) -> Cow<'_, [u8]> {
         if self.pitch == self.info.row_bytes() {
@@ -75,7 +78,8 @@ impl<'a> Image<'a> {
         Cow::Owned((0..self.info.height).map(|y| self.row(y)).collect::<Vec<_>>().concat())
     }
 
-    /// The back end that made it: `cpu`, `cuda:N` or `emulator`. None if oxel did not.
+    /// Returns the back end that made the image: `cpu`, `cuda:N` or `emulator`. Returns `None` if
+    /// the image is not the result of an operation.
     pub fn made_on(&self) -> Option<&str> {
         self.made_on.as_deref()
     }
@@ -88,7 +92,7 @@ impl<'a> Image<'a> {
         Self { tags, ..self }
     }
 
-    /// The bytes, and how many there are from one row to the next.
+    /// Returns the pixel bytes and the row pitch.
     pub(crate) fn rows(&self) -> (&[u8], usize) {
         (self.bytes(), self.pitch)
     }
@@ -97,14 +101,14 @@ impl<'a> Image<'a> {
         &self.bytes()[y as usize * self.pitch..][..self.info.row_bytes()]
     }
 
-    /// Layer `layer` of those of `height` rows each.
+    /// Borrows one layer of a vertical stack whose layers have `height` rows each.
     pub(crate) fn layer(&self, layer: u32, height: u32) -> Image<'_> {
         let rows = &self.bytes()[(layer * height) as usize * self.pitch..];
         Image::borrowed(ImageInfo { height, ..self.info }, rows, self.pitch)
-            .expect("it lies in the image")
+            .expect("the layer lies inside the image")
     }
 
-    /// The packed pixels, copied only if they are borrowed.
+    /// Returns the packed pixels, copying them only if they are borrowed.
     pub(crate) fn share(&self) -> Arc<Vec<u8>> {
         match &self.pixels {
             Pixels::Owned(pixels) => pixels.clone(),
@@ -120,7 +124,8 @@ impl<'a> Image<'a> {
     }
 }
 
-/// Images are equal when their pixels are, and mean the same.
+/// Two images are equal if they have the same pixels, size, format, transfer function and alpha
+/// mode.
 impl PartialEq for Image<'_> {
     fn eq(&self, other: &Self) -> bool {
         ImageInfo { file: other.info.file, ..self.info } == other.info

@@ -4,29 +4,29 @@ use std::fmt;
 
 use crate::base::{Result, require};
 
-/// The most pictures in one texture. Cards sample 2048 at most.
+/// The maximum number of layers in one texture. GPUs sample at most 2048.
 const MAX_LAYERS: u64 = 1 << 16;
-/// The faces of a cube.
+/// The number of faces in a cube map.
 pub const FACES: u32 = 6;
 
-/// How many pictures of one size a texture has, and what they are. In memory they lie one under the
-/// other.
+/// The number and arrangement of a texture's layers. All layers have the same size, and are stacked
+/// vertically in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layers {
-    /// One.
+    /// A single image.
     #[default]
     Single,
-    /// An array of this many.
+    /// An array with this many layers.
     Array(u32),
-    /// Six squares: +X, −X, +Y, −Y, +Z and −Z.
+    /// A cube map of six square faces: +X, −X, +Y, −Y, +Z and −Z.
     Cube,
-    /// An array of this many cubes.
+    /// An array of this many cube maps.
     CubeArray(u32),
 }
 
 impl Layers {
-    /// How many pictures that is.
+    /// Returns the total number of layers, counting each cube face as one.
     pub fn count(self) -> u32 {
         match self {
             Self::Single => 1,
@@ -40,7 +40,8 @@ impl Layers {
         matches!(self, Self::Cube | Self::CubeArray(_))
     }
 
-    /// From a header, where `elements` is absent unless it is an array.
+    /// Converts a file header's fields. `elements` is the array length, or `None` if the texture is
+    /// not an array.
     pub(crate) fn new(elements: Option<u32>, is_cube: bool) -> Self {
         match (elements, is_cube) {
             (None, false) => Self::Single,
@@ -50,7 +51,7 @@ impl Layers {
         }
     }
 
-    /// The length of its array, if it is one.
+    /// Returns the array length, or `None` if the texture is not an array.
     pub(crate) fn elements(self) -> Option<u32> {
         match self {
             Self::Array(elements) | Self::CubeArray(elements) => Some(elements),
@@ -62,16 +63,16 @@ impl Layers {
         let count = self.count().into();
         require!(
             (1..=MAX_LAYERS).contains(&count),
-            "a texture has 1 to {MAX_LAYERS} layers, not {count}"
+            "a texture must have 1 to {MAX_LAYERS} layers, not {count}"
         );
         Ok(())
     }
 
-    /// Refuses pictures of a size that it cannot have.
+    /// Checks that the layers are square if they are cube faces.
     pub(crate) fn require_size(self, width: u32, height: u32) -> Result<()> {
         require!(
             !self.is_cube() || width == height,
-            "a cube's faces are square, not {width}x{height}"
+            "a cube's faces must be square, not {width}x{height}"
         );
         Ok(())
     }
@@ -80,7 +81,7 @@ impl Layers {
 impl fmt::Display for Layers {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Single => write!(f, "one picture"),
+            Self::Single => write!(f, "a single image"),
             Self::Array(layers) => write!(f, "an array of {layers}"),
             Self::Cube => write!(f, "a cube"),
             Self::CubeArray(cubes) => write!(f, "a cube array of {cubes}"),

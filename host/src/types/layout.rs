@@ -12,7 +12,7 @@ use crate::types::format::Format;
 use crate::types::image_info::{Channels, ImageInfo};
 use crate::types::layers::Layers;
 
-/// A chain's format and the places of its levels.
+/// A mip chain's format and the layout of its levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ChainInfo {
     pub(crate) pyramid: Pyramid,
@@ -25,21 +25,21 @@ pub struct ChainInfo {
     pub(crate) file: Option<Channels>,
 }
 
-/// A level's size, and its place when all levels are packed in one buffer.
+/// A level's size, and its offset when all levels are packed in one buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LevelInfo {
-    /// Its width, in pixels.
+    /// The width, in pixels.
     pub width: u32,
     /// The height of a layer, in pixels.
     pub height: u32,
-    /// How many layers it has, one under the other.
+    /// The number of layers, which are stacked vertically.
     pub layers: u32,
-    /// The rows of a layer. In a compressed format they are rows of blocks.
+    /// The number of rows in a layer. In a compressed format these are rows of blocks.
     pub rows: u32,
-    /// The bytes from one row to the next. Rows have no padding.
+    /// The distance between rows, in bytes. Rows have no padding.
     pub pitch: usize,
-    /// Where it starts: a multiple of 16.
+    /// The level's byte offset in the buffer. It is a multiple of 16.
     pub offset: usize,
 }
 
@@ -66,39 +66,39 @@ impl LevelInfo {
 }
 
 impl ChainInfo {
-    /// How the pixels are stored.
+    /// Returns the pixel format.
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// What their colour stands for.
+    /// Returns the transfer function of the colour channels.
     pub fn color(&self) -> Color {
         self.color
     }
 
-    /// What their alpha means. It is never [`Alpha::Premultiply`], which makes it premultiplied,
-    /// and is [`Alpha::Independent`] for a format that has none.
+    /// Returns the alpha mode. It is never [`Alpha::Premultiply`], because that mode produces
+    /// [`Alpha::Premultiplied`] output. It is [`Alpha::Independent`] if the format has no alpha.
     pub fn alpha(&self) -> Alpha {
         self.alpha
     }
 
-    /// How many pictures each level has, and what they are.
+    /// Returns the number and arrangement of the layers in each level.
     pub fn layers(&self) -> Layers {
         self.layers
     }
 
-    /// Whether each picture's bottom row comes first.
+    /// Returns whether each layer's bottom row comes first.
     pub fn is_bottom_up(&self) -> bool {
         self.is_bottom_up
     }
 
-    /// The levels, largest first.
+    /// Returns the levels, largest first.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = LevelInfo> + DoubleEndedIterator + use<> {
         let info = *self;
         (0..self.pyramid.levels).map(move |level| info.level(level))
     }
 
-    /// The size of a buffer with all the levels packed in it.
+    /// Returns the size in bytes of a buffer with all the levels packed in it.
     pub fn bytes(&self) -> usize {
         self.level(self.pyramid.levels).offset
     }
@@ -127,16 +127,18 @@ impl ChainInfo {
             "{container} cannot hold levels that are rounded up"
         );
         let Self { format, color, .. } = *self;
-        let missing = || Error::Invalid(format!("{container} cannot say that {format} is {color}"));
+        let missing = || {
+            Error::Invalid(format!("{container} has no format for {format} with {color} colour"))
+        };
         api(format, color).ok_or_else(missing)
     }
 
-    /// The same, but not compressed.
+    /// Returns this layout with a compressed format replaced by its working format.
     pub(crate) fn decoded(self) -> Self {
         Self { format: self.format.decoded(), ..self }
     }
 
-    /// The chain that has `image` alone.
+    /// Describes a chain whose only level is `image`.
     pub(crate) fn of(image: &ImageInfo) -> Self {
         let ImageInfo { width, height, format, color, alpha, file } = *image;
         let pyramid =
@@ -145,27 +147,28 @@ impl ChainInfo {
         Self { pyramid, layers: Layers::Single, format, color, alpha, is_bottom_up: false, file }
     }
 
-    /// A level, with all its layers, as an image.
+    /// Describes a level as one image, with its layers stacked vertically.
     pub(crate) fn image(&self, level: u32) -> ImageInfo {
-        let (Self { format, color, alpha, file, .. }, size) =
-            (*self, self.pyramid.stacked_size(level));
+        let Self { format, color, alpha, file, .. } = *self;
+        let size = self.pyramid.stacked_size(level);
         ImageInfo { width: size.x, height: size.y, format, color, alpha, file }
     }
 
-    /// The bytes of each level, from those of level 0 and those of the others, packed.
+    /// Returns one slice per level. `base` holds level 0, and `lower` holds the other levels,
+    /// packed.
     pub(crate) fn split<'a>(
         &self,
         base: &'a mut [u8],
         mut lower: &'a mut [u8],
     ) -> Vec<&'a mut [u8]> {
         let part = |level| {
-            let (place, next) = (self.level(level), self.level(level + 1));
-            &mut take(&mut lower, next.offset - place.offset)[..place.bytes()]
+            let (this, next) = (self.level(level), self.level(level + 1));
+            &mut take(&mut lower, next.offset - this.offset)[..this.bytes()]
         };
         [base].into_iter().chain((1..self.pyramid.levels).map(part)).collect()
     }
 
-    /// The size of the levels after level 0, packed.
+    /// Returns the packed size in bytes of the levels after level 0.
     pub(crate) fn lower_bytes(&self) -> usize {
         self.bytes() - self.level(1).offset
     }

@@ -1,4 +1,5 @@
-//! The options that every operation has: how pixels are taken, and how they are written.
+//! The options that every operation has: how input pixels are interpreted, and how output pixels
+//! are stored.
 
 use std::ops::RangeInclusive;
 
@@ -9,7 +10,8 @@ use crate::types::filter::Wrap;
 use crate::types::format::Format;
 use crate::types::image_info::ImageInfo;
 
-/// Past these, a dark 16-bit code times a faint alpha would underflow an f32.
+/// The allowed gammas. Outside this range, a dark 16-bit value times a small alpha would underflow
+/// an `f32`.
 const GAMMAS: RangeInclusive<f32> = 0.2..=5.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,7 +24,7 @@ pub struct PixelOptions {
 }
 
 impl PixelOptions {
-    /// For an operation whose result is an image.
+    /// Validates the options for an operation whose result is an image.
     pub fn check(&self) -> Result<()> {
         self.format.map_or(Ok(()), Format::require_filterable)?;
         self.check_colors()
@@ -32,19 +34,23 @@ impl PixelOptions {
         let (low, high) = GAMMAS.into_inner();
         for color in [self.color, self.output_color] {
             if let Some(Color::Gamma(gamma)) = color {
-                require!(GAMMAS.contains(&gamma), "a gamma is from {low} to {high}, not {gamma}");
+                require!(
+                    GAMMAS.contains(&gamma),
+                    "gamma must be from {low} to {high}, not {gamma}"
+                );
             }
         }
         Ok(())
     }
 
-    /// `image`, with the colour and alpha that these options say it has.
+    /// Returns `image` with these options' colour and alpha overrides applied.
     pub fn source(&self, image: ImageInfo) -> ImageInfo {
-        let (color, alpha) = (self.color.unwrap_or(image.color), self.alpha.unwrap_or(image.alpha));
+        let color = self.color.unwrap_or(image.color);
+        let alpha = self.alpha.unwrap_or(image.alpha);
         ImageInfo { color, alpha, ..image }
     }
 
-    /// The image that `source` becomes, for a `file` of that kind if one is given.
+    /// Describes the output for `source`. If `file` is given, the output suits that file format.
     pub fn target(&self, source: ImageInfo, file: Option<FileFormat>) -> ImageInfo {
         let mut target = ImageInfo { alpha: source.alpha.applied(), ..source };
         if let Some(file) = file {
@@ -57,42 +63,43 @@ impl PixelOptions {
     }
 }
 
-/// The setters of an options struct whose field `pixels` is [`PixelOptions`].
+/// Defines the setters of an options struct that has a [`PixelOptions`] field named `pixels`.
 macro_rules! pixel_setters {
     () => {
-        /// Says what the image's colour values stand for.
+        /// Sets the transfer function of the input.
         pub fn color(mut self, color: $crate::types::color::Color) -> Self {
             self.pixels.color = Some(color.simplified());
             self
         }
 
-        /// Sets what the result's colour values stand for.
+        /// Sets the transfer function of the output.
         pub fn output_color(mut self, color: $crate::types::color::Color) -> Self {
             self.pixels.output_color = Some(color.simplified());
             self
         }
 
-        /// Says what the image's alpha means.
+        /// Sets the alpha mode of the input.
         pub fn alpha(mut self, alpha: $crate::types::color::Alpha) -> Self {
             self.pixels.alpha = Some(alpha);
             self
         }
 
-        /// Takes the image as four channels of data: linear, and with independent alpha.
+        /// Treats the image as four channels of data: linear, with independent alpha.
         pub fn data(self) -> Self {
             self.color($crate::types::color::Color::Linear)
                 .alpha($crate::types::color::Alpha::Independent)
         }
 
-        /// Sets the result's format. Unless [`Self::output_color`] is set, colour keeps its curve
-        /// in the image's own format and in `Rgba8`, and becomes linear in any other.
+        /// Sets the output format. Unless [`Self::output_color`] is set, the output keeps the
+        /// input's transfer function if the format is the input's own or `Rgba8`, and is linear
+        /// otherwise.
         pub fn format(mut self, format: $crate::types::format::Format) -> Self {
             self.pixels.format = Some(format);
             self
         }
 
-        /// Sets what lies past the left and right edges, and past the top and bottom. The default
-        /// is to clamp.
+        /// Sets the wrap modes: `x` for the left and right edges, and `y` for the top and bottom.
+        /// The default is to clamp.
         pub fn wrap(
             mut self,
             x: $crate::types::filter::Wrap,

@@ -1,4 +1,4 @@
-//! Polylines in the host's memory.
+//! Polylines in host memory.
 
 use std::fmt;
 
@@ -6,7 +6,8 @@ use glam::Vec2;
 
 use crate::base::{Result, require};
 
-/// Offsets are `u32`, with room to step past the last.
+/// The maximum total number of vertices. Offsets are `u32`, and need room to step past the last
+/// vertex.
 pub const MOST_VERTICES_IN_ALL: u32 = 1 << 31;
 
 pub(crate) fn require_curves(count: usize) -> Result<()> {
@@ -17,10 +18,10 @@ pub(crate) fn require_curves(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// Polylines, one after the other in one buffer. Each has both of its ends, and so two vertices or
-/// more.
+/// Polylines stored consecutively in one buffer. Each includes both endpoints, so it has at least
+/// two vertices.
 ///
-/// Two are equal if their vertices are, wherever they were made.
+/// Two sets are equal if their polylines have the same vertices, whichever back end made them.
 #[derive(Clone)]
 pub struct Polylines {
     pub(crate) vertices: Vec<Vec2>,
@@ -29,32 +30,32 @@ pub struct Polylines {
 }
 
 impl Polylines {
-    /// The vertices of them all.
+    /// Returns the vertices of all the polylines.
     pub fn vertices(&self) -> &[Vec2] {
         &self.vertices
     }
 
-    /// Where each one starts among the vertices, and then where the last one ends.
+    /// Returns the index of each polyline's first vertex, followed by the total number of vertices.
     pub fn offsets(&self) -> &[u32] {
         &self.offsets
     }
 
-    /// Each one's vertices.
+    /// Iterates over the polylines, giving the vertices of each.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Vec2]> + DoubleEndedIterator + Clone {
-        self.offsets.windows(2).map(|ends| &self.vertices[ends[0] as usize..ends[1] as usize])
+        self.offsets.windows(2).map(|range| &self.vertices[range[0] as usize..range[1] as usize])
     }
 
-    /// How many there are.
+    /// Returns the number of polylines.
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }
 
-    /// Whether there are none.
+    /// Returns whether there are no polylines.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The back end that made them: `cpu`, `cuda:N` or `emulator`.
+    /// Returns the back end that made the polylines: `cpu`, `cuda:N` or `emulator`.
     pub fn made_on(&self) -> &str {
         &self.made_on
     }

@@ -1,8 +1,8 @@
 //! Colour spaces other than sRGB, from ICC profiles and from KTX2's tags.
 //!
-//! `moxcms` parses profiles and knows the standard primaries. Its own transforms pick their
-//! arithmetic by the CPU, so their bytes differ from machine to machine. The curves, matrices and
-//! tables that it parses are therefore evaluated here, in plain `f64`.
+//! `moxcms` parses profiles and knows the standard primaries. Its own transforms use different
+//! arithmetic on different CPUs, so their output varies between machines. This module therefore
+//! evaluates the parsed curves, matrices and tables itself, in plain `f64`.
 
 mod icc;
 
@@ -12,38 +12,40 @@ use oxel_shared::texel::Texel;
 
 use crate::base::{Error, Result};
 
-/// The way from a file's colour values to linear sRGB.
+/// A conversion from a file's colour values to linear sRGB.
 #[derive(Debug)]
 pub struct Profile {
-    /// What to call it in a report.
+    /// The name to show in reports.
     pub name: String,
-    /// The first step, for each channel. There are none if oxel lacks the transfer function.
-    curves: Option<[Curve; 3]>,
-    steps: Vec<Step>,
+    /// The per-channel curves, which are applied before `steps`. `None` if oxel does not support
+    /// the transfer function.
+    curves: Option<[ToneCurve; 3]>,
+    steps: Vec<ColorTransform>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Curve {
-    /// ICC's `[g, a, b, c, d, e, f]`: (a·x + b)^g + e from d on, and c·x + f under d.
+pub enum ToneCurve {
+    /// ICC's parameters `[g, a, b, c, d, e, f]`: (a·x + b)^g + e for x ≥ d, and c·x + f for x < d.
     Parametric([f64; 7]),
-    /// Two or more values at even steps from 0 to 1.
+    /// Two or more samples, evenly spaced from 0 to 1.
     Table(Vec<f64>),
 }
 
 #[derive(Debug)]
-enum Step {
-    Curves([Curve; 3]),
-    /// With an offset.
+enum ColorTransform {
+    Curves([ToneCurve; 3]),
+    /// A matrix, and an offset that is added after it.
     Matrix(DMat3, DVec3),
-    /// A grid of colours with this many points along each axis, the last axis varying fastest.
+    /// A 3D lookup table: the number of points on each axis, and the colours, with the last axis
+    /// varying fastest.
     Grid([usize; 3], Vec<DVec3>),
     LabToXyz,
 }
 
-/// The white of ICC's connection space.
+/// The white point of ICC's profile connection space.
 const D50: DVec3 = DVec3::new(0.9642, 1.0, 0.8249);
 
-impl Curve {
+impl ToneCurve {
     pub const LINEAR: Self = Self::gamma(1.0);
     pub const SRGB: Self =
         Self::Parametric([2.4, 1.0 / 1.055, 0.055 / 1.055, 1.0 / 12.92, 0.04045, 0.0, 0.0]);
@@ -60,21 +62,22 @@ impl Curve {
             }
             Self::Parametric([_, _, _, c, _, _, f]) => c * x + f,
             Self::Table(ref values) => {
-                let (index, fraction) = cell(x, values.len());
+                let (index, fraction) = locate(x, values.len());
                 values[index] + (values[index + 1] - values[index]) * fraction
             }
         }
     }
 }
 
-/// The interval that holds `x` among `points` points from 0 to 1, and how far along it `x` is.
-fn cell(x: f64, points: usize) -> (usize, f64) {
-    let place = x.clamp(0.0, 1.0) * (points - 1) as f64;
-    let index = (place as usize).min(points - 2);
-    (index, place - index as f64)
+/// Returns the index of the interval that contains `x`, among `points` evenly spaced points from 0
+/// to 1, and the fractional position of `x` in that interval.
+fn locate(x: f64, points: usize) -> (usize, f64) {
+    let position = x.clamp(0.0, 1.0) * (points - 1) as f64;
+    let index = (position as usize).min(points - 2);
+    (index, position - index as f64)
 }
 
-impl Step {
+impl ColorTransform {
     fn apply(&self, color: DVec3) -> DVec3 {
         match self {
             Self::Curves([x, y, z]) => DVec3::new(x.at(color.x), y.at(color.y), z.at(color.z)),
@@ -84,7 +87,7 @@ impl Step {
                 // order of their fractions.
                 let strides = [points[1] * points[2], points[2], 1];
                 let mut axes =
-                    [0, 1, 2].map(|axis| (cell(color[axis], points[axis]), strides[axis]));
+                    [0, 1, 2].map(|axis| (locate(color[axis], points[axis]), strides[axis]));
                 axes.sort_by(|((_, a), _), ((_, b), _)| b.total_cmp(a));
                 let mut at: usize = axes.iter().map(|((index, _), stride)| index * stride).sum();
                 let mut sum = colors[at];
@@ -105,7 +108,8 @@ impl Step {
     }
 }
 
-/// Rounds to the 16 bits of fraction that a profile stores, which hides how `moxcms` rounded.
+/// Converts a matrix, rounding to the 16 fractional bits that a profile stores. This removes any
+/// dependence on how `moxcms` rounded.
 fn matrix(Matrix3d { v }: Matrix3d) -> DMat3 {
     DMat3::from_cols_array_2d(&v.map(|row| row.map(|x| (x * 65536.0).round() / 65536.0)))
         .transpose()
@@ -115,20 +119,22 @@ fn xyz_to_srgb() -> DMat3 {
     matrix(ColorProfile::new_srgb().colorant_matrix()).inverse()
 }
 
-/// The step from the primaries of `profile` to those of sRGB, unless they are the same.
-fn change_of_primaries(profile: &ColorProfile) -> Option<Step> {
+/// Returns the conversion from `profile`'s primaries to sRGB's, or `None` if they are the same.
+fn change_of_primaries(profile: &ColorProfile) -> Option<ColorTransform> {
     let change = xyz_to_srgb() * matrix(profile.colorant_matrix());
-    // Writers round their primaries differently, and white has to stay white all the same.
+    // Profile writers round their primaries differently, so normalise to keep white exactly white.
     let white = (change * DVec3::ONE).map(|sum| if (sum - 1.0).abs() < 0.01 { sum } else { 1.0 });
     let change = DMat3::from_diagonal(white.recip()) * change;
-    (!change.abs_diff_eq(DMat3::IDENTITY, 0.003)).then_some(Step::Matrix(change, DVec3::ZERO))
+    (!change.abs_diff_eq(DMat3::IDENTITY, 0.003))
+        .then_some(ColorTransform::Matrix(change, DVec3::ZERO))
 }
 
 impl Profile {
-    /// `curve` is none for a transfer function that oxel lacks, and `primaries` none for sRGB's.
+    /// Creates a profile. `curve` is `None` for an unsupported transfer function, and `primaries`
+    /// is `None` for sRGB's primaries.
     pub fn new(
         name: String,
-        curve: Option<Curve>,
+        curve: Option<ToneCurve>,
         primaries: Option<(ColorPrimaries, XyY)>,
     ) -> Self {
         let step = primaries.and_then(|(primaries, white)| {
@@ -140,12 +146,12 @@ impl Profile {
         Self { name, curves, steps: Vec::from_iter(step) }
     }
 
-    /// Whether it is `curve` on sRGB's primaries, to within an 8-bit value.
-    fn is_only(&self, curve: &Curve) -> bool {
-        let is_near = |own: &Curve| {
-            (0..=255).map(f64::from).all(|code| {
-                let [low, high] = [code - 1.0, code + 1.0].map(|code| curve.at(code / 255.0));
-                (low..=high).contains(&own.at(code / 255.0))
+    /// Returns whether the profile is just `curve` with sRGB's primaries, to within one 8-bit step.
+    fn is_equivalent_to(&self, curve: &ToneCurve) -> bool {
+        let is_near = |own: &ToneCurve| {
+            (0..=255).map(f64::from).all(|value| {
+                let [low, high] = [value - 1.0, value + 1.0].map(|value| curve.at(value / 255.0));
+                (low..=high).contains(&own.at(value / 255.0))
             })
         };
         self.steps.is_empty() && self.curves.iter().flatten().all(is_near)
@@ -161,21 +167,21 @@ impl Profile {
             ))
         })?;
         let tables = max_value.map(|max_value| {
-            let table = |curve: &Curve| {
+            let table = |curve: &ToneCurve| {
                 Vec::from_iter(
-                    (0..=max_value).map(|code| curve.at(f64::from(code) / f64::from(max_value))),
+                    (0..=max_value).map(|value| curve.at(f64::from(value) / f64::from(max_value))),
                 )
             };
             (f32::from(max_value), curves.each_ref().map(table))
         });
         Ok(move |texel: Texel| {
-            let curved = |channel: usize| match &tables {
+            let decode = |channel: usize| match &tables {
                 Some((max_value, tables)) => {
                     tables[channel][(texel.rgb[channel] * max_value + 0.5) as usize]
                 }
                 None => curves[channel].at(texel.rgb[channel].into()),
             };
-            let color = DVec3::new(curved(0), curved(1), curved(2));
+            let color = DVec3::new(decode(0), decode(1), decode(2));
             let rgb = self.steps.iter().fold(color, |color, step| step.apply(color)).as_vec3();
             Texel { rgb, ..texel }
         })

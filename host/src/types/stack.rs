@@ -8,8 +8,8 @@ use crate::types::layers::Layers;
 use crate::types::tags::Tags;
 
 impl Image<'static> {
-    /// Puts `layers` one under the other, as [`MipOptions::layers`](crate::MipOptions::layers)
-    /// takes them. They have one size, format, colour space and kind of alpha.
+    /// Stacks `layers` vertically, as [`MipOptions::layers`](crate::MipOptions::layers) expects
+    /// them. They must all have the same size, format, colour space and alpha mode.
     pub fn stack(layers: &[Image]) -> Result<Self> {
         Layers::Array(layers.len().try_into().unwrap_or(u32::MAX)).check()?;
         let mut info = layers[0].info();
@@ -31,8 +31,8 @@ impl Image<'static> {
         }
         let stack = info.resized(info.width, info.height.saturating_mul(layers.len() as u32))?;
         let mut pixels = zeroed(stack.bytes())?;
-        for (place, layer) in pixels.chunks_mut(info.bytes() as usize).zip(layers) {
-            place.copy_from_slice(&layer.packed());
+        for (target, layer) in pixels.chunks_mut(info.bytes() as usize).zip(layers) {
+            target.copy_from_slice(&layer.packed());
         }
         Ok(Image::new(stack, pixels)?.with_tags(Tags::of_stack(layers)))
     }
@@ -41,7 +41,7 @@ impl Image<'static> {
 impl Tags {
     /// Combines the tags of images that are stacked as layers. Each layer keeps its own profile.
     fn of_stack(layers: &[Image]) -> Self {
-        // A layer may be a stack itself. Then each of its rows gets an entry.
+        // A layer may itself be a stack. In that case the result has one profile entry per row.
         let is_nested = layers.iter().any(|layer| layer.tags.profiles.len() > 1);
         let bands = if is_nested { layers[0].info().height as usize } else { 1 };
         let profile = |layer: &Image, band: usize| {

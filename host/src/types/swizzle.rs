@@ -1,4 +1,4 @@
-//! Which of an image's channels goes where.
+//! Channel swizzles, and their text form.
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
@@ -7,10 +7,10 @@ use oxel_shared::bake::arrange::SwizzleSource;
 
 use crate::base::{Error, Result};
 
-/// What red, green, blue and alpha each get, as stored values.
+/// The source of each output channel: red, green, blue and alpha. It applies to stored values.
 ///
-/// It is written as four of `r`, `g`, `b`, `a`, `0` and `1`. A `-` before one takes 1 less it, and
-/// commas may part them.
+/// The text form is four characters from `r`, `g`, `b`, `a`, `0` and `1`, optionally separated by
+/// commas. A `-` before a character inverts it, giving 1 minus the value.
 ///
 /// ```
 /// use oxel::Swizzle;
@@ -33,7 +33,7 @@ impl Default for Swizzle {
     }
 }
 
-/// It displays in the form that it parses from.
+/// Writes the text form that [`FromStr`] parses.
 impl fmt::Display for Swizzle {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for source in self.0 {
@@ -52,18 +52,20 @@ impl FromStr for Swizzle {
 
     fn from_str(text: &str) -> Result<Self> {
         let letters = text.replace([',', ' '], "").to_ascii_lowercase();
-        let pick = |part: &str| {
+        let lookup = |part: &str| {
             let letter = part.strip_prefix('-').unwrap_or(part).parse().ok()?;
             LETTERS.iter().find(|row| row.0 == letter).map(|row| row.1)
         };
-        let picks = letters.split_inclusive(|letter| letter != '-').map(|part| {
-            pick(part).map(|pick| if part.starts_with('-') { pick.inverted() } else { pick })
+        let sources = letters.split_inclusive(|letter| letter != '-').map(|part| {
+            lookup(part)
+                .map(|source| if part.starts_with('-') { source.inverted() } else { source })
         });
-        let picks = picks.collect::<Option<Vec<_>>>().and_then(|picks| picks.try_into().ok());
-        picks.map(Self).ok_or_else(|| {
-            Error::Invalid(
-                "a swizzle is four of r, g, b, a, 0 and 1, where - inverts the next: r-gb1".into(),
-            )
+        let sources = sources.collect::<Option<Vec<_>>>().and_then(|all| all.try_into().ok());
+        sources.map(Self).ok_or_else(|| {
+            Error::Invalid(format!(
+                "invalid swizzle {text:?}: use four of r, g, b, a, 0 and 1, where - inverts the \
+                 next one, as in r-gb1"
+            ))
         })
     }
 }

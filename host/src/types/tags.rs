@@ -1,4 +1,4 @@
-//! What a file says about its pixels beyond their size, format and colour space.
+//! File metadata about the pixels, beyond their size, format and colour space.
 
 use std::sync::Arc;
 
@@ -8,9 +8,9 @@ use super::profile::Profile;
 pub struct Tags {
     /// The colour profile of each stacked layer, from top to bottom. It may be empty.
     pub profiles: Vec<Option<Arc<Profile>>>,
-    /// Whether colour was multiplied by alpha after its transfer function, as TIFF does it.
+    /// Whether colour was multiplied by alpha after being encoded, as in TIFF's associated alpha.
     pub is_associated: bool,
-    /// The primaries and the transfer function of a KTX2 file, where oxel would write others.
+    /// A KTX2 file's primaries and transfer function, if they differ from what oxel would write.
     pub ktx2: Option<[u8; 2]>,
     pub warnings: Vec<String>,
 }
@@ -24,7 +24,8 @@ impl Tags {
         self.profiles.iter().flatten().next().map(|profile| &**profile)
     }
 
-    /// Whether the stored values mean something other than their [`ImageInfo`] says.
+    /// Returns whether the stored values must be converted to match their
+    /// [`ImageInfo`](super::ImageInfo).
     pub fn need_converting(&self) -> bool {
         self.is_associated || self.profile().is_some()
     }

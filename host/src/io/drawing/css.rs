@@ -1,9 +1,9 @@
-//! Rewrites the CSS that `usvg` cannot parse, for which it would drop a path or the declarations
-//! that follow. None of it plays a part in an outline.
+//! Rewrites CSS that `usvg` cannot parse, and that would make it drop a path or the following
+//! declarations. None of the rewritten CSS affects an outline.
 
 use std::borrow::Cow;
 
-/// CSS's system colours, and `currentColor` in any case.
+/// CSS's system colours, and `currentColor`. They are matched case-insensitively.
 const KEYWORDS: [&str; 9] = [
     "accentcolor",
     "buttonborder",
@@ -16,15 +16,16 @@ const KEYWORDS: [&str; 9] = [
     "linktext",
 ];
 
-/// Returns `svg` with no custom properties, and with black for colours such as `oklch()` and
-/// `var()`. Every line keeps its number.
+/// Returns `svg` with custom properties removed, and with colours such as `oklch()` and `var()`
+/// replaced by black. Line numbers are preserved.
 pub fn simplified(svg: &str) -> Cow<'_, str> {
     let paints = svg.match_indices("stroke").chain(svg.match_indices("fill"));
     let paints = paints.filter_map(|(at, name)| {
         let rest = svg[at + name.len()..].trim_start();
         let quoted = || rest.strip_prefix('=')?.trim_start().strip_prefix(['"', '\'']);
         let rest = rest.strip_prefix(':').or_else(quoted)?;
-        let (start, value) = (svg.len() - rest.len(), value(rest));
+        let start = svg.len() - rest.len();
+        let value = value(rest);
         let is_color =
             value.ends_with(')') || KEYWORDS.contains(&&*value.trim().to_ascii_lowercase());
         (is_color && svgtypes::Paint::from_str(value).is_err()).then_some((
@@ -38,12 +39,13 @@ pub fn simplified(svg: &str) -> Cow<'_, str> {
         let is_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_');
         let rest = svg[at..].trim_start_matches(is_name).trim_start().strip_prefix(':')?;
         let end = svg.len() - rest.len() + value(rest).len();
-        // A declaration has to stay, for the semicolon that follows.
+        // Leave a dummy declaration, because a semicolon may follow.
         Some((at, end, "unused: 0"))
     });
     let mut changes = Vec::from_iter(paints.chain(properties));
     changes.sort_unstable();
-    let (mut text, mut copied) = (String::new(), 0);
+    let mut text = String::new();
+    let mut copied = 0;
     for (start, end, new) in changes {
         if start >= copied {
             text.extend(
@@ -55,9 +57,9 @@ pub fn simplified(svg: &str) -> Cow<'_, str> {
     if copied == 0 { svg.into() } else { (text + &svg[copied..]).into() }
 }
 
-/// The value at the start of `text`, which ends where its declaration or its attribute does.
+/// Returns the value at the start of `text`, up to the end of its declaration or attribute.
 fn value(text: &str) -> &str {
-    // The limit keeps a file of nothing but unclosed values from taking quadratic time.
+    // Without this limit, a file full of unclosed values would take quadratic time.
     let text = &text[..text.floor_char_boundary(1024)];
     let mut depth = 0;
     let mut ends = |letter| {

@@ -1,7 +1,7 @@
-//! What a file has, and its curves do not show.
+//! Counts of the SVG content that a drawing's curves do not represent.
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum LeftOutKind {
     Text,
     Image,
     Foreign,
@@ -12,7 +12,7 @@ pub enum Kind {
     Placement,
 }
 
-/// One of each [`Kind`], and several.
+/// The singular and plural name of each [`LeftOutKind`].
 const NAMES: [[&str; 2]; 8] = [
     ["text element", "text elements"],
     ["image", "images"],
@@ -27,12 +27,12 @@ const NAMES: [[&str; 2]; 8] = [
     ],
 ];
 
-/// How many there are of each [`Kind`].
+/// The number of occurrences of each [`LeftOutKind`].
 #[derive(Clone, Default, PartialEq)]
 pub struct LeftOut([usize; NAMES.len()]);
 
 impl LeftOut {
-    pub fn add(&mut self, kind: Kind) {
+    pub fn add(&mut self, kind: LeftOutKind) {
         self.0[kind as usize] += 1;
     }
 

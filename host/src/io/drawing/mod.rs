@@ -1,4 +1,4 @@
-//! Curves that are joined into subpaths, on a page.
+//! A drawing: curves joined into subpaths, and the size of their page.
 
 mod css;
 mod left_out;
@@ -27,10 +27,10 @@ use crate::base::{Error, Result, require};
 use crate::types::Polylines;
 use crate::types::polylines::require_curves;
 
-/// The most bytes of SVG, once unpacked.
+/// The maximum size of an SVG in bytes, after decompression.
 const MAX_BYTES: u64 = 1 << 30;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
-/// `usvg` would draw the page's colour as a rectangle.
+/// Without this rule, `usvg` would add the background colour as a rectangle.
 const NO_BACKGROUND: &str = "svg { background-color: none !important }";
 
 /// The outlines of an SVG's shapes, as curves in pixels, with x to the right and y down.
@@ -54,17 +54,18 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    /// The side that `oxel tessellate --random` gives [`Self::random`] by default.
+    /// The default `side` that `oxel tessellate --random` passes to [`Self::random`].
     pub const DEFAULT_RANDOM_SIDE: f64 = 1024.0;
 
-    /// Reads an SVG or SVGZ file, and multiplies its pixels by `scale`. It reads no other file.
+    /// Reads an SVG or SVGZ file, and multiplies its pixel coordinates by `scale`. It never opens
+    /// any other file.
     pub fn open(path: impl AsRef<Path>, scale: f64) -> Result<Self> {
         let path = path.as_ref();
         let read = || Self::read(File::open(path)?, scale);
         read().map_err(|error| error.in_file(path))
     }
 
-    /// The same, from any reader.
+    /// Reads SVG or SVGZ like [`Self::open`], from any reader.
     pub fn read(reader: impl Read, scale: f64) -> Result<Self> {
         require_scale(scale)?;
         let mut bytes = read_within_limit(reader)?;
@@ -89,7 +90,7 @@ impl Drawing {
             resolve_data: Box::new(|_, _, _, _| None),
             resolve_string: Box::new(|_, _, _| None),
         };
-        // It has another field if any crate in the build asks `usvg` for text.
+        // `Resolvers` has another field if any crate in the build enables `usvg`'s text feature.
         #[allow(clippy::needless_update)]
         let resolvers = Resolvers { image_href, ..Resolvers::default() };
         let tree =
@@ -103,8 +104,8 @@ impl Drawing {
         Ok(outlines::of(&tree, scale, left_out))
     }
 
-    /// The chain of `count` quadratics that cuda-samples tessellates, in a square of `side` pixels.
-    /// It starts at the origin, and is the same on every machine.
+    /// Generates the chain of `count` random quadratics that cuda-samples tessellates, in a square
+    /// of `side` pixels. The chain starts at the origin, and is the same on every machine.
     pub fn random(count: usize, side: f64) -> Result<Self> {
         require_scale(side)?;
         require_curves(count)?;
@@ -114,28 +115,32 @@ impl Drawing {
         Ok(Self { size: Vec2::splat(side as f32), curves, starts, left_out: LeftOut::default() })
     }
 
-    /// The width and height of its page. Curves may lie outside it.
+    /// Returns the width and height of the page. Curves may lie outside it.
     pub fn size(&self) -> Vec2 {
         self.size
     }
 
-    /// The curves of every subpath, in the order in which they are painted.
+    /// Returns the curves of every subpath, in painting order.
     pub fn curves(&self) -> &[Curve] {
         &self.curves
     }
 
-    /// A phrase for each kind of thing in the file that the curves do not show, such as `2 images`.
+    /// Returns a phrase, such as `2 images`, for each type of content in the file that the curves
+    /// do not represent.
     pub fn left_out(&self) -> Vec<String> {
         self.left_out.phrases()
     }
 
-    /// From a polyline for each of its curves, one for each subpath. A closed one ends on its first
-    /// vertex.
+    /// Joins `polylines`, one per curve, into one polyline per subpath. A closed subpath's polyline
+    /// ends on its first vertex.
     pub fn join(&self, polylines: &Polylines) -> Result<Polylines> {
-        let (count, given) = (self.curves.len(), polylines.len());
+        let count = self.curves.len();
+        let given = polylines.len();
         require!(count == given, "expected a polyline for each of {count} curves, not {given}");
         let mut vertices = zeroed((polylines.vertices.len() - count + self.starts.len()) as u64)?;
-        let (mut offsets, mut starts, mut end) = (Vec::new(), self.starts.iter().peekable(), 0);
+        let mut offsets = Vec::new();
+        let mut starts = self.starts.iter().peekable();
+        let mut end = 0;
         for (index, polyline) in polylines.iter().enumerate() {
             match starts.next_if_eq(&&index) {
                 Some(_) => offsets.push(end as u32),
@@ -151,14 +156,15 @@ impl Drawing {
 
 impl fmt::Debug for Drawing {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (curves, subpaths) = (self.curves.len(), self.starts.len());
+        let curves = self.curves.len();
+        let subpaths = self.starts.len();
         write!(f, "Drawing({curves} curves in {subpaths} subpaths, on {})", self.size)
     }
 }
 
 fn require_scale(scale: f64) -> Result<()> {
-    let is_sound = scale > 0.0 && scale.is_finite();
-    require!(is_sound, "a scale is a finite number over 0, not {scale}");
+    let is_valid = scale > 0.0 && scale.is_finite();
+    require!(is_valid, "a scale must be a finite number above 0, not {scale}");
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! The attributes that say where a shape is.
+//! Validation of the SVG attributes that position a shape.
 
 use oxel_shared::tessellate::MAX_COORDINATE;
 use svgtypes::{
@@ -7,9 +7,9 @@ use svgtypes::{
 
 type Result<T> = std::result::Result<T, String>;
 
-/// Refuses an attribute that is damaged. Otherwise it says whether `usvg` understands it: CSS has
-/// units and functions that it does not.
-pub fn is_read(name: &str, value: &str) -> Result<bool> {
+/// Returns whether `usvg` can parse an attribute, or an error if the attribute is malformed. CSS
+/// has valid units and functions that `usvg` does not support.
+pub fn is_supported(name: &str, value: &str) -> Result<bool> {
     let value = value.trim_end();
     match name {
         _ if matches!(value, "" | "none" | "auto" | "inherit") => Ok(true),
@@ -33,7 +33,7 @@ pub fn is_read(name: &str, value: &str) -> Result<bool> {
     }
 }
 
-/// Scripts write `NaN` and `Infinity` where a number should be.
+/// Checks every word that parses as a number. Scripts sometimes write `NaN` or `Infinity`.
 fn check_words(text: &str) -> Result<()> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".+-".contains(c));
     words.filter_map(|word| word.trim_end_matches("px").parse().ok()).try_for_each(check_number)
@@ -49,8 +49,8 @@ fn check_number(number: f64) -> Result<()> {
     }
 }
 
-/// Segments count from 1. An arc of an absurd size is refused before it is cut into cubics without
-/// end.
+/// Checks path data. Errors number the segments from 1. An absurdly large arc is rejected before it
+/// is converted to cubics, which would never finish.
 fn check_path(data: &str) -> Result<()> {
     use svgtypes::PathSegment::*;
     for (number, segment) in (1..).zip(PathParser::from(data)) {
@@ -75,7 +75,8 @@ fn check_path(data: &str) -> Result<()> {
         };
         checked.map_err(|cause| format!("segment {number}: {cause}"))?;
     }
-    // Relative steps add up, and radii that are too small grow.
+    // Check the final coordinates too: relative moves accumulate, and arc radii that are too small
+    // are scaled up.
     SimplifyingPathParser::from(data).flatten().try_for_each(|segment| match segment {
         SimplePathSegment::CurveTo { x, y, .. } => [x, y].into_iter().try_for_each(check_number),
         _ => Ok(()),

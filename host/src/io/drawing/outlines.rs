@@ -1,4 +1,4 @@
-//! From `usvg`'s tree of groups and paths to curves.
+//! Converting `usvg`'s tree of groups and paths to curves.
 
 use glam::Vec2;
 use glam::{DAffine2, DVec2};
@@ -7,7 +7,7 @@ use usvg::tiny_skia_path::{Path, PathSegment, Point};
 use usvg::{Group, Node, Transform, Tree};
 
 use super::Drawing;
-use super::left_out::{Kind, LeftOut};
+use super::left_out::{LeftOut, LeftOutKind};
 
 pub fn of(tree: &Tree, scale: f64, left_out: LeftOut) -> Drawing {
     let size =
@@ -18,7 +18,8 @@ pub fn of(tree: &Tree, scale: f64, left_out: LeftOut) -> Drawing {
 }
 
 impl Drawing {
-    /// Transforms are composed and applied in `f64`, so that they round a point only once.
+    /// Adds a group's paths. Transforms are composed and applied in `f64`, so each point is rounded
+    /// only once.
     fn add_group(&mut self, group: &Group, outer: DAffine2) {
         let Transform { sx, ky, kx, sy, tx, ty } = group.transform();
         let transform = outer * DAffine2::from_cols_array(&[sx, ky, kx, sy, tx, ty].map(f64::from));
@@ -26,8 +27,8 @@ impl Drawing {
         for node in group.children() {
             match node {
                 Node::Group(inner) => self.add_group(inner, transform),
-                Node::Path(path) if !path.is_visible() => self.left_out.add(Kind::Invisible),
-                // One whose markers lie between its fill and its stroke is there twice.
+                Node::Path(path) if !path.is_visible() => self.left_out.add(LeftOutKind::Invisible),
+                // A path appears twice if its markers are painted between its fill and its stroke.
                 Node::Path(path) => {
                     if !previous
                         .replace(path.data())
@@ -42,28 +43,32 @@ impl Drawing {
     }
 
     fn add_path(&mut self, path: &Path, transform: DAffine2) {
-        let place =
+        let to_page =
             |Point { x, y }| transform.transform_point2(DVec2::new(x.into(), y.into())).as_vec2();
-        let (mut start, mut at, mut is_new) = (Vec2::ZERO, Vec2::ZERO, true);
+        let mut start = Vec2::ZERO;
+        let mut current = Vec2::ZERO;
+        let mut is_new = true;
         for segment in path.segments() {
             let curve = match segment {
                 PathSegment::MoveTo(point) => {
-                    (start, at, is_new) = (place(point), place(point), true);
+                    (start, current, is_new) = (to_page(point), to_page(point), true);
                     continue;
                 }
-                PathSegment::LineTo(end) => Curve::line(at, place(end)),
+                PathSegment::LineTo(end) => Curve::line(current, to_page(end)),
                 PathSegment::QuadTo(control, end) => {
-                    Curve::quadratic(at, place(control), place(end))
+                    Curve::quadratic(current, to_page(control), to_page(end))
                 }
-                PathSegment::CubicTo(a, b, end) => Curve::cubic(at, place(a), place(b), place(end)),
-                // A subpath that does nothing but close is a dot.
-                PathSegment::Close if at == start && !is_new => continue,
-                PathSegment::Close => Curve::line(at, start),
+                PathSegment::CubicTo(a, b, end) => {
+                    Curve::cubic(current, to_page(a), to_page(b), to_page(end))
+                }
+                // A subpath with only a close command is kept, as a dot.
+                PathSegment::Close if current == start && !is_new => continue,
+                PathSegment::Close => Curve::line(current, start),
             };
             if is_new {
                 self.starts.push(self.curves.len());
             }
-            (at, is_new) = (curve.points()[curve.points().len() - 1], false);
+            (current, is_new) = (curve.points()[curve.points().len() - 1], false);
             self.curves.push(curve);
         }
     }

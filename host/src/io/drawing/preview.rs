@@ -1,4 +1,4 @@
-//! Polylines as a picture: black hairlines on a white page, and red dots.
+//! Rendering polylines to an image: black hairlines on a white page, with optional red dots.
 
 use std::collections::HashSet;
 
@@ -12,9 +12,10 @@ use crate::types::{Format, Image, ImageInfo, Polylines};
 const DOT_RADIUS: f32 = 1.75;
 
 impl Drawing {
-    /// Describes the image that [`Self::preview`] makes, and refuses one of more than `max_pixels`.
+    /// Describes the image that [`Self::preview`] makes. Returns an error if it would have more
+    /// than `max_pixels`.
     pub fn preview_info(&self, max_pixels: u64) -> Result<ImageInfo> {
-        // A page's size has been rounded, and 100.00001 is not meant as 101.
+        // The page size has rounding error, and 100.00001 should not become 101.
         let [width, height] = self.size.to_array().map(|side| ((side - 1e-3).ceil() as u32).max(1));
         require_within(width, height, max_pixels)?;
         ImageInfo::new(width, height, Format::Rgba8)
@@ -29,10 +30,8 @@ impl Drawing {
         let mut page = PixmapMut::from_bytes(&mut pixels, width, height)
             .ok_or_else(|| Error::Invalid(format!("{width}x{height} is too wide to draw")))?;
 
-        let (mut paint, hairline) = (
-            Paint::default(),
-            Stroke { width: 0.0, line_cap: LineCap::Round, ..Stroke::default() },
-        );
+        let mut paint = Paint::default();
+        let hairline = Stroke { width: 0.0, line_cap: LineCap::Round, ..Stroke::default() };
         for polyline in polylines.iter() {
             let mut path = PathBuilder::new();
             path.move_to(polyline[0].x, polyline[0].y);
@@ -44,12 +43,12 @@ impl Drawing {
             paint.set_color(Color::from_rgba8(220, 30, 30, 255));
             let dot =
                 PathBuilder::from_circle(0.0, 0.0, DOT_RADIUS).expect("the radius is positive");
-            // Of millions of dots, one for each pixel is all that shows.
+            // There may be millions of vertices, so draw at most one dot per pixel.
             let mut marked = HashSet::new();
             for point in polylines.vertices().iter().filter(|point| marked.insert(point.as_ivec2()))
             {
-                let place = Transform::from_translate(point.x, point.y);
-                page.fill_path(&dot, &paint, FillRule::Winding, place, None);
+                let translation = Transform::from_translate(point.x, point.y);
+                page.fill_path(&dot, &paint, FillRule::Winding, translation, None);
             }
         }
         Image::new(info, pixels)

@@ -3,9 +3,10 @@
 use glam::Vec2;
 use oxel_shared::tessellate::Curve;
 
-/// Each curve starts where the last one ends, and its other two points are anywhere in the square.
+/// Fills `curves` with quadratics. Each starts where the previous one ends, and its other two
+/// points are random positions in a square of size `side`.
 pub fn fill(curves: &mut [Curve], side: f64) {
-    let mut numbers = Rand::new();
+    let mut numbers = GlibcRand::new();
     let mut coordinate = || (f64::from(numbers.next() as f32 / i32::MAX as f32) * side) as f32;
     let mut point = || Vec2::new(coordinate(), coordinate());
     let mut start = Vec2::ZERO;
@@ -15,14 +16,14 @@ pub fn fill(curves: &mut [Curve], side: f64) {
     }
 }
 
-/// The numbers of an unseeded `rand()` in the GNU C library: each is the sum of those 3 and 31
-/// before it.
-struct Rand {
+/// Reproduces the GNU C library's unseeded `rand()`: each value is the sum of the values 3 and 31
+/// places before it.
+struct GlibcRand {
     recent: [u32; 31],
     index: usize,
 }
 
-impl Rand {
+impl GlibcRand {
     fn new() -> Self {
         let mut recent = [1; 31];
         for index in 1..31 {

@@ -1,11 +1,11 @@
-//! What `usvg` would drop without a word: geometry that is damaged, and all that is not geometry.
+//! Finds what `usvg` would drop silently: malformed geometry, and content that is not geometry.
 
 use std::collections::HashSet;
 
 use simplecss::{DeclarationTokenizer, StyleSheet};
 use usvg::roxmltree::{Document, Node};
 
-use super::left_out::{Kind, LeftOut};
+use super::left_out::{LeftOut, LeftOutKind};
 use super::numbers;
 use crate::base::{Error, Result};
 
@@ -22,13 +22,14 @@ pub fn survey(document: &Document) -> Result<LeftOut> {
         )));
     }
     let elements = || root.descendants().filter(is_svg);
-    let (mut left_out, mut ids) = (LeftOut::default(), HashSet::new());
+    let mut left_out = LeftOut::default();
+    let mut ids = HashSet::new();
     for (element, id) in elements().filter_map(|element| Some((element, element.attribute("id")?)))
     {
         if !ids.insert(id) && id.contains(char::REPLACEMENT_CHARACTER) {
-            return Err(naming(
+            return Err(element_error(
                 element,
-                "only letters that are not UTF-8 tell its id from another",
+                "its id differs from another only in bytes that are not UTF-8: save it as UTF-8",
             ));
         }
     }
@@ -36,16 +37,18 @@ pub fn survey(document: &Document) -> Result<LeftOut> {
         let is_here = |href: &str| href.trim().strip_prefix('#').is_some_and(|id| ids.contains(id));
         let href = || element.attributes().find(|attribute| attribute.name() == "href");
         match element.tag_name().name() {
-            "text" | "flowRoot" => left_out.add(Kind::Text),
-            "image" => left_out.add(Kind::Image),
-            // In a switch, the next child stands in for it.
+            "text" | "flowRoot" => left_out.add(LeftOutKind::Text),
+            "image" => left_out.add(LeftOutKind::Image),
+            // Inside a `<switch>`, the next child is used as its fallback.
             "foreignObject"
                 if !element.parent().is_some_and(|node| node.has_tag_name("switch")) =>
             {
-                left_out.add(Kind::Foreign);
+                left_out.add(LeftOutKind::Foreign);
             }
-            "clipPath" | "mask" => left_out.add(Kind::Clip),
-            "use" if !href().is_some_and(|href| is_here(href.value())) => left_out.add(Kind::Link),
+            "clipPath" | "mask" => left_out.add(LeftOutKind::Clip),
+            "use" if !href().is_some_and(|href| is_here(href.value())) => {
+                left_out.add(LeftOutKind::Link)
+            }
             "svg" | "g" | "a" | "switch" | "symbol" | "use" | "path" | "rect" | "circle"
             | "ellipse" | "line" | "polyline" | "polygon" => {
                 let plain =
@@ -69,14 +72,15 @@ pub fn survey(document: &Document) -> Result<LeftOut> {
     Ok(left_out)
 }
 
-fn naming(element: Node, cause: &str) -> Error {
+fn element_error(element: Node, cause: &str) -> Error {
     let id = element.attribute("id").map(|id| format!(" id={id:?}")).unwrap_or_default();
-    let (name, line) =
-        (element.tag_name().name(), element.document().text_pos_at(element.range().start).row);
+    let name = element.tag_name().name();
+    let line = element.document().text_pos_at(element.range().start).row;
     Error::Decode(format!("<{name}{id}> on line {line}: {cause}"))
 }
 
-/// `usvg` takes a shape's place from attributes only, but for `transform` and its origin.
+/// Checks CSS declarations. `usvg` positions a shape only from attributes, except for `transform`
+/// and `transform-origin`.
 fn check_style<'a>(
     element: Node,
     declarations: impl Iterator<Item = (&'a str, &'a str)>,
@@ -89,7 +93,7 @@ fn check_style<'a>(
             | "r" | "rx" | "ry"
                 if value.trim() != "none" =>
             {
-                left_out.add(Kind::Placement)
+                left_out.add(LeftOutKind::Placement)
             }
             _ => {}
         }
@@ -104,12 +108,12 @@ fn check<'a>(
 ) -> Result<()> {
     for (name, value) in values {
         if name == "transform-box" && value.trim() != "view-box" {
-            left_out.add(Kind::Placement);
+            left_out.add(LeftOutKind::Placement);
         }
-        match numbers::is_read(name, value) {
+        match numbers::is_supported(name, value) {
             Ok(true) => {}
-            Ok(false) => left_out.add(Kind::Unread),
-            Err(cause) => return Err(naming(element, &format!("{name}: {cause}"))),
+            Ok(false) => left_out.add(LeftOutKind::Unread),
+            Err(cause) => return Err(element_error(element, &format!("{name}: {cause}"))),
         }
     }
     Ok(())

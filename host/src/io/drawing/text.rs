@@ -1,4 +1,5 @@
-//! Polylines as SVG, JSON or OBJ. A number has the fewest digits that give its `f32` back.
+//! Writing polylines as SVG, JSON or OBJ. Each number has the fewest digits that round-trip its
+//! `f32`.
 
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -14,11 +15,11 @@ use crate::types::Polylines;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PolylineFormat {
-    /// One `<polyline>` element for each.
+    /// One `<polyline>` element per polyline.
     Svg,
-    /// An object whose key `polylines` holds an array of `[x, y]` points for each.
+    /// An object whose key `polylines` holds one array of `[x, y]` points per polyline.
     Json,
-    /// Wavefront OBJ, with one `l` element for each.
+    /// Wavefront OBJ, with one `l` element per polyline.
     Obj,
 }
 
@@ -35,7 +36,8 @@ impl PolylineFormat {
 }
 
 impl Drawing {
-    /// Saves `polylines` as text, on this drawing's page. The file appears only when it is complete.
+    /// Saves `polylines` as text, with this drawing's page size. The file appears only when it is
+    /// complete.
     pub fn save_polylines(
         &self,
         polylines: &Polylines,
@@ -76,7 +78,8 @@ fn json(polylines: &Polylines, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "\n]}}")
 }
 
-/// A closed polyline ends on its first vertex's number, so that a mesh editor sees a loop.
+/// Writes OBJ. A closed polyline ends on its first vertex's index, so that a mesh editor sees a
+/// loop.
 fn obj(polylines: &Polylines, out: &mut impl Write) -> io::Result<()> {
     let mut first = 1;
     for polyline in polylines.iter() {
@@ -92,9 +95,11 @@ fn obj(polylines: &Polylines, out: &mut impl Write) -> io::Result<()> {
     Ok(())
 }
 
-/// The texts go before the points, between x and y, between points, and after them.
+/// Writes `points`. The four `texts` go before the first point, between x and y, between points,
+/// and after the last point.
 fn points(points: &[Vec2], texts: [&str; 4], out: &mut impl Write) -> io::Result<()> {
-    let ([mut lead, within, between, after], mut digits) = (texts, zmij::Buffer::new());
+    let [mut lead, within, between, after] = texts;
+    let mut digits = zmij::Buffer::new();
     for point in points {
         for (text, number) in [(lead, point.x), (within, point.y)] {
             out.write_all(text.as_bytes())?;

@@ -1,4 +1,4 @@
-//! PNG, JPEG, TGA, BMP, WebP and Radiance, through `image`.
+//! Reading PNG, JPEG, TGA, BMP, WebP and Radiance with the `image` crate.
 
 use std::error::Error as _;
 use std::io::{self, SeekFrom};
@@ -9,35 +9,36 @@ use image::metadata::Orientation;
 use image::{ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use oxel_shared::storage::Sample;
 
-use super::{Header, ImageFile, Layout};
+use super::{ChannelLayout, ImageFile, ImageHeader};
 use crate::base::buffer::filled;
 use crate::base::{Error, Result};
-use crate::io::input::{Source, damaged, read_error, unsupported};
+use crate::io::input::{SeekableRead, damaged, read_error, unsupported};
 
 pub fn open(
-    reader: &mut dyn Source,
+    reader: &mut dyn SeekableRead,
     format: ImageFormat,
     max_pixels: u64,
 ) -> Result<ImageFile<'_>> {
     if format == ImageFormat::Jpeg {
-        require_whole_jpeg(reader)?;
+        require_complete_jpeg(reader)?;
     }
-    let denials = match format {
+    let no_alpha_flags = match format {
         ImageFormat::Tga => {
-            tga_denials_of_alpha(reader).map_err(|error| read_error("TGA", error))?
+            count_tga_no_alpha_flags(reader).map_err(|error| read_error("TGA", error))?
         }
         _ => 0,
     };
-    let explain = move |error| explain(format, error);
+    let convert_error = move |error| convert_error(format, error);
     let mut decoder: Box<dyn ImageDecoder> = if format == ImageFormat::Hdr {
-        Box::new(HdrDecoder::new_nonstrict(reader).map_err(explain)?)
+        Box::new(HdrDecoder::new_nonstrict(reader).map_err(convert_error)?)
     } else {
-        let (mut reader, mut limits) =
-            (ImageReader::with_format(reader, format), Limits::default());
-        // Room for the largest pixels twice over. The default would refuse 16384².
+        let mut reader = ImageReader::with_format(reader, format);
+        let mut limits = Limits::default();
+        // Allow twice the image's size at 16 bytes per pixel. The default limit would reject
+        // 16384².
         limits.max_alloc = limits.max_alloc.max(Some(max_pixels.saturating_mul(32)));
         reader.limits(limits);
-        Box::new(reader.into_decoder().map_err(explain)?)
+        Box::new(reader.into_decoder().map_err(convert_error)?)
     };
 
     let kind = decoder.color_type();
@@ -47,31 +48,32 @@ pub fn open(
         _ => Sample::F32,
     };
     let layout = match (kind.has_color(), kind.has_alpha()) {
-        (false, false) => Layout::Grey,
-        (false, true) => Layout::GreyAlpha,
-        (true, false) => Layout::Rgb,
-        (true, true) => Layout::Rgba,
+        (false, false) => ChannelLayout::Grey,
+        (false, true) => ChannelLayout::GreyAlpha,
+        (true, false) => ChannelLayout::Rgb,
+        (true, true) => ChannelLayout::Rgba,
     };
     // Some writers keep the prefix that EXIF has in a JPEG.
-    let exif = decoder.exif_metadata().map_err(explain)?.unwrap_or_default();
+    let exif = decoder.exif_metadata().map_err(convert_error)?.unwrap_or_default();
     let orientation = Orientation::from_exif_chunk(exif.strip_prefix(b"Exif\0\0").unwrap_or(&exif));
-    let header = Header {
+    let header = ImageHeader {
         orientation: orientation.unwrap_or(Orientation::NoTransforms),
-        icc: decoder.icc_profile().map_err(explain)?,
-        ..Header::new(decoder.dimensions().into(), sample, layout)
+        icc: decoder.icc_profile().map_err(convert_error)?,
+        ..ImageHeader::new(decoder.dimensions().into(), sample, layout)
     };
-    let decode = move |header: &mut Header| {
-        let mut samples =
-            filled(decoder.total_bytes(), |samples| decoder.read_image(samples).map_err(explain))?;
-        if denials > 0 && kind.has_alpha() {
-            drop_padding(&mut samples, header, denials);
+    let decode = move |header: &mut ImageHeader| {
+        let mut samples = filled(decoder.total_bytes(), |samples| {
+            decoder.read_image(samples).map_err(convert_error)
+        })?;
+        if no_alpha_flags > 0 && kind.has_alpha() {
+            drop_padding(&mut samples, header, no_alpha_flags);
         }
         Ok(samples)
     };
     Ok(ImageFile { header, decode: Box::new(decode) })
 }
 
-fn explain(format: ImageFormat, error: ImageError) -> Error {
+fn convert_error(format: ImageFormat, error: ImageError) -> Error {
     let name = format!("{format:?}").to_uppercase().replace("WEBP", "WebP");
     match error {
         ImageError::IoError(error) => read_error(&name, error),
@@ -88,38 +90,40 @@ fn explain(format: ImageFormat, error: ImageError) -> Error {
     }
 }
 
-/// Counts how many of the header and TGA 2's extension area say that the file has no alpha.
-fn tga_denials_of_alpha(reader: &mut dyn Source) -> io::Result<u8> {
-    const ATTRIBUTES_AT: u64 = 494;
+/// Counts how many of two fields say that a TGA has no alpha: one in the header, and one in the TGA
+/// 2 extension area.
+fn count_tga_no_alpha_flags(reader: &mut dyn SeekableRead) -> io::Result<u8> {
+    const ATTRIBUTES_OFFSET: u64 = 494;
     let (mut header, mut footer, mut attributes) = ([0; 18], [0; 26], [0]);
     reader.read_exact(&mut header)?;
     let mut read_attributes = || {
         reader.seek(SeekFrom::End(-26)).and_then(|_| reader.read_exact(&mut footer)).ok()?;
         let extension = u32::from_le_bytes(*footer.first_chunk()?);
         (extension > 0 && footer.ends_with(b"TRUEVISION-XFILE.\0")).then_some(())?;
-        reader.seek(SeekFrom::Start(u64::from(extension) + ATTRIBUTES_AT)).ok()?;
+        reader.seek(SeekFrom::Start(u64::from(extension) + ATTRIBUTES_OFFSET)).ok()?;
         reader.read_exact(&mut attributes).ok().map(|()| attributes[0])
     };
-    let denials = [header[17] & 0xf == 0, read_attributes().is_some_and(|kind| kind < 3)];
-    reader.rewind().map(|()| denials.map(u8::from).iter().sum())
+    let no_alpha_flags = [header[17] & 0xf == 0, read_attributes().is_some_and(|kind| kind < 3)];
+    reader.rewind().map(|()| no_alpha_flags.map(u8::from).iter().sum())
 }
 
-/// Many writers store real alpha and forget to declare it. So a channel that varies is padding only
-/// if both places deny it.
-fn drop_padding(samples: &mut Vec<u8>, header: &mut Header, denials: u8) {
+/// Drops a TGA's alpha channel if it is only padding. Many writers store real alpha and forget to
+/// declare it, so a channel that varies is dropped only if both fields say there is no alpha.
+fn drop_padding(samples: &mut Vec<u8>, header: &mut ImageHeader, no_alpha_flags: u8) {
     let channels = header.layout.channels();
     let first = samples[channels - 1];
     let is_constant = || samples.chunks(channels).all(|pixel| pixel[channels - 1] == first);
-    if denials > 1 || first != u8::MAX && is_constant() {
-        let mut places = (0..channels).cycle();
-        samples.retain(|_| places.next() != Some(channels - 1));
-        header.layout = if channels == 2 { Layout::Grey } else { Layout::Rgb };
+    if no_alpha_flags > 1 || first != u8::MAX && is_constant() {
+        let mut indices = (0..channels).cycle();
+        samples.retain(|_| indices.next() != Some(channels - 1));
+        header.layout = if channels == 2 { ChannelLayout::Grey } else { ChannelLayout::Rgb };
     }
 }
 
-/// `image` pads a JPEG that stops early with grey, and reports nothing. So this follows the markers
-/// to the end-of-image one, over segments, which can hold whole thumbnails.
-fn require_whole_jpeg(reader: &mut dyn Source) -> Result<()> {
+/// Checks that a JPEG is not truncated, because the `image` crate silently pads a truncated one
+/// with grey. It follows the markers up to the end-of-image marker, and skips the contents of
+/// segments, which can hold whole thumbnails.
+fn require_complete_jpeg(reader: &mut dyn SeekableRead) -> Result<()> {
     let start = reader.stream_position()?;
     let mut walk = || -> io::Result<()> {
         let mut marker = [0];
@@ -130,7 +134,7 @@ fn require_whole_jpeg(reader: &mut dyn Source) -> Result<()> {
             reader.read_exact(&mut marker)?;
             match marker[0] {
                 0xd9 => return Ok(()),
-                // A stuffed byte, fill, and the markers that have no segment.
+                // A stuffed byte, a fill byte, or a marker that has no segment.
                 0x00 | 0xff | 0x01 | 0xd0..=0xd8 => {}
                 _ => {
                     let mut length = [0; 2];

@@ -1,9 +1,9 @@
-//! TIFF, through `tiff`.
+//! Reading TIFF with the `tiff` crate.
 //!
-//! The crate decompresses any samples, but knows few of their meanings, and goes wrong on extra
-//! channels and on tiles that it has to place row by row. So it is shown a copy of the file whose
-//! directory says "bands of grey, in one column of whole tiles", and the samples are interpreted
-//! here.
+//! The crate can decompress any samples, but supports few photometric interpretations. It also
+//! mishandles extra channels, and tiles that it has to place row by row. So it is given a copy of
+//! the file whose directory describes a multi-sample grey image, with all tiles in one column, and
+//! this module interprets the samples.
 
 mod samples;
 
@@ -16,46 +16,47 @@ use tiff::decoder::{Decoder, Limits};
 use tiff::tags::Tag;
 use tiff::{TiffError, TiffUnsupportedError};
 
-use self::samples::Model;
-use super::{Header, ImageFile, Layout};
+use self::samples::ColorModel;
+use super::{ChannelLayout, ImageFile, ImageHeader};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result, require_within};
-use crate::io::input::{Source, damaged, read_error, unsupported};
-use crate::io::number::Number;
+use crate::io::input::{SeekableRead, damaged, read_error, unsupported};
+use crate::io::number::NumericType;
 use crate::types::Alpha;
 
 const OLD_JPEG: u16 = 6;
 const JPEG: u16 = 7;
 
 /// How the first image of a file is stored.
-struct Stored {
-    model: Model,
-    number: Number,
+struct TiffLayout {
+    model: ColorModel,
+    number: NumericType,
     bits: usize,
     samples: usize,
-    /// Which sample is alpha.
+    /// The index of the alpha sample.
     alpha: Option<usize>,
     is_planar: bool,
     /// The size of a tile. Strips count as one tile.
     tile: [u32; 2],
-    /// How many tiles a plane has along x and y.
+    /// The number of tiles in a plane, along x and y.
     tiles: [u32; 2],
-    /// The places and lengths of its strips or tiles, if the bits of each byte are reversed there.
+    /// The offset and length of each strip or tile, if the file reverses the bits of each byte in
+    /// them.
     reversed: Vec<(u64, u64)>,
     directory: u64,
 }
 
-pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<ImageFile<'_>> {
+pub fn open(reader: &mut dyn SeekableRead, max_pixels: u64) -> Result<ImageFile<'_>> {
     let start = reader.stream_position()?;
     let mut file = Vec::new();
-    // Offsets count from the file's start, so one that starts later in a reader is copied.
+    // Offsets are relative to the start of the TIFF, so copy it if the reader is not at position 0.
     let (header, stored) = if start == 0 {
-        describe(&mut Decoder::new(&mut *reader).map_err(explain)?)?
+        describe(&mut Decoder::new(&mut *reader).map_err(convert_error)?)?
     } else {
         reader.read_to_end(&mut file)?;
-        describe(&mut Decoder::new(Cursor::new(&file)).map_err(explain)?)?
+        describe(&mut Decoder::new(Cursor::new(&file)).map_err(convert_error)?)?
     };
-    let decode = move |header: &mut Header| {
+    let decode = move |header: &mut ImageHeader| {
         let [width, height] = stored.column();
         require_within(width, height, max_pixels.saturating_mul(4).max(1 << 24))?;
         file.clear();
@@ -66,34 +67,39 @@ pub fn open(reader: &mut dyn Source, max_pixels: u64) -> Result<ImageFile<'_>> {
     Ok(ImageFile { header, decode: Box::new(decode) })
 }
 
-fn describe(decoder: &mut Decoder<impl Source>) -> Result<(Header, Stored)> {
-    let size: [u32; 2] = decoder.dimensions().map_err(explain)?.into();
+fn describe(decoder: &mut Decoder<impl SeekableRead>) -> Result<(ImageHeader, TiffLayout)> {
+    let size: [u32; 2] = decoder.dimensions().map_err(convert_error)?.into();
     let mut list = |tag| {
-        decoder.find_tag_unsigned_vec::<u64>(tag).map(Option::unwrap_or_default).map_err(explain)
+        decoder
+            .find_tag_unsigned_vec::<u64>(tag)
+            .map(Option::unwrap_or_default)
+            .map_err(convert_error)
     };
-    let (extras, colors) = (list(Tag::ExtraSamples)?, list(Tag::ColorMap)?);
-    let is_whole_chroma = list(Tag::ChromaSubsampling)? == [1, 1];
+    let extras = list(Tag::ExtraSamples)?;
+    let colors = list(Tag::ColorMap)?;
+    let has_full_chroma = list(Tag::ChromaSubsampling)? == [1, 1];
     let is_tiled = !list(Tag::TileOffsets)?.is_empty();
     let offsets = [list(Tag::StripOffsets)?, list(Tag::TileOffsets)?].concat();
     let lengths = [list(Tag::StripByteCounts)?, list(Tag::TileByteCounts)?].concat();
     let mut first = |tag| list(tag).map(|values| values.first().map_or(1, |&value| value as usize));
-    let (bits, samples) = (first(Tag::BitsPerSample)?, first(Tag::SamplesPerPixel)?);
-    let (compression, photometric) =
-        (first(Tag::Compression)? as u16, first(Tag::PhotometricInterpretation)?);
+    let bits = first(Tag::BitsPerSample)?;
+    let samples = first(Tag::SamplesPerPixel)?;
+    let compression = first(Tag::Compression)? as u16;
+    let photometric = first(Tag::PhotometricInterpretation)?;
     let tile = [first(Tag::TileWidth)? as u32, first(Tag::TileLength)? as u32];
     let tile = if is_tiled { tile } else { size };
-    let (is_planar, is_reversed) =
-        (first(Tag::PlanarConfiguration)? == 2, first(Tag::FillOrder)? == 2);
+    let is_planar = first(Tag::PlanarConfiguration)? == 2;
+    let is_reversed = first(Tag::FillOrder)? == 2;
     let orientation = Orientation::from_exif(first(Tag::Orientation)? as u8);
     let number = match (first(Tag::SampleFormat)?, bits) {
-        (1 | 4, 1..=8 | 16 | 32 | 64) => Number::Unsigned,
-        (2, 8 | 16 | 32 | 64) => Number::Signed,
-        (3, 16 | 32 | 64) => Number::Float,
+        (1 | 4, 1..=8 | 16 | 32 | 64) => NumericType::Unsigned,
+        (2, 8 | 16 | 32 | 64) => NumericType::Signed,
+        (3, 16 | 32 | 64) => NumericType::Float,
         (1..=4, _) => return Err(unsupported("TIFF", format_args!("{bits} bits a sample"))),
         _ => return Err(unsupported("TIFF", "complex samples")),
     };
 
-    // A sample that follows the colours and is not declared is alpha, as older writers meant it.
+    // An undeclared sample after the colour samples is alpha, as older writers intended.
     let alpha_after = |colors: usize| match extras.iter().position(|kind| matches!(kind, 1 | 2)) {
         _ if extras.is_empty() => (samples == colors + 1).then_some((colors, false)),
         found => found.map(|extra| (samples - extras.len() + extra, extras[extra] == 1)),
@@ -101,16 +107,16 @@ fn describe(decoder: &mut Decoder<impl Source>) -> Result<(Header, Stored)> {
     let (model, used) = match photometric {
         1 if samples == 2
             && alpha_after(1).is_none()
-            && (bits > 8 || number != Number::Unsigned) =>
+            && (bits > 8 || number != NumericType::Unsigned) =>
         {
-            (Model::Pair, 2)
+            (ColorModel::Pair, 2)
         }
-        0 | 1 => (Model::Grey { is_inverted: photometric == 0 }, 1),
-        2 => (Model::Rgb, 3),
+        0 | 1 => (ColorModel::Grey { is_inverted: photometric == 0 }, 1),
+        2 => (ColorModel::Rgb, 3),
         3 => (palette(&colors, bits, number)?, 1),
-        5 if first(Tag::Unknown(332))? == 1 => (Model::Cmyk, 4),
+        5 if first(Tag::Unknown(332))? == 1 => (ColorModel::Cmyk, 4),
         6 if compression == OLD_JPEG => return Err(unsupported_compression(compression)),
-        6 if compression == JPEG || is_whole_chroma => (ycbcr(decoder, compression), 3),
+        6 if compression == JPEG || has_full_chroma => (ycbcr(decoder, compression), 3),
         6 => return Err(unsupported("TIFF", "subsampled YCbCr that is not JPEG")),
         4 => return Err(unsupported("TIFF", "a transparency mask")),
         5 => return Err(unsupported("TIFF", "inks other than CMYK")),
@@ -128,25 +134,25 @@ fn describe(decoder: &mut Decoder<impl Source>) -> Result<(Header, Stored)> {
             format_args!("its colours need {used} samples, and it has {samples}"),
         ));
     }
-    let alpha = alpha_after(used).filter(|&(place, _)| place >= used);
+    let alpha = alpha_after(used).filter(|&(index, _)| index >= used);
     let layout = match (&model, alpha) {
-        (Model::Pair, _) => Layout::Pair,
-        (Model::Grey { .. }, None) => Layout::Grey,
-        (Model::Grey { .. }, Some(_)) => Layout::GreyAlpha,
-        (_, None) => Layout::Rgb,
-        (_, Some(_)) => Layout::Rgba,
+        (ColorModel::Pair, _) => ChannelLayout::Pair,
+        (ColorModel::Grey { .. }, None) => ChannelLayout::Grey,
+        (ColorModel::Grey { .. }, Some(_)) => ChannelLayout::GreyAlpha,
+        (_, None) => ChannelLayout::Rgb,
+        (_, Some(_)) => ChannelLayout::Rgba,
     };
     let sample = match (number, bits) {
         _ if photometric == 3 => Sample::U8,
-        (Number::Unsigned, ..=8) => Sample::U8,
-        (Number::Unsigned, 16) => Sample::U16,
-        _ => layout.float_sample(number == Number::Float && bits == 16),
+        (NumericType::Unsigned, ..=8) => Sample::U8,
+        (NumericType::Unsigned, 16) => Sample::U16,
+        _ => layout.float_sample(number == NumericType::Float && bits == 16),
     };
     let left_out = samples - used - usize::from(alpha.is_some());
     let warning = format!(
         "{left_out} of its {samples} channels are not marked as colour or alpha, and are left out"
     );
-    let header = Header {
+    let header = ImageHeader {
         alpha: if matches!(alpha, Some((_, true))) {
             Alpha::Premultiplied
         } else {
@@ -155,14 +161,14 @@ fn describe(decoder: &mut Decoder<impl Source>) -> Result<(Header, Stored)> {
         orientation: orientation.unwrap_or(Orientation::NoTransforms),
         icc: decoder.get_tag_u8_vec(Tag::IccProfile).ok(),
         warnings: Vec::from_iter((left_out > 0).then_some(warning)),
-        ..Header::new(size, sample, layout)
+        ..ImageHeader::new(size, sample, layout)
     };
-    let stored = Stored {
+    let stored = TiffLayout {
         model,
         number,
         bits,
         samples,
-        alpha: alpha.map(|(place, _)| place),
+        alpha: alpha.map(|(index, _)| index),
         is_planar,
         tile,
         tiles: [0, 1].map(|axis| size[axis].div_ceil(tile[axis].max(1))),
@@ -176,18 +182,19 @@ fn describe(decoder: &mut Decoder<impl Source>) -> Result<(Header, Stored)> {
     Ok((header, stored))
 }
 
-fn palette(values: &[u64], bits: usize, number: Number) -> Result<Model> {
-    if bits > 16 || number != Number::Unsigned || values.len() < 3 << bits {
+fn palette(values: &[u64], bits: usize, number: NumericType) -> Result<ColorModel> {
+    if bits > 16 || number != NumericType::Unsigned || values.len() < 3 << bits {
         return Err(damaged("TIFF", "its palette does not fit its samples"));
     }
-    // As in libtiff, a palette with no value over 255 has 8 bits, and any other gives its top 8.
+    // As in libtiff, a palette with no value over 255 is taken as 8-bit. Otherwise the top 8 bits
+    // of each value are used.
     let shift = if values.iter().all(|&value| value < 256) { 0 } else { 8 };
     let color =
         |index| [0, 1, 2].map(|plane| (values[(plane << bits) + index] >> shift) as f32 / 255.0);
-    Ok(Model::Palette((0..1_usize << bits).map(color).map(Vec3::from).collect()))
+    Ok(ColorModel::Palette((0..1_usize << bits).map(color).map(Vec3::from).collect()))
 }
 
-fn ycbcr(decoder: &mut Decoder<impl Source>, compression: u16) -> Model {
+fn ycbcr(decoder: &mut Decoder<impl SeekableRead>, compression: u16) -> ColorModel {
     // JPEG has its own constants, which are also the defaults of these two tags.
     let mut fractions = |tag| {
         let values =
@@ -199,16 +206,17 @@ fn ycbcr(decoder: &mut Decoder<impl Source>, compression: u16) -> Model {
     let weights =
         fractions(529).as_array().map_or(Vec3::new(0.299, 0.587, 0.114), |&all| all.into());
     let ranges = fractions(532).as_chunks().0.as_array().copied();
-    Model::YCbCr(weights, ranges.unwrap_or([[0.0, 255.0], [128.0, 255.0], [128.0, 255.0]]))
+    ColorModel::YCbCr(weights, ranges.unwrap_or([[0.0, 255.0], [128.0, 255.0], [128.0, 255.0]]))
 }
 
-impl Stored {
-    /// The size of a plane's tiles, one under the other.
+impl TiffLayout {
+    /// Returns the size of a plane when its tiles are stacked in one column.
     fn column(&self) -> [u32; 2] {
         [self.tile[0], self.tile[1].saturating_mul(self.tiles[0]).saturating_mul(self.tiles[1])]
     }
 
-    /// Returns every sample, in the host's byte order, a plane after another if it has planes.
+    /// Returns all samples in the host's byte order. In a planar file, the planes follow one
+    /// another.
     fn decompress(&self, mut file: Vec<u8>) -> Result<Vec<u8>> {
         for &(start, length) in &self.reversed {
             let bytes = file.iter_mut().skip(start as usize).take(length as usize);
@@ -225,15 +233,16 @@ impl Stored {
         }
         let mut limits = Limits::default();
         (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (usize::MAX, usize::MAX);
-        let mut decoder = Decoder::new(Cursor::new(file)).map_err(explain)?.with_limits(limits);
+        let mut decoder =
+            Decoder::new(Cursor::new(file)).map_err(convert_error)?.with_limits(limits);
         let mut samples =
-            zeroed(decoder.image_buffer_layout().map_err(explain)?.complete_len as u64)?;
-        decoder.read_image_bytes(&mut samples).map_err(explain)?;
+            zeroed(decoder.image_buffer_layout().map_err(convert_error)?.complete_len as u64)?;
+        decoder.read_image_bytes(&mut samples).map_err(convert_error)?;
         Ok(samples)
     }
 }
 
-/// Makes the entry `tag` of the directory at `directory` hold one 32-bit `value`.
+/// Sets the entry `tag`, in the directory at offset `directory`, to one 32-bit `value`.
 fn overwrite(file: &mut [u8], directory: usize, tag: Tag, value: u32) -> Option<()> {
     const LONG: u64 = 4;
     let is_big_endian = file.starts_with(b"MM");
@@ -268,7 +277,7 @@ fn unsupported_compression(number: u16) -> Error {
     unsupported("TIFF", format_args!("{name} compression"))
 }
 
-fn explain(error: TiffError) -> Error {
+fn convert_error(error: TiffError) -> Error {
     match error {
         TiffError::IoError(error) => read_error("TIFF", error),
         TiffError::UnsupportedError(TiffUnsupportedError::UnsupportedCompressionMethod(method)) => {

@@ -1,19 +1,20 @@
-//! What KTX2's numbers for formats, primaries and transfer functions stand for.
+//! Interpreting KTX2's codes for formats, primaries and transfer functions.
 
 use ktx2::dfd::{Basic, ChannelTypeQualifiers as Qualifiers, SampleInformation};
 use ktx2::{ColorModel, ColorPrimaries as Primaries, TransferFunction as Transfer};
 use moxcms::{ColorPrimaries, XyY};
 
-use crate::io::number::Number;
-use crate::io::texels::{Field, Texels};
+use crate::io::number::NumericType;
+use crate::io::texels::{BitField, TexelLayout};
 use crate::types::Color;
-use crate::types::profile::{Curve, Profile};
+use crate::types::profile::{Profile, ToneCurve};
 
-/// How a format is read, if oxel can, and whether its name says sRGB.
-pub fn texels(format: ktx2::Format) -> Option<(Texels, Color)> {
+/// Returns a format's texel layout, and the transfer function that its name implies. Returns `None`
+/// if oxel cannot read the format.
+pub fn texels(format: ktx2::Format) -> Option<(TexelLayout, Color)> {
     use dds::Format::*;
     let number = format.value();
-    if let Some(known) = Texels::of_vulkan(number) {
+    if let Some(known) = TexelLayout::of_vulkan(number) {
         return Some(known);
     }
     const ASTC: [dds::Format; 14] = [
@@ -33,21 +34,21 @@ pub fn texels(format: ktx2::Format) -> Option<(Texels, Color)> {
         ASTC_12X12_UNORM,
     ];
     let texels = match number {
-        122 => Texels::Other(R11G11B10_FLOAT),
-        135 | 136 => Texels::Other(BC2_UNORM),
-        140 => Texels::Other(BC4_SNORM),
-        142 => Texels::Other(BC5_SNORM),
-        143 => Texels::Other(BC6H_UF16),
-        144 => Texels::Other(BC6H_SF16),
-        157..=184 => Texels::Other(ASTC[(number as usize - 157) / 2]),
+        122 => TexelLayout::Other(R11G11B10_FLOAT),
+        135 | 136 => TexelLayout::Other(BC2_UNORM),
+        140 => TexelLayout::Other(BC4_SNORM),
+        142 => TexelLayout::Other(BC5_SNORM),
+        143 => TexelLayout::Other(BC6H_UF16),
+        144 => TexelLayout::Other(BC6H_SF16),
+        157..=184 => TexelLayout::Other(ASTC[(number as usize - 157) / 2]),
         1_000_470_000 => fields(2, [(0, 5), (5, 5), (10, 5), (15, 1)]),
         1_000_470_001 => fields(1, [(0, 0), (0, 0), (0, 0), (0, 8)]),
-        _ => described(format)?,
+        _ => from_descriptor(format)?,
     };
     Some((texels, if name(format).contains("SRGB") { Color::Srgb } else { Color::Linear }))
 }
 
-/// Vulkan's name for it, without the prefix.
+/// Returns Vulkan's name for the format, without the `VK_FORMAT_` prefix.
 pub fn name(format: ktx2::Format) -> String {
     match (format.value(), format!("{format:?}")) {
         (1_000_470_000, _) => "A1B5G5R5_UNORM_PACK16".into(),
@@ -57,15 +58,16 @@ pub fn name(format: ktx2::Format) -> String {
     }
 }
 
-/// Unsigned channels, each with its offset and its bits.
-fn fields(bytes: usize, channels: [(u32, u32); 4]) -> Texels {
-    let field =
-        |(offset, bits)| (bits > 0).then_some(Field { offset, bits, number: Number::Unsigned });
-    Texels::Fields(bytes, channels.map(field))
+/// Returns a layout of unsigned channels, each given as a bit offset and a bit count.
+fn fields(bytes: usize, channels: [(u32, u32); 4]) -> TexelLayout {
+    let field = |(offset, bits)| {
+        (bits > 0).then_some(BitField { offset, bits, number: NumericType::Unsigned })
+    };
+    TexelLayout::Fields(bytes, channels.map(field))
 }
 
-/// An uncompressed format of normalised or float channels, by its standard descriptor.
-fn described(format: ktx2::Format) -> Option<Texels> {
+/// Derives the layout of an uncompressed normalised or float format from its standard descriptor.
+fn from_descriptor(format: ktx2::Format) -> Option<TexelLayout> {
     const DEPTH: u8 = 14;
     const ALPHA: u8 = 15;
     let (basic, _) = Basic::from_format(format).ok()?;
@@ -83,39 +85,41 @@ fn described(format: ktx2::Format) -> Option<Texels> {
             _ => continue,
         };
         let number = match bit_length.get() {
-            16 | 32 | 64 if qualifiers.contains(Qualifiers::FLOAT) => Number::Float,
-            _ if name(format).contains("SNORM") => Number::Signed,
+            16 | 32 | 64 if qualifiers.contains(Qualifiers::FLOAT) => NumericType::Float,
+            _ if name(format).contains("SNORM") => NumericType::Signed,
             _ if name(format).contains("UNORM") || name(format).contains("SRGB") => {
-                Number::Unsigned
+                NumericType::Unsigned
             }
             _ => return None,
         };
         fields[channel] =
-            Some(Field { offset: bit_offset.into(), bits: bit_length.get().into(), number });
+            Some(BitField { offset: bit_offset.into(), bits: bit_length.get().into(), number });
     }
-    (fields != [None; 4]).then_some(Texels::Fields(basic.bytes_planes[0].into(), fields))
+    (fields != [None; 4]).then_some(TexelLayout::Fields(basic.bytes_planes[0].into(), fields))
 }
 
-/// The colour of a texture with these tags, whose format says `color`. It has a profile unless it
-/// is sRGB or linear on sRGB's primaries.
+/// Returns a texture's transfer function and profile. `tags` are its primaries and transfer codes,
+/// and `color` is what its format implies. There is no profile if the texture is sRGB or linear,
+/// with sRGB's primaries.
 pub fn color_space(
     tags: [u8; 2],
     color: Color,
     is_float: bool,
     has_color: bool,
 ) -> (Color, Option<Profile>) {
-    let (primaries, transfer) = (Primaries::new(tags[0]), Transfer::new(tags[1]));
-    let (color, is_usual, curve) = match transfer {
-        _ if color == Color::Srgb => (color, true, Some(Curve::SRGB)),
-        None | Some(Transfer::Linear) => (color, true, Some(Curve::LINEAR)),
-        Some(Transfer::SRGB) => (Color::Srgb, true, Some(Curve::SRGB)),
+    let primaries = Primaries::new(tags[0]);
+    let transfer = Transfer::new(tags[1]);
+    let (color, is_standard, curve) = match transfer {
+        _ if color == Color::Srgb => (color, true, Some(ToneCurve::SRGB)),
+        None | Some(Transfer::Linear) => (color, true, Some(ToneCurve::LINEAR)),
+        Some(Transfer::SRGB) => (Color::Srgb, true, Some(ToneCurve::SRGB)),
         Some(other) => (if is_float { Color::Linear } else { Color::Srgb }, false, curve(other)),
     };
     let primaries = primaries.filter(|&primaries| has_color && primaries != Primaries::BT709);
     let mut names = Vec::from_iter(primaries.map(|primaries| format!("{primaries:?} primaries")));
     names.extend(
         transfer
-            .filter(|_| !is_usual)
+            .filter(|_| !is_standard)
             .map(|transfer| format!("the transfer function {transfer:?}")),
     );
     let profile = (!names.is_empty()).then(|| {
@@ -126,10 +130,10 @@ pub fn color_space(
     (color, profile)
 }
 
-/// The way to linear values, for the transfer functions that have one between 0 and 1.
-fn curve(transfer: Transfer) -> Option<Curve> {
+/// Returns the curve that decodes to linear values, for transfer functions whose range is 0 to 1.
+fn curve(transfer: Transfer) -> Option<ToneCurve> {
     let camera = |offset: f64, slope: f64, knee| {
-        Curve::Parametric([
+        ToneCurve::Parametric([
             1.0 / 0.45,
             1.0 / (1.0 + offset),
             offset / (1.0 + offset),
@@ -142,20 +146,21 @@ fn curve(transfer: Transfer) -> Option<Curve> {
     Some(match transfer {
         Transfer::ITU => camera(0.099, 4.5, 0.081),
         Transfer::ST240 => camera(0.1115, 4.0, 0.0912),
-        Transfer::NTSC => Curve::gamma(2.2),
-        Transfer::BT1886 => Curve::gamma(2.4),
-        Transfer::PALOETF => Curve::gamma(2.5),
-        Transfer::DCIP3 => Curve::gamma(2.6),
-        Transfer::PAL625EOTF => Curve::gamma(2.8),
-        Transfer::AdobeRGB => Curve::gamma(563.0 / 256.0),
+        Transfer::NTSC => ToneCurve::gamma(2.2),
+        Transfer::BT1886 => ToneCurve::gamma(2.4),
+        Transfer::PALOETF => ToneCurve::gamma(2.5),
+        Transfer::DCIP3 => ToneCurve::gamma(2.6),
+        Transfer::PAL625EOTF => ToneCurve::gamma(2.8),
+        Transfer::AdobeRGB => ToneCurve::gamma(563.0 / 256.0),
         _ => return None,
     })
 }
 
-/// The primaries and their white.
+/// Returns the chromaticities of the primaries and of their white point.
 fn chromaticities(primaries: Primaries) -> Option<(ColorPrimaries, XyY)> {
     let white = |x, y| XyY::new(x, y, 1.0);
-    let (d65, aces) = (white(0.3127, 0.3290), white(0.32168, 0.33767));
+    let d65 = white(0.3127, 0.3290);
+    let aces = white(0.32168, 0.33767);
     Some(match primaries {
         Primaries::BT601EBU => (ColorPrimaries::BT_470BG, d65),
         Primaries::BT601SMPTE => (ColorPrimaries::BT_601, d65),

@@ -1,4 +1,4 @@
-//! Reading KTX2. `ktx2::Reader` is of no use here: it panics on some damaged format descriptors.
+//! Reading KTX2. `ktx2::Reader` is not used, because it panics on some damaged format descriptors.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -16,21 +16,22 @@ use zstd::zstd_safe::get_frame_content_size;
 use super::formats;
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result};
-use crate::io::contents::{Contents, Stored, level_bytes, unlike_header};
-use crate::io::texels::Texels;
+use crate::io::contents::{ContainerHeader, LevelData, level_bytes, size_mismatch};
+use crate::io::texels::TexelLayout;
 use crate::types::{Alpha, Chain, Color, FACES, Format, Layers, Swizzle, Tags};
 
-/// Zstandard's shortest block is 4 bytes, and its longest gives 128 KiB. Deflate does less.
-const GREATEST_RATIO: u64 = 1 << 15;
-/// Where a format descriptor has its colour model, which its primaries, transfer function and flags
-/// follow.
-const MODEL_AT: u64 = 12;
+/// An upper bound on the compression ratio. A Zstandard block takes at least 4 bytes and expands to
+/// at most 128 KiB. Deflate's maximum ratio is lower.
+const MAX_RATIO: u64 = 1 << 15;
+/// The offset of the colour model in a format descriptor. The primaries, transfer function and
+/// flags follow it.
+const MODEL_OFFSET: u64 = 12;
 
 fn damaged() -> Error {
     Error::Decode("the KTX2 header is damaged or cut short".into())
 }
 
-/// The header, and the index of the levels.
+/// Parses the header and the level index.
 fn parse(start: &[u8]) -> Result<(Header, Vec<LevelIndex>)> {
     let (header, levels) = start.split_first_chunk().ok_or_else(damaged)?;
     let header = Header::from_bytes(header).map_err(|_| damaged())?;
@@ -38,7 +39,7 @@ fn parse(start: &[u8]) -> Result<(Header, Vec<LevelIndex>)> {
     Ok((header, levels.take(header.level_count.max(1) as usize).collect()))
 }
 
-/// How many bytes [`contents`] needs, given the first 80 or more.
+/// Returns how many bytes [`contents`] needs, given at least the first 80 bytes of the file.
 pub fn header_bytes(start: &[u8]) -> Result<u64> {
     let index = parse(start)?.0.index;
     let descriptor = u64::from(index.dfd_byte_offset) + u64::from(index.dfd_byte_length);
@@ -50,10 +51,11 @@ fn part(bytes: &[u8], start: u64, length: u64) -> Option<&[u8]> {
 }
 
 /// Reads the header from the `start` of a file of `length` bytes.
-pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
+pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
     let (header, levels) = parse(start)?;
-    let (index, scheme) = (header.index, header.supercompression_scheme);
-    let tags = part(start, u64::from(index.dfd_byte_offset) + MODEL_AT, 4);
+    let index = header.index;
+    let scheme = header.supercompression_scheme;
+    let tags = part(start, u64::from(index.dfd_byte_offset) + MODEL_OFFSET, 4);
     let keys = part(start, index.kvd_byte_offset.into(), index.kvd_byte_length.into());
     let (Some(&[model, primaries, transfer, flags]), Some(keys), 1 | FACES) =
         (tags, keys, header.face_count)
@@ -87,7 +89,8 @@ pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
     let swizzle = known.and_then(|texels| swizzle(value("KTXswizzle"), texels));
     let working = known.map_or(Format::Rgba8, |texels| texels.format().working());
     let has_color = working.has_alpha() || swizzle.is_some();
-    let (is_named_srgb, color) = (color == Some(Color::Srgb), color.unwrap_or(Color::Linear));
+    let is_named_srgb = color == Some(Color::Srgb);
+    let color = color.unwrap_or(Color::Linear);
     let (color, profile) =
         formats::color_space([primaries, transfer], color, working.is_float(), has_color);
 
@@ -101,13 +104,13 @@ pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
         None | Some(Scheme::BasisLZ) => level.byte_length,
         Some(_) => level.uncompressed_byte_length,
     };
-    let is_whole = |(number, level): (u32, &LevelIndex)| {
+    let is_complete = |(number, level): (u32, &LevelIndex)| {
         let images = u64::from(layers.count()) * u64::from((depth.unwrap_or(1) >> number).max(1));
-        let has_size = |texels: &Texels| {
+        let has_size = |texels: &TexelLayout| {
             level_bytes(texels.pixel_info(), size, number, images) == Some(unpacked(level))
         };
         level.byte_offset.saturating_add(level.byte_length) <= length
-            && unpacked(level) / GREATEST_RATIO <= level.byte_length
+            && unpacked(level) / MAX_RATIO <= level.byte_length
             && texels.iter().all(has_size)
     };
     let has_number = known.is_none_or(|texels| texels.format().vulkan(color).is_some());
@@ -118,12 +121,12 @@ pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
         tags.warnings.push("its rows run from right to left, and are not mirrored".into());
     }
     let counted = header.level_count.max(1) as usize;
-    let contents = Contents {
+    let contents = ContainerHeader {
         kind,
         size,
         depth,
-        is_whole: levels.len() == counted && (0..32).zip(&levels).all(is_whole),
-        // With too many, only their number matters.
+        is_complete: levels.len() == counted && (0..32).zip(&levels).all(is_complete),
+        // Limit the allocation. A count this large fails the check below in any case.
         levels: (0..counted.min(1 << 10)).map(|level| levels.get(level).map(unpacked)).collect(),
         layers,
         format,
@@ -141,23 +144,27 @@ pub fn contents(start: &[u8], length: u64) -> Result<Contents> {
     contents.check().map(|()| contents)
 }
 
-/// What the `value` of `KTXswizzle` makes of the stored channels, unless it changes nothing.
-fn swizzle(value: &[u8], texels: Texels) -> Option<[SwizzleSource; 4]> {
-    let Swizzle(picks) = str::from_utf8(value.get(..4)?).ok()?.parse().ok()?;
+/// Returns the swizzle of the stored channels that a `KTXswizzle` value specifies, or `None` if it
+/// changes nothing.
+fn swizzle(value: &[u8], texels: TexelLayout) -> Option<[SwizzleSource; 4]> {
+    let Swizzle(sources) = str::from_utf8(value.get(..4)?).ok()?.parse().ok()?;
     // A sampler gives 0 for a colour that the format lacks, and 1 for alpha.
-    let (format, mut sampled) = (texels.format(), SwizzleSource::RGBA);
+    let format = texels.format();
+    let mut sampled = SwizzleSource::RGBA;
     sampled[format.storage().channels as usize..].fill(SwizzleSource::ZERO);
-    let is_opaque =
-        matches!(texels, Texels::Opaque(..)) || texels.channels().is_some_and(|file| file.opaque);
+    let is_opaque = matches!(texels, TexelLayout::Opaque(..))
+        || texels.channels().is_some_and(|file| file.opaque);
     if is_opaque || !format.has_alpha() {
         sampled[3] = SwizzleSource::ONE;
     }
-    Some(picks.map(|pick| pick.after(sampled))).filter(|&picks| picks != sampled)
+    Some(sources.map(|source| source.after(sampled))).filter(|&sources| sources != sampled)
 }
 
 pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
-    let (contents, (header, levels)) = (contents(file, file.len() as u64)?, parse(file)?);
-    let (texels, layers) = (contents.readable(max_pixels)?, contents.layers.count() as usize);
+    let contents = contents(file, file.len() as u64)?;
+    let (header, levels) = parse(file)?;
+    let texels = contents.readable(max_pixels)?;
+    let layers = contents.layers.count() as usize;
     let scheme = header.supercompression_scheme;
     let stored = |level: &LevelIndex| {
         let bytes = part(file, level.byte_offset, level.byte_length)?;
@@ -166,8 +173,8 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
         (scheme != Some(Scheme::Zstandard) || get_frame_content_size(bytes).is_ok_and(agrees))
             .then_some(bytes)
     };
-    let stored = levels.iter().map(stored).collect::<Option<Vec<_>>>().ok_or_else(unlike_header)?;
-    contents.gather(texels, |level| {
+    let stored = levels.iter().map(stored).collect::<Option<Vec<_>>>().ok_or_else(size_mismatch)?;
+    contents.into_chain(texels, |level| {
         let bytes = match scheme {
             None => Cow::Borrowed(stored[level]),
             Some(scheme) => unpack(scheme, stored[level], levels[level].uncompressed_byte_length)
@@ -179,7 +186,7 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
                 })?
                 .into(),
         };
-        Ok(Stored { length: bytes.len() / layers, stride: bytes.len() / layers, bytes })
+        Ok(LevelData { length: bytes.len() / layers, stride: bytes.len() / layers, bytes })
     })
 }
 
@@ -188,10 +195,10 @@ fn unpack(scheme: Scheme, packed: &[u8], length: u64) -> Result<Vec<u8>> {
     let is_exact = if scheme == Scheme::Zstandard {
         zstd::bulk::decompress_to_buffer(packed, &mut bytes[..])? == bytes.len()
     } else {
-        // Reading past the end has the checksum checked.
+        // Reading past the end makes the decoder verify the checksum.
         let mut stream = ZlibDecoder::new(packed);
         stream.read_exact(&mut bytes)?;
         stream.read(&mut [0])? == 0
     };
-    if is_exact { Ok(bytes) } else { Err(unlike_header()) }
+    if is_exact { Ok(bytes) } else { Err(size_mismatch()) }
 }

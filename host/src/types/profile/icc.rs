@@ -1,4 +1,4 @@
-//! From a parsed ICC profile to its steps.
+//! Building the conversion steps from a parsed ICC profile.
 
 use glam::{DMat3, DVec3};
 use moxcms::{
@@ -6,12 +6,13 @@ use moxcms::{
     LutWarehouse, ToneReprCurve,
 };
 
-use super::{Curve, Profile, Step, change_of_primaries, matrix, xyz_to_srgb};
+use super::{ColorTransform, Profile, ToneCurve, change_of_primaries, matrix, xyz_to_srgb};
 use crate::types::color::Color;
 
 impl Profile {
-    /// Reads the profile of an image that would otherwise be taken as `color`. It gives nothing if
-    /// the profile says the same, and an error if it cannot be used.
+    /// Parses the ICC profile of an image whose transfer function would otherwise be `color`.
+    /// Returns `None` if the profile is equivalent to that. The error for an unusable profile
+    /// completes the sentence "its ICC profile …".
     pub fn of_icc(bytes: &[u8], is_grey: bool, color: Color) -> Result<Option<Self>, &'static str> {
         let damaged = "is damaged";
         let icc = ColorProfile::new_from_slice(bytes).map_err(|_| damaged)?;
@@ -19,34 +20,36 @@ impl Profile {
             (DataColorSpace::Gray, true) => grey_steps(&icc),
             (DataColorSpace::Rgb, _) => rgb_steps(&icc),
             (DataColorSpace::Cmyk, _) => return Err("is for CMYK"),
-            _ => return Err("is for other channels than the image has"),
+            _ => return Err("does not match the image's channels"),
         }
         .ok_or(damaged)?;
-        let Step::Curves(curves) = steps.remove(0) else { return Err(damaged) };
+        let ColorTransform::Curves(curves) = steps.remove(0) else { return Err(damaged) };
         let name = "an ICC profile".into();
         let profile = Self { name, curves: Some(curves), steps };
-        let usual = if color == Color::Srgb { Curve::SRGB } else { Curve::LINEAR };
-        Ok((!profile.is_only(&usual)).then_some(profile))
+        let default_curve = if color == Color::Srgb { ToneCurve::SRGB } else { ToneCurve::LINEAR };
+        Ok((!profile.is_equivalent_to(&default_curve)).then_some(profile))
     }
 }
 
-fn grey_steps(icc: &ColorProfile) -> Option<Vec<Step>> {
+fn grey_steps(icc: &ColorProfile) -> Option<Vec<ColorTransform>> {
     let mut steps = vec![curves([icc.gray_trc.as_ref()?; 3])?];
     if icc.pcs == DataColorSpace::Lab {
-        // The curve then gives lightness.
-        let (lightness, zero) = (DMat3::from_diagonal(DVec3::X * 100.0), DVec3::ZERO);
+        // With a Lab connection space, the curve gives lightness.
+        let lightness = DMat3::from_diagonal(DVec3::X * 100.0);
+        let zero = DVec3::ZERO;
         let luminance = DMat3::from_cols(zero, DVec3::ONE, zero);
         steps.extend([
-            Step::Matrix(lightness, zero),
-            Step::LabToXyz,
-            Step::Matrix(luminance, zero),
+            ColorTransform::Matrix(lightness, zero),
+            ColorTransform::LabToXyz,
+            ColorTransform::Matrix(luminance, zero),
         ]);
     }
     Some(steps)
 }
 
-/// A table comes before the matrix, as the specification orders, and the colorimetric one first.
-fn rgb_steps(icc: &ColorProfile) -> Option<Vec<Step>> {
+/// Returns the steps of an RGB profile. A lookup table takes precedence over the matrix, as the
+/// specification requires, and the colorimetric table over the perceptual one.
+fn rgb_steps(icc: &ColorProfile) -> Option<Vec<ColorTransform>> {
     let Some(table) = icc.lut_a_to_b_colorimetric.as_ref().or(icc.lut_a_to_b_perceptual.as_ref())
     else {
         let first =
@@ -54,33 +57,38 @@ fn rgb_steps(icc: &ColorProfile) -> Option<Vec<Step>> {
         return Some([first?].into_iter().chain(change_of_primaries(icc)).collect());
     };
     let (mut steps, is_legacy) = match table {
-        LutWarehouse::Lut(table) => (plain_table(table)?, table.lut_type == LutType::Lut16),
-        LutWarehouse::Multidimensional(table) => (staged_table(table)?, false),
+        LutWarehouse::Lut(table) => (lut_steps(table)?, table.lut_type == LutType::Lut16),
+        LutWarehouse::Multidimensional(table) => (a_to_b_steps(table)?, false),
     };
-    // A table gives 0 to 1, which stands for the range of the connection space.
+    // A table's output is from 0 to 1, and must be scaled to the range of the connection space.
     let scale = |factors| DMat3::from_diagonal(factors);
     if icc.pcs == DataColorSpace::Lab {
         let range =
             DVec3::new(100.0, 255.0, 255.0) * if is_legacy { 65535.0 / 65280.0 } else { 1.0 };
-        steps.extend([Step::Matrix(scale(range), DVec3::new(0.0, -128.0, -128.0)), Step::LabToXyz]);
+        steps.extend([
+            ColorTransform::Matrix(scale(range), DVec3::new(0.0, -128.0, -128.0)),
+            ColorTransform::LabToXyz,
+        ]);
     } else {
-        steps.push(Step::Matrix(scale(DVec3::splat(65535.0 / 32768.0)), DVec3::ZERO));
+        steps.push(ColorTransform::Matrix(scale(DVec3::splat(65535.0 / 32768.0)), DVec3::ZERO));
     }
-    steps.push(Step::Matrix(xyz_to_srgb(), DVec3::ZERO));
+    steps.push(ColorTransform::Matrix(xyz_to_srgb(), DVec3::ZERO));
     Some(steps)
 }
 
-fn plain_table(table: &LutDataType) -> Option<Vec<Step>> {
+fn lut_steps(table: &LutDataType) -> Option<Vec<ColorTransform>> {
     let curves = |store| {
         let values = fractions(store);
         let length = Some(values.len() / 3).filter(|&length| length >= 2)?;
-        Some(Step::Curves([0, 1, 2].map(|at| Curve::Table(values[at * length..][..length].into()))))
+        Some(ColorTransform::Curves(
+            [0, 1, 2].map(|at| ToneCurve::Table(values[at * length..][..length].into())),
+        ))
     };
     let grid = grid([table.num_clut_grid_points; 3], &table.clut_table)?;
     Some(vec![curves(&table.input_table)?, grid, curves(&table.output_table)?])
 }
 
-fn staged_table(table: &LutMultidimensionalType) -> Option<Vec<Step>> {
+fn a_to_b_steps(table: &LutMultidimensionalType) -> Option<Vec<ColorTransform>> {
     let three = |all: &[ToneReprCurve]| curves(all.as_array()?.each_ref());
     let mut steps = Vec::new();
     if let Some(colors) = &table.clut {
@@ -89,19 +97,20 @@ fn staged_table(table: &LutMultidimensionalType) -> Option<Vec<Step>> {
     if !table.m_curves.is_empty() {
         steps.extend([
             three(&table.m_curves)?,
-            Step::Matrix(matrix(table.matrix), table.bias.v.into()),
+            ColorTransform::Matrix(matrix(table.matrix), table.bias.v.into()),
         ]);
     }
     steps.push(three(&table.b_curves)?);
     Some(steps)
 }
 
-fn grid(points: [u8; 3], store: &LutStore) -> Option<Step> {
-    let (points, values) = (points.map(usize::from), fractions(store));
+fn grid(points: [u8; 3], store: &LutStore) -> Option<ColorTransform> {
+    let points = points.map(usize::from);
+    let values = fractions(store);
     let colors = Vec::from_iter(values.as_chunks().0.iter().copied().map(DVec3::from_array));
-    let is_whole =
+    let is_valid =
         points.iter().all(|&count| count >= 2) && colors.len() == points.iter().product::<usize>();
-    is_whole.then_some(Step::Grid(points, colors))
+    is_valid.then_some(ColorTransform::Grid(points, colors))
 }
 
 fn fractions(store: &LutStore) -> Vec<f64> {
@@ -111,20 +120,20 @@ fn fractions(store: &LutStore) -> Vec<f64> {
     }
 }
 
-fn curves([red, green, blue]: [&ToneReprCurve; 3]) -> Option<Step> {
-    Some(Step::Curves([curve(red)?, curve(green)?, curve(blue)?]))
+fn curves([red, green, blue]: [&ToneReprCurve; 3]) -> Option<ColorTransform> {
+    Some(ColorTransform::Curves([curve(red)?, curve(green)?, curve(blue)?]))
 }
 
-fn curve(curve: &ToneReprCurve) -> Option<Curve> {
+fn curve(curve: &ToneReprCurve) -> Option<ToneCurve> {
     Some(match curve {
         ToneReprCurve::Lut(values) => match values[..] {
-            [] => Curve::LINEAR,
-            [gamma] => Curve::gamma(f64::from(gamma) / 256.0),
-            _ => Curve::Table(values.iter().map(|&x| f64::from(x) / 65535.0).collect()),
+            [] => ToneCurve::LINEAR,
+            [gamma] => ToneCurve::gamma(f64::from(gamma) / 256.0),
+            _ => ToneCurve::Table(values.iter().map(|&x| f64::from(x) / 65535.0).collect()),
         },
         ToneReprCurve::Parametric(values) => {
-            Curve::Parametric(match Vec::from_iter(values.iter().map(|&x| f64::from(x)))[..] {
-                [g] => return Some(Curve::gamma(g)),
+            ToneCurve::Parametric(match Vec::from_iter(values.iter().map(|&x| f64::from(x)))[..] {
+                [g] => return Some(ToneCurve::gamma(g)),
                 [g, a, b] => [g, a, b, 0.0, -b / a, 0.0, 0.0],
                 [g, a, b, c] => [g, a, b, 0.0, -b / a, c, c],
                 [g, a, b, c, d] => [g, a, b, c, d, 0.0, 0.0],

@@ -1,15 +1,15 @@
-//! From a TIFF's decompressed samples to pixels.
+//! Converting a TIFF's decompressed samples to pixels.
 
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::Stored;
+use super::TiffLayout;
 use crate::base::Result;
-use crate::io::image_file::{Header, store};
-use crate::io::number::Number;
+use crate::io::image_file::{ImageHeader, store};
+use crate::io::number::NumericType;
 
-/// What a pixel's first samples stand for.
-pub enum Model {
+/// The colour model of a pixel's leading samples.
+pub enum ColorModel {
     Grey {
         is_inverted: bool,
     },
@@ -18,19 +18,21 @@ pub enum Model {
     Rgb,
     Palette(Vec<Vec3>),
     Cmyk,
-    /// With the weights of red, green and blue in luma, and each sample's black and white.
+    /// Holds the luma weights of red, green and blue, and each sample's reference black and white.
     YCbCr(Vec3, [[f32; 2]; 3]),
 }
 
-impl Stored {
-    /// Returns the channels of `header`, from `all` the samples.
-    pub fn interpret(&self, all: Vec<u8>, header: &Header) -> Result<Vec<u8>> {
-        let (channels, bytes) = (header.layout.channels(), header.sample.bytes() as usize);
-        let is_plain =
-            matches!(self.model, Model::Rgb | Model::Pair | Model::Grey { is_inverted: false })
-                && (self.samples, self.bits) == (channels, 8 * bytes)
-                && (self.number == Number::Float) == header.sample.is_float()
-                && !self.is_planar;
+impl TiffLayout {
+    /// Converts `all` the decompressed samples to pixels in the layout that `header` describes.
+    pub fn interpret(&self, all: Vec<u8>, header: &ImageHeader) -> Result<Vec<u8>> {
+        let channels = header.layout.channels();
+        let bytes = header.sample.bytes() as usize;
+        let is_plain = matches!(
+            self.model,
+            ColorModel::Rgb | ColorModel::Pair | ColorModel::Grey { is_inverted: false }
+        ) && (self.samples, self.bits) == (channels, 8 * bytes)
+            && (self.number == NumericType::Float) == header.sample.is_float()
+            && !self.is_planar;
         if is_plain && self.tile == header.size {
             return Ok(all);
         }
@@ -67,7 +69,7 @@ impl Stored {
         Ok(pixels)
     }
 
-    /// The bits of sample `index` in a row.
+    /// Returns the raw bits of sample `index` in a row.
     fn raw(&self, row: &[u8], index: usize) -> u64 {
         if self.bits < 8 {
             let bit = |at: usize| u64::from(row[at / 8] >> (7 - at % 8) & 1);
@@ -84,18 +86,18 @@ impl Stored {
         self.number.value(raw, self.bits as u32)
     }
 
-    /// A pixel's channels other than alpha, given the bits of each of its samples.
+    /// Returns a pixel's colour channels. `raw` returns the bits of one of the pixel's samples.
     fn color(&self, raw: impl Fn(usize) -> u64) -> Vec3 {
         let value = |sample| self.value(raw(sample));
         match &self.model {
-            Model::Grey { is_inverted } => {
+            ColorModel::Grey { is_inverted } => {
                 Vec3::splat(if *is_inverted { 1.0 - value(0) } else { value(0) })
             }
-            Model::Pair => Vec3::new(value(0), value(1), 0.0),
-            Model::Rgb => Vec3::new(value(0), value(1), value(2)),
-            Model::Palette(colors) => colors[raw(0) as usize],
-            Model::Cmyk => (1.0 - Vec3::new(value(0), value(1), value(2))) * (1.0 - value(3)),
-            Model::YCbCr(weights, ranges) => {
+            ColorModel::Pair => Vec3::new(value(0), value(1), 0.0),
+            ColorModel::Rgb => Vec3::new(value(0), value(1), value(2)),
+            ColorModel::Palette(colors) => colors[raw(0) as usize],
+            ColorModel::Cmyk => (1.0 - Vec3::new(value(0), value(1), value(2))) * (1.0 - value(3)),
+            ColorModel::YCbCr(weights, ranges) => {
                 let [luma, blue, red] =
                     [(0, 255.0), (1, 127.0), (2, 127.0)].map(|(sample, steps)| {
                         let [black, white] = ranges[sample];
