@@ -1,4 +1,4 @@
-//! How much of an image lay outside the range of the format that it was stored in.
+//! Measures how much of an image was outside the range of the format that it was stored in.
 
 use std::fmt;
 
@@ -9,24 +9,26 @@ use rayon::prelude::*;
 use crate::base::simd;
 use crate::types::{Alpha, Chain, FileFormat, Format, Image, ImageInfo};
 
-/// A smaller fraction is a few stray values, such as lossy compression leaves just under zero.
+/// The smallest fraction worth reporting. Anything less is a few stray values, such as the slightly
+/// negative ones that lossy compression leaves.
 const NEGLIGIBLE: f64 = 1e-4;
 
-/// What a format clipped. It displays as a sentence.
+/// A report of the values that a format clipped. Its `Display` form is a full sentence.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clipping {
-    /// The part of the source's values that lies outside the range, as a fraction of their sum.
-    /// Both count magnitudes, and neither counts alpha or values that are not finite.
+    /// The amount by which the source's values exceed the range, as a fraction of their total. Both
+    /// sums use magnitudes, and both ignore alpha and non-finite values.
     pub fraction: f64,
-    /// The least and the greatest value that the format holds.
+    /// The minimum and maximum value that the format can store.
     pub range: [f32; 2],
-    /// The least and the greatest value in the source.
+    /// The minimum and maximum value in the source.
     pub extremes: [f32; 2],
 }
 
 impl Image<'_> {
-    /// Returns what its format clipped when it was made from `source`, if that is 0.01% or more.
+    /// Reports what this image's format clipped when the image was made from `source`. Returns
+    /// `None` if that is less than 0.01%.
     pub fn clipping(&self, source: &Image) -> Option<Clipping> {
         let format = self.info().format;
         let range =
@@ -36,7 +38,7 @@ impl Image<'_> {
 }
 
 impl Chain {
-    /// As [`Image::clipping`], for level 0.
+    /// Reports what the chain's format clipped in level 0. See [`Image::clipping`].
     pub fn clipping(&self, source: &Image) -> Option<Clipping> {
         let format = self.info.format;
         Clipping::of(source, format, format.row().range, || self.stacked().ok())
@@ -50,20 +52,22 @@ impl Clipping {
         range: [f32; 2],
         result: impl FnOnce() -> Option<Image<'a>>,
     ) -> Option<Self> {
-        let ([low, high], held) = (range, source.info().format.row().range);
-        if low <= held[0] && held[1] <= high {
+        let [low, high] = range;
+        let source_range = source.info().format.row().range;
+        if low <= source_range[0] && source_range[1] <= high {
             return None;
         }
         let channels = format.storage().channels.min(3) as usize;
-        let sums = Sums::of(source, channels, range);
+        let sums = ClippingSums::of(source, channels, range);
         if sums.outside == [0.0; 2] {
             return None;
         }
-        // A filter may have brought the values into range. Compression moves them a little.
-        let [least, greatest] = Sums::of(&result()?, channels, range).extremes;
+        // A filter may have brought the values into range, so count an excess only if the result
+        // reaches that limit. The slack allows for compression error.
+        let [min_value, max_value] = ClippingSums::of(&result()?, channels, range).extremes;
         let slack = 0.02 * high.min(65504.0);
-        let under = if least <= low + slack.min(0.02) { sums.outside[0] } else { 0.0 };
-        let over = if greatest >= high - slack { sums.outside[1] } else { 0.0 };
+        let under = if min_value <= low + slack.min(0.02) { sums.outside[0] } else { 0.0 };
+        let over = if max_value >= high - slack { sums.outside[1] } else { 0.0 };
         let fraction = (under + over) / sums.all;
         (fraction >= NEGLIGIBLE).then_some(Self { fraction, range, extremes: sums.extremes })
     }
@@ -71,26 +75,26 @@ impl Clipping {
 
 impl fmt::Display for Clipping {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { fraction, range: [low, high], extremes: [least, greatest] } = *self;
+        let Self { fraction, range: [low, high], extremes: [min_value, max_value] } = *self;
         let decimals = if fraction < 0.01 { 2 } else { 0 };
         write!(
             f,
-            "{:.decimals$}% of the light is clipped: the values go from {least:?} to {greatest:?}, \
-            and the format holds {low:?} to {high:?}",
+            "{:.decimals$}% of the light is clipped: the values go from {min_value:?} to \
+            {max_value:?}, and the format holds {low:?} to {high:?}",
             100.0 * fraction
         )
     }
 }
 
 #[derive(Clone, Copy)]
-struct Sums {
+struct ClippingSums {
     all: f64,
-    /// How far values are under the range, and over it.
+    /// The total distance of the values below the range, and above it.
     outside: [f64; 2],
     extremes: [f32; 2],
 }
 
-impl Sums {
+impl ClippingSums {
     const NONE: Self = Self { all: 0.0, outside: [0.0; 2], extremes: [f32::MAX, f32::MIN] };
 
     /// Sums the first `channels` channels. Colour is weighted by alpha if alpha is straight.
@@ -106,7 +110,7 @@ impl Sums {
                     if value.is_finite() {
                         let part = |amount: f32| f64::from(amount.max(0.0) * weight);
                         let outside = [part(low - value), part(value - high)];
-                        sums = sums.and(Self {
+                        sums = sums.merge(Self {
                             all: part(value.abs()),
                             outside,
                             extremes: [value; 2],
@@ -117,15 +121,16 @@ impl Sums {
             sums
         };
         let rows = (0..height).into_par_iter().map_init(|| vec![Texel::ZERO; width as usize], row);
-        Vec::from_par_iter(rows).into_iter().fold(Self::NONE, Self::and)
+        Vec::from_par_iter(rows).into_iter().fold(Self::NONE, Self::merge)
     }
 
-    fn and(self, other: Self) -> Self {
-        let ([least, greatest], [under, over]) = (other.extremes, other.outside);
+    fn merge(self, other: Self) -> Self {
+        let [min_value, max_value] = other.extremes;
+        let [under, over] = other.outside;
         Self {
             all: self.all + other.all,
             outside: [self.outside[0] + under, self.outside[1] + over],
-            extremes: [self.extremes[0].min(least), self.extremes[1].max(greatest)],
+            extremes: [self.extremes[0].min(min_value), self.extremes[1].max(max_value)],
         }
     }
 }

@@ -1,4 +1,5 @@
-//! The PTX module that several operations share. Every other module is named by its one operation.
+//! The PTX module that several operations share. Every other module is included by the one
+//! operation that uses it.
 
 /// The kernels that rearrange texels, bleed colour, preserve coverage, and filter normals and
 /// min/max pyramids.

@@ -1,4 +1,5 @@
-//! Saving an image. It is an operation because the resampler converts what a file cannot hold.
+//! Saving an image. This counts as an operation because it uses the resampler to convert pixels
+//! that the file format cannot store.
 
 use std::path::Path;
 
@@ -12,18 +13,19 @@ use crate::ops::resample::{self, ResampleOptions};
 use crate::types::{Alpha, Chain, Color, FileFormat, Image};
 
 impl Image<'_> {
-    /// Saves it as the [`FileFormat`] that `path` asks for.
+    /// Saves the image in the [`FileFormat`] that `path` implies.
     ///
-    /// Pixels that the format cannot hold are converted, on the CPU, as
-    /// [`ResampleOptions::for_file`] would have. A file appears only when it is complete, so a
-    /// failure leaves any old one whole.
+    /// Pixels that the file format cannot store are converted on the CPU, in the same way as with
+    /// [`ResampleOptions::for_file`]. The file appears only once it is complete, so a failure
+    /// leaves any existing file intact.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let file = FileFormat::of(path)?;
         let convert = || {
             let info = self.info();
-            let is_held = file.holding(info, None, false) == info && !self.tags.need_converting();
-            if self.made_for == Some(file) || is_held {
+            let is_storable =
+                file.holding(info, None, false) == info && !self.tags.need_converting();
+            if self.made_for == Some(file) || is_storable {
                 return file.require_room(&info).map(|()| None);
             }
             let mut options = ResampleOptions::blur(0.0).max_pixels(u64::MAX).for_file(file);
@@ -43,14 +45,15 @@ impl Image<'_> {
     }
 }
 
-/// TIFF multiplies colour by alpha after the transfer function, and oxel before it. This returns
-/// the image in TIFF's way, if that differs.
+/// Returns the image with TIFF's associated alpha, or `None` if it needs no change. TIFF multiplies
+/// colour by alpha after the transfer function, whereas oxel does so before it.
 fn associated(image: &Image) -> Result<Option<Image<'static>>> {
-    let (info, transfer) = (image.info(), image.info().color.transfer());
+    let info = image.info();
+    let transfer = image.info().color.transfer();
     let associate = |_, texels: &mut [Texel]| {
         for texel in texels.iter_mut().filter(|texel| texel.alpha > 0.0) {
             let alpha = texel.alpha;
-            let straight = transfer.decode(*texel).map_rgb(|light| light / alpha);
+            let straight = transfer.decode(*texel).map_rgb(|linear| linear / alpha);
             *texel = transfer.encode(straight).map_rgb(|value| value * alpha);
         }
     };

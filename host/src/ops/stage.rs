@@ -1,6 +1,6 @@
 //! Stages: the parts that a bake is assembled from.
 //!
-//! A stage has a CPU form and a GPU form. A bake lists its stages once, and each back end runs
+//! A stage has a CPU and a GPU implementation. A bake lists its stages once, and each back end runs
 //! that list without knowing what is in it.
 
 use std::borrow::Cow;
@@ -11,9 +11,9 @@ use crate::types::{Chain, ChainInfo, Image, ImageInfo};
 
 /// A stage that makes one image from another, before the levels are filtered.
 pub trait ImageStage: Send + Sync {
-    /// Describes the image that it makes.
+    /// Describes the image that the stage makes.
     fn target(&self) -> ImageInfo;
-    /// Estimates its time in the current thread pool.
+    /// Estimates the stage's running time on the current thread pool.
     fn cpu_seconds(&self) -> f64;
     fn run_on_cpu(&self, source: &Image) -> Result<Image<'static>>;
     /// Returns the GPU memory that [`Self::load`] allocates.
@@ -24,20 +24,20 @@ pub trait ImageStage: Send + Sync {
 /// An [`ImageStage`] with its kernels loaded and its scratch memory allocated.
 pub trait GpuImageStage: Send + Sync {
     /// # Safety
-    /// The images have the sizes and formats that the stage was made for, are on its GPU, and do not
-    /// overlap. No other thread is queuing this stage.
+    /// The images must have the sizes and formats that the stage was made for, be on its GPU, and
+    /// not overlap. No other thread may be queuing this stage.
     unsafe fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()>;
 }
 
 /// A stage that works on a whole chain, after the levels are filtered.
 pub trait ChainStage: Send + Sync {
-    /// Describes the chain that it makes.
+    /// Describes the chain that the stage makes.
     fn target(&self) -> ChainInfo;
-    /// Returns whether its GPU form overwrites its source, and so needs no other buffer.
+    /// Returns whether the GPU implementation overwrites its source, and so needs no other buffer.
     fn is_in_place(&self) -> bool {
         false
     }
-    /// Estimates its time in the current thread pool.
+    /// Estimates the stage's running time on the current thread pool.
     fn cpu_seconds(&self) -> f64;
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain>;
     /// Returns the GPU memory that [`Self::load`] allocates.
@@ -47,16 +47,17 @@ pub trait ChainStage: Send + Sync {
 
 /// A [`ChainStage`] with its kernels loaded and its scratch memory allocated.
 pub trait GpuChainStage: Send + Sync {
-    /// Returns whether it can read level 0 from `image`, which saves copying that into the chain.
+    /// Returns whether the stage can read level 0 from `image`, which saves copying the image into
+    /// the chain.
     fn can_read_base_from(&self, _image: &GpuImage) -> bool {
         false
     }
 
     /// # Safety
-    /// The chains have the layouts that the stage was made for, and are on its GPU. They are the
-    /// same chain if the stage is in place, and otherwise do not overlap. If `base` is given, it is
-    /// level 0 of `source`, and [`Self::can_read_base_from`] has accepted it. No other thread is
-    /// queuing this stage.
+    /// The chains must have the layouts that the stage was made for, and be on its GPU. They must
+    /// be the same chain if the stage is in place, and otherwise must not overlap. If `base` is
+    /// given, it must be level 0 of `source`, and [`Self::can_read_base_from`] must have accepted
+    /// it. No other thread may be queuing this stage.
     unsafe fn run(
         &self,
         source: &GpuChain,

@@ -6,46 +6,48 @@ use rayon::prelude::*;
 
 use crate::base::simd::{self, vectorised};
 
-/// The texels that go through an arrangement at a time.
+/// The number of texels that are unpacked and swizzled at a time.
 const RUN: usize = 512;
 
-/// Writes the rows of `target`, which are `pitch` bytes each, from those that `row` gives. One that
-/// is longer than its source repeats its last texel.
+/// Swizzles the source rows that `row` returns into `target`, whose rows are `pitch` bytes long. If
+/// a target row is wider than its source row, the last texel is repeated to fill it.
 pub fn arrange<'a>(
-    arrangement: &SwizzlePass,
+    swizzle_pass: &SwizzlePass,
     row: impl Fn(u32) -> &'a [u8] + Sync,
     target: &mut [u8],
     pitch: usize,
 ) {
-    let [from, to] =
-        [arrangement.source.bytes(), arrangement.target_bytes()].map(|bytes| bytes as usize);
+    let [source_bytes, target_bytes] =
+        [swizzle_pass.source.bytes(), swizzle_pass.target_bytes()].map(|bytes| bytes as usize);
     let scratch = || vec![Texel::ZERO; RUN];
     target.par_chunks_mut(pitch).enumerate().for_each_init(scratch, |texels, (y, target)| {
         let source = row(y as u32);
-        let (target, padding) = target.split_at_mut(source.len() / from * to);
-        for (source, target) in source.chunks(RUN * from).zip(target.chunks_mut(RUN * to)) {
-            let texels = &mut texels[..source.len() / from];
-            simd::unpack(arrangement.source, source, texels);
-            apply(arrangement, texels);
-            if arrangement.writes_rgb9e5 == 0 {
-                simd::pack(arrangement.target, texels, target);
+        let (target, padding) = target.split_at_mut(source.len() / source_bytes * target_bytes);
+        for (source, target) in
+            source.chunks(RUN * source_bytes).zip(target.chunks_mut(RUN * target_bytes))
+        {
+            let texels = &mut texels[..source.len() / source_bytes];
+            simd::unpack(swizzle_pass.source, source, texels);
+            apply(swizzle_pass, texels);
+            if swizzle_pass.writes_rgb9e5 == 0 {
+                simd::pack(swizzle_pass.target, texels, target);
             } else {
-                pack_shared(arrangement, texels, target);
+                pack_rgb9e5(swizzle_pass, texels, target);
             }
         }
         padding
-            .chunks_mut(to)
-            .for_each(|texel| texel.copy_from_slice(&target[target.len() - to..]));
+            .chunks_mut(target_bytes)
+            .for_each(|texel| texel.copy_from_slice(&target[target.len() - target_bytes..]));
     });
 }
 
 vectorised! {
-    fn apply(arrangement: &SwizzlePass, texels: &mut [Texel]) {
-        arrangement.apply(texels);
+    fn apply(swizzle_pass: &SwizzlePass, texels: &mut [Texel]) {
+        swizzle_pass.apply(texels);
     }
 
-    fn pack_shared(arrangement: &SwizzlePass, texels: &[Texel], target: &mut [u8]) {
-        let arrangement = SwizzlePass { writes_rgb9e5: 1, ..*arrangement };
-        simd::write::<4>(texels, target, #[inline(always)] |texel| arrangement.pack(texel));
+    fn pack_rgb9e5(swizzle_pass: &SwizzlePass, texels: &[Texel], target: &mut [u8]) {
+        let swizzle_pass = SwizzlePass { writes_rgb9e5: 1, ..*swizzle_pass };
+        simd::write::<4>(texels, target, #[inline(always)] |texel| swizzle_pass.pack(texel));
     }
 }

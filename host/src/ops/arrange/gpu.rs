@@ -19,11 +19,12 @@ impl ArrangeKernel {
     }
 
     /// # Safety
-    /// `source` holds `width` texels in each row that `rows` names, and `target` holds `size` packed
-    /// texels. They are in the arrangement's formats, aligned to a texel, and do not overlap.
+    /// `source` must hold `width` texels in each row that `rows` refers to, and `target` must hold
+    /// `size` packed texels. Both must be in the formats of `swizzle_pass`, be aligned to a texel,
+    /// and not overlap.
     pub unsafe fn run(
         &self,
-        arrangement: SwizzlePass,
+        swizzle_pass: SwizzlePass,
         (source, width, rows): (Rows, u32, RowOrder),
         target: Global<u8>,
         size: UVec2,
@@ -40,6 +41,6 @@ impl ArrangeKernel {
         let blocks = warps.div_ceil(kernels::THREADS / WARP_SIZE).min(8 * self.0.resident_blocks());
         // SAFETY: The kernel reads no column past `last_column` and writes only `size` texels, all
         // of which the caller guarantees.
-        Ok(unsafe { self.0.launch(blocks, (arrangement, images)) }?)
+        Ok(unsafe { self.0.launch(blocks, (swizzle_pass, images)) }?)
     }
 }

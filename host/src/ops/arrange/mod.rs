@@ -1,4 +1,4 @@
-//! Changes that treat each texel alone: swizzles, flips, padding, tints and format conversion.
+//! Per-texel changes: swizzles, flips, padding, tints and format conversion.
 
 mod cpu;
 mod gpu;
@@ -54,8 +54,8 @@ impl GpuImageStage for (ArrangeImage, ArrangeKernel) {
         let (stage, kernel) = self;
         let from = (source.into(), source.info().width, stage.rows);
         let size = [stage.target.width, stage.target.height].into();
-        // SAFETY: The caller guarantees that the images are those which the arrangement and the row
-        // order were made for. The target is an intermediate image, and so is packed.
+        // SAFETY: The caller guarantees that these are the images that the swizzle and the row
+        // order were made for. The target is an intermediate image, so its rows are packed.
         unsafe { kernel.run(stage.arrangement, from, target.memory.global(), size) }
     }
 }
@@ -63,7 +63,7 @@ impl GpuImageStage for (ArrangeImage, ArrangeKernel) {
 /// The stage that converts each level of a chain to another uncompressed format.
 #[derive(Clone)]
 pub struct ArrangeLevels {
-    /// One for each level.
+    /// The conversion for each level.
     pub arrangements: Vec<SwizzlePass>,
     pub target: ChainInfo,
 }
@@ -104,8 +104,8 @@ impl GpuChainStage for (ArrangeLevels, ArrangeKernel) {
         for (level, &arrangement) in (0..).zip(&stage.arrangements) {
             let size = stage.target.pyramid.stacked_size(level);
             let from = (source.rows(level), size.x, RowOrder::SAME);
-            // SAFETY: The caller guarantees that both chains have this level, in the formats of
-            // the arrangement. A chain's levels are packed.
+            // SAFETY: The caller guarantees that both chains have this level, in the formats that
+            // the swizzle expects. A chain's levels are packed.
             unsafe { kernel.run(arrangement, from, target.rows(level).start, size) }?;
         }
         Ok(())

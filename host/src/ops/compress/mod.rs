@@ -28,7 +28,7 @@ pub fn encoder(
     if content.format.is_float() && format.row().range == UNORM && !options.clamps {
         return Err(Error::OutOfRange(format));
     }
-    let bc = |kind| Box::new(bc::BcEncoder::new(kind, content, target, options));
+    let bc = |bc_format| Box::new(bc::BcEncoder::new(bc_format, content, target, options));
     Ok(match format.block_format().expect("`check` has refused any other format") {
         BlockFormat::Bc1 => bc(BcFormat::Bc1),
         BlockFormat::Bc3 => bc(BcFormat::Bc3),

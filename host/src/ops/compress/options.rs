@@ -3,16 +3,17 @@
 use crate::base::{Result, require};
 use crate::types::Format;
 
-/// How hard the encoder of a compressed format tries.
+/// How much effort the encoder of a compressed format spends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Quality {
-    /// For previews. BC7 tries four candidates for a block.
+    /// For previews. BC7 tries four candidates per block.
     Fast,
-    /// For shipping. BC7 tries 16.
+    /// For shipping. BC7 tries 16 candidates per block.
     #[default]
     Normal,
-    /// The last few tenths of a decibel. BC7 tries 72, in all eight modes.
+    /// Gains the last few tenths of a decibel. BC7 tries 72 candidates per block, in all eight
+    /// modes.
     Best,
 }
 
@@ -44,25 +45,26 @@ impl CompressOptions {
         Self { quality, ..self }
     }
 
-    /// Says that the transparent texels hold [bled](crate::MipOptions::bleed) colour, which the
-    /// encoder then keeps. Otherwise it spends their bits on the visible texels.
+    /// Declares that the transparent texels hold [bled](crate::MipOptions::bleed) colour, which the
+    /// encoder then preserves. Otherwise it spends their bits on the visible texels.
     pub fn bled(self, is_bled: bool) -> Self {
         Self { is_bled, ..self }
     }
 
-    /// Says that the texture is drawn with an alpha test at `threshold`, so the encoder keeps each
-    /// texel on its side of that. It implies [`Self::bled`]. BC1 tests at 0.5 by default.
+    /// Declares that the texture is drawn with an alpha test at `threshold`, so the encoder keeps
+    /// each texel's alpha on the same side of the threshold. This implies [`Self::bled`]. BC1 tests
+    /// at 0.5 by default.
     pub fn alpha_test(self, threshold: f32) -> Self {
         Self { alpha_test: Some(threshold), ..self }
     }
 
-    /// Allows clamping floats to the format's range. Otherwise `Device::compress` refuses a chain
-    /// with a value outside it, and a plan, which cannot see the values, refuses any floats.
+    /// Allows clamping floats to the format's range. Otherwise `Device::compress` rejects a chain
+    /// with a value outside it, and a plan, which cannot see the values, rejects any floats.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
     }
 
-    /// Refuses options that are invalid for any chain. Running the options checks them too.
+    /// Checks for options that are invalid for any chain. Compressing also checks them.
     pub fn check(&self) -> Result<()> {
         let format = self.format;
         require!(
@@ -71,7 +73,10 @@ impl CompressOptions {
         );
         if let Some(threshold) = self.alpha_test {
             let is_valid = threshold > 0.0 && threshold <= 1.0;
-            require!(is_valid, "an alpha-test threshold is over 0 and at most 1, not {threshold}");
+            require!(
+                is_valid,
+                "the alpha-test threshold must be above 0 and at most 1, not {threshold}"
+            );
         }
         Ok(())
     }

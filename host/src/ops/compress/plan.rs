@@ -11,8 +11,8 @@ use crate::types::{Chain, ChainInfo};
 
 /// Compresses chains of one size and format, on the stream it was planned for.
 ///
-/// It owns its scratch memory, so a run allocates nothing, copies nothing to or from the host, and
-/// waits for nothing. Runs can be captured in a CUDA graph.
+/// The plan owns its scratch memory, so a run allocates nothing, copies nothing to or from the
+/// host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct CompressPlan {
     gpu: Gpu,
     source: ChainInfo,
@@ -22,8 +22,8 @@ pub struct CompressPlan {
 }
 
 impl Gpu {
-    /// Prepares to compress chains like `chain` on this stream. Its format is one that an
-    /// [`Image`](crate::Image) can have.
+    /// Creates a plan on this stream for compressing chains like `chain`, whose format must be one
+    /// that an [`Image`](crate::Image) can have.
     ///
     /// ```
     /// # #[cfg(feature = "emulator")] {
@@ -87,14 +87,17 @@ impl CompressPlan {
             layout(source.info) == layout(self.source),
             "the source chain has another size or format than the plan was made for"
         );
-        require!(target.info == self.target, "the chain was made for another plan");
+        require!(
+            target.info == self.target,
+            "the chain was made for another plan: use this plan's `alloc_chain`"
+        );
         require!(
             source.memory.is_on(&self.gpu) && target.memory.is_on(&self.gpu),
             "the chains and the plan are not all on one GPU"
         );
         require!(
             are_apart(&[source.addresses(), target.addresses()]),
-            "the chain that is read overlaps the one that is written"
+            "the source chain overlaps the target chain"
         );
         let _lock = self.launch_lock.take();
         // SAFETY: The checks above cover the layouts, the GPU and the overlap. An encoder is never

@@ -12,11 +12,12 @@ use super::Cutout;
 use crate::base::simd::{from_raw, to_raw};
 use crate::types::Chain;
 
-/// The texels that a thread counts or scales at a time.
+/// The number of texels that a thread counts or scales at a time.
 const RUN: usize = 1 << 14;
 
 pub fn make(levels: &Chain, cutout: &Cutout) -> Chain {
-    let (mut base, mut lower) = (levels.base.to_vec(), levels.lower.clone());
+    let mut base = levels.base.to_vec();
+    let mut lower = levels.lower.clone();
     let mut targets = levels.info.split(&mut base, &mut lower);
     match cutout.chain.sample {
         Sample::U8 => cut_out::<4>(levels, cutout, &mut targets, || Sample::U8),
@@ -27,14 +28,16 @@ pub fn make(levels: &Chain, cutout: &Cutout) -> Chain {
     Chain::new(levels.info, Arc::new(base), lower)
 }
 
-/// `sample` is a function so that it is a constant within each thread's loop.
+/// Bleeds each level into `targets`, and then scales its alpha to preserve coverage. `sample` is a
+/// closure so that its value is a compile-time constant in each thread's loop.
 fn cut_out<const BYTES: usize>(
     levels: &Chain,
     cutout: &Cutout,
     targets: &mut [&mut [u8]],
     sample: impl Fn() -> Sample + Copy + Sync,
 ) {
-    let (pyramid, lower_start) = (cutout.chain.pyramid, levels.info.level(1).offset);
+    let pyramid = cutout.chain.pyramid;
+    let lower_start = levels.info.level(1).offset;
     let load = |offset: u64| {
         let rest = match (offset as usize).checked_sub(lower_start) {
             Some(offset) => &levels.lower[offset..],
@@ -42,8 +45,8 @@ fn cut_out<const BYTES: usize>(
         };
         to_raw::<BYTES>(rest.first_chunk().expect("it lies in the chain"))
     };
-    let (mut level, mut passing) =
-        (Subresource::base_level(cutout.chain, 0), vec![0; pyramid.layers as usize]);
+    let mut level = Subresource::base_level(cutout.chain, 0);
+    let mut passing = vec![0; pyramid.layers as usize];
     for target in targets {
         let size = level.size();
         let layers =
@@ -51,11 +54,12 @@ fn cut_out<const BYTES: usize>(
         layers.zip(&mut passing).enumerate().for_each(|(layer, (texels, passing))| {
             texels.par_chunks_mut(TILE as usize * size.x as usize).enumerate().for_each(
                 |(band, texels)| {
-                    let mut plane = level.with_layer(layer as u32);
-                    plane.chain = bleed::BleedChain { sample: sample(), ..plane.chain };
-                    let (y, start) = (band as u32 * TILE, plane.offset(0, band as u32 * TILE));
+                    let mut subresource = level.with_layer(layer as u32);
+                    subresource.chain = bleed::BleedChain { sample: sample(), ..subresource.chain };
+                    let y = band as u32 * TILE;
+                    let start = subresource.offset(0, band as u32 * TILE);
                     for x in (0..size.x).step_by(TILE as usize) {
-                        plane.bleed(UVec2::new(x, y), load, |offset, texel| {
+                        subresource.bleed(UVec2::new(x, y), load, |offset, texel| {
                             from_raw(texel, &mut texels[(offset - start) as usize / BYTES]);
                         });
                     }
@@ -63,17 +67,20 @@ fn cut_out<const BYTES: usize>(
             );
             let Some(coverage) = cutout.coverage else { return };
             let counts = histogram(texels, |texel| coverage.bin(sample(), to_raw(texel)));
-            let from = |cut: u32| counts[cut as usize..].iter().sum();
+            let count_from = |cutoff: u32| counts[cutoff as usize..].iter().sum();
             if level.level == 0 {
-                *passing = from(coverage.threshold_bin);
+                *passing = count_from(coverage.threshold_bin);
                 return;
             }
-            let wanted = Coverage::target_count(texels.len() as u64, *passing, pyramid.area(0));
-            let costs = (1..=BINS).map(|cut| coverage.cost(cut, from(cut), wanted));
-            let cut = Coverage::cutoff_of(costs.fold(u64::MAX, u64::min));
-            if cut != coverage.threshold_bin {
-                let scale =
-                    |texel: &mut _| from_raw(coverage.scaled(cut, sample(), to_raw(texel)), texel);
+            let target_count =
+                Coverage::target_count(texels.len() as u64, *passing, pyramid.area(0));
+            let costs =
+                (1..=BINS).map(|cutoff| coverage.cost(cutoff, count_from(cutoff), target_count));
+            let cutoff = Coverage::cutoff_of(costs.fold(u64::MAX, u64::min));
+            if cutoff != coverage.threshold_bin {
+                let scale = |texel: &mut _| {
+                    from_raw(coverage.scaled(cutoff, sample(), to_raw(texel)), texel)
+                };
                 texels.par_chunks_mut(RUN).for_each(|run| run.iter_mut().for_each(scale));
             }
         });

@@ -14,33 +14,33 @@ use crate::ops::ptx;
 use crate::ops::stage::GpuChainStage;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
 
-/// The launches, with their scratch memory.
+/// The kernels of [`Cutout`], with their scratch memory.
 pub struct GpuCutout {
     cutout: Cutout,
     bleed_rgba8: Plain<kernels::bleed_rgba8, Gpu>,
     bleed_any: Plain<kernels::bleed_any, Gpu>,
     choose_cuts: Plain<kernels::choose_cuts, Gpu>,
     scale_alpha: Plain<kernels::scale_alpha, Gpu>,
-    starts: Buffer<u64, Gpu>,
-    counts: Buffer<u64, Gpu>,
-    cuts: Buffer<u32, Gpu>,
+    level_offsets: Buffer<u64, Gpu>,
+    histograms: Buffer<u64, Gpu>,
+    cutoffs: Buffer<u32, Gpu>,
 }
 
 impl GpuCutout {
     pub fn new(gpu: &Gpu, cutout: Cutout) -> Result<Self> {
         let pyramid = cutout.chain.pyramid;
-        let planes = cutout.histograms();
-        let starts =
+        let histogram_count = cutout.histograms();
+        let level_offsets =
             (0..pyramid.levels).map(|level| pyramid.offset(level, 4 * cutout.chain.sample.bytes()));
         Ok(Self {
-            starts: Buffer::from_slice(gpu, &Vec::from_iter(starts))?,
+            level_offsets: Buffer::from_slice(gpu, &Vec::from_iter(level_offsets))?,
             cutout,
             bleed_rgba8: Plain::new(gpu, ptx::BAKE)?,
             bleed_any: Plain::new(gpu, ptx::BAKE)?,
             choose_cuts: Plain::new(gpu, ptx::BAKE)?,
             scale_alpha: Plain::new(gpu, ptx::BAKE)?,
-            counts: Buffer::from_slice(gpu, &vec![0; planes * BINS as usize])?,
-            cuts: Buffer::new(gpu, planes)?,
+            histograms: Buffer::from_slice(gpu, &vec![0; histogram_count * BINS as usize])?,
+            cutoffs: Buffer::new(gpu, histogram_count)?,
         })
     }
 }
@@ -56,24 +56,25 @@ impl GpuChainStage for GpuCutout {
     unsafe fn run(&self, source: &GpuChain, base: Option<&GpuImage>, _: &GpuChain) -> Result<()> {
         let Cutout { chain, coverage, .. } = self.cutout;
         let texels = source.memory.global();
-        let top = base.map_or(texels, |image| image.memory.global());
+        let base_level = base.map_or(texels, |image| image.memory.global());
         let job = CutoutJob {
             texels,
-            base_level: top,
-            level_offsets: self.starts.global(),
-            histograms: coverage.map_or(Global::at(0), |_| self.counts.global()),
-            cutoffs: self.cuts.global(),
+            base_level,
+            level_offsets: self.level_offsets.global(),
+            histograms: coverage.map_or(Global::at(0), |_| self.histograms.global()),
+            cutoffs: self.cutoffs.global(),
             chain,
             coverage: coverage.unwrap_or(Coverage::new(1.0, chain.sample)),
         };
-        let (levels, layers) = (chain.pyramid.levels, chain.pyramid.layers);
+        let levels = chain.pyramid.levels;
+        let layers = chain.pyramid.layers;
         let blocks = |first, tiles| {
             (first..levels)
                 .map(|level| block_count(chain.pyramid.size(level), tiles) * layers)
                 .sum::<u32>()
         };
-        // SAFETY: The caller vouches for the chain, and the counts were zero when the last run
-        // ended.
+        // SAFETY: The caller guarantees that the chain has this stage's layout and that `base` was
+        // accepted. The histograms start at zero, and every run leaves them at zero.
         unsafe {
             if has_rgba8_path(chain) {
                 self.bleed_rgba8.launch(blocks(0, BLEED_TILES), (job,))?;

@@ -20,7 +20,8 @@ pub struct Cutout {
 }
 
 impl Cutout {
-    /// `levels` will be stored as `format`, whose precision the alpha-test `threshold` is tested in.
+    /// Creates the stage for a chain described by `levels`. `format` is the format that the chain
+    /// will finally be stored in, and the alpha test at `threshold` uses its precision.
     pub fn new(
         levels: ChainInfo,
         format: Format,

@@ -1,5 +1,5 @@
-//! What changes between the frames of a fractal animation. `libm` makes it the same on every
-//! platform.
+//! The motion between the frames of a fractal animation. It uses `libm`, so that every platform
+//! computes the same frames.
 
 use std::f64::consts::TAU;
 
@@ -11,7 +11,8 @@ const MAX_FRAMES: u32 = 100_000;
 /// The motion of a fractal animation: any of a zoom, a path for a Julia set's constant c, and a
 /// rotating palette.
 ///
-/// A zoom and a path end in the last frame. Rotations end one frame later, so whole turns loop.
+/// A zoom or a path reaches its end in the last frame. A rotation reaches its end one frame later,
+/// so a whole number of turns loops seamlessly.
 ///
 /// ```
 /// use oxel::{Animation, Device, FractalOptions};
@@ -38,12 +39,14 @@ impl Animation {
         Self { frames, zoom: 1.0, path: Vec::new(), c_turns: 0.0, palette_turns: 0.0 }
     }
 
-    /// Magnifies at a constant rate, to `zoom` times in the last frame. Under 1, it zooms out.
+    /// Zooms at a constant rate, reaching a magnification of `zoom` in the last frame. A value
+    /// below 1 zooms out.
     pub fn zoom(self, zoom: f64) -> Self {
         Self { zoom, ..self }
     }
 
-    /// Adds a straight leg to the path of c. Every leg takes the same time.
+    /// Extends the path of c with a straight segment to (`x`, `y`). Every segment takes the same
+    /// time.
     pub fn c_to(mut self, x: f64, y: f64) -> Self {
         self.path.push([x, y]);
         self
@@ -64,9 +67,12 @@ impl Animation {
         let Self { frames, zoom, c_turns, palette_turns, .. } = *self;
         require!(
             (1..=MAX_FRAMES).contains(&frames),
-            "an animation has 1 to {MAX_FRAMES} frames, not {frames}"
+            "an animation must have 1 to {MAX_FRAMES} frames, not {frames}"
         );
-        require!(zoom > 0.0 && zoom.is_finite(), "a zoom is a number over 0, not {zoom}");
+        require!(
+            zoom > 0.0 && zoom.is_finite(),
+            "the zoom must be a finite number above 0, not {zoom}"
+        );
         let mut numbers = self.path.as_flattened().iter().chain([&c_turns, &palette_turns]);
         require!(
             numbers.all(|value| value.is_finite()),

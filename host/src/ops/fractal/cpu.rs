@@ -1,4 +1,5 @@
-//! Fractals on the CPU: a thread takes a band of rows, and iterates a batch of its pixels at once.
+//! Fractals on the CPU. Each thread takes a band of rows, and iterates a batch of its pixels at
+//! once.
 
 use std::iter::zip;
 use std::mem;
@@ -17,29 +18,31 @@ use crate::base::simd::vectorised;
 use crate::base::{Meter, Result};
 use crate::types::Image;
 
-/// Several vectors, as each step waits for the last one's results.
+/// The number of pixels that are iterated together. It spans several vectors, to hide the latency
+/// of each iteration's dependence on the previous one.
 const BATCH: usize = (PATCH.x * PATCH.y) as usize;
 const BAND: usize = PATCH.y as usize;
 
 type Pixel = [u8; 4];
 
-/// One picture, from its first pass to its last.
+/// The state of one image, from its first pass to its last.
 pub struct Canvas {
     recipe: Recipe,
-    picture: Vec<Pixel>,
-    /// These two are empty if there is one pass.
-    before: Vec<Pixel>,
+    current: Vec<Pixel>,
+    /// The image after the previous pass. This and `sums` are empty if there is only one pass.
+    previous: Vec<Pixel>,
     sums: Vec<Texel>,
 }
 
 impl Canvas {
     pub fn new(recipe: &Recipe) -> Result<Self> {
         let refined = if recipe.passes > 1 { recipe.pixels() } else { 0 };
-        let (picture, before) = (zeroed(recipe.pixels())?, zeroed(refined)?);
-        Ok(Self { recipe: *recipe, picture, before, sums: zeroed(refined)? })
+        let current = zeroed(recipe.pixels())?;
+        let previous = zeroed(refined)?;
+        Ok(Self { recipe: *recipe, current, previous, sums: zeroed(refined)? })
     }
 
-    /// Makes pass `pass`, after those before it.
+    /// Draws one pass. All earlier passes must have been drawn.
     pub fn draw(&mut self, pass: u32, meter: &Meter) {
         if self.recipe.is_f64 {
             self.draw_in::<f64>(pass, meter)
@@ -49,27 +52,29 @@ impl Canvas {
     }
 
     fn draw_in<T: Real>(&mut self, pass: u32, meter: &Meter) {
-        let (scene, size) = (self.recipe.scene::<T>(pass), self.recipe.size());
-        let (width, tolerance) = (size.x as usize, self.recipe.tolerance);
-        let place = |at: UVec2| at.y as usize % BAND * width + at.x as usize;
+        let scene = self.recipe.scene::<T>(pass);
+        let size = self.recipe.size();
+        let width = size.x as usize;
+        let tolerance = self.recipe.tolerance;
+        let index_of = |at: UVec2| at.y as usize % BAND * width + at.x as usize;
         if pass == 0 {
-            let bands = self.picture.par_chunks_mut(BAND * width).with_max_len(1).enumerate();
+            let bands = self.current.par_chunks_mut(BAND * width).with_max_len(1).enumerate();
             return bands.for_each(|(band, pixels)| {
                 sample_band(
                     &scene,
                     size,
                     band,
                     |_| true,
-                    |at, word| pixels[place(at)] = word.to_le_bytes(),
+                    |at, word| pixels[index_of(at)] = word.to_le_bytes(),
                 );
                 meter.add(pixels.len() as u64);
             });
         }
 
-        mem::swap(&mut self.picture, &mut self.before);
-        let row = |y: usize| &self.before[y.min(size.y as usize - 1) * width..][..width];
+        mem::swap(&mut self.current, &mut self.previous);
+        let row = |y: usize| &self.previous[y.min(size.y as usize - 1) * width..][..width];
         let sums = self.sums.par_chunks_mut(BAND * width);
-        let bands = self.picture.par_chunks_mut(BAND * width).zip(sums).with_max_len(1);
+        let bands = self.current.par_chunks_mut(BAND * width).zip(sums).with_max_len(1);
         bands.enumerate().for_each(|(band, (pixels, sums))| {
             let mut marks = vec![false; pixels.len()];
             for (y, (pixels, marks)) in
@@ -82,38 +87,39 @@ impl Canvas {
                 &scene,
                 size,
                 band,
-                |at| marks[place(at)],
+                |at| marks[index_of(at)],
                 |at, sample| {
-                    let (place, pixel) = (place(at), u32::from_le_bytes(pixels[place(at)]));
-                    let (mean, sum) = refine::add(&*TABLES, pixel, || sums[place], sample);
-                    (pixels[place], sums[place]) = (mean.to_le_bytes(), sum);
+                    let index = index_of(at);
+                    let pixel = u32::from_le_bytes(pixels[index]);
+                    let (mean, sum) = refine::add(&*TABLES, pixel, || sums[index], sample);
+                    (pixels[index], sums[index]) = (mean.to_le_bytes(), sum);
                 },
             );
             meter.add(pixels.len() as u64);
         });
     }
 
-    /// The picture so far.
+    /// Returns a copy of the image as drawn so far.
     pub fn image(&self) -> Result<Image<'static>> {
-        show(&self.recipe, self.picture.clone())
+        to_image(&self.recipe, self.current.clone())
     }
 
     pub fn into_image(self) -> Result<Image<'static>> {
-        show(&self.recipe, self.picture)
+        to_image(&self.recipe, self.current)
     }
 }
 
-fn show(recipe: &Recipe, mut picture: Vec<Pixel>) -> Result<Image<'static>> {
+fn to_image(recipe: &Recipe, mut current: Vec<Pixel>) -> Result<Image<'static>> {
     if recipe.passes > 1 {
-        for pixel in &mut picture {
+        for pixel in &mut current {
             *pixel = (u32::from_le_bytes(*pixel) | SINGLE_SAMPLE).to_le_bytes();
         }
     }
-    Ok(Image::new(recipe.info, picture.into_flattened())?.made_by("cpu"))
+    Ok(Image::new(recipe.info, current.into_flattened())?.made_by("cpu"))
 }
 
-/// Hands `take` a sample of each pixel in band `band` that is `wanted`. It goes column by column,
-/// so that a batch holds pixels that are close.
+/// Samples each pixel of `band` for which `wanted` is true, and passes the result to `take`. It
+/// goes column by column, so that the pixels of a batch are close together.
 #[inline(always)]
 fn sample_band<T: Real>(
     scene: &Scene<T>,
@@ -123,7 +129,9 @@ fn sample_band<T: Real>(
     mut take: impl FnMut(UVec2, u32),
 ) {
     let top = (band * BAND) as u32;
-    let (mut columns, mut rows, mut count) = ([0; BATCH], [0; BATCH], 0);
+    let mut columns = [0; BATCH];
+    let mut rows = [0; BATCH];
+    let mut count = 0;
     let mut flush = |columns: &[u32; BATCH], rows: &[u32; BATCH], count: usize| {
         for (lane, word) in sample(scene, columns, rows).into_iter().enumerate().take(count) {
             take(UVec2::new(columns[lane], rows[lane]), word);
@@ -145,7 +153,7 @@ fn sample_band<T: Real>(
     }
 }
 
-/// Marks the pixels of a row that stand out.
+/// Marks the pixels of a row that differ enough from a neighbour to need another sample.
 fn mark([above, row, below]: [&[Pixel]; 3], tolerance: u32, marks: &mut [bool]) {
     let last = row.len() - 1;
     for run in [0..1, last.min(1)..last, last..last + 1] {
@@ -160,21 +168,27 @@ vectorised! {
     fn mark_run(own: &[Pixel], [a, b, c, d]: [&[Pixel]; 4], tolerance: u32, marks: &mut [bool]) {
         let word = |pixel: &Pixel| u32::from_le_bytes(*pixel);
         for ((mark, own), ((a, b), (c, d))) in zip(zip(marks, own), zip(zip(a, b), zip(c, d))) {
-            *mark = refine::needs_refinement(word(own), [word(a), word(b), word(c), word(d)], tolerance);
+            let neighbours = [word(a), word(b), word(c), word(d)];
+            *mark = refine::needs_refinement(word(own), neighbours, tolerance);
         }
     }
 
-    fn sample<T: Real>(scene: &Scene<T>, columns: &[u32; BATCH], rows: &[u32; BATCH]) -> [u32; BATCH] {
+    fn sample<T: Real>(
+        scene: &Scene<T>,
+        columns: &[u32; BATCH],
+        rows: &[u32; BATCH],
+    ) -> [u32; BATCH] {
         let gradients = &**gradient::TABLE;
         scene.sample(columns, rows, #[inline(always)] |entry| gradients[entry as usize])
     }
 }
 
-/// About how long the CPU would take. Nothing but trying tells how soon a view's points escape, so
-/// this times a thumbnail, and takes a later pass to cost half of the first.
+/// Estimates the running time on the CPU. The only way to know how soon a view's points escape is
+/// to try, so this times a thumbnail. Each later pass is assumed to cost half as much as the first.
 pub fn seconds(recipe: &Recipe) -> f64 {
     let thumbnail = recipe.thumbnail(48);
-    let (scene, size) = (thumbnail.scene::<f64>(0), thumbnail.size());
+    let scene = thumbnail.scene::<f64>(0);
+    let size = thumbnail.size();
     let time = |_| {
         let start = Instant::now();
         for band in 0..size.y.div_ceil(PATCH.y) as usize {

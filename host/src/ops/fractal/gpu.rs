@@ -18,16 +18,16 @@ use crate::runtime::{Gpu, GpuImage};
 use crate::types::ImageInfo;
 
 const PTX: &str = include_str!("../../../ptx/fractal.ptx");
-/// The most steps in `f32` that one launch has for each thread that the card holds at once. They
-/// take under a second, and a desktop's driver ends a launch after two.
-const LAUNCH_STEPS: u64 = 1 << 22;
-/// CUDA's limit on a grid's rows.
+/// The maximum number of `f32` iterations in one launch, per resident thread. They take under a
+/// second, and a desktop driver kills a launch after two seconds.
+const LAUNCH_ITERATIONS: u64 = 1 << 22;
+/// CUDA's limit on the height of a grid, in blocks.
 const MAX_ROWS: u64 = 65535;
 
 /// Draws any view of either set at one size, on the stream it was planned for.
 ///
-/// It owns the palettes and, if it was planned for more than one pass, 24 bytes for each pixel. So
-/// a run allocates nothing, copies nothing to or from the host, and waits for nothing. Runs can be
+/// The plan owns the palettes and, if it was made for more than one pass, 24 bytes per pixel. So a
+/// run allocates nothing, copies nothing to or from the host, and waits for nothing. Runs can be
 /// captured in a CUDA graph.
 pub struct FractalPlan {
     gpu: Gpu,
@@ -36,14 +36,14 @@ pub struct FractalPlan {
     draw_f32: Plain<kernels::fractal_f32, Gpu>,
     draw_f64: Plain<kernels::fractal_f64, Gpu>,
     refiner: Option<Refiner>,
-    /// The picture that has passes to go, and the next one. Threads take turns to queue under its
-    /// lock.
+    /// The recipe that still has passes to run, and the index of its next pass. Threads hold this
+    /// lock while they queue launches.
     unfinished: Mutex<Option<(Recipe, u32)>>,
 }
 
 struct Refiner {
-    /// The passes write one and the other in turn.
-    pictures: [Buffer<u32, Gpu>; 2],
+    /// Two images that the passes write alternately.
+    images: [Buffer<u32, Gpu>; 2],
     sums: Buffer<Texel, Gpu>,
     tables: Buffer<Tables, Gpu>,
     in_f32: Plain<kernels::fractal_refine_f32, Gpu>,
@@ -65,7 +65,7 @@ impl FractalPlan {
         let pixels = recipe.pixels() as usize;
         let refiner = || -> Result<_> {
             Ok(Refiner {
-                pictures: [Buffer::new(gpu, pixels)?, Buffer::new(gpu, pixels)?],
+                images: [Buffer::new(gpu, pixels)?, Buffer::new(gpu, pixels)?],
                 sums: Buffer::new(gpu, pixels)?,
                 tables: Buffer::from_slice(gpu, &[*TABLES])?,
                 in_f32: Plain::new(gpu, PTX)?,
@@ -83,37 +83,39 @@ impl FractalPlan {
         })
     }
 
-    /// The size and format of the images that it makes.
+    /// Returns the size and format of the images that the plan makes.
     pub fn image_info(&self) -> ImageInfo {
         self.info
     }
 
-    /// Allocates an image for it to write. [`Gpu::wrap_image`] takes the caller's own memory.
+    /// Allocates an image for the plan to write. To use your own memory, see [`Gpu::wrap_image`].
     pub fn alloc_image(&self) -> Result<GpuImage> {
         GpuImage::alloc(&self.gpu, self.info)
     }
 
-    /// Queues every pass of `options`, into `target`.
+    /// Queues all passes of `options`, drawing into `target`.
     pub fn run(&self, options: &FractalOptions, target: &GpuImage) -> Result<()> {
-        let (recipe, mut unfinished) = (Recipe::new(options)?, self.turn());
+        let recipe = Recipe::new(options)?;
+        let mut unfinished = self.lock_unfinished();
         *unfinished = None;
         (0..recipe.passes).try_for_each(|pass| self.draw(&recipe, pass, target, &Meter::default()))
     }
 
-    /// Queues the first pass of `options`, and gives up any picture that was being refined.
+    /// Queues the first pass of `options`, abandoning any image that was being refined.
     pub fn start(&self, options: &FractalOptions, target: &GpuImage) -> Result<()> {
-        self.advance(&mut self.turn(), (Recipe::new(options)?, 0), target)
+        self.advance(&mut self.lock_unfinished(), (Recipe::new(options)?, 0), target)
     }
 
-    /// Queues the next pass of what was started, or returns `false` if there is none. Each pass
-    /// writes the whole of its target and reads none of it, so the targets may differ.
+    /// Queues the next pass of the image begun by [`Self::start`], or returns `false` if no pass is
+    /// left. A pass writes all of `target` and never reads it, so each pass may use a different
+    /// target.
     pub fn refine(&self, target: &GpuImage) -> Result<bool> {
-        let mut unfinished = self.turn();
+        let mut unfinished = self.lock_unfinished();
         let Some(next) = *unfinished else { return Ok(false) };
         self.advance(&mut unfinished, next, target).map(|()| true)
     }
 
-    fn turn(&self) -> MutexGuard<'_, Option<(Recipe, u32)>> {
+    fn lock_unfinished(&self) -> MutexGuard<'_, Option<(Recipe, u32)>> {
         self.unfinished.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -128,8 +130,7 @@ impl FractalPlan {
         Ok(())
     }
 
-    /// Queues pass `pass`. The last one that was queued is the one before it, unless it is the
-    /// first.
+    /// Queues one pass. Unless `pass` is 0, the most recently queued pass must be `pass - 1`.
     pub(super) fn draw(
         &self,
         recipe: &Recipe,
@@ -140,46 +141,54 @@ impl FractalPlan {
         self.info.require_shape(&recipe.info)?;
         self.gpu.require_image(target, &self.info)?;
         let refiner = self.refiner.as_ref().filter(|_| recipe.passes > 1);
-        require!(recipe.passes == 1 || refiner.is_some(), "the plan was made for a single pass");
-        let picture = |refiner: &Refiner, pass: u32| refiner.pictures[pass as usize % 2].global();
-        let canvas = |corner| RenderTarget {
+        require!(
+            recipe.passes == 1 || refiner.is_some(),
+            "the plan was made for a single pass: create it with `passes` above 1"
+        );
+        let image = |refiner: &Refiner, pass: u32| refiner.images[pass as usize % 2].global();
+        let render_target = |corner| RenderTarget {
             target: target.memory.global().cast(),
             pitch: target.pitch() as u64 / 4,
-            saved: refiner.map_or(Global::at(0), |refiner| picture(refiner, pass)),
+            saved: refiner.map_or(Global::at(0), |refiner| image(refiner, pass)),
             gradients: self.gradients.global(),
             size: recipe.size(),
             corner,
         };
-        let slices = Slices { gpu: &self.gpu, recipe, meter };
-        // SAFETY: The target was checked above, and the rest is this plan's, of the same size. A
-        // later pass reads what the one before wrote, on the same stream.
+        let launcher = SlicedLauncher { gpu: &self.gpu, recipe, meter };
+        // SAFETY: The target was checked above. The other buffers belong to this plan and have the
+        // same size. Each kernel is given its own tile size, and a later pass reads what the
+        // previous one wrote on the same stream.
         unsafe {
             let Some(refiner) = refiner.filter(|_| pass > 0) else {
                 return if recipe.is_f64 {
-                    slices.launch(&self.draw_f64, TILE, |at| (recipe.scene(0), canvas(at)))
+                    launcher.launch(&self.draw_f64, TILE, |at| (recipe.scene(0), render_target(at)))
                 } else {
-                    slices.launch(&self.draw_f32, TILE, |at| (recipe.scene(0), canvas(at)))
+                    launcher.launch(&self.draw_f32, TILE, |at| (recipe.scene(0), render_target(at)))
                 };
             };
             let history = History {
-                image: picture(refiner, pass - 1),
+                image: image(refiner, pass - 1),
                 sums: refiner.sums.global(),
                 tables: refiner.tables.global(),
                 tolerance: recipe.tolerance.into(),
             };
             let Refiner { in_f32, in_f64, .. } = refiner;
             if recipe.is_f64 {
-                slices.launch(in_f64, REFINING_TILE, |at| (recipe.scene(pass), canvas(at), history))
+                launcher.launch(in_f64, REFINING_TILE, |at| {
+                    (recipe.scene(pass), render_target(at), history)
+                })
             } else {
-                slices.launch(in_f32, REFINING_TILE, |at| (recipe.scene(pass), canvas(at), history))
+                launcher.launch(in_f32, REFINING_TILE, |at| {
+                    (recipe.scene(pass), render_target(at), history)
+                })
             }
         }
     }
 }
 
 impl Gpu {
-    /// Prepares to draw fractals of the size and format that `options` give, on this stream. It can
-    /// refine them if `options` have more than one pass.
+    /// Creates a plan on this stream for fractals with the size and format of `options`. The plan
+    /// can refine images only if `options` has more than one pass.
     ///
     /// ```
     /// # #[cfg(feature = "emulator")] {
@@ -188,9 +197,10 @@ impl Gpu {
     /// # let gpu = oxel::gpu::Gpu::emulator(0);
     /// let view = FractalOptions::mandelbrot().size(16, 9);
     /// let plan = gpu.plan_fractal(&view)?;
-    /// let (picture, closer) = (plan.alloc_image()?, view.zoom(2.0));
-    /// plan.run(&closer, &picture)?;
-    /// assert_eq!(picture.download()?, Device::cpu().fractal(&closer)?);
+    /// let image = plan.alloc_image()?;
+    /// let closer = view.zoom(2.0);
+    /// plan.run(&closer, &image)?;
+    /// assert_eq!(image.download()?, Device::cpu().fractal(&closer)?);
     /// # }
     /// # Ok::<(), oxel::Error>(())
     /// ```
@@ -205,16 +215,18 @@ impl fmt::Debug for FractalPlan {
     }
 }
 
-/// Cuts a pass into launches that are short even if no point escapes.
-struct Slices<'a> {
+/// Splits a pass into launches that stay short even if no point escapes.
+struct SlicedLauncher<'a> {
     gpu: &'a Gpu,
     recipe: &'a Recipe,
     meter: &'a Meter,
 }
 
-impl Slices<'_> {
+impl SlicedLauncher<'_> {
     /// # Safety
-    /// The kernel's contract, with blocks of `tile`. `args` gets a launch's first pixel.
+    /// Each block of `kernel` must cover `tile` pixels. Given the first pixel of a launch, `args`
+    /// must return arguments that meet the kernel's safety conditions, with buffers of the recipe's
+    /// size.
     unsafe fn launch<K: Kernel<Grid = NoGrid>>(
         &self,
         kernel: &Plain<K, Gpu>,
@@ -224,14 +236,15 @@ impl Slices<'_> {
         let Self { gpu, recipe, meter } = *self;
         let slowdown = if recipe.is_f64 { gpu.f64_slowdown() } else { 1 };
         let steps = u64::from(recipe.iterations) * u64::from(slowdown);
-        let blocks = (u64::from(kernel.resident_blocks()) * LAUNCH_STEPS / steps).max(1);
+        let blocks = (u64::from(kernel.resident_blocks()) * LAUNCH_ITERATIONS / steps).max(1);
         let size = recipe.size();
         let columns = blocks.min(size.x.div_ceil(tile.x).into());
         let slice = UVec2::new(columns as u32, (blocks / columns).min(MAX_ROWS) as u32) * tile;
         for y in (0..size.y).step_by(slice.y as usize) {
             for x in (0..size.x).step_by(slice.x as usize) {
                 let part = UVec2::new(slice.x.min(size.x - x), slice.y.min(size.y - y));
-                // SAFETY: The contract is the same.
+                // SAFETY: The `part` pixels from (x, y) lie within the recipe's size, and the
+                // caller guarantees that `args` returns valid buffers of that size.
                 unsafe { kernel.launch_over(part, args(UVec2::new(x, y)))? };
                 if meter.is_watched() {
                     gpu.synchronize()?;

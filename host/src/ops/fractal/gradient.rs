@@ -1,4 +1,4 @@
-//! The gradients, as one table of colours.
+//! The gradient palettes, stored in one colour table.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,8 @@ use oxel_shared::fractal::GRADIENT_LEN;
 
 use super::Palette;
 
-/// Each is a loop of sRGB colours, evenly spaced. The third is about where the far outside lies.
+/// The stops of each gradient: a cycle of evenly spaced sRGB colours. Points far outside the set
+/// get roughly the third one.
 const STOPS: [(Palette, &[u32]); 5] = [
     (
         Palette::Ocean,
@@ -30,22 +31,24 @@ const STOPS: [(Palette, &[u32]); 5] = [
     ),
 ];
 
-/// [`GRADIENT`] pixels for each.
+/// All the gradients, with [`GRADIENT_LEN`] colours each.
 pub static TABLE: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let entries = |&(_, stops)| (0..GRADIENT_LEN).map(move |entry| color(stops, entry));
     STOPS.iter().flat_map(entries).collect()
 });
 
-/// The place of `palette` in [`TABLE`].
+/// Returns the index in [`TABLE`] at which `palette` starts.
 pub fn start(palette: Palette) -> u32 {
     let number = STOPS.iter().position(|&(known, _)| known == palette);
     number.expect("every other palette is a gradient") as u32 * GRADIENT_LEN
 }
 
-/// A Catmull-Rom spline. The eye would find a band at each corner of straight segments.
+/// Interpolates the stops with a Catmull-Rom spline. Linear interpolation would show a visible band
+/// at each stop.
 fn color(stops: &[u32], entry: u32) -> u32 {
-    let place = f64::from(entry) / f64::from(GRADIENT_LEN) * stops.len() as f64;
-    let (stop, t) = (place as usize + stops.len(), place.fract());
+    let position = f64::from(entry) / f64::from(GRADIENT_LEN) * stops.len() as f64;
+    let stop = position as usize + stops.len();
+    let t = position.fract();
     let channel = |shift: u32| {
         let [a, b, c, d] = [stop - 1, stop, stop + 1, stop + 2]
             .map(|stop| f64::from(stops[stop % stops.len()] >> shift & 0xff));

@@ -1,4 +1,4 @@
-//! Mandelbrot and Julia sets: their options.
+//! Rendering Mandelbrot and Julia sets, and the options for it.
 
 pub(crate) mod animation;
 mod cpu;
@@ -16,9 +16,10 @@ pub(crate) use recipe::Recipe;
 use crate::base::Result;
 use crate::types::{DEFAULT_MAX_PIXELS, FileFormat};
 
-/// What becomes of the number of steps that a point takes to escape.
+/// How a point's escape count is turned into a pixel.
 ///
-/// The inside of the set is black. The gradients follow a smooth count, and so have no bands.
+/// The inside of the set is black. The gradients use a smooth iteration count, so they have no
+/// bands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Palette {
@@ -32,10 +33,10 @@ pub enum Palette {
     Dusk,
     /// Dark to light.
     Grey,
-    /// Cinelerra's bands: red, green and blue are the count plus one times these, modulo 256.
+    /// Cinelerra's banded colours. Red, green and blue are (count + 1) times these three
+    /// multipliers, modulo 256.
     Classic([u8; 3]),
-    /// No colours, but the counts themselves as [`Format::R32F`](crate::Format::R32F), from one
-    /// pass.
+    /// The raw escape counts as [`Format::R32F`](crate::Format::R32F), from a single pass.
     Counts,
 }
 
@@ -44,15 +45,15 @@ impl Palette {
     pub const CLASSIC: Self = Self::Classic([3, 5, 7]);
 }
 
-/// The floats that orbits are followed in.
+/// The floating-point type in which orbits are computed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Precision {
-    /// `f32` while it has 16 numbers to a pixel, and `f64` from there on.
+    /// Uses `f32` while a pixel spans at least 16 representable values, and `f64` at deeper zooms.
     Auto,
-    /// `f32`, even where it shows blocks.
+    /// Uses `f32`, even at zooms where the image turns blocky.
     F32,
-    /// `f64`.
+    /// Always uses `f64`.
     F64,
 }
 
@@ -68,14 +69,14 @@ impl fmt::Display for Precision {
 
 /// A view of the Mandelbrot set or of a Julia set, and how to draw it.
 ///
-/// A point's count is the first n at which |zₙ|² > 4, where zₙ₊₁ = zₙ² + c. Points are given as
-/// their real and imaginary parts. The picture is opaque sRGB in
+/// A point's escape count is the first n at which |zₙ|² > 4, where zₙ₊₁ = zₙ² + c. Points are given
+/// as their real and imaginary parts. The image is opaque sRGB in
 /// [`Format::Rgba8`](crate::Format::Rgba8).
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
 pub struct FractalOptions {
-    /// Absent for the Mandelbrot set.
+    /// The constant of a Julia set, or `None` for the Mandelbrot set.
     c: Option<[f64; 2]>,
     pub(crate) size: [u32; 2],
     center: [f64; 2],
@@ -96,7 +97,7 @@ impl FractalOptions {
     /// The constant c that `oxel fractal julia` draws by default.
     pub const DEFAULT_JULIA: [f64; 2] = [-0.8, 0.156];
 
-    /// The whole Mandelbrot set: a pixel is c, and z starts at 0.
+    /// Returns a view of the whole Mandelbrot set. Each pixel is a value of c, and z starts at 0.
     pub fn mandelbrot() -> Self {
         Self {
             c: None,
@@ -116,28 +117,30 @@ impl FractalOptions {
         }
     }
 
-    /// The whole Julia set of c, whose parts are from −16 to 16: a pixel is where z starts. If |c|
-    /// is over 2, z has to pass that in place of 2.
+    /// Returns a view of the whole Julia set of c = `x` + `y`i, where both parts are from −16 to
+    /// 16. Each pixel is a starting value of z. If |c| is greater than 2, the escape radius is |c|
+    /// instead of 2.
     pub fn julia(x: f64, y: f64) -> Self {
         Self { c: Some([x, y]), center: [0.0; 2], ..Self::mandelbrot() }
     }
 
-    /// The size of the picture, 1920×1080 by default.
+    /// Sets the size of the image. The default is 1920×1080.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self { size: [width, height], ..self }
     }
 
-    /// The point in the middle of the picture.
+    /// Sets the point at the centre of the image.
     pub fn center(self, x: f64, y: f64) -> Self {
         Self { center: [x, y], ..self }
     }
 
-    /// How much of the real axis it shows. Pixels are square. By default the whole set fits.
+    /// Sets the width of the view along the real axis. Pixels are square. By default the whole set
+    /// fits.
     pub fn width(self, width: f64) -> Self {
         Self { width: Some(width), ..self }
     }
 
-    /// Divides that width by `zoom`.
+    /// Divides the [width](Self::width) of the view by `zoom`.
     pub fn zoom(self, zoom: f64) -> Self {
         Self { zoom, ..self }
     }
@@ -147,55 +150,61 @@ impl FractalOptions {
         Self { flips_y, ..self }
     }
 
-    /// The count at which a point is taken to be inside: 1 to 2²², and 1000 by default.
+    /// Sets the iteration limit, from 1 to 2²². A point that has not escaped by then counts as
+    /// inside the set. The default is 1000.
     pub fn iterations(self, iterations: u32) -> Self {
         Self { iterations, ..self }
     }
 
-    /// [`Precision::Auto`] by default.
+    /// Sets the floating-point precision. The default is [`Precision::Auto`].
     pub fn precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
     }
 
-    /// [`Palette::Ocean`] by default.
+    /// Sets the palette. The default is [`Palette::Ocean`].
     pub fn palette(self, palette: Palette) -> Self {
         Self { palette, ..self }
     }
 
-    /// Rotates the palette, where 256 is once round. [`Palette::Classic`] adds the whole part to the
-    /// count.
+    /// Rotates the palette by `offset`, where 256 is a full cycle. [`Palette::Classic`] adds the
+    /// integer part of `offset` to the count.
     pub fn offset(self, offset: f64) -> Self {
         Self { offset, ..self }
     }
 
-    /// The most samples that a pixel gets: 1, the default, to 4096. After the first pass, each adds
-    /// one to the pixels that stand out, from another place within them.
+    /// Sets the maximum number of samples per pixel, from 1 (the default) to 4096. Each pass after
+    /// the first adds one sample, at a new sub-pixel position, to the pixels that differ from a
+    /// neighbour by more than the [tolerance](Self::tolerance).
     pub fn passes(self, passes: u32) -> Self {
         Self { passes, ..self }
     }
 
-    /// A pixel stands out if a channel is more than this many codes from a neighbour's. It is 10 by
-    /// default.
+    /// Sets the threshold for extra samples. A pixel gets one if any 8-bit channel differs from a
+    /// neighbour's by more than `tolerance`. The default is 10.
     pub fn tolerance(self, tolerance: u8) -> Self {
         Self { tolerance, ..self }
     }
 
-    /// Refuses a larger picture. The default is [`DEFAULT_MAX_PIXELS`].
+    /// Sets the maximum number of pixels. A larger image is an error. The default is
+    /// [`DEFAULT_MAX_PIXELS`].
     pub fn max_pixels(self, max_pixels: u64) -> Self {
         Self { max_pixels, ..self }
     }
 
-    /// Refuses a size that such a file cannot hold. For EXR, it makes [`Palette::Counts`].
+    /// Makes it an error to request a size that `file` cannot store. For EXR, this also selects
+    /// [`Palette::Counts`].
     pub fn for_file(self, file: FileFormat) -> Self {
         Self { file: Some(file), ..self }
     }
 
-    /// Refuses what is out of range or too deep for `f64`. Running the options checks them too.
+    /// Checks that the options are in range and that the zoom is not too deep for `f64`. Rendering
+    /// also checks them.
     pub fn check(&self) -> Result<()> {
         Recipe::new(self).map(drop)
     }
 
-    /// As [`Self::check`], and tells which precision the view will be drawn in.
+    /// Checks the options like [`Self::check`], and returns the precision that the view will be
+    /// drawn in.
     pub fn precision_used(&self) -> Result<Precision> {
         Ok(if Recipe::new(self)?.is_f64 { Precision::F64 } else { Precision::F32 })
     }

@@ -1,4 +1,4 @@
-//! Options, checked and turned into what each pass samples.
+//! Checks the fractal options, and derives the scene that each pass samples.
 
 use glam::UVec2;
 use oxel_shared::fractal::{GRADIENT_LEN, Real, Scene, Shading, ShadingMode};
@@ -8,13 +8,14 @@ use super::{FractalOptions, Palette, Precision, gradient};
 use crate::base::{Result, require, require_within};
 use crate::types::{Channels, FileFormat, Format, ImageInfo};
 
-/// One block that iterates this far in `f64` takes a small card most of a second, and a desktop's
-/// driver ends a launch after two.
+/// A small GPU takes most of a second to run one block for this many iterations in `f64`, and a
+/// desktop driver kills a launch after two seconds.
 const MAX_ITERATIONS: u32 = 1 << 22;
 const MAX_PASSES: u32 = 4096;
 const MAX_C: f64 = 16.0;
-/// 1/ρ and 1/ρ² for the plastic number ρ. Any run of their multiples, modulo 1, is spread evenly
-/// over the square, which suits pixels that join and leave at any pass.
+/// The sub-pixel offset between passes: 1/ρ and 1/ρ² for the plastic number ρ. Any run of
+/// consecutive multiples, modulo 1, covers the unit square evenly. That matters because a pixel can
+/// start or stop being refined at any pass.
 const JITTER: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_2];
 
 #[derive(Clone, Copy)]
@@ -42,15 +43,15 @@ impl Recipe {
             ..ImageInfo::new(width, height, if counts { Format::R32F } else { Format::Rgba8 })?
         };
         options.file.map_or(Ok(()), |file| file.require_room(&info))?;
-        for (name, value, most) in
+        for (name, value, max) in
             [("iterations", iterations, MAX_ITERATIONS), ("passes", passes, MAX_PASSES)]
         {
-            require!((1..=most).contains(&value), "{name} is from 1 to {most}, not {value}");
+            require!((1..=max).contains(&value), "{name} must be from 1 to {max}, not {value}");
         }
         let [x, y] = c.unwrap_or_default();
         let in_range = x.abs() <= MAX_C && y.abs() <= MAX_C;
-        require!(in_range, "each part of c is from -{MAX_C} to {MAX_C}, not {x},{y}");
-        require!(offset.is_finite(), "offset is a finite number, not {offset}");
+        require!(in_range, "each part of c must be from -{MAX_C} to {MAX_C}, not {x},{y}");
+        require!(offset.is_finite(), "offset must be a finite number, not {offset}");
 
         let view = View::new(options)?;
         Ok(Self {
@@ -77,15 +78,16 @@ impl Recipe {
         self.info.bytes() / 4
     }
 
-    /// Pass 0 samples the middle of each pixel.
+    /// Returns the scene that `pass` samples. Pass 0 samples the centre of each pixel.
     pub fn scene<T: Real>(&self, pass: u32) -> Scene<T> {
-        let (View { center, size, .. }, step) = (self.view, self.view.step());
-        let within = |axis: usize| (0.5 + f64::from(pass) * JITTER[axis]).fract();
+        let View { center, size, .. } = self.view;
+        let step = self.view.step();
+        let subpixel = |axis: usize| (0.5 + f64::from(pass) * JITTER[axis]).fract();
         let c @ [x, y] = self.c.unwrap_or_default();
         Scene {
             center: center.map(T::from_f64),
             step: [step, if self.flips_y { step } else { -step }].map(T::from_f64),
-            origin: [0, 1].map(|axis| T::from_f64(within(axis) - size[axis] / 2.0)),
+            origin: [0, 1].map(|axis| T::from_f64(subpixel(axis) - size[axis] / 2.0)),
             c: c.map(T::from_f64),
             bailout: T::from_f64((x * x + y * y).max(4.0)),
             julia: self.c.is_some().into(),
@@ -94,21 +96,23 @@ impl Recipe {
         }
     }
 
-    /// One pass over about the same view, with sides `factor` times shorter.
+    /// Returns a single-pass recipe for roughly the same view, with the width and height divided by
+    /// `factor`.
     pub fn thumbnail(&self, factor: u32) -> Self {
         let [width, height] = self.size().to_array().map(|side| side.div_ceil(factor));
-        let (info, mut view) = (ImageInfo { width, height, ..self.info }, self.view);
+        let info = ImageInfo { width, height, ..self.info };
+        let mut view = self.view;
         view.size = [width, height].map(f64::from);
         Self { info, view, passes: 1, ..*self }
     }
 }
 
 fn shading(palette: Palette, offset: f64) -> Shading {
-    let (ink, [red, green, blue], gradient) = match palette {
+    let (mode, [red, green, blue], gradient) = match palette {
         Palette::Counts => (ShadingMode::COUNTS, [0; 3], 0),
         Palette::Classic(multipliers) => (ShadingMode::CLASSIC, multipliers, 0),
         _ => (ShadingMode::GRADIENT, [0; 3], gradient::start(palette)),
     };
     let phase = (offset.rem_euclid(256.0) * f64::from(GRADIENT_LEN / 256)) as u32;
-    Shading { mode: ink, multipliers: u32::from_le_bytes([red, green, blue, 0]), gradient, phase }
+    Shading { mode, multipliers: u32::from_le_bytes([red, green, blue, 0]), gradient, phase }
 }

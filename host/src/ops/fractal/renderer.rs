@@ -1,4 +1,5 @@
-//! Pictures for the host, from either back end: whole, pass by pass, or frame after frame.
+//! Renders fractals into host memory on either back end: as a finished image, pass by pass, or
+//! frame after frame.
 
 use super::gpu::FractalPlan;
 use super::{Recipe, cpu};
@@ -7,7 +8,7 @@ use crate::base::{Meter, Result};
 use crate::runtime::{Gpu, GpuImage};
 use crate::types::Image;
 
-/// It draws the recipe that it was made for, and others of that size with no more passes.
+/// Draws the recipe that it was created for, or any other with the same size and no more passes.
 pub enum Renderer {
     Cpu,
     Gpu(Box<FractalPlan>, GpuImage),
@@ -22,7 +23,7 @@ impl Renderer {
         })
     }
 
-    /// The picture after all of its passes.
+    /// Renders all passes and returns the finished image.
     pub fn image(&self, recipe: &Recipe, meter: &Meter) -> Result<Image<'static>> {
         match self {
             Self::Cpu => {
@@ -37,7 +38,7 @@ impl Renderer {
         }
     }
 
-    /// The picture after each. An error is the last item.
+    /// Returns an iterator over the image after each pass. It ends after the first error.
     pub fn passes(self, recipe: Recipe) -> Result<impl Iterator<Item = Result<Image<'static>>>> {
         let mut draw: Box<dyn FnMut(u32) -> Result<Image<'static>> + Send> = match self {
             Self::Cpu => {
@@ -52,8 +53,8 @@ impl Renderer {
                 target.download()
             }),
         };
-        Ok((0..recipe.passes).scan(true, move |sound, pass| {
-            sound.then(|| draw(pass)).inspect(|image| *sound = image.is_ok())
+        Ok((0..recipe.passes).scan(true, move |is_ok_so_far, pass| {
+            is_ok_so_far.then(|| draw(pass)).inspect(|image| *is_ok_so_far = image.is_ok())
         }))
     }
 }

@@ -1,6 +1,7 @@
-//! The Kuwahara filter on the CPU: the same steps on the same pictures, with threads taking rows.
+//! The Kuwahara filter on the CPU. It runs the same steps on the same intermediate images as the
+//! GPU, and divides the rows between threads.
 
-mod ends;
+mod convert;
 mod paint;
 mod planes;
 
@@ -14,10 +15,10 @@ use super::{KuwaharaLevel, Recipe};
 use crate::base::buffer::zeroed;
 use crate::base::simd::vectorised;
 use crate::base::{Meter, Result};
-use crate::ops::resample::{self, Step};
+use crate::ops::resample::{self, Resampler};
 use crate::types::Image;
 
-/// About how long a run takes, in the current thread pool.
+/// Estimates the running time on the current thread pool.
 pub fn seconds(recipe: &Recipe) -> f64 {
     let nanoseconds = 60.0 + 3.7 * recipe.brush.cost();
     1e-9 * nanoseconds * recipe.pixels() as f64 / rayon::current_num_threads() as f64
@@ -29,35 +30,38 @@ pub fn make(
     meter: &Meter,
 ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
     let mut plan = Plan::new(recipe)?;
-    let (made, Plan { recipe, levels }) = (plan.run(image, meter)?, &plan);
-    let level = |(stage, Pictures { paint, flow, .. }): (&super::recipe::Stage, &Pictures)| {
-        KuwaharaLevel::new(recipe, stage.level.size(), &paint.texels, &flow.texels)
-    };
+    let made = plan.run(image, meter)?;
+    let Plan { recipe, levels } = &plan;
+    let level =
+        |(stage, CpuLevel { paint, flow, .. }): (&super::recipe::LevelRecipe, &CpuLevel)| {
+            KuwaharaLevel::new(recipe, stage.level.size(), &paint.texels, &flow.texels)
+        };
     let levels = recipe.stages.iter().zip(levels).filter(|_| recipe.with_levels).map(level);
     Ok((made, levels.collect::<Result<_>>()?))
 }
 
-/// A recipe and its pyramid.
+/// A recipe, with the memory for its pyramid.
 pub struct Plan {
     recipe: Recipe,
-    levels: Vec<Pictures>,
+    levels: Vec<CpuLevel>,
 }
 
-struct Pictures {
-    color: Picture,
-    paint: Picture,
-    flow: Picture,
+struct CpuLevel {
+    color: TexelImage,
+    paint: TexelImage,
+    flow: TexelImage,
 }
 
-struct Picture {
+struct TexelImage {
     texels: Vec<Texel>,
     width: usize,
 }
 
-impl Picture {
+impl TexelImage {
     #[inline(always)]
     fn reader(&self) -> impl Fn(u32, u32) -> Texel {
-        let (texels, width) = (&*self.texels, self.width);
+        let texels = &*self.texels;
+        let width = self.width;
         #[inline(always)]
         move |x, y| texels[y as usize * width + x as usize]
     }
@@ -67,36 +71,36 @@ impl Picture {
         rows.for_each(|(y, row)| write(y as u32, row));
     }
 
-    fn resample(&self, step: &Step, target: &mut Self) -> Result<()> {
+    fn resample(&self, resampler: &Resampler, target: &mut Self) -> Result<()> {
         let rows = (cast_slice(&self.texels), self.width * size_of::<Texel>());
-        resample::cpu::run(step, rows, &mut [], &mut target.texels)
+        resample::cpu::run(resampler, rows, &mut [], &mut target.texels)
     }
 }
 
 impl Plan {
     pub fn new(recipe: Recipe) -> Result<Self> {
-        let pictures = |level: PyramidLevel| {
+        let new_level = |level: PyramidLevel| {
             let width = level.size().x as usize;
-            let picture = || zeroed(level.pixels()).map(|texels| Picture { texels, width });
-            Ok(Pictures { color: picture()?, paint: picture()?, flow: picture()? })
+            let new_image = || zeroed(level.pixels()).map(|texels| TexelImage { texels, width });
+            Ok(CpuLevel { color: new_image()?, paint: new_image()?, flow: new_image()? })
         };
-        let levels = recipe.stages.iter().map(|stage| pictures(stage.level));
+        let levels = recipe.stages.iter().map(|stage| new_level(stage.level));
         Ok(Self { levels: levels.collect::<Result<_>>()?, recipe })
     }
 
     pub fn run(&mut self, image: &Image, meter: &Meter) -> Result<Image<'static>> {
         let Self { recipe, levels } = self;
         recipe.source.require_shape(&image.info())?;
-        levels[0].color.for_rows(|y, row| ends::read(recipe.ends, image.row(y), row));
+        levels[0].color.for_rows(|y, row| convert::read(recipe.conversion, image.row(y), row));
         for (k, stage) in recipe.stages.iter().enumerate() {
             if let (Some(reduce), [own, coarse, ..]) = (&stage.reduce, &mut levels[k..]) {
                 own.color.resample(reduce, &mut coarse.color)?;
             }
         }
         for (k, stage) in recipe.stages.iter().enumerate().rev() {
-            let (own, coarser) =
-                levels[k..].split_first_mut().expect("each stage has its pictures");
-            let (level, coarse) = (&stage.level, coarser.first());
+            let (own, coarser) = levels[k..].split_first_mut().expect("each level has its images");
+            let level = &stage.level;
+            let coarse = coarser.first();
             if let Some(coarse) = coarse {
                 own.color.for_rows(|y, row| blend(level, coarse, y, row));
             }
@@ -105,25 +109,27 @@ impl Plan {
             paint::run(recipe, k, own, coarse, meter);
         }
 
-        let (info, paint) = (recipe.target, &levels[0].paint);
+        let info = recipe.target;
+        let paint = &levels[0].paint;
         let mut pixels = zeroed(info.bytes())?;
         let rows =
             pixels.par_chunks_mut(info.row_bytes()).zip(paint.texels.par_chunks(paint.width));
         rows.enumerate().for_each(|(y, (stored, paint))| {
-            ends::write(recipe.ends, paint, image.row(y as u32), stored);
+            convert::write(recipe.conversion, paint, image.row(y as u32), stored);
         });
         Ok(Image::new(info, pixels)?.made_by("cpu"))
     }
 }
 
 vectorised! {
-    fn blend(level: &PyramidLevel, coarse: &Pictures, y: u32, row: &mut [Texel]) {
+    fn blend(level: &PyramidLevel, coarse: &CpuLevel, y: u32, row: &mut [Texel]) {
         for (x, color) in (0..).zip(row) {
-            *color = level.blend(UVec2::new(x, y), *color, coarse.paint.reader(), coarse.flow.reader());
+            *color =
+                level.blend(UVec2::new(x, y), *color, coarse.paint.reader(), coarse.flow.reader());
         }
     }
 
-    fn gradients(level: &PyramidLevel, color: &Picture, y: u32, row: &mut [Texel]) {
+    fn gradients(level: &PyramidLevel, color: &TexelImage, y: u32, row: &mut [Texel]) {
         for (x, tensor) in (0..).zip(row) {
             *tensor = level.gradients(UVec2::new(x, y), color.reader());
         }

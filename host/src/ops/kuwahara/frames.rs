@@ -1,4 +1,4 @@
-//! Many frames through one plan, with a thread for each step.
+//! Filters a sequence of frames with one plan, as a pipeline with a thread for each step.
 
 use super::gpu::KuwaharaPlan;
 use super::{Recipe, cpu};
@@ -18,24 +18,25 @@ pub fn on_cpu(
     prefetch(prefetch(frames)?.map(move |frame| plan.run(&frame?, &Meter::default())))
 }
 
-/// The copies have streams of their own. Two images at each end are enough, as a step that has been
-/// handed a frame is done with the one before.
+/// A pipeline that uploads, filters and downloads frames. Uploads and downloads have their own
+/// streams. Two source and two target images are enough, because a step that has accepted a frame
+/// has finished with the previous one.
 pub struct OnGpu {
     gpu: Gpu,
     plan: KuwaharaPlan,
-    ends: [[GpuImage; 2]; 2],
+    images: [[GpuImage; 2]; 2],
 }
 
 impl OnGpu {
     pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
-        let two = |info| -> Result<_> {
+        let pair = |info| -> Result<_> {
             let stream = gpu.with_new_stream()?;
             Ok([GpuImage::alloc(&stream, info)?, GpuImage::alloc(&stream, info)?])
         };
         let bytes = KuwaharaPlan::bytes(recipe) + 2 * recipe.transfer_bytes() as u64;
         needing_gpu_memory(bytes, || {
-            let ends = [two(recipe.source)?, two(recipe.target)?];
-            Ok(Self { gpu: gpu.clone(), plan: KuwaharaPlan::new(gpu, recipe)?, ends })
+            let images = [pair(recipe.source)?, pair(recipe.target)?];
+            Ok(Self { gpu: gpu.clone(), plan: KuwaharaPlan::new(gpu, recipe)?, images })
         })
     }
 
@@ -43,8 +44,8 @@ impl OnGpu {
         self,
         frames: impl Iterator<Item = Frame> + Send + 'static,
     ) -> Result<Prefetch<Frame>> {
-        let Self { gpu, plan, ends } = self;
-        let [sources, targets] = ends.map(|two| two.into_iter().cycle());
+        let Self { gpu, plan, images } = self;
+        let [sources, targets] = images.map(|pair| pair.into_iter().cycle());
         let upload = |(frame, source): (Frame, GpuImage)| source.write(&frame?).map(|()| source);
         let uploaded = prefetch(prefetch(frames)?.zip(sources).map(upload))?;
         let painted = prefetch(uploaded.zip(targets).map(move |(source, target)| {

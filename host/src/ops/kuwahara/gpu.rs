@@ -14,51 +14,53 @@ use oxel_std::launch::{self, Buffer, Kernel, NoGrid, Plain};
 use super::{KuwaharaLevel, KuwaharaOptions, Recipe};
 use crate::base::error::needing_gpu_memory;
 use crate::base::{Meter, Result};
-use crate::ops::resample::gpu::GpuStep;
+use crate::ops::resample::gpu::GpuResampler;
 use crate::runtime::{Gpu, GpuImage, Route, Rows};
 use crate::types::{Image, ImageInfo};
 
 const PTX: &str = include_str!("../../../ptx/kuwahara.ptx");
-/// The most pairs of neighbours that one launch sums. A small card takes a quarter of a second for
-/// them, and a desktop's driver ends a launch after two.
+/// The maximum number of neighbour pairs that one launch sums. A small GPU takes a quarter of a
+/// second for this many, and a desktop driver kills a launch after two seconds.
 const LAUNCH_PAIRS: f64 = 2e9;
 
-/// Paints images of one size and format, on the stream it was planned for.
+/// Applies the Kuwahara filter to images of one size and format, on the stream it was planned for.
 ///
-/// It owns its pyramid, of 64 bytes for each pixel, so a run allocates nothing, copies nothing to
-/// or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// The plan owns its pyramid, which takes 64 bytes per pixel, so a run allocates nothing, copies
+/// nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct KuwaharaPlan {
     route: Route,
-    ends: KuwaharaConversion,
+    conversion: KuwaharaConversion,
     brush: Brush,
-    /// The finest first.
-    stages: Vec<Stage>,
+    /// The pyramid's levels, finest first.
+    stages: Vec<GpuLevel>,
     read: Plain<kernels::kuwahara_read, Gpu>,
     blend: Plain<kernels::kuwahara_blend, Gpu>,
     gradients: Plain<kernels::kuwahara_gradients, Gpu>,
-    paint: Paint,
+    paint: PaintLauncher,
     write: Plain<kernels::kuwahara_write, Gpu>,
 }
 
 type PaintArgs = (KuwaharaJob, Brush, PaintSlice);
-/// Launches so many blocks of the kernel that suits the brush, under its contract.
-type Paint = Box<dyn Fn(u32, PaintArgs) -> launch::Result<()> + Send + Sync>;
+/// Launches the given number of blocks of the paint kernel that suits the brush. The arguments must
+/// meet that kernel's safety conditions.
+type PaintLauncher = Box<dyn Fn(u32, PaintArgs) -> launch::Result<()> + Send + Sync>;
 
-struct Stage {
+struct GpuLevel {
     job: KuwaharaJob,
     keeps_flow: bool,
-    reduce: Option<GpuStep>,
-    smooth: GpuStep,
-    /// The colour, the paint and the flow.
+    reduce: Option<GpuResampler>,
+    smooth: GpuResampler,
+    /// The memory of the level's colour, paint and flow images.
     buffers: [Buffer<Texel, Gpu>; 3],
 }
 
 impl KuwaharaPlan {
     /// Returns the GPU memory that a plan for `recipe` allocates.
     pub(crate) fn bytes(recipe: &Recipe) -> u64 {
-        let steps =
+        let resamplers =
             recipe.stages.iter().flat_map(|stage| stage.reduce.iter().chain([&stage.smooth]));
-        recipe.pixels() * 3 * size_of::<Texel>() as u64 + steps.map(GpuStep::bytes).sum::<u64>()
+        recipe.pixels() * 3 * size_of::<Texel>() as u64
+            + resamplers.map(GpuResampler::bytes).sum::<u64>()
     }
 
     pub(crate) fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
@@ -70,18 +72,24 @@ impl KuwaharaPlan {
         let mut coarse = LevelImages { color: nothing, paint: nothing, flow: nothing };
         let mut stages = Vec::new();
         for (k, stage) in recipe.stages.iter().enumerate().rev() {
-            let (level, width) = (stage.level, stage.level.size().x.into());
+            let level = stage.level;
+            let width = stage.level.size().x.into();
             let buffer = || Buffer::new(gpu, level.pixels() as usize);
             let buffers = [buffer()?, buffer()?, buffer()?];
             let [color, paint, flow] =
                 buffers.each_ref().map(|buffer| FloatImage { start: buffer.global(), width });
             let job = KuwaharaJob { level, own: LevelImages { color, paint, flow }, coarse };
-            let reduce = stage.reduce.as_ref().map(|step| GpuStep::new(gpu, step)).transpose()?;
-            let (smooth, keeps_flow) = (GpuStep::new(gpu, &stage.smooth)?, recipe.keeps_flow(k));
-            stages.insert(0, Stage { job, keeps_flow, reduce, smooth, buffers });
+            let reduce = stage
+                .reduce
+                .as_ref()
+                .map(|resampler| GpuResampler::new(gpu, resampler))
+                .transpose()?;
+            let smooth = GpuResampler::new(gpu, &stage.smooth)?;
+            let keeps_flow = recipe.keeps_flow(k);
+            stages.insert(0, GpuLevel { job, keeps_flow, reduce, smooth, buffers });
             coarse = job.own;
         }
-        let Recipe { ends, brush, .. } = *recipe;
+        let Recipe { conversion, brush, .. } = *recipe;
         let tile = (PAINT_TILE + 2 * brush.reach).element_product() * size_of::<Texel>() as u32;
         let paint = match (brush.reach <= NEAR_REACH, brush.axes) {
             (true, 4) => painter::<kernels::kuwahara_near_8>(gpu, tile),
@@ -91,7 +99,7 @@ impl KuwaharaPlan {
         }?;
         Ok(Self {
             route: Route::new(gpu, recipe.source, recipe.target),
-            ends,
+            conversion,
             brush,
             stages,
             read: Plain::new(gpu, PTX)?,
@@ -102,39 +110,39 @@ impl KuwaharaPlan {
         })
     }
 
-    /// The size and format of the images that it makes.
+    /// Returns the size and format of the images that the plan makes.
     pub fn image_info(&self) -> ImageInfo {
         self.route.target
     }
 
-    /// Allocates an image for it to write. [`Gpu::wrap_image`] takes the caller's own memory.
+    /// Allocates an image for the plan to write. To use your own memory, see [`Gpu::wrap_image`].
     pub fn alloc_image(&self) -> Result<GpuImage> {
         self.route.alloc_target()
     }
 
-    /// Queues the making of `target` from `source`, which it must not overlap.
+    /// Queues the filtering of `source` into `target`. The two must not overlap.
     pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
         self.run_watched(source, target, &Meter::default())
     }
 
     fn run_watched(&self, source: &GpuImage, target: &GpuImage, meter: &Meter) -> Result<()> {
-        let _turn = self.route.enter(source, target)?;
+        let _lock = self.route.enter(source, target)?;
         let [source, target] = [source, target].map(|image| PitchedImage {
             start: image.memory.global(),
             pitch: image.pitch() as u64,
         });
         let finest = self.stages[0].job;
-        // SAFETY: The images were checked above, and the other pictures are this plan's, each of
-        // its level's size. The launches follow each other on one stream, in the order of the
-        // steps.
+        // SAFETY: `enter` has checked the source and the target. The other images belong to this
+        // plan, and each has its level's size. The launches run in order on one stream, so each
+        // reads what earlier ones have written.
         unsafe {
-            self.read.launch(tiles(&finest, PIXEL_TILE), (finest, self.ends, source))?;
-            for Stage { job, reduce, .. } in &self.stages {
+            self.read.launch(tiles(&finest, PIXEL_TILE), (finest, self.conversion, source))?;
+            for GpuLevel { job, reduce, .. } in &self.stages {
                 if let Some(reduce) = reduce {
                     reduce.run(rows(job.own.color), rows(job.coarse.color))?;
                 }
             }
-            for stage @ Stage { job, smooth, .. } in self.stages.iter().rev() {
+            for stage @ GpuLevel { job, smooth, .. } in self.stages.iter().rev() {
                 if job.level.has_coarse() {
                     self.blend.launch(tiles(job, PIXEL_TILE), (*job,))?;
                 }
@@ -144,14 +152,16 @@ impl KuwaharaPlan {
             }
             Ok(self
                 .write
-                .launch(tiles(&finest, PIXEL_TILE), (finest, self.ends, source, target))?)
+                .launch(tiles(&finest, PIXEL_TILE), (finest, self.conversion, source, target))?)
         }
     }
 
     /// # Safety
-    /// The level's colour and flow have been queued, and so has the coarser level's painting.
-    unsafe fn paint_in_slices(&self, stage: &Stage, meter: &Meter) -> Result<()> {
-        let (all, keeps_flow) = (tiles(&stage.job, PAINT_TILE), stage.keeps_flow.into());
+    /// The launches that write this level's colour and flow, and the coarser level's paint, must
+    /// already be queued.
+    unsafe fn paint_in_slices(&self, stage: &GpuLevel, meter: &Meter) -> Result<()> {
+        let all = tiles(&stage.job, PAINT_TILE);
+        let keeps_flow = stage.keeps_flow.into();
         let slice = LAUNCH_PAIRS / (self.brush.cost() * f64::from(PAINT_TILE.element_product()));
         let pixels = |tiles: u32| {
             (u128::from(stage.job.level.pixels()) * u128::from(tiles) / u128::from(all)) as u64
@@ -169,7 +179,7 @@ impl KuwaharaPlan {
 }
 
 impl Gpu {
-    /// Prepares to paint images like `image` on this stream.
+    /// Creates a plan on this stream for applying the Kuwahara filter to images like `image`.
     ///
     /// ```
     /// # #[cfg(feature = "emulator")] {
@@ -199,9 +209,13 @@ impl fmt::Debug for KuwaharaPlan {
     }
 }
 
-fn painter<K: Kernel<Grid = NoGrid, Args = PaintArgs>>(gpu: &Gpu, shared: u32) -> Result<Paint> {
+fn painter<K: Kernel<Grid = NoGrid, Args = PaintArgs>>(
+    gpu: &Gpu,
+    shared: u32,
+) -> Result<PaintLauncher> {
     let kernel = Plain::<K, _>::new(gpu, PTX)?.with_shared_bytes(shared)?;
-    // SAFETY: Only `paint_in_slices` calls it, with the brush that it was picked and sized for.
+    // SAFETY: Only `paint_in_slices` calls this closure, and it passes the brush that the kernel
+    // and its shared memory were chosen for.
     Ok(Box::new(move |blocks, args| unsafe { kernel.launch(blocks, args) }))
 }
 
@@ -210,11 +224,12 @@ fn tiles(job: &KuwaharaJob, tile: UVec2) -> u32 {
     size.x.div_ceil(tile.x) * size.y.div_ceil(tile.y)
 }
 
-fn rows(picture: FloatImage) -> Rows {
-    Rows::of_sums(picture.start, picture.width as u32)
+fn rows(image: FloatImage) -> Rows {
+    Rows::of_sums(image.start, image.width as u32)
 }
 
-/// From the host and back.
+/// Uploads `image`, filters it, and downloads the result, along with the levels if the recipe asks
+/// for them.
 pub fn make(
     gpu: &Gpu,
     image: &Image,
@@ -228,7 +243,7 @@ pub fn make(
         Ok((plan, gpu.upload(image)?, target))
     })?;
     plan.run_watched(&source, &target, meter)?;
-    let level = |Stage { job, buffers: [_, paint, flow], .. }: &Stage| {
+    let level = |GpuLevel { job, buffers: [_, paint, flow], .. }: &GpuLevel| {
         KuwaharaLevel::new(recipe, job.level.size(), &paint.to_vec()?, &flow.to_vec()?)
     };
     let levels = plan.stages.iter().filter(|_| recipe.with_levels).map(level);

@@ -1,24 +1,26 @@
-//! The Kuwahara filter: its options.
+//! The Kuwahara filter and its options.
 
 pub(crate) mod cpu;
 pub(crate) mod frames;
 pub(crate) mod gpu;
-mod pictures;
 mod recipe;
+mod visualise;
 
-pub use pictures::KuwaharaLevel;
 pub(crate) use recipe::Recipe;
+pub use visualise::KuwaharaLevel;
 
 use crate::base::{Result, require};
 use crate::types::{FileFormat, PixelOptions, pixel_setters};
 
-/// How to paint an image with the multi-scale anisotropic Kuwahara filter.
+/// The options of the multi-scale anisotropic Kuwahara filter, which makes an image look painted.
 ///
-/// Each pixel takes the mean colour of the evenest sectors of an ellipse that lies along its edge.
-/// That is done on each level of a pyramid, from the coarsest, and a finer level adds detail only
-/// where the coarser one found some. The symbols are those of Kyprianidis (2011).
+/// Each pixel becomes the mean colour of the lowest-variance sectors of an ellipse that is aligned
+/// with the local edge. The filter runs on each level of a pyramid, coarsest first, and a finer
+/// level adds detail only where the coarser one found some. The symbols below are those of
+/// Kyprianidis (2011).
 ///
-/// What is not set follows from the image, and the result keeps its format.
+/// Options that are not set are derived from the image, and by default the result has the image's
+/// format.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
@@ -57,77 +59,80 @@ impl Default for KuwaharaOptions {
 }
 
 impl KuwaharaOptions {
-    /// The defaults.
+    /// Returns the default options.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The size of a stroke on each level, r: 1 to 64 pixels, and 5 by default. The time grows with
-    /// its square.
+    /// Sets the stroke radius r on each level, from 1 to 64 pixels. The default is 5. The running
+    /// time grows with the square of the radius.
     pub fn radius(self, radius: f64) -> Self {
         Self { radius, ..self }
     }
 
-    /// The levels of the pyramid: 1 to 16, and 5 by default. It ends sooner where a side comes to
-    /// 1.
+    /// Sets the number of pyramid levels, from 1 to 16. The default is 5. The pyramid stops early
+    /// if its width or height reaches 1.
     pub fn levels(self, levels: u32) -> Self {
         Self { levels, ..self }
     }
 
-    /// How much the evenest sector wins, q: 0, which only blurs, to 32, and 8 by default.
+    /// Sets q, how strongly the lowest-variance sector is favoured, from 0 (a plain blur) to 32.
+    /// The default is 8.
     pub fn sharpness(self, sharpness: f64) -> Self {
         Self { sharpness, ..self }
     }
 
-    /// How far strokes stretch along edges, 1/α: 0, which keeps them round, to 4, and 1 by default.
+    /// Sets 1/α, how far strokes stretch along edges, from 0 (round strokes) to 4. The default is
+    /// 1.
     pub fn eccentricity(self, eccentricity: f64) -> Self {
         Self { eccentricity, ..self }
     }
 
-    /// The sectors of the ellipse, N: 4, or 8 by default.
+    /// Sets the number of sectors N in the ellipse, either 4 or 8. The default is 8.
     pub fn sectors(self, sectors: u32) -> Self {
         Self { sectors, ..self }
     }
 
-    /// The deviation of the blur that evens out the strokes' directions, ρ: 0 to 32 pixels, and 2
-    /// by default.
+    /// Sets ρ, the standard deviation of the blur that smooths the stroke directions, from 0 to 32
+    /// pixels. The default is 2.
     pub fn smoothing(self, smoothing: f64) -> Self {
         Self { smoothing, ..self }
     }
 
-    /// The deviation of colour under which all sectors count as even, τw: 0.0001 to 1, and 0.02 by
-    /// default.
+    /// Sets τw, the standard deviation of colour below which all sectors count as equally uniform,
+    /// from 0.0001 to 1. The default is 0.02.
     pub fn noise(self, noise: f64) -> Self {
         Self { noise, ..self }
     }
 
-    /// How readily a level adds its detail to the coarser one's painting, ps: 0 to 100, and 0.5 by
-    /// default.
+    /// Sets ps, how readily a level adds its detail to the coarser level's result, from 0 to 100.
+    /// The default is 0.5.
     pub fn detail(self, detail: f64) -> Self {
         Self { detail, ..self }
     }
 
-    /// What that is multiplied by from a level to the next coarser, pd: 0.1 to 10, and 1.25 by
-    /// default.
+    /// Sets pd, the factor by which [`Self::detail`] grows from each level to the next coarser one,
+    /// from 0.1 to 10. The default is 1.25.
     pub fn detail_growth(self, detail_growth: f64) -> Self {
         Self { detail_growth, ..self }
     }
 
-    /// What is taken off each level's share of detail, τv: 0 to 10, and 0.1 by default.
+    /// Sets τv, the amount subtracted from each level's detail weight, from 0 to 10. The default is
+    /// 0.1.
     pub fn detail_threshold(self, detail_threshold: f64) -> Self {
         Self { detail_threshold, ..self }
     }
 
     pixel_setters!();
 
-    /// Makes what such a file holds, so that [`Image::save`](crate::Image::save) has nothing left
-    /// to convert and the result is rounded once.
+    /// Produces pixels that `file` can store, so that [`Image::save`](crate::Image::save) has
+    /// nothing left to convert and the result is rounded only once.
     pub fn for_file(self, file: FileFormat) -> Self {
         Self { file: Some(file), ..self }
     }
 
-    /// Refuses what is out of range, so that no image has to be read first. Running the options
-    /// checks them too.
+    /// Checks that the options are in range, so that errors can be reported before an image is
+    /// read. Running the filter also checks them.
     pub fn check(&self) -> Result<()> {
         for (name, value, low, high) in [
             ("radius", self.radius, 1.0, 64.0),
@@ -140,9 +145,12 @@ impl KuwaharaOptions {
             ("detail-growth", self.detail_growth, 0.1, 10.0),
             ("detail-threshold", self.detail_threshold, 0.0, 10.0),
         ] {
-            require!((low..=high).contains(&value), "{name} is from {low} to {high}, not {value}");
+            require!(
+                (low..=high).contains(&value),
+                "{name} must be from {low} to {high}, not {value}"
+            );
         }
-        require!(matches!(self.sectors, 4 | 8), "sectors is 4 or 8, not {}", self.sectors);
+        require!(matches!(self.sectors, 4 | 8), "sectors must be 4 or 8, not {}", self.sectors);
         self.pixels.check()
     }
 }

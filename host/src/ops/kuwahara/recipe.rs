@@ -1,4 +1,4 @@
-//! From options to a job with every default filled in.
+//! Resolves the Kuwahara options for one image, filling in every default.
 
 use std::iter::successors;
 
@@ -10,28 +10,29 @@ use oxel_shared::transfer::Transfer;
 
 use super::KuwaharaOptions;
 use crate::base::Result;
-use crate::ops::resample::{Shape, Step};
+use crate::ops::resample::{Resampler, Shape};
 use crate::types::{Alpha, FileFormat, Filter, ImageInfo};
 
 pub(crate) struct Recipe {
     pub source: ImageInfo,
     pub target: ImageInfo,
-    /// The file that can hold the target as it is.
+    /// The requested file format, if it can store the target without conversion.
     pub file: Option<FileFormat>,
-    pub ends: KuwaharaConversion,
+    pub conversion: KuwaharaConversion,
     pub brush: Brush,
-    /// The finest first.
-    pub stages: Vec<Stage>,
-    /// Whether pictures of the levels are wanted.
+    /// The pyramid's levels, finest first.
+    pub stages: Vec<LevelRecipe>,
+    /// Whether to return a visualisation of each level.
     pub with_levels: bool,
 }
 
-/// A level, and the resampler's part in it.
-pub(crate) struct Stage {
+/// One level of the pyramid, and the resampling that it needs.
+pub(crate) struct LevelRecipe {
     pub level: PyramidLevel,
-    /// Makes the coarser level's colour from this one's, if there is one.
-    pub reduce: Option<Step>,
-    pub smooth: Step,
+    /// Downsamples this level's colour to the next coarser level, if there is one.
+    pub reduce: Option<Resampler>,
+    /// Blurs the structure tensors to produce the flow.
+    pub smooth: Resampler,
 }
 
 impl Recipe {
@@ -40,14 +41,14 @@ impl Recipe {
         image.format.require_filterable()?;
         let source = options.pixels.source(image);
         let mut target = options.pixels.target(source, options.file);
-        let end = |info: ImageInfo| PixelEncoding {
+        let encoding = |info: ImageInfo| PixelEncoding {
             storage: info.format.storage(),
             transfer: info.color.transfer(),
             straight: u32::from(
                 source.has_alpha() && matches!(info.alpha, Alpha::Weighted | Alpha::Premultiply),
             ),
         };
-        let ends = KuwaharaConversion { source: end(source), target: end(target) };
+        let conversion = KuwaharaConversion { source: encoding(source), target: encoding(target) };
         target.alpha = target.alpha.within(target.format);
         if let Some(file) = options.file {
             file.require_room(&target)?;
@@ -57,35 +58,35 @@ impl Recipe {
         let halve = |size: &UVec2| (size.min_element() > 1).then(|| size / 2);
         let sizes = successors(Some(UVec2::new(source.width, source.height)), halve);
         let sizes = Vec::from_iter(sizes.take(options.levels as usize));
-        let stage = |k: usize| Stage::new(k, sizes[k], sizes.get(k + 1).copied(), options);
+        let stage = |k: usize| LevelRecipe::new(k, sizes[k], sizes.get(k + 1).copied(), options);
         Ok(Self {
             source,
             target,
             file: options.file.filter(|file| file.holds(target.format)),
-            ends,
+            conversion,
             brush: Brush::new(radius, eccentricity, sectors, sharpness, noise),
             stages: (0..sizes.len()).map(stage).collect::<Result<_>>()?,
             with_levels: false,
         })
     }
 
-    /// The pixels of all levels.
+    /// Returns the total number of pixels in all levels.
     pub fn pixels(&self) -> u64 {
         self.stages.iter().map(|stage| stage.level.pixels()).sum()
     }
 
-    /// The bytes that go to a GPU and come back.
+    /// Returns the number of bytes that are copied to a GPU and back.
     pub fn transfer_bytes(&self) -> usize {
         (self.source.bytes() + self.target.bytes()) as usize
     }
 
-    /// Whether anything reads the flow of level `k` after it has been painted.
+    /// Returns whether anything reads the flow of level `k` after that level has been painted.
     pub fn keeps_flow(&self, k: usize) -> bool {
         k > 0 || self.with_levels
     }
 }
 
-impl Stage {
+impl LevelRecipe {
     fn new(
         k: usize,
         size: UVec2,
@@ -101,15 +102,20 @@ impl Stage {
             detail: (options.detail * libm::pow(options.detail_growth, k as f64)) as f32,
             threshold: options.detail_threshold as f32,
         };
-        let step = |to: UVec2, shape: Shape| {
+        let resampler = |to: UVec2, shape: Shape| {
             let plain = (Storage::RGBA32F, Transfer::LINEAR);
             let alpha = AlphaSteps { multiply: false, divide: false, opaque: false };
-            Step::new([size, to], [&shape; 2], wrap, decoder_and_encoder(plain, plain, alpha, 1.0))
+            Resampler::new(
+                [size, to],
+                [&shape; 2],
+                wrap,
+                decoder_and_encoder(plain, plain, alpha, 1.0),
+            )
         };
         Ok(Self {
             level,
-            reduce: coarse.map(|to| step(to, Shape::Scaled(Filter::Lanczos3))).transpose()?,
-            smooth: step(size, Shape::gaussian(options.smoothing, 2.0))?,
+            reduce: coarse.map(|to| resampler(to, Shape::Scaled(Filter::Lanczos3))).transpose()?,
+            smooth: resampler(size, Shape::gaussian(options.smoothing, 2.0))?,
         })
     }
 }

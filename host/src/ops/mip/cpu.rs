@@ -1,8 +1,8 @@
 //! Mip chains on the CPU.
 //!
-//! A stage makes a few levels at once, so that only its last is ever whole in floats: the *carry*,
-//! from which the next stage starts. Threads take bands of rows, and cut them into tiles whose rows
-//! stay in the cache on their way down the levels.
+//! Each stage makes several levels at once, so only its last level is ever stored whole as floats.
+//! That copy is the *carry*, from which the next stage starts. Each thread takes a band of rows and
+//! splits it into tiles, whose rows stay in the cache while they are reduced through the levels.
 
 mod rows;
 
@@ -23,14 +23,15 @@ use crate::base::Result;
 use crate::base::buffer::{take, zeroed};
 use crate::types::{Chain, ChainInfo, Filter, Image};
 
-/// How many levels a stage makes.
+/// The number of levels that a stage makes.
 const DEPTH: u32 = 4;
 /// A tile's width on the stage's last level.
 const TILE_WIDTH: u32 = rows::WIDTH >> DEPTH;
-/// A band's most rows on that level. Odd sides make bands overlap by one, so more is less work.
+/// The maximum height of a band on the stage's last level. Odd sizes make bands overlap by one row,
+/// so taller bands repeat less work.
 const BAND_HEIGHT: u32 = 16;
 
-/// About how long [`make`] takes, in the current thread pool.
+/// Estimates the running time of [`make`] on the current thread pool.
 pub fn seconds(recipe: &Recipe) -> f64 {
     let conversion = recipe.conversion;
     let nanoseconds = match conversion.unchanged_format() {
@@ -45,7 +46,8 @@ pub fn seconds(recipe: &Recipe) -> f64 {
 }
 
 pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
-    let (tables, weighting) = (&*TABLES, recipe.conversion.weighting);
+    let tables = &*TABLES;
+    let weighting = recipe.conversion.weighting;
     let plain = General(recipe.conversion);
     match recipe.conversion.unchanged_format() {
         _ if recipe.is_normals => make_with(Normals, image, recipe),
@@ -62,12 +64,13 @@ pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
     }
 }
 
-fn make_with(codec: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Chain> {
-    let (info, pyramid) = (recipe.chain, recipe.chain.pyramid);
+fn make_with(converter: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Chain> {
+    let info = recipe.chain;
+    let pyramid = recipe.chain.pyramid;
     let base = if recipe.conversion.is_identity() {
         image.share()
     } else {
-        Arc::new(convert(codec, image, &info)?)
+        Arc::new(convert(converter, image, &info)?)
     };
     let mut lower = zeroed(info.lower_bytes() as u64)?;
     let mut layers = Vec::from_iter((0..pyramid.layers).map(|_| Vec::new()));
@@ -75,40 +78,44 @@ fn make_with(codec: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Cha
         let parts = level.chunks_mut(level.len() / layers.len());
         layers.iter_mut().zip(parts).for_each(|(levels, part)| levels.push(part));
     }
-    let steps = recipe.is_filtered().then(|| filtered::steps(recipe)).transpose()?;
+    let resamplers = recipe.is_filtered().then(|| filtered::resamplers(recipe)).transpose()?;
     layers.into_par_iter().enumerate().try_for_each(|(layer, mut levels)| {
-        let (image, mut carry) = (&image.layer(layer as u32, pyramid.base.y), Vec::new());
-        if let Some(steps) = &steps {
-            return filtered::on_cpu(image, recipe, steps, levels);
+        let image = &image.layer(layer as u32, pyramid.base.y);
+        let mut carry = Vec::new();
+        if let Some(resamplers) = &resamplers {
+            return filtered::on_cpu(image, recipe, resamplers, levels);
         }
         for (top, levels) in (0..).step_by(DEPTH as usize).zip(levels.chunks_mut(DEPTH as usize)) {
             let bottom = top + levels.len() as u32;
-            carry = Stage { codec, pyramid, image, carry: &carry, top, bottom }.run(levels)?;
+            carry = ReductionStage { converter, pyramid, image, carry: &carry, top, bottom }
+                .run(levels)?;
         }
         Ok(())
     })?;
     Ok(Chain::new(info, base, lower))
 }
 
-/// Level 0, where it is not the image itself.
-fn convert(codec: impl RowCodec, image: &Image, info: &ChainInfo) -> Result<Vec<u8>> {
+/// Converts the image to the chain's format, for when level 0 cannot simply share the image's
+/// memory.
+fn convert(converter: impl RowCodec, image: &Image, info: &ChainInfo) -> Result<Vec<u8>> {
     let level = info.level(0);
     let mut bytes = zeroed(level.bytes() as u64)?;
     let run = |texel_bytes: u32| (rows::WIDTH * texel_bytes) as usize;
     bytes.par_chunks_mut(level.pitch).enumerate().for_each_init(Row::new, |row, (y, target)| {
-        let sources = image.row(y as u32).chunks(run(codec.source_bytes()));
-        for (source, target) in sources.zip(target.chunks_mut(run(codec.target_bytes()))) {
-            codec.decode_row(source, row);
-            codec.encode_row(row, 0, target);
+        let sources = image.row(y as u32).chunks(run(converter.source_bytes()));
+        for (source, target) in sources.zip(target.chunks_mut(run(converter.target_bytes()))) {
+            converter.decode_row(source, row);
+            converter.encode_row(row, 0, target);
         }
     });
     Ok(bytes)
 }
 
-/// The way from level `top`, which is the image or the carry, down to level `bottom`.
+/// One stage, which reduces level `top` down to level `bottom`. It reads `top` from the image or
+/// from the carry.
 #[derive(Clone, Copy)]
-struct Stage<'a, C> {
-    codec: C,
+struct ReductionStage<'a, C> {
+    converter: C,
     pyramid: Pyramid,
     image: &'a Image<'a>,
     carry: &'a [Texel],
@@ -118,24 +125,25 @@ struct Stage<'a, C> {
 
 /// The rows that one thread writes.
 struct Band<'a> {
-    /// Its first row on the stage's last level.
+    /// The band's first row on the stage's last level.
     first: u32,
     levels: Vec<&'a mut [u8]>,
     carry: &'a mut [Texel],
 }
 
-/// What a tile keeps of one level.
-struct Step {
-    /// The tile's part of the level, and of the one above.
+/// A tile's working state for one level.
+struct TileLevel {
+    /// The tile's columns and rows on this level.
     spans: [Span; 2],
+    /// The tile's columns on the level above.
     above: Span,
-    /// The last three rows of the level above, halved along x. Row y is at y % 3.
+    /// The last three rows of the level above, halved horizontally. Row `y` is at index `y % 3`.
     halved: [Box<Row>; 3],
     /// The first row of the level above that has not been halved yet.
     next: u32,
 }
 
-impl<C: RowCodec> Stage<'_, C> {
+impl<C: RowCodec> ReductionStage<'_, C> {
     /// Writes `levels`, and returns the next carry.
     fn run(self, levels: &mut [&mut [u8]]) -> Result<Vec<Texel>> {
         let size = self.pyramid.size(self.bottom);
@@ -158,10 +166,10 @@ impl<C: RowCodec> Stage<'_, C> {
         };
         let bands: Vec<_> = (0..size.y).step_by(height as usize).map(band).collect();
         bands.into_par_iter().for_each_init(
-            || (Row::new(), Vec::from_iter((self.top..self.bottom).map(|_| Step::new()))),
-            |(row, steps), mut band| {
+            || (Row::new(), Vec::from_iter((self.top..self.bottom).map(|_| TileLevel::new()))),
+            |(row, states), mut band| {
                 for x in (0..size.x).step_by(TILE_WIDTH as usize) {
-                    self.reduce_tile(UVec2::new(x, band.first), tile, &mut band, steps, row);
+                    self.reduce_tile(UVec2::new(x, band.first), tile, &mut band, states, row);
                 }
             },
         );
@@ -173,18 +181,18 @@ impl<C: RowCodec> Stage<'_, C> {
         corner: UVec2,
         tile: UVec2,
         band: &mut Band,
-        steps: &mut [Step],
+        states: &mut [TileLevel],
         row: &mut Row,
     ) {
         let spans = |level| self.pyramid.spans(level, self.bottom, corner, tile);
-        for (above, step) in (self.top..).zip(steps.iter_mut()) {
+        for (above, state) in (self.top..).zip(states.iter_mut()) {
             let [columns, rows] = spans(above);
-            (step.spans, step.above, step.next) = (spans(above + 1), columns, rows.start);
+            (state.spans, state.above, state.next) = (spans(above + 1), columns, rows.start);
         }
-        let ([columns, rows], width) =
-            (spans(self.bottom), self.pyramid.size(self.bottom).x as usize);
+        let [columns, rows] = spans(self.bottom);
+        let width = self.pyramid.size(self.bottom).x as usize;
         for y in rows.owned() {
-            self.make_row(y, &mut band.levels, steps, row);
+            self.make_row(y, &mut band.levels, states, row);
             if !band.carry.is_empty() {
                 let start = (y - rows.start) as usize * width + columns.start as usize;
                 row.copy_to(&mut band.carry[start..][..columns.count() as usize]);
@@ -192,32 +200,33 @@ impl<C: RowCodec> Stage<'_, C> {
         }
     }
 
-    /// Puts row `y` of the last of `steps` in `row`, and writes it out. Rows are made in order, and
-    /// each pulls the rows that it needs from the level above.
-    fn make_row(self, y: u32, levels: &mut [&mut [u8]], steps: &mut [Step], row: &mut Row) {
-        let level = self.top + steps.len() as u32;
-        let (step, steps) = steps.split_last_mut().expect("a stage has a level");
+    /// Computes row `y` of the last level in `states` into `row`, and writes it out. Rows must be
+    /// requested in order. Each recursively computes the rows that it needs from the level above.
+    fn make_row(self, y: u32, levels: &mut [&mut [u8]], states: &mut [TileLevel], row: &mut Row) {
+        let level = self.top + states.len() as u32;
+        let (state, states) = states.split_last_mut().expect("a stage has a level");
         let (target, levels) = levels.split_last_mut().expect("a stage has a level");
-        let ([across, down], [columns, rows]) = (self.pyramid.halvings(level), step.spans);
-        let taps = down.taps(y);
-        while step.next <= taps[2] {
-            if steps.is_empty() {
-                self.read_row(step.next, step.above, row);
+        let [horizontal, vertical] = self.pyramid.halvings(level);
+        let [columns, rows] = state.spans;
+        let taps = vertical.taps(y);
+        while state.next <= taps[2] {
+            if states.is_empty() {
+                self.read_row(state.next, state.above, row);
             } else {
-                self.make_row(step.next, levels, steps, row);
+                self.make_row(state.next, levels, states, row);
             }
-            let halved = &mut step.halved[step.next as usize % 3];
-            rows::halve_across(self.codec, across, step.above.start, columns, row, halved);
-            step.next += 1;
+            let halved = &mut state.halved[state.next as usize % 3];
+            rows::halve_across(self.converter, horizontal, state.above.start, columns, row, halved);
+            state.next += 1;
         }
-        let taps = taps.map(|tap| &*step.halved[tap as usize % 3]);
-        rows::halve_down(self.codec, down, y, columns.count() as usize, taps, row);
+        let taps = taps.map(|tap| &*state.halved[tap as usize % 3]);
+        rows::halve_down(self.converter, vertical, y, columns.count() as usize, taps, row);
 
         if rows.owned().contains(&y) {
-            let texel = self.codec.target_bytes() as usize;
+            let texel = self.converter.target_bytes() as usize;
             let start =
                 (y - rows.start) as usize * self.pitch(level) + columns.start as usize * texel;
-            self.codec.encode_row(
+            self.converter.encode_row(
                 row,
                 level,
                 &mut target[start..][..columns.owned().len() * texel],
@@ -228,8 +237,8 @@ impl<C: RowCodec> Stage<'_, C> {
     fn read_row(self, y: u32, columns: Span, row: &mut Row) {
         let (start, end) = (columns.start as usize, columns.end as usize);
         if self.top == 0 {
-            let texel = self.codec.source_bytes() as usize;
-            self.codec.decode_row(&self.image.row(y)[start * texel..end * texel], row);
+            let texel = self.converter.source_bytes() as usize;
+            self.converter.decode_row(&self.image.row(y)[start * texel..end * texel], row);
         } else {
             row.copy_from(
                 &self.carry[y as usize * self.pyramid.size(self.top).x as usize..][start..end],
@@ -238,11 +247,11 @@ impl<C: RowCodec> Stage<'_, C> {
     }
 
     fn pitch(self, level: u32) -> usize {
-        self.pyramid.size(level).x as usize * self.codec.target_bytes() as usize
+        self.pyramid.size(level).x as usize * self.converter.target_bytes() as usize
     }
 }
 
-impl Step {
+impl TileLevel {
     fn new() -> Self {
         let none = Span { start: 0, owned_end: 0, end: 0 };
         Self {

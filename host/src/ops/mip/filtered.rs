@@ -1,7 +1,8 @@
-//! The lower levels of a chain whose filter is not the box: a step of the resampler for each.
+//! Makes the lower levels of a chain with a filter other than the box, by running the resampler
+//! once for each level.
 //!
-//! A step writes its level, and the same unrounded, the *carry*, for the next step to read. Where a
-//! level is plain floats it is its own carry. The [floor] is applied once
+//! Each run writes its level, and also an unrounded copy, the *carry*, for the next run to read. A
+//! level that is stored as plain floats serves as its own carry. The [floor] pass runs only after
 //! all the levels are made, so that the carries stay linear.
 
 use oxel_shared::convert::Weighting;
@@ -13,13 +14,13 @@ use super::Recipe;
 use crate::base::Result;
 use crate::base::buffer::zeroed;
 use crate::ops::resample::floor::{self, Floor};
-use crate::ops::resample::gpu::{GpuFloor, GpuStep};
-use crate::ops::resample::{self, Shape, Step};
+use crate::ops::resample::gpu::{GpuFloor, GpuResampler};
+use crate::ops::resample::{self, Resampler, Shape};
 use crate::runtime::{Gpu, GpuChain, GpuImage, Rows};
 use crate::types::{ChainInfo, Image, ImageInfo};
 
-/// The steps that make level 1, level 2 and so on.
-pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
+/// Returns the resamplers that make level 1, level 2 and so on.
+pub fn resamplers(recipe: &Recipe) -> Result<Vec<Resampler>> {
     let Recipe { conversion, chain: ChainInfo { pyramid, .. }, filter, wrap, .. } = *recipe;
     let alpha = AlphaSteps {
         multiply: conversion.weighting != Weighting::None,
@@ -29,15 +30,15 @@ pub fn steps(recipe: &Recipe) -> Result<Vec<Step>> {
     let source = (conversion.source, conversion.source_transfer);
     let (decoder, encoder) =
         decoder_and_encoder(source, (conversion.target, conversion.target_transfer), alpha, 1.0);
-    let step = |level| {
+    let resampler = |level| {
         let sizes = [pyramid.size(level - 1), pyramid.size(level)];
         let decoder = if level == 1 { decoder } else { Decoder::CARRY };
-        Step::new(sizes, [&Shape::Scaled(filter); 2], wrap, (decoder, encoder))
+        Resampler::new(sizes, [&Shape::Scaled(filter); 2], wrap, (decoder, encoder))
     };
-    (1..pyramid.levels).map(step).collect()
+    (1..pyramid.levels).map(resampler).collect()
 }
 
-/// The last pass over one layer of level 1, level 2 and so on, if the levels need it.
+/// Returns the floor passes for one layer of level 1, level 2 and so on, if the levels need them.
 fn floors(recipe: &Recipe) -> impl Iterator<Item = Floor> {
     let layer = |level| {
         let image = if level == 0 { recipe.source } else { recipe.chain.image(level) };
@@ -47,26 +48,28 @@ fn floors(recipe: &Recipe) -> impl Iterator<Item = Floor> {
     (1..recipe.chain.pyramid.levels).filter(|_| recipe.source.is_color()).filter_map(floor)
 }
 
-/// The texels in the carry of the step that makes a layer of `level`.
-fn carry_texels(info: &ChainInfo, level: u32, step: &Step) -> u64 {
-    let carries = level + 1 < info.pyramid.levels && !step.encoder.stores_sums();
+/// Returns the number of texels in the carry for one layer of `level`, or 0 if none is needed.
+fn carry_texels(info: &ChainInfo, level: u32, resampler: &Resampler) -> u64 {
+    let carries = level + 1 < info.pyramid.levels && !resampler.encoder.stores_sums();
     if carries { info.pyramid.area(level) } else { 0 }
 }
 
-/// Writes the levels after level 0 of one layer, by `steps`.
+/// Writes one layer of every level after level 0.
 pub fn on_cpu(
     image: &Image,
     recipe: &Recipe,
-    steps: &[Step],
+    resamplers: &[Resampler],
     mut lower: Vec<&mut [u8]>,
 ) -> Result<()> {
     let info = &recipe.chain;
-    let (mut above, mut carry) = (image.rows(), Vec::<Texel>::new());
-    for ((level, step), target) in (1..).zip(steps).zip(&mut lower) {
-        let carried = (bytemuck::cast_slice(&carry), step.from.x as usize * size_of::<Texel>());
-        let mut sums = zeroed(carry_texels(info, level, step))?;
+    let mut above = image.rows();
+    let mut carry = Vec::<Texel>::new();
+    for ((level, resampler), target) in (1..).zip(resamplers).zip(&mut lower) {
+        let carried =
+            (bytemuck::cast_slice(&carry), resampler.from.x as usize * size_of::<Texel>());
+        let mut sums = zeroed(carry_texels(info, level, resampler))?;
         resample::cpu::run(
-            step,
+            resampler,
             if carry.is_empty() { above } else { carried },
             target,
             &mut sums,
@@ -81,34 +84,34 @@ pub fn on_cpu(
     Ok(())
 }
 
-/// The steps on a GPU, each with its carry, and then the floors.
-pub struct OnGpu(Vec<(GpuStep, Option<Buffer<Texel, Gpu>>)>, Vec<GpuFloor>);
+/// The resampler and the carry of each level on a GPU, and the floor passes that follow them.
+pub struct GpuFilteredLevels(Vec<(GpuResampler, Option<Buffer<Texel, Gpu>>)>, Vec<GpuFloor>);
 
-impl OnGpu {
+impl GpuFilteredLevels {
     /// Returns the GPU memory that [`Self::new`] allocates.
     pub fn bytes(recipe: &Recipe) -> Result<u64> {
-        let step_bytes = |(level, step): (u32, Step)| {
-            carry_texels(&recipe.chain, level, &step) * size_of::<Texel>() as u64
-                + GpuStep::bytes(&step)
+        let level_bytes = |(level, resampler): (u32, Resampler)| {
+            carry_texels(&recipe.chain, level, &resampler) * size_of::<Texel>() as u64
+                + GpuResampler::bytes(&resampler)
         };
         let floors = floors(recipe).map(|floor| GpuFloor::bytes(&floor));
-        Ok((1..).zip(steps(recipe)?).map(step_bytes).chain(floors).sum())
+        Ok((1..).zip(resamplers(recipe)?).map(level_bytes).chain(floors).sum())
     }
 
     pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
-        let load = |(level, step): (u32, Step)| {
-            let texels = carry_texels(&recipe.chain, level, &step) as usize;
+        let load = |(level, resampler): (u32, Resampler)| {
+            let texels = carry_texels(&recipe.chain, level, &resampler) as usize;
             let carry = (texels > 0).then(|| Buffer::new(gpu, texels)).transpose()?;
-            Ok((GpuStep::new(gpu, &step)?, carry))
+            Ok((GpuResampler::new(gpu, &resampler)?, carry))
         };
         let floors =
             floors(recipe).map(|floor| GpuFloor::new(gpu, floor)).collect::<Result<_>>()?;
-        Ok(Self((1..).zip(steps(recipe)?).map(load).collect::<Result<_>>()?, floors))
+        Ok(Self((1..).zip(resamplers(recipe)?).map(load).collect::<Result<_>>()?, floors))
     }
 
     /// # Safety
-    /// `source` and `chain` are of the recipe's sizes and formats, and overlap in level 0 at most.
-    /// No other thread is queuing this.
+    /// `source` and `chain` must have the recipe's sizes and formats, and may overlap only in level
+    /// 0. No other thread may be queuing these levels.
     pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
         let pyramid = chain.info.pyramid;
         for layer in 0..pyramid.layers {
@@ -117,16 +120,18 @@ impl OnGpu {
                 all.below(layer * pyramid.size(level).y)
             };
             let mut above = rows(0);
-            for (level, (step, carry)) in (1..).zip(&self.0) {
-                let (size, target) = (pyramid.size(level), rows(level));
+            for (level, (resampler, carry)) in (1..).zip(&self.0) {
+                let size = pyramid.size(level);
+                let target = rows(level);
                 let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), size.x));
-                // SAFETY: The step and the floor were built for these two levels, and each carry
-                // is its own buffer.
-                unsafe { step.filter(above, target, carry, self.1.get(level as usize - 1)) }?;
+                // SAFETY: The resampler and the floor pass were built for these two levels, whose
+                // memory the caller guarantees. Each carry is a separate buffer.
+                unsafe { resampler.filter(above, target, carry, self.1.get(level as usize - 1)) }?;
                 above = carry.unwrap_or(target);
             }
             for (level, floor) in (1..).zip(&self.1) {
-                // SAFETY: The pass was built for these two levels.
+                // SAFETY: The floor pass was built for these two levels, whose memory the caller
+                // guarantees, and different levels do not overlap.
                 unsafe { floor.run(rows(level - 1), rows(level)) }?;
             }
         }

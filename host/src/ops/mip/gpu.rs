@@ -1,4 +1,4 @@
-//! A chain's levels on a GPU, real or emulated.
+//! Makes a chain's levels on a GPU, real or emulated.
 
 use oxel_gpu::bake::{mip_extreme_any, mip_extreme_r32f, mip_normals};
 use oxel_gpu::mip::{
@@ -21,48 +21,54 @@ use crate::types::Filter;
 
 const PTX: &str = include_str!("../../../ptx/mip.ptx");
 
-/// A block is worth starting for this many source texels. Fewer blocks meet sooner at a barrier.
+/// The number of source texels that justifies another block. Grid barriers are faster with fewer
+/// blocks.
 const TEXELS_PER_BLOCK: u64 = 4096;
 
 /// The kernels that make the levels, with their scratch memory.
 pub struct Levels {
     recipe: Recipe,
-    /// The levels that `kernel` makes: all, or level 0 alone where the rest are `filtered`.
-    boxed: Pyramid,
-    filtered: Option<filtered::OnGpu>,
-    kernel: Loaded,
+    /// The levels that `kernel` makes: all of them, or only level 0 if `filtered` makes the rest.
+    kernel_levels: Pyramid,
+    filtered: Option<filtered::GpuFilteredLevels>,
+    kernel: LoadedMipKernel,
     carry: Buffer<Texel, Gpu>,
     levels: Buffer<LevelRecord, Gpu>,
     tables: Buffer<Tables, Gpu>,
 }
 
-/// One of the kernels, with the size of its grid.
-struct Loaded {
+/// A loaded mip kernel, with the size of its grid.
+struct LoadedMipKernel {
     kernel: Box<dyn MipKernel>,
     blocks: u32,
-    extras: OptionalStages,
+    optional_stages: OptionalStages,
 }
 
-type Args = (MipJob, Buffers);
+type MipArgs = (MipJob, Buffers);
 
 trait MipKernel: Send + Sync {
     /// # Safety
-    /// The contract of [`oxel_gpu::mip`].
-    unsafe fn launch(&self, blocks: u32, args: Args) -> launch::Result<()>;
+    /// `args` must meet the safety conditions in [`oxel_gpu::mip`] for this kernel.
+    unsafe fn launch(&self, blocks: u32, args: MipArgs) -> launch::Result<()>;
 }
 
-impl<K: Kernel<Grid = Grid, Args = Args>> MipKernel for Cooperative<K, Gpu> {
-    unsafe fn launch(&self, blocks: u32, args: Args) -> launch::Result<()> {
-        // SAFETY: The contract is the same.
+impl<K: Kernel<Grid = Grid, Args = MipArgs>> MipKernel for Cooperative<K, Gpu> {
+    unsafe fn launch(&self, blocks: u32, args: MipArgs) -> launch::Result<()> {
+        // SAFETY: `K` is a mip kernel. The caller guarantees that the job was made for it, and that
+        // the buffers are large enough, aligned, and not in use elsewhere.
         unsafe { Cooperative::launch(self, blocks, args) }
     }
 }
 
-impl Loaded {
+impl LoadedMipKernel {
     fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
         const LINEAR: Transfer = Transfer::LINEAR;
-        let (texels, is_extreme) = (recipe.chain.pyramid.texels(0), recipe.filter.is_extreme());
-        let (load, ptx, extras): (Load, _, _) = match recipe.conversion.unchanged_format() {
+        let texels = recipe.chain.pyramid.texels(0);
+        let is_extreme = recipe.filter.is_extreme();
+        let (load, ptx, optional_stages): (MipLoader, _, _) = match recipe
+            .conversion
+            .unchanged_format()
+        {
             _ if recipe.is_normals => (load::<mip_normals>, ptx::BAKE, OptionalStages::All),
             Some((Sample::F32, 1, LINEAR)) if is_extreme => {
                 (load::<mip_extreme_r32f>, ptx::BAKE, OptionalStages::Tiles)
@@ -78,16 +84,16 @@ impl Loaded {
             _ => (load::<mip_any>, PTX, OptionalStages::None),
         };
         let (kernel, resident) = load(gpu, ptx)?;
-        // Each layer's last levels are a block's work, however small they are.
+        // The last levels of each layer occupy a whole block, however small they are.
         let blocks = texels.div_ceil(TEXELS_PER_BLOCK).max(recipe.chain.pyramid.layers.into());
-        Ok(Self { kernel, blocks: blocks.min(resident.into()) as u32, extras })
+        Ok(Self { kernel, blocks: blocks.min(resident.into()) as u32, optional_stages })
     }
 }
 
-/// Gives a kernel, and how many of its blocks the card holds.
-type Load = fn(&Gpu, &'static str) -> Result<(Box<dyn MipKernel>, u32)>;
+/// Loads a kernel, and returns it with the number of its blocks that can be resident on the GPU.
+type MipLoader = fn(&Gpu, &'static str) -> Result<(Box<dyn MipKernel>, u32)>;
 
-fn load<K: Kernel<Grid = Grid, Args = Args>>(
+fn load<K: Kernel<Grid = Grid, Args = MipArgs>>(
     gpu: &Gpu,
     ptx: &'static str,
 ) -> Result<(Box<dyn MipKernel>, u32)> {
@@ -100,7 +106,7 @@ impl Levels {
     /// Returns the GPU memory that [`Self::new`] allocates, leaving out a few kilobytes of tables.
     pub fn bytes(recipe: &Recipe) -> Result<u64> {
         if recipe.is_filtered() {
-            return filtered::OnGpu::bytes(recipe);
+            return filtered::GpuFilteredLevels::bytes(recipe);
         }
         Ok(MipJob::carry_texels(recipe.chain.pyramid) * size_of::<Texel>() as u64)
     }
@@ -111,9 +117,11 @@ impl Levels {
         let pyramid = if filters { Pyramid { levels: 1, ..all } } else { all };
         let levels: Vec<_> = LevelRecord::all(pyramid, recipe.conversion.target.bytes()).collect();
         Ok(Self {
-            boxed: pyramid,
-            filtered: filters.then(|| filtered::OnGpu::new(gpu, &recipe)).transpose()?,
-            kernel: Loaded::new(gpu, &recipe)?,
+            kernel_levels: pyramid,
+            filtered: filters
+                .then(|| filtered::GpuFilteredLevels::new(gpu, &recipe))
+                .transpose()?,
+            kernel: LoadedMipKernel::new(gpu, &recipe)?,
             carry: Buffer::new(gpu, MipJob::carry_texels(pyramid) as usize)?,
             levels: Buffer::from_slice(gpu, &levels)?,
             tables: Buffer::from_slice(gpu, &[*TABLES])?,
@@ -122,20 +130,30 @@ impl Levels {
     }
 
     /// # Safety
-    /// `source` and `chain` are of the recipe's sizes and formats, on this GPU, and overlap only in
-    /// a level 0 that `base` keeps. No other thread is queuing this.
+    /// `source` and `chain` must have the recipe's sizes and formats, and be on this GPU. They may
+    /// overlap only in level 0, and only if `base` keeps that level. No other thread may be queuing
+    /// these levels.
     pub unsafe fn run(&self, source: &GpuImage, chain: &GpuChain, base: BaseLevel) -> Result<()> {
         if let Some(filtered) = &self.filtered {
-            // SAFETY: The contract is the same.
+            // SAFETY: `filtered` was built from this recipe. The caller guarantees that `source`
+            // and `chain` match the recipe and overlap only in level 0, and that no other thread is
+            // queuing these levels.
             unsafe { filtered.run(source, chain) }?;
             if base == BaseLevel::Keep {
                 return Ok(());
             }
         }
 
-        let Loaded { ref kernel, blocks, extras } = self.kernel;
+        let LoadedMipKernel { ref kernel, blocks, optional_stages } = self.kernel;
         let rows = (source.address(), source.pitch() as u64);
-        let job = MipJob::new(self.boxed, self.recipe.conversion, base, rows, blocks, extras);
+        let job = MipJob::new(
+            self.kernel_levels,
+            self.recipe.conversion,
+            base,
+            rows,
+            blocks,
+            optional_stages,
+        );
         let job = MipJob { is_max: (self.recipe.filter == Filter::Max).into(), ..job };
         let buffers = Buffers {
             source: source.memory.global(),
@@ -144,8 +162,9 @@ impl Levels {
             levels: self.levels.global(),
             tables: self.tables.global(),
         };
-        // SAFETY: The kernel was picked for this recipe, and the caller vouches for the image and
-        // the chain. The carry is this plan's, whose launches follow each other on one stream.
+        // SAFETY: The kernel was chosen for this recipe, and the caller guarantees that the image
+        // and the chain match it. The carry belongs to this plan, whose launches run in order on
+        // one stream.
         Ok(unsafe { kernel.launch(job.blocks, (job, buffers)) }?)
     }
 }

@@ -1,4 +1,5 @@
-//! Filtering a chain's levels. The stages around that are listed in the texture layer.
+//! Filters the levels of a mip chain. The `texture` module lists the stages that run before and
+//! after this.
 
 pub mod cpu;
 mod filtered;

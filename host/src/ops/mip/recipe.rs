@@ -1,10 +1,10 @@
-//! The making of a chain's levels, with every default filled in.
+//! The settings for making a chain's levels, with every default filled in.
 
 use oxel_shared::convert::{Conversion, Weighting};
 
 use crate::types::{Alpha, ChainInfo, Filter, ImageInfo, Wrap};
 
-/// The back ends need nothing else.
+/// Everything that a back end needs to make the levels.
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe {
     pub source: ImageInfo,
@@ -12,7 +12,7 @@ pub struct Recipe {
     pub conversion: Conversion,
     pub filter: Filter,
     pub wrap: [Wrap; 2],
-    /// Whether both ends are 8-bit normals, and the filter is the box.
+    /// Whether the source and the chain both hold 8-bit normals, and the filter is the box.
     pub is_normals: bool,
 }
 
@@ -40,7 +40,7 @@ impl Recipe {
         Self { source, chain, conversion, filter, wrap, is_normals }
     }
 
-    /// Whether its lower levels come from the resampler.
+    /// Returns whether the resampler makes the levels after level 0.
     pub fn is_filtered(&self) -> bool {
         self.filter != Filter::Box && !self.filter.is_extreme()
     }

@@ -1,9 +1,9 @@
 //! The resampler on the CPU.
 //!
-//! Threads take bands of the target's rows, and cut them into tiles. A tile's part of each source
-//! row is decoded once, into a ring that stays in the cache, and four rows at a time are filtered
-//! down and then across. A long filter takes a pass at a time, with the picture turned between
-//! them.
+//! Each thread takes a band of target rows and splits it into tiles. A tile's part of each source
+//! row is decoded once, into a ring buffer that stays in the cache. Four rows at a time are then
+//! filtered vertically and horizontally. A long filter instead runs one pass at a time, and the
+//! intermediate image is transposed.
 
 mod ring;
 mod rows;
@@ -14,32 +14,34 @@ use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
 use self::ring::Ring;
-use self::sums::{Across, Four};
+use self::sums::{HorizontalPass, TexelQuad};
 use super::Recipe;
 use super::floor;
-use super::step::Step;
+use super::resampler::Resampler;
 use super::taps::Taps;
 use crate::base::Result;
 use crate::base::buffer::{take, zeroed};
 use crate::types::Image;
 
-/// The most positions across a tile.
+/// The maximum width of a tile in source positions.
 const TILE_POSITIONS: u32 = 512;
-/// The most groups across one.
+/// The maximum width of a tile in groups.
 const TILE_GROUPS: u32 = 256;
-/// The most groups down a band. Bands read each other's edges again, so more is less work.
+/// The maximum height of a band in groups. Neighbouring bands both read the rows at their boundary,
+/// so taller bands repeat less work.
 const BAND_GROUPS: u32 = 64;
-/// The lines that a thread takes through a single pass.
+/// The number of lines that a thread filters at a time when the passes run separately.
 const LINES: u32 = 32;
 
-/// About how long [`run`] takes, in the current thread pool.
-pub fn seconds(step: &Step) -> f64 {
-    let (first, second, lines) = step.passes();
-    let (between, to) = (f64::from(first.outputs), f64::from(second.outputs));
-    let taps =
-        between * (f64::from(lines) * f64::from(first.widest) + to * f64::from(second.widest));
-    let texels = f64::from(step.from.x) * f64::from(step.from.y) + between * to;
-    let per_tap = if first.long || second.long { 0.18 } else { 0.1 };
+/// Estimates the running time of [`run`] on the current thread pool.
+pub fn seconds(resampler: &Resampler) -> f64 {
+    let (first, second, lines) = resampler.passes();
+    let intermediate = f64::from(first.outputs);
+    let to = f64::from(second.outputs);
+    let taps = intermediate
+        * (f64::from(lines) * f64::from(first.max_window) + to * f64::from(second.max_window));
+    let texels = f64::from(resampler.from.x) * f64::from(resampler.from.y) + intermediate * to;
+    let per_tap = if first.is_long || second.is_long { 0.18 } else { 0.1 };
     1e-9 * (per_tap * taps + 2.0 * texels) / rayon::current_num_threads() as f64
 }
 
@@ -50,39 +52,53 @@ pub fn make(image: &Image, recipe: &Recipe) -> Result<Image<'static>> {
     Ok(Image::new(info, pixels)?.made_by("cpu"))
 }
 
-/// Writes `target` from `rows`, which are bytes and their pitch. `carry`, unless it is empty, gets
-/// the same picture unrounded.
+/// Resamples `rows`, which holds the source's bytes and pitch, into `target`. Unless `carry` is
+/// empty, it receives the same result as unrounded floats.
 pub fn run(
-    step: &Step,
+    resampler: &Resampler,
     rows: (&[u8], usize),
     target: &mut [u8],
     carry: &mut [Texel],
 ) -> Result<()> {
-    filter(step, rows, target, carry)?;
-    if let Some(floor) = &step.floor {
+    filter(resampler, rows, target, carry)?;
+    if let Some(floor) = &resampler.floor {
         floor::on_cpu(floor, rows, target);
     }
     Ok(())
 }
 
-fn filter(step: &Step, rows: (&[u8], usize), target: &mut [u8], carry: &mut [Texel]) -> Result<()> {
+fn filter(
+    resampler: &Resampler,
+    rows: (&[u8], usize),
+    target: &mut [u8],
+    carry: &mut [Texel],
+) -> Result<()> {
     let (bytes, pitch) = rows;
-    let texel = step.decoder.storage.bytes() as usize;
-    let (line_step, along) = if step.across_first { (pitch, texel) } else { (texel, pitch) };
-    let source = Source { bytes, line_step, step: along, decoder: step.decoder };
-    let sink = Sink { target, carry, encoder: step.encoder, width: step.to().x as usize };
-    if step.fits_tiles(TILE_POSITIONS) {
-        in_tiles(source, &step.down, &step.across, sink);
+    let texel = resampler.decoder.storage.bytes() as usize;
+    let (line_step, along) =
+        if resampler.horizontal_first { (pitch, texel) } else { (texel, pitch) };
+    let source = LineSource { bytes, line_step, step: along, decoder: resampler.decoder };
+    let sink =
+        RowSink { target, carry, encoder: resampler.encoder, width: resampler.to().x as usize };
+    if resampler.fits_tiles(TILE_POSITIONS) {
+        in_tiles(source, &resampler.vertical, &resampler.horizontal, sink);
         return Ok(());
     }
 
-    let (first, second, lines) = step.passes();
+    let (first, second, lines) = resampler.passes();
     let width = first.outputs as usize;
-    let mut between = zeroed::<Texel>(u64::from(lines) * width as u64)?;
-    in_lines(source, lines, first, Sink { target: &mut [], carry: &mut between, width, ..sink });
-    let (bytes, texel) = (bytemuck::cast_slice(&between), size_of::<Texel>());
-    let source = Source { bytes, line_step: texel, step: width * texel, decoder: Decoder::CARRY };
-    if step.across_first {
+    let mut intermediate = zeroed::<Texel>(u64::from(lines) * width as u64)?;
+    in_lines(
+        source,
+        lines,
+        first,
+        RowSink { target: &mut [], carry: &mut intermediate, width, ..sink },
+    );
+    let bytes = bytemuck::cast_slice(&intermediate);
+    let texel = size_of::<Texel>();
+    let source =
+        LineSource { bytes, line_step: texel, step: width * texel, decoder: Decoder::CARRY };
+    if resampler.horizontal_first {
         in_tiles(source, second, &Taps::identity(first.outputs)?, sink);
     } else {
         in_lines(source, first.outputs, second, sink);
@@ -90,41 +106,46 @@ fn filter(step: &Step, rows: (&[u8], usize), target: &mut [u8], carry: &mut [Tex
     Ok(())
 }
 
-/// A picture as lines: its columns, or its rows.
+/// The source of a pass, viewed as lines, which are either its columns or its rows.
 #[derive(Clone, Copy)]
-struct Source<'a> {
+struct LineSource<'a> {
     bytes: &'a [u8],
-    /// The bytes from one line to the next, and from one texel of a line to the next.
+    /// The distance in bytes between consecutive lines.
     line_step: usize,
+    /// The distance in bytes between consecutive texels of a line.
     step: usize,
     decoder: Decoder,
 }
 
-/// Packed rows to write: stored, unrounded or both. The one that is not wanted is empty.
-struct Sink<'a> {
+/// The packed rows that a pass writes: encoded in `target`, unrounded in `carry`, or both. A slice
+/// that is not needed is empty.
+struct RowSink<'a> {
     target: &'a mut [u8],
     carry: &'a mut [Texel],
     encoder: Encoder,
     width: usize,
 }
 
-impl<'a> Sink<'a> {
-    /// Cuts `height` rows into bands of `band`, each with the number of its first.
-    fn bands(mut self, height: u32, band: u32) -> impl ParallelIterator<Item = (u32, Sink<'a>)> {
+impl<'a> RowSink<'a> {
+    /// Splits `height` rows into bands of `band` rows, each paired with the index of its first row.
+    fn bands(mut self, height: u32, band: u32) -> impl ParallelIterator<Item = (u32, RowSink<'a>)> {
         let pitches = [self.target.len(), self.carry.len()].map(|all| all / height as usize);
         let cut = |top: u32| {
             let [target, carry] = pitches.map(|pitch| pitch * band.min(height - top) as usize);
-            let (target, carry) = (take(&mut self.target, target), take(&mut self.carry, carry));
+            let target = take(&mut self.target, target);
+            let carry = take(&mut self.carry, carry);
             (top, Self { target, carry, ..self })
         };
         Vec::from_iter((0..height).step_by(band as usize).map(cut)).into_par_iter()
     }
 
-    /// Writes outputs from `x` on, as far as the row goes. It uses them up.
-    fn write(&mut self, x: u32, y: u32, outputs: &mut [Four]) {
+    /// Writes `outputs` to row `y` from column `x`, stopping at the end of the row. Encoding may
+    /// overwrite `outputs`.
+    fn write(&mut self, x: u32, y: u32, outputs: &mut [TexelQuad]) {
         let sums: &mut [Texel] = bytemuck::cast_slice_mut(outputs);
         let count = sums.len().min(self.width - x as usize);
-        let (start, sums) = (y as usize * self.width + x as usize, &mut sums[..count]);
+        let start = y as usize * self.width + x as usize;
+        let sums = &mut sums[..count];
         if !self.carry.is_empty() {
             self.carry[start..][..count].copy_from_slice(sums);
         }
@@ -135,21 +156,24 @@ impl<'a> Sink<'a> {
     }
 }
 
-/// Both passes. `across` is short.
-fn in_tiles(source: Source, down: &Taps, across: &Taps, sink: Sink) {
-    let tile = across.tile(TILE_GROUPS, if down.long { 2 * LINES } else { TILE_POSITIONS });
-    let band = down.groups().div_ceil(rayon::current_num_threads() as u32).min(BAND_GROUPS);
-    sink.bands(down.outputs, band * GROUP).for_each_init(
-        || (Ring::new(source, down), vec![Four::ZERO; (GROUP * tile) as usize]),
+/// Runs both passes, tile by tile. `horizontal` must be a short filter.
+fn in_tiles(source: LineSource, vertical: &Taps, horizontal: &Taps, sink: RowSink) {
+    let tile =
+        horizontal.tile(TILE_GROUPS, if vertical.is_long { 2 * LINES } else { TILE_POSITIONS });
+    let band = vertical.groups().div_ceil(rayon::current_num_threads() as u32).min(BAND_GROUPS);
+    sink.bands(vertical.outputs, band * GROUP).for_each_init(
+        || (Ring::new(source, vertical), vec![TexelQuad::ZERO; (GROUP * tile) as usize]),
         |(ring, outputs), (top, mut sink)| {
-            for left in (0..across.groups()).step_by(tile as usize) {
-                let groups = left..across.groups().min(left + tile);
-                let (span, width) = (across.span(groups.clone()), groups.len());
-                ring.start(&across.texels[span.start as usize..span.end as usize]);
-                for group in top / GROUP..down.groups().min(top / GROUP + band) {
-                    let (groups, positions) = (groups.clone(), ring.filter(group));
-                    sums::run(Across { taps: across, groups, positions, outputs });
-                    let rows = (group * GROUP..down.outputs).take(GROUP as usize);
+            for left in (0..horizontal.groups()).step_by(tile as usize) {
+                let groups = left..horizontal.groups().min(left + tile);
+                let span = horizontal.span(groups.clone());
+                let width = groups.len();
+                ring.start(&horizontal.texels[span.start as usize..span.end as usize]);
+                for group in top / GROUP..vertical.groups().min(top / GROUP + band) {
+                    let groups = groups.clone();
+                    let positions = ring.filter(group);
+                    sums::run(HorizontalPass { taps: horizontal, groups, positions, outputs });
+                    let rows = (group * GROUP..vertical.outputs).take(GROUP as usize);
                     for (y, row) in rows.zip(outputs.chunks_mut(width)) {
                         sink.write(left * GROUP, y - top, row);
                     }
@@ -159,18 +183,18 @@ fn in_tiles(source: Source, down: &Taps, across: &Taps, sink: Sink) {
     );
 }
 
-/// One pass, in which each line of the source becomes a row.
-fn in_lines(source: Source, lines: u32, taps: &Taps, sink: Sink) {
+/// Runs one pass, writing each line of the source as a row of the output.
+fn in_lines(source: LineSource, lines: u32, taps: &Taps, sink: RowSink) {
     const RUN: usize = 33;
     sink.bands(lines, LINES).for_each_init(
-        || (Ring::new(source, taps), vec![[Four::ZERO; RUN]; LINES as usize]),
+        || (Ring::new(source, taps), vec![[TexelQuad::ZERO; RUN]; LINES as usize]),
         |(ring, outputs), (top, mut sink)| {
             let numbers = Vec::from_iter(top..lines.min(top + LINES));
             ring.start(&numbers);
             for start in (0..taps.groups()).step_by(RUN) {
                 for (place, group) in (0..RUN).zip(start..taps.groups()) {
-                    for (row, &four) in outputs.iter_mut().zip(ring.filter(group)) {
-                        row[place] = four;
+                    for (row, &quad) in outputs.iter_mut().zip(ring.filter(group)) {
+                        row[place] = quad;
                     }
                 }
                 for (y, row) in (0..).zip(&mut outputs[..numbers.len()]) {

@@ -1,4 +1,5 @@
-//! The pass of [`oxel_shared::resample::floor`]: when it is needed, and its CPU form.
+//! The floor pass of [`oxel_shared::resample::floor`]: when it is needed, and its CPU
+//! implementation.
 
 use glam::UVec2;
 pub use oxel_shared::resample::floor::Floor;
@@ -9,10 +10,11 @@ use rayon::prelude::*;
 use crate::base::simd;
 use crate::types::{Filter, ImageInfo};
 
-/// The texels that the CPU unpacks at a time.
+/// The number of texels that the CPU unpacks at a time.
 const CHUNK: usize = 512;
 
-/// The pass that follows `filter` from `source` to `target`, if colour needs one.
+/// Returns the floor pass to run after `filter` has resampled colour from `source` to `target`, or
+/// `None` if none is needed.
 pub fn after(filter: Filter, source: &ImageInfo, target: &ImageInfo) -> Option<Floor> {
     let is_needed = filter.is_sharp() && target.format.is_float();
     let is_alike =
@@ -26,7 +28,8 @@ pub fn after(filter: Filter, source: &ImageInfo, target: &ImageInfo) -> Option<F
     })
 }
 
-/// The source is its bytes and their pitch, and `target` is packed.
+/// Runs the floor pass on `target`, whose rows are packed. The rows of `source` are `pitch` bytes
+/// apart.
 pub fn on_cpu(floor: &Floor, (source, pitch): (&[u8], usize), target: &mut [u8]) {
     let [from, to] = [floor.source, floor.target].map(|storage| storage.bytes() as usize);
     let load = |x: u32, y: u32| {

@@ -8,7 +8,7 @@ mod tiling;
 use std::fmt;
 
 pub(crate) use floor::GpuFloor;
-pub(crate) use launch::GpuStep;
+pub(crate) use launch::GpuResampler;
 
 use super::{Recipe, ResampleOptions};
 use crate::base::Result;
@@ -20,35 +20,36 @@ pub(super) const PTX: &str = include_str!("../../../ptx/resample.ptx");
 
 /// Resamples images of one size and format, on the stream it was planned for.
 ///
-/// It owns its weights and its scratch memory, so a run allocates nothing, copies nothing to or
+/// The plan owns its weights and scratch memory, so a run allocates nothing, copies nothing to or
 /// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct ResamplePlan {
     route: Route,
-    step: GpuStep,
+    resampler: GpuResampler,
 }
 
 impl ResamplePlan {
     pub(crate) fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
-        let bytes = GpuStep::bytes(&recipe.step);
-        let step = needing_gpu_memory(bytes, || GpuStep::new(gpu, &recipe.step))?;
-        Ok(Self { route: Route::new(gpu, recipe.source, recipe.target), step })
+        let bytes = GpuResampler::bytes(&recipe.step);
+        let resampler = needing_gpu_memory(bytes, || GpuResampler::new(gpu, &recipe.step))?;
+        Ok(Self { route: Route::new(gpu, recipe.source, recipe.target), resampler })
     }
 
-    /// The size and format of the images that it makes.
+    /// Returns the size and format of the images that the plan makes.
     pub fn image_info(&self) -> ImageInfo {
         self.route.target
     }
 
-    /// Allocates an image for it to write. [`Gpu::wrap_image`] takes the caller's own memory.
+    /// Allocates an image for the plan to write. To use your own memory, see [`Gpu::wrap_image`].
     pub fn alloc_image(&self) -> Result<GpuImage> {
         self.route.alloc_target()
     }
 
-    /// Queues the making of `target` from `source`, which it must not overlap.
+    /// Queues the resampling of `source` into `target`. The two must not overlap.
     pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
-        let _turn = self.route.enter(source, target)?;
-        // SAFETY: The images hold the sizes that they describe, aligned, and were checked above.
-        unsafe { self.step.run(source.into(), target.into()) }
+        let _lock = self.route.enter(source, target)?;
+        // SAFETY: A `GpuImage` holds aligned memory of the size that it describes, and `enter` has
+        // checked both images against the plan and for overlap.
+        unsafe { self.resampler.run(source.into(), target.into()) }
     }
 }
 
@@ -84,9 +85,9 @@ impl fmt::Debug for ResamplePlan {
     }
 }
 
-/// From the host and back.
+/// Uploads `image`, resamples it, and downloads the result.
 pub fn make(gpu: &Gpu, image: &Image, recipe: &Recipe) -> Result<Image<'static>> {
-    needing_gpu_memory(GpuStep::bytes(&recipe.step) + recipe.transfer_bytes() as u64, || {
+    needing_gpu_memory(GpuResampler::bytes(&recipe.step) + recipe.transfer_bytes() as u64, || {
         let plan = ResamplePlan::new(gpu, recipe)?;
         let source = gpu.upload(image)?;
         let target = plan.alloc_image()?;

@@ -1,43 +1,45 @@
-//! Resizing, blurring and convolution: the options, and what they come to for a given image.
+//! Resizing, blurring and convolution, and their options.
 
 pub(crate) mod cpu;
 pub(crate) mod floor;
 pub(crate) mod gpu;
 mod recipe;
+mod resampler;
 mod shape;
 pub(crate) mod stage;
-mod step;
 mod taps;
 
 pub(crate) use recipe::Recipe;
+pub(crate) use resampler::Resampler;
 pub(crate) use shape::Shape;
-pub(crate) use step::Step;
 
 use crate::base::{Error, Result};
 use crate::types::{DEFAULT_MAX_PIXELS, FileFormat, Filter, PixelOptions, pixel_setters};
 
-/// It keeps a kernel under a million taps.
+/// The maximum standard deviation of a blur, which keeps its kernel under a million taps.
 const MAX_SIGMA: f64 = 1e5;
-/// A pass with weights up to this cannot overflow on integer pixels.
+/// The maximum magnitude of a weight. With it, a pass over integer pixels cannot overflow.
 const MAX_WEIGHT: f64 = 1e12;
 
-/// The size to make an image. A side that is worked out is rounded to nearest, and is at least 1.
+/// The size of a resized image. A computed dimension is rounded to the nearest integer, and is at
+/// least 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Size {
-    /// This width and height.
+    /// An exact width and height.
     Exact(u32, u32),
-    /// This width, and the height that keeps the aspect.
+    /// A width. The height is chosen to keep the aspect ratio.
     Width(u32),
-    /// This height, and the width that keeps the aspect.
+    /// A height. The width is chosen to keep the aspect ratio.
     Height(u32),
-    /// Both sides times this.
+    /// A factor for both the width and the height.
     Scale(f64),
 }
 
-/// A resize, a blur or a convolution, and how to make it.
+/// The options of a resize, a blur or a convolution.
 ///
-/// What is not set follows from the image, and the result keeps its format.
+/// Options that are not set are derived from the image, and by default the result has the image's
+/// format.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
@@ -52,7 +54,7 @@ pub struct ResampleOptions {
 enum Operation {
     Resize(Size, Filter),
     Blur(f64),
-    /// The kernels, and the texels from one output to the next.
+    /// The horizontal and vertical kernels, and the stride between outputs in source texels.
     Convolve([Vec<f64>; 2], u32),
 }
 
@@ -62,59 +64,62 @@ impl ResampleOptions {
         Self { operation, pixels, file: None, max_pixels: DEFAULT_MAX_PIXELS }
     }
 
-    /// To another size: up, down or both. [`Filter::Auto`] suits any image.
+    /// Resizes an image. Each axis may be enlarged or reduced. [`Filter::Auto`] suits any image.
     pub fn resize(size: Size, filter: Filter) -> Self {
         Self::new(Operation::Resize(size, filter))
     }
 
-    /// A Gaussian blur, whose standard deviation is 0 to 100,000 pixels.
+    /// Applies a Gaussian blur with standard deviation `sigma`, from 0 to 100,000 pixels.
     pub fn blur(sigma: f64) -> Self {
         Self::new(Operation::Blur(sigma))
     }
 
-    /// Correlation with a kernel along x and one along y, of any length and not normalised. Tap
-    /// ⌊(n − 1) / 2⌋ of n lies on the output's own texel.
+    /// Correlates the image with a horizontal kernel `x` and a vertical kernel `y`. The kernels may
+    /// have any length, and are not normalised. In a kernel of n taps, tap ⌊(n − 1) / 2⌋ lies on
+    /// the output texel.
     pub fn convolve(x: &[f64], y: &[f64]) -> Self {
         Self::new(Operation::Convolve([x.into(), y.into()], 1))
     }
 
-    /// As [`Self::convolve`], for the even texels only: a side of n becomes max(1, ⌊n / 2⌋).
+    /// Filters like [`Self::convolve`], but keeps only the texels at even coordinates. A dimension
+    /// of n becomes max(1, ⌊n / 2⌋).
     pub fn decimate(x: &[f64], y: &[f64]) -> Self {
         Self::new(Operation::Convolve([x.into(), y.into()], 2))
     }
 
     pixel_setters!();
 
-    /// Makes what such a file holds, so that [`Image::save`](crate::Image::save) has nothing left
-    /// to convert and the result is rounded once.
+    /// Produces pixels that `file` can store, so that [`Image::save`](crate::Image::save) has
+    /// nothing left to convert and the result is rounded only once.
     pub fn for_file(self, file: FileFormat) -> Self {
         Self { file: Some(file), ..self }
     }
 
-    /// Refuses a result with more pixels than this. The default is [`DEFAULT_MAX_PIXELS`].
+    /// Sets the maximum number of pixels in the result. A larger result is an error. The default is
+    /// [`DEFAULT_MAX_PIXELS`].
     pub fn max_pixels(self, max_pixels: u64) -> Self {
         Self { max_pixels, ..self }
     }
 
-    /// Refuses what is wrong whatever the image, so that none has to be read first. Running the
-    /// options checks them too.
+    /// Checks for options that are invalid for any image, so that errors can be reported before an
+    /// image is read. Running the operation also checks them.
     pub fn check(&self) -> Result<()> {
         self.pixels.check()?;
         match self.operation {
-            Operation::Resize(_, filter) if filter.is_extreme() => {
-                refuse("min and max are for mip chains only")
-            }
+            Operation::Resize(_, filter) if filter.is_extreme() => invalid(
+                "the min and max filters are for mip chains only: use another filter to resize",
+            ),
             Operation::Resize(Size::Exact(0, _) | Size::Width(0), _) => {
-                refuse("a width is at least 1, not 0")
+                invalid("the width must be at least 1, not 0")
             }
             Operation::Resize(Size::Exact(_, 0) | Size::Height(0), _) => {
-                refuse("a height is at least 1, not 0")
+                invalid("the height must be at least 1, not 0")
             }
             Operation::Resize(Size::Scale(scale), _) if !(scale > 0.0 && scale.is_finite()) => {
-                refuse(format!("a scale is a finite number above 0, not {scale}"))
+                invalid(format!("the scale must be a finite number above 0, not {scale}"))
             }
             Operation::Blur(sigma) if !(0.0..=MAX_SIGMA).contains(&sigma) => {
-                refuse(format!("sigma is from 0 to {MAX_SIGMA}, not {sigma}"))
+                invalid(format!("sigma must be from 0 to {MAX_SIGMA}, not {sigma}"))
             }
             Operation::Convolve([ref x, ref y], _) => {
                 check_kernel("x", x).and(check_kernel("y", y))
@@ -126,14 +131,17 @@ impl ResampleOptions {
 
 fn check_kernel(axis: &str, kernel: &[f64]) -> Result<()> {
     match kernel.iter().find(|weight| !(0.0..=MAX_WEIGHT).contains(&weight.abs())) {
-        _ if kernel.is_empty() => refuse(format!("the kernel along {axis} is empty")),
-        Some(weight) => refuse(format!(
-            "the kernel along {axis} has the weight {weight:e}: each must be finite, and within ±{MAX_WEIGHT:e}"
+        _ if kernel.is_empty() => {
+            invalid(format!("the kernel along {axis} is empty: give at least one weight"))
+        }
+        Some(weight) => invalid(format!(
+            "the kernel along {axis} has the weight {weight:e}: each must be finite, and \
+            within ±{MAX_WEIGHT:e}"
         )),
         None => Ok(()),
     }
 }
 
-fn refuse(reason: impl Into<String>) -> Result<()> {
+fn invalid(reason: impl Into<String>) -> Result<()> {
     Err(Error::Invalid(reason.into()))
 }

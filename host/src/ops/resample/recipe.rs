@@ -1,18 +1,18 @@
-//! From options to a job with every default filled in.
+//! Resolves the resampling options for one image, filling in every default.
 
 use glam::UVec2;
 use oxel_shared::resample::{AlphaSteps, decoder_and_encoder};
 use oxel_shared::transfer::Transfer;
 
-use super::{Operation, ResampleOptions, Shape, Size, Step, floor};
+use super::{Operation, ResampleOptions, Resampler, Shape, Size, floor};
 use crate::base::{Result, require_within};
 use crate::types::{Alpha, FileFormat, Filter, ImageInfo};
 
 pub(crate) struct Recipe {
     pub source: ImageInfo,
     pub target: ImageInfo,
-    pub step: Step,
-    /// The file that can hold the target as it is.
+    pub step: Resampler,
+    /// The requested file format, if it can store the target without conversion.
     pub file: Option<FileFormat>,
 }
 
@@ -21,28 +21,30 @@ impl Recipe {
         options.check()?;
         let source = options.pixels.source(image);
         let from = UVec2::new(source.width, source.height);
-        let (to, mut shapes) = options.operation.on(from, &source);
+        let (to, mut shapes) = options.operation.resolve(from, &source);
         require_within(to.x, to.y, options.max_pixels)?;
         ImageInfo::new(to.x, to.y, source.format)?;
-        let (target, mut alpha) = written_as(source, options);
+        let (target, mut alpha) = target_and_alpha_steps(source, options);
         let target = ImageInfo { width: to.x, height: to.y, ..target };
         if let Some(file) = options.file {
             file.require_room(&target)?;
         }
 
-        let mut ends = [source, target].map(|end| (end.format.storage(), end.color.transfer()));
-        let picks = shapes.iter().all(|shape| shape.picks_texels(from, to));
-        if picks && ends[0] == ends[1] && alpha.multiply == alpha.divide {
-            // Floats would not survive the way to light and back to the last bit.
-            (ends[0].1, ends[1].1) = (Transfer::LINEAR, Transfer::LINEAR);
+        let mut encodings =
+            [source, target].map(|info| (info.format.storage(), info.color.transfer()));
+        let only_copies = shapes.iter().all(|shape| shape.copies_texels(from, to));
+        if only_copies && encodings[0] == encodings[1] && alpha.multiply == alpha.divide {
+            // Texels are only copied, so skip the conversion to linear values and back, which would
+            // change the last bits of floats.
+            (encodings[0].1, encodings[1].1) = (Transfer::LINEAR, Transfer::LINEAR);
             (alpha.multiply, alpha.divide) = (false, false);
         }
         let gain = if alpha.divide { normalise(&mut shapes, &mut alpha) } else { 1.0 };
-        let codec = decoder_and_encoder(ends[0], ends[1], alpha, gain as f32);
-        let mut step = Step::new([from, to], shapes.each_ref(), options.pixels.wrap, codec)?;
+        let coding = decoder_and_encoder(encodings[0], encodings[1], alpha, gain as f32);
+        let mut step = Resampler::new([from, to], shapes.each_ref(), options.pixels.wrap, coding)?;
         if let Shape::Scaled(filter) = shapes[0]
             && source.is_color()
-            && !picks
+            && !only_copies
         {
             step.floor = floor::after(filter, &source, &target);
         }
@@ -50,14 +52,15 @@ impl Recipe {
         Ok(Self { source, target, step, file })
     }
 
-    /// The bytes that go to a GPU and come back.
+    /// Returns the number of bytes that are copied to a GPU and back.
     pub fn transfer_bytes(&self) -> usize {
         (self.source.bytes() + self.target.bytes()) as usize
     }
 }
 
-/// The result's format and meaning, and the way from the source's alpha to its own.
-fn written_as(source: ImageInfo, options: &ResampleOptions) -> (ImageInfo, AlphaSteps) {
+/// Returns the result's format, transfer function and alpha mode, and the steps that convert the
+/// source's alpha mode to it.
+fn target_and_alpha_steps(source: ImageInfo, options: &ResampleOptions) -> (ImageInfo, AlphaSteps) {
     let mut target = options.pixels.target(source, options.file);
     let has_alpha = source.format.storage().channels == 4;
     let steps = AlphaSteps {
@@ -69,11 +72,11 @@ fn written_as(source: ImageInfo, options: &ResampleOptions) -> (ImageInfo, Alpha
     (target, steps)
 }
 
-/// Takes the gain out of kernels, to be put back on colour alone. Left in, it would cancel when
-/// alpha is divided out.
+/// Normalises the kernels and returns their gain, which is later applied to colour only. If the
+/// gain stayed in the kernels, unpremultiplying would cancel it.
 ///
-/// Weights that add up to nothing, as an edge detector's do, leave no alpha to divide by. The
-/// result is then opaque, and what was transparent counts as black.
+/// If the weights sum to zero, as an edge detector's do, there is no alpha left to divide by. The
+/// result is then opaque, and transparent texels count as black.
 fn normalise(shapes: &mut [Shape; 2], alpha: &mut AlphaSteps) -> f64 {
     let mut gain = 1.0;
     for shape in shapes {
@@ -91,8 +94,8 @@ fn normalise(shapes: &mut [Shape; 2], alpha: &mut AlphaSteps) -> f64 {
 }
 
 impl Operation {
-    /// The result's size, and the shapes along x and y.
-    fn on(&self, from: UVec2, source: &ImageInfo) -> (UVec2, [Shape; 2]) {
+    /// Returns the result's size, and the horizontal and vertical filter shapes.
+    fn resolve(&self, from: UVec2, source: &ImageInfo) -> (UVec2, [Shape; 2]) {
         match *self {
             Self::Resize(size, filter) => {
                 let to = size.of(from);
@@ -100,7 +103,7 @@ impl Operation {
                     |axis: usize| Shape::Scaled(filter.chosen(source, to[axis] > from[axis]));
                 (to, [shape(0), shape(1)])
             }
-            // What lies past 4σ is 0.02 of an 8-bit code.
+            // The Gaussian's tails beyond 4σ add up to only 0.02 of an 8-bit step.
             Self::Blur(sigma) => (from, [4.0; 2].map(|reach| Shape::gaussian(sigma, reach))),
             Self::Convolve(ref kernels, step) => {
                 let shapes = kernels.each_ref().map(|kernel| Shape::fixed(kernel, step.into()));
@@ -111,8 +114,8 @@ impl Operation {
 }
 
 impl Shape {
-    /// Whether each output is one of the source's texels.
-    fn picks_texels(&self, from: UVec2, to: UVec2) -> bool {
+    /// Returns whether each output is a copy of one source texel.
+    fn copies_texels(&self, from: UVec2, to: UVec2) -> bool {
         match self {
             Self::Scaled(Filter::Nearest) => true,
             Self::Scaled(filter) => from == to && *filter != Filter::Mitchell,

@@ -1,23 +1,25 @@
 //! The weights of each filter along one axis.
 //!
-//! Everything is in f64 and on `libm`, which is plain Rust, so every platform has the same weights.
+//! All the maths uses `f64` and `libm`, which is pure Rust, so every platform computes the same
+//! weights.
 
 use std::f64::consts::PI;
 use std::ops::RangeInclusive;
 
 use crate::types::Filter;
 
-/// What makes the outputs along one axis.
+/// The shape of the filter along one axis.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Shape {
-    /// Weights that follow from the two sizes, and are yet to be normalised.
+    /// A filter that is scaled to suit the source and target sizes. Its weights are not yet
+    /// normalised.
     Scaled(Filter),
-    /// The same weights for each output, whose first tap is at `first + step * output`.
+    /// A kernel with the same weights for each output. Its first tap is at `first + step * output`.
     Fixed { weights: Vec<f64>, first: i64, step: i64 },
 }
 
 impl Shape {
-    /// A kernel anchored at its middle tap, or at the first of its middle two.
+    /// Returns a kernel anchored at its middle tap, or at the first of its two middle taps.
     pub fn fixed(weights: &[f64], step: i64) -> Self {
         let start = weights.iter().position(|&weight| weight != 0.0).unwrap_or(0);
         let last = weights.iter().rposition(|&weight| weight != 0.0).unwrap_or(0);
@@ -25,7 +27,7 @@ impl Shape {
         Self::Fixed { weights: weights[start..=last].to_vec(), first, step }
     }
 
-    /// A Gaussian, sampled out to so many `deviations` and normalised.
+    /// Returns a normalised Gaussian, sampled out to `deviations` standard deviations.
     pub fn gaussian(sigma: f64, deviations: f64) -> Self {
         let radius = (deviations * sigma).ceil() as i64;
         let bell = |x: i64| if x == 0 { 1.0 } else { libm::exp(-0.5 * square(x as f64 / sigma)) };
@@ -35,7 +37,8 @@ impl Shape {
         Self::fixed(&weights, 1)
     }
 
-    /// After how many outputs the weights repeat, and how many positions further on they are then.
+    /// Returns the number of outputs after which the weights repeat, and the number of positions
+    /// that the filter has advanced by then.
     pub fn cycle(&self, from: i64, to: i64) -> (i64, i64) {
         let (mut divisor, mut rest) = (from, to);
         while rest != 0 {
@@ -47,11 +50,11 @@ impl Shape {
         }
     }
 
-    /// The positions that `output` reads when `from` texels become `to`.
+    /// Returns the positions that `output` reads when `from` texels are resampled to `to`.
     ///
-    /// This and [`Shape::weight`] measure along a line `2 * from * to` long, on which every centre
-    /// and edge is a whole number.
-    pub fn reach(&self, from: i64, to: i64, output: i64) -> RangeInclusive<i64> {
+    /// This and [`Shape::weight`] scale the axis to a length of `2 * from * to`, so that every
+    /// texel centre and edge is at an integer.
+    pub fn support(&self, from: i64, to: i64, output: i64) -> RangeInclusive<i64> {
         let centre = (2 * output + 1) * from;
         let radius = match *self {
             Self::Fixed { ref weights, first, step } => {
@@ -60,7 +63,7 @@ impl Shape {
             }
             Self::Scaled(filter) => match filter {
                 Filter::Nearest => return centre / (2 * to)..=centre / (2 * to),
-                // At the same size these are zero on every texel but one.
+                // When the size is unchanged, these filters are zero at every texel but one.
                 _ if from == to && filter != Filter::Mitchell => return output..=output,
                 Filter::Box => from + to,
                 Filter::Triangle => 2 * from.max(to),
@@ -74,7 +77,7 @@ impl Shape {
         before(centre - radius) + 1..=before(centre + radius - 1)
     }
 
-    /// The weight of a `position` within [`Shape::reach`].
+    /// Returns the weight of `position`, which must be within [`Shape::support`].
     pub fn weight(&self, from: i64, to: i64, output: i64, position: i64) -> f64 {
         let filter = match *self {
             Self::Scaled(filter) => filter,
@@ -105,13 +108,13 @@ fn square(x: f64) -> f64 {
     x * x
 }
 
-/// The area under a tent of radius 1, from 0 to `x`.
+/// Returns the integral from 0 to `x` of a tent function of radius 1.
 fn tent_integral(x: f64) -> f64 {
     let x = x.clamp(-1.0, 1.0);
     x - 0.5 * x * x.abs()
 }
 
-/// Mitchell and Netravali's family, times 6, for x in 0..2.
+/// Evaluates the Mitchell-Netravali cubic, multiplied by 6, for `x` in 0..2.
 fn cubic(x: f64, b: f64, c: f64) -> f64 {
     if x < 1.0 {
         ((12.0 - 9.0 * b - 6.0 * c) * x + (12.0 * b + 6.0 * c - 18.0)) * x * x + (6.0 - 2.0 * b)
@@ -120,12 +123,14 @@ fn cubic(x: f64, b: f64, c: f64) -> f64 {
     }
 }
 
-/// It is exactly zero on whole numbers, so that a NaN there does not count as reached.
+/// Evaluates the normalised sinc. The result is exactly zero at non-zero integers, so that a NaN
+/// texel there does not affect the output.
 fn sinc(x: f64) -> f64 {
     if x.fract() == 0.0 { f64::from(x == 0.0) } else { libm::sin(PI * x) / (PI * x) }
 }
 
-/// Its power series, whose sixteenth term is under 10⁻¹⁷ for x up to 4.
+/// Evaluates the Bessel function I₀ by its power series, whose sixteenth term is under 10⁻¹⁷ for
+/// `x` up to 4.
 fn bessel_i0(x: f64) -> f64 {
     (1..16).rev().fold(1.0, |rest, k| 1.0 + rest * square(x / f64::from(2 * k)))
 }

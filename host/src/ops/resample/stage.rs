@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::gpu::GpuStep;
+use super::gpu::GpuResampler;
 use super::{Recipe, cpu};
 use crate::base::Result;
 use crate::base::buffer::zeroed;
@@ -28,27 +28,27 @@ impl ImageStage for ResizeLayers {
     }
 
     fn run_on_cpu(&self, image: &Image) -> Result<Image<'static>> {
-        let Recipe { step, source, target, .. } = &self.layer;
+        let Recipe { step: resampler, source, target, .. } = &self.layer;
         let mut pixels = zeroed(self.target.bytes())?;
         let layers = pixels.par_chunks_mut(target.bytes() as usize).enumerate();
         layers.try_for_each(|(layer, target)| {
-            cpu::run(step, image.layer(layer as u32, source.height).rows(), target, &mut [])
+            cpu::run(resampler, image.layer(layer as u32, source.height).rows(), target, &mut [])
         })?;
         Image::new(self.target, pixels)
     }
 
     fn gpu_bytes(&self) -> u64 {
-        GpuStep::bytes(&self.layer.step)
+        GpuResampler::bytes(&self.layer.step)
     }
 
     fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuImageStage>> {
-        let step = GpuStep::new(gpu, &self.layer.step)?;
-        Ok(Box::new(GpuResizeLayers { step, layers: self.layers }))
+        let resampler = GpuResampler::new(gpu, &self.layer.step)?;
+        Ok(Box::new(GpuResizeLayers { resampler, layers: self.layers }))
     }
 }
 
 struct GpuResizeLayers {
-    step: GpuStep,
+    resampler: GpuResampler,
     layers: u32,
 }
 
@@ -59,8 +59,8 @@ impl GpuImageStage for GpuResizeLayers {
                 Rows::from(image).below(layer * (image.info().height / self.layers))
             };
             // SAFETY: The caller guarantees that each image holds `layers` layers of the sizes and
-            // formats that the step was built for.
-            unsafe { self.step.run(rows(source), rows(target)) }?;
+            // formats that the resampler was built for.
+            unsafe { self.resampler.run(rows(source), rows(target)) }?;
         }
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! A filter along one axis, as the tables that [`oxel_shared::resample`] describes.
+//! Builds the tables of a filter along one axis. [`oxel_shared::resample`] describes their format
+//! and defines *position*, *batch*, *group* and *window*.
 
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
@@ -12,51 +13,55 @@ use crate::types::Wrap;
 
 pub struct Taps {
     pub outputs: u32,
-    pub long: bool,
-    /// The most positions in a window.
-    pub widest: u32,
-    /// One for each group.
+    /// Whether any output has more than [`SHORT_TAPS`] taps, and so needs compensated summation.
+    pub is_long: bool,
+    /// The maximum number of positions in a window.
+    pub max_window: u32,
+    /// The window of each group.
     pub windows: Vec<Window>,
     pub weights: Vec<Weights>,
-    /// The texel at each position, for one batch past the last window.
+    /// The source texel at each position. The table extends one batch past the last window.
     pub texels: Vec<u32>,
-    /// The texel at position 0, before it is wrapped.
+    /// The source coordinate of position 0, before wrapping.
     pub origin: i64,
-    /// The positions from one output to the next, if all have the same weights.
+    /// The distance between consecutive outputs in positions, if all outputs have the same weights.
     stride: Option<u32>,
 }
 
-/// A shape on a side of a given length.
+/// A filter shape applied to an axis of a given length.
 ///
-/// Taps that wrap to the same texel for every output are folded into one, so that a kernel longer
-/// than the image costs no more than one twice as long as it.
-struct Folded<'a> {
+/// Taps that wrap to the same texel for every output are folded into one. So however long a kernel
+/// is, it costs no more than one of twice the image's length.
+struct FoldedFilter<'a> {
     shape: &'a Shape,
     wrap: Wrap,
     from: i64,
     to: i64,
+    /// The weights repeat every `phases` outputs, `advance` positions further on. See
     /// [`Shape::cycle`].
     phases: i64,
     advance: i64,
 }
 
-impl Folded<'_> {
-    fn reach(&self, output: i64) -> RangeInclusive<i64> {
-        let (first, last) = self.shape.reach(self.from, self.to, output).into_inner();
+impl FoldedFilter<'_> {
+    fn support(&self, output: i64) -> RangeInclusive<i64> {
+        let (first, last) = self.shape.support(self.from, self.to, output).into_inner();
         if let Some(period) = self.wrap.period(self.from) {
             return first..=last.min(first + period - 1);
         }
-        // Past these, a tap is clamped even in the last and the first output that have its weights.
-        let (cycle, cycles) = (output / self.phases, self.to / self.phases);
+        // A tap below `low` or above `high` is clamped to the edge for every output that shares
+        // these weights, even the last and the first.
+        let cycle = output / self.phases;
+        let cycles = self.to / self.phases;
         let low = (cycle + 1 - cycles) * self.advance;
         let high = self.from - 1 + cycle * self.advance;
         first.clamp(low, high)..=last.clamp(low, high)
     }
 
     fn weights(&self, output: i64) -> Result<Vec<f64>> {
-        let (first, last) = self.reach(output).into_inner();
+        let (first, last) = self.support(output).into_inner();
         let mut weights = zeroed::<f64>((last - first + 1) as u64)?;
-        for position in self.shape.reach(self.from, self.to, output) {
+        for position in self.shape.support(self.from, self.to, output) {
             let tap = match self.wrap.period(self.from) {
                 Some(period) => (position - first) % period,
                 None => position.clamp(first, last) - first,
@@ -75,21 +80,22 @@ impl Taps {
     pub fn new(shape: &Shape, wrap: Wrap, from: u32, outputs: u32) -> Result<Self> {
         let (from, to) = (i64::from(from), i64::from(outputs));
         let (phases, advance) = shape.cycle(from, to);
-        let filter = Folded { shape, wrap, from, to, phases, advance };
-        let origin = *filter.reach(0).start();
+        let filter = FoldedFilter { shape, wrap, from, to, phases, advance };
+        let origin = *filter.support(0).start();
         let positions = |output: i64| {
-            let (first, last) = filter.reach(output).into_inner();
+            let (first, last) = filter.support(output).into_inner();
             (first - origin) as u32..(last + 1 - origin) as u32
         };
-        let members = |group: usize| (group as i64 * i64::from(GROUP)..to).take(GROUP as usize);
+        let outputs_of = |group: usize| (group as i64 * i64::from(GROUP)..to).take(GROUP as usize);
 
         let mut windows = zeroed::<Window>(outputs.div_ceil(GROUP).into())?;
         let mut count = 0;
         for (group, window) in windows.iter_mut().enumerate() {
-            // With one phase every group has the first one's weights, a whole number of batches on.
-            let (like, shift) =
+            // With one phase, every group reuses the first group's weights, shifted by a whole
+            // number of batches.
+            let (template, shift) =
                 if phases == 1 { (0, group as u32 * advance as u32) } else { (group, 0) };
-            let all = members(like).map(positions).reduce(|all, last| all.start..last.end);
+            let all = outputs_of(template).map(positions).reduce(|all, last| all.start..last.end);
             let Range { start, end } = all.expect("a group has an output");
             let weights = if phases == 1 { 0 } else { count };
             *window =
@@ -97,24 +103,24 @@ impl Taps {
             count = weights + span(*window).len() as u64;
         }
 
-        let long = (0..phases).any(|output| positions(output).len() > SHORT_TAPS);
+        let is_long = (0..phases).any(|output| positions(output).len() > SHORT_TAPS);
         let mut weights = zeroed::<Weights>(count)?;
         for (group, &window) in
             windows.iter().enumerate().take(if phases == 1 { 1 } else { usize::MAX })
         {
             let (before, rows) = weights.split_at_mut(window.weights as usize);
             let rows = &mut rows[..span(window).len()];
-            // As many groups as there are phases come back to the same place within a batch.
-            if let Some(like) = group.checked_sub(phases as usize) {
-                rows.copy_from_slice(&before[windows[like].weights as usize..][..rows.len()]);
+            // After `phases` groups, both the weights and their alignment within a batch repeat.
+            if let Some(template) = group.checked_sub(phases as usize) {
+                rows.copy_from_slice(&before[windows[template].weights as usize..][..rows.len()]);
                 continue;
             }
-            for (column, output) in members(group).enumerate() {
+            for (column, output) in outputs_of(group).enumerate() {
                 let exact = filter.weights(output)?;
                 let skipped = (positions(output).start - span(window).start) as usize;
                 rows[skipped..].iter_mut().zip(&exact).for_each(|(row, &w)| row[column] = w as f32);
                 if (exact.iter().sum::<f64>() - 1.0).abs() < 1e-9 {
-                    add_up_to_one(rows, column, long);
+                    make_sum_exact(rows, column, is_long);
                 }
             }
         }
@@ -124,12 +130,13 @@ impl Taps {
         for (position, texel) in (origin..).zip(&mut texels) {
             *texel = wrap.texel(position, from) as u32;
         }
-        let widest = windows.iter().map(|&window| span(window).len() as u32).max();
-        let (widest, stride) = (widest.unwrap_or(0), (phases == 1).then_some(advance as u32));
-        Ok(Self { outputs, long, widest, windows, weights, texels, origin, stride })
+        let max_window = windows.iter().map(|&window| span(window).len() as u32).max();
+        let max_window = max_window.unwrap_or(0);
+        let stride = (phases == 1).then_some(advance as u32);
+        Ok(Self { outputs, is_long, max_window, windows, weights, texels, origin, stride })
     }
 
-    /// The filter that changes nothing.
+    /// Returns a filter that copies its input.
     pub fn identity(length: u32) -> Result<Self> {
         Self::new(&Shape::fixed(&[1.0], 1), Wrap::Clamp, length, length)
     }
@@ -138,26 +145,28 @@ impl Taps {
         self.windows.len() as u32
     }
 
-    /// The positions that those groups read.
+    /// Returns the range of positions that `groups` read.
     pub fn span(&self, groups: Range<u32>) -> Range<u32> {
         let window = |group: u32| span(self.windows[group as usize]);
         window(groups.start).start..window(groups.end - 1).end
     }
 
-    /// A group's weights, one for each position of its window.
+    /// Returns a group's weights, one entry for each position of its window.
     pub fn weights(&self, group: u32) -> &[Weights] {
         let window = self.windows[group as usize];
         &self.weights[window.weights as usize..][..span(window).len()]
     }
 
-    /// The weights and the positions from one output to the next, if all have the same weights.
-    pub fn even(&self) -> Option<(Vec<f32>, u32)> {
-        let (stride, rows) = (self.stride?, self.weights(0));
+    /// If all outputs have the same weights, returns those weights and the stride between outputs.
+    pub fn uniform(&self) -> Option<(Vec<f32>, u32)> {
+        let stride = self.stride?;
+        let rows = self.weights(0);
         let taps = rows.iter().rposition(|row| row[0] != 0.0).map_or(0, |last| last + 1);
         Some((rows[..taps].iter().map(|row| row[0]).collect(), stride))
     }
 
-    /// The most bytes of the tables that any run of `run` groups has, when they are cut into such.
+    /// Splits the groups into runs of `run`, and returns the maximum number of table bytes that one
+    /// run needs.
     pub fn bytes(&self, run: u32) -> u64 {
         let bytes = |windows: &[Window]| {
             let (first, last) = (windows[0], windows[windows.len() - 1]);
@@ -168,16 +177,17 @@ impl Taps {
         self.windows.chunks(run as usize).map(bytes).max().unwrap_or(0)
     }
 
-    /// The groups in each of the fewest even tiles that have at most `most` groups and read at most
-    /// `positions`, which is no less than the widest window.
-    pub fn tile(&self, most: u32, positions: u32) -> u32 {
+    /// Returns the number of groups per tile that gives the fewest tiles, of as equal a size as
+    /// possible. A tile has at most `max_groups` groups and reads at most `positions` positions,
+    /// which must be enough for the widest window.
+    pub fn tile(&self, max_groups: u32, positions: u32) -> u32 {
         let groups = self.groups();
         let fits = |&tile: &u32| {
             let mut starts = (0..groups).step_by(tile as usize);
             starts.all(|start| self.span(start..groups.min(start + tile)).len() as u32 <= positions)
         };
-        let widest = (2..=most.min(groups)).rev().find(fits).unwrap_or(1);
-        Some(groups.div_ceil(groups.div_ceil(widest))).filter(fits).unwrap_or(widest)
+        let largest = (2..=max_groups.min(groups)).rev().find(fits).unwrap_or(1);
+        Some(groups.div_ceil(groups.div_ceil(largest))).filter(fits).unwrap_or(largest)
     }
 }
 
@@ -185,16 +195,18 @@ fn span(window: Window) -> Range<u32> {
     window.start * BATCH..window.end * BATCH
 }
 
-/// Moves one output's weights by some 10⁻⁷, so that the back ends' own sum of them is exactly 1,
-/// and opaque stays opaque in float formats.
+/// Adjusts one output's weights by about 10⁻⁷ so that their sum, as the back ends compute it, is
+/// exactly 1. This keeps opaque texels opaque in float formats.
 ///
-/// The largest weight takes the change, unless roundings further on then step over 1.
-fn add_up_to_one(rows: &mut [Weights], column: usize, long: bool) {
+/// The largest weight is adjusted. If later rounding makes the sum skip over 1, the next largest is
+/// tried instead.
+fn make_sum_exact(rows: &mut [Weights], column: usize, is_long: bool) {
     let shortfall = |rows: &[Weights]| {
-        let (mut total, mut sum) = (0.0, 0.0);
+        let mut total = 0.0;
+        let mut sum = 0.0;
         for (taken, row) in (1_u32..).zip(rows) {
             sum += row[column];
-            if long && taken.is_multiple_of(CHUNK * BATCH) {
+            if is_long && taken.is_multiple_of(CHUNK * BATCH) {
                 flush_compensated(&mut total, &mut sum);
             }
         }

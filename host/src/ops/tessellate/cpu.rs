@@ -1,4 +1,5 @@
-//! Tessellation on the CPU. To count, a vector has a curve in each lane, and to emit, a vertex.
+//! Tessellation on the CPU. Each SIMD lane holds a curve while vertices are counted, and a vertex
+//! while they are emitted.
 
 use bytemuck::Zeroable;
 use glam::Vec2;
@@ -7,18 +8,18 @@ use oxel_shared::tessellate::{CubicForm, Knots, VertexRule, bound, hodograph, ve
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::{Recipe, refusal, require_vertices};
+use super::{Recipe, invalid_curve_error, require_vertices};
 use crate::base::buffer::{take, zeroed};
 use crate::base::vector::{MOST_LANES, Vector};
 use crate::base::{Result, simd};
 use crate::types::Polylines;
 
-/// The curves that a thread counts at a time.
+/// The number of curves that a thread counts at a time.
 const CURVES: usize = 1 << 10;
-/// About the vertices that a thread emits at a time.
+/// The approximate number of vertices that a thread emits at a time.
 const VERTICES: u32 = 1 << 16;
 
-/// About how long [`make`] takes, in the current thread pool.
+/// Estimates the running time of [`make`] on the current thread pool.
 pub fn seconds(recipe: &Recipe) -> f64 {
     100e-9 * f64::from(recipe.count) / rayon::current_num_threads() as f64
 }
@@ -30,10 +31,11 @@ pub fn make(curves: &[Curve], &Recipe { rule, limit, .. }: &Recipe) -> Result<Po
         simd::arch().dispatch(Counter { rule, curves, knots }).map(|index| run * CURVES + index)
     });
     if let Some(index) = refused {
-        return Err(refusal(index, &curves[index], rule));
+        return Err(invalid_curve_error(index, &curves[index], rule));
     }
 
-    let (mut offsets, mut total) = (zeroed::<u32>(curves.len() as u64 + 1)?, 0);
+    let mut offsets = zeroed::<u32>(curves.len() as u64 + 1)?;
+    let mut total = 0;
     for (offset, knots) in offsets[1..].iter_mut().zip(&knots) {
         total += u64::from(knots.vertices());
         *offset = total as u32;
@@ -41,7 +43,9 @@ pub fn make(curves: &[Curve], &Recipe { rule, limit, .. }: &Recipe) -> Result<Po
     require_vertices(total, limit)?;
 
     let mut vertices = zeroed(total)?;
-    let (mut emitters, mut rest, mut first) = (Vec::new(), &mut vertices[..], 0);
+    let mut emitters = Vec::new();
+    let mut rest = &mut vertices[..];
+    let mut first = 0;
     while first < curves.len() {
         let start = offsets[first];
         let end = offsets[..curves.len()].partition_point(|&offset| offset < start + VERTICES);
@@ -60,7 +64,7 @@ struct Counter<'a> {
 }
 
 impl WithSimd for Counter<'_> {
-    /// The first curve that is refused.
+    /// The index of the first invalid curve, if there is one.
     type Output = Option<usize>;
 
     #[inline(always)]
@@ -115,16 +119,20 @@ impl WithSimd for Emitter<'_> {
             Vector::load(simd, &std::array::from_fn::<_, MOST_LANES, _>(|lane| lane as f32));
         let mut start = 0;
         for (curve, knots) in self.curves.iter().zip(self.knots) {
-            let (form, segments) = (CubicForm::of(curve), knots.segments());
-            let (mut index, end) = (lanes, start + knots.vertices() as usize);
+            let form = CubicForm::of(curve);
+            let segments = knots.segments();
+            let mut index = lanes;
+            let end = start + knots.vertices() as usize;
             while start < end {
                 let [x, y] = vertex(&form, segments, index);
-                let (x, y, mut points) = (x.lanes(), y.lanes(), [Vec2::ZERO; MOST_LANES]);
+                let x = x.lanes();
+                let y = y.lanes();
+                let mut points = [Vec2::ZERO; MOST_LANES];
                 for lane in 0..S::F32_LANES {
                     points[lane] = Vec2::new(x[lane], y[lane]);
                 }
-                // A whole vector is faster to store, and the next curve overwrites what is too
-                // much.
+                // Storing a whole vector is faster, and the next curve overwrites the excess
+                // vertices.
                 match self.vertices.get_mut(start..start + S::F32_LANES) {
                     Some(whole) => whole.copy_from_slice(&points[..S::F32_LANES]),
                     None => self.vertices[start..end].copy_from_slice(&points[..end - start]),

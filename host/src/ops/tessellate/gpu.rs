@@ -18,13 +18,15 @@ use crate::types::Polylines;
 use crate::types::polylines::require_curves;
 
 const PTX: &str = include_str!("../../../ptx/tessellate.ptx");
-/// The vertices that are worth another block, which makes each grid barrier a little slower.
+/// The number of vertices that justifies another block. Each extra block makes the grid barriers a
+/// little slower.
 const BLOCK_VERTICES: u64 = 16 * THREADS as u64;
 
-/// Tessellates any curves up to a number, by any rule, on the stream it was planned for.
+/// Tessellates up to a fixed number of curves with any rule, on the stream it was planned for.
 ///
-/// It owns 12 bytes for each curve. So a [run](Self::run) is one launch, which allocates nothing,
-/// copies nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// The plan owns 12 bytes per curve. So a [run](Self::run) is a single launch, which allocates
+/// nothing, copies nothing to or from the host, and waits for nothing. Runs can be captured in a
+/// CUDA graph.
 pub struct TessellatePlan {
     gpu: Gpu,
     kernel: Cooperative<kernels::tessellate, Gpu>,
@@ -51,16 +53,17 @@ impl TessellatePlan {
         Ok(Self { gpu: gpu.clone(), kernel, knots: Buffer::new(gpu, curves)?, starts, tallies })
     }
 
-    /// Allocates polylines for it to write, with room for `capacity` vertices.
-    /// [`Gpu::wrap_polylines`] takes the caller's own memory.
+    /// Allocates polylines for the plan to write, with room for `capacity` vertices. To use your
+    /// own memory, see [`Gpu::wrap_polylines`].
     pub fn alloc_polylines(&self, capacity: usize) -> Result<GpuPolylines> {
         GpuPolylines::alloc(&self.gpu, self.knots.len(), capacity)
     }
 
-    /// Queues the launch. [`GpuPolylines::needed`] then says how it went.
+    /// Queues the tessellation of `curves` into `target`. Call [`GpuPolylines::needed`] for the
+    /// outcome.
     ///
-    /// If `target` has too little room, its offsets are written and its vertices are left alone. If
-    /// a curve or the number of vertices is refused, every offset is 0.
+    /// If `target` is too small, its offsets are written but its vertices are left unchanged. If a
+    /// curve is invalid or the vertex limit is exceeded, every offset is 0.
     pub fn run(
         &self,
         curves: &GpuCurves,
@@ -68,10 +71,10 @@ impl TessellatePlan {
         target: &GpuPolylines,
     ) -> Result<()> {
         let Recipe { count, rule, limit } = Recipe::new(curves.len(), options)?;
-        for (what, most) in [("plan", self.knots.len()), ("polylines", target.most_curves)] {
+        for (what, max) in [("plan", self.knots.len()), ("polylines", target.max_curves)] {
             require!(
-                curves.len() <= most,
-                "there is room in the {what} for {most} curves, not {count}"
+                curves.len() <= max,
+                "there is room in the {what} for {max} curves, not {count}"
             );
         }
         require!(
@@ -96,15 +99,15 @@ impl TessellatePlan {
             limit,
             rule,
         };
-        let most_vertices = (u64::from(count) * u64::from(MAX_VERTICES)).min(job.capacity.into());
-        let blocks = count.div_ceil(THREADS).max((most_vertices / BLOCK_VERTICES) as u32);
-        // SAFETY: The buffers were checked above, and a stream runs one launch at a time on the
-        // scratch.
+        let max_vertices = (u64::from(count) * u64::from(MAX_VERTICES)).min(job.capacity.into());
+        let blocks = count.div_ceil(THREADS).max((max_vertices / BLOCK_VERTICES) as u32);
+        // SAFETY: The checks above cover the buffers' sizes, GPU and overlap. The scratch memory is
+        // used only on this stream, which runs one launch at a time.
         Ok(unsafe { self.kernel.launch(blocks.clamp(1, self.kernel.resident_blocks()), (job,)) }?)
     }
 
-    /// Runs and waits. If `target` has too little room, it is replaced by new polylines that have
-    /// enough, which are then written. It returns the number of vertices.
+    /// Tessellates `curves`, waits, and returns the number of vertices. If `target` is too small,
+    /// it is replaced with large enough polylines and the plan runs again.
     pub fn run_and_grow(
         &self,
         curves: &GpuCurves,
@@ -130,7 +133,8 @@ impl Gpu {
     ///
     /// # let gpu = oxel::gpu::Gpu::emulator(0);
     /// let arch = Curve::quadratic(Vec2::ZERO, Vec2::new(8.0, 4.0), Vec2::new(16.0, 0.0));
-    /// let (curves, plan) = (gpu.upload_curves(&[arch])?, gpu.plan_tessellate(1)?);
+    /// let curves = gpu.upload_curves(&[arch])?;
+    /// let plan = gpu.plan_tessellate(1)?;
     /// let polylines = plan.alloc_polylines(100)?;
     /// plan.run(&curves, &TessellateOptions::new().tolerance(1.0), &polylines)?;
     /// assert_eq!(polylines.download()?.vertices().len(), 3);
@@ -149,9 +153,9 @@ impl fmt::Debug for TessellatePlan {
 }
 
 pub fn make(gpu: &Gpu, curves: &[Curve], options: &TessellateOptions) -> Result<Polylines> {
-    /// A guess that is too large must not be what exhausts the card.
-    const MOST_GUESSED: usize = 1 << 25;
-    let capacity = MOST_GUESSED.min(TYPICAL_VERTICES * curves.len());
+    /// Caps the initial guess, so that an overestimate does not exhaust the GPU's memory.
+    const MAX_GUESSED: usize = 1 << 25;
+    let capacity = MAX_GUESSED.min(TYPICAL_VERTICES * curves.len());
     let polyline_bytes = curves.len() * size_of::<u32>() + capacity * size_of::<Vec2>();
     let bytes = TessellatePlan::bytes(curves.len()) + (size_of_val(curves) + polyline_bytes) as u64;
     needing_gpu_memory(bytes, || {

@@ -7,14 +7,14 @@ use glam::Vec2;
 use oxel_gpu::tessellate::{NONE, Report, Tally};
 use oxel_shared::tessellate::Curve;
 
-use super::{refusal, require_vertices};
+use super::{invalid_curve_error, require_vertices};
 use crate::base::{Result, require};
 use crate::runtime::{Gpu, Memory};
 use crate::types::Polylines;
 use crate::types::polylines::{MOST_VERTICES_IN_ALL, require_curves};
 
-/// A point moves in one instruction.
-const POINT: u64 = size_of::<Vec2>() as u64;
+/// The alignment of a point, which lets the GPU load or store it in one instruction.
+const POINT_ALIGNMENT: u64 = size_of::<Vec2>() as u64;
 
 fn addresses<T>(memory: &Memory, count: usize) -> Range<u64> {
     let start = memory.global().address();
@@ -22,32 +22,33 @@ fn addresses<T>(memory: &Memory, count: usize) -> Range<u64> {
 }
 
 impl Gpu {
-    /// Copies curves to the card, and waits.
+    /// Copies curves to the GPU, and waits for the copy to finish.
     pub fn upload_curves(&self, curves: &[Curve]) -> Result<GpuCurves> {
         let memory = Memory::alloc(self, size_of_val(curves))?;
         let uploaded = GpuCurves { memory, count: curves.len() };
         uploaded.write(curves).map(|()| uploaded)
     }
 
-    /// Takes the caller's device memory as `count` of [`Curve`]. `address` is a multiple of 8.
+    /// Wraps the caller's GPU memory as `count` [`Curve`]s. `address` must be a multiple of 8.
     ///
     /// # Safety
-    /// They must be allocated on this card, for as long as the result or any work queued on it
-    /// lives.
+    /// The curves must stay allocated on this GPU for as long as the result or any work queued on
+    /// it lives.
     pub unsafe fn wrap_curves(&self, address: u64, count: usize) -> Result<GpuCurves> {
-        // SAFETY: The contract is the same.
-        Ok(GpuCurves { memory: unsafe { Memory::wrap(self, address, POINT)? }, count })
+        // SAFETY: The caller guarantees that `count` curves stay allocated at `address` on this
+        // GPU, and the result describes no more than that.
+        Ok(GpuCurves { memory: unsafe { Memory::wrap(self, address, POINT_ALIGNMENT)? }, count })
     }
 
-    /// Takes the caller's device memory as the polylines of up to `curves` curves: one more `u32`
-    /// than that at `offsets`, a multiple of 4, and `capacity` pairs of `f32` at `vertices`, a
-    /// multiple of 8.
+    /// Wraps the caller's GPU memory as the polylines of up to `curves` curves. `offsets` is the
+    /// address of `curves + 1` values of `u32`, and must be a multiple of 4. `vertices` is the
+    /// address of `capacity` pairs of `f32`, and must be a multiple of 8.
     ///
-    /// It allocates a few bytes for the outcome of a run.
+    /// This also allocates a few bytes to hold the outcome of a run.
     ///
     /// # Safety
-    /// Both must be allocated on this card, for as long as the result or any work queued on it
-    /// lives.
+    /// Both arrays must stay allocated on this GPU for as long as the result or any work queued on
+    /// it lives.
     pub unsafe fn wrap_polylines(
         &self,
         offsets: u64,
@@ -56,14 +57,16 @@ impl Gpu {
         capacity: usize,
     ) -> Result<GpuPolylines> {
         require_curves(curves)?;
-        // SAFETY: The contract is the same.
-        let (offsets, vertices) =
-            unsafe { (Memory::wrap(self, offsets, 4)?, Memory::wrap(self, vertices, POINT)?) };
+        // SAFETY: The caller guarantees that `curves + 1` offsets and `capacity` vertices stay
+        // allocated at these addresses on this GPU, and the result describes no more than that.
+        let (offsets, vertices) = unsafe {
+            (Memory::wrap(self, offsets, 4)?, Memory::wrap(self, vertices, POINT_ALIGNMENT)?)
+        };
         GpuPolylines::new(self, (offsets, curves), (vertices, capacity))
     }
 }
 
-/// Curves in a GPU's memory. A clone is the same memory.
+/// Curves in a GPU's memory. A clone shares the same memory.
 #[derive(Clone, Debug)]
 pub struct GpuCurves {
     pub(crate) memory: Memory,
@@ -71,22 +74,23 @@ pub struct GpuCurves {
 }
 
 impl GpuCurves {
-    /// The device address of the first.
+    /// Returns the device address of the first curve.
     pub fn address(&self) -> u64 {
         self.addresses().start
     }
 
-    /// How many there are.
+    /// Returns the number of curves.
     pub fn len(&self) -> usize {
         self.count
     }
 
-    /// Whether there are none.
+    /// Returns whether there are no curves.
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }
 
-    /// Overwrites them with as many others, after the work on their stream, and waits.
+    /// Overwrites the curves with the same number of new ones. The copy runs after the work already
+    /// queued on their stream, and this waits for it.
     pub fn write(&self, curves: &[Curve]) -> Result<()> {
         require!(
             curves.len() == self.count,
@@ -102,11 +106,11 @@ impl GpuCurves {
     }
 }
 
-/// Room in a GPU's memory for polylines, laid out as [`Polylines`] are. A clone is the same memory.
+/// GPU memory for polylines, with the same layout as [`Polylines`]. A clone shares the same memory.
 #[derive(Clone, Debug)]
 pub struct GpuPolylines {
     pub(crate) offsets: Memory,
-    pub(crate) most_curves: usize,
+    pub(crate) max_curves: usize,
     pub(crate) vertices: Memory,
     capacity: usize,
     pub(crate) report: Memory,
@@ -122,40 +126,45 @@ impl GpuPolylines {
 
     fn new(
         gpu: &Gpu,
-        (offsets, most_curves): (Memory, usize),
+        (offsets, max_curves): (Memory, usize),
         (vertices, capacity): (Memory, usize),
     ) -> Result<Self> {
         let report = Memory::alloc(gpu, size_of::<Report>())?;
         report.write(bytes_of(&Report { tally: Tally::EMPTY, ..Report::zeroed() }))?;
-        Ok(Self { offsets, most_curves, vertices, capacity, report })
+        Ok(Self { offsets, max_curves, vertices, capacity, report })
     }
 
-    /// The device address of the offsets. The one after the last curve's is the number of vertices.
+    /// Returns the device address of the offsets. The entry after the last curve's offset is the
+    /// total number of vertices.
     pub fn offsets_address(&self) -> u64 {
         self.offsets.global().address()
     }
 
-    /// The device address of the vertices.
+    /// Returns the device address of the vertices.
     pub fn vertices_address(&self) -> u64 {
         self.vertices.global().address()
     }
 
-    /// How many vertices there is room for.
+    /// Returns the number of vertices that there is room for.
     pub fn capacity(&self) -> usize {
         self.capacity
     }
 
-    /// Waits for the work on their stream, and returns the vertices that the last run needed, or
-    /// why it was refused. They were written if they are no more than the
-    /// [capacity](Self::capacity).
+    /// Waits for the work on the polylines' stream, and returns the number of vertices that the
+    /// last run needed, or that run's error. The vertices were written only if their number is
+    /// within the [capacity](Self::capacity).
     pub fn needed(&self) -> Result<usize> {
         Ok(self.outcome()?.1)
     }
 
     /// Copies the last run's polylines to the host, after the work on their stream.
     pub fn download(&self) -> Result<Polylines> {
-        let ((curves, needed), capacity) = (self.outcome()?, self.capacity);
-        require!(needed <= capacity, "the curves need {needed} vertices, with room for {capacity}");
+        let (curves, needed) = self.outcome()?;
+        let capacity = self.capacity;
+        require!(
+            needed <= capacity,
+            "the curves need {needed} vertices, but the polylines only have room for {capacity}"
+        );
         Ok(Polylines {
             offsets: if curves == 0 { vec![0] } else { self.offsets.read(0, curves + 1)? },
             vertices: self.vertices.read(0, needed)?,
@@ -163,20 +172,20 @@ impl GpuPolylines {
         })
     }
 
-    /// The last run's curves and vertices.
+    /// Returns the last run's number of curves and number of vertices.
     fn outcome(&self) -> Result<(usize, usize)> {
         let Report { tally, curve, count, limit, rule } = self.report.read(0, 1)?[0];
         if tally.refused != NONE {
-            return Err(refusal(tally.refused as usize, &curve, rule));
+            return Err(invalid_curve_error(tally.refused as usize, &curve, rule));
         }
         require_vertices(tally.vertices, limit)?;
         Ok((count as usize, tally.vertices as usize))
     }
 
-    /// Those of the offsets and of the vertices.
+    /// Returns the address ranges of the offsets and of the vertices.
     pub(crate) fn addresses(&self) -> [Range<u64>; 2] {
         [
-            addresses::<u32>(&self.offsets, self.most_curves + 1),
+            addresses::<u32>(&self.offsets, self.max_curves + 1),
             addresses::<Vec2>(&self.vertices, self.capacity),
         ]
     }

@@ -1,4 +1,4 @@
-//! Bézier curves as polylines.
+//! Tessellates Bézier curves into polylines.
 
 pub mod cpu;
 pub mod gpu;
@@ -11,26 +11,27 @@ use oxel_shared::tessellate::{self as shared, MAX_COORDINATE};
 use crate::base::{Error, Result, require};
 use crate::types::polylines::MOST_VERTICES_IN_ALL;
 
-/// A guess at the vertices of a curve, before they are counted.
+/// An estimate of the number of vertices per curve, for use before they are counted.
 const TYPICAL_VERTICES: usize = 24;
 
-/// How many vertices a curve gets.
+/// The rule that decides how many vertices a curve gets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Rule {
-    /// Enough that no point of the curve is farther than this from the polyline, nor any of the
-    /// polyline from the curve.
+    /// Uses enough vertices that every point of the curve is within this distance of the polyline,
+    /// and every point of the polyline is within it of the curve.
     Tolerance(f32),
-    /// As in cuda-samples: 16 times the curvature, from 4 to 32, evenly spaced in the parameter. It
-    /// bounds no distance.
+    /// Uses the rule from cuda-samples: the vertex count is 16 times the curvature, clamped to
+    /// between 4 and 32, and the vertices are evenly spaced in the parameter. This gives no bound
+    /// on the error.
     ///
-    /// The curvature is a quarter of the greatest second derivative, over the chord's length. For a
-    /// quadratic, that is how many chords its control point lies from the middle of its chord. A
-    /// line has its two ends.
+    /// The curvature is a quarter of the maximum second derivative, divided by the chord's length.
+    /// For a quadratic, that is the distance from the control point to the chord's midpoint, in
+    /// chord lengths. A line gets only its two endpoints.
     Curvature,
 }
 
-/// How to tessellate. The default is a tolerance of 0.25.
+/// The options of tessellation. The default is a tolerance of 0.25.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
@@ -46,7 +47,7 @@ impl Default for TessellateOptions {
 }
 
 impl TessellateOptions {
-    /// The defaults.
+    /// Returns the default options.
     pub fn new() -> Self {
         Self::default()
     }
@@ -61,19 +62,20 @@ impl TessellateOptions {
         self.rule(Rule::Tolerance(tolerance))
     }
 
-    /// Refuses curves that need more vertices than this, before any is made. The default is 2²⁸,
-    /// and the most 2³¹.
+    /// Sets the maximum total number of vertices, up to 2³¹. Curves that need more are rejected
+    /// before any vertex is computed. The default is 2²⁸.
     pub fn max_vertices(self, max_vertices: u32) -> Self {
         Self { max_vertices, ..self }
     }
 
-    /// Refuses what is out of range, so that no curve has to be read first. Running the options
-    /// checks them too.
+    /// Checks that the options are in range, so that errors can be reported before any curve is
+    /// read. Tessellating also checks them.
     pub fn check(&self) -> Result<()> {
         self.check_count(0)
     }
 
-    /// As [`Self::check`], and refuses as many as `curves` if their ends alone are too many.
+    /// Checks the options like [`Self::check`], and also that the endpoints of `curves` curves do
+    /// not already exceed the vertex limit.
     pub fn check_count(&self, curves: usize) -> Result<()> {
         Recipe::new(curves, self).map(drop)
     }
@@ -91,15 +93,18 @@ impl Recipe {
         let rule = match options.rule {
             Rule::Curvature => shared::VertexRule::CURVATURE,
             Rule::Tolerance(tolerance) => {
-                let is_sound = tolerance > 0.0 && tolerance.is_finite();
-                require!(is_sound, "a tolerance is a finite number over 0, not {tolerance}");
+                let is_valid = tolerance > 0.0 && tolerance.is_finite();
+                require!(
+                    is_valid,
+                    "the tolerance must be a finite number above 0, not {tolerance}"
+                );
                 shared::VertexRule::with_tolerance(tolerance)
             }
         };
         let limit = options.max_vertices;
         require!(
             limit <= MOST_VERTICES_IN_ALL,
-            "the limit on vertices is at most 2^31, not {limit}"
+            "the vertex limit must be at most 2^31, not {limit}"
         );
         require_vertices((curves as u64).saturating_mul(2), limit)?;
         Ok(Self { count: curves as u32, rule, limit })
@@ -114,8 +119,8 @@ pub fn require_vertices(needed: u64, limit: u32) -> Result<()> {
     if needed > limit.into() { Err(Error::TooManyVertices { needed, limit }) } else { Ok(()) }
 }
 
-/// Why `rule` does not accept `curve`.
-pub fn refusal(index: usize, curve: &Curve, rule: shared::VertexRule) -> Error {
+/// Returns the error that explains why `rule` rejects `curve`.
+pub fn invalid_curve_error(index: usize, curve: &Curve, rule: shared::VertexRule) -> Error {
     let coordinates = || curve.points().iter().flat_map(Vec2::to_array);
     let reason = match rule.tolerance() {
         Some(tolerance) if shared::VertexRule::CURVATURE.accepts(curve) => format!(
@@ -126,7 +131,7 @@ pub fn refusal(index: usize, curve: &Curve, rule: shared::VertexRule) -> Error {
         _ if coordinates().any(|value| value.abs() > MAX_COORDINATE) => {
             format!("the {curve:?} is past the limit of ±{MAX_COORDINATE:e}")
         }
-        _ => format!("the {curve:?} is no line, quadratic or cubic"),
+        _ => format!("the {curve:?} is not a line, a quadratic or a cubic"),
     };
     Error::Curve { index, reason }
 }

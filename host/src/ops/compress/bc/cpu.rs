@@ -1,4 +1,4 @@
-//! Compression on the CPU: a block in each lane of a vector.
+//! Block compression on the CPU, with one block in each SIMD lane.
 
 use oxel_shared::compress::block_grid::BlockGrid;
 use oxel_shared::compress::group::SingleThread;
@@ -15,28 +15,32 @@ use crate::base::vector::{MOST_LANES, Vector};
 use crate::base::{Progress, Result};
 use crate::types::{Chain, ChainInfo};
 
-/// The blocks that a thread takes at a time.
+/// The number of blocks that a thread takes at a time.
 const RUN: usize = 16 * MOST_LANES;
 
-/// `texels` is the chain that `info` describes, but not compressed.
+/// Compresses `texels`, which is the uncompressed form of the chain that `info` describes.
 pub fn make(
     texels: &Chain,
     info: ChainInfo,
     settings: &Settings,
     progress: &Progress,
 ) -> Result<Chain> {
-    let (meter, bytes) = (progress.meter(info.blocks()), settings.format.bytes() as usize);
-    let (levels, texel_bytes) = (Vec::from_iter(texels.levels()), info.format.bytes_per_pixel());
+    let meter = progress.meter(info.blocks());
+    let bytes = settings.format.bytes() as usize;
+    let levels = Vec::from_iter(texels.levels());
+    let texel_bytes = info.format.bytes_per_pixel();
     Chain::filled(info, |targets| {
         targets.into_par_iter().enumerate().for_each(|(level, target)| {
-            let (plane, texels) = (BlockGrid::new(info.pyramid, level as u32), levels[level].bytes);
+            let grid = BlockGrid::new(info.pyramid, level as u32);
+            let texels = levels[level].bytes;
             target.par_chunks_mut(RUN * bytes).enumerate().for_each(|(run, target)| {
-                let (first, count) = ((run * RUN) as u64, target.len() / bytes);
-                let run = Run { plane, texels, texel_bytes, first, settings };
+                let first = (run * RUN) as u64;
+                let count = target.len() / bytes;
+                let run = BlockRun { grid, texels, texel_bytes, first, settings };
                 let (translucent, plain): (Vec<_>, _) =
                     (0..count).partition(|&block| run.is_translucent(block));
-                simd::arch().dispatch(Encoder::<false> { run, blocks: &plain, target });
-                simd::arch().dispatch(Encoder::<true> { run, blocks: &translucent, target });
+                simd::arch().dispatch(RunEncoder::<false> { run, blocks: &plain, target });
+                simd::arch().dispatch(RunEncoder::<true> { run, blocks: &translucent, target });
                 meter.add(count as u64);
             });
         });
@@ -46,58 +50,62 @@ pub fn make(
 
 /// Consecutive blocks of a level.
 #[derive(Clone, Copy)]
-struct Run<'a> {
-    plane: BlockGrid,
+struct BlockRun<'a> {
+    grid: BlockGrid,
     texels: &'a [u8],
     texel_bytes: usize,
-    /// The number of the first.
+    /// The index of the run's first block within the level.
     first: u64,
     settings: &'a Settings,
 }
 
-/// For each texel, its bits in each of several blocks, and then their [`Block::within`].
+/// Several blocks in a planar layout, one per lane. There is a plane for the bits of each texel,
+/// and a last one for [`TexelBlock::valid_mask`].
 type Gathered = [[f32; MOST_LANES]; TEXELS as usize + 1];
 
-impl Run<'_> {
+impl BlockRun<'_> {
     fn is_translucent(&self, block: usize) -> bool {
         self.settings.weights_by_alpha() && {
-            let (place, texels) = (self.plane.locate(self.first + block as u64), self.texels);
+            let location = self.grid.locate(self.first + block as u64);
+            let texels = self.texels;
             is_translucent(|number| {
-                to_raw::<4>(&texels.as_chunks().0[place.texel(number) as usize])[0]
+                to_raw::<4>(&texels.as_chunks().0[location.texel(number) as usize])[0]
             })
         }
     }
 
-    /// Lanes past the last of `blocks` get a block of no texels.
+    /// Loads `blocks`, one per lane. Any remaining lanes get a block with no valid texels.
     fn gather<const BYTES: usize>(&self, blocks: &[usize]) -> Gathered {
-        let (texels, mut gathered) = (self.texels.as_chunks::<BYTES>().0, Gathered::default());
-        let [planes @ .., within] = &mut gathered;
-        for (lane, (within, &block)) in within.iter_mut().zip(blocks).enumerate() {
-            let place = self.plane.locate(self.first + block as u64);
+        let texels = self.texels.as_chunks::<BYTES>().0;
+        let mut gathered = Gathered::default();
+        let [planes @ .., valid_mask] = &mut gathered;
+        for (lane, (valid_mask, &block)) in valid_mask.iter_mut().zip(blocks).enumerate() {
+            let location = self.grid.locate(self.first + block as u64);
             for (number, plane) in (0..).zip(planes.iter_mut()) {
-                plane[lane] = f32::from_bits(to_raw(&texels[place.texel(number) as usize])[0]);
+                plane[lane] = f32::from_bits(to_raw(&texels[location.texel(number) as usize])[0]);
             }
-            *within = place.valid_mask();
+            *valid_mask = location.valid_mask();
         }
         gathered
     }
 }
 
-/// Encodes some of a run's blocks, all of which are translucent or none.
-struct Encoder<'a, const TRANSLUCENT: bool> {
-    run: Run<'a>,
-    /// Their numbers within the run.
+/// Encodes some of a run's blocks. Either all of them are translucent, or none is.
+struct RunEncoder<'a, const TRANSLUCENT: bool> {
+    run: BlockRun<'a>,
+    /// The indices of the blocks within the run.
     blocks: &'a [usize],
-    /// The bytes of the whole run.
+    /// The output bytes of the whole run.
     target: &'a mut [u8],
 }
 
-impl<const TRANSLUCENT: bool> WithSimd for Encoder<'_, TRANSLUCENT> {
+impl<const TRANSLUCENT: bool> WithSimd for RunEncoder<'_, TRANSLUCENT> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (run, settings) = (self.run, self.run.settings);
+        let run = self.run;
+        let settings = self.run.settings;
         let bytes = settings.format.bytes() as usize;
         for blocks in self.blocks.chunks(S::F32_LANES) {
             let gathered = match run.texel_bytes {
@@ -134,21 +142,21 @@ fn encode<S: Simd>(block: impl TexelBlock<Vector<S>, 4>, settings: &Settings) ->
 
 struct Blocks<S: Simd> {
     texels: [ColorVec<Vector<S>, 4>; TEXELS as usize],
-    within: Vector<S>,
+    valid_mask: Vector<S>,
 }
 
 impl<S: Simd> Blocks<S> {
     #[inline(always)]
-    fn new(simd: S, [planes @ .., within]: &Gathered) -> Self {
-        let within = Vector::load(simd, within);
-        let mut texels = [ColorVec([within; 4]); _];
+    fn new(simd: S, [planes @ .., valid_mask]: &Gathered) -> Self {
+        let valid_mask = Vector::load(simd, valid_mask);
+        let mut texels = [ColorVec([valid_mask; 4]); _];
         for (texel, plane) in texels.iter_mut().zip(planes) {
             for (channel, value) in texel.0.iter_mut().enumerate() {
                 *value = Vector::load(simd, plane)
                     .map(|bits| f32::from((bits.to_bits() >> (8 * channel)) as u8));
             }
         }
-        Self { texels, within }
+        Self { texels, valid_mask }
     }
 }
 
@@ -160,7 +168,7 @@ impl<S: Simd> TexelBlock<Vector<S>, 4> for &Blocks<S> {
 
     #[inline(always)]
     fn valid_mask(self) -> Vector<S> {
-        self.within
+        self.valid_mask
     }
 
     #[inline(always)]

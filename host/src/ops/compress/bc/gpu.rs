@@ -12,24 +12,25 @@ use crate::runtime::{Gpu, GpuChain, GpuImage};
 
 const PTX: &str = include_str!("../../../../ptx/compress.ptx");
 const TRANSLUCENT_PTX: &str = include_str!("../../../../ptx/compress_translucent.ptx");
-/// The passes over a block that each resident thread gets in a launch: some tens of milliseconds.
-const SLICE: u64 = 4000;
+/// The work per resident thread in one launch, in passes over a block. It takes some tens of
+/// milliseconds.
+const LAUNCH_PASSES: u64 = 4000;
 
 pub struct Compressor {
     settings: Settings,
-    /// Between them they make every block.
-    encoders: Vec<Encoder>,
+    /// The kernels to run, which together encode every block.
+    encoders: Vec<EncoderKernel>,
 }
 
 /// A loaded kernel.
-struct Encoder {
+struct EncoderKernel {
     resident_threads: u32,
-    /// Launches it over a job, under the kernel's contract.
+    /// Launches the kernel. The job must meet the kernel's safety conditions.
     launch: Box<dyn Fn(CompressJob) -> launch::Result<()> + Send + Sync>,
 }
 
-impl Encoder {
-    /// `K` takes `threads` threads for each block of texels.
+impl EncoderKernel {
+    /// Loads `K`, which uses `threads` threads for each block of texels.
     fn new<K: Kernel<Grid = NoGrid, Args = (CompressJob,)>>(
         gpu: &Gpu,
         ptx: &'static str,
@@ -50,14 +51,16 @@ impl Compressor {
     pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
         let is_bc7 = settings.format == BcFormat::Bc7;
         let mut encoders = vec![match is_bc7 {
-            true => Encoder::new::<kernels::compress_bc7>(gpu, PTX, GROUP_SIZE),
-            false => Encoder::new::<kernels::compress_simple>(gpu, PTX, 1),
+            true => EncoderKernel::new::<kernels::compress_bc7>(gpu, PTX, GROUP_SIZE),
+            false => EncoderKernel::new::<kernels::compress_simple>(gpu, PTX, 1),
         }?];
         if settings.weights_by_alpha() {
             let ptx = TRANSLUCENT_PTX;
             encoders.push(match is_bc7 {
-                true => Encoder::new::<kernels::compress_bc7_translucent>(gpu, ptx, GROUP_SIZE),
-                false => Encoder::new::<kernels::compress_bc3_translucent>(gpu, ptx, 1),
+                true => {
+                    EncoderKernel::new::<kernels::compress_bc7_translucent>(gpu, ptx, GROUP_SIZE)
+                }
+                false => EncoderKernel::new::<kernels::compress_bc3_translucent>(gpu, ptx, 1),
             }?);
         }
         Ok(Self { settings, encoders })
@@ -67,8 +70,9 @@ impl Compressor {
 impl GpuChainStage for Compressor {
     unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
         let all = chain.info.blocks();
-        for Encoder { resident_threads, launch } in &self.encoders {
-            let slice = u64::from(*resident_threads) * SLICE / u64::from(passes(&self.settings));
+        for EncoderKernel { resident_threads, launch } in &self.encoders {
+            let slice =
+                u64::from(*resident_threads) * LAUNCH_PASSES / u64::from(passes(&self.settings));
             for first in (0..all).step_by(slice as usize) {
                 launch(CompressJob {
                     texels: texels.memory.global(),

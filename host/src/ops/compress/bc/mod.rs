@@ -23,16 +23,16 @@ pub struct BcEncoder {
 
 impl BcEncoder {
     pub fn new(
-        kind: BcFormat,
+        bc_format: BcFormat,
         content: &ImageInfo,
         target: ChainInfo,
         options: &CompressOptions,
     ) -> Self {
         let settings = Settings {
-            format: kind,
-            effort: options.quality.effort(kind),
+            format: bc_format,
+            effort: options.quality.effort(bc_format),
             search: options.quality.search(),
-            visibility: visibility(kind, content, options),
+            visibility: visibility(bc_format, content, options),
         };
         Self { settings, target }
     }
@@ -66,8 +66,8 @@ const fn effort(rounds: u32, trials: u32, regressions: u32) -> Effort {
 }
 
 impl Quality {
-    fn effort(self, kind: BcFormat) -> Effort {
-        match (self, kind) {
+    fn effort(self, bc_format: BcFormat) -> Effort {
+        match (self, bc_format) {
             (Self::Fast, _) => effort(1, 1, 2),
             (Self::Normal, BcFormat::Bc7) => effort(1, 8, 1),
             (Self::Normal, BcFormat::Bc1 | BcFormat::Bc3 | BcFormat::Bc4 | BcFormat::Bc5) => {
@@ -77,19 +77,23 @@ impl Quality {
         }
     }
 
-    /// Past `Fast`, the candidates fill whole turns of a GPU's team.
+    /// Returns the BC7 search settings. Above `Fast`, the candidates fill whole rounds of a GPU
+    /// thread group, so that no lane idles.
     fn search(self) -> Search {
-        let ([whole, halves, modes_of_halves, mode_0, mode_2], regressions, finalists) = match self
-        {
+        let (
+            [single_subset, two_subset_partitions, modes_per_partition, mode_0, mode_2],
+            regressions,
+            finalists,
+        ) = match self {
             Self::Fast => ([2, 1, 2, 0, 0], 1, 1),
             Self::Normal => ([5, 4, 2, 1, 2], 1, 1),
             Self::Best => ([13, 16, 3, 5, 6], 2, 3),
         };
         let quick = effort(1, 1, regressions);
         Search {
-            single_subset: whole,
-            two_subset_partitions: halves,
-            modes_per_partition: modes_of_halves,
+            single_subset,
+            two_subset_partitions,
+            modes_per_partition,
             mode_0,
             mode_2,
             quick,
@@ -98,7 +102,7 @@ impl Quality {
     }
 }
 
-fn visibility(kind: BcFormat, content: &ImageInfo, options: &CompressOptions) -> Visibility {
+fn visibility(bc_format: BcFormat, content: &ImageInfo, options: &CompressOptions) -> Visibility {
     if !content.has_alpha() || !options.format.has_alpha() {
         return Visibility::DATA;
     }
@@ -108,17 +112,18 @@ fn visibility(kind: BcFormat, content: &ImageInfo, options: &CompressOptions) ->
         Alpha::Weighted if options.is_bled || options.alpha_test.is_some() => Visibility::BLED,
         Alpha::Weighted => Visibility::STRAIGHT,
     };
-    // A fourth channel of data must not make the other three black.
-    let is_cut_out = kind == BcFormat::Bc1 && content.alpha != Alpha::Independent;
+    // BC1 decodes transparent texels as black, so an alpha channel that holds independent data must
+    // not be alpha-tested by default.
+    let is_cut_out = bc_format == BcFormat::Bc1 && content.alpha != Alpha::Independent;
     options.alpha_test.or(is_cut_out.then_some(0.5)).map_or(visibility, |threshold| {
         visibility.with_alpha_test(Coverage::new(threshold, Sample::U8).threshold_bin)
     })
 }
 
-/// A block's work, in passes over its texels. Each takes a core about 20 ns.
-fn passes(Settings { format: kind, effort, search, .. }: &Settings) -> u32 {
+/// Estimates the work for one block, in passes over its texels. A pass takes one core about 20 ns.
+fn passes(Settings { format: bc_format, effort, search, .. }: &Settings) -> u32 {
     let line = |effort: &Effort| 2 + effort.rounds * effort.trials * (effort.regressions + 2);
-    match kind {
+    match bc_format {
         BcFormat::Bc7 => {
             3 * (search.candidates() * line(&search.quick) + search.finalists * line(effort))
         }

@@ -1,7 +1,8 @@
-//! Painting a level, a vector of neighbouring pixels at a time.
+//! Paints a level, with one pixel of a row in each SIMD lane.
 //!
-//! All lanes take the same offset, so a colour is one load from each plane of a tile. They go
-//! through the union of their ellipses, and each masks what is not in its own.
+//! All lanes sample at the same offset, so fetching their colours takes one load from each plane of
+//! the tile. The loop covers the union of the lanes' ellipses, and each lane masks out the samples
+//! outside its own.
 
 use glam::UVec2;
 use oxel_shared::kuwahara::{Brush, Ellipse, PyramidLevel, SectorSums, Tensor};
@@ -10,36 +11,38 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::planes::Planes;
-use super::{Picture, Pictures, Recipe};
+use super::{CpuLevel, Recipe, TexelImage};
 use crate::base::vector::{MOST_LANES, Vector};
 use crate::base::{Meter, simd};
 
-/// The pixels of a tile. With the default reach, the rows that one of its own reads fit the L1
-/// cache.
+/// The size of a tile. With the default reach, all the rows that are read to paint one row of the
+/// tile fit in the L1 cache.
 const TILE: UVec2 = UVec2::new(128, 16);
 
 pub fn run(
     recipe: &Recipe,
     k: usize,
-    own: &mut Pictures,
-    coarse: Option<&Pictures>,
+    own: &mut CpuLevel,
+    coarse: Option<&CpuLevel>,
     meter: &Meter,
 ) {
-    let job = Job {
+    let job = PaintJob {
         level: &recipe.stages[k].level,
         brush: &recipe.brush,
         color: &own.color,
         coarse_flow: coarse.map(|coarse| &coarse.flow),
         keeps_flow: recipe.keeps_flow(k),
     };
-    let (width, band) = (own.color.width as u32, own.color.width * TILE.y as usize);
+    let width = own.color.width as u32;
+    let band = own.color.width * TILE.y as usize;
     let bands = own.paint.texels.par_chunks_mut(band).zip(own.flow.texels.par_chunks_mut(band));
     bands.enumerate().with_max_len(1).for_each(|(number, (paint, flow))| {
-        let (top, height) = (number as u32 * TILE.y, (paint.len() / width as usize) as u32);
+        let top = number as u32 * TILE.y;
+        let height = (paint.len() / width as usize) as u32;
         let mut planes = Planes::new(job.brush.reach);
         for left in (0..width).step_by(TILE.x as usize) {
-            let (corner, size) =
-                (UVec2::new(left, top), UVec2::new(TILE.x.min(width - left), height));
+            let corner = UVec2::new(left, top);
+            let size = UVec2::new(TILE.x.min(width - left), height);
             let opaque = planes.fill(job.level, job.color, corner, size);
             let tile = Tile { job: &job, planes: &planes, corner, size, paint, flow };
             match (job.brush.axes, opaque) {
@@ -53,17 +56,17 @@ pub fn run(
     });
 }
 
-struct Job<'a> {
+struct PaintJob<'a> {
     level: &'a PyramidLevel,
     brush: &'a Brush,
-    color: &'a Picture,
-    coarse_flow: Option<&'a Picture>,
+    color: &'a TexelImage,
+    coarse_flow: Option<&'a TexelImage>,
     keeps_flow: bool,
 }
 
-/// `paint` and `flow` are the whole rows that it lies in.
+/// One tile to paint. `paint` and `flow` are the full-width rows that contain it.
 struct Tile<'a> {
-    job: &'a Job<'a>,
+    job: &'a PaintJob<'a>,
     planes: &'a Planes,
     corner: UVec2,
     size: UVec2,
@@ -98,17 +101,18 @@ impl<const AXES: usize, const CHANNELS: usize> WithSimd for Painter<'_, AXES, CH
     }
 }
 
-impl Job<'_> {
-    /// The merged tensors of the pixels from `at` on, whose own are `flow`.
+impl PaintJob<'_> {
+    /// Returns the structure tensors of the pixels starting at `at`: their own, in `flow`, merged
+    /// with those of the coarser level.
     #[inline(always)]
     fn tensor<S: Simd>(&self, simd: S, at: UVec2, flow: &[Texel]) -> Tensor<Vector<S>> {
         let own = Tensor(Vector::gather(simd, flow));
         let Some(coarse) = self.coarse_flow else { return own };
-        let enlarged = &mut [Texel::ZERO; MOST_LANES][..flow.len()];
-        for (x, texel) in (at.x..).zip(&mut *enlarged) {
+        let upsampled = &mut [Texel::ZERO; MOST_LANES][..flow.len()];
+        for (x, texel) in (at.x..).zip(&mut *upsampled) {
             *texel = self.level.upsample(at.with_x(x), coarse.reader());
         }
-        own.merge(Tensor(Vector::gather(simd, enlarged)))
+        own.merge(Tensor(Vector::gather(simd, upsampled)))
     }
 }
 
@@ -121,14 +125,14 @@ fn sum<S: Simd, const AXES: usize, const CHANNELS: usize>(
     at: [usize; 2],
 ) -> SectorSums<Vector<S>, AXES, CHANNELS> {
     let ellipse = Ellipse::new(brush, tensor);
-    let mut sums = SectorSums::new(planes.around(simd, at, 0).pair(0)[0]);
+    let mut sums = SectorSums::new(planes.row_pair(simd, at, 0).pair(0)[0]);
     for y in 0..=brush.reach as usize {
         let row = ellipse.row(y as f32);
         let (left, right) = (row.left.least(), row.right.greatest());
         if y > 0 && right < left {
             break;
         }
-        let colors = planes.around(simd, at, y);
+        let colors = planes.row_pair(simd, at, y);
         for x in left.ceil() as isize..right.floor() as isize + 1 {
             sums.add::<true>(brush, &row, Vector::splat(simd, x as f32), colors.pair(x));
         }

@@ -1,15 +1,15 @@
-//! A tile's colours and those within reach of it, laid out for vectors.
+//! The colours of a tile and its border, in a planar layout for SIMD loads.
 
 use glam::UVec2;
 use oxel_shared::kuwahara::PyramidLevel;
 use oxel_shared::texel::Texel;
 use pulp::Simd;
 
-use super::Picture;
+use super::TexelImage;
 use crate::base::simd::vectorised;
 use crate::base::vector::{MOST_LANES, Vector};
 
-/// For each row, a plane of each channel.
+/// The colours, stored row by row. Each row holds one plane per channel.
 pub struct Planes {
     values: Vec<f32>,
     width: usize,
@@ -21,25 +21,28 @@ impl Planes {
         Self { values: Vec::new(), width: 0, reach: reach as usize }
     }
 
-    /// Takes a tile of `color`, and returns whether all that it holds is opaque.
+    /// Copies a tile of `color` and its border, and returns whether all of those texels are opaque.
     pub fn fill(
         &mut self,
         level: &PyramidLevel,
-        color: &Picture,
+        color: &TexelImage,
         corner: UVec2,
         size: UVec2,
     ) -> bool {
-        let ([across, down], origin) = (level.sides, corner.as_ivec2() - self.reach as i32);
+        let [horizontal, vertical] = level.sides;
+        let origin = corner.as_ivec2() - self.reach as i32;
         self.width = (size.x as usize).next_multiple_of(MOST_LANES) + 2 * self.reach;
         self.values.resize(4 * self.width * (size.y as usize + 2 * self.reach), 0.0);
-        let (mut opaque, mut wrapped) = (true, Vec::new());
+        let mut opaque = true;
+        let mut wrapped = Vec::new();
         for (y, planes) in (origin.y..).zip(self.values.chunks_exact_mut(4 * self.width)) {
-            let row = &color.texels[down.texel(y) as usize * color.width..][..color.width];
+            let row = &color.texels[vertical.texel(y) as usize * color.width..][..color.width];
             let inside = usize::try_from(origin.x).ok().and_then(|x| row.get(x..x + self.width));
             let texels = inside.unwrap_or_else(|| {
                 wrapped.clear();
-                wrapped
-                    .extend((origin.x..).take(self.width).map(|x| row[across.texel(x) as usize]));
+                wrapped.extend(
+                    (origin.x..).take(self.width).map(|x| row[horizontal.texel(x) as usize]),
+                );
                 &wrapped
             });
             opaque &= split(texels, planes);
@@ -47,33 +50,37 @@ impl Planes {
         opaque
     }
 
-    /// The rows `down` below and above the vector of pixels that starts `at` a place in the tile.
+    /// Returns the two rows that are `distance` below and above the vector of pixels that starts at
+    /// (`x`, `y`) in the tile.
     #[inline(always)]
-    pub fn around<S: Simd, const CHANNELS: usize>(
+    pub fn row_pair<S: Simd, const CHANNELS: usize>(
         &self,
         simd: S,
         [x, y]: [usize; 2],
-        down: usize,
-    ) -> Around<'_, S, CHANNELS> {
-        let (mut runs, length) = ([[&[][..]; CHANNELS]; 2], 2 * self.reach + S::F32_LANES);
-        for (side, y) in runs.iter_mut().zip([y + self.reach + down, y + self.reach - down]) {
+        distance: usize,
+    ) -> RowPair<'_, S, CHANNELS> {
+        let mut runs = [[&[][..]; CHANNELS]; 2];
+        let length = 2 * self.reach + S::F32_LANES;
+        for (side, y) in runs.iter_mut().zip([y + self.reach + distance, y + self.reach - distance])
+        {
             for (plane, run) in side.iter_mut().enumerate() {
                 *run = &self.values[(4 * y + plane) * self.width + x..][..length];
             }
         }
-        Around { simd, runs, reach: self.reach }
+        RowPair { simd, runs, reach: self.reach }
     }
 }
 
-/// All its runs have one length, so one bounds check serves a colour.
-pub struct Around<'a, S, const CHANNELS: usize> {
+/// Two rows at equal distances below and above a vector of pixels. All the runs have the same
+/// length, so one bounds check covers every channel of a colour.
+pub struct RowPair<'a, S, const CHANNELS: usize> {
     simd: S,
     runs: [[&'a [f32]; CHANNELS]; 2],
     reach: usize,
 }
 
-impl<S: Simd, const CHANNELS: usize> Around<'_, S, CHANNELS> {
-    /// The colours `x` to the right in the lower row, and `x` to the left in the upper.
+impl<S: Simd, const CHANNELS: usize> RowPair<'_, S, CHANNELS> {
+    /// Returns the colours at offset `x` in the lower row and at offset `-x` in the upper row.
     #[inline(always)]
     pub fn pair(&self, x: isize) -> [[Vector<S>; CHANNELS]; 2] {
         let mut colors = [[Vector::splat(self.simd, 0.0); CHANNELS]; 2];
@@ -87,11 +94,16 @@ impl<S: Simd, const CHANNELS: usize> Around<'_, S, CHANNELS> {
 }
 
 vectorised! {
-    /// Returns whether all are opaque.
+    /// Splits `texels` into one plane per channel, and returns whether they are all opaque.
     fn split(texels: &[Texel], planes: &mut [f32]) -> bool {
         let (front, back) = planes.split_at_mut(2 * texels.len());
-        let ((reds, greens), (blues, alphas)) = (front.split_at_mut(texels.len()), back.split_at_mut(texels.len()));
-        for ((texel, (red, green)), (blue, alpha)) in texels.iter().zip(reds.iter_mut().zip(greens)).zip(blues.iter_mut().zip(&mut *alphas)) {
+        let (reds, greens) = front.split_at_mut(texels.len());
+        let (blues, alphas) = back.split_at_mut(texels.len());
+        for ((texel, (red, green)), (blue, alpha)) in texels
+            .iter()
+            .zip(reds.iter_mut().zip(greens))
+            .zip(blues.iter_mut().zip(&mut *alphas))
+        {
             (*red, *green, *blue, *alpha) = (texel.rgb.x, texel.rgb.y, texel.rgb.z, texel.alpha);
         }
         alphas.iter().fold(true, |all, &alpha| all & (alpha == 1.0))

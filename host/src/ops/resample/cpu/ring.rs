@@ -1,55 +1,56 @@
-//! The first pass: some lines side by side, filtered a group at a time.
+//! The first pass, which filters several lines side by side, one group at a time.
 
 use oxel_shared::resample::{BATCH, CHUNK};
 use oxel_shared::texel::Texel;
 
-use super::Source;
-use super::rows::Reader;
-use super::sums::{self, Down, Four, Square};
+use super::LineSource;
+use super::rows::RowDecoder;
+use super::sums::{self, QuadBlock, TexelQuad, VerticalPass};
 use crate::base::simd::prefetch;
 use crate::ops::resample::taps::Taps;
 
-/// The most that a ring holds. A wider window is decoded again for each group.
+/// The maximum size of a ring buffer. A window that does not fit is decoded again for each group.
 const RING_BYTES: usize = 4 << 20;
 const CHUNK_POSITIONS: usize = (CHUNK * BATCH) as usize;
 
-/// The latest positions of the lines, decoded. Position p is in slot p % slots.
+/// A ring buffer of the most recently decoded positions of the lines. Position `p` is in slot
+/// `p % slot_count`.
 pub struct Ring<'a> {
-    source: Source<'a>,
-    reader: Reader,
+    source: LineSource<'a>,
+    row_decoder: RowDecoder,
     taps: &'a Taps,
-    /// The lines, as runs of the source's bytes: where each starts, and its length.
+    /// The lines, as contiguous runs of source bytes. Each entry is a start and a length.
     runs: Vec<(usize, usize)>,
     gathered: Vec<u8>,
-    slots: Vec<Four>,
-    /// The [`Four`]s from one slot to the next.
+    slots: Vec<TexelQuad>,
+    /// The distance between consecutive slots, in [`TexelQuad`]s.
     pitch: usize,
-    /// The position in each slot.
-    held: Vec<u32>,
+    /// The position that each slot currently holds.
+    slot_positions: Vec<u32>,
     starts: Vec<usize>,
-    sums: Vec<Square>,
-    totals: Vec<Square>,
+    sums: Vec<QuadBlock>,
+    totals: Vec<QuadBlock>,
 }
 
 impl<'a> Ring<'a> {
-    pub fn new(source: Source<'a>, taps: &'a Taps) -> Self {
-        let (runs, gathered, slots, held, starts, sums, totals) = Default::default();
+    pub fn new(source: LineSource<'a>, taps: &'a Taps) -> Self {
+        let (runs, gathered, slots, slot_positions, starts, sums, totals) = Default::default();
         Self {
             source,
-            reader: Reader::new(source.decoder),
+            row_decoder: RowDecoder::new(source.decoder),
             taps,
             runs,
             gathered,
             slots,
             pitch: 0,
-            held,
+            slot_positions,
             starts,
             sums,
             totals,
         }
     }
 
-    /// Turns to other lines.
+    /// Empties the buffer and switches to `lines`.
     pub fn start(&mut self, lines: &[u32]) {
         let texel = self.source.decoder.storage.bytes() as usize;
         self.runs.clear();
@@ -59,45 +60,47 @@ impl<'a> Ring<'a> {
                 _ => self.runs.push((start, texel)),
             }
         }
-        let fours = lines.len().div_ceil(4).next_multiple_of(2);
-        // A pitch of twice an odd number spreads a line's positions over the sets of the cache.
-        self.pitch = fours | 2;
-        let room = (RING_BYTES / (self.pitch * size_of::<Four>())).max(CHUNK_POSITIONS);
-        self.held.clear();
-        self.held.resize(room.min(self.taps.widest as usize), u32::MAX);
-        self.slots.resize(self.held.len() * self.pitch, Four::ZERO);
-        self.sums.resize(fours, [Four::ZERO; 4]);
-        self.totals.resize(if self.taps.long { fours } else { 0 }, [Four::ZERO; 4]);
+        let quads = lines.len().div_ceil(4).next_multiple_of(2);
+        // A pitch of twice an odd number spreads a line's positions over the cache sets.
+        self.pitch = quads | 2;
+        let room = (RING_BYTES / (self.pitch * size_of::<TexelQuad>())).max(CHUNK_POSITIONS);
+        self.slot_positions.clear();
+        self.slot_positions.resize(room.min(self.taps.max_window as usize), u32::MAX);
+        self.slots.resize(self.slot_positions.len() * self.pitch, TexelQuad::ZERO);
+        self.sums.resize(quads, [TexelQuad::ZERO; 4]);
+        self.totals.resize(if self.taps.is_long { quads } else { 0 }, [TexelQuad::ZERO; 4]);
     }
 
-    /// A group's four outputs, for each line.
-    pub fn filter(&mut self, group: u32) -> &[Four] {
-        let (weights, long) = (self.taps.weights(group), self.taps.long);
-        let length = if long { CHUNK_POSITIONS } else { self.held.len() };
+    /// Filters `group`, and returns its four outputs for each line.
+    pub fn filter(&mut self, group: u32) -> &[TexelQuad] {
+        let weights = self.taps.weights(group);
+        let is_long = self.taps.is_long;
+        let length = if is_long { CHUNK_POSITIONS } else { self.slot_positions.len() };
         let mut position = self.taps.span(group..group + 1).start;
-        let (mut slot, pieces) =
-            (position as usize % self.held.len(), weights.len().div_ceil(length));
+        let mut slot = position as usize % self.slot_positions.len();
+        let pieces = weights.len().div_ceil(length);
         for (number, weights) in weights.chunks(length).enumerate() {
             self.starts.clear();
             for _ in weights {
-                if self.held[slot] != position {
+                if self.slot_positions[slot] != position {
                     self.decode(position, slot);
                 }
                 self.starts.push(slot * self.pitch);
                 (position, slot) =
-                    (position + 1, if slot + 1 < self.held.len() { slot + 1 } else { 0 });
+                    (position + 1, if slot + 1 < self.slot_positions.len() { slot + 1 } else { 0 });
             }
-            let (first, last) = (number == 0, number + 1 == pieces);
+            let first = number == 0;
+            let last = number + 1 == pieces;
             let Self { starts, slots, sums, totals, .. } = self;
-            sums::run(Down { weights, starts, slots, first, last, sums, totals });
+            sums::run(VerticalPass { weights, starts, slots, first, last, sums, totals });
         }
         self.sums.as_flattened()
     }
 
     fn decode(&mut self, position: u32, slot: usize) {
-        let Source { bytes, step, decoder, .. } = self.source;
+        let LineSource { bytes, step, decoder, .. } = self.source;
         let at = |position: u32| &bytes[self.taps.texels[position as usize] as usize * step..];
-        // The table of texels goes on for a batch past the last window.
+        // The texel table extends one batch past the last window, so `position + 2` is in range.
         for &(start, length) in &self.runs {
             prefetch(&at(position + 2)[start..][..length]);
         }
@@ -111,7 +114,8 @@ impl<'a> Ring<'a> {
             &self.gathered
         };
         let texels: &mut [Texel] = bytemuck::cast_slice_mut(&mut self.slots[slot * self.pitch..]);
-        self.reader.decode(stored, &mut texels[..stored.len() / decoder.storage.bytes() as usize]);
-        self.held[slot] = position;
+        self.row_decoder
+            .decode(stored, &mut texels[..stored.len() / decoder.storage.bytes() as usize]);
+        self.slot_positions[slot] = position;
     }
 }

@@ -1,5 +1,5 @@
-//! Rows from stored texels to floats and back, which the compiler vectorises for each instruction
-//! set.
+//! Decodes rows of stored texels to floats, and encodes them back. The compiler vectorises these
+//! loops for each instruction set.
 
 use std::array::from_fn;
 
@@ -14,50 +14,59 @@ use oxel_shared::transfer::Transfer;
 use crate::base::simd::{pack, read, unpack, vectorised, write};
 
 /// Decodes rows as [`Decoder::decode`] does.
-pub struct Reader(Decoder, Option<Box<Codes>>);
+pub struct RowDecoder(Decoder, Option<Box<DecodeTables>>);
 
-/// What each code of 8-bit RGBA comes to. Plain reads of it are faster than a vector's gathers.
-struct Codes {
-    light: [f32; 256],
-    /// For each alpha, the factors of the three lights, and of 1 for alpha itself.
+/// Lookup tables for decoding 8-bit RGBA. Scalar reads from them are faster than vector gathers.
+struct DecodeTables {
+    linear: [f32; 256],
+    /// For each 8-bit alpha, the factors to multiply (red, green, blue, 1) by to get the decoded
+    /// texel.
     factors: [Vec4; 256],
 }
 
-impl Reader {
+impl RowDecoder {
     pub fn new(decoder: Decoder) -> Self {
-        let light = |code: usize| decoder.to_linear(&*TABLES, [code as u32 * 0x0101_0101, 0, 0, 0]);
-        let factors = |code| {
-            let white = Texel::new(1.0, 1.0, 1.0, light(code).alpha);
+        let linear =
+            |byte: usize| decoder.to_linear(&*TABLES, [byte as u32 * 0x0101_0101, 0, 0, 0]);
+        let factors = |byte| {
+            let white = Texel::new(1.0, 1.0, 1.0, linear(byte).alpha);
             must_cast(if decoder.premultiplies() { decoder.premultiply(white) } else { white })
         };
-        let codes =
-            || Codes { light: from_fn(|code| light(code).rgb.x), factors: from_fn(factors) };
-        let looks_up = decoder.storage == Storage::RGBA8 && decoder.transfer != Transfer::LINEAR;
-        Self(decoder, looks_up.then(codes).map(Box::new))
+        let tables = || DecodeTables {
+            linear: from_fn(|byte| linear(byte).rgb.x),
+            factors: from_fn(factors),
+        };
+        let uses_tables = decoder.storage == Storage::RGBA8 && decoder.transfer != Transfer::LINEAR;
+        Self(decoder, uses_tables.then(tables).map(Box::new))
     }
 
     pub fn decode(&self, stored: &[u8], texels: &mut [Texel]) {
         match &self.1 {
-            Some(codes) => look_up(codes, stored, texels),
+            Some(tables) => look_up(tables, stored, texels),
             None => decode(self.0, stored, texels),
         }
     }
 }
 
 vectorised! {
-    fn look_up(codes: &Codes, stored: &[u8], texels: &mut [Texel]) {
-        for (texel, &bytes) in must_cast_slice_mut::<_, Vec4>(texels).iter_mut().zip(stored.as_chunks::<4>().0) {
-            let light = |channel: usize| codes.light[usize::from(bytes[channel])];
-            *texel = Vec4::new(light(0), light(1), light(2), 1.0) * codes.factors[usize::from(bytes[3])];
+    fn look_up(tables: &DecodeTables, stored: &[u8], texels: &mut [Texel]) {
+        let texels = must_cast_slice_mut::<_, Vec4>(texels);
+        for (texel, &bytes) in texels.iter_mut().zip(stored.as_chunks::<4>().0) {
+            let linear = |channel: usize| tables.linear[usize::from(bytes[channel])];
+            *texel = Vec4::new(linear(0), linear(1), linear(2), 1.0)
+                * tables.factors[usize::from(bytes[3])];
         }
     }
 
-    /// A loop for each step, unless the format is the most common.
+    /// Decodes a row with a separate loop for each step. Premultiplying RGBA8 is the most common
+    /// case, so it gets a single fused loop.
     fn decode(decoder: Decoder, stored: &[u8], texels: &mut [Texel]) {
         let Decoder { storage, transfer, .. } = decoder;
         if storage == Storage::RGBA8 && decoder.premultiplies() {
             let decoder = decoder.with_format(Storage::RGBA8, Transfer::LINEAR);
-            return read::<4>(stored, texels, #[inline(always)] |raw| decoder.premultiply(Storage::RGBA8.unpack(raw)));
+            return read::<4>(stored, texels, #[inline(always)] |raw| {
+                decoder.premultiply(Storage::RGBA8.unpack(raw))
+            });
         }
         unpack(storage, stored, texels);
         if transfer != Transfer::LINEAR {
@@ -68,17 +77,22 @@ vectorised! {
         }
     }
 
-    /// [`Encoder::encode`], likewise. It uses `sums` up.
+    /// Encodes a row as [`Encoder::encode`] does, with a fused loop for RGBA8. It may overwrite
+    /// `sums`.
     pub fn encode(encoder: Encoder, sums: &mut [Texel], stored: &mut [u8]) {
         match (encoder.storage, encoder.transfer) {
-            (Storage::RGBA8, Transfer::SRGB) => write_rgba8(encoder.with_format(Storage::RGBA8, Transfer::SRGB), sums, stored),
-            (Storage::RGBA8, Transfer::LINEAR) => write_rgba8(encoder.with_format(Storage::RGBA8, Transfer::LINEAR), sums, stored),
+            (Storage::RGBA8, Transfer::SRGB) => {
+                write_rgba8(encoder.with_format(Storage::RGBA8, Transfer::SRGB), sums, stored)
+            }
+            (Storage::RGBA8, Transfer::LINEAR) => {
+                write_rgba8(encoder.with_format(Storage::RGBA8, Transfer::LINEAR), sums, stored)
+            }
             (storage, transfer) => {
-                // The steps before the last ask only what kind of sample it is.
+                // Of the format, the steps before packing depend only on the sample type.
                 match storage.sample {
-                    Sample::U8 => unweigh(encoder, Sample::U8, sums),
-                    Sample::U16 => unweigh(encoder, Sample::U16, sums),
-                    Sample::F16 | Sample::F32 => unweigh(encoder, Sample::F32, sums),
+                    Sample::U8 => unpremultiply(encoder, Sample::U8, sums),
+                    Sample::U16 => unpremultiply(encoder, Sample::U16, sums),
+                    Sample::F16 | Sample::F32 => unpremultiply(encoder, Sample::F32, sums),
                 }
                 if transfer != Transfer::LINEAR {
                     sums.update(#[inline(always)] |texel| transfer.encode(texel));
@@ -110,7 +124,7 @@ fn write_rgba8(encoder: Encoder, sums: &[Texel], stored: &mut [u8]) {
 }
 
 #[inline(always)]
-fn unweigh(encoder: Encoder, sample: Sample, sums: &mut [Texel]) {
+fn unpremultiply(encoder: Encoder, sample: Sample, sums: &mut [Texel]) {
     let encoder = encoder.with_format(Storage { sample, channels: 4 }, Transfer::LINEAR);
     if encoder.unpremultiplies() {
         sums.update(

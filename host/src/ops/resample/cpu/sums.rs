@@ -1,7 +1,7 @@
-//! The sums of both passes, on the widest vectors that the CPU has.
+//! The weighted sums of both passes, using the widest vectors that the CPU has.
 //!
-//! Both sum [`Four`]s: going down that is four lines, and going across four rows. The vectors are
-//! explicit, as the compiler takes these 64 sums apart when left to itself.
+//! Both passes sum [`TexelQuad`]s, which hold four lines in the vertical pass and four rows in the
+//! horizontal pass. The SIMD is explicit, because the auto-vectoriser splits these 64 sums up.
 
 use std::array;
 use std::ops::Range;
@@ -14,52 +14,56 @@ use pulp::{Simd, WithSimd};
 use crate::base::simd;
 use crate::ops::resample::taps::Taps;
 
-/// Four texels: one vector of AVX-512.
+/// Four texels, which fill one AVX-512 vector.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Four([f32; 16]);
+pub struct TexelQuad([f32; 16]);
 
-impl Four {
+impl TexelQuad {
     pub const ZERO: Self = Self([0.0; 16]);
 }
 
-/// A group's four outputs, four times.
-pub type Square = [Four; 4];
+/// A group's four outputs for each of four lines.
+pub type QuadBlock = [TexelQuad; 4];
 
-/// Adds some of a window's positions to the `sums` of each four lines. After the last, each line
-/// has its four outputs side by side.
-pub struct Down<'a> {
+/// Adds part of a window's positions to `sums`, which has an entry for every four lines. After the
+/// last part, the sums are transposed so that each line's four outputs are adjacent.
+pub struct VerticalPass<'a> {
     pub weights: &'a [Weights],
-    /// Where each position's lines start in `slots`: an even place, as the count of `sums` is even.
+    /// The index in `slots` at which each position's lines start. It is even, because the length of
+    /// `sums` is even.
     pub starts: &'a [usize],
-    pub slots: &'a [Four],
-    /// Whether these are the window's first positions, and its last.
+    pub slots: &'a [TexelQuad],
+    /// Whether these are the window's first positions.
     pub first: bool,
+    /// Whether these are the window's last positions.
     pub last: bool,
-    pub sums: &'a mut [Square],
-    /// Empty unless the filter is long. Then the positions are a chunk.
-    pub totals: &'a mut [Square],
+    pub sums: &'a mut [QuadBlock],
+    /// The totals for compensated summation. This is empty unless the filter is long, in which case
+    /// the positions are one chunk.
+    pub totals: &'a mut [QuadBlock],
 }
 
-/// Filters four rows, given as a [`Four`] for each position, into `groups` of each row in turn.
-pub struct Across<'a> {
+/// Filters four rows horizontally. `positions` holds a [`TexelQuad`] for each position, and
+/// `outputs` receives the `groups` of each row, one row after another.
+pub struct HorizontalPass<'a> {
     pub taps: &'a Taps,
     pub groups: Range<u32>,
-    pub positions: &'a [Four],
-    pub outputs: &'a mut [Four],
+    pub positions: &'a [TexelQuad],
+    pub outputs: &'a mut [TexelQuad],
 }
 
 pub fn run(pass: impl WithSimd<Output = ()>) {
     simd::arch().dispatch(pass);
 }
 
-impl WithSimd for Down<'_> {
+impl WithSimd for VerticalPass<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         // Eight vectors of sums keep the FMA units busy.
-        if size_of::<S::f32s>() == size_of::<Four>() {
+        if size_of::<S::f32s>() == size_of::<TexelQuad>() {
             self.by::<S, 2>(simd);
         } else {
             self.by::<S, 1>(simd);
@@ -67,7 +71,7 @@ impl WithSimd for Down<'_> {
     }
 }
 
-impl Down<'_> {
+impl VerticalPass<'_> {
     #[inline(always)]
     fn by<S: Simd, const WIDTH: usize>(self, simd: S) {
         let Self { weights, starts, slots, first, last, sums, totals } = self;
@@ -87,14 +91,15 @@ impl Down<'_> {
     }
 }
 
-impl WithSimd for Across<'_> {
+impl WithSimd for HorizontalPass<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { taps, groups, positions, outputs } = self;
-        let (origin, width) = (taps.span(groups.clone()).start, groups.len());
-        let mut sums = [[Four::ZERO; 4]];
+        let origin = taps.span(groups.clone()).start;
+        let width = groups.len();
+        let mut sums = [[TexelQuad::ZERO; 4]];
         for (x, group) in groups.enumerate() {
             let window = &positions[(taps.span(group..group + 1).start - origin) as usize..];
             add_taps(
@@ -104,28 +109,29 @@ impl WithSimd for Across<'_> {
                 taps.weights(group),
                 window.iter().map(array::from_ref),
             );
-            for (y, four) in transpose(&sums[0]).into_iter().enumerate() {
-                outputs[y * width + x] = four;
+            for (y, quad) in transpose(&sums[0]).into_iter().enumerate() {
+                outputs[y * width + x] = quad;
             }
         }
     }
 }
 
-/// Adds to `sums`, or to zero if `anew`.
+/// Adds the weighted `values` to `sums`, which start from zero if `from_zero` is set.
 #[inline(always)]
 fn add_taps<'a, S: Simd, const WIDTH: usize>(
     simd: S,
-    anew: bool,
-    sums: &mut [Square; WIDTH],
+    from_zero: bool,
+    sums: &mut [QuadBlock; WIDTH],
     weights: &[Weights],
-    values: impl Iterator<Item = &'a [Four; WIDTH]> + Clone,
+    values: impl Iterator<Item = &'a [TexelQuad; WIDTH]> + Clone,
 ) {
-    let (parts, zero) = (size_of::<Four>() / size_of::<S::f32s>(), simd.splat_f32s(0.0));
+    let parts = size_of::<TexelQuad>() / size_of::<S::f32s>();
+    let zero = simd.splat_f32s(0.0);
     let stored: &mut [S::f32s] = cast_slice_mut(sums);
     let place = |part: usize, output: usize| (part / parts * 4 + output) * parts + part % parts;
     let mut vectors = [[zero; 4]; 16];
     let vectors = &mut vectors[..WIDTH * parts];
-    if !anew {
+    if !from_zero {
         for (part, outputs) in vectors.iter_mut().enumerate() {
             for (output, sum) in outputs.iter_mut().enumerate() {
                 *sum = stored[place(part, output)];
@@ -145,7 +151,7 @@ fn add_taps<'a, S: Simd, const WIDTH: usize>(
     }
     if !simd.reduce_sum_f32s(probe).is_finite() {
         for (x, sums) in sums.iter_mut().enumerate() {
-            add_carefully(anew, sums, weights, values.clone().map(|values| &values[x]));
+            add_non_finite_taps(from_zero, sums, weights, values.clone().map(|values| &values[x]));
         }
         return;
     }
@@ -157,14 +163,14 @@ fn add_taps<'a, S: Simd, const WIDTH: usize>(
 }
 
 #[inline(always)]
-fn add_carefully<'a>(
-    anew: bool,
-    sums: &mut Square,
+fn add_non_finite_taps<'a>(
+    from_zero: bool,
+    sums: &mut QuadBlock,
     weights: &[Weights],
-    values: impl Iterator<Item = &'a Four>,
+    values: impl Iterator<Item = &'a TexelQuad>,
 ) {
-    if anew {
-        *sums = [Four::ZERO; 4];
+    if from_zero {
+        *sums = [TexelQuad::ZERO; 4];
     }
     for (weights, values) in weights.iter().zip(values) {
         for (sums, &weight) in sums.iter_mut().zip(weights) {
@@ -176,7 +182,7 @@ fn add_carefully<'a>(
 }
 
 #[inline(always)]
-fn end_chunk(sums: &mut Square, totals: &mut Square, first: bool, whole: bool, last: bool) {
+fn end_chunk(sums: &mut QuadBlock, totals: &mut QuadBlock, first: bool, whole: bool, last: bool) {
     let [sums, totals]: [&mut [f32; 64]; 2] = [must_cast_mut(sums), must_cast_mut(totals)];
     if first {
         totals.fill(0.0);
@@ -190,7 +196,7 @@ fn end_chunk(sums: &mut Square, totals: &mut Square, first: bool, whole: bool, l
 }
 
 #[inline(always)]
-fn transpose(square: &Square) -> Square {
+fn transpose(square: &QuadBlock) -> QuadBlock {
     let [a, b, c, d]: &[[u128; 4]; 4] = must_cast_ref(square);
     const { assert!(size_of::<u128>() == size_of::<Texel>()) };
     let column = |x: usize| [a[x], b[x], c[x], d[x]];

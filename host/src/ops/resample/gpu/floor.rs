@@ -1,4 +1,4 @@
-//! The pass of [`oxel_shared::resample::floor`] on a GPU.
+//! The floor pass of [`oxel_shared::resample::floor`] on a GPU.
 
 use oxel_gpu::floor::{MARKS_IN_WORD, THREADS, raise_to_floor};
 use oxel_shared::resample::floor::Floor;
@@ -10,7 +10,7 @@ use crate::base::Result;
 use crate::base::buffer::zeroed;
 use crate::runtime::{Gpu, Rows};
 
-/// The pass, with its kernel loaded.
+/// The floor pass, with its kernel loaded.
 pub struct GpuFloor {
     floor: Floor,
     kernel: Plain<raise_to_floor, Gpu>,
@@ -30,26 +30,26 @@ impl GpuFloor {
         Ok(Self { floor, kernel: Plain::new(gpu, PTX)?, marks })
     }
 
-    /// Where the filter marks the texels that this pass is to look at.
+    /// Returns the bitmap in which the filter marks the texels that this pass must examine.
     pub fn marks(&self) -> Rows {
         Rows { start: self.marks.global().cast(), pitch: self.floor.to.x.into(), texel_bytes: 1 }
     }
 
-    /// The sign bits in a word of the target.
+    /// Returns the mask of the sign bits in a 32-bit word of the target.
     pub fn sign_bits(&self) -> u64 {
         if self.floor.target.sample == Sample::F16 { 0x8000_8000 } else { 0x8000_0000 }
     }
 
     /// # Safety
-    /// The images have the pass's sizes and formats, are aligned to a texel, and do not overlap.
+    /// The images must have the pass's sizes and formats, be aligned to a texel, and not overlap.
     pub unsafe fn run(&self, source: Rows, target: Rows) -> Result<()> {
         let Self { floor, kernel, marks } = self;
-        let most = 8 * kernel.resident_blocks() as usize;
-        let blocks = marks.len().div_ceil(THREADS as usize).min(most) as u32;
+        let max_blocks = 8 * kernel.resident_blocks() as usize;
+        let blocks = marks.len().div_ceil(THREADS as usize).min(max_blocks) as u32;
         let arguments =
             (*floor, source.start, source.pitch, target.start, target.pitch, marks.global());
-        // SAFETY: The caller vouches for both images. The marks began as zeros, and a filter sets
-        // only those of texels.
+        // SAFETY: The caller guarantees the size, format and alignment of both images. The marks
+        // start at zero, and a filter marks only texels that exist in the target.
         Ok(unsafe { kernel.launch(blocks, arguments) }?)
     }
 }

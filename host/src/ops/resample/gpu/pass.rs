@@ -1,4 +1,4 @@
-//! A filter's tables on the device, and the pieces and launches that a pass with them is cut into.
+//! A filter's tables on the GPU, and the division of its pass into work items and launches.
 
 use glam::UVec2;
 use oxel_gpu::resample::{AxisFilter, PassInput, PassOutput, ResampleJob};
@@ -11,33 +11,36 @@ use crate::base::Result;
 use crate::ops::resample::taps::Taps;
 use crate::runtime::Gpu;
 
-/// The most batches that the threads of one launch sum. A small card takes a quarter of a second
-/// for them, and a desktop's driver ends a launch after two.
+/// The maximum number of batches that one launch sums over all its threads. A small GPU takes a
+/// quarter of a second for this many, and a desktop driver kills a launch after two seconds.
 const LAUNCH_BATCHES: u64 = 1 << 31;
-/// The most groups in a strip. Each strip reads its neighbours' edges again, so more is less work.
+/// The maximum number of groups in a strip. Neighbouring strips both read the texels at their
+/// boundary, so longer strips repeat less work.
 pub const STRIP_GROUPS: u32 = 128;
 
-/// The groups in a strip, up to `longest`, with which `columns` of strips fill a card that holds
-/// `resident` of them a whole number of times.
-pub fn even_strip(taps: &Taps, longest: u32, columns: u32, resident: u32) -> u32 {
+/// Returns a strip length in groups, at most `longest`, that makes the work fill the GPU a whole
+/// number of times. There are `columns` columns of strips, and the GPU runs `resident` strips at
+/// once.
+pub fn balanced_strip(taps: &Taps, longest: u32, columns: u32, resident: u32) -> u32 {
     let fewest = u64::from(taps.groups().div_ceil(longest)) * u64::from(columns);
     let strips = fewest.next_multiple_of(resident.into()) / u64::from(columns);
     u64::from(taps.groups()).div_ceil(strips) as u32
 }
 
-/// [`Taps`] on the device, and the grid of pieces in which a pass with them is made.
-pub struct Pass {
+/// [`Taps`] on the GPU, and the grid of work items that the pass is divided into.
+pub struct GpuPass {
     pub axis: AxisFilter,
-    /// The most in a window.
+    /// The maximum number of batches in a window.
     pub batches: u32,
     strip: u32,
-    pieces: UVec2,
+    items: UVec2,
     _tables: (Buffer<Window, Gpu>, Buffer<Weights, Gpu>, Buffer<u32, Gpu>),
 }
 
-impl Pass {
+impl GpuPass {
     pub fn new(gpu: &Gpu, taps: &Taps, columns: u32, strip: u32) -> Result<Self> {
-        let (groups, batches) = (taps.groups(), taps.widest / BATCH);
+        let groups = taps.groups();
+        let batches = taps.max_window / BATCH;
         let windows = Buffer::from_slice(gpu, &taps.windows)?;
         let weights = Buffer::from_slice(gpu, &taps.weights)?;
         let texels = Buffer::from_slice(gpu, &taps.texels)?;
@@ -46,10 +49,10 @@ impl Pass {
             weights: weights.global(),
             texels: texels.global(),
             outputs: taps.outputs,
-            is_long: taps.long.into(),
+            is_long: taps.is_long.into(),
         };
-        let pieces = UVec2::new(columns, groups.div_ceil(strip));
-        Ok(Self { axis, batches, strip, pieces, _tables: (windows, weights, texels) })
+        let items = UVec2::new(columns, groups.div_ceil(strip));
+        Ok(Self { axis, batches, strip, items, _tables: (windows, weights, texels) })
     }
 
     pub fn job(
@@ -58,28 +61,28 @@ impl Pass {
         sink: PassOutput,
         (tables, copies): (Global<Tables>, u64),
     ) -> ResampleJob {
-        let Self { axis: down, strip, pieces, .. } = *self;
+        let Self { axis, strip, items, .. } = *self;
         ResampleJob {
             source,
             sink,
-            line_filter: down,
+            line_filter: axis,
             tables,
             table_copies: copies,
             strip_groups: strip,
-            columns: pieces.x,
+            columns: items.x,
             first_item: UVec2::ZERO,
         }
     }
 
-    /// Calls `launch` with runs of pieces, where a piece sums `batches` for each group of its
-    /// strip.
+    /// Calls `launch` for consecutive ranges of work items, each short enough for one launch. An
+    /// item sums `batches` batches for each group of its strip.
     pub fn in_slices(
         &self,
         job: ResampleJob,
         batches: u64,
         launch: impl Fn(ResampleJob, u32) -> launch::Result<()>,
     ) -> Result<()> {
-        let (columns, strips) = (u64::from(self.pieces.x), u64::from(self.pieces.y));
+        let (columns, strips) = (u64::from(self.items.x), u64::from(self.items.y));
         let slice = (LAUNCH_BATCHES / (batches * u64::from(self.strip))).clamp(1, 1 << 30);
         for start in (0..columns * strips).step_by(slice as usize) {
             let first = UVec2::new((start % columns) as u32, (start / columns) as u32);

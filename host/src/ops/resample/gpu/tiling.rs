@@ -1,4 +1,4 @@
-//! The kernel that makes both passes of a step at once, and the size of its tiles.
+//! Chooses the kernel that runs both passes at once, and the size of its tiles.
 
 use glam::UVec2;
 use oxel_gpu::resample::{
@@ -12,48 +12,51 @@ use oxel_shared::transfer::Transfer;
 use oxel_std::launch::{self, Kernel, NoGrid, Plain};
 
 use super::PTX;
-use super::pass::{STRIP_GROUPS, even_strip};
+use super::pass::{STRIP_GROUPS, balanced_strip};
 use crate::base::Result;
-use crate::ops::resample::step::Step;
+use crate::ops::resample::resampler::Resampler;
 use crate::ops::resample::taps::Taps;
 use crate::runtime::Gpu;
 
-/// Ways to spend a block's shared memory, best first: the copies of the sRGB tables, and the bytes
-/// for a strip's filter. The last fits any card.
+/// The ways to divide a block's shared memory, best first. Each gives the number of copies of the
+/// sRGB tables, and the bytes for a strip's filter tables. The last fits any GPU.
 const BUDGETS: [(u32, u64); 3] = [(32, 16 << 10), (16, 12 << 10), (8, 4 << 10)];
 
 pub struct Tiling {
     kernel: Box<dyn TileKernel>,
-    even: UniformFilter,
-    /// The copies of the sRGB tables.
+    uniform: UniformFilter,
+    /// The number of copies of the sRGB tables.
     pub copies: u32,
-    /// The groups across a tile, and down it.
+    /// The width and height of a tile, in groups.
     pub groups: UVec2,
 }
 
-type Args = (ResampleJob, AxisFilter, u32, UniformFilter);
-/// Loads a kernel, if the card has that much shared memory for it.
+type TileArgs = (ResampleJob, AxisFilter, u32, UniformFilter);
+/// Loads a kernel with the given bytes of shared memory, or returns `None` if the GPU has too
+/// little.
 type Loader = fn(&Gpu, u64) -> Result<Option<Box<dyn TileKernel>>>;
 
 trait TileKernel: Send + Sync {
     fn resident_blocks(&self) -> u32;
     /// # Safety
-    /// The kernel's contract.
-    unsafe fn launch(&self, blocks: u32, args: Args) -> launch::Result<()>;
+    /// `args` must meet the conditions in [`oxel_gpu::resample`] and those of this kernel, and the
+    /// kernel must have been loaded with the shared memory that they need.
+    unsafe fn launch(&self, blocks: u32, args: TileArgs) -> launch::Result<()>;
 }
 
-impl<K: Kernel<Grid = NoGrid, Args = Args>> TileKernel for Plain<K, Gpu> {
+impl<K: Kernel<Grid = NoGrid, Args = TileArgs>> TileKernel for Plain<K, Gpu> {
     fn resident_blocks(&self) -> u32 {
         Plain::resident_blocks(self)
     }
 
-    unsafe fn launch(&self, blocks: u32, args: Args) -> launch::Result<()> {
-        // SAFETY: The contract is the same.
+    unsafe fn launch(&self, blocks: u32, args: TileArgs) -> launch::Result<()> {
+        // SAFETY: `K` is one of the tiled resampling kernels. The caller guarantees that the
+        // tables, images and tile width in `args` suit it and the shared memory it was loaded with.
         unsafe { Plain::launch(self, blocks, args) }
     }
 }
 
-fn load<K: Kernel<Grid = NoGrid, Args = Args>>(
+fn load<K: Kernel<Grid = NoGrid, Args = TileArgs>>(
     gpu: &Gpu,
     shared_bytes: u64,
 ) -> Result<Option<Box<dyn TileKernel>>> {
@@ -63,16 +66,18 @@ fn load<K: Kernel<Grid = NoGrid, Args = Args>>(
 }
 
 impl Tiling {
-    /// Returns whether `step` is worth running in tiles.
-    pub fn suits(step: &Step) -> bool {
+    /// Returns whether `resampler` is worth running in tiles.
+    pub fn suits(resampler: &Resampler) -> bool {
         // A tile has a thread for each column, and nearly all would idle on a thin, tall image.
-        step.fits_tiles(TILE_THREADS) && !(step.from.x < 16 && step.down.outputs > 4096)
+        resampler.fits_tiles(TILE_THREADS)
+            && !(resampler.from.x < 16 && resampler.vertical.outputs > 4096)
     }
 
-    /// The best of those with which the card holds the most blocks, if the step suits tiles.
-    pub fn best(gpu: &Gpu, step: &Step) -> Result<Option<Self>> {
-        let Step { across, down, decoder, .. } = step;
-        if !Self::suits(step) {
+    /// Returns the tiling that keeps the most blocks resident on the GPU, preferring earlier
+    /// [`BUDGETS`] in a tie. Returns `None` if `resampler` does not suit tiles or no tiling fits.
+    pub fn best(gpu: &Gpu, resampler: &Resampler) -> Result<Option<Self>> {
+        let Resampler { horizontal, vertical, decoder, .. } = resampler;
+        if !Self::suits(resampler) {
             return Ok(None);
         }
         let general: Option<Loader> = match (decoder.storage, decoder.transfer) {
@@ -82,25 +87,28 @@ impl Tiling {
             (Storage::RGBA32F, Transfer::LINEAR) => Some(load::<resample_rgba32f>),
             _ => None,
         };
-        let (load, tile, even) = general.and_then(|_| even_kernel(step)).unwrap_or_else(|| {
-            let tile = across.tile(TILE_THREADS / TILE_ROWS, TILE_THREADS);
-            (general.unwrap_or(load::<resample_any>), tile, None)
-        });
+        let (load, tile, uniform) =
+            general.and_then(|_| uniform_kernel(resampler)).unwrap_or_else(|| {
+                let tile = horizontal.tile(TILE_THREADS / TILE_ROWS, TILE_THREADS);
+                (general.unwrap_or(load::<resample_any>), tile, None)
+            });
         let Some(bare) = load(gpu, TILE_BYTES.into())? else { return Ok(None) };
 
-        let (tiles, unit) = (across.groups().div_ceil(tile), TILE_ROWS / GROUP);
+        let tiles = horizontal.groups().div_ceil(tile);
+        let unit = TILE_ROWS / GROUP;
         let staged = |taps: &Taps, run| {
-            if even.is_some() { 0 } else { taps.bytes(run) }
+            if uniform.is_some() { 0 } else { taps.bytes(run) }
         };
         let mut best: Option<Self> = None;
         for (copies, budget) in BUDGETS {
             let mut lengths = (unit..=STRIP_GROUPS).rev().step_by(unit as usize);
-            let longest = lengths.find(|&strip| staged(down, strip) <= budget).unwrap_or(unit);
-            let strip =
-                even_strip(down, longest, tiles, bare.resident_blocks()).next_multiple_of(unit);
-            let copies = if step.looks_up() { copies } else { 0 };
+            let longest = lengths.find(|&strip| staged(vertical, strip) <= budget).unwrap_or(unit);
+            let strip = balanced_strip(vertical, longest, tiles, bare.resident_blocks())
+                .next_multiple_of(unit);
+            let copies = if resampler.uses_srgb_tables() { copies } else { 0 };
             let fixed = u64::from(TILE_BYTES + copies * TABLE_BYTES);
-            let Some(kernel) = load(gpu, fixed + staged(across, tile) + staged(down, strip))?
+            let Some(kernel) =
+                load(gpu, fixed + staged(horizontal, tile) + staged(vertical, strip))?
             else {
                 continue;
             };
@@ -108,31 +116,34 @@ impl Tiling {
                 .as_ref()
                 .is_none_or(|best| kernel.resident_blocks() > best.kernel.resident_blocks())
             {
-                let even = even.unwrap_or_else(bytemuck::Zeroable::zeroed);
-                best = Some(Self { kernel, even, copies, groups: UVec2::new(tile, strip) });
+                let uniform = uniform.unwrap_or_else(bytemuck::Zeroable::zeroed);
+                best = Some(Self { kernel, uniform, copies, groups: UVec2::new(tile, strip) });
             }
         }
         Ok(best)
     }
 
     /// # Safety
-    /// `job` and `across` are for the step that this was made for, and keep the kernels' contract.
+    /// `job` and `horizontal` must come from the resampler that this tiling was made for, and must
+    /// meet the conditions in [`oxel_gpu::resample`].
     pub unsafe fn launch(
         &self,
         blocks: u32,
         job: ResampleJob,
-        across: AxisFilter,
+        horizontal: AxisFilter,
     ) -> launch::Result<()> {
-        // SAFETY: The kernel, its shared memory and its tile were picked for that step.
-        unsafe { self.kernel.launch(blocks, (job, across, self.groups.x, self.even)) }
+        // SAFETY: The kernel, its shared memory and its tile size were chosen for the resampler
+        // that the caller guarantees the arguments come from.
+        unsafe { self.kernel.launch(blocks, (job, horizontal, self.groups.x, self.uniform)) }
     }
 }
 
-/// If every output has the same few weights: the kernel for so many, its tile and its argument.
-fn even_kernel(step: &Step) -> Option<(Loader, u32, Option<UniformFilter>)> {
-    let Step { across, down, .. } = step;
-    let [(x, stride), (y, stride_down)] = [across.even()?, down.even()?];
-    let (load, taps): (Loader, usize) = match (x.len().max(y.len()), stride, stride_down) {
+/// If every output has the same few weights, returns the kernel specialised for that tap count, its
+/// tile width in groups, and its filter argument.
+fn uniform_kernel(resampler: &Resampler) -> Option<(Loader, u32, Option<UniformFilter>)> {
+    let Resampler { horizontal, vertical, .. } = resampler;
+    let [(x, stride), (y, vertical_stride)] = [horizontal.uniform()?, vertical.uniform()?];
+    let (load, taps): (Loader, usize) = match (x.len().max(y.len()), stride, vertical_stride) {
         (..=9, 1, 1) => (load::<resample_9_taps>, 9),
         (..=33, 1, 1) => (load::<resample_33_taps>, 33),
         (..=12, 2, 2) => (load::<resample_halving>, 12),
@@ -144,14 +155,14 @@ fn even_kernel(step: &Step) -> Option<(Loader, u32, Option<UniformFilter>)> {
         padded
     });
     let has_zero = weights.iter().any(|weights| weights[..taps].contains(&0.0));
-    let even = UniformFilter {
+    let uniform = UniformFilter {
         weights,
-        last: [across, down].map(|taps| taps.texels.len() as u32 - 1),
-        top: down.origin.wrapping_neg() as u32,
-        height: step.from.y,
-        may_be_non_finite: (has_zero && step.decoder.storage.sample.is_float()).into(),
+        last: [horizontal, vertical].map(|taps| taps.texels.len() as u32 - 1),
+        top: vertical.origin.wrapping_neg() as u32,
+        height: resampler.from.y,
+        may_be_non_finite: (has_zero && resampler.decoder.storage.sample.is_float()).into(),
     };
-    let widest = ((TILE_THREADS + stride - taps as u32) / (GROUP * stride)) & !1;
-    let tile = across.groups().div_ceil(across.groups().div_ceil(widest));
-    Some((load, tile.next_multiple_of(2 / stride), Some(even)))
+    let max_groups = ((TILE_THREADS + stride - taps as u32) / (GROUP * stride)) & !1;
+    let tile = horizontal.groups().div_ceil(horizontal.groups().div_ceil(max_groups));
+    Some((load, tile.next_multiple_of(2 / stride), Some(uniform)))
 }

@@ -1,4 +1,4 @@
-//! A level of the filter, as pictures to look at.
+//! Visualises a level of the filter's pyramid.
 
 use std::f32::consts::PI;
 
@@ -13,16 +13,16 @@ use crate::base::Result;
 use crate::base::buffer::zeroed;
 use crate::types::{Alpha, Channels, Format, Image, ImageInfo};
 
-/// One level of the Kuwahara filter's pyramid, as 8-bit pictures of its size.
+/// One level of the Kuwahara filter's pyramid, visualised as 8-bit images of the level's size.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KuwaharaLevel {
-    /// The painting so far, in the encoded colour that the filter works on.
+    /// The filtered result at this level, in the encoded colour space that the filter works in.
     pub color: Image<'static>,
-    /// The strokes' direction as a hue: red is level, green rises at 60°, cyan is upright, and blue
-    /// falls at 60°.
+    /// The stroke direction as a hue: red is horizontal, green rises at 60°, cyan is vertical, and
+    /// blue falls at 60°.
     pub flow: Image<'static>,
-    /// How much they stretch, from black for round to white for the longest.
+    /// How far the strokes are stretched, from black for round to white for the longest.
     pub anisotropy: Image<'static>,
 }
 
@@ -63,7 +63,7 @@ fn draw(
     Image::new(info, pixels)
 }
 
-/// A direction and its opposite are one, so half a turn goes once round the hues.
+/// Maps a direction to a hue. Opposite directions are equivalent, so 180° covers all the hues.
 fn hue([x, y]: [f32; 2]) -> Texel {
     let sixths = 6.0 * libm::atan2f(-y, x) / PI;
     let channel = |peak: f32| ((sixths - peak + 12.0) % 6.0 - 3.0).abs() - 1.0;
