@@ -1,14 +1,14 @@
-//! A window on the Mandelbrot set: `cargo run --release --example explore [cpu|cuda]`.
+//! An interactive Mandelbrot viewer: `cargo run --release --example explore [cpu|cuda]`.
 //!
-//! Drag to move, and turn the wheel to zoom. When you let go, the picture refines.
+//! Drag to pan, and scroll to zoom. When the view stops moving, further passes refine the image.
 //!
-//! | Key | Does |
+//! | Key | Action |
 //! |---|---|
-//! | J | Goes to the Julia set of the point under the pointer, and back |
-//! | P | Takes the next palette |
+//! | J | Switches to the Julia set of the point under the pointer, or back |
+//! | P | Selects the next palette |
 //! | Up, Down | Doubles or halves the iterations |
-//! | R | Starts again |
-//! | Escape | Ends |
+//! | R | Resets the view |
+//! | Escape | Quits |
 
 use std::error::Error;
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -60,22 +60,22 @@ impl View {
         [self.center[0] + x * self.width / width, self.center[1] + y * self.width / width]
     }
 
-    /// Moves so that `point` is under `pointer`.
+    /// Pans so that `point` is under `pointer`.
     fn pin(&mut self, point: [f64; 2], pointer: (f32, f32)) {
-        let from_middle = Self { center: [0.0; 2], ..*self }.point(pointer);
-        self.center = [point[0] - from_middle[0], point[1] - from_middle[1]];
+        let from_center = Self { center: [0.0; 2], ..*self }.point(pointer);
+        self.center = [point[0] - from_center[0], point[1] - from_center[1]];
     }
 
-    /// What the user has made of it since the last frame. `grip` is where the pointer was then, if
-    /// its button was down.
-    fn steered(mut self, window: &Window, grip: &mut Option<(f32, f32)>) -> Self {
+    /// Returns the view after applying the user's input since the last frame. `drag_from` is the
+    /// pointer's position in that frame, if the button was down.
+    fn after_input(mut self, window: &Window, drag_from: &mut Option<(f32, f32)>) -> Self {
         self.size = window.get_size();
         let pointer = window.get_unscaled_mouse_pos(MouseMode::Pass).unwrap_or_default();
         let wheel = window.get_scroll_wheel().map_or(0.0, |(_, turn)| f64::from(turn));
-        let held = grip.unwrap_or(pointer);
-        *grip = window.get_mouse_down(MouseButton::Left).then_some(pointer);
-        if wheel != 0.0 || held != pointer {
-            let point = self.point(held);
+        let previous = drag_from.unwrap_or(pointer);
+        *drag_from = window.get_mouse_down(MouseButton::Left).then_some(pointer);
+        if wheel != 0.0 || previous != pointer {
+            let point = self.point(previous);
             self.width *= 0.7_f64.powf(wheel.clamp(-1.0, 1.0));
             self.pin(point, pointer);
         }
@@ -95,23 +95,19 @@ impl View {
     }
 }
 
-struct Picture {
+struct Frame {
     view: View,
     pass: u32,
     image: Image<'static>,
 }
 
-/// Refines the newest view until there is a newer one. It has its own thread, so that a slow pass
-/// does not hold up the window.
-fn draw(
-    device: &Device,
-    views: &Receiver<View>,
-    pictures: &SyncSender<Picture>,
-) -> oxel::Result<()> {
+/// Refines the newest view until another arrives. This runs on its own thread, so that a slow pass
+/// does not block the window.
+fn draw(device: &Device, views: &Receiver<View>, frames: &SyncSender<Frame>) -> oxel::Result<()> {
     let mut next = None;
     while let Some(view) = next.take().or_else(|| views.recv().ok()) {
         for (pass, image) in (1..).zip(device.fractal_passes(&view.options())?) {
-            if pictures.send(Picture { view, pass, image: image? }).is_err() {
+            if frames.send(Frame { view, pass, image: image? }).is_err() {
                 return Ok(());
             }
             next = views.try_iter().last();
@@ -123,11 +119,12 @@ fn draw(
     Ok(())
 }
 
-fn show(window: &mut Window, Picture { view, pass, image }: Picture) -> Result<(), Box<dyn Error>> {
-    let (View { center: [x, y], width, iterations, size, .. }, bytes) = (view, image.packed());
+fn show(window: &mut Window, Frame { view, pass, image }: Frame) -> Result<(), Box<dyn Error>> {
+    let View { center: [x, y], width, iterations, size, .. } = view;
+    let bytes = image.packed();
     let set = view.c.map_or("mandelbrot".into(), |[x, y]| format!("julia --c {x},{y}"));
-    let (precision, device) =
-        (view.options().precision_used()?, image.made_on().unwrap_or_default());
+    let precision = view.options().precision_used()?;
+    let device = image.made_on().unwrap_or_default();
     window.set_title(&format!(
         "{set} --center {x},{y} --width {width:.3e} --iterations {iterations} \
          ({precision} on {device}, pass {pass} of {PASSES})"
@@ -147,22 +144,24 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut window = Window::new("oxel", HOME.size.0, HOME.size.1, resizable)?;
     window.set_target_fps(60);
 
-    let ((ask, views), (give, pictures)) = (mpsc::channel(), mpsc::sync_channel(0));
-    let painter = thread::spawn(move || draw(&device, &views, &give));
-    let (mut view, mut grip) = (HOME, None);
-    ask.send(view)?;
-    while window.is_open() && !window.is_key_down(Key::Escape) && !painter.is_finished() {
-        match pictures.try_recv() {
-            Ok(picture) => show(&mut window, picture)?,
+    let (view_sender, views) = mpsc::channel();
+    let (frame_sender, frames) = mpsc::sync_channel(0);
+    let render_thread = thread::spawn(move || draw(&device, &views, &frame_sender));
+    let mut view = HOME;
+    let mut drag_from = None;
+    view_sender.send(view)?;
+    while window.is_open() && !window.is_key_down(Key::Escape) && !render_thread.is_finished() {
+        match frames.try_recv() {
+            Ok(frame) => show(&mut window, frame)?,
             Err(_) => window.update(),
         }
-        // What oxel would refuse, such as a zoom past f64, is not taken.
-        let wanted = view.steered(&window, &mut grip);
+        // Ignore a view that oxel would reject, such as a zoom beyond the precision of f64.
+        let wanted = view.after_input(&window, &mut drag_from);
         if wanted != view && wanted.options().check().is_ok() {
             view = wanted;
-            ask.send(view)?;
+            view_sender.send(view)?;
         }
     }
-    drop((ask, pictures));
-    Ok(painter.join().expect("drawing does not panic")?)
+    drop((view_sender, frames));
+    Ok(render_thread.join().expect("drawing does not panic")?)
 }

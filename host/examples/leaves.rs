@@ -1,6 +1,7 @@
 //! Draws the sample texture: `cargo run --example leaves -- docs/leaves.png`.
 //!
-//! The leaves have a cut-out alpha over hidden magenta, which a careless mip filter lets through.
+//! The leaves are an alpha cut-out whose transparent texels are magenta. A mip filter that ignores
+//! alpha lets the magenta leak into the edges.
 
 use std::f32::consts::TAU;
 
@@ -19,7 +20,8 @@ fn main() -> image::ImageResult<()> {
     RgbaImage::from_fn(SIDE, SIDE, pixel).save(path)
 }
 
-/// Leaves grow from the centre, each a golden angle on from the last and a little shorter.
+/// Returns the colour of leaf `number` at (x, y), or `None` outside it. Leaves grow from the
+/// centre, each rotated by the golden angle from the previous one and a little shorter.
 fn leaf(number: u32, x: f32, y: f32) -> Option<[u8; 4]> {
     let age = number as f32 / LEAVES as f32;
     let (sin, cos) = (number as f32 * TAU * 0.381_966).sin_cos();
@@ -32,7 +34,7 @@ fn leaf(number: u32, x: f32, y: f32) -> Option<[u8; 4]> {
         return None;
     }
     let vein = across < 0.005 || ((along - 1.5 * across) * 14.0).fract() < 0.1;
-    let light = (0.45 + 0.55 * along) * if vein { 1.3 } else { 1.0 };
-    let shade = |old: f32, young: f32| (light * (old + (young - old) * age)) as u8;
+    let brightness = (0.45 + 0.55 * along) * if vein { 1.3 } else { 1.0 };
+    let shade = |old: f32, young: f32| (brightness * (old + (young - old) * age)) as u8;
     Some([shade(40.0, 170.0), shade(130.0, 195.0), shade(50.0, 60.0), 255])
 }

@@ -1,4 +1,5 @@
-//! Work that stays on a GPU: upload once, or wrap your own device memory, and queue launches.
+//! Operations on data that stays in GPU memory. Upload an image once, or wrap your own device
+//! memory, and then queue launches.
 //!
 //! ```no_run
 //! # #[cfg(feature = "cuda")] {
@@ -15,9 +16,9 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! Work on one [`Gpu`] runs in order. Between two, ordering is the caller's to see to, as between
-//! any CUDA streams. Dropping device memory or a plan waits for the card, which spoils a graph that
-//! any thread is capturing on it.
+//! Work queued on one [`Gpu`] runs in order. The caller must synchronise work on different `Gpu`s,
+//! as with any two CUDA streams. Dropping device memory or a plan waits for the GPU, which
+//! invalidates any CUDA graph that a thread is capturing on that GPU.
 
 #[cfg(feature = "cuda")]
 pub use oxel_cuda::Card;

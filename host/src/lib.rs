@@ -1,4 +1,4 @@
-//! GPU imaging with every kernel written in Rust, and the same bytes on the CPU.
+//! GPU imaging with every kernel written in Rust, and bit-identical results on the CPU.
 //!
 //! ```no_run
 //! use oxel::{Device, Image, MipOptions};
@@ -9,15 +9,16 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! [`Device::resample`] resizes, blurs and convolves, [`Device::kuwahara`] paints,
-//! [`Device::fractal`] draws Mandelbrot and Julia sets, and [`Device::tessellate`] turns curves
-//! into lines. [`Image::borrowed`] takes a renderer's own pixels, and [`Chain::levels`] gives what
-//! an upload to wgpu, Vulkan or Direct3D needs. The [`gpu`] module keeps everything on the card.
+//! [`Device::resample`] resizes, blurs and convolves. [`Device::kuwahara`] applies a painterly
+//! filter, [`Device::fractal`] draws Mandelbrot and Julia sets, and [`Device::tessellate`] turns
+//! curves into polylines. [`Image::borrowed`] wraps pixels that your renderer owns, and
+//! [`Chain::levels`] returns what you need to upload a texture to wgpu, Vulkan or Direct3D. Use the
+//! [`gpu`] module to keep the data on the GPU between operations.
 
 // With neither feature there is no way to make a `Gpu`, so the code that takes one is dead.
 #![cfg_attr(not(any(feature = "cuda", feature = "emulator")), allow(unused))]
 
-// The layers, lowest first. Each imports only from those before it.
+// The modules are layers, listed lowest first. Each imports only from those listed before it.
 mod base;
 
 mod types;

@@ -5,7 +5,7 @@ use oxel_std::prelude::*;
 /// Multiplies each of `values` by `factor`.
 ///
 /// # Safety
-/// `values` has `count` elements.
+/// `values` must point to `count` elements.
 #[kernel(threads = 256)]
 pub unsafe fn skeleton(values: Global<f32>, count: u32, factor: f32) {
     let i = thread::index_1d();

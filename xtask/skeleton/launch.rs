@@ -1,4 +1,4 @@
-//! The launch of the `skeleton` kernel.
+//! Launches the `skeleton` kernel.
 
 use oxel_std::launch::Buffer;
 
@@ -12,7 +12,8 @@ impl Gpu {
     /// Multiplies each of `values` by `factor`.
     pub fn skeleton(&self, values: &[f32], factor: f32) -> Result<Vec<f32>> {
         require!(values.len() <= u32::MAX as usize, "{} values are too many", values.len());
-        let (buffer, count) = (Buffer::from_slice(self, values)?, values.len() as u32);
+        let buffer = Buffer::from_slice(self, values)?;
+        let count = values.len() as u32;
         let kernel = oxel_gpu::skeleton::skeleton::load(self, PTX)?;
         // SAFETY: The buffer has `count` elements.
         unsafe { kernel.launch_over(count, (buffer.global(), count, factor))? };

@@ -1,4 +1,4 @@
-//! The `skeleton` kernel, on the emulator and on a card.
+//! Tests the `skeleton` kernel on the emulator and on a GPU.
 
 use oxel::gpu::Gpu;
 

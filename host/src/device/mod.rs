@@ -1,4 +1,4 @@
-//! The choice of back end.
+//! [`Device`], which runs each operation on the CPU or on a GPU.
 
 mod auto;
 
@@ -24,59 +24,64 @@ use crate::texture::options::MipOptions;
 use crate::texture::plan;
 use crate::types::{Alpha, Chain, Image, ImageInfo, Level, PixelOptions, Polylines};
 
-/// The frames that a video is taken to have.
-const VIDEO_FRAMES: usize = 100;
+/// The assumed length of a video, for deciding whether a GPU is worth opening.
+const ASSUMED_VIDEO_FRAMES: usize = 100;
 
-/// Where work on images and curves in the host's memory runs. Every choice gives the same bytes.
+/// Runs operations on images and curves in host memory, on the CPU or on a GPU. Every back end
+/// produces the same bytes.
 ///
-/// The CPU's work runs in the current rayon pool: call from within `ThreadPool::install` to pick
-/// one.
+/// CPU work runs in the current rayon pool. To choose the pool, call from within
+/// `ThreadPool::install`.
 #[derive(Clone)]
 pub struct Device {
-    choice: Choice,
+    choice: BackEndChoice,
     progress: Progress,
     notice: Arc<dyn Fn(&Error) + Send + Sync>,
 }
 
 #[derive(Clone, Debug)]
-enum Choice {
+enum BackEndChoice {
     Auto(Arc<Auto>),
     Cpu,
     Gpu(Gpu),
 }
 
 impl Device {
-    fn new(choice: Choice) -> Self {
+    fn new(choice: BackEndChoice) -> Self {
         Self { choice, progress: Progress::default(), notice: Arc::new(|_| ()) }
     }
 
-    /// Picks the faster back end for each job, and opens a card only when it would pay: for one
-    /// job, or for those that it and its clones have done so far. The CPU finishes a job for which
-    /// the card lacks the memory.
+    /// Returns a device that picks the faster back end for each job.
+    ///
+    /// It opens a GPU only when that saves more time than it costs, either on one job or summed
+    /// over the jobs that this device and its clones have run so far. If the GPU runs out of
+    /// memory, the job falls back to the CPU.
     pub fn auto() -> Self {
-        Self::new(Choice::Auto(Arc::default()))
+        Self::new(BackEndChoice::Auto(Arc::default()))
     }
 
-    /// The CPU.
+    /// Returns a device that runs everything on the CPU.
     pub fn cpu() -> Self {
-        Self::new(Choice::Cpu)
+        Self::new(BackEndChoice::Cpu)
     }
 
-    /// The fastest NVIDIA card, or the reason why there is none.
+    /// Opens the fastest NVIDIA GPU. If there is none, the error says why.
     #[cfg(feature = "cuda")]
     pub fn cuda() -> Result<Self> {
         Gpu::fastest().map(Self::from)
     }
 
-    /// Has long work call `report` now and then with the share that is done: the Kuwahara filter's
-    /// on one image, one fractal, and compression on the CPU. The shares rise to 1, and may come
-    /// from any thread.
+    /// Sets a progress callback, which receives a fraction that rises to 1. It may be called from
+    /// any thread.
+    ///
+    /// Progress is reported for the Kuwahara filter on one image, for a single fractal, and for
+    /// compression on the CPU.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self { progress: Progress::to(report), ..self }
     }
 
-    /// Has [`Self::auto`] call `notice` with the reason when the CPU takes a job that was meant for
-    /// a card. It may come from any thread.
+    /// Sets a callback that receives the reason whenever [`Self::auto`] falls back from a GPU to
+    /// the CPU. It may be called from any thread.
     pub fn with_fallback_notice(self, notice: impl Fn(&Error) + Send + Sync + 'static) -> Self {
         Self { notice: Arc::new(notice), ..self }
     }
@@ -111,7 +116,8 @@ impl Device {
     ///
     /// The chain may have any format, and is decoded first if it is compressed. Its stored values
     /// are encoded as they are, and keep their transfer function. A format with no sRGB form, such
-    /// as BC4, takes them as linear data. For any other, a file's colour profile is applied first.
+    /// as BC4, treats them as linear data. For other formats, the file's colour profile is applied
+    /// first.
     ///
     /// ```
     /// use oxel::{CompressOptions, Device, Format, Image, ImageInfo, MipOptions};
@@ -155,30 +161,31 @@ impl Device {
         let mut options = options.clone();
         let image = &*image.converted_for(&mut options.pixels)?;
         let recipe = resample::Recipe::new(image.info(), &options)?;
-        let mut made = self
+        let mut output = self
             .try_gpu(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes(), |gpu| {
                 resample::gpu::make(gpu, image, &recipe)
             })
             .unwrap_or_else(|| resample::cpu::make(image, &recipe))?;
-        made.made_for = recipe.file;
-        Ok(made)
+        output.made_for = recipe.file;
+        Ok(output)
     }
 
-    /// Turns `image` into a painting whose strokes follow its edges.
+    /// Applies the anisotropic Kuwahara filter, which turns `image` into a painting whose strokes
+    /// follow its edges.
     ///
     /// ```
     /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
     ///
     /// let speck = Image::new(ImageInfo::new(5, 1, Format::R8)?, vec![90, 90, 96, 90, 90])?;
     /// let painted = Device::cpu().kuwahara(&speck, &KuwaharaOptions::new())?;
-    /// assert!(painted.packed().iter().all(|code| (90..=92).contains(code)));
+    /// assert!(painted.packed().iter().all(|value| (90..=92).contains(value)));
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn kuwahara(&self, image: &Image, options: &KuwaharaOptions) -> Result<Image<'static>> {
-        Ok(self.paint(image, options, false)?.0)
+        Ok(self.run_kuwahara(image, options, false)?.0)
     }
 
-    /// As [`Self::kuwahara`], and with pictures of each level, the finest first.
+    /// Runs [`Self::kuwahara`], and also returns images of each pyramid level, finest first.
     ///
     /// ```
     /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
@@ -193,15 +200,15 @@ impl Device {
         image: &Image,
         options: &KuwaharaOptions,
     ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
-        self.paint(image, options, true)
+        self.run_kuwahara(image, options, true)
     }
 
-    /// As [`Self::kuwahara`], for each of `frames`, which are like `info`. One pyramid serves them
-    /// all.
+    /// Runs [`Self::kuwahara`] on each of `frames`, which must all match `info`. The frames reuse
+    /// one pyramid.
     ///
-    /// Taking a frame, copying it to a GPU, painting it and copying it back have a thread each, and
-    /// so overlap. They run a few frames ahead of the caller, and on the CPU in rayon's global
-    /// pool. An error comes after the frames before it, and is the last item.
+    /// Reading, uploading, filtering and downloading each have their own thread, so they overlap.
+    /// They run a few frames ahead of the caller. CPU work runs in rayon's global pool. If there is
+    /// an error, the iterator yields the earlier frames, then the error, and then ends.
     ///
     /// ```
     /// use oxel::{Device, Format, Image, ImageInfo, KuwaharaOptions};
@@ -222,18 +229,18 @@ impl Device {
         F: Iterator<Item = Result<Image<'static>>> + Send + 'static,
     {
         let recipe = kuwahara::Recipe::new(info, options)?;
-        // The recipe is made for the alpha that `info` has, so only a profile is applied.
+        // The recipe already handles the alpha mode of `info`, so convert only the colour profile.
         let mut pixels = PixelOptions { alpha: Some(Alpha::Independent), ..options.pixels };
         let frames = frames.map(move |frame| Ok(frame?.converted_for(&mut pixels)?.into_owned()));
-        let seconds = VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
-        let bytes = recipe.transfer_bytes().saturating_mul(VIDEO_FRAMES);
+        let seconds = ASSUMED_VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
+        let bytes = recipe.transfer_bytes().saturating_mul(ASSUMED_VIDEO_FRAMES);
         match self.try_gpu(seconds, bytes, |gpu| kuwahara::frames::OnGpu::new(gpu, &recipe)) {
             Some(ready) => ready?.run(frames),
             None => kuwahara::frames::on_cpu(recipe, frames),
         }
     }
 
-    fn paint(
+    fn run_kuwahara(
         &self,
         image: &Image,
         options: &KuwaharaOptions,
@@ -243,15 +250,16 @@ impl Device {
         let image = &*image.converted_for(&mut options.pixels)?;
         let recipe =
             kuwahara::Recipe { with_levels, ..kuwahara::Recipe::new(image.info(), &options)? };
-        let (file, pixels) = (recipe.file, recipe.pixels());
+        let file = recipe.file;
+        let pixels = recipe.pixels();
         let meter = || self.progress.meter(pixels);
-        let (mut made, levels) = self
+        let (mut output, levels) = self
             .try_gpu(kuwahara::cpu::seconds(&recipe), recipe.transfer_bytes(), |gpu| {
                 kuwahara::gpu::make(gpu, image, &recipe, &meter())
             })
             .unwrap_or_else(|| kuwahara::cpu::make(image, recipe, &meter()))?;
-        made.made_for = file;
-        Ok((made, levels))
+        output.made_for = file;
+        Ok((output, levels))
     }
 
     /// Draws a Mandelbrot or a Julia set.
@@ -271,12 +279,14 @@ impl Device {
         self.renderer(&recipe, 1, 1)?.image(&recipe, &meter)
     }
 
-    /// As [`Self::fractal`], with the picture after each pass. A pass is made when it is asked for.
+    /// Runs [`Self::fractal`], and yields the image after each pass. A pass is computed only when
+    /// the iterator is advanced.
     ///
     /// ```
     /// use oxel::{Device, FractalOptions};
     ///
-    /// let (device, view) = (Device::cpu(), FractalOptions::mandelbrot().size(32, 18).passes(4));
+    /// let device = Device::cpu();
+    /// let view = FractalOptions::mandelbrot().size(32, 18).passes(4);
     /// assert_eq!(device.fractal_passes(&view)?.last().unwrap()?, device.fractal(&view)?);
     /// # Ok::<(), oxel::Error>(())
     /// ```
@@ -288,10 +298,11 @@ impl Device {
         self.renderer(&recipe, 1, recipe.passes as usize)?.passes(recipe)
     }
 
-    /// As [`Self::fractal`], for each of `frames`, which have one size. All are checked first.
+    /// Runs [`Self::fractal`] for each of `frames`, which must all have the same size. Every
+    /// frame's options are checked before any is drawn.
     ///
-    /// The next frame is drawn on another thread while the caller has this one, and on the CPU in
-    /// rayon's global pool. An error is the last item.
+    /// Another thread draws the next frame while the caller uses the current one. CPU work runs in
+    /// rayon's global pool. The iterator ends after an error.
     ///
     /// ```
     /// use oxel::{Device, FractalOptions};
@@ -316,14 +327,15 @@ impl Device {
         prefetch(recipes.into_iter().map(move |recipe| renderer.image(&recipe, &Meter::default())))
     }
 
-    /// For `frames` like `recipe`, of which `downloads` pictures in all come to the host.
+    /// Chooses the renderer for `frames` frames like `recipe`. `downloads` is the total number of
+    /// images that will be copied to the host.
     fn renderer(
         &self,
         recipe: &fractal::Recipe,
         frames: usize,
         downloads: usize,
     ) -> Result<Renderer> {
-        let is_auto = matches!(self.choice, Choice::Auto(_));
+        let is_auto = matches!(self.choice, BackEndChoice::Auto(_));
         let seconds = if is_auto { frames as f64 * fractal::cpu_seconds(recipe) } else { 0.0 };
         let bytes = (recipe.info.bytes() as usize).saturating_mul(downloads);
         self.try_gpu(seconds, bytes, |gpu| Renderer::on_gpu(gpu, recipe))
@@ -336,8 +348,8 @@ impl Device {
     /// use oxel::{Curve, Device, TessellateOptions, Vec2};
     ///
     /// let arch = Curve::quadratic(Vec2::ZERO, Vec2::new(8.0, 4.0), Vec2::new(16.0, 0.0));
-    /// let made = Device::cpu().tessellate(&[arch], &TessellateOptions::new().tolerance(1.0))?;
-    /// assert_eq!(made.vertices(), [Vec2::ZERO, Vec2::new(8.0, 2.0), Vec2::new(16.0, 0.0)]);
+    /// let lines = Device::cpu().tessellate(&[arch], &TessellateOptions::new().tolerance(1.0))?;
+    /// assert_eq!(lines.vertices(), [Vec2::ZERO, Vec2::new(8.0, 2.0), Vec2::new(16.0, 0.0)]);
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn tessellate(&self, curves: &[Curve], options: &TessellateOptions) -> Result<Polylines> {
@@ -348,8 +360,10 @@ impl Device {
         .unwrap_or_else(|| tessellate::cpu::make(curves, &recipe))
     }
 
-    /// What `job` makes on the GPU, or nothing if it is left to the CPU, which would take
-    /// `cpu_seconds`. Its kernels are taken to need next to no time.
+    /// Runs `job` on the GPU, or returns `None` if the caller should use the CPU instead.
+    ///
+    /// `cpu_seconds` is the estimated time on the CPU. The kernels' own time is assumed to be
+    /// negligible.
     fn try_gpu<T>(
         &self,
         cpu_seconds: f64,
@@ -357,15 +371,15 @@ impl Device {
         job: impl FnOnce(&Gpu) -> Result<T>,
     ) -> Option<Result<T>> {
         match &self.choice {
-            Choice::Cpu => None,
-            Choice::Gpu(gpu) => Some(job(gpu)),
-            Choice::Auto(auto) => {
+            BackEndChoice::Cpu => None,
+            BackEndChoice::Gpu(gpu) => Some(job(gpu)),
+            BackEndChoice::Auto(auto) => {
                 match job(auto.gpu_for(cpu_seconds, transfer_bytes, &*self.notice)?) {
                     Err(failure @ (Error::Gpu(_) | Error::OutOfGpuMemory { .. })) => {
                         (self.notice)(&failure);
                         None
                     }
-                    made => Some(made),
+                    output => Some(output),
                 }
             }
         }
@@ -380,6 +394,6 @@ impl fmt::Debug for Device {
 
 impl From<Gpu> for Device {
     fn from(gpu: Gpu) -> Self {
-        Self::new(Choice::Gpu(gpu))
+        Self::new(BackEndChoice::Gpu(gpu))
     }
 }

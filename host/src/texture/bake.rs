@@ -15,7 +15,7 @@ use glam::{UVec2, Vec3};
 use oxel_shared::bake::arrange::{RowOrder, SwizzlePass, SwizzleSource};
 use oxel_shared::storage::Sample;
 
-use super::implied::format_of;
+use super::implied::chain_format;
 use super::sizing::Sizing;
 use crate::base::{Progress, Result, require};
 use crate::ops::arrange::{ArrangeImage, ArrangeLevels};
@@ -26,7 +26,8 @@ use crate::ops::{compress, mip};
 use crate::texture::options::{MipOptions, Normal};
 use crate::types::{Alpha, Chain, ChainInfo, Channels, Filter, Format, Image, ImageInfo};
 
-/// The levels take these in turn. Their reds differ, for a format of one channel.
+/// The tint colours, which the levels cycle through. Their red components all differ, so that the
+/// levels can be told apart in a one-channel format too.
 const TINTS: [[f32; 3]; 6] = [
     [1.0, 0.0, 0.0],
     [0.0, 0.8, 0.0],
@@ -36,19 +37,19 @@ const TINTS: [[f32; 3]; 6] = [
     [0.4, 1.0, 1.0],
 ];
 
-/// All the work that [`MipOptions`] ask for on one image.
+/// The stages that [`MipOptions`] call for on one image.
 pub struct Bake {
     pub source: ImageInfo,
     /// The stages before the levels are filtered.
     pub before: Vec<Box<dyn ImageStage>>,
     pub levels: mip::Recipe,
-    /// The stages after that.
+    /// The stages after the levels are filtered.
     pub after: Pipeline,
     pub chain: ChainInfo,
 }
 
 impl MipOptions {
-    /// Returns the format and layout of the chain that these options make from such an image.
+    /// Returns the format and layout of the chain that these options make from `image`.
     pub fn chain_info(&self, image: ImageInfo) -> Result<ChainInfo> {
         Ok(Bake::new(image, self)?.chain)
     }
@@ -62,18 +63,18 @@ impl Bake {
         let layers = options.layers.count();
         require!(
             height.is_multiple_of(layers),
-            "{height} rows cannot be {layers} layers of one size"
+            "{height} rows cannot be {layers} layers of equal height"
         );
         options.layers.require_size(width, height / layers)?;
 
         let pixels = options.pixels_for(source.format);
-        let swizzled = swizzled(pixels.source(source), options.picks());
+        let swizzled = swizzled(pixels.source(source), options.effective_swizzle());
         require!(
             options.normal.is_none() || !swizzled.is_grey(),
-            "it is grey, and so is no normal map"
+            "the image is greyscale, so it cannot be a normal map"
         );
         let options = &options.clone().filter(options.filter.chosen(&swizzled, false));
-        let (format, color) = format_of(&swizzled, &pixels, options.filter);
+        let (format, color) = chain_format(&swizzled, &pixels, options.filter);
         let sizing = Sizing::new(UVec2::new(width, height / layers), options)?;
         let resizes = matches!(sizing, Sizing::Resized(_));
         let normals =
@@ -83,12 +84,12 @@ impl Bake {
         let mut image = swizzled;
         let prepared = ImageInfo { format: normals.unwrap_or(swizzled.format), ..swizzled };
         let prepared = sizing.padded(prepared, layers)?;
-        if let Some(stage) = preparing(source, swizzled.format, prepared, format, options) {
+        if let Some(stage) = prepare_stage(source, swizzled.format, prepared, format, options) {
             image = prepared;
             before.push(Box::new(stage));
         }
         let layer = ImageInfo { height: height / layers, ..image };
-        if let Some(layer) = sizing.resizing(layer, options)? {
+        if let Some(layer) = sizing.resize_recipe(layer, options)? {
             image =
                 image.resized(layer.target.width, layer.target.height.saturating_mul(layers))?;
             before.push(Box::new(ResizeLayers { layer, layers, target: image }));
@@ -114,7 +115,8 @@ impl Bake {
         let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());
         let uncompressed = chain.decoded();
         if filtered.format != uncompressed.format || options.tints || first_renormalised.is_some() {
-            let stage = finishing(filtered.format, uncompressed, options.tints, first_renormalised);
+            let stage =
+                finish_stage(filtered.format, uncompressed, options.tints, first_renormalised);
             after.push(Box::new(stage));
         }
         if let Some(compression) = options.compression() {
@@ -156,68 +158,81 @@ impl Bake {
     }
 }
 
-/// Returns the stage that turns `source` into `target`, if the filter cannot read `source` itself.
-/// `swizzled` is the format after the swizzle, and `format` is the chain's. Normals skip the first,
-/// and go straight to the format that they are filtered in.
-fn preparing(
+/// Returns the stage that turns `source` into `target`, or `None` if the filter can read `source`
+/// directly.
+///
+/// `swizzled` is the format after the swizzle, and `format` is the chain's format. Normal maps are
+/// never stored as `swizzled`: they are converted directly to the format that they are filtered in.
+fn prepare_stage(
     source: ImageInfo,
     swizzled: Format,
     target: ImageInfo,
     format: Format,
     options: &MipOptions,
 ) -> Option<ArrangeImage> {
-    let picks = options.picks();
-    let has_two = [swizzled, format].iter().any(|format| format.storage().channels == 2);
-    let lacks_z = has_two || [SwizzleSource::ZERO, SwizzleSource::ONE].contains(&picks[2]);
-    let completes = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
-    let plain = SwizzlePass::between(source.format.storage(), target.format.storage());
-    let [from, to] = [source, target].map(|image| image.height / options.layers.count());
-    let pads = (source.width, from) != (target.width, to);
-    (picks != SwizzleSource::RGBA || options.flips_y || completes || pads).then(|| ArrangeImage {
-        arrangement: SwizzlePass { swizzle: picks, reconstructs_z: completes.into(), ..plain },
-        rows: RowOrder { source_height: from, target_height: to, flips: options.flips_y.into() },
-        target,
+    let swizzle = options.effective_swizzle();
+    let has_two_channels = [swizzled, format].iter().any(|format| format.storage().channels == 2);
+    let lacks_z =
+        has_two_channels || [SwizzleSource::ZERO, SwizzleSource::ONE].contains(&swizzle[2]);
+    let reconstructs_z = options.normal.is_some_and(|normal| normal == Normal::Xy || lacks_z);
+    let conversion = SwizzlePass::between(source.format.storage(), target.format.storage());
+    let [source_height, target_height] =
+        [source, target].map(|image| image.height / options.layers.count());
+    let pads = (source.width, source_height) != (target.width, target_height);
+    (swizzle != SwizzleSource::RGBA || options.flips_y || reconstructs_z || pads).then(|| {
+        ArrangeImage {
+            arrangement: SwizzlePass {
+                swizzle,
+                reconstructs_z: reconstructs_z.into(),
+                ..conversion
+            },
+            rows: RowOrder { source_height, target_height, flips: options.flips_y.into() },
+            target,
+        }
     })
 }
 
-/// What normals are filtered in. The common case has a codec of its own, and the rest are
-/// renormalised from floats.
+/// Returns the format that normals are filtered in. The common 8-bit case has its own pixel
+/// converter. All other cases are filtered as floats and renormalised afterwards.
 fn normals_format(image: &ImageInfo, format: Format, resizes: bool, filter: Filter) -> Format {
-    let in_bytes =
+    let is_8_bit =
         [image.format, format].iter().all(|format| format.storage().sample == Sample::U8);
     let is_plain = filter == Filter::Box && !resizes && image.alpha == Alpha::Independent;
-    if in_bytes && is_plain { Format::Rgba8 } else { Format::Rgba32F }
+    if is_8_bit && is_plain { Format::Rgba8 } else { Format::Rgba32F }
 }
 
 /// Returns the stage that makes `target` from levels that were filtered in the format `working`.
-fn finishing(
+fn finish_stage(
     working: Format,
     target: ChainInfo,
     tints: bool,
     first_renormalised: Option<u32>,
 ) -> ArrangeLevels {
-    let arrangement = |level: u32| SwizzlePass {
+    let pass = |level: u32| SwizzlePass {
         renormalises: first_renormalised.is_some_and(|first| level >= first).into(),
         tints: tints.into(),
         tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
         is_premultiplied: (target.alpha == Alpha::Premultiplied).into(),
         ..target.format.arranged_from(working)
     };
-    ArrangeLevels { arrangements: (0..target.pyramid.levels).map(arrangement).collect(), target }
+    ArrangeLevels { arrangements: (0..target.pyramid.levels).map(pass).collect(), target }
 }
 
-/// `image` after a swizzle, with no more channels than it had unless it needs them.
-fn swizzled(image: ImageInfo, picks: [SwizzleSource; 4]) -> ImageInfo {
-    let ([red, green, blue, alpha], channels) =
-        (SwizzleSource::RGBA, image.format.storage().channels);
+/// Describes `image` after `swizzle`. The format widens to four channels only if the result needs
+/// them.
+fn swizzled(image: ImageInfo, swizzle: [SwizzleSource; 4]) -> ImageInfo {
+    let [red, green, blue, alpha] = SwizzleSource::RGBA;
+    let channels = image.format.storage().channels;
     let [green, blue] = if image.is_grey() {
         [red; 2]
     } else {
         [green, if channels == 2 { SwizzleSource::ZERO } else { blue }]
     };
-    let held = [red, green, blue, if image.has_alpha() { alpha } else { SwizzleSource::ONE }];
-    let [red, green, blue, alpha] = picks.map(|pick| pick.after(held));
-    let (grey, opaque) = (red == green && green == blue, alpha == SwizzleSource::ONE);
+    let source_channels =
+        [red, green, blue, if image.has_alpha() { alpha } else { SwizzleSource::ONE }];
+    let [red, green, blue, alpha] = swizzle.map(|source| source.after(source_channels));
+    let grey = red == green && green == blue;
+    let opaque = alpha == SwizzleSource::ONE;
     let fits = opaque && if channels == 1 { grey } else { blue == SwizzleSource::ZERO };
     ImageInfo {
         format: if fits { image.format } else { image.format.with_four_channels() },

@@ -8,12 +8,14 @@ use crate::io::require_legacy_format;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
 impl MipOptions {
-    /// Prepares to make a chain again from level 0 of one like `source`, as
-    /// [`Chain::stacked`](crate::Chain::stacked) returns it. The layers and the row order are kept.
-    /// So is a linear `Rgb9E5` or `Bgra8` format, unless these options need another.
+    /// Adjusts the options to rebuild the chain that `source` describes from its level 0, as
+    /// [`Chain::stacked`](crate::Chain::stacked) returns it.
+    ///
+    /// The layers and the row order are kept. A linear `Rgb9E5` or `Bgra8` format is kept too,
+    /// unless these options need another.
     pub fn remaking(self, source: ChainInfo) -> Self {
         let keeps_format = match source.format.row().encoding {
-            // It has no alpha to swizzle into, and its rounding would break a min or max bound.
+            // RGB9E5 has no alpha to swizzle into, and its rounding would break a min or max bound.
             Encoding::SharedExponent => {
                 self.swizzle.unwrap_or_default() == Swizzle::default() && !self.filter.is_extreme()
             }
@@ -30,7 +32,8 @@ impl MipOptions {
         }
     }
 
-    /// Refuses options whose chain `container` cannot hold, so that no image has to be read first.
+    /// Rejects options that make a chain which `container` cannot store, so that you can find
+    /// mistakes before reading an image.
     pub fn check_for(&self, container: Container, save: SaveOptions) -> Result<()> {
         self.check()?;
         let PixelOptions { output_color, format, .. } = self.pixels;
@@ -39,13 +42,16 @@ impl MipOptions {
         }
         require!(
             self.round == Round::Down,
-            "KTX2 and DDS round sizes down, so rounding up needs a folder"
+            "KTX2 and DDS round sizes down, so write to a folder to round up"
         );
         if let Some(color) = output_color {
             let is_gamma = matches!(color, Color::Gamma(_));
-            require!(!is_gamma, "KTX2 and DDS cannot say {color}, so that needs a folder");
+            require!(!is_gamma, "KTX2 and DDS cannot record {color}: write to a folder instead");
             if let Some(format) = format {
-                require!(format.is_sampled_as(color), "engines have no {format} that is {color}");
+                require!(
+                    format.is_sampled_as(color),
+                    "engines cannot sample {format} as {color}: use another format or output colour"
+                );
             }
         }
         if let Some(format) = format.filter(|_| container == Container::Dds) {
@@ -60,11 +66,11 @@ impl MipOptions {
     /// Fills in the defaults that depend on `image`'s pixels or on the container. With the result,
     /// [`Device::mip`](crate::Device::mip) makes the same bytes as the `oxel mip` command.
     ///
-    /// - A normal map whose blue channel is all zero is taken as [`Normal::Xy`].
+    /// - A normal map whose blue channel is all zero is treated as [`Normal::Xy`].
     /// - With a format set, colour is stored as sRGB if the format has an sRGB form, even when the
     ///   image is linear floats. In any other format it is stored as linear.
-    /// - With no format set, a folder keeps the image's own. The legacy DDS header gets `Bgra8` for
-    ///   `Rgba8`, and `Rgba32F` for `Rgb9E5`.
+    /// - With no format set, a folder keeps the image's format. With the legacy DDS header, `Bgra8`
+    ///   replaces `Rgba8`, and `Rgba32F` replaces `Rgb9E5`.
     ///
     /// ```
     /// use oxel::{Color, Container, Format, Image, ImageInfo, MipOptions, SaveOptions};
@@ -111,10 +117,10 @@ impl MipOptions {
 
     /// Replaces a default format that readers of the legacy DDS header do not know.
     fn with_legacy_format(self, source: ImageInfo) -> Result<Self> {
-        let usual = Bake::new(source, &self)?.chain;
-        Ok(if usual.format == Format::Rgba8 {
-            self.format(Format::Bgra8).output_color(usual.color)
-        } else if usual.format == Format::Rgb9E5 {
+        let default_chain = Bake::new(source, &self)?.chain;
+        Ok(if default_chain.format == Format::Rgba8 {
+            self.format(Format::Bgra8).output_color(default_chain.color)
+        } else if default_chain.format == Format::Rgb9E5 {
             self.format(Format::Rgba32F)
         } else {
             self

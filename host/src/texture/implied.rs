@@ -15,7 +15,7 @@ impl MipOptions {
         self.pixels.color.or(self.implies_data().then_some(Color::Linear))
     }
 
-    /// Returns the pixel options, with what the other options imply for an image in `format`.
+    /// Returns the pixel options for an image in `format`, with the implied defaults filled in.
     pub(crate) fn pixels_for(&self, format: Format) -> PixelOptions {
         let pixels =
             PixelOptions { format: self.pixels.format.or(self.kept_format), ..self.pixels };
@@ -37,11 +37,12 @@ fn is_mask(format: Format) -> bool {
     [Format::R8, Format::Rg8].contains(&format.working())
 }
 
-/// The format and colour of `image`'s chain.
-pub fn format_of(image: &ImageInfo, pixels: &PixelOptions, filter: Filter) -> (Format, Color) {
+/// Returns the format and transfer function of `image`'s chain.
+pub fn chain_format(image: &ImageInfo, pixels: &PixelOptions, filter: Filter) -> (Format, Color) {
     match (pixels.format, texture_format(image, pixels.output_color)) {
         (Some(format), _) => (format, pixels.output_color.unwrap_or(image.color_in(format))),
-        // Rounding would take a bound to the wrong side.
+        // Rounding to f16 could raise a minimum or lower a maximum, so that it is no longer a
+        // bound.
         (None, (Format::Rgba16F, color)) if filter.is_extreme() => (image.format, color),
         (None, default) => default,
     }

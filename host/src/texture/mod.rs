@@ -1,4 +1,4 @@
-//! From an image to a stored chain: the options, every default, and the list of stages.
+//! Turns an image into a mip chain: the options, every default, and the list of stages.
 
 pub mod bake;
 mod defaults;

@@ -8,45 +8,47 @@ use crate::base::{Result, require};
 use crate::ops::compress::{CompressOptions, Quality};
 use crate::types::{Alpha, Color, Filter, Format, Layers, PixelOptions, Swizzle, pixel_setters};
 
-/// How an odd side is halved.
+/// How to round when halving an odd width or height.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Round {
-    /// To max(1, floor(n / 2)), as graphics APIs do.
+    /// Halves n to max(1, floor(n / 2)), as graphics APIs do.
     #[default]
     Down,
-    /// To ceil(n / 2). KTX2 and DDS cannot hold such a chain.
+    /// Halves n to ceil(n / 2). KTX2 and DDS cannot store such a chain.
     Up,
 }
 
-/// Which of a normal's components a map holds. Each is stored as 0 to 1, in floats too.
+/// The components that a normal map stores. Each is mapped to the range 0 to 1, even in float
+/// formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Normal {
-    /// All three, unless the image or the chain has two channels, or a swizzle makes blue a
-    /// constant.
+    /// x, y and z. This acts as `Xy` if the image or the chain has only two channels, or if a
+    /// swizzle makes blue a constant.
     Xyz,
-    /// x and y. Blue is ignored, and z is taken to be positive.
+    /// x and y only. Blue is ignored, and z is assumed to be positive.
     Xy,
 }
 
-/// What a compressed format does with sides that are not multiples of its block size.
+/// What to do when the width or height is not a multiple of a compressed format's block size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fit {
-    /// Resizes to the nearest multiples, by the chain's filter. Texture coordinates stay right.
+    /// Resizes to the nearest multiples with the chain's filter. Texture coordinates stay valid.
     Resize,
-    /// Repeats the last column and row, as they are stored. Texels stay as they are.
+    /// Pads by repeating the last stored column and row. The existing texels do not change.
     Pad,
-    /// Keeps the size. Vulkan and OpenGL take that, and wgpu and Unity do not.
+    /// Keeps the size. Vulkan and OpenGL accept such textures, but wgpu and Unity reject them.
     Keep,
 }
 
-/// How to make a mip chain.
+/// Options for making a mip chain.
 ///
-/// What is not set follows from the image. Linear pixels from memory keep their format, and the
-/// rest get the one that engines sample correctly. Normals, [`Filter::Min`], [`Filter::Max`], and a
-/// change of format to `R8`, `Rg8`, `Bc4` or `Bc5` make [data](Self::data) the default.
+/// Options that are not set are derived from the image. Linear pixels supplied from memory keep
+/// their format, and other images get a format that engines sample correctly. The channels are
+/// treated as [data](Self::data) by default for normal maps, for [`Filter::Min`] and
+/// [`Filter::Max`], and when the format changes to `R8`, `Rg8`, `Bc4` or `Bc5`.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
@@ -67,7 +69,8 @@ pub struct MipOptions {
     pub(crate) quality: Quality,
     pub(crate) fit: Option<Fit>,
     pub(crate) clamps: bool,
-    /// The format that [`Self::remaking`] keeps, unless another is asked for.
+    /// The source texture's format, if [`Self::remaking`] keeps it. An explicit format overrides
+    /// it.
     pub(crate) kept_format: Option<Format>,
 }
 
@@ -96,12 +99,13 @@ impl Default for MipOptions {
 }
 
 impl MipOptions {
-    /// The defaults: every level down to 1×1, by [`Filter::Box`].
+    /// Returns the default options: every level down to 1×1, filtered with [`Filter::Box`].
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Five levels by [`Filter::Auto`]: Lanczos3, or the box for colour in floats.
+    /// Returns the options for an image pyramid: five levels filtered with [`Filter::Auto`], which
+    /// here means Lanczos3, or the box filter for floating-point colour.
     pub fn pyramid() -> Self {
         Self::new().filter(Filter::Auto).levels(5)
     }
@@ -113,86 +117,88 @@ impl MipOptions {
 
     pixel_setters!();
 
-    /// Stops after at most this many levels, level 0 included.
+    /// Sets the maximum number of levels, including level 0.
     pub fn levels(self, levels: u32) -> Self {
         Self { levels: Some(levels), ..self }
     }
 
-    /// Sets how odd sides are halved.
+    /// Sets how to round when halving an odd width or height.
     pub fn round(self, round: Round) -> Self {
         Self { round, ..self }
     }
 
-    /// Takes the image as that many layers, [one under the other](crate::Image::stack). None
-    /// reaches into the next.
+    /// Treats the image as layers that are [stacked vertically](crate::Image::stack). Each layer is
+    /// filtered separately.
     pub fn layers(self, layers: Layers) -> Self {
         Self { layers, ..self }
     }
 
-    /// Rearranges the image's channels, before anything else.
+    /// Rearranges the image's channels before any other step.
     pub fn swizzle(self, swizzle: Swizzle) -> Self {
         Self { swizzle: Some(swizzle), ..self }
     }
 
-    /// Inverts green after that, which takes a normal map between OpenGL's convention and
-    /// Direct3D's.
+    /// Inverts green after the swizzle. This converts a normal map between the OpenGL and Direct3D
+    /// conventions.
     pub fn flip_green(self, flips_green: bool) -> Self {
         Self { flips_green, ..self }
     }
 
-    /// Stores the bottom row first, and changes no channel. KTX2 records that.
+    /// Stores the bottom row first, without changing any channel. KTX2 files record the row order.
     pub fn flip_y(self, flips_y: bool) -> Self {
         Self { flips_y, ..self }
     }
 
-    /// First resizes an image with a longer side than this, by the chain's filter, and keeps its
-    /// aspect. For a compressed format, the new sides are multiples of four.
+    /// Shrinks the image first if its width or height exceeds `side`, using the chain's filter and
+    /// keeping the aspect ratio. For a compressed format, the new width and height are multiples of
+    /// four.
     pub fn max_size(self, side: u32) -> Self {
         Self { max_size: Some(side), ..self }
     }
 
-    /// Filters the image as vectors, and gives each new one a length of 1. Those that cancel out
-    /// point up.
+    /// Filters the image as a normal map, and renormalises each filtered vector. Vectors that
+    /// cancel out are replaced by one that points up, along +z.
     pub fn normal(self, normal: Normal) -> Self {
         Self { normal: Some(normal), ..self }
     }
 
-    /// Gives the transparent texels of every level the colour of visible ones nearby.
+    /// Fills the transparent texels of every level with the colour of nearby visible texels.
     pub fn bleed(self, bleeds: bool) -> Self {
         Self { bleeds, ..self }
     }
 
-    /// Scales the alpha of each lower level, so that as large a share of it is at least `threshold`
-    /// as of level 0. It implies [bleeding](Self::bleed).
+    /// Preserves alpha-test coverage. The alpha of each lower level is scaled so that the same
+    /// fraction of texels is at least `threshold` as in level 0. This implies
+    /// [bleeding](Self::bleed).
     pub fn coverage(self, threshold: f32) -> Self {
         Self { coverage: Some(threshold), ..self }
     }
 
-    /// Takes each level halfway to a colour of its own: red, green, blue, yellow, purple, cyan, and
-    /// red again.
+    /// Blends each level 50% with a colour of its own. The colours cycle through red, green, blue,
+    /// yellow, purple and cyan.
     pub fn tint_levels(self, tints: bool) -> Self {
         Self { tints, ..self }
     }
 
-    /// Sets how hard a compressed format's encoder tries. Other formats ignore it.
+    /// Sets how hard the encoder of a compressed format searches. Other formats ignore this.
     pub fn quality(self, quality: Quality) -> Self {
         Self { quality, ..self }
     }
 
-    /// Says what a compressed format does with sides that are not multiples of four, which it
-    /// otherwise refuses. Other formats ignore it.
+    /// Sets what to do when the format is compressed and the width or height is not a multiple of
+    /// four. By default that is an error. Other formats ignore this.
     pub fn fit(self, fit: Fit) -> Self {
         Self { fit: Some(fit), ..self }
     }
 
-    /// Lets a compressed format clamp floats to 0..=1. Otherwise
-    /// [`Device::mip`](crate::Device::mip) refuses an image with any outside that, and a plan,
-    /// which sees no values, refuses any image of floats.
+    /// Allows float values to be clamped to 0..=1 for a compressed format. Without this,
+    /// [`Device::mip`](crate::Device::mip) rejects an image with values outside that range. A GPU
+    /// plan never sees the values, so it rejects every float image.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
     }
 
-    /// The format, if it is a compressed one.
+    /// Returns the requested format, if it is a compressed one.
     pub(crate) fn compressed_format(&self) -> Option<Format> {
         self.pixels.format.filter(|format| format.is_compressed())
     }
@@ -208,55 +214,68 @@ impl MipOptions {
         })
     }
 
-    /// Refuses what is wrong whatever the image, so that none has to be read first. Running the
-    /// options checks them too.
+    /// Rejects options that are invalid for every image, so that you can find mistakes before
+    /// reading one. Operations that take the options also run this check.
     pub fn check(&self) -> Result<()> {
-        require!(self.levels != Some(0), "a chain has at least one level");
-        require!(self.max_size != Some(0), "the greatest size is at least 1");
+        require!(
+            self.levels != Some(0),
+            "the number of levels is 0: a chain needs at least one level"
+        );
+        require!(self.max_size != Some(0), "the maximum size must be at least 1, not 0");
         if let Some((format, side)) = self.compressed_format().zip(self.max_size) {
             let block = format.row().block_size.max_element();
-            require!(side >= block, "the greatest size of {format} is at least {block}");
+            require!(
+                side >= block,
+                "the maximum size for {format} must be at least {block}, not {side}"
+            );
         }
         if let Some(threshold) = self.coverage {
-            let is_sound = threshold > 0.0 && threshold <= 1.0;
-            require!(is_sound, "a coverage threshold is over 0 and at most 1, not {threshold}");
+            let is_valid = threshold > 0.0 && threshold <= 1.0;
+            require!(
+                is_valid,
+                "a coverage threshold must be above 0 and at most 1, not {threshold}"
+            );
         }
         let PixelOptions { color, output_color, alpha, format, .. } = self.pixels;
         if self.normal.is_some() {
             let is_linear =
                 [color, output_color].iter().flatten().all(|&color| color == Color::Linear);
             let is_straight = !matches!(alpha, Some(Alpha::Premultiply | Alpha::Premultiplied));
-            require!(is_linear && is_straight, "normals are linear, and not premultiplied");
-            let holds = format.is_none_or(|format| format.storage().channels > 1);
-            require!(holds, "normals need two channels or more");
+            require!(
+                is_linear && is_straight,
+                "normals are linear and not premultiplied: remove the colour or alpha option"
+            );
+            let has_two_channels = format.is_none_or(|format| format.storage().channels > 1);
+            require!(has_two_channels, "normals need a format with two or more channels");
         }
         if self.filter.is_extreme() {
             let is_data = alpha.is_none_or(|alpha| alpha == Alpha::Independent);
-            let is_alone = self.normal.is_none()
+            let has_no_conflicts = self.normal.is_none()
                 && self.max_size.is_none()
                 && self.compressed_format().and(self.fit) != Some(Fit::Resize)
                 && self.coverage.is_none()
                 && !self.bleeds;
             require!(
-                is_data && is_alone,
-                "min and max take plain data: no normals, cut-outs, weighting or resizing"
+                is_data && has_no_conflicts,
+                "min and max take plain data: they cannot be combined with normals, cut-outs, \
+                 alpha weighting or resizing"
             );
         }
         require!(
             !(self.flips_y && self.layers.is_cube()),
-            "a cube cannot be flipped: its faces have one orientation"
+            "a cube cannot be flipped: its faces have a fixed orientation"
         );
         self.layers.check()?;
         self.pixels.check_colors()
     }
 
-    /// The swizzle, with green flipped if it is to be.
-    pub(crate) fn picks(&self) -> [SwizzleSource; 4] {
+    /// Returns the swizzle, including any green flip.
+    pub(crate) fn effective_swizzle(&self) -> [SwizzleSource; 4] {
         let [red, green, blue, alpha] = self.swizzle.unwrap_or_default().0;
         [red, if self.flips_green { green.inverted() } else { green }, blue, alpha]
     }
 
-    /// The levels, for layers of `size`.
+    /// Returns the level layout for layers of `size`.
     pub(crate) fn pyramid_of(&self, size: UVec2) -> Pyramid {
         let full = Pyramid::full(
             size,

@@ -1,4 +1,4 @@
-//! A bake on a GPU, real or emulated.
+//! Runs a [`Bake`] on a real or emulated GPU.
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,26 +16,27 @@ use crate::types::{Chain, ChainInfo, Image, ImageInfo};
 
 /// Makes mip chains of one size and format, on the stream it was planned for.
 ///
-/// The levels of all layers are one launch with the box filter, `Min` or `Max`, and with another
-/// filter one for each level of each layer. Options such as a swizzle, coverage or compression add
-/// launches of their own.
+/// With the box, `Min` or `Max` filter, one launch makes every level of every layer. Other filters
+/// take one launch for each level of each layer. Options such as a swizzle, coverage or compression
+/// add more launches.
 ///
-/// It owns its scratch memory and its grid barrier, so a run allocates nothing, copies nothing to
-/// or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
+/// The plan owns its scratch memory and its grid barrier, so a run never allocates, copies to or
+/// from the host, or blocks. Runs can be captured in a CUDA graph.
 pub struct MipPlan {
     gpu: Gpu,
     bake: Arc<Bake>,
-    /// Each stage before the levels, with the image that it writes.
+    /// The stages that run before the levels are filtered, each with its output image.
     before: Vec<(Box<dyn GpuImageStage>, GpuImage)>,
     levels: Levels,
-    /// The filtered levels, unless they go straight into the caller's chain.
+    /// Scratch memory for the filtered levels. `None` if they are written directly to the caller's
+    /// chain.
     filtered: Option<GpuChain>,
     after: GpuPipeline,
     launch_lock: LaunchLock,
 }
 
 impl Gpu {
-    /// Prepares to make mip chains of images like `image` on this stream.
+    /// Creates a plan that makes mip chains, on this stream, from images that `image` describes.
     ///
     /// ```
     /// # #[cfg(feature = "emulator")] {
@@ -80,30 +81,30 @@ impl MipPlan {
         })
     }
 
-    /// The format and layout of the chains that it makes.
+    /// Returns the format and layout of the chains that this plan makes.
     pub fn chain_info(&self) -> ChainInfo {
         self.bake.chain
     }
 
-    /// Allocates a chain for it to write.
+    /// Allocates an output chain for this plan.
     pub fn alloc_chain(&self) -> Result<GpuChain> {
         GpuChain::alloc(&self.gpu, self.chain_info())
     }
 
-    /// Takes the caller's device memory for it to write. `address` is a multiple of 16.
+    /// Wraps the caller's device memory as an output chain. `address` must be a multiple of 16.
     ///
     /// # Safety
-    /// [`ChainInfo::bytes`] bytes from `address` must be allocated on this card, for as long as the
-    /// result or any work queued on it lives.
+    /// The [`ChainInfo::bytes`] bytes at `address` must stay allocated on this GPU until the result
+    /// is dropped and all work queued on it has finished.
     pub unsafe fn wrap_chain(&self, address: u64) -> Result<GpuChain> {
         // SAFETY: The caller guarantees an allocation of the chain's size.
         unsafe { GpuChain::wrap(&self.gpu, self.chain_info(), address) }
     }
 
-    /// Queues the making of every level of `chain` from `source`.
+    /// Queues the launches that make every level of `chain` from `source`.
     ///
-    /// `source` may be `chain`'s own [level 0](GpuChain::base) if no option converts that level. It
-    /// is then only read, but for the colour that bleeding gives its transparent texels.
+    /// `source` may be `chain`'s own [level 0](GpuChain::base) if no option converts that level.
+    /// Level 0 is then left unchanged, except that bleeding recolours its transparent texels.
     pub fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
         let in_place =
             source.address() == chain.address() && source.pitch() == source.info().row_bytes();
@@ -117,14 +118,15 @@ impl MipPlan {
         self.launch(source, chain, base)
     }
 
-    /// Queues the making of every level but level 0, which is left as it is. It saves
-    /// copying that level, which is most of the work, for a caller who keeps `source` as level 0.
+    /// Queues the launches that make every level except level 0, which is left unchanged. Copying
+    /// level 0 is most of the work, so use this if you keep `source` as level 0.
     ///
-    /// Options that do more than filter and convert, such as a swizzle or bleeding, are refused.
+    /// Returns an error if the options do more than filter and convert, as a swizzle or bleeding
+    /// does.
     pub fn run_lower_levels(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
         require!(
             self.bake.is_plain(),
-            "these options work on level 0 too, so it cannot be left out"
+            "these options also change level 0, so it cannot be left out: use `run` instead"
         );
         self.launch(source, chain, BaseLevel::Keep)
     }
@@ -137,37 +139,41 @@ impl MipPlan {
     ) -> Result<()> {
         let info = self.chain_info();
         self.bake.source.require_shape(&source.info())?;
-        require!(chain.info == info, "the chain was made for another plan");
+        require!(
+            chain.info == info,
+            "the chain was made for another plan: use this plan's `alloc_chain`"
+        );
         require!(
             source.memory.is_on(&self.gpu) && chain.memory.is_on(&self.gpu),
             "the image, the chain and the plan are not all on one GPU"
         );
-        let kept = if base == BaseLevel::Keep { info.level(1).offset } else { 0 };
+        let kept_bytes = if base == BaseLevel::Keep { info.level(1).offset } else { 0 };
         require!(
-            source.addresses().end <= chain.address() + kept as u64
+            source.addresses().end <= chain.address() + kept_bytes as u64
                 || source.address() >= chain.address() + info.bytes() as u64,
             "the image overlaps levels that would be written"
         );
 
         let _lock = self.launch_lock.take();
         for (stage, image) in &self.before {
-            // SAFETY: The first source was checked above. Every other image is a separate allocation
-            // of this plan, made for the stage that writes it.
+            // SAFETY: The caller's source was checked above. Every other image is a separate
+            // allocation that this plan made for the stage that writes it.
             unsafe { stage.run(source, image) }?;
             source = image;
         }
         let filtered = self.filtered.as_ref().unwrap_or(chain);
-        let uncopied =
+        let uncopied_base =
             (base == BaseLevel::Copy && self.after.can_read_base_from(source)).then_some(source);
-        // SAFETY: `chain` was checked against the plan and against the source above. `filtered` is
-        // `chain` itself exactly if the pipeline is in place, and otherwise this plan's own.
+        // SAFETY: The checks above show that `chain` matches the plan and that the source overlaps
+        // no level that is written. `filtered` is `chain` if the pipeline runs in place, and this
+        // plan's own scratch chain otherwise.
         unsafe {
             self.levels.run(
                 source,
                 filtered,
-                if uncopied.is_some() { BaseLevel::Keep } else { base },
+                if uncopied_base.is_some() { BaseLevel::Keep } else { base },
             )?;
-            self.after.run(filtered, uncopied, chain)
+            self.after.run(filtered, uncopied_base, chain)
         }
     }
 }
@@ -178,8 +184,8 @@ impl fmt::Debug for MipPlan {
     }
 }
 
-/// Uploads `image`, bakes it, and downloads the chain. A level 0 that does not change is uploaded
-/// straight into the chain, and is not downloaded.
+/// Uploads `image`, bakes it, and downloads the chain. If level 0 does not change, it is uploaded
+/// directly into the chain and is not downloaded again.
 pub fn make(gpu: &Gpu, image: &Image, bake: Arc<Bake>) -> Result<Chain> {
     let keeps_base = bake.keeps_base();
     let source_bytes = if keeps_base { 0 } else { bake.source.bytes() };

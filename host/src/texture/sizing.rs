@@ -1,4 +1,4 @@
-//! The size of level 0.
+//! Chooses the size of level 0.
 
 use glam::UVec2;
 
@@ -7,7 +7,7 @@ use crate::ops::resample::{Recipe, ResampleOptions, Size};
 use crate::texture::options::{Fit, MipOptions};
 use crate::types::{Alpha, ImageInfo, PixelOptions};
 
-/// What becomes of a layer.
+/// How each layer of the source is brought to the size of level 0.
 #[derive(Clone, Copy)]
 pub enum Sizing {
     Kept,
@@ -17,35 +17,36 @@ pub enum Sizing {
 
 impl Sizing {
     pub fn new(layer: UVec2, options: &MipOptions) -> Result<Self> {
-        let (longer, most) = (layer.max_element(), options.max_size.unwrap_or(u32::MAX));
+        let longer_side = layer.max_element();
+        let max_size = options.max_size.unwrap_or(u32::MAX);
         let Some(format) = options.compressed_format() else {
-            return Ok(match layer.x == longer {
-                _ if longer <= most => Self::Kept,
-                true => Self::Resized(Size::Width(most)),
-                false => Self::Resized(Size::Height(most)),
+            return Ok(match layer.x == longer_side {
+                _ if longer_side <= max_size => Self::Kept,
+                true => Self::Resized(Size::Width(max_size)),
+                false => Self::Resized(Size::Height(max_size)),
             });
         };
         let block = format.row().block_size;
-        let in_blocks = |scale: f64| {
+        let resized_to_blocks = |scale: f64| {
             let blocks = (layer.as_dvec2() * scale / block.as_dvec2()).map(f64::round);
             let size = blocks.as_uvec2().max(UVec2::ONE) * block;
             Self::Resized(Size::Exact(size.x, size.y))
         };
-        let limit = UVec2::splat(most) / block * block;
+        let limit = UVec2::splat(max_size) / block * block;
         let padded = (layer + block - 1) / block * block;
         Ok(match options.fit {
             _ if layer.cmpgt(limit).any() => {
-                in_blocks((limit.as_dvec2() / layer.as_dvec2()).min_element())
+                resized_to_blocks((limit.as_dvec2() / layer.as_dvec2()).min_element())
             }
             _ if padded == layer => Self::Kept,
             Some(Fit::Keep) => Self::Kept,
             Some(Fit::Pad) => Self::Padded(padded),
-            Some(Fit::Resize) => in_blocks(1.0),
+            Some(Fit::Resize) => resized_to_blocks(1.0),
             None => return Err(Error::PartialBlocks { width: layer.x, height: layer.y, format }),
         })
     }
 
-    /// `image`, which has that many layers, with any padding.
+    /// Returns `image`, a stack of `layers` layers, with any padding added to each layer.
     pub fn padded(self, image: ImageInfo, layers: u32) -> Result<ImageInfo> {
         match self {
             Self::Padded(size) => image.resized(size.x, size.y.saturating_mul(layers)),
@@ -53,8 +54,9 @@ impl Sizing {
         }
     }
 
-    /// The resizing of `layer`, if there is one. It keeps its format and meaning.
-    pub fn resizing(self, layer: ImageInfo, options: &MipOptions) -> Result<Option<Recipe>> {
+    /// Returns the recipe that resizes `layer`, if it needs resizing. The recipe keeps the layer's
+    /// format, transfer function and alpha convention.
+    pub fn resize_recipe(self, layer: ImageInfo, options: &MipOptions) -> Result<Option<Recipe>> {
         let Self::Resized(size) = self else { return Ok(None) };
         let PixelOptions { wrap: [x, y], .. } = options.pixels;
         let alpha = if layer.alpha == Alpha::Premultiply { Alpha::Weighted } else { layer.alpha };
