@@ -1,4 +1,4 @@
-//! From settings to the options of an operation.
+//! Converts settings to the options of an operation.
 
 use std::path::Path;
 
@@ -30,7 +30,7 @@ macro_rules! find {
 }
 
 impl Action {
-    /// Checks `settings` for an output of the kind that `output` names.
+    /// Builds and checks the action for `settings`. The path `output` determines the file format.
     pub fn new(operation: Operation, settings: &[Setting], output: &Path) -> Result<Self> {
         operation.check_each(settings)?;
         let missing = |what| Error::Invalid(format!("{} needs {what}", operation.name()));
@@ -70,8 +70,8 @@ impl Action {
         Ok(Self::Resample(options))
     }
 
-    /// Returns the fewest of `settings` that still give this action, in a fixed order. So a default
-    /// that is spelled out, or another order, makes no difference to a batch's cache key.
+    /// Returns a minimal subset of `settings` that still gives this action, in a fixed order. This
+    /// keeps a batch's cache key the same when settings are reordered or a default is spelled out.
     pub fn essential(
         &self,
         operation: Operation,

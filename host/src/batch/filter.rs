@@ -1,4 +1,4 @@
-//! Running a task that makes one image from another.
+//! Runs a task that makes one image from another.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Running a task that makes a mip chain: from its input files to a container.
+//! Runs a task that makes a mip chain, from its input files to a container.
 
 use rayon::prelude::*;
 
@@ -42,14 +42,14 @@ pub fn run(
     }
     if is_srgb
         && options.stated_color().is_none()
-        && let Some((content, setting)) = names::unlike_color(input)
+        && let Some((content, setting)) = names::non_color_content(input)
     {
         log.warnings.push(Warning {
             message: format!(
                 "{} is named like {content}, and was taken as colour",
                 input.display()
             ),
-            // `pyramid` writes folders too, and has no setting for normals.
+            // A folder may come from `pyramid`, which has no setting for normals.
             suggestion: Some(if container == Container::Folder { Setting::Data } else { setting }),
         });
     }
@@ -62,9 +62,9 @@ pub fn run(
 }
 
 struct Source {
-    /// The layers, one under the other.
+    /// The layers, stacked vertically.
     image: Image<'static>,
-    /// The options, with what is kept from an input that is a texture itself.
+    /// The options, including those inherited from an input that is itself a texture.
     options: MipOptions,
     /// Whether any input file has an alpha channel.
     has_alpha: bool,
@@ -92,7 +92,8 @@ fn read(context: &TaskContext, options: &MipOptions, log: &mut Log) -> Result<So
         if !is_stack {
             options = options.remaking(chain.info);
         } else if chain.info.layers.count() > 1 {
-            let reason = format!("it is {}, and not one image", chain.info.layers);
+            let reason =
+                format!("the file is {}, but each layer must be a single image", chain.info.layers);
             return Err(Error::Invalid(reason).in_file(input));
         }
         has_alpha |= image.info().has_alpha() && chain.info.format.has_alpha();

@@ -1,4 +1,4 @@
-//! Files in, files out: what the `oxel` command does, for one file or for a folder of them.
+//! Runs operations from files to files, as the `oxel` command does, on one file or a whole folder.
 //!
 //! ```no_run
 //! use std::sync::atomic::AtomicBool;
@@ -20,8 +20,9 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! [`Plan::run`] does three things that a caller can also do separately: [`Plan::check`] whether a
-//! task's output is stale, [`Task::run`] it on any thread or machine, and [`Plan::record`] it.
+//! [`Plan::run`] performs three steps that you can also call separately. [`Plan::check`] finds out
+//! whether a task's output is stale, [`Task::run`] runs the task on any thread or machine, and
+//! [`Plan::record`] records the result.
 
 mod action;
 mod filter;

@@ -17,11 +17,11 @@ pub enum Operation {
     Mip,
     /// Makes a folder of levels, with the defaults of [`MipOptions::pyramid`].
     Pyramid,
-    /// Resizes. It needs a size, a width, a height or a scale.
+    /// Resizes an image. Requires a size, width, height or scale setting.
     Resize,
-    /// Blurs with a Gaussian. It needs a sigma.
+    /// Applies a Gaussian blur. Requires a sigma setting.
     Blur,
-    /// Applies a separable kernel, which it needs.
+    /// Convolves with a separable kernel. Requires a kernel setting.
     Convolve,
     /// Applies the Kuwahara filter.
     Kuwahara,
@@ -42,7 +42,7 @@ impl Operation {
         }
     }
 
-    /// Returns the settings that it takes, in the order that help lists them.
+    /// Returns the settings that this operation accepts, in the order that `--help` lists them.
     pub(crate) fn keys(self) -> Vec<Key> {
         use Key::*;
         let own: &[Key] = match self {
@@ -104,8 +104,8 @@ impl Operation {
         defaults
     }
 
-    /// Refuses a setting that it does not take, a value that is invalid whatever the other settings
-    /// are, and two settings that exclude each other.
+    /// Rejects a setting that this operation does not accept, a value that is invalid regardless of
+    /// the other settings, and any two mutually exclusive settings.
     pub(crate) fn check_each(self, settings: &[Setting]) -> Result<()> {
         let keys = self.keys();
         for setting in settings {
@@ -116,10 +116,17 @@ impl Operation {
                 require!(!key.excludes(other), "`{}` cannot be used with `{}`", names[0], names[1]);
             }
             if let Setting::Zstd(level) = setting {
-                require!((1..=22).contains(level), "`zstd` is a level from 1 to 22, not {level}");
+                require!(
+                    (1..=22).contains(level),
+                    "`zstd` must be a level from 1 to 22, not {level}"
+                );
             }
             let is_zero = [Setting::Levels(0), Setting::MaxSize(0)].contains(setting);
-            require!(!is_zero || self == Self::Kuwahara, "`{}` is at least 1, not 0", key.name());
+            require!(
+                !is_zero || self == Self::Kuwahara,
+                "`{}` must be at least 1, not 0",
+                key.name()
+            );
         }
         Ok(())
     }

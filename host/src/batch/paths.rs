@@ -5,9 +5,9 @@ use std::{fs, io};
 
 use crate::base::{Error, Result};
 
-/// Refuses an output whose folder cannot be created because a file is in the way, so that no work
-/// is wasted. The folder itself is created when the output is written.
-pub fn require_way_to(output: &Path) -> Result<()> {
+/// Rejects an output whose folder cannot be created because a file is in the way, so that no work
+/// is wasted. The folder itself is created later, when the output is written.
+pub fn require_creatable(output: &Path) -> Result<()> {
     match output.ancestors().skip(1).find(|folder| folder.exists()) {
         Some(file) if !file.is_dir() => {
             let message = format!("{} is not a folder", file.display());
@@ -17,7 +17,8 @@ pub fn require_way_to(output: &Path) -> Result<()> {
     }
 }
 
-/// Refuses an `output` that is one of `inputs` under any name, or a folder of levels that holds one.
+/// Rejects an `output` that would overwrite one of `inputs`: either the same file under any name,
+/// or a folder in which an input is named like a level.
 pub fn protect_inputs(inputs: &[impl AsRef<Path>], output: &Path) -> Result<()> {
     let Ok(output) = output.canonicalize() else { return Ok(()) };
     let is_level = |input: &Path| {
@@ -31,14 +32,14 @@ pub fn protect_inputs(inputs: &[impl AsRef<Path>], output: &Path) -> Result<()> 
         .iter()
         .map(AsRef::as_ref)
         .find(is_at_risk)
-        .map_or(Ok(()), |input| Err(overwritten(input)))
+        .map_or(Ok(()), |input| Err(overwrite_error(input)))
 }
 
-pub fn overwritten(input: &Path) -> Error {
+pub fn overwrite_error(input: &Path) -> Error {
     Error::Invalid("it is an input, and would be overwritten".into()).in_file(input)
 }
 
-/// The N of a file `level_N…` or `layer_L_level_N…`.
+/// Returns the level number N from a file name `level_N…` or `layer_L_level_N…`.
 fn level_of(name: &str) -> Option<usize> {
     let rest = name
         .strip_prefix("level_")
@@ -46,8 +47,7 @@ fn level_of(name: &str) -> Option<usize> {
     rest.split_once(['.', '_'])?.0.parse().ok()
 }
 
-/// A warning of the files `…level_N…` in `folder` that an earlier run left, whose N is `levels` or
-/// more.
+/// Returns a warning if an earlier run left files `…level_N…` in `folder` with N ≥ `levels`.
 pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
     let names = fs::read_dir(folder)
         .into_iter()

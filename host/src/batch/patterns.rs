@@ -10,9 +10,9 @@ use globset::GlobBuilder;
 use regex_automata::meta::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-/// Returns `text` in one case and one Unicode normalisation, as Windows and macOS compare names.
-pub fn folded(text: &str) -> String {
-    // By way of upper case, in which σ and ς are one letter.
+/// Case-folds and Unicode-normalises `text`, to compare names as Windows and macOS do.
+pub fn fold_name(text: &str) -> String {
+    // Convert to upper case first, where σ and ς are the same letter.
     let upper = |letter: char| match letter.to_uppercase() {
         mut one if one.len() == 1 => one.next().unwrap_or(letter),
         _ => letter,
@@ -21,53 +21,54 @@ pub fn folded(text: &str) -> String {
 }
 
 pub struct Pattern {
-    /// Folded, and for the whole of a path.
+    /// The case-folded glob, which must match a whole path.
     glob: String,
-    /// It is compiled when a path first comes near to matching.
+    /// Compiled lazily, the first time that a path passes the literal prefilter.
     regex: OnceLock<Option<Regex>>,
 }
 
 impl Pattern {
-    /// A pattern matches the end of a path, unless it starts with a slash. One that ends in a slash
-    /// is a folder.
+    /// Parses a pattern. It matches the end of a path, unless a leading slash anchors it to the
+    /// start. With a trailing slash, it matches everything in that folder.
     pub fn new(text: &str) -> Result<Self, String> {
         let text = text.trim_end().trim_start_matches(' ');
         if text.contains(char::is_control) {
-            return Err(format!("{text:?} has an escape in it: {BACKSLASH}"));
+            return Err(format!("{text:?} contains an escape sequence: {BACKSLASH_ADVICE}"));
         }
-        let pattern = folded(text).replace('\\', "/");
+        let pattern = fold_name(text).replace('\\', "/");
         let glob = match pattern.strip_prefix("./").or(pattern.strip_prefix('/')) {
             Some(anchored) => anchored.into(),
             None => format!("**/{pattern}"),
         };
         let glob = if glob.ends_with('/') { glob + "**" } else { glob };
-        expression(&glob).map_err(|error| format!("{text}: {}", error.kind()))?;
+        glob_to_regex(&glob).map_err(|error| format!("{text}: {}", error.kind()))?;
         Ok(Self { glob, regex: OnceLock::new() })
     }
 
     fn matches(&self, path: &str) -> bool {
-        let compile = || Regex::new(&expression(&self.glob).ok()?).ok();
+        let compile = || Regex::new(&glob_to_regex(&self.glob).ok()?).ok();
         self.regex.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(path))
     }
 
-    /// Pieces of text that every match has.
+    /// Returns substrings that every matching path must contain.
     fn literals(&self) -> impl Iterator<Item = &str> {
-        let certain = match (self.glob.find(['[', '{']), self.glob.rfind([']', '}'])) {
+        let outside_brackets = match (self.glob.find(['[', '{']), self.glob.rfind([']', '}'])) {
             (Some(first), Some(last)) => [&self.glob[..first], &self.glob[last + 1..]],
             _ => [&*self.glob, ""],
         };
-        certain
+        outside_brackets
             .into_iter()
             .flat_map(|text| text.split(['*', '?', '/']))
             .filter(|text| !text.is_empty())
     }
 }
 
-/// What to tell a user whose Windows path TOML has taken for escapes.
-pub const BACKSLASH: &str = "use / between folders, not \\";
+/// The advice to give when TOML has read the backslashes of a Windows path as escapes.
+pub const BACKSLASH_ADVICE: &str = "use / between folders, not \\";
 
-/// `globset` matches bytes, so that `?` would take half of an `é`. This matches characters.
-fn expression(glob: &str) -> Result<String, globset::Error> {
+/// Converts `glob` to a regular expression that matches characters. The one from `globset` matches
+/// bytes, so its `?` would match half of an `é`.
+fn glob_to_regex(glob: &str) -> Result<String, globset::Error> {
     let glob = GlobBuilder::new(glob).literal_separator(true).build()?;
     let mut parts = glob.regex().trim_start_matches("(?-u)").split("\\x");
     let mut bytes = [b"(?s)", parts.next().unwrap_or_default().as_bytes()].concat();
@@ -79,53 +80,64 @@ fn expression(glob: &str) -> Result<String, globset::Error> {
 
 /// Finds the rules that match a file, in a time that does not grow with the number of rules.
 pub struct Matcher {
-    /// Each with the number of its rule, and whether it starts at a name that is in the folder of
-    /// the rules file.
+    /// Each pattern, the index of its rule, and whether its first component can match an entry of
+    /// the folder that contains the rules file.
     patterns: Vec<(Pattern, usize, bool)>,
-    /// Finds each pattern's rarest literal. A pattern is tried only on paths that have it.
+    /// A prefilter that searches for each pattern's rarest literal. A pattern is tried only on
+    /// paths that contain its literal.
     literals: AhoCorasick,
-    /// The patterns of each literal, and last those that have none.
+    /// The indices of the patterns for each literal. The last list holds the patterns with no
+    /// literal.
     candidates: Vec<Vec<usize>>,
-    /// The folders that may be the project's, each as it was named and with its links resolved.
+    /// The possible project roots, each with its links resolved and as it was given.
     projects: Vec<[PathBuf; 2]>,
-    current: PathBuf,
+    current_folder: PathBuf,
 }
 
 impl Matcher {
-    /// `patterns` come with the numbers of their rules, from a rules file in the folder `home`.
-    pub fn new(patterns: Vec<(Pattern, usize)>, home: &Path) -> Result<Self, String> {
+    /// Builds a matcher from patterns and their rule indices. `rules_folder` is the folder that
+    /// contains the rules file.
+    pub fn new(patterns: Vec<(Pattern, usize)>, rules_folder: &Path) -> Result<Self, String> {
         let mut counts = HashMap::<_, usize>::new();
         for literal in patterns.iter().flat_map(|(pattern, _)| pattern.literals()) {
             *counts.entry(literal).or_default() += 1;
         }
-        let (mut groups, mut rest) = (HashMap::<_, Vec<_>>::new(), Vec::new());
-        for (number, (pattern, _)) in patterns.iter().enumerate() {
+        let mut groups = HashMap::<_, Vec<_>>::new();
+        let mut without_literal = Vec::new();
+        for (index, (pattern, _)) in patterns.iter().enumerate() {
             match pattern.literals().min_by_key(|literal| (counts[literal], !literal.len())) {
-                Some(literal) => groups.entry(literal).or_default().push(number),
-                None => rest.push(number),
+                Some(literal) => groups.entry(literal).or_default().push(index),
+                None => without_literal.push(index),
             }
         }
         let (literals, mut candidates): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
         let literals = AhoCorasick::new(literals).map_err(|error| error.to_string())?;
-        candidates.push(rest);
+        candidates.push(without_literal);
 
-        let (home, current) = (absolute(home), env::current_dir().unwrap_or_default());
-        let names = fs::read_dir(&home).into_iter().flatten().flatten();
-        let names = Vec::from_iter(names.map(|entry| folded(&entry.file_name().to_string_lossy())));
-        let starts_at_home = |Pattern { glob, .. }: &Pattern| {
+        let rules_folder = absolute(rules_folder);
+        let current_folder = env::current_dir().unwrap_or_default();
+        let names = fs::read_dir(&rules_folder).into_iter().flatten().flatten();
+        let names =
+            Vec::from_iter(names.map(|entry| fold_name(&entry.file_name().to_string_lossy())));
+        let starts_in_rules_folder = |Pattern { glob, .. }: &Pattern| {
             let first = glob.split('/').next().unwrap_or_default();
-            let wild = Pattern { glob: first.into(), regex: OnceLock::new() };
+            let first_pattern = Pattern { glob: first.into(), regex: OnceLock::new() };
             first == "**"
                 || names.iter().any(|name| {
-                    if wild.literals().eq([first]) { name == first } else { wild.matches(name) }
+                    if first_pattern.literals().eq([first]) {
+                        name == first
+                    } else {
+                        first_pattern.matches(name)
+                    }
                 })
         };
         let patterns = patterns.into_iter().map(|(pattern, rule)| {
-            let is_settled = starts_at_home(&pattern);
-            (pattern, rule, is_settled)
+            let is_rooted = starts_in_rules_folder(&pattern);
+            (pattern, rule, is_rooted)
         });
-        // The root of the file system is no project.
-        let projects = [home.clone(), current.clone(), absolute(&home.join(".."))];
+        // The root of the file system never counts as a project root.
+        let projects =
+            [rules_folder.clone(), current_folder.clone(), absolute(&rules_folder.join(".."))];
         let projects = projects.into_iter().filter(|folder| folder.parent().is_some());
         let projects =
             projects.map(|folder| [folder.canonicalize().unwrap_or(folder.clone()), folder]);
@@ -134,47 +146,49 @@ impl Matcher {
             literals,
             candidates,
             projects: projects.collect(),
-            current,
+            current_folder,
         })
     }
 
-    /// Returns the numbers of the rules that match `file`, in order. `within` is its path within an
-    /// input folder, unless it was named.
-    pub fn matching(&self, file: &Path, within: Option<&Path>) -> Vec<usize> {
-        let whole = absolute(file);
-        let resolved = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
+    /// Returns the indices of the rules that match `file`, in order. `relative_path` is the file's
+    /// path within an input folder, or `None` if it was given directly as an input.
+    pub fn matching(&self, file: &Path, relative_path: Option<&Path>) -> Vec<usize> {
+        let full_path = absolute(file);
+        let resolved =
+            || Some(full_path.parent()?.canonicalize().ok()?.join(full_path.file_name()?));
         let in_project =
-            self.projects.iter().find_map(|[real, named]| match whole.strip_prefix(named) {
+            self.projects.iter().find_map(|[real, named]| match full_path.strip_prefix(named) {
                 Ok(path) => Some((named, path.to_owned())),
                 Err(_) => Some((real, resolved()?.strip_prefix(real).ok()?.to_owned())),
             });
         let mut rules = Vec::new();
-        let mut add = |path: &Path, only_unsettled: bool| {
+        let mut add = |path: &Path, only_unrooted: bool| {
             let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
-            let path = folded(
+            let path = fold_name(
                 &Vec::from_iter(names.map(|name| name.as_os_str().to_string_lossy())).join("/"),
             );
             let groups =
                 self.literals.find_overlapping_iter(&path).map(|found| found.pattern().as_usize());
-            for &number in
+            for &index in
                 groups.chain([self.candidates.len() - 1]).flat_map(|group| &self.candidates[group])
             {
-                let (pattern, rule, is_settled) = &self.patterns[number];
+                let (pattern, rule, is_rooted) = &self.patterns[index];
                 rules.extend(
-                    (!(only_unsettled && *is_settled) && pattern.matches(&path)).then_some(*rule),
+                    (!(only_unrooted && *is_rooted) && pattern.matches(&path)).then_some(*rule),
                 );
             }
         };
         if let Some((_, path)) = &in_project {
             add(path, false);
         }
-        match (within, &in_project) {
+        match (relative_path, &in_project) {
             (Some(path), _) => add(path, false),
-            (None, None) => add(&whole, false),
+            (None, None) => add(&full_path, false),
             (None, Some((project, path))) => {
-                // As if it were found in the current folder, or in the top-level one that has it.
-                if let Ok(path) = whole.strip_prefix(&self.current)
-                    && self.current.starts_with(project)
+                // Also match as if the input were the current folder, or the project's top-level
+                // folder that contains the file.
+                if let Ok(path) = full_path.strip_prefix(&self.current_folder)
+                    && self.current_folder.starts_with(project)
                 {
                     add(path, false);
                 }
@@ -189,7 +203,7 @@ impl Matcher {
     }
 }
 
-/// Makes `path` absolute, with no `..`, by its text alone.
+/// Makes `path` absolute and removes each `..`, without resolving links.
 fn absolute(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in std::path::absolute(path).unwrap_or(path.into()).components() {

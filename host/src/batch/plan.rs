@@ -1,4 +1,4 @@
-//! Planning a batch: from input files and folders to a list of tasks.
+//! Plans a batch: turns input files and folders into a list of tasks.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -9,7 +9,7 @@ use super::operation::Operation;
 use super::rules::Rules;
 use super::setting::Setting;
 use super::state::{Freshness, Stale, State};
-use super::survey::{Found, Survey, Unread, require_own_outputs};
+use super::survey::{InputFile, Survey, UnreadableFolder, require_distinct_outputs};
 use super::task::{Task, TaskSettings};
 use crate::base::{Error, Result, require};
 use crate::types::{DEFAULT_MAX_PIXELS, FileFormat};
@@ -30,8 +30,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Starts a batch of `inputs`, which are files or folders. The images in a folder keep their
-    /// paths within it. A file that is named goes to the top of `output`.
+    /// Creates a batch of `inputs`, which are files or folders. Images in a folder keep their
+    /// relative paths under `output`. A file that is given directly goes in `output` itself.
     pub fn new(
         operation: Operation,
         inputs: impl IntoIterator<Item: Into<PathBuf>>,
@@ -56,13 +56,13 @@ impl Batch {
         self
     }
 
-    /// Sets the rules that are laid over those settings.
+    /// Sets the rules, which override those settings for the files that they match.
     pub fn rules(self, rules: Rules) -> Self {
         Self { rules: Some(rules), ..self }
     }
 
-    /// Sets the outputs' extension, such as `dds`. The default is `ktx2` for mip chains, a folder for
-    /// pyramids, and otherwise each input's own.
+    /// Sets the outputs' extension, such as `dds`. By default, mip chains use `ktx2`, pyramids are
+    /// folders, and other outputs keep their input's extension.
     pub fn extension(self, extension: &str) -> Self {
         Self { extension: Some(extension.trim_start_matches('.').to_ascii_lowercase()), ..self }
     }
@@ -84,14 +84,18 @@ impl Batch {
 
     /// Finds the inputs and gives each a task. It decodes no image and writes nothing.
     ///
-    /// It refuses invalid settings, two inputs with one output, and an output that is an input.
+    /// It rejects invalid settings, two inputs with the same output, and an output that is an
+    /// input.
     pub fn plan(self) -> Result<Plan> {
         self.check()?;
         let Self { operation, folder, rules, .. } = &self;
         let survey = Survey::of(&self.inputs, folder)?;
         let passed_over = survey.passed_over();
-        let matching = |Found { path, within }: &Found| {
-            rules.as_ref().map(|rules| rules.matching(path, within.as_deref())).unwrap_or_default()
+        let matching = |InputFile { path, relative_path }: &InputFile| {
+            rules
+                .as_ref()
+                .map(|rules| rules.matching(path, relative_path.as_deref()))
+                .unwrap_or_default()
         };
 
         // Files with the same rules and the same kind of output share their checked settings.
@@ -113,11 +117,11 @@ impl Batch {
             let task = |settings| Task::sharing(settings, found.path, output);
             tasks.extend(settings.clone().map(task).map(|task| task.max_pixels(self.max_pixels)));
         }
-        require_own_outputs(&tasks)?;
+        require_distinct_outputs(&tasks)?;
 
         let mut used = Vec::from_iter(shared.into_keys().flat_map(|(matching, _)| matching));
         let mut unreadable = Vec::new();
-        for (found, failure) in survey.unread {
+        for (found, failure) in survey.unreadable {
             match (rules, matching(&found)) {
                 (Some(rules), matching) if rules.skip(&matching) => used.extend(matching),
                 _ => unreadable.push(failure),
@@ -155,7 +159,7 @@ impl Batch {
         Ok(())
     }
 
-    /// Returns the path within the output folder for the input that is `name` within its folder.
+    /// Returns the output's relative path for an input whose relative path is `name`.
     fn output_name(&self, name: &Path) -> PathBuf {
         match self.extension.as_ref().map(AsRef::as_ref).or(self.operation.extension(name)) {
             Some(extension) => name.with_extension(extension),
@@ -167,7 +171,7 @@ impl Batch {
 /// The tasks of a [`Batch`], with the record of what its output folder was last made from.
 pub struct Plan {
     tasks: Vec<Task>,
-    unreadable: Vec<Unread>,
+    unreadable: Vec<UnreadableFolder>,
     passed_over: Option<String>,
     warnings: Vec<String>,
     pub(super) state: State,
@@ -198,14 +202,19 @@ impl Plan {
         &self.warnings
     }
 
-    /// Returns `None` if the output of `task`, which is one of this plan's, is up to date. Otherwise,
-    /// run the task and then pass the result to [`Self::record`].
+    /// Checks whether the output of `task`, which must belong to this plan, is up to date. If it
+    /// is, this returns `None`. Otherwise, run the task and then pass the [`Stale`] to
+    /// [`Self::record`].
     ///
     /// It reads the input and the output only if their sizes or times have changed.
     pub fn check(&self, task: &Task) -> Result<Option<Stale>> {
         let output = task.output();
         let name = output.strip_prefix(&self.folder).map_err(|_| {
-            Error::Invalid(format!("it is not in {}", self.folder.display())).in_file(output)
+            Error::Invalid(format!(
+                "the output is not in the batch's folder, {}",
+                self.folder.display()
+            ))
+            .in_file(output)
         })?;
         // A folder of levels is recorded with its final separator.
         let is_folder = output.to_string_lossy().ends_with(is_separator);

@@ -1,4 +1,4 @@
-//! What one run of a task is given, and what it reports.
+//! The context that a task runs in, and the report that it returns.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -9,13 +9,14 @@ use crate::base::Result;
 use crate::device::Device;
 use crate::types::ChainInfo;
 
-/// The files of one run of a task, and what it runs on.
+/// The files, pixel limit and device for one run of a task.
 pub struct TaskContext<'a> {
     /// One file, or the layers of a texture.
     pub inputs: &'a [PathBuf],
     pub output: &'a Path,
     pub max_pixels: u64,
-    /// It is called after reading, so that a GPU can start up meanwhile.
+    /// Returns the device. It is called after the input is read, so that a GPU can start up
+    /// meanwhile.
     pub device: &'a dyn Fn() -> Result<Device>,
 }
 
@@ -27,13 +28,13 @@ pub struct Report {
     pub chain: ChainInfo,
     /// The back end that made it: `cpu`, `cuda:N` or `emulator`.
     pub made_on: String,
-    /// Anything that may not be what the user meant.
+    /// Warnings about results that may not be what the user intended.
     pub warnings: Vec<Warning>,
     /// The name and duration of each step: reading, the operation, and writing.
     pub steps: Vec<(&'static str, Duration)>,
 }
 
-/// Something that did not stop a task, but that the user should know. It displays as its message.
+/// A problem that did not stop the task. Its `Display` form is the message.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Warning {

@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 use super::operation::Operation;
-use super::patterns::BACKSLASH;
+use super::patterns::BACKSLASH_ADVICE;
 use super::setting::{Key, Setting};
 use crate::base::{Error, Result, require};
 
@@ -27,12 +27,12 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// Starts a rule for the files that match any of `patterns`, which are as in a rules file.
+    /// Creates a rule for the files that match any of `patterns`, written as in a rules file.
     pub fn matching(patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { patterns: patterns.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// Adds a setting. It replaces any earlier one of the batch or of a rule that it cannot go with.
+    /// Adds a setting. It replaces any conflicting setting from the batch or from an earlier rule.
     pub fn set(mut self, setting: Setting) -> Self {
         self.settings.push(setting);
         self
@@ -44,7 +44,7 @@ impl Rule {
         self
     }
 
-    /// Leaves the files out of the batch, or with `false` brings them back.
+    /// Excludes the matching files from the batch. `false` overrides an earlier rule's exclusion.
     pub fn skip(self, skips: bool) -> Self {
         Self { skips: Some(skips), ..self }
     }
@@ -88,7 +88,7 @@ pub fn parse(text: &str, operation: Operation) -> Result<Vec<Rule>> {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         let line = before.iter().filter(|&&byte| byte == b'\n').count();
         let has_backslash = text.lines().nth(line).is_some_and(|line| line.contains('\\'));
-        let advice = if has_backslash { format!(": {BACKSLASH}") } else { String::new() };
+        let advice = if has_backslash { format!(": {BACKSLASH_ADVICE}") } else { String::new() };
         Error::Invalid(format!("line {}: {}{advice}", line + 1, error.message().trim_end()))
     })?;
     let rules = file.remove("rule");

@@ -1,4 +1,4 @@
-//! A list of rules, and laying the ones that match a file over a batch's settings.
+//! A list of rules, and how those that match a file override a batch's settings.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -23,13 +23,13 @@ pub struct Rules {
     matcher: Matcher,
 }
 
-/// How settings that are valid together still work against each other.
+/// A conflict between settings that are valid together but defeat each other's purpose.
 #[derive(Clone, Copy, PartialEq)]
-enum Clash {
+enum Conflict {
     None,
     /// The later setting replaces the earlier.
     Mutual,
-    /// Bleeding or coverage gives way to a later setting, but replaces no earlier one.
+    /// A later setting replaces bleeding or coverage, but they never replace an earlier setting.
     CutOutYields,
 }
 
@@ -44,7 +44,8 @@ impl Rules {
         Ok(Self { path: Some(path.into()), ..open().map_err(|error| error.in_file(path))? })
     }
 
-    /// Checks `rules`. Their patterns work as those of a rules file in the folder `project` do.
+    /// Checks and compiles `rules`. Their patterns match as if they came from a rules file in the
+    /// folder `project`.
     pub fn new(operation: Operation, rules: Vec<Rule>, project: impl AsRef<Path>) -> Result<Self> {
         let mut patterns = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
@@ -62,8 +63,8 @@ impl Rules {
         Ok(Self { operation, path: None, rules, matcher })
     }
 
-    /// Returns the task for one file, with the matching rules laid over `settings`. It is `None` if
-    /// a rule skips the file.
+    /// Returns the task for one file, with the matching rules applied on top of `settings`. Returns
+    /// `None` if a rule skips the file.
     pub fn task(
         &self,
         settings: &[Setting],
@@ -76,16 +77,17 @@ impl Rules {
     }
 
     /// See [`Matcher::matching`].
-    pub(crate) fn matching(&self, file: &Path, within: Option<&Path>) -> Vec<usize> {
-        self.matcher.matching(file, within)
+    pub(crate) fn matching(&self, file: &Path, relative_path: Option<&Path>) -> Vec<usize> {
+        self.matcher.matching(file, relative_path)
     }
 
-    /// Returns whether the rules with those indices leave a file out.
+    /// Returns whether the rules with the indices `matching` skip a file.
     pub(super) fn skip(&self, matching: &[usize]) -> bool {
         matching.iter().rev().find_map(|&index| self.rules[index].skips) == Some(true)
     }
 
-    /// Lays the rules with those indices over `base`. It returns `None` if they skip the file.
+    /// Applies the rules with the indices `matching` on top of `base`. Returns `None` if they skip
+    /// the file.
     pub(super) fn apply(
         &self,
         matching: &[usize],
@@ -116,25 +118,26 @@ impl Rules {
         TaskSettings::new(self.operation, &settings, output).map(Some).map_err(name_the_rules)
     }
 
-    /// Returns whether a rule's `own` settings cannot go with an `older` one, although each side is
-    /// valid alone.
+    /// Returns whether a rule's `own` settings conflict with an `older` setting, although each side
+    /// is valid alone.
     fn displaces(&self, own: &[Setting], older: &Setting, output: &Path) -> bool {
-        let clash = |settings: &[Setting]| {
-            Action::new(self.operation, settings, output).ok().map(|action| Clash::of(&action))
+        let conflict = |settings: &[Setting]| {
+            Action::new(self.operation, settings, output).ok().map(|action| Conflict::of(&action))
         };
-        let is_valid = |settings| clash(settings) == Some(Clash::None);
+        let is_valid = |settings| conflict(settings) == Some(Conflict::None);
         let is_cut_out = [Key::Bleed, Key::Coverage].contains(&older.key());
         let older = slice::from_ref(older);
-        let conflicts = match clash(&[own, older].concat()) {
-            None | Some(Clash::Mutual) => true,
-            Some(Clash::CutOutYields) => is_cut_out,
-            Some(Clash::None) => false,
+        let conflicts = match conflict(&[own, older].concat()) {
+            None | Some(Conflict::Mutual) => true,
+            Some(Conflict::CutOutYields) => is_cut_out,
+            Some(Conflict::None) => false,
         };
         conflicts && is_valid(own) && is_valid(older)
     }
 
-    /// Returns warnings about the rules that are not among `used`. Inputs that are named one by one
-    /// often leave most rules unused, so without `has_folders` those rules share one warning.
+    /// Returns warnings about the rules that are not in `used`. Files that are given directly often
+    /// leave most rules unused, so unless the inputs include a folder, those rules share one
+    /// warning.
     pub(crate) fn unused<'a>(
         &self,
         used: impl Iterator<Item = &'a usize>,
@@ -166,7 +169,7 @@ impl fmt::Debug for Rules {
     }
 }
 
-impl Clash {
+impl Conflict {
     fn of(action: &Action) -> Self {
         let Action::Mip(options, ..) = action else { return Self::None };
         let is_premultiplied =

@@ -1,7 +1,7 @@
-//! Running a whole plan on this machine.
+//! Runs a whole plan on this machine.
 //!
-//! Each thread takes a file from its input to its output. So decoding, the device and writing
-//! overlap, and memory use depends on the number of threads and not on the number of files.
+//! Each thread handles one file at a time, from input to output. Decoding, device work and writing
+//! therefore overlap, and memory use depends on the number of threads, not the number of files.
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
@@ -24,8 +24,8 @@ use crate::device::Device;
 /// Images with more pixels than 4096² run one at a time, each on all the cores.
 const MAX_CONCURRENT_PIXELS: u64 = 1 << 24;
 
-/// Progress of [`Plan::run`]. Every task that is not cancelled ends with exactly one of the last four
-/// events.
+/// A progress event from [`Plan::run`]. Every task that is not cancelled ends with exactly one
+/// event other than `Started`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
@@ -121,7 +121,7 @@ impl Runner<'_> {
             while !cancel.load(Relaxed)
                 && let Some([task, later @ ..]) = tasks.get(next.fetch_add(1, Relaxed)..)
             {
-                // While there is a file for every core, splitting one across cores only costs time.
+                // While there is a file for every core, it is faster to run each on one thread.
                 let pool = || (later.len() >= threads).then(|| own_pool.as_ref()).flatten();
                 if let Err(error) = self.update(task, pool) {
                     let (input, output) = (task.input(), Some(task.output()));
@@ -150,7 +150,8 @@ impl Runner<'_> {
         (self.on_event)(event);
     }
 
-    /// Brings one output up to date. `own_pool` gives a pool of one thread, if that should be used.
+    /// Brings one output up to date. `own_pool` returns a single-threaded pool if the task should
+    /// run in one.
     fn update<'p>(&self, task: &Task, own_pool: impl Fn() -> Option<&'p ThreadPool>) -> Result<()> {
         let stale = match self.plan.check(task)? {
             Some(stale) if !self.plan.is_dry_run => stale,
@@ -174,16 +175,16 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// A panic in one task must not end the batch.
+    /// Runs `task` and turns a panic into an error, so that it does not end the batch.
     fn run_task(&self, task: &Task) -> Result<Report> {
         catch_unwind(AssertUnwindSafe(|| task.run(self.device))).unwrap_or_else(|_| {
-            let bug = io::Error::other("oxel failed on it, which is a bug");
+            let bug = io::Error::other("oxel panicked on this file, which is a bug");
             Err(Error::Io(bug).in_file(task.input()))
         })
     }
 }
 
-/// Removes the temporary files of runs that were killed. Those of a run that is alive are locked.
+/// Removes temporary files left by killed runs. A live run holds a lock on its own, so those stay.
 fn remove_leftovers(folder: &Path) {
     let is_temporary = |name: &str| name.strip_prefix(".oxel-").is_some_and(|rest| rest.len() == 6);
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

@@ -1,4 +1,4 @@
-//! The settings of a task: what a flag on the command line or a key in a rules file stands for.
+//! The settings of a task. Each corresponds to a command-line flag and to a key in a rules file.
 
 use std::fmt;
 use std::str::FromStr;
@@ -18,8 +18,8 @@ macro_rules! settings {
         values { $($(#[$doc:meta])* $variant:ident($type:ty) $name:literal,)* }
         switches { $($(#[$switch_doc:meta])* $switch:ident $switch_name:literal,)* }
     ) => {
-        /// One option of a [task](super::Task). Each is a long flag of the `oxel` command, and a key
-        /// in a rules file. It displays as `name` or `name=value`, and parses from the same.
+        /// One option of a [task](super::Task). Each is a long flag of the `oxel` command and a key
+        /// in a rules file. Its text form, for `Display` and `FromStr`, is `name` or `name=value`.
         ///
         /// ```
         /// use oxel::batch::Setting;

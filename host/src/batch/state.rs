@@ -1,8 +1,8 @@
-//! What a folder's outputs were made from, so that those which are up to date can be skipped.
+//! Records what each output in a folder was made from, so that up-to-date outputs can be skipped.
 //!
-//! The file has a line of JSON for each output, and the last for an output counts. Lines are only
-//! appended, each once its output is in place, so runs can be killed, or share a folder. A line
-//! that is lost or makes no sense costs only a bake.
+//! The state file has one line of JSON for each output written, and the last line for an output
+//! wins. A line is appended only once its output is in place, so runs can be killed or can share a
+//! folder. A lost or corrupt line only causes that output to be made again.
 
 use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
@@ -17,14 +17,15 @@ use twox_hash::XxHash3_128;
 use crate::base::pending::create_folder;
 use crate::base::sink::Sink;
 
-const NAME: &str = ".oxel-state.jsonl";
+const STATE_FILE: &str = ".oxel-state.jsonl";
 const VERSION: u32 = 1;
-/// The coarsest clock of a file system. A file that is younger could change again and keep its
-/// times.
-const TICK: Duration = Duration::from_secs(2);
+/// The coarsest timestamp resolution of any file system. A file that changed more recently than
+/// this could change again without its timestamps changing.
+const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 
-/// Identifies the bytes that this build writes: the version, and the hashes that the tests pin.
-/// No encoder can change without changing those, so no batch keeps a stale output.
+/// Identifies the bytes that this build writes: oxel's version, and the output hashes that the
+/// tests pin. Any change to an encoder changes those hashes, so a batch never keeps an outdated
+/// output.
 static REVISION: LazyLock<String> = LazyLock::new(|| {
     let rows = include_str!("../../outputs.txt").lines().filter(|row| !row.starts_with('#'));
     let hashes = String::from_iter(rows.filter_map(|row| row.split('|').nth(1)));
@@ -40,10 +41,10 @@ struct Record {
     result: Fingerprint,
 }
 
-/// Hashes of a file, or of those in a folder.
+/// Hashes that identify a file, or all the files in a folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Fingerprint {
-    /// Of its size and times. While that stays, it is not read again.
+    /// A hash of the size and timestamps. While it is unchanged, the content is not read again.
     stamp: Option<String>,
     content: String,
 }
@@ -51,14 +52,14 @@ struct Fingerprint {
 pub struct State {
     folder: PathBuf,
     records: HashMap<String, Record>,
-    /// The file, once it has been opened for appending.
+    /// The state file, once it has been opened for appending.
     log: Mutex<Option<File>>,
 }
 
 /// Proof that an output is stale, from [`Plan::check`](super::Plan::check).
 ///
-/// It holds the fingerprint of the input from before the task ran. So if the input changes while the
-/// task runs, the next batch makes the output again.
+/// It holds the input's fingerprint from before the task ran. If the input changes while the task
+/// runs, the next batch therefore makes the output again.
 #[derive(Debug)]
 pub struct Stale {
     /// The output's path within the folder.
@@ -70,7 +71,7 @@ pub struct Stale {
 /// Whether an output has to be made.
 pub enum Freshness {
     Stale(Stale),
-    /// It holds a record to append, if the files' times have changed but not their contents.
+    /// Holds a record to append if the files' timestamps have changed but their contents have not.
     UpToDate(Option<Refresh>),
 }
 
@@ -94,7 +95,8 @@ impl State {
         let options = hex(XxHash3_128::oneshot(format!("{} {cache_key}", *REVISION).as_bytes()));
         let known = self.records.get(&portable(name));
         let known = known.filter(|record| !force && record.options == options);
-        let source = Fingerprint::of(input, known.map(|record| &record.source), TICK)?;
+        let source =
+            Fingerprint::of(input, known.map(|record| &record.source), TIMESTAMP_RESOLUTION)?;
         if let Some(record) = known.filter(|record| record.source.content == source.content)
             && let Ok(result) =
                 Fingerprint::of(&self.folder.join(name), Some(&record.result), Duration::ZERO)
@@ -117,7 +119,7 @@ impl State {
         self.append(&line(&Record { version: VERSION, output, options, source, result })?)
     }
 
-    /// Creates the folder and opens the file, unless that has been done.
+    /// Creates the folder and opens the state file, if that has not been done yet.
     pub fn open_for_writing(&self) -> io::Result<()> {
         self.append(&[])
     }
@@ -139,7 +141,7 @@ impl Stale {
 
 /// Returns the last record of each output, and the number of records in the file.
 fn read_records(folder: &Path) -> io::Result<(HashMap<String, Record>, usize)> {
-    let bytes = match fs::read(folder.join(NAME)) {
+    let bytes = match fs::read(folder.join(STATE_FILE)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         read => read?,
     };
@@ -148,10 +150,10 @@ fn read_records(folder: &Path) -> io::Result<(HashMap<String, Record>, usize)> {
     Ok((HashMap::from_iter(all), count))
 }
 
-/// Opens the file for appending. If most of its lines are outdated, it is first rewritten.
+/// Opens the state file for appending. If most of its lines are outdated, it is compacted first.
 fn open_log(folder: &Path) -> io::Result<File> {
     create_folder(folder)?;
-    let path = folder.join(NAME);
+    let path = folder.join(STATE_FILE);
     let (records, count) = read_records(folder)?;
     if count > 2 * records.len() {
         let mut sink = Sink::open(&path)?;
@@ -172,20 +174,21 @@ fn parse(state: &[u8]) -> impl Iterator<Item = Record> {
     records.filter(|record: &Record| record.version == VERSION)
 }
 
-/// The outputs that batches have written to `folder`.
+/// Returns the outputs that batches have written to `folder`.
 pub fn outputs_in(folder: &Path) -> Vec<PathBuf> {
-    let state = fs::read(folder.join(NAME)).unwrap_or_default();
+    let state = fs::read(folder.join(STATE_FILE)).unwrap_or_default();
     parse(&state).map(|record| folder.join(record.output)).collect()
 }
 
-/// The break comes first, so that a line which was cut short spoils no other.
+/// Serialises `record`. The newline comes first, so that a truncated line cannot corrupt the next.
 fn line(record: &Record) -> io::Result<Vec<u8>> {
     Ok([b"\n", &serde_json::to_vec(record)?[..]].concat())
 }
 
 impl Fingerprint {
-    /// It has a stamp only if it is older than `age`.
-    fn of(path: &Path, known: Option<&Self>, age: Duration) -> io::Result<Self> {
+    /// Fingerprints `path`, reusing `known` if its stamp still matches. The result has a stamp only
+    /// if the last change was more than `min_age` ago.
+    fn of(path: &Path, known: Option<&Self>, min_age: Duration) -> io::Result<Self> {
         let mut files = vec![path.to_owned()];
         if path.is_dir() {
             files =
@@ -195,10 +198,10 @@ impl Fingerprint {
         }
         let stamps =
             files.iter().map(|file| stamp(&fs::metadata(file)?)).collect::<io::Result<Vec<_>>>()?;
-        let is_settled = age.is_zero()
+        let is_settled = min_age.is_zero()
             || stamps
                 .iter()
-                .all(|&(_, _, changed)| changed.elapsed().is_ok_and(|since| since > age));
+                .all(|&(_, _, changed)| changed.elapsed().is_ok_and(|since| since > min_age));
         let stamp = is_settled.then(|| hex(XxHash3_128::oneshot(format!("{stamps:?}").as_bytes())));
         if let Some(known) = known.filter(|known| stamp.is_some() && known.stamp == stamp) {
             return Ok(known.clone());
@@ -215,8 +218,8 @@ impl Fingerprint {
     }
 }
 
-/// A file's size, when it says that it was modified, and when it was changed in any way if the
-/// system knows.
+/// Returns a file's size, modification time and status-change time (ctime). On systems with no
+/// ctime, the modification time is used for both.
 fn stamp(metadata: &Metadata) -> io::Result<(u64, SystemTime, SystemTime)> {
     #[cfg(unix)]
     let changed = {

@@ -1,4 +1,4 @@
-//! Finding a batch's inputs, and making sure that no output overwrites another or an input.
+//! Finds a batch's inputs, and checks that no output overwrites an input or another output.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
@@ -6,46 +6,48 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::paths::overwritten;
-use super::patterns::folded;
+use super::paths::overwrite_error;
+use super::patterns::fold_name;
 use super::state;
 use super::task::Task;
 use crate::base::{Error, Result};
 use crate::types::FileFormat;
 
-pub struct Found {
+pub struct InputFile {
     pub path: PathBuf,
-    /// Its path within an input folder, unless it was named.
-    pub within: Option<PathBuf>,
+    /// The path relative to the input folder. `None` if the file was given directly as an input.
+    pub relative_path: Option<PathBuf>,
 }
 
-impl Found {
-    /// Its place in the mirrored folder.
+impl InputFile {
+    /// Returns the relative path that the file is mirrored to in the output folder.
     pub fn name(&self) -> &Path {
-        self.within.as_deref().unwrap_or(self.path.file_name().map_or(&self.path, Path::new))
+        self.relative_path.as_deref().unwrap_or(self.path.file_name().map_or(&self.path, Path::new))
     }
 }
 
-/// What could not be listed, and why.
-pub type Unread = (PathBuf, Error);
+/// A folder that could not be listed, and the reason.
+pub type UnreadableFolder = (PathBuf, Error);
 
 #[derive(Default)]
 pub struct Survey {
-    /// The files that are named, and the images in the folders that are.
-    pub found: Vec<Found>,
-    /// The folders that could not be listed, each with a file that stands for those in it.
-    pub unread: Vec<(Found, Unread)>,
-    /// How many of each kind of file were passed over.
+    /// The files given directly as inputs, and the images in the input folders.
+    pub found: Vec<InputFile>,
+    /// The folders that could not be listed. Each has a placeholder file, `folder/*`, to match
+    /// against the rules.
+    pub unreadable: Vec<(InputFile, UnreadableFolder)>,
+    /// The number of ignored files of each kind.
     passed_over: BTreeMap<String, usize>,
 }
 
 impl Survey {
     pub fn of(inputs: &[PathBuf], output: &Path) -> Result<Self> {
-        let (mut survey, output) = (Self::default(), output.canonicalize().ok());
+        let mut survey = Self::default();
+        let output = output.canonicalize().ok();
         let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
         for input in inputs {
             if !input.is_dir() {
-                survey.found.push(Found { path: input.clone(), within: None });
+                survey.found.push(InputFile { path: input.clone(), relative_path: None });
             } else if is_output(input) {
                 let reason =
                     "the outputs need a folder of their own, or the next run would read them";
@@ -54,10 +56,10 @@ impl Survey {
                 survey.walk(input, is_output);
             }
         }
-        if survey.found.is_empty() && survey.unread.is_empty() {
+        if survey.found.is_empty() && survey.unreadable.is_empty() {
             let others =
                 survey.passed_over().map(|others| format!(": {others}")).unwrap_or_default();
-            let reason = format!("there are no images in it{others}");
+            let reason = format!("the folder contains no images{others}");
             return Err(
                 Error::Io(io::Error::new(io::ErrorKind::NotFound, reason)).in_file(&inputs[0])
             );
@@ -66,7 +68,7 @@ impl Survey {
     }
 
     fn walk(&mut self, input: &Path, is_output: impl Fn(&Path) -> bool) {
-        // Among hidden files are the `._*.png` that macOS leaves, which are no pictures.
+        // Hidden files include the `._*.png` files that macOS creates, which are not images.
         let is_hidden = |path: &Path| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
@@ -75,8 +77,8 @@ impl Survey {
                 || !(is_hidden(entry.path())
                     || entry.file_type().is_dir() && is_output(entry.path()))
         };
-        let found = |path: PathBuf| Found {
-            within: path.strip_prefix(input).ok().map(Path::to_owned),
+        let found = |path: PathBuf| InputFile {
+            relative_path: path.strip_prefix(input).ok().map(Path::to_owned),
             path,
         };
         let mut earlier_outputs = HashSet::new();
@@ -95,21 +97,22 @@ impl Survey {
                 }
                 Ok(entry) if entry.file_type().is_file() => entry.into_path(),
                 Ok(_) => continue,
-                // A link to a folder that holds it leads to no file that is not found anyway.
+                // A link to an ancestor folder only leads to files that the walk finds anyway.
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) => match error.path().unwrap_or(input).to_owned() {
                     folder if folder.is_dir() => {
                         let cause = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
                         let error = Error::Io(cause).in_file(&folder);
-                        self.unread.push((found(folder.join("*")), (folder, error)));
+                        self.unreadable.push((found(folder.join("*")), (folder, error)));
                         continue;
                     }
                     link if is_hidden(&link) => continue,
-                    // It leads nowhere. If it is named like an image, it fails when it is read.
+                    // This is a broken link. If it is named like an image, reading it will fail
+                    // later.
                     link => link,
                 },
             };
-            // The output of `pyramid` is a folder of levels.
+            // Check the parent too, because the output of `pyramid` is a folder of levels.
             let kind = if path.ancestors().take(2).any(|path| earlier_outputs.contains(path)) {
                 "from an earlier batch".into()
             } else if FileFormat::of(&path).is_ok() {
@@ -124,7 +127,7 @@ impl Survey {
         }
     }
 
-    /// Says what was passed over, such as `3 passed over (2 .gif, 1 .psd)`.
+    /// Describes the ignored files, such as `3 passed over (2 .gif, 1 .psd)`.
     pub fn passed_over(&self) -> Option<String> {
         let kinds = self.passed_over.iter().map(|(kind, count)| format!("{count} {kind}"));
         let count: usize = self.passed_over.values().sum();
@@ -132,22 +135,25 @@ impl Survey {
     }
 }
 
-/// Names that differ only in case or Unicode normalisation count as one, since they are on Windows
-/// and macOS, where textures end up.
-pub fn require_own_outputs(tasks: &[Task]) -> Result<()> {
+/// Rejects tasks that share an output, or whose output is an input.
+///
+/// Names that differ only in case or Unicode normalisation count as equal, because they are equal
+/// on Windows and macOS, where the textures end up.
+pub fn require_distinct_outputs(tasks: &[Task]) -> Result<()> {
     let inputs: HashSet<_> =
         tasks.iter().filter_map(|task| task.input().canonicalize().ok()).collect();
     let mut taken = HashMap::new();
     for task in tasks {
         let (input, output) = (task.input(), task.output());
         let name = output.as_os_str();
-        let spelling = name.to_str().map_or(name.to_ascii_lowercase(), |name| folded(name).into());
-        if let Some(other) = taken.insert(spelling, input) {
+        let folded_name =
+            name.to_str().map_or(name.to_ascii_lowercase(), |name| fold_name(name).into());
+        if let Some(other) = taken.insert(folded_name, input) {
             let [other, input, output] = [other, input, output].map(Path::display);
             return Err(Error::Invalid(format!("{other} and {input} would both become {output}")));
         }
         if output.canonicalize().is_ok_and(|output| inputs.contains(&output)) {
-            return Err(overwritten(output));
+            return Err(overwrite_error(output));
         }
     }
     Ok(())

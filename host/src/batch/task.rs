@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::action::Action;
 use super::operation::Operation;
-use super::paths::{protect_inputs, require_way_to};
+use super::paths::{protect_inputs, require_creatable};
 use super::report::{Report, TaskContext};
 use super::setting::Setting;
 use super::{filter, mip};
@@ -32,8 +32,8 @@ impl TaskSettings {
     }
 }
 
-/// The work that makes one output file. It writes the same bytes as the `oxel` command with the same
-/// flags, on any machine.
+/// The work that makes one output file. On any machine, it writes the same bytes as the `oxel`
+/// command with the same flags.
 ///
 /// ```
 /// use oxel::batch::{Operation, Setting, Task};
@@ -72,8 +72,9 @@ struct TaskJson {
 }
 
 impl Task {
-    /// Checks `settings` for the kind of output that `output` names. A path that ends in `/` is a
-    /// folder of levels. Of two settings of one kind, the later counts. No file is read yet.
+    /// Creates a task, and checks `settings` against the file format of `output`. A path that ends
+    /// in `/` is a folder of levels. If a setting is repeated, the last one wins. No file is read
+    /// yet.
     pub fn new(
         operation: Operation,
         settings: &[Setting],
@@ -115,13 +116,13 @@ impl Task {
         Ok(Self { inputs, layers, ..self })
     }
 
-    /// Has a Kuwahara task also save each level's colour, flow field and anisotropy in `folder`.
+    /// Makes a Kuwahara task also save each level's colour, flow field and anisotropy in `folder`.
     pub fn dumping_levels(self, folder: impl Into<PathBuf>) -> Result<Self> {
         require!(self.operation() == Operation::Kuwahara, "only the Kuwahara filter dumps levels");
         Ok(Self { dump: Some(folder.into()), ..self })
     }
 
-    /// Refuses an input or an output of more pixels than this. The default is
+    /// Sets the maximum number of pixels in an input or an output. The default is
     /// [`DEFAULT_MAX_PIXELS`].
     #[must_use]
     pub fn max_pixels(self, max_pixels: u64) -> Self {
@@ -148,8 +149,8 @@ impl Task {
         &self.output
     }
 
-    /// Returns text that identifies the options, such as `mip format=bc7 bleed`. With the input, the
-    /// output's extension and oxel's version, it determines the output's bytes.
+    /// Returns text that identifies the options, such as `mip format=bc7 bleed`. Together with the
+    /// input, the output's extension and oxel's version, it determines the output's bytes.
     pub fn cache_key(&self) -> String {
         let mut key = self.operation().name().to_owned();
         key.extend(self.settings().iter().map(|setting| format!(" {setting}")));
@@ -164,7 +165,7 @@ impl Task {
         for output in self.dump.iter().chain([&self.output]) {
             protect_inputs(&self.inputs, output)?;
         }
-        require_way_to(&self.output)
+        require_creatable(&self.output)
     }
 
     /// Reads the input, runs the operation on `device`, and writes the output. The output appears
@@ -173,7 +174,7 @@ impl Task {
         self.run_with(&|| Ok(device.clone()))
     }
 
-    /// As [`Self::run`], but asks for the device only once the input has been read.
+    /// Runs the task like [`Self::run`], but calls `device` only after the input has been read.
     pub(crate) fn run_with(&self, device: &dyn Fn() -> Result<Device>) -> Result<Report> {
         self.check_paths()?;
         let Self { inputs, output, max_pixels, .. } = self;
@@ -212,8 +213,8 @@ impl Task {
         serde_json::to_string(&json).map_err(|error| Error::Invalid(error.to_string()))
     }
 
-    /// Reads what [`Self::to_json`] wrote. It refuses a task from another version of oxel, whose
-    /// plan would record bytes that this version may not write.
+    /// Parses the output of [`Self::to_json`]. A task from another version of oxel is rejected,
+    /// because this version may write different bytes from those that the sender's plan expects.
     pub fn from_json(json: &str) -> Result<Self> {
         let json: TaskJson = serde_json::from_str(json)
             .map_err(|error| Error::Decode(format!("cannot read the task: {error}")))?;

@@ -1,4 +1,4 @@
-//! The values of settings as text, which rules files and the command line share.
+//! Parses and prints the values of settings. Rules files and the command line share this syntax.
 
 use crate::base::Error;
 use crate::io::container::DdsHeader;

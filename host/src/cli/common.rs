@@ -11,16 +11,16 @@ use anyhow::{Context, Result};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
-    /// Where to run: auto, cpu, cuda (the fastest card), cuda:N or emulator
+    /// Where to run: auto, cpu, cuda (the fastest GPU), cuda:N or emulator
     #[arg(long, global = true, default_value = "auto")]
     device: DeviceName,
-    /// CPU threads [default: one for each core]
+    /// Number of CPU threads [default: one per core]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Refuse an input or an output with more pixels than this
     #[arg(long, global = true, value_name = "N", default_value_t = DEFAULT_MAX_PIXELS)]
     pub max_pixels: u64,
-    /// Report as one line of JSON
+    /// Print the report as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,
     /// Print errors only
@@ -33,17 +33,18 @@ pub struct Common {
 
 impl Common {
     pub fn start_threads(&self) -> Result<()> {
-        // A pool that is left to start by itself panics if it cannot.
+        // Start the pool explicitly, because rayon panics if it fails to start one on demand.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, Into::into));
         match pool.build_global().as_ref().map_err(std::error::Error::source) {
             Err(Some(cause)) => anyhow::bail!("cannot start the threads: {cause}"),
-            // An error with no cause says that the pool runs already.
+            // An error with no source means that the pool is already running.
             Ok(()) | Err(None) => Ok(()),
         }
     }
 
     pub fn device(&self) -> Result<Device> {
-        let (device, is_quiet) = (self.device.open()?, self.quiet);
+        let device = self.device.open()?;
+        let is_quiet = self.quiet;
         Ok(device.with_fallback_notice(move |error| {
             if !is_quiet {
                 print_line(&format!("warning: {error}; the CPU takes over"));
@@ -56,7 +57,7 @@ impl Common {
         self.report_to(io::stdout(), lines, json)
     }
 
-    /// The same, elsewhere than on stdout.
+    /// Prints a command's result like [`Self::report`], but to `stream` instead of stdout.
     pub fn report_to(
         &self,
         mut stream: impl Write,
@@ -68,19 +69,19 @@ impl Common {
             (_, true) => Ok(()),
             _ => lines.iter().try_for_each(|line| writeln!(stream, "{}", one_line(line))),
         };
-        unless_closed(printed).context("cannot print the report")
+        ignore_broken_pipe(printed).context("cannot print the report")
     }
 
-    /// Prints a remark on stderr.
-    pub fn note(&self, remark: &str) {
+    /// Prints a message on stderr, unless `--quiet` is set.
+    pub fn note(&self, message: &str) {
         if !self.quiet {
-            print_line(remark);
+            print_line(message);
         }
     }
 }
 
-/// A pipe whose reader has had enough is no failure.
-pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+/// Treats a broken pipe as success, because it only means that the reader wants no more output.
+pub fn ignore_broken_pipe(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| (error.kind() == io::ErrorKind::BrokenPipe).then_some(()).ok_or(error))
 }
 
@@ -96,7 +97,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A file's name or a decoder's message can hold line breaks and terminal codes.
+/// Escapes control characters. A file name or a decoder's message can contain line breaks and
+/// terminal escape codes.
 pub fn one_line(text: &str) -> String {
     let escape =
         |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };

@@ -1,4 +1,4 @@
-//! Describing textures, images and the results of tasks, in words and as JSON.
+//! Describes textures, images and the results of tasks, as text and as JSON.
 
 use std::path::Path;
 
@@ -20,15 +20,15 @@ pub struct Description {
     pub is_bottom_up: bool,
 }
 
-pub fn sides((width, height, depth): (u32, u32, Option<u32>)) -> String {
+pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
     format!("{width}x{height}{}", depth.map(|depth| format!("x{depth}")).unwrap_or_default())
 }
 
 impl Description {
-    pub fn words_and_json(self) -> (String, Value) {
+    pub fn text_and_json(self) -> (String, Value) {
         let Self { size, levels, layers, format, color, alpha, is_bottom_up } = self;
         let parts = [
-            Some(sides(size)),
+            Some(size_text(size)),
             (layers != Layers::Single).then(|| layers.to_string()),
             Some(format!("{}, {format} {color}, alpha {alpha}", counted(levels, "level"))),
             is_bottom_up.then(|| "bottom row first".into()),
@@ -50,9 +50,9 @@ impl Description {
 }
 
 pub fn chain(info: ChainInfo) -> (String, Value) {
-    let top = info.levels().next().expect("a chain has a level");
+    let base_level = info.levels().next().expect("a chain has a level");
     let description = Description {
-        size: (top.width, top.height, None),
+        size: (base_level.width, base_level.height, None),
         levels: info.levels().len(),
         layers: info.layers(),
         format: info.format().to_string(),
@@ -60,7 +60,7 @@ pub fn chain(info: ChainInfo) -> (String, Value) {
         alpha: info.alpha(),
         is_bottom_up: info.is_bottom_up(),
     };
-    description.words_and_json()
+    description.text_and_json()
 }
 
 fn image_info(info: ImageInfo) -> (String, Value) {
@@ -76,14 +76,10 @@ fn image_info(info: ImageInfo) -> (String, Value) {
 }
 
 /// Adds the output's path and the back end to a description.
-fn with_origin(
-    (words, mut json): (String, Value),
-    output: &Path,
-    made_on: &str,
-) -> (String, Value) {
+fn with_origin((text, mut json): (String, Value), output: &Path, made_on: &str) -> (String, Value) {
     json["output"] = path(output);
     json["device"] = json!(made_on);
-    (format!("{words}, on {made_on}"), json)
+    (format!("{text}, on {made_on}"), json)
 }
 
 /// Describes an image that was written to `output`.
@@ -126,17 +122,20 @@ pub fn print_report(
         true => chain(report.chain),
         false => image_info(report.chain.image(0)),
     };
-    let (words, mut json) = with_origin(description, task.output(), &report.made_on);
+    let (text, mut json) = with_origin(description, task.output(), &report.made_on);
     json["input"] = path(task.input());
     if let Some(status) = status {
         json["status"] = json!(status);
     }
-    common.report(&[format!("{}: {words}", task.output().display())], &json)
+    common.report(&[format!("{}: {text}", task.output().display())], &json)
 }
 
 /// Prints how a task of a batch has ended.
 pub fn print_event(event: Event, common: &Common) -> Result<()> {
-    let json = |task: &Task, status| json!({"input": path(task.input()), "output": path(task.output()), "status": status});
+    let json = |task: &Task, status| {
+        let [input, output] = [task.input(), task.output()].map(path);
+        json!({"input": input, "output": output, "status": status})
+    };
     match event {
         Event::Started(_) => Ok(()),
         Event::Written(task, report) => print_report(task, report, Some("written"), common),

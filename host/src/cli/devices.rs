@@ -7,40 +7,41 @@ use serde_json::json;
 use crate::cli::common::Common;
 use crate::runtime::gpu;
 
-/// Having no GPU is an answer, not an error.
+/// Lists the devices. A machine with no GPU is reported normally, not as an error.
 pub fn run(common: &Common) -> Result<()> {
     let threads = rayon::current_num_threads();
-    let (cards, no_cuda) = match gpu::cards() {
-        Ok(cards) => (cards, None),
+    let (gpus, no_cuda) = match gpu::cards() {
+        Ok(gpus) => (gpus, None),
         Err(error) => (Vec::new(), Some(error.to_string())),
     };
-    let fastest = Card::fastest().ok().filter(|card| card.problem.is_none()).map(|card| card.index);
+    let fastest = Card::fastest().ok().filter(|gpu| gpu.problem.is_none()).map(|gpu| gpu.index);
 
     let mut lines = vec![format!("cpu     {threads} threads")];
     lines.extend(no_cuda.iter().map(|reason| format!("cuda    none: {reason}")));
     let mut entries = Vec::new();
-    for card in &cards {
-        let (device, (major, minor)) = (format!("cuda:{}", card.index), card.capability);
-        let is_fastest = Some(card.index) == fastest;
-        let remark = match &card.problem {
+    for gpu in &gpus {
+        let device = format!("cuda:{}", gpu.index);
+        let (major, minor) = gpu.capability;
+        let is_fastest = Some(gpu.index) == fastest;
+        let remark = match &gpu.problem {
             Some(problem) => format!(" ({problem})"),
-            None if is_fastest && cards.len() > 1 => " (the fastest)".into(),
+            None if is_fastest && gpus.len() > 1 => " (the fastest)".into(),
             None => String::new(),
         };
-        let (gibibytes, gigabytes) =
-            (card.memory as f64 / f64::from(1 << 30), card.bandwidth / 1_000_000_000);
+        let memory_gib = gpu.memory as f64 / f64::from(1 << 30);
+        let bandwidth_gb = gpu.bandwidth / 1_000_000_000;
         lines.push(format!(
-            "{device:7} {}, sm_{major}{minor}, {gibibytes:.0} GiB, {gigabytes} GB/s{remark}",
-            card.name
+            "{device:7} {}, sm_{major}{minor}, {memory_gib:.0} GiB, {bandwidth_gb} GB/s{remark}",
+            gpu.name
         ));
         entries.push(json!({
             "device": device,
-            "name": card.name,
+            "name": gpu.name,
             "capability": [major, minor],
-            "memory": card.memory,
-            "bandwidth": card.bandwidth,
+            "memory": gpu.memory,
+            "bandwidth": gpu.bandwidth,
             "fastest": is_fastest,
-            "problem": card.problem,
+            "problem": gpu.problem,
         }));
     }
     common.report(&lines, &json!({ "threads": threads, "cards": entries, "no_cuda": no_cuda }))

@@ -1,4 +1,4 @@
-//! Which errors are mistakes in the flags, and which flag would mend an error.
+//! Classifies errors as usage errors, and suggests the flag that would fix an error.
 
 use anyhow::anyhow;
 
@@ -15,7 +15,8 @@ impl From<Error> for Usage {
     }
 }
 
-/// Converts an error from before any image is read. An invalid argument is then the flags' fault.
+/// Converts an error that arose before any image was read. At that stage, an invalid argument must
+/// come from the flags, so it becomes a usage error.
 pub fn from_planning(error: Error) -> anyhow::Error {
     if matches!(error.root_cause(), Error::Invalid(_)) {
         Usage::from(error).into()
@@ -24,7 +25,7 @@ pub fn from_planning(error: Error) -> anyhow::Error {
     }
 }
 
-/// Returns the text to append to `error` that names the flag which would mend it, if there is one.
+/// Returns a hint to append to `error`, if there is a flag that would fix it.
 pub fn advice(error: &Error) -> Option<&'static str> {
     match error.root_cause() {
         Error::TooLarge { .. } => Some(" (--max-pixels raises it)"),
@@ -36,7 +37,7 @@ pub fn advice(error: &Error) -> Option<&'static str> {
 }
 
 /// Appends any [`advice`] to `error`.
-pub fn name_the_flag(error: Error) -> anyhow::Error {
+pub fn with_advice(error: Error) -> anyhow::Error {
     match advice(&error) {
         Some(advice) => anyhow!("{error}{advice}"),
         None => error.into(),

@@ -1,4 +1,4 @@
-//! The inputs and the output of an image command, and running it on one file or on a batch.
+//! The input and output arguments of an image command, and running it on one file or on a batch.
 
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::OnceLock;
@@ -10,7 +10,7 @@ use clap::ArgMatches;
 use serde_json::json;
 
 use super::common::{Common, counted};
-use super::errors::{Usage, from_planning, name_the_flag};
+use super::errors::{Usage, from_planning, with_advice};
 use super::stdio::or_stdin;
 use super::{describe, flags, progress};
 use crate::base::Error;
@@ -26,13 +26,13 @@ pub struct Files {
     /// The output file, whose extension picks its format; or for a batch, a folder
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// The extension of a batch's outputs [default: ktx2 for mip, and otherwise each input's own]
+    /// File extension for a batch's outputs [default: ktx2 for mip, otherwise that of each input]
     #[arg(long, value_name = "EXT", value_parser = extension, help_heading = "Batches")]
     container: Option<String>,
-    /// A TOML file that gives options to the files that match its patterns
+    /// A TOML file of rules, which set options for the files that match their patterns
     #[arg(long, value_name = "FILE", help_heading = "Batches")]
     rules: Option<PathBuf>,
-    /// Also write the outputs that are up to date
+    /// Rewrite outputs even if they are up to date
     #[arg(long, help_heading = "Batches")]
     force: bool,
     /// List the outputs that would be written, with their options, and write nothing
@@ -46,7 +46,7 @@ fn extension(text: &str) -> Result<String, &'static str> {
 }
 
 impl Files {
-    /// Returns the one input, for a `flag` that works with no batch and no rules.
+    /// Returns the only input. `flag` names a flag that supports neither batches nor rules.
     pub fn only_input(&self, flag: &str) -> Result<&Path, Usage> {
         match self.is_batch(false) || self.rules.is_some() {
             true => Err(Usage(format!("{flag} takes one input and one output, and no rules"))),
@@ -54,8 +54,8 @@ impl Files {
         }
     }
 
-    /// Returns whether the output is a folder with an output in it for each input. `has_levels` says
-    /// whether a single output can be a folder.
+    /// Returns whether this is a batch, with one output for each input in an output folder.
+    /// `has_levels` says whether a single output can itself be a folder of levels.
     fn is_batch(&self, has_levels: bool) -> bool {
         let into_folder = self.output.to_string_lossy().ends_with(is_separator) && !has_levels;
         self.inputs.len() > 1 || self.inputs[0].is_dir() || self.container.is_some() || into_folder
@@ -86,7 +86,8 @@ impl Request<'_> {
         if self.files.is_batch([Operation::Mip, Operation::Pyramid].contains(&self.operation)) {
             return self.run_batch();
         }
-        // Otherwise a folder with a typo in its name would be told that its output is wrong.
+        // Report a missing input first. Otherwise a mistyped folder name would be treated as a
+        // file, and the error would blame the output.
         if inputs[0].extension().is_none() {
             let input = or_stdin(&inputs[0]);
             input.metadata().with_context(|| input.display().to_string())?;
@@ -120,8 +121,8 @@ impl Request<'_> {
         Ok(task)
     }
 
-    /// Runs a task that is not in a batch. The device opens while the input is read, because starting
-    /// a GPU takes about as long as reading a large file.
+    /// Runs a task that is not in a batch. The device opens while the input is read, because
+    /// starting a GPU takes about as long as reading a large file.
     pub fn run_task(&self, task: Task) -> Result<()> {
         let common = self.common;
         let task = task.max_pixels(common.max_pixels);
@@ -140,7 +141,7 @@ impl Request<'_> {
             scope.spawn(open);
             task.run_with(&device)
         });
-        describe::print_report(&task, &report.map_err(name_the_flag)?, None, common)
+        describe::print_report(&task, &report.map_err(with_advice)?, None, common)
     }
 
     fn run_batch(&self) -> Result<()> {

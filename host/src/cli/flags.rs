@@ -1,5 +1,5 @@
-//! The flags that stand for the library's settings. Names, values and defaults come from there, and
-//! this file adds the help.
+//! The flags for the library's settings. The library supplies their names, values and defaults, and
+//! this file adds the help text.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches};
@@ -53,13 +53,13 @@ fn with_parser(flag: Arg, key: Key) -> Arg {
         .required([Key::Sigma, Key::Kernel].contains(&key))
 }
 
-/// Returns the flags of which `oxel resize` needs at least one.
+/// Returns the group of size flags. `oxel resize` requires at least one of them.
 pub fn sizes() -> ArgGroup {
     let keys = [Key::Size, Key::Width, Key::Height, Key::Scale];
     ArgGroup::new("to").args(keys.map(Key::name)).required(true).multiple(true)
 }
 
-/// Returns the settings that the parsed flags of `operation` stand for.
+/// Converts the parsed flags of `operation` to settings.
 pub fn settings(operation: Operation, flags: &ArgMatches) -> Vec<Setting> {
     let setting = |key: Key| match key.switch() {
         Some(switch) => flags.get_flag(key.name()).then_some(switch),
@@ -72,7 +72,7 @@ pub fn settings(operation: Operation, flags: &ArgMatches) -> Vec<Setting> {
 #[rustfmt::skip]
 fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, &'static str) {
     let (heading, value_name, help) = match key {
-        Key::Filter if operation == Operation::Resize => ("", "FILTER", "The filter"),
+        Key::Filter if operation == Operation::Resize => ("", "FILTER", "The resampling filter"),
         Key::Filter => (LEVELS, "FILTER", "The filter that makes each level from the one above"),
         Key::Levels if operation == Operation::Kuwahara => (STROKES, "N",
             "Number of stroke sizes, each twice the last (the pyramid's levels): 1 to 16"),
@@ -81,12 +81,12 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::Levels => (LEVELS, "N",
             "Maximum number of levels, including level 0 [default: down to 1x1]"),
         Key::Round => (LEVELS, "ROUND",
-            "How to round when halving an odd side; only a folder can hold `up`"),
+            "How to round when halving an odd side; `up` needs a folder as the output"),
         Key::MaxSize => (LEVELS, "N", "First shrink the image if a side is longer than this"),
         Key::TintLevels => (LEVELS, "", "Tint each level differently, to see which is sampled"),
         Key::Coverage => (CONTENT, "T",
             "Keep the same fraction of texels passing an alpha test at T on every level; \
-            T is over 0 and up to 1; implies --bleed"),
+            T is above 0 and at most 1; implies --bleed"),
         Key::Bleed => (CONTENT, "", "Give transparent texels the colour of visible ones nearby"),
         Key::Normal => (CONTENT, "KIND",
             "Filter the image as a normal map, and renormalise each texel; implies --data"),
@@ -97,7 +97,7 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
             [default: one that engines sample correctly]"),
         Key::Swizzle => (STORAGE, "RGBA",
             "Source of each output channel: four of r, g, b, a, 0 and 1, \
-            where - inverts the next"),
+            where a leading - inverts that channel"),
         Key::FlipY => (STORAGE, "", "Store the bottom row first; green is not inverted"),
         Key::Zstd => (STORAGE, "LEVEL",
             "Supercompress KTX2 with Zstandard, at a level from 1 to 22 [default: 9]"),
@@ -105,7 +105,8 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::Quality => (BLOCKS, "QUALITY", "How hard the encoder searches"),
         Key::Fit => (BLOCKS, "FIT",
             "What to do if a side is not a multiple of the block size [default: refuse the image]"),
-        Key::Clamp => (BLOCKS, "", "Clamp HDR values to the format's range, instead of refusing them"),
+        Key::Clamp => (BLOCKS, "",
+            "Clamp HDR values to the format's range, instead of refusing them"),
         Key::Color => (PIXELS, "COLOR",
             "Transfer function of the input: srgb, linear or gamma=G \
             [default: srgb, but linear for 16-bit grey and floats]"),
@@ -125,12 +126,14 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::Scale => ("", "S", "The factor to multiply both sides by"),
         Key::Sigma => ("", "S", "The standard deviation, in pixels: 0 to 100000"),
         Key::Kernel => ("", "A,B,C", "The weights from left to right; they are not normalised"),
-        Key::KernelY => ("", "A,B,C", "The weights from top to bottom [default: those of --kernel]"),
+        Key::KernelY => ("", "A,B,C",
+            "The weights from top to bottom [default: those of --kernel]"),
         Key::Decimate => ("", "", "Keep every second texel along each axis"),
         Key::Radius => (STROKES, "R", "Stroke size on each level, in pixels (r): 1 to 64"),
-        Key::Sharpness => (STROKES, "Q", "Sharpness of stroke borders (q): 0, which only blurs, to 32"),
+        Key::Sharpness => (STROKES, "Q",
+            "Sharpness of stroke borders (q): 0 to 32, where 0 only blurs"),
         Key::Eccentricity => (STROKES, "E",
-            "How far strokes stretch along edges (1/α): 0, which keeps them round, to 4"),
+            "How far strokes stretch along edges (1/α): 0 to 4, where 0 keeps them round"),
         Key::Sectors => (STROKES, "N",
             "Number of directions in which a pixel looks for uniform colour (N): 4 or 8"),
         Key::Smoothing => (STROKES, "S", "Blur of the stroke directions, in pixels (ρ): 0 to 32"),
@@ -155,16 +158,16 @@ fn choice_help(key: Key, name: &str) -> Option<&'static str> {
         (Key::Filter, "triangle") => "Bilinear",
         (Key::Filter, "mitchell") => "A soft cubic, with little ringing",
         (Key::Filter, "catmull-rom") => "Bicubic",
-        (Key::Filter, "lanczos3") => "The sharpest",
+        (Key::Filter, "lanczos3") => "The sharpest filter",
         (Key::Filter, "kaiser") => "Nearly as sharp as lanczos3, and the usual choice for mips",
         (Key::Filter, "min") => "The minimum of the source texels, for depth pyramids; mips only",
         (Key::Filter, "max") => "The maximum of the source texels, for depth pyramids; mips only",
         (Key::Alpha, "weighted") => {
-            "Straight in and out; colour is weighted by alpha when filtered"
+            "Straight alpha in and out; colour is weighted by alpha when filtered"
         }
-        (Key::Alpha, "premultiply") => "Straight in, premultiplied out",
-        (Key::Alpha, "premultiplied") => "Premultiplied in and out",
-        (Key::Alpha, "independent") => "A fourth channel of data",
+        (Key::Alpha, "premultiply") => "Straight alpha in, premultiplied out",
+        (Key::Alpha, "premultiplied") => "Premultiplied alpha in and out",
+        (Key::Alpha, "independent") => "Alpha is a fourth data channel, and does not affect colour",
         (Key::Fit, "resize") => "Resize to the nearest multiples",
         (Key::Fit, "pad") => "Repeat the last column and row",
         (Key::Fit, "keep") => "Keep the size, which wgpu and Unity reject",

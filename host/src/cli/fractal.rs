@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::base::Error;
-use crate::batch::paths::require_way_to;
+use crate::batch::paths::require_creatable;
 use crate::batch::value::Value;
 use crate::cli::common::Common;
-use crate::cli::errors::{Usage, name_the_flag};
+use crate::cli::errors::{Usage, with_advice};
 use crate::cli::movie::Movie;
 use crate::cli::{describe, progress, video};
 use crate::ops::fractal::{FractalOptions, Palette, Precision};
@@ -22,62 +22,65 @@ use self::motion::Motion;
 
 type Point = [f64; 2];
 
-/// Draw the Mandelbrot set or a Julia set, still or moving
+/// Draw the Mandelbrot set or a Julia set, as an image or an animation
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  oxel fractal mandelbrot -o set.png --passes 16\n  \
         oxel fractal julia -o julia.png --c -0.4,0.6 --palette fire\n  \
-        oxel fractal mandelbrot -o - --center -0.743643887,0.131825904 --frames 600 --zoom 1e6 |\n    \
+        oxel fractal mandelbrot -o - --center -0.743643887,0.131825904 \
+        --frames 600 --zoom 1e6 |\n    \
         ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - zoom.mp4",
     allow_negative_numbers = true
 )]
 pub struct FractalArgs {
-    /// Which set
+    /// The set to draw
     set: Set,
-    /// A picture, where .exr holds the counts. Frames go to an animated .png, a folder/, a name
-    /// with %04d in it, or bare to a .rgba file or to - for stdout
+    /// An image file; .exr stores the iteration counts. For an animation: an animated .png, a
+    /// folder/, a name containing %04d, or raw frames in a .rgba file or on stdout (-)
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// In pixels
-    #[arg(long, value_name = "WxH", default_value = defaults().size.text(), value_parser = <[u32; 2]>::parse)]
+    /// Image size in pixels
+    #[arg(long, value_name = "WxH", default_value = defaults().size.text())]
+    #[arg(value_parser = <[u32; 2]>::parse)]
     size: [u32; 2],
-    /// The point in the middle [default: that of the set]
+    /// The point at the centre of the image [default: the centre of the set]
     #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
     center: Option<Point>,
-    /// How much of the real axis is shown [default: the whole set fits]
+    /// Width of the view along the real axis [default: fits the whole set]
     #[arg(long, value_name = "W", allow_hyphen_values = true)]
     width: Option<f64>,
     /// A Julia set's constant [default: -0.8,0.156]
     #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
     c: Option<Point>,
-    /// The count at which a point is taken to be inside. Deep views need more
+    /// Number of iterations after which a point counts as inside the set; deep zooms need more
     #[arg(long, value_name = "N", default_value_t = defaults().iterations)]
     iterations: u32,
-    /// auto takes f64 where f32 would show blocks
+    /// Floating-point precision; auto uses f64 where f32 would look blocky
     #[arg(long, value_name = "P", default_value = defaults().precision.to_string())]
     precision: PrecisionFlag,
     #[command(flatten)]
-    look: Look,
+    coloring: Coloring,
     #[command(flatten)]
     motion: Motion,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Colour")]
-struct Look {
+struct Coloring {
     /// A smooth gradient, or Cinelerra's classic bands [default: ocean]
     #[arg(long, value_name = "NAME")]
     palette: Option<PaletteFlag>,
-    /// What classic multiplies the count by, for each channel: 0 to 255 [default: 3,5,7]
+    /// Per-channel multipliers of the iteration count for the classic palette: 0 to 255 [default:
+    /// 3,5,7]
     #[arg(long, value_name = "R,G,B", value_parser = multipliers)]
     colors: Option<[u8; 3]>,
-    /// Turn the palette, where 256 is once round
+    /// Rotate the palette; 256 is one full cycle
     #[arg(long, value_name = "N", default_value_t = defaults().offset, allow_hyphen_values = true)]
     offset: f64,
-    /// Anti-alias with up to this many samples in a pixel: 1 to 4096
+    /// Anti-alias with up to this many samples per pixel: 1 to 4096
     #[arg(long, value_name = "N", default_value_t = defaults().passes)]
     passes: u32,
-    /// Refine only pixels that are more than this many codes from a neighbour
+    /// Anti-alias only pixels whose 8-bit value differs from a neighbour's by more than this
     #[arg(long, value_name = "T", default_value_t = defaults().tolerance)]
     tolerance: u8,
 }
@@ -110,7 +113,8 @@ enum PaletteFlag {
     Classic,
 }
 
-/// Numbers that are copied from an article have a typographic minus.
+/// Parses `N` comma-separated numbers. It accepts the typographic minus sign, which numbers copied
+/// from an article often have.
 fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Option<[T; N]> {
     let number = |part: &str| part.trim().replace('−', "-").parse().ok();
     text.split(',').map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
@@ -124,7 +128,7 @@ fn multipliers(text: &str) -> Result<[u8; 3], &'static str> {
     numbers(text).ok_or("expected R,G,B from 0 to 255, such as 3,5,7")
 }
 
-impl Look {
+impl Coloring {
     fn palette(&self) -> Result<Palette, Usage> {
         Ok(match (self.palette, self.colors) {
             (Some(PaletteFlag::Classic) | None, Some(colors)) => Palette::Classic(colors),
@@ -148,32 +152,34 @@ impl FractalArgs {
     pub fn run(self, common: &Common) -> Result<()> {
         let movie = Movie::of(&self.output, self.motion.is_animated())?;
         let file = match &movie {
-            Some(movie) => movie.pictures(),
+            Some(movie) => movie.frame_format(),
             None => Some(FileFormat::of(&self.output).map_err(Usage::from)?),
         };
         let frames = self.frames(file, common)?;
         let precisions =
             frames.iter().map(FractalOptions::precision_used).collect::<Result<Vec<_>, _>>();
         let mut precisions = precisions.map_err(|error| match error {
-            Error::TooLarge { .. } => name_the_flag(error),
+            Error::TooLarge { .. } => with_advice(error),
             _ => Usage::from(error).into(),
         })?;
         precisions.dedup();
-        if file == Some(FileFormat::Exr) && (!self.look.is_default() || self.motion.cycles()) {
+        if file == Some(FileFormat::Exr) && (!self.coloring.is_default() || self.motion.cycles()) {
             common.note("warning: .exr holds the counts, which have no palette and a single pass");
         }
 
         let describe = |image: &Image| {
             let (summary, mut json) = describe::image(&self.output, image);
             let precision = Vec::from_iter(precisions.iter().map(Precision::to_string)).join("+");
-            (json["precision"], json["iterations"]) = (json!(precision), json!(self.iterations));
+            json["precision"] = json!(precision);
+            json["iterations"] = json!(self.iterations);
             (format!("{summary}, in {precision}"), json)
         };
-        require_way_to(&self.output)?;
-        let (device, started) = (common.device()?, Instant::now());
+        require_creatable(&self.output)?;
+        let device = common.device()?;
+        let started = Instant::now();
         if let Some(movie) = movie {
-            let made = device.fractal_frames(&frames)?;
-            let written = movie.write(made, frames.len(), self.motion.fps, common)?;
+            let images = device.fractal_frames(&frames)?;
+            let written = movie.write(images, frames.len(), self.motion.fps, common)?;
             return written.map_or(Ok(()), |written| video::report(&written, common, describe));
         }
         let image = progress::with_bar(device, common).fractal(&frames[0])?;
@@ -191,7 +197,7 @@ impl FractalArgs {
         file: Option<FileFormat>,
         common: &Common,
     ) -> Result<Vec<FractalOptions>, Usage> {
-        let Self { size: [width, height], look, motion, .. } = self;
+        let Self { size: [width, height], coloring, motion, .. } = self;
         if self.set == Set::Mandelbrot && (self.c.is_some() || motion.moves_c()) {
             Err(Usage(
                 "only a Julia set has a c: in the Mandelbrot set, each pixel is a c".into(),
@@ -220,10 +226,10 @@ impl FractalArgs {
             .size(*width, *height)
             .iterations(self.iterations)
             .precision(precision)
-            .palette(look.palette()?)
-            .offset(look.offset)
-            .passes(look.passes)
-            .tolerance(look.tolerance)
+            .palette(coloring.palette()?)
+            .offset(coloring.offset)
+            .passes(coloring.passes)
+            .tolerance(coloring.tolerance)
             .max_pixels(common.max_pixels);
         Ok(motion.animation()?.frames(&first)?)
     }

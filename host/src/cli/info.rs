@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::common::{Common, counted, print_error};
-use crate::cli::describe::{Description, sides};
+use crate::cli::describe::{Description, size_text};
 use crate::cli::stdio::or_stdin;
 use crate::io::info::{FileInfo, StoredLevel};
 use anyhow::{Result, ensure};
@@ -19,7 +19,7 @@ pub struct InfoArgs {
 }
 
 impl InfoArgs {
-    /// Among several files, one that fails is reported and the rest go on.
+    /// Describes each file. If one of several fails, its error is printed and the rest continue.
     pub fn run(self, common: &Common) -> Result<()> {
         if let [file] = &self.files[..] {
             return report(file, common);
@@ -33,23 +33,25 @@ impl InfoArgs {
 }
 
 fn report(path: &Path, common: &Common) -> Result<()> {
-    let (info, name) = (FileInfo::open(or_stdin(path))?, path.display().to_string());
+    let info = FileInfo::open(or_stdin(path))?;
+    let name = path.display().to_string();
     let FileInfo { bytes, container, layers, color, alpha, is_bottom_up, .. } = info;
     let size = |level: &StoredLevel| (level.width, level.height, level.depth);
     let read_as = info.format.map(|format| format.to_string());
     let format = info.stored_format.clone().or(read_as.clone()).unwrap_or_default();
-    let (top, levels) = (size(&info.levels[0]), info.levels.len());
+    let base_size = size(&info.levels[0]);
+    let levels = info.levels.len();
     let (summary, mut json) =
-        Description { size: top, levels, layers, format, color, alpha, is_bottom_up }
-            .words_and_json();
+        Description { size: base_size, levels, layers, format, color, alpha, is_bottom_up }
+            .text_and_json();
 
-    let mut lines = vec![format!("{name}: {}, {summary}", container.unwrap_or("a picture"))];
+    let mut lines = vec![format!("{name}: {}, {summary}", container.unwrap_or("an image"))];
     for (number, level) in info.levels.iter().enumerate().filter(|_| container.is_some()) {
         let bytes = level.bytes.map(|bytes| format!(", {bytes} bytes")).unwrap_or_default();
-        lines.push(format!("  level {number}: {}{bytes}", sides(size(level))));
+        lines.push(format!("  level {number}: {}{bytes}", size_text(size(level))));
     }
     lines.push(format!("  file: {bytes} bytes"));
-    let read_as = read_as.filter(|_| top.2.is_none());
+    let read_as = read_as.filter(|_| base_size.2.is_none());
     lines.extend(match &read_as {
         None => Some("  oxel cannot read its texels".into()),
         Some(format) => info.stored_format.as_ref().map(|_| format!("  oxel reads it as {format}")),
@@ -59,9 +61,12 @@ fn report(path: &Path, common: &Common) -> Result<()> {
     );
 
     let level_bytes = Vec::from_iter(info.levels.iter().map(|level| level.bytes));
-    (json["input"], json["container"]) = (json!(name), json!(container));
-    (json["depth"], json["bytes"], json["level_bytes"]) =
-        (json!(top.2), json!(bytes), json!(level_bytes));
-    (json["read_as"], json["profile"]) = (json!(read_as), json!(info.profile));
+    json["input"] = json!(name);
+    json["container"] = json!(container);
+    json["depth"] = json!(base_size.2);
+    json["bytes"] = json!(bytes);
+    json["level_bytes"] = json!(level_bytes);
+    json["read_as"] = json!(read_as);
+    json["profile"] = json!(info.profile);
     common.report(&lines, &json)
 }

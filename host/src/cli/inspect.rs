@@ -2,41 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::batch::paths::{protect_inputs, require_way_to, stale_levels};
+use crate::batch::paths::{protect_inputs, require_creatable, stale_levels};
 use crate::cli::common::{Common, counted};
 use crate::cli::describe;
-use crate::cli::errors::{Usage, name_the_flag};
+use crate::cli::errors::{Usage, with_advice};
 use crate::cli::stdio::or_stdin;
 use crate::types::{Chain, FileFormat, Format};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-/// Write a texture's levels and layers as pictures
+/// Write a texture's levels and layers as images
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  oxel extract leaves.ktx2 -o levels\n  oxel extract sky.dds -o sheet.png"
-)]
+#[command(after_help = "Examples:\n  oxel extract leaves.ktx2 -o levels\n  \
+        oxel extract sky.dds -o sheet.png")]
 pub struct ExtractArgs {
     /// A KTX2 or DDS file
     file: PathBuf,
-    /// A folder for level_N.png or layer_L_level_N.png, which are .exr for floats; or a picture,
-    /// for a contact sheet
+    /// A folder for level_N.png or layer_L_level_N.png files (.exr for float formats), or an image
+    /// file for a contact sheet
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
 
-/// Give the PSNR and the largest error of each level, between two textures or pictures
+/// Compare two textures or images, and print each level's PSNR and largest error
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  oxel compare ours.ktx2 theirs.dds")]
 pub struct CompareArgs {
-    /// A KTX2 or DDS file, or a picture
+    /// A KTX2 or DDS file, or an image
     a: PathBuf,
-    /// Another of the same size
+    /// A second texture or image of the same size
     b: PathBuf,
 }
 
 fn open(path: &Path, common: &Common) -> Result<Chain> {
-    let chain = Chain::open_with_limit(or_stdin(path), common.max_pixels).map_err(name_the_flag)?;
+    let chain = Chain::open_with_limit(or_stdin(path), common.max_pixels).map_err(with_advice)?;
     for warning in chain.warnings() {
         common.note(&format!("warning: {}: {warning}", path.display()));
     }
@@ -50,13 +49,13 @@ impl ExtractArgs {
             FileFormat::of(&self.output).ok().filter(|_| !name.ends_with(std::path::is_separator));
         if matches!(sheet, Some(FileFormat::Ktx2 | FileFormat::Dds)) {
             Err(Usage(format!(
-                "{name}: the output is a folder, or a picture for a contact sheet"
+                "{name}: the output must be a folder, or an image for a contact sheet"
             )))?;
         }
         protect_inputs(&[&self.file], &self.output).map_err(Usage::from)?;
-        require_way_to(&self.output)?;
+        require_creatable(&self.output)?;
         let chain = open(&self.file, common)?;
-        let pictures = chain.levels().len() * chain.info().layers().count() as usize;
+        let image_count = chain.levels().len() * chain.info().layers().count() as usize;
         if sheet.is_some() {
             chain.contact_sheet().context(name.clone())?.save(&self.output)?;
         } else {
@@ -65,10 +64,11 @@ impl ExtractArgs {
                 .inspect(|stale| common.note(&format!("warning: {stale}")));
         }
         let (_, mut json) = describe::chain(chain.info());
-        (json["input"], json["output"], json["pictures"]) =
-            (json!(self.file.display().to_string()), json!(name), json!(pictures));
+        json["input"] = json!(self.file.display().to_string());
+        json["output"] = json!(name);
+        json["pictures"] = json!(image_count);
         let kind = if sheet.is_some() { "a contact sheet of " } else { "" };
-        common.report(&[format!("{name}: {kind}{}", counted(pictures, "picture"))], &json)
+        common.report(&[format!("{name}: {kind}{}", counted(image_count, "image"))], &json)
     }
 }
 
@@ -77,9 +77,9 @@ impl CompareArgs {
         let (a, b) = (open(&self.a, common)?, open(&self.b, common)?);
         let names = [&self.a, &self.b].map(|path| path.display().to_string());
         let differences = a.compare(&b).with_context(|| names.join(" and "))?;
-        let traits = |chain: &Chain| {
-            let (info, rows) =
-                (chain.info(), if chain.info().is_bottom_up() { "bottom" } else { "top" });
+        let properties = |chain: &Chain| {
+            let info = chain.info();
+            let rows = if info.is_bottom_up() { "bottom" } else { "top" };
             [
                 info.color().to_string(),
                 format!("{rows} row first"),
@@ -87,23 +87,25 @@ impl CompareArgs {
             ]
         };
         for (ours, theirs) in
-            traits(&a).iter().zip(traits(&b)).filter(|(ours, theirs)| *ours != theirs)
+            properties(&a).iter().zip(properties(&b)).filter(|(ours, theirs)| *ours != theirs)
         {
             common.note(&format!(
-                "warning: {} is {ours} and {} is {theirs}: what both store is compared as it is",
+                "warning: {} is {ours} and {} is {theirs}: comparing the stored values as they are",
                 names[0], names[1]
             ));
         }
 
-        let codes = greatest_code(a.info().format())
-            .filter(|&most| Some(most) == greatest_code(b.info().format()));
-        let (mut lines, mut levels) = (Vec::new(), Vec::new());
+        let peak = max_integer_value(a.info().format())
+            .filter(|&max| Some(max) == max_integer_value(b.info().format()));
+        let mut lines = Vec::new();
+        let mut levels = Vec::new();
         for (number, (level, difference)) in a.levels().zip(differences).enumerate() {
-            let largest = codes
-                .map_or(difference.largest, |most| (difference.largest * most - 1e-2).ceil().abs());
-            let (width, height, psnr) = (level.width, level.height, difference.psnr);
-            let error = codes
-                .map_or(format!("{:?}", largest as f32), |most| format!("{largest} of {most}"));
+            let largest = peak
+                .map_or(difference.largest, |max| (difference.largest * max - 1e-2).ceil().abs());
+            let (width, height) = (level.width, level.height);
+            let psnr = difference.psnr;
+            let error =
+                peak.map_or(format!("{:?}", largest as f32), |max| format!("{largest} of {max}"));
             let verdict = if difference.largest == 0.0 {
                 "the same".into()
             } else {
@@ -120,12 +122,13 @@ impl CompareArgs {
         }
         common.report(
             &lines,
-            &json!({"a": names[0], "b": names[1], "peak": codes.unwrap_or(1.0), "levels": levels}),
+            &json!({"a": names[0], "b": names[1], "peak": peak.unwrap_or(1.0), "levels": levels}),
         )
     }
 }
 
-fn greatest_code(format: Format) -> Option<f64> {
+/// Returns the largest value that a channel can store, or `None` for a float format.
+fn max_integer_value(format: Format) -> Option<f64> {
     match format {
         Format::R8 | Format::Rg8 | Format::Rgba8 | Format::Bgra8 => Some(255.0),
         _ if format.bytes_per_block().is_some() => Some(255.0),

@@ -26,10 +26,10 @@ use crate::batch::{Operation, kuwahara_options};
 pub struct KuwaharaArgs {
     #[command(flatten)]
     files: Files,
-    /// IN and OUT are bare 8-bit RGBA frames of this size, and - is stdin or stdout
+    /// Treat IN and OUT as raw 8-bit RGBA frames of this size; - means stdin or stdout
     #[arg(long, value_name = "WxH", value_parser = <[u32; 2]>::parse, conflicts_with = "dry_run")]
     raw: Option<[u32; 2]>,
-    /// Also write each level's colour, flow field and anisotropy as pictures in this folder
+    /// Also write each level's colour, flow field and anisotropy as images in this folder
     #[arg(long, value_name = "DIR", conflicts_with = "raw")]
     dump: Option<PathBuf>,
 }

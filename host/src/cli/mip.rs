@@ -22,15 +22,16 @@ use crate::io::container::Container;
 pub struct MipArgs {
     #[command(flatten)]
     files: Files,
-    /// The inputs are the layers of one array
+    /// Combine the inputs as the layers of one array texture
     #[arg(long, help_heading = "Layers")]
     array: bool,
-    /// The inputs are a cube's faces: +X, -X, +Y, -Y, +Z, -Z; with --array, those of several cubes
+    /// Combine the inputs as the faces of a cube map: +X, -X, +Y, -Y, +Z, -Z; with --array, as the
+    /// faces of several cubes
     #[arg(long, help_heading = "Layers")]
     cube: bool,
 }
 
-/// Halve an image again and again, into a folder of level_0.png, level_1.png, ...
+/// Halve an image repeatedly, into a folder of level_0.png, level_1.png, ...
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  oxel pyramid photo.jpg -o levels --levels 4")]
 #[command(args = flags::of(Operation::Pyramid))]
@@ -67,7 +68,7 @@ fn optional_value_of(settings: &[Setting], word: &str) -> Option<Key> {
 
 impl PyramidArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
-        // Any other name is taken for a folder, even with no `/` after it.
+        // Reject a texture's name. Any other name is treated as a folder, even without a final `/`.
         if let Ok(Container::Ktx2 | Container::Dds) = Container::of(&self.files.output) {
             Task::new(Operation::Pyramid, &[], "", &self.files.output).map_err(Usage::from)?;
         }

@@ -1,4 +1,4 @@
-//! The `oxel` command: flags in, printing out. It is not part of the library's API.
+//! The `oxel` command, which parses flags and prints results. It is not part of the library's API.
 
 mod common;
 mod describe;
@@ -32,7 +32,7 @@ use self::errors::Usage;
 pub use self::memory::Allocator;
 use crate::batch::Operation;
 
-/// GPU imaging with every kernel written in Rust, and the same bytes on the CPU.
+/// GPU imaging with every kernel written in Rust, and bit-identical results on the CPU.
 #[derive(Parser)]
 #[command(
     name = "oxel",

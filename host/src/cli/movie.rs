@@ -1,6 +1,6 @@
-//! Frames that oxel has drawn, to numbered pictures, an animated PNG or bare pixels.
+//! Writes rendered frames as numbered images, an animated PNG or raw pixels.
 
-use std::io::{self};
+use std::io;
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::Mutex;
 use std::thread;
@@ -16,51 +16,55 @@ use crate::types::{FileFormat, Image};
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-/// More would hold many frames in memory, and wait for the disk.
-const MOST_ENCODERS: usize = 16;
+/// More encoder threads would only hold more frames in memory while they wait for the disk.
+const MAX_ENCODERS: usize = 16;
 
 type Frame = crate::base::Result<Image<'static>>;
 
 pub struct Movie<'a> {
     path: &'a Path,
-    kind: Kind,
+    format: MovieFormat,
 }
 
-enum Kind {
+enum MovieFormat {
     Raw,
     AnimatedPng,
-    Numbered(Names, FileFormat),
+    Numbered(FrameNames, FileFormat),
 }
 
 impl<'a> Movie<'a> {
-    /// What `path` asks for, unless that is one picture.
+    /// Returns the movie that `path` names, or `None` if it names a single image.
     pub fn of(path: &'a Path, is_animated: bool) -> Result<Option<Self>, Usage> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let is_device = path.exists() && !path.is_dir() && !path.is_file();
-        let kind = match (Names::of(path, is_animated), extension.to_str().unwrap_or_default()) {
+        let format = match (
+            FrameNames::of(path, is_animated),
+            extension.to_str().unwrap_or_default(),
+        ) {
             (Some(names), _) => {
                 let file = FileFormat::of(names.path(0))?;
-                Kind::Numbered(names, file)
+                MovieFormat::Numbered(names, file)
             }
-            (_, "apng") => Kind::AnimatedPng,
-            (_, "png") if is_animated => Kind::AnimatedPng,
-            (_, "rgba" | "raw") => Kind::Raw,
-            (_, "") if is_dash(path) || is_device => Kind::Raw,
+            (_, "apng") => MovieFormat::AnimatedPng,
+            (_, "png") if is_animated => MovieFormat::AnimatedPng,
+            (_, "rgba" | "raw") => MovieFormat::Raw,
+            (_, "") if is_dash(path) || is_device => MovieFormat::Raw,
             _ if !is_animated => return Ok(None),
             _ => Err(Usage(format!(
                 "{}: frames go to a .png, a folder/, a name with %04d in it, a .rgba file, or -",
                 path.display()
             )))?,
         };
-        Ok(Some(Self { path, kind }))
+        Ok(Some(Self { path, format }))
     }
 
-    /// The kind of each file, if each frame is one.
-    pub fn pictures(&self) -> Option<FileFormat> {
-        if let Kind::Numbered(_, file) = self.kind { Some(file) } else { None }
+    /// Returns the file format of the frames, if each is written to its own file.
+    pub fn frame_format(&self) -> Option<FileFormat> {
+        if let MovieFormat::Numbered(_, file) = self.format { Some(file) } else { None }
     }
 
-    /// Writes the `count` of `frames`. It gives nothing if a pipe's reader has had enough.
+    /// Writes `frames`, of which there are `count`. Returns `None` if the reader closes the pipe
+    /// early.
     pub fn write(
         &self,
         frames: impl Iterator<Item = Frame> + Send,
@@ -70,9 +74,9 @@ impl<'a> Movie<'a> {
     ) -> Result<Option<Written>> {
         let bar = progress::frames(Some(count as u64), common);
         let name = video::name(self.path, "stdout");
-        let last = match &self.kind {
-            Kind::Raw => return video::write(video::open(self.path)?, frames, &name, bar),
-            Kind::AnimatedPng => {
+        let last = match &self.format {
+            MovieFormat::Raw => return video::write(video::open(self.path)?, frames, &name, bar),
+            MovieFormat::AnimatedPng => {
                 let mut sample = None;
                 let frames = frames.inspect(|frame| {
                     sample = frame.as_ref().ok().cloned();
@@ -81,7 +85,7 @@ impl<'a> Movie<'a> {
                 save_animated_png(self.path, frames, count as u32, fps)?;
                 sample
             }
-            Kind::Numbered(names, _) => {
+            MovieFormat::Numbered(names, _) => {
                 let last = names.write(frames, &bar)?;
                 if names.path(count).exists() {
                     let next = names.path(count).display().to_string();
@@ -96,16 +100,16 @@ impl<'a> Movie<'a> {
     }
 }
 
-/// A folder, and what stands on either side of the number in its files' names.
-struct Names {
+/// A pattern for numbered file names: the folder, and the text before and after the number.
+struct FrameNames {
     folder: PathBuf,
     before: String,
     digits: usize,
     after: String,
 }
 
-impl Names {
-    /// For a folder, or a name with `%d` or `%0Nd` in it, as ffmpeg takes.
+impl FrameNames {
+    /// Parses a folder, or a file name that contains `%d` or `%0Nd` as in ffmpeg.
     fn of(path: &Path, is_animated: bool) -> Option<Self> {
         if path.to_string_lossy().ends_with(is_separator) {
             return Self::of(&path.join("frame_%05d.png"), is_animated);
@@ -113,11 +117,11 @@ impl Names {
         let name = path.file_name()?.to_str()?;
         name.match_indices('%').find_map(|(at, _)| {
             let (digits, after) = name[at + 1..].split_once('d')?;
-            // Not `%20d`, which is a space in the name of a file from the web.
+            // Do not match `%20d`, where `%20` is a URL-encoded space.
             let starts_word = after.starts_with(char::is_alphabetic);
             let is_percentage = name[..at].ends_with(|last: char| last.is_ascii_digit());
             let digits = match digits.as_bytes() {
-                // Nor `100%done`.
+                // Do not match `100%done` either.
                 [] if starts_word && (is_percentage || !is_animated) => return None,
                 [] => 0,
                 [digit @ b'0'..=b'9'] | [b'0', digit @ b'0'..=b'9'] => (digit - b'0').into(),
@@ -133,8 +137,8 @@ impl Names {
         folder.join(format!("{before}{number:0digits$}{after}"))
     }
 
-    /// The encoders are not rayon's threads, which must stay free to draw the frames that they wait
-    /// for.
+    /// Saves the frames in parallel, and returns one of them. The encoders have their own threads,
+    /// because rayon's must stay free to draw the frames that the encoders wait for.
     fn write(
         &self,
         frames: impl Iterator<Item = Frame> + Send,
@@ -143,7 +147,8 @@ impl Names {
         create_folder(&self.folder).with_context(|| self.folder.display().to_string())?;
         let queue = Mutex::new(Some(frames.enumerate()));
         let encode = || {
-            let (mut last, queue) = (None, || queue.lock().expect("drawing does not panic"));
+            let mut last = None;
+            let queue = || queue.lock().expect("drawing does not panic");
             loop {
                 let Some((number, frame)) = queue().as_mut().and_then(Iterator::next) else {
                     return Ok(last);
@@ -155,7 +160,7 @@ impl Names {
         };
         thread::scope(|scope| {
             let start = |_| thread::Builder::new().spawn_scoped(scope, encode);
-            let encoders = (0..rayon::current_num_threads().min(MOST_ENCODERS)).map(start);
+            let encoders = (0..rayon::current_num_threads().min(MAX_ENCODERS)).map(start);
             encoders.collect::<io::Result<Vec<_>>>()?.into_iter().try_fold(None, |any, encoder| {
                 let last: crate::base::Result<_> = encoder.join().expect("encoding does not panic");
                 Ok(last?.or(any))

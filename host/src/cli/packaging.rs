@@ -8,13 +8,13 @@ use clap::Command;
 use clap_complete::Shell;
 
 use crate::base::pending::create_folder;
-use crate::cli::common::unless_closed;
+use crate::cli::common::ignore_broken_pipe;
 
-/// Print a script that completes oxel's commands and flags in a shell
+/// Print a shell completion script for oxel
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  source <(oxel completions bash)")]
 pub struct CompletionsArgs {
-    /// The shell
+    /// The shell to write the script for
     shell: Shell,
 }
 
@@ -22,17 +22,17 @@ pub struct CompletionsArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  oxel man -o ~/.local/share/man/man1")]
 pub struct ManArgs {
-    /// A folder
+    /// The folder to write the pages to
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
 
 impl CompletionsArgs {
     pub fn run(self, mut oxel: Command) -> Result<()> {
-        // It would panic at a closed pipe.
+        // Generate into a buffer, because `clap_complete` panics if the pipe is closed.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut oxel, "oxel", &mut script);
-        unless_closed(io::stdout().write_all(&script)).context("stdout")
+        ignore_broken_pipe(io::stdout().write_all(&script)).context("stdout")
     }
 }
 

@@ -1,4 +1,4 @@
-//! Progress on stderr. It shows only on a terminal, and is wiped when it is dropped.
+//! Progress bars on stderr. A bar shows only on a terminal, and is cleared when it is dropped.
 
 use std::time::Duration;
 
@@ -7,32 +7,32 @@ use crate::device::Device;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const STEPS: u64 = 1000;
-/// Work that is done sooner shows nothing.
-const PATIENCE: Duration = Duration::from_millis(300);
+/// Work that finishes within this time shows no bar.
+const BAR_DELAY: Duration = Duration::from_millis(300);
 
-/// Has `device` show a bar for long work.
+/// Makes `device` show a progress bar during long work.
 pub fn with_bar(device: Device, common: &Common) -> Device {
     let bar = start(ProgressBar::new(STEPS), "{wide_bar} {percent:>3}%, {eta} left", common);
-    device.with_progress(move |share| {
-        if bar.elapsed() > PATIENCE {
-            bar.set_position((share * STEPS as f64) as u64);
+    device.with_progress(move |fraction| {
+        if bar.elapsed() > BAR_DELAY {
+            bar.set_position((fraction * STEPS as f64) as u64);
         }
     })
 }
 
-/// Counts frames, with a bar if it is known how many there are.
-pub fn frames(all: Option<u64>, common: &Common) -> ProgressBar {
-    match all {
-        Some(all) => {
-            start(ProgressBar::new(all), "{wide_bar} frame {pos}/{len}, {eta} left", common)
+/// Returns a frame counter, which has a bar if the total is known.
+pub fn frames(total: Option<u64>, common: &Common) -> ProgressBar {
+    match total {
+        Some(total) => {
+            start(ProgressBar::new(total), "{wide_bar} frame {pos}/{len}, {eta} left", common)
         }
         None => start(ProgressBar::no_length(), "frame {pos}, {per_sec:1}", common),
     }
 }
 
-/// Counts a batch's files.
-pub fn files(all: usize, common: &Common) -> ProgressBar {
-    start(ProgressBar::new(all as u64), "{wide_bar} file {pos}/{len}, {eta} left", common)
+/// Returns a bar that counts a batch's files.
+pub fn files(total: usize, common: &Common) -> ProgressBar {
+    start(ProgressBar::new(total as u64), "{wide_bar} file {pos}/{len}, {eta} left", common)
 }
 
 fn start(bar: ProgressBar, template: &str, common: &Common) -> ProgressBar {

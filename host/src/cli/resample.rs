@@ -26,7 +26,7 @@ pub struct BlurArgs {
     pub files: Files,
 }
 
-/// Filter an image with your own kernel along each axis
+/// Convolve an image with your own separable kernel
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  oxel convolve in.png -o sharp.png --kernel -0.25,1.5,-0.25\n  \

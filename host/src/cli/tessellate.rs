@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use crate::batch::paths::{protect_inputs, require_way_to};
+use crate::batch::paths::{protect_inputs, require_creatable};
 use crate::cli::common::{Common, counted};
-use crate::cli::errors::{Usage, name_the_flag};
+use crate::cli::errors::{Usage, with_advice};
 use crate::io::drawing::{Drawing, PolylineFormat};
 use crate::ops::tessellate::{Rule, TessellateOptions};
 use crate::types::FileFormat;
@@ -22,51 +22,53 @@ pub struct TessellateArgs {
     /// An SVG or SVGZ file
     #[arg(value_name = "IN", required_unless_present = "random")]
     input: Option<PathBuf>,
-    /// A .svg, .json or .obj file of the polylines, or a .png picture of them
+    /// A .svg, .json or .obj file for the polylines, or a .png preview of them
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// In place of a file, a chain of this many random quadratics in a square
+    /// Instead of reading a file, generate a chain of N random quadratic curves in a square
     #[arg(long, value_name = "N", conflicts_with = "input")]
     random: Option<usize>,
-    /// The most that a curve and its polyline may be apart, in output pixels [default: 0.25]
+    /// Maximum distance between a curve and its polyline, in output pixels [default: 0.25]
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     tolerance: Option<f32>,
-    /// What decides how many vertices a curve gets
+    /// How to choose the number of vertices for each curve
     #[arg(long, value_name = "R", default_value = "tolerance")]
     rule: RuleName,
-    /// Output pixels for each of the SVG's [default: 1], or the side of --random's square [default:
+    /// Output pixels per SVG pixel [default: 1]; with --random, the side of the square [default:
     /// 1024]
     #[arg(long, value_name = "S", value_parser = scale, allow_hyphen_values = true)]
     scale: Option<f64>,
     /// Mark the vertices in a .png
     #[arg(long)]
     show_vertices: bool,
-    /// Refuse curves that need more vertices than this, which is at most 2^31 [default: 2^28]
+    /// Fail if the curves need more vertices than this; at most 2^31 [default: 2^28]
     #[arg(long, value_name = "N")]
     max_vertices: Option<u32>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum RuleName {
-    /// Enough to keep within --tolerance
+    /// As many as are needed to stay within --tolerance
     Tolerance,
-    /// 16 times its curvature, from 4 to 32, as in cuda-samples
+    /// 16 times the curve's curvature, clamped to between 4 and 32, as in cuda-samples
     Curvature,
 }
 
 fn scale(text: &str) -> Result<f64, &'static str> {
-    let is_sound = |scale: &f64| *scale > 0.0 && scale.is_finite();
-    text.parse().ok().filter(is_sound).ok_or("expected a finite number over 0")
+    let is_valid = |scale: &f64| *scale > 0.0 && scale.is_finite();
+    text.parse().ok().filter(is_valid).ok_or("expected a finite number over 0")
 }
 
 impl TessellateArgs {
     pub fn run(self, common: &Common) -> Result<()> {
-        let (options, text, started) = (self.options()?, self.text()?, Instant::now());
+        let options = self.options()?;
+        let polyline_format = self.polyline_format()?;
+        let started = Instant::now();
         protect_inputs(self.input.as_slice(), &self.output).map_err(Usage::from)?;
-        require_way_to(&self.output)?;
+        require_creatable(&self.output)?;
         let input = self.input.as_deref().map(Path::display).map(|name| name.to_string());
         let in_input =
-            |error| name_the_flag(error).context(input.clone().unwrap_or("--random".into()));
+            |error| with_advice(error).context(input.clone().unwrap_or("--random".into()));
         let drawing = match (&self.input, self.random.unwrap_or(0)) {
             (Some(path), _) => Drawing::open(path, self.scale.unwrap_or(1.0))?,
             (None, count) => options
@@ -77,14 +79,16 @@ impl TessellateArgs {
                 .map_err(in_input)?,
         };
         let name = self.output.display().to_string();
-        if text.is_none() {
-            drawing.preview_info(common.max_pixels).map_err(name_the_flag).context(name.clone())?;
+        if polyline_format.is_none() {
+            drawing.preview_info(common.max_pixels).map_err(with_advice).context(name.clone())?;
         }
 
-        let (device, read) = (common.device()?, started.elapsed());
+        let device = common.device()?;
+        let read = started.elapsed();
         let polylines = device.tessellate(drawing.curves(), &options).map_err(in_input)?;
-        let (made, polylines) = (started.elapsed(), drawing.join(&polylines)?);
-        match text {
+        let tessellated = started.elapsed();
+        let polylines = drawing.join(&polylines)?;
+        match polyline_format {
             Some(format) => drawing.save_polylines(&polylines, &self.output, format)?,
             None => {
                 let preview = drawing.preview(&polylines, self.show_vertices);
@@ -102,13 +106,16 @@ impl TessellateArgs {
             }
         }
         if common.verbose {
-            let (tessellate, write) = (made - read, started.elapsed() - made);
+            let tessellate = tessellated - read;
+            let write = started.elapsed() - tessellated;
             common
                 .note(&format!("read {read:.1?}, tessellate {tessellate:.1?}, write {write:.1?}"));
         }
-        let (curves, count, vertices) =
-            (drawing.curves().len(), polylines.len(), polylines.vertices().len());
-        let (segments, device) = (vertices - count, polylines.made_on());
+        let curves = drawing.curves().len();
+        let count = polylines.len();
+        let vertices = polylines.vertices().len();
+        let segments = vertices - count;
+        let device = polylines.made_on();
         let json = json!({
             "input": input,
             "output": name,
@@ -134,7 +141,7 @@ impl TessellateArgs {
             (RuleName::Tolerance, Some(tolerance)) => TessellateOptions::new().tolerance(tolerance),
             (RuleName::Curvature, None) => TessellateOptions::new().rule(Rule::Curvature),
             (RuleName::Curvature, Some(_)) => {
-                Err(Usage("--rule curvature keeps to no --tolerance".into()))?
+                Err(Usage("--rule curvature takes no --tolerance".into()))?
             }
         };
         if let Some(limit) = self.max_vertices {
@@ -144,18 +151,18 @@ impl TessellateArgs {
         Ok(options)
     }
 
-    /// The kind of text that is written, unless it is a picture.
-    fn text(&self) -> Result<Option<PolylineFormat>, Usage> {
+    /// Returns the output's polyline format, or `None` for a PNG preview.
+    fn polyline_format(&self) -> Result<Option<PolylineFormat>, Usage> {
         let refuse = |cause| Usage(format!("{}: {cause}", self.output.display()));
         if FileFormat::of(&self.output).ok() == Some(FileFormat::Png) {
             return Ok(None);
         }
-        let text = PolylineFormat::of(&self.output)
+        let format = PolylineFormat::of(&self.output)
             .ok_or_else(|| refuse("cannot write polylines there: use .svg, .json, .obj or .png"))?;
         if self.show_vertices {
             Err(refuse("--show-vertices is for a .png"))
         } else {
-            Ok(Some(text))
+            Ok(Some(format))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Raw RGBA frames, from a pipe or a file to another.
+//! Reads and writes raw RGBA frames, through pipes or files.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
@@ -9,7 +9,7 @@ use crate::base::Error;
 use crate::base::sink::Sink;
 use crate::batch::paths::protect_inputs;
 use crate::cli::common::Common;
-use crate::cli::errors::{Usage, name_the_flag};
+use crate::cli::errors::{Usage, with_advice};
 use crate::cli::stdio::is_dash;
 use crate::cli::{describe, progress};
 use crate::types::{FileFormat, Format, Image, ImageInfo};
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 pub type Frames = Box<dyn Iterator<Item = crate::base::Result<Image<'static>>> + Send>;
 
-/// Writes what `filter` makes of the input's frames, and reports.
+/// Runs `filter` on the input's frames, writes the results, and prints a report.
 pub fn run(
     input: &Path,
     output: &Path,
@@ -30,17 +30,20 @@ pub fn run(
     let info = ImageInfo::new(width, height, Format::Rgba8)
         .map_err(|error| Usage(format!("--raw: {error}")))?;
     if u64::from(width) * u64::from(height) > common.max_pixels {
-        return Err(name_the_flag(Error::TooLarge { width, height, limit: common.max_pixels }));
+        return Err(with_advice(Error::TooLarge { width, height, limit: common.max_pixels }));
     }
-    if let Some(picture) = [input, output].into_iter().find(|path| FileFormat::of(path).is_ok()) {
-        Err(Usage(format!("{}: --raw is for bare frames, not for a picture", picture.display())))?;
+    if let Some(image_file) = [input, output].into_iter().find(|path| FileFormat::of(path).is_ok())
+    {
+        Err(Usage(format!("{}: --raw is for raw frames, not image files", image_file.display())))?;
     }
 
     protect_inputs(&[input], output).map_err(Usage::from)?;
     let frames = read(input, info)?;
-    let (sink, frames) = (open(output)?, filter(info, frames)?);
-    let (named, counter) = (name(output, "stdout"), progress::frames(None, common));
-    let Some(written) = write(sink, frames, &named, counter)? else { return Ok(()) };
+    let sink = open(output)?;
+    let frames = filter(info, frames)?;
+    let output_name = name(output, "stdout");
+    let counter = progress::frames(None, common);
+    let Some(written) = write(sink, frames, &output_name, counter)? else { return Ok(()) };
     ensure!(written.count > 0, "{}: there are no frames", name(input, "stdin"));
     report(&written, common, |frame| {
         let (words, mut json) = describe::image(output, frame);
@@ -49,22 +52,22 @@ pub fn run(
     })
 }
 
-/// Opens the place that raw frames go to.
+/// Opens the destination for raw frames: a file, or stdout for `-`.
 pub fn open(path: &Path) -> Result<Sink> {
     if is_dash(path) && io::stdout().is_terminal() {
         Err(Usage("raw frames cannot go to a terminal: pipe them to a program".into()))?;
     }
-    widen_pipes();
+    enlarge_pipes();
     if is_dash(path) {
         return Ok(Sink::Stream(Box::new(io::stdout())));
     }
     Sink::open(path).with_context(|| path.display().to_string())
 }
 
-/// Frames that have all gone out.
+/// A summary of the frames that were written.
 pub struct Written {
     name: String,
-    /// Any of them.
+    /// Any one of the frames, for describing them all.
     sample: Option<Image<'static>>,
     count: u64,
     time: Duration,
@@ -72,7 +75,7 @@ pub struct Written {
 }
 
 impl Written {
-    /// `counter` has counted them.
+    /// Creates the summary, taking the frame count and elapsed time from `counter`.
     pub fn new(
         name: String,
         sample: Option<Image<'static>>,
@@ -83,8 +86,8 @@ impl Written {
     }
 }
 
-/// It gives nothing if a pipe's reader has had enough. With no frames, it leaves any old file
-/// whole.
+/// Writes `frames` to `sink`. Returns `None` if the reader closes the pipe early. If there are no
+/// frames, an existing file is left untouched.
 pub fn write(
     mut sink: Sink,
     frames: impl Iterator<Item = crate::base::Result<Image<'static>>>,
@@ -106,7 +109,7 @@ pub fn write(
     Ok(Some(Written::new(name.into(), last, counter, streamed)))
 }
 
-/// The report keeps out of a stream of frames.
+/// Prints the report. If the frames went to a stream, it uses stderr so that the two do not mix.
 pub fn report(
     Written { name, sample, count, time, streamed }: &Written,
     common: &Common,
@@ -125,16 +128,18 @@ pub fn report(
     common.report(&lines, &json)
 }
 
-/// A 4K frame is 500 turns of a pipe of the usual size.
-fn widen_pipes() {
+/// Enlarges the pipe buffers of stdin and stdout. One 4K frame fills a default-sized pipe 500
+/// times.
+fn enlarge_pipes() {
     #[cfg(target_os = "linux")]
     for stream in [libc::STDIN_FILENO, libc::STDOUT_FILENO] {
-        // SAFETY: It changes no contents, and on what is no pipe it fails and does nothing.
+        // SAFETY: `F_SETPIPE_SZ` takes no pointer and keeps the pipe's contents. On a descriptor
+        // that is not a pipe, it fails with no effect.
         unsafe { libc::fcntl(stream, libc::F_SETPIPE_SZ, 1 << 20) };
     }
 }
 
-/// `dash` is what `-` stands for.
+/// Returns the name of `path` for messages. `dash` is the name to use for `-`.
 pub fn name(path: &Path, dash: &str) -> String {
     if is_dash(path) { dash.into() } else { path.display().to_string() }
 }
@@ -155,7 +160,8 @@ fn read(path: &Path, info: ImageInfo) -> Result<Frames> {
             0 => Ok(None),
             found if found == bytes => Image::new(info, pixels).map(Some),
             found => Err(Error::Decode(format!(
-                "frame {number} ends after {found} of the {bytes} bytes that {width}x{height} RGBA takes"
+                "frame {number} ends after {found} of the {bytes} bytes that {width}x{height} RGBA \
+                 takes"
             ))),
         }
     };

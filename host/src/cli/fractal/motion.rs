@@ -10,23 +10,25 @@ use crate::ops::fractal::animation::Animation;
 #[command(next_help_heading = "Animation")]
 #[command(group(ArgGroup::new("change").multiple(true).requires("frames")))]
 pub struct Motion {
-    /// Make this many frames, with any of the next four
+    /// Number of frames; animate them with --zoom, --c-to, --c-turns or --cycle
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000))]
     frames: Option<u32>,
-    /// Magnify at an even rate, to F times in the last frame. Under 1 it zooms out
+    /// Zoom at a constant rate, reaching a factor of F in the last frame; below 1 it zooms out
     #[arg(long, value_name = "F", group = "change", allow_hyphen_values = true)]
     zoom: Option<f64>,
-    /// Move c in a straight line, to here in the last frame. Repeat it for a path
-    #[arg(long, value_name = "X,Y", group = "change", value_parser = point, allow_hyphen_values = true)]
+    /// Move c in a straight line, reaching this point in the last frame; repeat the flag for a path
+    #[arg(long, value_name = "X,Y", group = "change")]
+    #[arg(value_parser = point, allow_hyphen_values = true)]
     c_to: Vec<Point>,
-    /// Take c round the origin so many times
+    /// Rotate c about the origin by this many turns
     #[arg(long, value_name = "TURNS", group = "change", allow_hyphen_values = true)]
     c_turns: Option<f64>,
-    /// Turn the palette so many times
+    /// Cycle the palette this many times
     #[arg(long, value_name = "TURNS", group = "change", allow_hyphen_values = true)]
     cycle: Option<f64>,
-    /// An animated PNG's frames a second
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u16).range(1..))]
+    /// Frames per second of an animated PNG
+    #[arg(long, value_name = "N", default_value_t = 30)]
+    #[arg(value_parser = value_parser!(u16).range(1..))]
     pub fps: u16,
 }
 
@@ -48,7 +50,8 @@ impl Motion {
         if count > 1 && self.zoom.is_none() && !self.moves_c() && !self.cycles() {
             Err(Usage("--frames needs a --zoom, --c-to, --c-turns or --cycle".into()))?;
         }
-        let animation = self.c_to.iter().fold(Animation::new(count), |all, &[x, y]| all.c_to(x, y));
+        let animation =
+            self.c_to.iter().fold(Animation::new(count), |animation, &[x, y]| animation.c_to(x, y));
         let animation = self.zoom.into_iter().fold(animation, Animation::zoom);
         let animation = self.c_turns.into_iter().fold(animation, Animation::c_turns);
         Ok(self.cycle.into_iter().fold(animation, Animation::cycle))
