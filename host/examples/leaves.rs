@@ -5,19 +5,20 @@
 
 use std::f32::consts::TAU;
 
-use image::{Rgba, RgbaImage};
+use oxel::{Format, Image, ImageInfo};
 
 const SIDE: u32 = 512;
 const LEAVES: u32 = 34;
 
-fn main() -> image::ImageResult<()> {
+fn main() -> oxel::Result<()> {
     let path = std::env::args_os().nth(1).unwrap_or("leaves.png".into());
     let pixel = |x: u32, y: u32| {
         let centred = |at: u32| (at as f32 + 0.5) * 2.0 / SIDE as f32 - 1.0;
         let top = (0..LEAVES).rev().find_map(|number| leaf(number, centred(x), centred(y)));
-        Rgba(top.unwrap_or([255, 0, 255, 0]))
+        top.unwrap_or([255, 0, 255, 0])
     };
-    RgbaImage::from_fn(SIDE, SIDE, pixel).save(path)
+    let pixels = (0..SIDE * SIDE).flat_map(|index| pixel(index % SIDE, index / SIDE)).collect();
+    Image::new(ImageInfo::new(SIDE, SIDE, Format::Rgba8)?, pixels)?.save(path)
 }
 
 /// Returns the colour of leaf `number` at (x, y), or `None` outside it. Leaves grow from the

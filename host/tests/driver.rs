@@ -1,4 +1,4 @@
-//! What the command says of drivers and cards that are not at hand, against a stand-in driver.
+//! Tests what the command says about drivers and GPUs, by running it on a stand-in driver.
 
 #![cfg(target_os = "linux")]
 
@@ -25,7 +25,7 @@ static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
 #[path = "driver/stand_in.rs"]
 mod stand_in;
 
-/// The exit code and all that `oxel` prints, under a driver of that CUDA version with those cards.
+/// Returns the exit code and the output of `oxel`, under a driver with that CUDA version and GPUs.
 fn oxel(arguments: &[&str], cuda: u32, cards: &str) -> (i32, String) {
     with_room(arguments, cuda, cards, "")
 }
@@ -52,7 +52,7 @@ fn mip_error(device: &str, cuda: u32, cards: &str) -> String {
 }
 
 #[test]
-fn devices_lists_each_card_and_marks_the_fastest_that_can_be_used() {
+fn devices_lists_each_gpu_and_marks_the_fastest_that_can_be_used() {
     let (code, list) = oxel(&["devices", "--threads", "3"], 12000, "75:300 70:900 89:500");
     let expected = "cpu     3 threads
 cuda:0  Card 0, sm_75, 8 GiB, 300 GB/s
@@ -63,7 +63,7 @@ cuda:2  Card 2, sm_89, 8 GiB, 500 GB/s (the fastest)
 }
 
 #[test]
-fn devices_says_why_there_is_no_card() {
+fn devices_says_why_there_is_no_gpu() {
     for (cuda, cards, reason) in
         [(12000, "", "finds no GPU"), (10020, "75:300", "too old: it has CUDA 10.2")]
     {
@@ -73,9 +73,9 @@ fn devices_says_why_there_is_no_card() {
     }
 }
 
-/// The stand-in fails to open any card, with a code that is newer than cust.
+/// The stand-in fails to open any GPU, with a code that is newer than cust.
 #[test]
-fn cuda_picks_the_fastest_card_and_cuda_n_the_one_named() {
+fn cuda_picks_the_fastest_gpu_and_cuda_n_the_one_named() {
     let cards = "75:300 70:900 89:500 89:500";
     assert!(
         mip_error("cuda", 12000, cards)
@@ -87,9 +87,9 @@ fn cuda_picks_the_fastest_card_and_cuda_n_the_one_named() {
     assert!(mip_error("cuda", 12000, "61:300").contains("too old: it is sm_61"));
 }
 
-/// The picture is 1 MiB, and its chain of 16-byte texels 5⅓.
+/// The image is 1 MiB, and its chain of 16-byte texels 5⅓.
 #[test]
-fn cuda_gives_the_size_of_a_whole_job_that_does_not_fit() {
+fn running_out_of_gpu_memory_reports_the_size_of_the_whole_operation() {
     fs::write(DRIVER.join("frame.rgba"), vec![9; 1 << 20]).unwrap();
     for (command, needed) in [
         ("mip IN -o never.ktx2 --format rgba32f", Some(7)),
@@ -104,6 +104,38 @@ fn cuda_gives_the_size_of_a_whole_job_that_does_not_fit() {
         let (code, message) = with_room(&arguments, 12000, "75:300", "500000");
         let size = needed.map_or(String::new(), |needed| format!("needs at least {needed}"));
         assert!(code == 1 && message.contains(&format!("{size} MiB of GPU memory")), "{message}");
+    }
+}
+
+#[test]
+fn the_reported_size_is_what_the_operation_allocates() {
+    fs::write(DRIVER.join("video.rgba"), vec![9; 1 << 20]).unwrap();
+    for command in [
+        "mip IN -o never.ktx2 --format rgba32f --filter kaiser",
+        "mip IN -o never.ktx2 --format bc7 --coverage 0.5 --flip-y --max-size 500 --tint-levels",
+        "mip IN -o never.ktx2 --format bc5 --normal --filter lanczos3",
+        "resize IN -o never.exr --width 2000",
+        "blur IN -o never.png --sigma 100",
+        "kuwahara IN -o never.png",
+        "kuwahara video.rgba -o never.rgba --raw 512x512",
+        "fractal julia -o never.png --size 1000x1000 --passes 2",
+        "tessellate --random 99999 -o never.obj",
+    ] {
+        let words = command.split(' ').map(|word| if word == "IN" { SAMPLE } else { word });
+        let arguments = Vec::from_iter(words.chain(["--device", "cuda"]));
+        let number_after = |lead: &str, room: &str, expected_code: i32| {
+            let (code, message) = with_room(&arguments, 12000, "75:300", room);
+            assert_eq!(code, expected_code, "{command}: {message}");
+            let (_, rest) = message.split_once(lead).expect(&message);
+            rest.split(' ').next().unwrap().parse::<f64>().unwrap()
+        };
+        let reported = number_after("needs at least ", "500000", 1);
+        let allocated = number_after("allocated ", "9000000000", 3) / f64::from(1 << 20);
+        // The report is rounded up to MiB, and leaves out a few small tables.
+        assert!(
+            (-0.1..1.0).contains(&(reported - allocated)),
+            "{command}: {reported}, {allocated}"
+        );
     }
 }
 

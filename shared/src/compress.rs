@@ -149,7 +149,10 @@ impl BcFormat {
     /// Returns the size of one encoded block, in bytes.
     #[inline(always)]
     pub fn bytes(self) -> u32 {
-        if matches!(self, Self::Bc1 | Self::Bc4) { 8 } else { 16 }
+        match self {
+            Self::Bc1 | Self::Bc4 => 8,
+            Self::Bc3 | Self::Bc5 | Self::Bc7 => 16,
+        }
     }
 }
 
@@ -189,7 +192,7 @@ pub fn encode_simple<L: Lanes>(block: impl TexelBlock<L, 4>, settings: &Settings
         BcFormat::Bc3 => (3..4, true),
         BcFormat::Bc4 => (0..1, false),
         BcFormat::Bc5 => (0..2, false),
-        _ => (0..0, true),
+        BcFormat::Bc1 | BcFormat::Bc7 => (0..0, true),
     };
     let mut earlier = [zero; 2];
     let mut last = [zero; 2];

@@ -10,6 +10,7 @@
 #![cfg_attr(target_arch = "nvptx64", feature(core_intrinsics, f16, link_llvm_intrinsics))]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
+pub mod alpha;
 pub mod bake;
 pub mod bytes;
 pub mod compress;

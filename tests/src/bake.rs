@@ -4,6 +4,7 @@ pub mod batch;
 mod cases;
 mod cli;
 mod gpus;
+mod library;
 mod patterns;
 mod properties;
 mod real_images;

@@ -130,7 +130,7 @@ fn an_error_is_one_line_that_names_the_file_and_keeps_the_old_output() {
         ("empty.png -o old.ktx2", 1, "empty.png: the file is empty"),
         ("text.png -o old.ktx2", 1, "text.png: it is not a PNG"),
         ("gone.png -o old.ktx2", 1, "gone.png: "),
-        ("taken.dds -o old.ktx2", 2, "old.ktx2: the output of several inputs, a folder"),
+        ("taken.dds -o old.ktx2", 2, "old.ktx2: the output of several inputs, or of a folder"),
         (
             "in.png -o old.ktx2 --max-pixels 739",
             1,
@@ -141,7 +141,7 @@ fn an_error_is_one_line_that_names_the_file_and_keeps_the_old_output() {
         ("in.png -o in.png/a.dds", 1, "in.png/a.dds: "),
         ("in.png -o old.ktx2/", 1, "old.ktx2/: "),
         ("in.png -o old.ktx2 --round up", 2, "old.ktx2: KTX2 and DDS round sizes down"),
-        ("in.png -o in.png", 2, "in.png: a chain's path ends in .ktx2"),
+        ("in.png -o in.png", 2, "in.png: cannot write mips there: use a .ktx2"),
     ];
     for (arguments, code, message) in failures {
         let run = folder.run(&format!("mip {arguments}"));

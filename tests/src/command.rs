@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use oxel::{Chain, Format};
-use oxel_tests::pixels;
+use oxel_reference::pixels;
 use tempfile::TempDir;
 
 /// A folder that holds `in.png`, 37×20 with alpha.

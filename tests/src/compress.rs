@@ -2,13 +2,14 @@
 
 mod alpha;
 mod cases;
+mod chains;
 mod cli;
 mod gpus;
 mod options;
 mod real_images;
 
 use oxel::{Chain, Device, Format, Image, MipOptions, Quality};
-use oxel_tests::reference::compress::decode;
+use oxel_reference::reference::compress::decode;
 
 const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Normal, Quality::Best];
 

@@ -7,7 +7,7 @@ mod reading;
 use oxel::{
     Alpha, Chain, Color, Device, Fit, Format, Image, Layers, MipOptions, Round, SaveOptions,
 };
-use oxel_tests::pixels::{self, COMPRESSED, FORMATS};
+use oxel_reference::pixels::{self, COMPRESSED, FORMATS};
 
 fn chain(width: u32, height: u32, format: Format, options: MipOptions) -> Chain {
     Device::cpu().mip(&pixels::patchy(width, height, format, 1), &options.format(format)).unwrap()
@@ -150,7 +150,7 @@ fn containers_record_the_colour_space_and_alpha_mode() {
 fn a_chain_that_a_container_cannot_hold_is_rejected() {
     let rounded_up = chain(5, 3, Format::Rgba8, MipOptions::new().round(Round::Up));
     let deep_srgb = chain(4, 4, Format::Rgba16, MipOptions::new().color(Color::Srgb));
-    for (chain, cause) in [(rounded_up, "rounded up"), (deep_srgb, "rgba16 is srgb")] {
+    for (chain, cause) in [(rounded_up, "rounded up"), (deep_srgb, "rgba16 with srgb colour")] {
         for outcome in [
             chain.write_ktx2(Vec::new(), SaveOptions::new()),
             chain.write_dds(Vec::new(), SaveOptions::new()),

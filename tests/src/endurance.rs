@@ -7,8 +7,8 @@ use oxel::{Curve, Device, Filter, Format, FractalOptions, Image, ImageInfo, Kuwa
 use oxel::{MipOptions, Quality, ResampleOptions, Size, TessellateOptions};
 use oxel_cuda::cust::memory::mem_get_info;
 use oxel_cuda::cust::prelude::*;
-use oxel_tests::pixels::assorted;
-use oxel_tests::reference::tessellate::cubics;
+use oxel_reference::pixels::assorted;
+use oxel_reference::reference::tessellate::cubics;
 use rayon::prelude::*;
 
 use crate::support::cuda_gpu;
@@ -80,4 +80,18 @@ fn ten_thousand_launches_leak_nothing() {
     // Each round makes over 20 launches, with new plans and allocations.
     assert!((0..500).all(|_| run_each_operation(&device, &image, &curves) == first));
     assert_eq!(mem_get_info().unwrap().0, free);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn running_out_of_gpu_memory_is_an_error_that_can_be_matched() {
+    let gpu = crate::support::cuda_gpu();
+    let huge = oxel::ImageInfo::new(200_000, 200_000, oxel::Format::Rgba8).unwrap();
+    let failure = gpu.plan_kuwahara(huge, &oxel::KuwaharaOptions::new().levels(1)).unwrap_err();
+    let oxel::Error::OutOfGpuMemory { needed: Some(needed), .. } = failure else {
+        panic!("{failure}")
+    };
+    // Three images of 16-byte texels, and some small tables.
+    assert_eq!(needed / (200_000 * 200_000), 48);
+    assert!(gpu.upload(&crate::support::texture(4, 4, 0)).is_ok());
 }

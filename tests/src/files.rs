@@ -12,8 +12,8 @@ use std::path::Path;
 
 use image::{DynamicImage, ImageFormat, Rgba, RgbaImage};
 use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions, Round};
-use oxel_tests::pixels::{self, layout};
-use oxel_tests::reference;
+use oxel_reference::pixels::{self, layout};
+use oxel_reference::reference;
 use tempfile::tempdir;
 
 use crate::support::{data, stored_values};

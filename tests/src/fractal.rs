@@ -10,7 +10,7 @@ mod resident;
 mod views;
 
 use oxel::{Device, FractalOptions, Image, Palette};
-use oxel_tests::reference::fractal::{View, WHOLE_SET};
+use oxel_reference::reference::fractal::{View, WHOLE_SET};
 
 const GRADIENTS: [Palette; 5] =
     [Palette::Ocean, Palette::Fire, Palette::Forest, Palette::Dusk, Palette::Grey];

@@ -8,8 +8,8 @@ mod resident;
 mod video;
 
 use oxel::{Alpha, Color, Device, Format, Image, KuwaharaOptions};
-use oxel_tests::pixels::{self, layout};
-use oxel_tests::reference::kuwahara::{Parameters, Plane};
+use oxel_reference::pixels::{self, layout};
+use oxel_reference::reference::kuwahara::{Parameters, Plane};
 
 /// Returns a function that reads an image's stored value by x, y and channel.
 fn value_reader<'a>(image: &'a Image) -> impl Fn(u32, u32, usize) -> f64 + Sync + 'a {

@@ -1,7 +1,7 @@
 //! Mip chains of small inputs whose expected values can be worked out by hand, on every back end.
 
 use oxel::{Alpha, Color, Device, Format, MipOptions, Round};
-use oxel_tests::pixels::{self, ChannelType, FORMATS, layout};
+use oxel_reference::pixels::{self, ChannelType, FORMATS, layout};
 
 use crate::support::{row_and_column, stored_values};
 

@@ -3,8 +3,8 @@
 
 use oxel::gpu::Gpu;
 use oxel::{Alpha, Color, Device, Format, Image, ImageInfo, MipOptions, Round};
-use oxel_tests::pixels::{self, FORMATS};
-use oxel_tests::reference;
+use oxel_reference::pixels::{self, FORMATS};
+use oxel_reference::reference;
 use proptest::prelude::*;
 use proptest::sample::select;
 

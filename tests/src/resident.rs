@@ -11,8 +11,8 @@ use oxel::{
 };
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
-use oxel_tests::pixels::COMPRESSED;
-use oxel_tests::reference::tessellate::cubics;
+use oxel_reference::pixels::COMPRESSED;
+use oxel_reference::reference::tessellate::cubics;
 
 use crate::support::{cuda_gpu, texture};
 

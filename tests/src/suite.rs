@@ -13,6 +13,7 @@ mod files;
 mod fractal;
 mod kit;
 mod kuwahara;
+mod layers;
 mod mip;
 #[cfg(target_os = "linux")]
 mod mishaps;

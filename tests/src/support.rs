@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use oxel::gpu::Gpu;
 use oxel::{Alpha, Chain, Color, Format, Image, Wrap};
-use oxel_tests::pixels::{self, layout};
+use oxel_reference::pixels::{self, layout};
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 

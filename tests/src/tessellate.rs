@@ -7,7 +7,7 @@ mod resident;
 mod svg;
 
 use oxel::{Curve, Device, Polylines, Rule, TessellateOptions, Vec2};
-use oxel_tests::reference::tessellate::distance;
+use oxel_reference::reference::tessellate::distance;
 
 fn with_tolerance(tolerance: f32) -> TessellateOptions {
     TessellateOptions::new().tolerance(tolerance)

@@ -2,11 +2,10 @@
 
 use oxel_std::launch::Buffer;
 
-use crate::Result;
-use crate::error::require;
-use crate::gpu::Gpu;
+use crate::base::{Result, require};
+use crate::runtime::Gpu;
 
-const PTX: &str = include_str!("../ptx/skeleton.ptx");
+const PTX: &str = include_str!("../../ptx/skeleton.ptx");
 
 impl Gpu {
     /// Multiplies each of `values` by `factor`.

@@ -4,13 +4,14 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
 
 use crate::{cargo, ptx, root, run};
 
-/// The files that a kernel starts with, and the folder and the module list that each goes into.
+/// The files that a new kernel starts with. Each has its folder, and the file that lists its module.
 const SKELETON: [(&str, &str, &str); 3] = [
     (include_str!("../skeleton/kernel.rs"), "gpu/src", "lib.rs"),
-    (include_str!("../skeleton/launch.rs"), "host/src", "lib.rs"),
+    (include_str!("../skeleton/launch.rs"), "host/src/ops", "mod.rs"),
     (include_str!("../skeleton/test.rs"), "tests/src", "suite.rs"),
 ];
 
@@ -25,11 +26,11 @@ const TEMPLATE: [&str; 8] = [
     "src/main.rs",
 ];
 
-/// The names that the new files use, and the methods that `Gpu` has as a `Stream` and a `Clone`.
+/// Names that the new files use already, and the methods that `Gpu` gets from `Stream` and `Clone`.
 const IN_USE: &str = "alloc atomic block clone core default free glam grid kernel launch load oxel read \
     shared std thread warp write";
 
-/// Nothing is written unless the name is free everywhere.
+/// Adds a kernel with its launch and its test. It writes nothing unless the name is free everywhere.
 pub fn kernel(name: &str) -> Result<()> {
     let snake = name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_'));
     ensure!(
@@ -37,9 +38,14 @@ pub fn kernel(name: &str) -> Result<()> {
             && name.starts_with(char::is_alphabetic)
             && syn::parse_str::<syn::Ident>(name).is_ok()
             && name != "gen",
-        "`{name}` is no name for a kernel: use snake_case, and no keyword"
+        "`{name}` is not a valid kernel name: use snake_case, and not a keyword"
     );
-    let is_method = read("host/src/gpu/mod.rs")?.contains(&format!("fn {name}("));
+    let mut is_method = false;
+    for file in WalkDir::new(root().join("host/src")) {
+        let text = fs::read_to_string(file?.path()).unwrap_or_default();
+        let blocks = text.split("\nimpl Gpu {").skip(1).filter_map(|rest| rest.split("\n}").next());
+        is_method |= String::from_iter(blocks).contains(&format!("fn {name}("));
+    }
     ensure!(!is_method && !IN_USE.split(' ').any(|word| word == name), "`{name}` is taken");
 
     let mut files = Vec::new();
@@ -68,14 +74,14 @@ pub fn kernel(name: &str) -> Result<()> {
     run(&mut cargo(&["fmt", "--package=oxel-gpu", "--package=oxel", "--package=oxel-tests"]))?;
     ptx::build(&[name.into()])?;
     println!(
-        "The kernel is gpu/src/{name}.rs, its launch host/src/{name}.rs and its test tests/src/{name}.rs.\n\
+        "The kernel is gpu/src/{name}.rs, its launch host/src/ops/{name}.rs and its test tests/src/{name}.rs.\n\
          Test it:       cargo test --test suite {name}::\n\
-         Renew its PTX: cargo xtask ptx {name}"
+         Build its PTX: cargo xtask ptx {name}"
     );
     Ok(())
 }
 
-/// Copies the template, whose dependencies by path become ones on the repository at `git`.
+/// Copies the template, and replaces its path dependencies with the repository at `git`.
 pub fn project(folder: &Path, git: Option<&str>) -> Result<()> {
     let place = folder.display();
     let name = folder.file_name().unwrap_or_default().to_string_lossy();

@@ -136,7 +136,7 @@ impl From<oxel_std::launch::Error> for Error {
 }
 
 /// Returns [`Error::TooLarge`] if the size is more than `limit` pixels.
-pub(crate) fn require_within(width: u32, height: u32, limit: u64) -> Result<()> {
+pub(crate) fn require_pixel_limit(width: u32, height: u32, limit: u64) -> Result<()> {
     if u64::from(width) * u64::from(height) > limit {
         return Err(Error::TooLarge { width, height, limit });
     }

@@ -14,5 +14,5 @@ pub mod vector;
 pub mod written;
 
 pub use error::{Error, Result};
-pub(crate) use error::{require, require_within};
-pub use progress::{Meter, Progress};
+pub(crate) use error::{require, require_pixel_limit};
+pub use progress::{Progress, ProgressCounter};

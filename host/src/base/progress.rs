@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Progress(Option<Arc<dyn Fn(f64) + Send + Sync>>);
 
 impl Progress {
-    pub fn to(report: impl Fn(f64) + Send + Sync + 'static) -> Self {
+    pub fn with_callback(report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self(Some(Arc::new(report)))
     }
 
     /// Returns a counter for an operation with `total` units of work.
-    pub fn meter(&self, total: u64) -> Meter {
-        Meter { progress: self.clone(), total, done: Mutex::new(0) }
+    pub fn meter(&self, total: u64) -> ProgressCounter {
+        ProgressCounter { progress: self.clone(), total, done: Mutex::new(0) }
     }
 }
 
@@ -26,7 +26,7 @@ impl fmt::Debug for Progress {
 
 /// Counts the completed work of one operation. The default has no callback.
 #[derive(Default)]
-pub struct Meter {
+pub struct ProgressCounter {
     progress: Progress,
     total: u64,
     /// The units completed. The lock is held during the callback, so that fractions arrive in
@@ -34,8 +34,8 @@ pub struct Meter {
     done: Mutex<u64>,
 }
 
-impl Meter {
-    pub fn is_watched(&self) -> bool {
+impl ProgressCounter {
+    pub fn has_callback(&self) -> bool {
         self.progress.0.is_some()
     }
 

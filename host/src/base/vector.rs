@@ -8,7 +8,7 @@ use oxel_shared::texel::Texel;
 use pulp::Simd;
 
 /// The maximum number of lanes, which AVX-512 has.
-pub const MOST_LANES: usize = 16;
+pub const MAX_LANES: usize = 16;
 
 /// A SIMD vector of floats. Code that uses it must be inlined into [`pulp::WithSimd::with_simd`].
 #[derive(Clone, Copy)]
@@ -30,8 +30,8 @@ impl<S: Simd> Vector<S> {
     /// are zero.
     #[inline(always)]
     pub fn gather(simd: S, texels: &[Texel]) -> [Self; 3] {
-        let mut planes = [[0.0; MOST_LANES]; 3];
-        for (lane, Texel { rgb, .. }) in (0..MOST_LANES).zip(texels) {
+        let mut planes = [[0.0; MAX_LANES]; 3];
+        for (lane, Texel { rgb, .. }) in (0..MAX_LANES).zip(texels) {
             (planes[0][lane], planes[1][lane], planes[2][lane]) = (rgb.x, rgb.y, rgb.z);
         }
         [Self::load(simd, &planes[0]), Self::load(simd, &planes[1]), Self::load(simd, &planes[2])]
@@ -50,19 +50,19 @@ impl<S: Simd> Vector<S> {
 
     /// Returns the lanes, padded with zeros.
     #[inline(always)]
-    pub fn lanes(self) -> [f32; MOST_LANES] {
-        let mut lanes = [0.0; MOST_LANES];
+    pub fn lanes(self) -> [f32; MAX_LANES] {
+        let mut lanes = [0.0; MAX_LANES];
         lanes[..S::F32_LANES].copy_from_slice(cast_slice(&[self.1]));
         lanes
     }
 
     #[inline(always)]
-    pub fn least(self) -> f32 {
+    pub fn reduce_min(self) -> f32 {
         self.0.reduce_min_f32s(self.1)
     }
 
     #[inline(always)]
-    pub fn greatest(self) -> f32 {
+    pub fn reduce_max(self) -> f32 {
         self.0.reduce_max_f32s(self.1)
     }
 }
@@ -163,6 +163,6 @@ impl<S: Simd> Lanes for Vector<S> {
 
     #[inline(always)]
     fn any_positive(self) -> bool {
-        self.greatest() > 0.0
+        self.reduce_max() > 0.0
     }
 }

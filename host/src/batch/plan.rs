@@ -153,7 +153,7 @@ impl Batch {
         let is_folder = folder.is_dir() || folder.to_string_lossy().ends_with(is_separator);
         require!(
             is_folder || FileFormat::of(folder).is_err(),
-            "{}: the output of a batch is a folder, and this is named like a file",
+            "{}: the output of several inputs, or of a folder, must be a folder",
             folder.display()
         );
         Ok(())

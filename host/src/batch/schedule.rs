@@ -64,7 +64,8 @@ pub struct Summary {
 
 impl Plan {
     /// Checks, runs and records every task, with as many at a time as the current rayon pool has
-    /// threads. `on_event` is called from any of those threads.
+    /// threads. The tasks have threads of their own, from which `on_event` is called. The last few
+    /// tasks and any large images also use rayon's global pool.
     ///
     /// Once `cancel` is set, no further task starts, and those that are running finish. A later run
     /// picks up the rest. The result is an error only if the output folder cannot be written.

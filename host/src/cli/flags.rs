@@ -27,18 +27,22 @@ pub fn of(operation: Operation) -> Vec<Arg> {
             return flag.action(ArgAction::SetTrue);
         }
         let default = defaults.iter().find(|default| default.key() == key);
-        with_parser(flag, key)
+        with_parser(flag, operation, key)
             .value_name(value_name)
             .default_values(default.and_then(Setting::value))
     };
     keys.iter().map(flag).collect()
 }
 
-fn with_parser(flag: Arg, key: Key) -> Arg {
+fn with_parser(flag: Arg, operation: Operation, key: Key) -> Arg {
     let choices = key.choices().into_iter();
     let choices =
         Vec::from_iter(choices.map(|name| PossibleValue::new(&name).help(choice_help(key, &name))));
     let flag = match choices.is_empty() {
+        true if operation == Operation::Kuwahara && [Key::Levels, Key::Sectors].contains(&key) => {
+            let expected = "levels must be from 1 to 16, and sectors must be 4 or 8";
+            flag.value_parser(move |text: &str| key.parse(text).map_err(|_| expected))
+        }
         true => flag.value_parser(move |text: &str| key.parse(text)),
         false => flag
             .ignore_case(true)

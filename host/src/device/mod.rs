@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use self::auto::Auto;
 use crate::base::prefetch::prefetch;
-use crate::base::{Error, Meter, Progress, Result, require};
+use crate::base::{Error, Progress, ProgressCounter, Result, require};
 use crate::ops::compress::{self, CompressOptions};
 use crate::ops::fractal::renderer::Renderer;
 use crate::ops::fractal::{self, FractalOptions};
@@ -77,7 +77,7 @@ impl Device {
     /// Progress is reported for the Kuwahara filter on one image, for a single fractal, and for
     /// compression on the CPU.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        Self { progress: Progress::to(report), ..self }
+        Self { progress: Progress::with_callback(report), ..self }
     }
 
     /// Sets a callback that receives the reason whenever [`Self::auto`] falls back from a GPU to
@@ -162,7 +162,7 @@ impl Device {
         let image = &*image.converted_for(&mut options.pixels)?;
         let recipe = resample::Recipe::new(image.info(), &options)?;
         let mut output = self
-            .try_gpu(resample::cpu::seconds(&recipe.step), recipe.transfer_bytes(), |gpu| {
+            .try_gpu(resample::cpu::seconds(&recipe.resampler), recipe.transfer_bytes(), |gpu| {
                 resample::gpu::make(gpu, image, &recipe)
             })
             .unwrap_or_else(|| resample::cpu::make(image, &recipe))?;
@@ -234,7 +234,9 @@ impl Device {
         let frames = frames.map(move |frame| Ok(frame?.converted_for(&mut pixels)?.into_owned()));
         let seconds = ASSUMED_VIDEO_FRAMES as f64 * kuwahara::cpu::seconds(&recipe);
         let bytes = recipe.transfer_bytes().saturating_mul(ASSUMED_VIDEO_FRAMES);
-        match self.try_gpu(seconds, bytes, |gpu| kuwahara::frames::OnGpu::new(gpu, &recipe)) {
+        match self
+            .try_gpu(seconds, bytes, |gpu| kuwahara::frames::GpuFramePipeline::new(gpu, &recipe))
+        {
             Some(ready) => ready?.run(frames),
             None => kuwahara::frames::on_cpu(recipe, frames),
         }
@@ -324,7 +326,11 @@ impl Device {
             typical.passes = typical.passes.max(recipe.passes);
         }
         let renderer = self.renderer(&typical, recipes.len(), recipes.len())?;
-        prefetch(recipes.into_iter().map(move |recipe| renderer.image(&recipe, &Meter::default())))
+        prefetch(
+            recipes
+                .into_iter()
+                .map(move |recipe| renderer.image(&recipe, &ProgressCounter::default())),
+        )
     }
 
     /// Chooses the renderer for `frames` frames like `recipe`. `downloads` is the total number of

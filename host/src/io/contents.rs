@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::input::unsupported;
 use super::texels::TexelLayout;
-use crate::base::{Error, Result, require_within};
+use crate::base::{Error, Result, require_pixel_limit};
 use crate::types::{Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Tags};
 
 /// A parsed KTX2 or DDS header. It can describe a texture that oxel cannot decode.
@@ -71,7 +71,7 @@ impl ContainerHeader {
             return Err(unsupported(container, "a 3D texture"));
         }
         let rows = self.size.y.saturating_mul(self.layers.count());
-        require_within(self.size.x, rows, max_pixels)?;
+        require_pixel_limit(self.size.x, rows, max_pixels)?;
         ImageInfo::new(self.size.x, rows, texels.format().working())?;
         self.is_complete.then_some(*texels).ok_or_else(size_mismatch)
     }
@@ -88,7 +88,7 @@ impl ContainerHeader {
         let levels = self.levels.len() as u32;
         let pyramid =
             Pyramid { levels, layers: layers.count(), ..Pyramid::full(size, Rounding::Down) };
-        let alpha = alpha.within(format);
+        let alpha = alpha.for_format(format);
         let file = texels.channels();
         let info = ChainInfo { pyramid, layers, format, color, alpha, is_bottom_up, file };
         let mut chain = Chain::filled(info, |levels| {

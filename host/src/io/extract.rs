@@ -80,7 +80,7 @@ impl Chain {
         let images = (0..pyramid.levels).map(level).collect::<Result<Vec<_>>>()?;
         let ImageInfo { format, alpha, file, .. } = images[0].info();
         Self::filled(
-            ChainInfo { format, alpha: alpha.within(format), file, ..self.info },
+            ChainInfo { format, alpha: alpha.for_format(format), file, ..self.info },
             |levels| {
                 levels
                     .into_iter()

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::input::Input;
 use crate::base::buffer::zeroed;
-use crate::base::{Error, Result, require_within};
+use crate::base::{Error, Result, require_pixel_limit};
 use crate::types::profile::Profile;
 use crate::types::{Alpha, Channels, Color, Format, Image, ImageInfo, Tags};
 
@@ -120,7 +120,7 @@ impl<'a> ImageFile<'a> {
     pub fn decode(self, max_pixels: u64) -> Result<Image<'static>> {
         let Self { mut header, decode } = self;
         let [width, height] = header.size;
-        require_within(width, height, max_pixels)?;
+        require_pixel_limit(width, height, max_pixels)?;
         ImageInfo::new(width, height, Format::R8)?;
         let samples = decode(&mut header)?;
         let (info, tags) = header.describe()?;

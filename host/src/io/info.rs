@@ -103,7 +103,7 @@ impl FileInfo {
             stored_format: None,
             color: info.color,
             profile: tags.profile().map(|profile| profile.name.clone()),
-            alpha: info.alpha.within(info.format),
+            alpha: info.alpha.for_format(info.format),
             is_bottom_up: false,
         })
     }
@@ -139,7 +139,7 @@ impl FileInfo {
             stored_format: (!is_own).then_some(contents.format),
             color,
             profile: contents.tags.profile().map(|profile| profile.name.clone()),
-            alpha: format.map_or(alpha, |format| alpha.within(format)),
+            alpha: format.map_or(alpha, |format| alpha.for_format(format)),
             is_bottom_up,
         })
     }

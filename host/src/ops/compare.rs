@@ -1,6 +1,6 @@
 //! Measuring the difference between two chains.
 
-use oxel_shared::float::saturate;
+use oxel_shared::alpha::premultiply_clamped;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -94,9 +94,10 @@ impl Chain {
         simd::unpack(info.format.storage(), &row, &mut texels);
         let hides_color = self.info.alpha == Alpha::Weighted && other != Alpha::Independent;
         for texel in texels.iter_mut().filter(|_| hides_color) {
-            let alpha = saturate(texel.alpha);
-            let weight = if other == Alpha::Weighted { alpha } else { 1.0 };
-            *texel = texel.map_rgb(|color| if alpha > 0.0 { color * weight } else { 0.0 });
+            let weighted = premultiply_clamped(*texel);
+            if other == Alpha::Weighted || weighted.alpha <= 0.0 {
+                texel.rgb = weighted.rgb;
+            }
         }
         texels
     }

@@ -24,9 +24,9 @@ impl Image<'_> {
         let convert = || {
             let info = self.info();
             let is_storable =
-                file.holding(info, None, false) == info && !self.tags.need_converting();
+                file.nearest_storable(info, None, false) == info && !self.tags.need_converting();
             if self.made_for == Some(file) || is_storable {
-                return file.require_room(&info).map(|()| None);
+                return file.require_storable(&info).map(|()| None);
             }
             let mut options = ResampleOptions::blur(0.0).max_pixels(u64::MAX).for_file(file);
             let image = self.converted_for(&mut options.pixels)?;

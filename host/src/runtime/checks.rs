@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::base::{Result, require};
 use crate::runtime::gpu::Gpu;
-use crate::runtime::memory::{GpuImage, are_apart};
+use crate::runtime::memory::{GpuImage, are_disjoint};
 use crate::types::ImageInfo;
 
 /// Stops threads that share a plan from interleaving their launches. One run is several launches,
@@ -20,14 +20,14 @@ impl LaunchLock {
 }
 
 /// The stream that a plan runs on, and the source and target images that it expects.
-pub struct Route {
+pub struct PlanImages {
     pub gpu: Gpu,
     source: ImageInfo,
     pub target: ImageInfo,
     launch_lock: LaunchLock,
 }
 
-impl Route {
+impl PlanImages {
     pub fn new(gpu: &Gpu, source: ImageInfo, target: ImageInfo) -> Self {
         Self { gpu: gpu.clone(), source, target, launch_lock: LaunchLock::default() }
     }
@@ -41,14 +41,14 @@ impl Route {
         self.gpu.require_image(source, &self.source)?;
         self.gpu.require_image(target, &self.target)?;
         require!(
-            are_apart(&[source.addresses(), target.addresses()]),
+            are_disjoint(&[source.addresses(), target.addresses()]),
             "the image that is read overlaps the one that is written: use separate memory for each"
         );
         Ok(self.launch_lock.take())
     }
 }
 
-impl fmt::Display for Route {
+impl fmt::Display for PlanImages {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:?} to {:?} on {}", self.source, self.target, self.gpu)
     }

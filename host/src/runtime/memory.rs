@@ -91,7 +91,7 @@ impl fmt::Debug for Memory {
 }
 
 /// Returns whether no two ranges overlap.
-pub fn are_apart(ranges: &[Range<u64>]) -> bool {
+pub fn are_disjoint(ranges: &[Range<u64>]) -> bool {
     let disjoint = |a: &Range<u64>, b: &Range<u64>| a.start.max(b.start) >= a.end.min(b.end);
     ranges.iter().enumerate().all(|(index, a)| ranges[..index].iter().all(|b| disjoint(a, b)))
 }
@@ -146,13 +146,13 @@ impl Gpu {
 
 /// The address, pitch and texel size of an image in device memory.
 #[derive(Clone, Copy)]
-pub struct Rows {
+pub struct DeviceRows {
     pub start: Global<u8>,
     pub pitch: u64,
     pub texel_bytes: u64,
 }
 
-impl Rows {
+impl DeviceRows {
     pub const NONE: Self = Self { start: Global::at(0), pitch: 0, texel_bytes: 0 };
 
     /// Describes a buffer of unrounded filter sums, with `width` texels in each row.
@@ -162,12 +162,12 @@ impl Rows {
     }
 
     /// Returns the part of the image that starts at row `y`.
-    pub fn below(self, y: u32) -> Self {
+    pub fn starting_at(self, y: u32) -> Self {
         Self { start: self.start.offset(u64::from(y) * self.pitch), ..self }
     }
 }
 
-impl From<&GpuImage> for Rows {
+impl From<&GpuImage> for DeviceRows {
     fn from(image: &GpuImage) -> Self {
         let texel_bytes = image.info().format.bytes_per_pixel() as u64;
         Self { start: image.memory.global(), pitch: image.pitch() as u64, texel_bytes }
@@ -259,10 +259,10 @@ impl GpuChain {
         self.address()..self.address().saturating_add(self.info.bytes() as u64)
     }
 
-    pub(crate) fn rows(&self, level: u32) -> Rows {
+    pub(crate) fn rows(&self, level: u32) -> DeviceRows {
         let level = self.info.level(level);
         let texel_bytes = self.info.format.bytes_per_pixel() as u64;
-        Rows {
+        DeviceRows {
             start: self.memory.global().offset(level.offset),
             pitch: level.pitch as u64,
             texel_bytes,
@@ -289,11 +289,11 @@ impl GpuChain {
 
     /// Copies the chain to the host once the stream's queued work is done.
     pub fn download(&self) -> Result<Chain> {
-        self.download_below(Arc::new(self.memory.read(0, self.info.level(0).bytes())?))
+        self.download_with_base(Arc::new(self.memory.read(0, self.info.level(0).bytes())?))
     }
 
     /// Downloads the levels after level 0, and uses `base` as level 0.
-    pub(crate) fn download_below(&self, base: Arc<Vec<u8>>) -> Result<Chain> {
+    pub(crate) fn download_with_base(&self, base: Arc<Vec<u8>>) -> Result<Chain> {
         let lower = self.memory.read(self.info.level(1).offset, self.info.lower_bytes())?;
         Ok(Chain {
             made_on: Some(self.memory.gpu.to_string()),

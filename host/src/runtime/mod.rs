@@ -7,6 +7,6 @@ pub mod memory;
 pub mod opengl;
 mod stream;
 
-pub use checks::{LaunchLock, Route};
+pub use checks::{LaunchLock, PlanImages};
 pub use gpu::Gpu;
-pub use memory::{GpuChain, GpuImage, Memory, Rows, are_apart};
+pub use memory::{DeviceRows, GpuChain, GpuImage, Memory, are_disjoint};

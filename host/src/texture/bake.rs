@@ -73,7 +73,7 @@ impl Bake {
             options.normal.is_none() || !swizzled.is_grey(),
             "the image is greyscale, so it cannot be a normal map"
         );
-        let options = &options.clone().filter(options.filter.chosen(&swizzled, false));
+        let options = &options.clone().filter(options.filter.resolve_auto(&swizzled, false));
         let (format, color) = chain_format(&swizzled, &pixels, options.filter);
         let sizing = Sizing::new(UVec2::new(width, height / layers), options)?;
         let resizes = matches!(sizing, Sizing::Resized(_));
@@ -100,7 +100,7 @@ impl Bake {
             layers: options.layers,
             format,
             color,
-            alpha: image.alpha.applied().within(format),
+            alpha: image.alpha.applied().for_format(format),
             is_bottom_up: options.flips_y,
             file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
         };
@@ -181,7 +181,7 @@ fn prepare_stage(
     let pads = (source.width, source_height) != (target.width, target_height);
     (swizzle != SwizzleSource::RGBA || options.flips_y || reconstructs_z || pads).then(|| {
         ArrangeImage {
-            arrangement: SwizzlePass {
+            swizzle_pass: SwizzlePass {
                 swizzle,
                 reconstructs_z: reconstructs_z.into(),
                 ..conversion
@@ -213,9 +213,9 @@ fn finish_stage(
         tints: tints.into(),
         tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
         is_premultiplied: (target.alpha == Alpha::Premultiplied).into(),
-        ..target.format.arranged_from(working)
+        ..target.format.swizzle_from(working)
     };
-    ArrangeLevels { arrangements: (0..target.pyramid.levels).map(pass).collect(), target }
+    ArrangeLevels { swizzle_passes: (0..target.pyramid.levels).map(pass).collect(), target }
 }
 
 /// Describes `image` after `swizzle`. The format widens to four channels only if the result needs

@@ -7,7 +7,7 @@ use crate::types::{Alpha, Color, Filter, Format, ImageInfo, PixelOptions};
 impl MipOptions {
     /// Returns whether the options imply that the channels are data, whatever the image.
     pub(crate) fn implies_data(&self) -> bool {
-        self.normal.is_some() || self.filter.is_extreme() || self.pixels.format.is_some_and(is_mask)
+        self.normal.is_some() || self.filter.is_min_max() || self.pixels.format.is_some_and(is_mask)
     }
 
     /// Returns the image's transfer function, if the options state or imply it.
@@ -21,7 +21,7 @@ impl MipOptions {
             PixelOptions { format: self.pixels.format.or(self.kept_format), ..self.pixels };
         let becomes_mask = pixels.format.is_some_and(|target| target != format && is_mask(target))
             && pixels.output_color != Some(Color::Srgb);
-        if !(self.normal.is_some() || self.filter.is_extreme() || becomes_mask) {
+        if !(self.normal.is_some() || self.filter.is_min_max() || becomes_mask) {
             return pixels;
         }
         PixelOptions {
@@ -43,7 +43,7 @@ pub fn chain_format(image: &ImageInfo, pixels: &PixelOptions, filter: Filter) ->
         (Some(format), _) => (format, pixels.output_color.unwrap_or(image.color_in(format))),
         // Rounding to f16 could raise a minimum or lower a maximum, so that it is no longer a
         // bound.
-        (None, (Format::Rgba16F, color)) if filter.is_extreme() => (image.format, color),
+        (None, (Format::Rgba16F, color)) if filter.is_min_max() => (image.format, color),
         (None, default) => default,
     }
 }

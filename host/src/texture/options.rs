@@ -248,7 +248,7 @@ impl MipOptions {
             let has_two_channels = format.is_none_or(|format| format.storage().channels > 1);
             require!(has_two_channels, "normals need a format with two or more channels");
         }
-        if self.filter.is_extreme() {
+        if self.filter.is_min_max() {
             let is_data = alpha.is_none_or(|alpha| alpha == Alpha::Independent);
             let has_no_conflicts = self.normal.is_none()
                 && self.max_size.is_none()

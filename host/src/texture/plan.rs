@@ -8,7 +8,7 @@ use oxel_shared::mip::schedule::BaseLevel;
 use super::bake::Bake;
 use crate::base::error::needing_gpu_memory;
 use crate::base::{Result, require};
-use crate::ops::mip::gpu::Levels;
+use crate::ops::mip::gpu::GpuMipLevels;
 use crate::ops::stage::{GpuChainStage, GpuImageStage, GpuPipeline};
 use crate::runtime::{Gpu, GpuChain, GpuImage, LaunchLock};
 use crate::texture::options::MipOptions;
@@ -27,7 +27,7 @@ pub struct MipPlan {
     bake: Arc<Bake>,
     /// The stages that run before the levels are filtered, each with its output image.
     before: Vec<(Box<dyn GpuImageStage>, GpuImage)>,
-    levels: Levels,
+    levels: GpuMipLevels,
     /// Scratch memory for the filtered levels. `None` if they are written directly to the caller's
     /// chain.
     filtered: Option<GpuChain>,
@@ -62,7 +62,10 @@ impl MipPlan {
     fn bytes(bake: &Bake) -> Result<u64> {
         let before = bake.before.iter().map(|stage| stage.gpu_bytes() + stage.target().bytes());
         let filtered = if bake.after.is_in_place() { 0 } else { bake.levels.chain.bytes() as u64 };
-        Ok(before.sum::<u64>() + Levels::bytes(&bake.levels)? + filtered + bake.after.gpu_bytes())
+        Ok(before.sum::<u64>()
+            + GpuMipLevels::bytes(&bake.levels)?
+            + filtered
+            + bake.after.gpu_bytes())
     }
 
     fn new(gpu: &Gpu, bake: Arc<Bake>) -> Result<Self> {
@@ -72,7 +75,7 @@ impl MipPlan {
         let filtered = (!bake.after.is_in_place()).then_some(bake.levels.chain);
         Ok(Self {
             before: before.collect::<Result<_>>()?,
-            levels: Levels::new(gpu, bake.levels)?,
+            levels: GpuMipLevels::new(gpu, bake.levels)?,
             filtered: filtered.map(|info| GpuChain::alloc(gpu, info)).transpose()?,
             after: bake.after.load(gpu)?,
             launch_lock: LaunchLock::default(),
@@ -194,10 +197,10 @@ pub fn make(gpu: &Gpu, image: &Image, bake: Arc<Bake>) -> Result<Chain> {
         let chain = plan.alloc_chain()?;
         if keeps_base {
             let base = chain.base();
-            let pixels = image.share();
+            let pixels = image.shared_pixels();
             base.memory.write(&pixels)?;
             plan.run(&base, &chain)?;
-            chain.download_below(pixels)
+            chain.download_with_base(pixels)
         } else {
             let source = gpu.upload(image)?;
             plan.run(&source, &chain)?;

@@ -116,7 +116,7 @@ impl Chain {
 /// Makes a chain whose only level is the image.
 impl From<&Image<'_>> for Chain {
     fn from(image: &Image) -> Self {
-        let chain = Self::new(ChainInfo::of(&image.info()), image.share(), Vec::new());
+        let chain = Self::new(ChainInfo::of(&image.info()), image.shared_pixels(), Vec::new());
         Self { tags: image.tags.clone(), ..chain }
     }
 }

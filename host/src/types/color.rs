@@ -54,7 +54,7 @@ impl Alpha {
     }
 
     /// Returns this mode, or `Independent` if `format` has no alpha channel.
-    pub(crate) fn within(self, format: Format) -> Self {
+    pub(crate) fn for_format(self, format: Format) -> Self {
         if format.has_alpha() { self } else { Self::Independent }
     }
 }

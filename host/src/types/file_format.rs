@@ -87,7 +87,7 @@ impl FileFormat {
     /// Returns the closest description to `image` that this file format can store. `color` is the
     /// requested transfer function, if any. `keep_alpha` says that the image's alpha mode was
     /// requested explicitly.
-    pub(crate) fn holding(
+    pub(crate) fn nearest_storable(
         self,
         image: ImageInfo,
         color: Option<Color>,
@@ -116,7 +116,7 @@ impl FileFormat {
     }
 
     /// Checks that this file format can store the image's size and colour space.
-    pub(crate) fn require_room(self, image: &ImageInfo) -> Result<()> {
+    pub(crate) fn require_storable(self, image: &ImageInfo) -> Result<()> {
         let (name, max_side) = match self {
             Self::Jpeg => ("JPEG", 65535),
             Self::Tga => ("TGA", 65535),

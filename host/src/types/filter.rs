@@ -42,7 +42,7 @@ pub enum Filter {
 impl Filter {
     /// Resolves `Auto` for one axis of `image`. A result of `Auto` means the averaged triangle
     /// filter.
-    pub(crate) fn chosen(self, image: &ImageInfo, upscales: bool) -> Self {
+    pub(crate) fn resolve_auto(self, image: &ImageInfo, upscales: bool) -> Self {
         match self {
             Self::Auto if !(image.is_color() && image.format.is_float()) => Self::Lanczos3,
             Self::Auto if !upscales => Self::Box,
@@ -55,7 +55,7 @@ impl Filter {
         matches!(self, Self::Mitchell | Self::CatmullRom | Self::Lanczos3 | Self::Kaiser)
     }
 
-    pub(crate) fn is_extreme(self) -> bool {
+    pub(crate) fn is_min_max(self) -> bool {
         matches!(self, Self::Min | Self::Max)
     }
 }

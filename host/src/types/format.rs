@@ -43,7 +43,7 @@ impl Format {
     }
 
     /// Returns the conversion from texels in the plain format `source` to this uncompressed one.
-    pub(crate) fn arranged_from(self, source: Self) -> SwizzlePass {
+    pub(crate) fn swizzle_from(self, source: Self) -> SwizzlePass {
         let plain = SwizzlePass::between(source.storage(), self.storage());
         match self.row().encoding {
             Encoding::Plain(_) => plain,

@@ -109,7 +109,7 @@ impl<'a> Image<'a> {
     }
 
     /// Returns the packed pixels, copying them only if they are borrowed.
-    pub(crate) fn share(&self) -> Arc<Vec<u8>> {
+    pub(crate) fn shared_pixels(&self) -> Arc<Vec<u8>> {
         match &self.pixels {
             Pixels::Owned(pixels) => pixels.clone(),
             Pixels::Borrowed(_) => Arc::new(self.packed().into_owned()),

@@ -143,7 +143,7 @@ impl ChainInfo {
         let ImageInfo { width, height, format, color, alpha, file } = *image;
         let pyramid =
             Pyramid { levels: 1, ..Pyramid::full([width, height].into(), Rounding::Down) };
-        let alpha = alpha.within(format);
+        let alpha = alpha.for_format(format);
         Self { pyramid, layers: Layers::Single, format, color, alpha, is_bottom_up: false, file }
     }
 

@@ -54,7 +54,7 @@ impl PixelOptions {
     pub fn target(&self, source: ImageInfo, file: Option<FileFormat>) -> ImageInfo {
         let mut target = ImageInfo { alpha: source.alpha.applied(), ..source };
         if let Some(file) = file {
-            target = file.holding(target, self.output_color, self.alpha.is_some());
+            target = file.nearest_storable(target, self.output_color, self.alpha.is_some());
         }
         if let Some(format) = self.format {
             (target.format, target.color) = (format, source.color_in(format));

@@ -8,13 +8,10 @@ use crate::base::{Result, require};
 
 /// The maximum total number of vertices. Offsets are `u32`, and need room to step past the last
 /// vertex.
-pub const MOST_VERTICES_IN_ALL: u32 = 1 << 31;
+pub const MAX_TOTAL_VERTICES: u32 = 1 << 31;
 
 pub(crate) fn require_curves(count: usize) -> Result<()> {
-    require!(
-        count <= MOST_VERTICES_IN_ALL as usize / 2,
-        "{count} curves are over the limit of 2^30"
-    );
+    require!(count <= MAX_TOTAL_VERTICES as usize / 2, "{count} curves are over the limit of 2^30");
     Ok(())
 }
 

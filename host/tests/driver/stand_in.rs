@@ -1,6 +1,8 @@
-//! As much of a CUDA driver as lists cards. `STAND_IN_CUDA` is its version, and `STAND_IN_CARDS`
-//! has a word for each card: its architecture and its GB/s, as in `75:300`. A card opens only if
-//! `STAND_IN_ROOM` gives its largest allocation, and it computes nothing.
+//! A stand-in for the CUDA driver, which lists GPUs and allocates addresses.
+//!
+//! `STAND_IN_CUDA` is its version. `STAND_IN_CARDS` has a word for each GPU, with its architecture
+//! and its GB/s, as in `75:300`. A GPU opens only if `STAND_IN_ROOM` gives its largest allocation.
+//! The first launch prints the bytes allocated so far, and ends the process with status 3.
 
 #![allow(non_snake_case)]
 
@@ -10,6 +12,9 @@ use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 const OUT_OF_MEMORY: i32 = 2;
+const FIRST_ADDRESS: u64 = 1 << 20;
+
+static ALLOCATED: AtomicU64 = AtomicU64::new(0);
 
 fn cards() -> Vec<(i32, i32)> {
     let card = |word: &str| {
@@ -84,11 +89,13 @@ fn room() -> Option<u64> {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemAlloc_v2(address: &mut u64, bytes: u64) -> i32 {
-    static NEXT: AtomicU64 = AtomicU64::new(1 << 20);
     if Some(bytes) > room() {
         return OUT_OF_MEMORY;
     }
-    answer(address, NEXT.fetch_add(bytes.next_multiple_of(256), Ordering::Relaxed))
+    answer(
+        address,
+        FIRST_ADDRESS + ALLOCATED.fetch_add(bytes.next_multiple_of(256), Ordering::Relaxed),
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -109,7 +116,13 @@ extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: &mut i32) -> i
 
 #[unsafe(no_mangle)]
 extern "C" fn cuLaunchKernel() -> i32 {
-    panic!("a job that lacks memory launches nothing")
+    eprintln!("allocated {} bytes", ALLOCATED.load(Ordering::Relaxed));
+    std::process::exit(3)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuLaunchCooperativeKernel() -> i32 {
+    cuLaunchKernel()
 }
 
 macro_rules! succeed {

@@ -1,6 +1,7 @@
 //! The pixel converter that handles every format and conversion.
 
 use super::{Conversion, PixelConverter, Weighting};
+use crate::alpha::premultiply;
 use crate::float::Float;
 use crate::storage::{Raw, Storage};
 use crate::texel::Texel;
@@ -27,6 +28,25 @@ impl General {
             target_transfer: transfer,
             weighting,
         })
+    }
+
+    /// Applies the last step of decoding to a linear texel.
+    #[inline(always)]
+    pub fn premultiply(self, texel: Texel) -> Texel {
+        if self.0.weighting == Weighting::None {
+            return texel;
+        }
+        premultiply(texel, 0.0, 1.0, |_| self.unpremultiplies())
+    }
+
+    /// Applies the first step of encoding, which gives a linear texel.
+    #[inline(always)]
+    pub fn unpremultiply(self, texel: Texel) -> Texel {
+        if !self.unpremultiplies() {
+            return texel;
+        }
+        let weight = if texel.alpha > 0.0 { texel.alpha } else { 1.0 };
+        texel.map_rgb(|color| color / weight)
     }
 
     #[inline(always)]
@@ -57,14 +77,7 @@ impl PixelConverter for General {
 
     #[inline(always)]
     fn decode(self, raw: Raw) -> Texel {
-        let mut texel = self.0.source_transfer.decode(self.0.source.unpack(raw));
-        // Negative or NaN alpha counts as transparent.
-        let premultiplies = self.0.weighting != Weighting::None;
-        let visible = premultiplies & (texel.alpha > 0.0);
-        let hidden = premultiplies & !texel.alpha.gt(&0.0);
-        let weight = if visible { texel.alpha } else { 1.0 };
-        texel.alpha = if hidden { 0.0 } else { texel.alpha };
-        texel.map_rgb(|color| if hidden & !self.unpremultiplies() { 0.0 } else { color * weight })
+        self.premultiply(self.0.source_transfer.decode(self.0.source.unpack(raw)))
     }
 
     #[inline(always)]
@@ -87,11 +100,7 @@ impl PixelConverter for General {
     }
 
     #[inline(always)]
-    fn encode(self, mut texel: Texel, _level: u32) -> Raw {
-        if self.unpremultiplies() {
-            let weight = if texel.alpha > 0.0 { texel.alpha } else { 1.0 };
-            texel = texel.map_rgb(|color| color / weight);
-        }
-        self.0.target.pack(self.0.target_transfer.encode(texel))
+    fn encode(self, texel: Texel, _level: u32) -> Raw {
+        self.0.target.pack(self.0.target_transfer.encode(self.unpremultiply(texel)))
     }
 }

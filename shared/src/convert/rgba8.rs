@@ -1,6 +1,7 @@
 //! The pixel converter for RGBA8, where a GPU has a budget of only about 40 instructions per texel.
 
 use super::{PixelConverter, Weighting};
+use crate::alpha::premultiply_unorm;
 use crate::bytes::{byte_to_float, permute};
 use crate::float::{Float, ROUND, exp2i, reciprocal};
 use crate::srgb::{Lookup, encode_8};
@@ -49,9 +50,9 @@ impl<L: Lookup, const SRGB: bool> PixelConverter for Rgba8<L, SRGB> {
         let color = |channel| {
             if SRGB { self.tables.linear(word, channel) } else { byte_to_float(word, channel) }
         };
-        let alpha = ((word >> 24) as f32).fma(exp2i(ALPHA_EXPONENT), HIDDEN_WEIGHT);
-        let weight = if self.weighting == Weighting::None { 1.0 } else { alpha };
-        Texel::new(color(0) * weight, color(1) * weight, color(2) * weight, alpha)
+        let texel = Texel::new(color(0), color(1), color(2), (word >> 24) as f32);
+        let premultiplies = self.weighting != Weighting::None;
+        premultiply_unorm(texel, exp2i(ALPHA_EXPONENT), HIDDEN_WEIGHT, premultiplies)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
 
 use bytemuck::NoUninit;
 
+use crate::alpha::premultiply_clamped;
 use crate::float::{clamp, exp2i, saturate};
 use crate::storage::Storage;
 use crate::texel::{Texel, Texels};
@@ -77,7 +78,7 @@ impl KuwaharaConversion {
     #[inline(always)]
     pub fn premultiply(self, texels: &mut (impl Texels + ?Sized)) {
         if self.premultiplies() {
-            texels.update(multiply_by_alpha);
+            texels.update(premultiply_clamped);
         }
     }
 
@@ -115,7 +116,7 @@ impl KuwaharaConversion {
                 |texel| curve.decode(texel),
             );
             if source.straight > target.straight {
-                texels.update(multiply_by_alpha);
+                texels.update(premultiply_clamped);
             }
             if source.straight < target.straight {
                 texels.update(
@@ -134,10 +135,4 @@ impl KuwaharaConversion {
             |texel| texel.map(|value| value + 0.0),
         );
     }
-}
-
-#[inline(always)]
-fn multiply_by_alpha(texel: Texel) -> Texel {
-    let alpha = saturate(texel.alpha);
-    Texel { alpha, ..texel }.map_rgb(|color| if alpha > 0.0 { color * alpha } else { 0.0 })
 }

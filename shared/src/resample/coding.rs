@@ -7,6 +7,7 @@
 
 use bytemuck::NoUninit;
 
+use crate::alpha::{premultiply, premultiply_unorm};
 use crate::bytes::{byte_to_float, permute};
 use crate::float::{Float, ROUND, exp2i, reciprocal, saturate};
 use crate::srgb::{Lookup, encode_8};
@@ -148,16 +149,12 @@ impl Decoder {
     /// Premultiplies a texel, which is the last step of decoding if [`Self::premultiplies`] is
     /// true.
     #[inline(always)]
-    pub fn premultiply(self, Texel { rgb, alpha }: Texel) -> Texel {
+    pub fn premultiply(self, texel: Texel) -> Texel {
+        let hidden = self.transparent_weight;
         if !self.storage.sample.is_float() {
-            let alpha = alpha.fma(self.opaque_weight, self.transparent_weight);
-            return Texel { rgb, alpha }.map_rgb(|color| color * alpha);
+            return premultiply_unorm(texel, self.opaque_weight, hidden, true);
         }
-        // Negative or NaN alpha counts as transparent.
-        let visible = alpha > 0.0;
-        let alpha = if visible { alpha } else { self.transparent_weight };
-        let contributes = |color: f32| visible | (color.abs() <= HIDDEN_LIMIT);
-        Texel { rgb, alpha }.map_rgb(|color| if contributes(color) { color * alpha } else { 0.0 })
+        premultiply(texel, hidden, hidden, |color| color.abs() <= HIDDEN_LIMIT)
     }
 }
 

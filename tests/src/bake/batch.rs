@@ -165,9 +165,9 @@ fn output_collisions_and_bad_batch_flags_are_rejected_before_any_work() {
         ("blur more/a.png in.png -o more --sigma 1", 2, "more/a.png: it is an input"),
         ("mip more -o more/.", 2, "a folder of their own"),
         ("mip more -o out --container gif", 2, "expected ktx2, dds"),
-        ("mip more -o out --container png", 2, "a chain's path ends in"),
+        ("mip more -o out --container png", 2, "cannot write mips there"),
         ("kuwahara more -o out --dump levels", 2, "--dump takes one input"),
-        ("mip empty -o out", 1, "empty: there are no pictures in it"),
+        ("mip empty -o out", 1, "empty: the folder contains no images"),
     ] {
         folder.refuse(arguments, code, cause);
     }

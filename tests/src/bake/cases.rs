@@ -4,7 +4,7 @@ use oxel::{
     Alpha, Color, Device, Filter, Format, Image, ImageInfo, Layers, MipOptions, Normal, Wrap,
 };
 use oxel::{ResampleOptions, Size};
-use oxel_tests::pixels;
+use oxel_reference::pixels;
 
 use super::defaults;
 use crate::support::{row_and_column, stored_values, texture};
@@ -224,13 +224,13 @@ fn tint_levels_gives_each_level_a_different_tint(device: &Device) {
 fn invalid_options_are_rejected(device: &Device) {
     let xyz = || defaults().normal(Normal::Xyz);
     for (options, cause) in [
-        (defaults().coverage(0.0), "over 0 and at most 1"),
-        (defaults().coverage(f32::NAN), "over 0 and at most 1"),
+        (defaults().coverage(0.0), "above 0 and at most 1"),
+        (defaults().coverage(f32::NAN), "above 0 and at most 1"),
         (defaults().coverage(0.5).alpha(Alpha::Premultiply), "straight alpha"),
         (defaults().bleed(true).format(Format::Rgb9E5), "which rgb9e5 lacks"),
         (defaults().max_size(0), "at least 1"),
         (xyz().color(Color::Srgb), "normals are linear"),
-        (xyz().format(Format::R8), "two channels or more"),
+        (xyz().format(Format::R8), "two or more channels"),
         (defaults().filter(Filter::Min).max_size(4), "min and max take plain data"),
         (defaults().layers(Layers::Array(0)), "1 to 65536 layers"),
         (defaults().layers(Layers::Array(5)), "12 rows cannot be 5 layers"),
@@ -242,7 +242,10 @@ fn invalid_options_are_rejected(device: &Device) {
     }
     let resample = |options| device.resample(&texture(4, 4, 1), &options).unwrap_err();
     for (error, cause) in [
-        (device.mip(&pixels::noise(2, 2, Format::R16, 1), &xyz()).unwrap_err(), "no normal map"),
+        (
+            device.mip(&pixels::noise(2, 2, Format::R16, 1), &xyz()).unwrap_err(),
+            "cannot be a normal map",
+        ),
         (resample(ResampleOptions::resize(Size::Width(2), Filter::Min)), "mip chains only"),
         (
             resample(ResampleOptions::blur(1.0).format(Format::Bgra8)),

@@ -143,7 +143,7 @@ fn cube_faces_keep_their_order_through_containers_and_extract() {
         "depth": null, "bytes": folder.read("b.ktx2").len(), "level_bytes": [384, 96, 24], "read_as": "rgba8", "profile": null});
     assert_eq!(json(&folder, "info b.ktx2"), described);
 
-    assert_eq!(folder.succeed("extract b.ktx2 -o out"), "out: 18 pictures\n");
+    assert_eq!(folder.succeed("extract b.ktx2 -o out"), "out: 18 images\n");
     assert_eq!(folder.names("out").len(), 18);
     let open = |name| image::open(folder.path(name)).unwrap().into_rgba8();
     assert_eq!(
@@ -224,20 +224,20 @@ fn an_error_names_its_cause_and_writes_nothing() {
             1,
             "a.dds: the legacy DDS header cannot hold an array",
         ),
-        ("mip in.png -o a.dds --format rg8 --dds-header legacy", 1, "cannot hold rg8"),
-        ("mip in.png -o a.dds --zstd", 2, "--zstd is for KTX2"),
+        ("mip in.png -o a.dds --format rg8 --dds-header legacy", 2, "cannot hold rg8"),
+        ("mip in.png -o a.dds --zstd", 2, "`zstd` is for KTX2"),
         ("mip in.png -o a.ktx2 --zstd 18", 2, "no file `18`: write --zstd=18"),
         ("mip --normal xy in.png -o out", 2, "no file `xy`: write --normal=xy"),
         ("mip in.png -o a.ktx2 --dds-header legacy", 2, "is for DDS"),
-        ("mip in.png -o a.ktx2 --format r16 --output-color srgb", 2, "no r16 that is srgb"),
+        ("mip in.png -o a.ktx2 --format r16 --output-color srgb", 2, "cannot sample r16 as srgb"),
         ("mip in.png -o a.ktx2 --coverage 128", 2, "at most 1, not 128"),
         ("mip in.png -o a.ktx2 --swizzle rgb", 2, "four of r, g, b, a"),
         ("resize in.png -o a.png --width 2 --filter min", 2, "mip chains only"),
-        ("resize cube.dds -o a.png --width 2", 1, "cube.dds: it is a cube, and not one picture"),
+        ("resize cube.dds -o a.png --width 2", 1, "cube.dds: it is a cube, not a single image"),
         ("extract cube.dds -o out --max-pixels 95", 1, "cube.dds: 4x24 is over the limit"),
-        ("extract cube.dds -o a.ktx2", 2, "a folder, or a picture"),
+        ("extract cube.dds -o a.ktx2", 2, "a folder, or an image"),
         ("compare cube.dds in.png", 1, "cube.dds and in.png: one is 4x4 and the other 37x20"),
-        ("compare cube.dds 0.png", 1, "one is a cube and the other one picture"),
+        ("compare cube.dds 0.png", 1, "one is a cube and the other a single image"),
     ] {
         folder.refuse(arguments, code, cause);
     }

@@ -2,7 +2,7 @@
 
 use oxel::gpu::Gpu;
 use oxel::{Device, Filter, Format, Image, Layers, Normal, Wrap};
-use oxel_tests::pixels;
+use oxel_reference::pixels;
 
 use super::properties::{for_each_option_set, mip_as_array};
 use super::{defaults, on_cpu};
@@ -79,7 +79,7 @@ fn a_coverage_plan_can_be_reused_and_run_in_place(gpu: &Gpu) {
         plan.run_lower_levels(&chain.base(), &chain)
             .unwrap_err()
             .to_string()
-            .contains("level 0 too")
+            .contains("also change level 0")
     );
     let flips = gpu.plan_mip(chain.base().info(), &defaults().flip_y(true)).unwrap();
     let chain = flips.alloc_chain().unwrap();

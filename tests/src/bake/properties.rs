@@ -1,8 +1,8 @@
 //! Properties of baking that hold for any image.
 
 use oxel::{Alpha, Chain, Device, Filter, Format, Image, Layers, MipOptions, Normal, Round, Wrap};
-use oxel_tests::pixels::{self, ChannelType, FORMATS, layout};
-use oxel_tests::reference::bake::{coverage, extremes, mean_normals, rgb9e5, values};
+use oxel_reference::pixels::{self, ChannelType, FORMATS, layout};
+use oxel_reference::reference::bake::{coverage, extremes, mean_normals, rgb9e5, values};
 use proptest::prelude::*;
 use proptest::sample::select;
 

@@ -1,7 +1,7 @@
 //! Baking real textures from the test data.
 
 use oxel::{Chain, Filter, Image, Normal};
-use oxel_tests::reference::bake::{coverage, values};
+use oxel_reference::reference::bake::{coverage, values};
 
 use super::{defaults, on_cpu};
 use crate::support::data;

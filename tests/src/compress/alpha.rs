@@ -1,8 +1,8 @@
 //! Alpha under compression: which texels must stay transparent, and how much error is visible.
 
 use oxel::{Alpha, Chain, Device, Format, Image, MipOptions};
-use oxel_tests::pixels::{self, assorted, hash};
-use oxel_tests::reference::compress::visible_psnr;
+use oxel_reference::pixels::{self, assorted, hash};
+use oxel_reference::reference::compress::visible_psnr;
 
 use super::{QUALITIES, decoded, on_cpu, options_for, texels};
 use crate::support::data;

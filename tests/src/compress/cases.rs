@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use oxel::{Device, Fit, Format, Image, Quality};
-use oxel_tests::pixels::{self, COMPRESSED, assorted, hash};
-use oxel_tests::reference::compress::{decode, psnr};
+use oxel_reference::pixels::{self, COMPRESSED, assorted, hash};
+use oxel_reference::reference::compress::{decode, psnr};
 
 use super::{QUALITIES, coverage, decoded, on_cpu, options_for, texels};
 

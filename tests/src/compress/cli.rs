@@ -4,7 +4,7 @@ use std::fs;
 
 use image::{ImageBuffer, Rgb};
 use oxel::{Chain, DEFAULT_MAX_PIXELS, Fit, Format, Image, MipOptions, Normal, Quality};
-use oxel_tests::pixels::COMPRESSED;
+use oxel_reference::pixels::COMPRESSED;
 
 use super::{decoded, on_cpu};
 use crate::command::Folder;
@@ -41,7 +41,11 @@ fn an_error_says_how_to_fix_it() {
     folder.refuse("mip sky.exr -o a.dds --format bc7", 1, "sky.exr: bc7 cannot hold HDR");
     folder.refuse("mip sky.exr -o a.dds --format bc4", 1, "pass --clamp");
     folder.refuse("mip in.png -o a.dds --format bc7 --dds-header legacy", 2, "cannot hold bc7");
-    folder.refuse("mip in.png -o a.dds --format bc5 --output-color srgb", 2, "no bc5 that is srgb");
+    folder.refuse(
+        "mip in.png -o a.dds --format bc5 --output-color srgb",
+        2,
+        "cannot sample bc5 as srgb",
+    );
     folder.refuse("mip in.png -o a.dds --format bc4 --fit pad --coverage 0.5", 1, "bc4 lacks");
     assert!(folder.warn("mip sky.exr -o a.dds --format bc7 --clamp").contains("50% of the light"));
     assert!(folder.succeed("info a.dds").contains("bc7 srgb"));

@@ -2,7 +2,7 @@
 
 use oxel::gpu::Gpu;
 use oxel::{Alpha, Device, Filter, Fit, Format, Layers, MipOptions, Normal};
-use oxel_tests::pixels::{self, COMPRESSED, assorted};
+use oxel_reference::pixels::{self, COMPRESSED, assorted};
 use proptest::sample::select;
 
 use super::{QUALITIES, on_cpu, options_for};

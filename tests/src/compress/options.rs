@@ -1,8 +1,8 @@
 //! Compression with various sizes, layers and value ranges, and combined with other options.
 
 use oxel::{Chain, Color, Device, Error, Filter, Fit, Format, Image, Layers, MipOptions, Normal};
-use oxel_tests::pixels::{self, COMPRESSED, assorted};
-use oxel_tests::reference::compress::psnr;
+use oxel_reference::pixels::{self, COMPRESSED, assorted};
+use oxel_reference::reference::compress::psnr;
 
 use super::{decoded, on_cpu, options_for, texels};
 

@@ -1,7 +1,7 @@
 //! Compressing real textures from the test data.
 
 use oxel::{Format, Image, Normal, Quality};
-use oxel_tests::reference::compress::psnr;
+use oxel_reference::reference::compress::psnr;
 
 use super::{QUALITIES, coverage, decoded, on_cpu, options_for, texels};
 use crate::support::data;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use oxel::{Color, DdsHeader, Device, Format, Layers, MipOptions, Normal, Quality, SaveOptions};
-use oxel_tests::pixels::{COMPRESSED, assorted};
+use oxel_reference::pixels::{COMPRESSED, assorted};
 
 use super::{every_variant, texture};
 

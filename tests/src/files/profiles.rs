@@ -6,7 +6,7 @@ use std::io::Cursor;
 use image::codecs::{jpeg::JpegEncoder, png::PngEncoder, tiff::TiffEncoder, webp::WebPEncoder};
 use image::{DynamicImage, GrayImage, ImageEncoder, Rgba, RgbaImage};
 use oxel::{Color, Device, FileInfo, Image, KuwaharaOptions, MipOptions, ResampleOptions};
-use oxel_tests::reference::{light_to_srgb, srgb_to_light};
+use oxel_reference::reference::{light_to_srgb, srgb_to_light};
 
 use super::open;
 use crate::command::Folder;

@@ -6,7 +6,7 @@ use std::io::Write;
 use flate2::write::ZlibEncoder;
 use half::f16;
 use oxel::{Alpha, Color, Device, Format, Image, MipOptions};
-use oxel_tests::pixels::{hash, patchy};
+use oxel_reference::pixels::{hash, patchy};
 use weezl::BitOrder;
 use weezl::encode::Encoder;
 

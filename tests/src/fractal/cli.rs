@@ -1,7 +1,7 @@
 //! `oxel fractal` with a single image as output.
 
 use oxel::{FractalOptions, Image, Palette, Precision};
-use oxel_tests::reference::fractal::{View, WHOLE_SET};
+use oxel_reference::reference::fractal::{View, WHOLE_SET};
 
 use super::on_cpu;
 use crate::command::Folder;
@@ -78,29 +78,29 @@ fn exr_holds_the_raw_counts() {
 fn invalid_flags_are_rejected_and_nothing_is_written() {
     let folder = Folder::new();
     for (arguments, code, text) in [
-        ("mandelbrot -o a.png --c 0,1", 2, "c is a Julia set's"),
-        ("mandelbrot -o a.png --frames 2 --c-turns 1", 2, "c is a Julia set's"),
+        ("mandelbrot -o a.png --c 0,1", 2, "only a Julia set has a c"),
+        ("mandelbrot -o a.png --frames 2 --c-turns 1", 2, "only a Julia set has a c"),
         ("julia -o a.png --c 1", 2, "expected X,Y"),
         ("julia -o a.png --center 0,5,0,1", 2, "expected X,Y"),
-        ("julia -o a.png --center nan,0", 2, "center is two finite numbers"),
-        ("julia -o a.png --width -1", 2, "width is a number over 0"),
-        ("julia -o a.png --width -1e-3", 2, "width is a number over 0"),
-        ("mandelbrot -o a.png --width 1e-15", 2, "the deepest is 8.6e-13"),
+        ("julia -o a.png --center nan,0", 2, "center must be two finite numbers"),
+        ("julia -o a.png --width -1", 2, "width must be a finite number above 0"),
+        ("julia -o a.png --width -1e-3", 2, "width must be a finite number above 0"),
+        ("mandelbrot -o a.png --width 1e-15", 2, "the minimum width is 8.6e-13"),
         ("julia -o a.png --colors 1,2,256", 2, "from 0 to 255"),
         ("julia -o a.png --colors 1,2,3 --palette fire", 2, "--colors is for --palette classic"),
-        ("julia -o a.png --passes 0", 2, "passes is from 1 to 4096"),
-        ("julia -o a.gif", 2, "a.gif: an image's path ends in"),
-        ("julia -o a.webp --size 20000x9", 2, "WebP holds 16384"),
+        ("julia -o a.png --passes 0", 2, "passes must be from 1 to 4096"),
+        ("julia -o a.gif", 2, "a.gif: cannot write an image there"),
+        ("julia -o a.webp --size 20000x9", 2, "WebP allows at most 16384"),
         ("julia -o a.png --size 99999x99999", 1, "--max-pixels"),
         ("julia -o in.png/a.png --size 4x4", 1, "in.png/a.png: "),
         ("julia -o a.png --zoom 2", 2, "--frames"),
         ("julia -o a.png --frames 5", 2, "--frames needs"),
         ("julia -o a.png --frames 0 --zoom 2", 2, "1..=100000"),
-        ("julia -o a.png --frames 5 --zoom -2", 2, "--zoom is a number over 0"),
+        ("julia -o a.png --frames 5 --zoom -2", 2, "the zoom must be a finite number above 0"),
         ("julia -o a.png --frames 5 --cycle inf", 2, "finite numbers"),
         ("julia -o a.jpg --frames 5 --zoom 2", 2, "a.jpg: frames go to"),
-        ("julia -o a%d.gif --frames 5 --zoom 2", 2, "an image's path ends in"),
-        ("mandelbrot -o a/ --frames 5 --zoom 1e20", 2, "past what f64 resolves"),
+        ("julia -o a%d.gif --frames 5 --zoom 2", 2, "cannot write an image there"),
+        ("mandelbrot -o a/ --frames 5 --zoom 1e20", 2, "too small for f64 to resolve"),
         ("julia -o a/ --frames 5 --c-to 0,17", 2, "each part of c"),
         ("julia -o in.png/a.png --size 4x4 --frames 2 --zoom 2", 1, "in.png/a.png: "),
         ("julia -o in.png/%d.png --size 4x4 --frames 2 --zoom 2", 1, "in.png is not a folder"),

@@ -1,7 +1,7 @@
 //! The palettes.
 
 use oxel::{Device, Palette, Precision};
-use oxel_tests::reference::fractal::{SEAHORSES, View, WHOLE_SET, colors};
+use oxel_reference::reference::fractal::{SEAHORSES, View, WHOLE_SET, colors};
 use proptest::prelude::*;
 
 use super::{DRAGON, GRADIENTS, on_cpu};

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use oxel::{Device, Palette};
-use oxel_tests::reference::fractal::{SEAHORSES, View, WHOLE_SET, counts};
+use oxel_reference::reference::fractal::{SEAHORSES, View, WHOLE_SET, counts};
 use proptest::prelude::*;
 
 use super::DRAGON;

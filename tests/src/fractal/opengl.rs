@@ -2,9 +2,9 @@
 
 use oxel::gpu::Gpu;
 use oxel::{Format, ImageInfo};
-use oxel_tests::gl;
-use oxel_tests::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
-use oxel_tests::reference::fractal::SEAHORSES;
+use oxel_reference::gl;
+use oxel_reference::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
+use oxel_reference::reference::fractal::SEAHORSES;
 
 use super::on_cpu;
 use crate::support::cuda_gpu;
@@ -85,5 +85,5 @@ fn the_emulator_rejects_opengl_buffers() {
     // SAFETY: The emulator returns an error without registering anything, so no OpenGL context or
     // buffer is used.
     let error = unsafe { Gpu::emulator(0).register_gl_buffer(1) }.unwrap_err();
-    assert_eq!(error.to_string(), "the emulator takes no OpenGL buffer");
+    assert_eq!(error.to_string(), "the emulator supports no OpenGL buffer");
 }

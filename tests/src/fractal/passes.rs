@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use oxel::{Device, Palette};
-use oxel_tests::reference::fractal::{SEAHORSES, View, WHOLE_SET, colors, mean, psnr};
+use oxel_reference::reference::fractal::{SEAHORSES, View, WHOLE_SET, colors, mean, psnr};
 
 use super::{DRAGON, on_cpu};
 

@@ -4,7 +4,7 @@ use std::thread;
 
 use oxel::gpu::Gpu;
 use oxel::{Image, Palette};
-use oxel_tests::reference::fractal::{SEAHORSES, WHOLE_SET};
+use oxel_reference::reference::fractal::{SEAHORSES, WHOLE_SET};
 
 use super::{DRAGON, on_cpu};
 use crate::support::texture;

@@ -1,7 +1,7 @@
 //! Which views are valid, and which precision each one uses.
 
 use oxel::{Error, FileFormat, FractalOptions, Palette, Precision};
-use oxel_tests::reference::fractal::{colors, counts};
+use oxel_reference::reference::fractal::{colors, counts};
 
 use super::on_cpu;
 
@@ -43,7 +43,7 @@ fn a_view_too_deep_for_f64_is_rejected_with_the_min_width() {
     {
         let error = |options: FractalOptions| options.check().unwrap_err().to_string();
         let text = error(set.clone().width(1e-20));
-        assert!(text.starts_with("a width of 1.0e-20 is past what f64 resolves"), "{text}");
+        assert!(text.starts_with("a width of 1.0e-20 is too small for f64 to resolve"), "{text}");
         assert_eq!(error(set.clone().width(1.0).zoom(1e20).precision(Precision::F32)), text);
         let deepest: f64 = text.rsplit(' ').next().unwrap().parse().unwrap();
         assert!(set.clone().width(0.9 * deepest).check().is_err());
@@ -71,18 +71,21 @@ fn out_of_range_options_are_rejected() {
     let new = FractalOptions::mandelbrot;
     for (options, text) in [
         (new().size(0, 4), "0x4 has no pixels"),
-        (new().center(f64::NAN, 0.0), "center is two finite numbers"),
+        (new().center(f64::NAN, 0.0), "center must be two finite numbers"),
         (new().center(0.0, 2e9), "reaches past 1e9"),
-        (new().width(0.0), "width is a number over 0"),
-        (new().width(f64::INFINITY), "width is a number over 0"),
+        (new().width(0.0), "width must be a finite number above 0"),
+        (new().width(f64::INFINITY), "width must be a finite number above 0"),
         (new().width(1e300).zoom(1e-300), "reaches past"),
-        (new().zoom(-1.0), "zoom is a number over 0"),
-        (new().iterations(0), "iterations is from 1 to 4194304"),
-        (new().iterations((1 << 22) + 1), "iterations is from 1 to 4194304"),
-        (new().passes(0), "passes is from 1 to 4096"),
-        (new().offset(f64::NAN), "offset is a finite number"),
-        (FractalOptions::julia(0.0, f64::NAN), "each part of c is from -16 to 16"),
-        (new().size(70_000, 1).for_file(FileFormat::Jpeg), "JPEG holds 65535 pixels a side"),
+        (new().zoom(-1.0), "zoom must be a finite number above 0"),
+        (new().iterations(0), "iterations must be from 1 to 4194304"),
+        (new().iterations((1 << 22) + 1), "iterations must be from 1 to 4194304"),
+        (new().passes(0), "passes must be from 1 to 4096"),
+        (new().offset(f64::NAN), "offset must be a finite number"),
+        (FractalOptions::julia(0.0, f64::NAN), "each part of c must be from -16 to 16"),
+        (
+            new().size(70_000, 1).for_file(FileFormat::Jpeg),
+            "JPEG allows at most 65535 pixels per side",
+        ),
     ] {
         let error = oxel::Device::cpu().fractal(&options).unwrap_err().to_string();
         assert!(error.contains(text), "{error}");

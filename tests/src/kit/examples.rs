@@ -2,8 +2,8 @@
 
 use oxel::gpu::Gpu;
 use oxel_examples::{reduction, stencil, vector_add};
+use oxel_reference::reference;
 use oxel_std::glam::uvec2;
-use oxel_tests::reference;
 
 use super::random_words;
 

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use oxel::{Alpha, Color, Device, Format, Image, KuwaharaOptions, Wrap};
-use oxel_tests::pixels::{self, ChannelType, FORMATS, layout};
-use oxel_tests::reference::kuwahara::{DEFAULTS, Parameters};
-use oxel_tests::reference::srgb_to_light;
+use oxel_reference::pixels::{self, ChannelType, FORMATS, layout};
+use oxel_reference::reference::kuwahara::{DEFAULTS, Parameters};
+use oxel_reference::reference::srgb_to_light;
 
 use super::{on_cpu, psnr, psnr_against_reference, remap, scene, value_reader};
 

@@ -58,7 +58,7 @@ fn an_out_of_range_value_is_rejected_with_its_valid_range() {
         for value in values.split(' ') {
             let run = folder.run(&format!("kuwahara missing.png -o out.png --{flag} {value}"));
             assert_eq!(run.code, 2, "{flag} {value}");
-            assert!(run.stderr.contains(&format!("{flag} is {range}")), "{}", run.stderr);
+            assert!(run.stderr.contains(&format!("{flag} must be {range}")), "{}", run.stderr);
         }
     }
     assert_eq!(folder.names(""), ["in.png"]);

@@ -1,8 +1,8 @@
 //! The Kuwahara filter with random sizes, formats and parameters.
 
 use oxel::{Alpha, Color, Device, Format, Image, KuwaharaOptions, Wrap};
-use oxel_tests::pixels::{self, FORMATS};
-use oxel_tests::reference::kuwahara::Parameters;
+use oxel_reference::pixels::{self, FORMATS};
+use oxel_reference::reference::kuwahara::Parameters;
 use proptest::prelude::*;
 use proptest::sample::select;
 

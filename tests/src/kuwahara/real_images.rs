@@ -1,7 +1,7 @@
 //! Filtering real photographs from the test data.
 
 use oxel::{Alpha, Color, Image, KuwaharaOptions};
-use oxel_tests::reference::kuwahara::{DEFAULTS, Parameters, Plane};
+use oxel_reference::reference::kuwahara::{DEFAULTS, Parameters, Plane};
 
 use super::{on_cpu, psnr, psnr_against_reference, remap};
 use crate::support::data;

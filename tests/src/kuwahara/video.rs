@@ -155,7 +155,7 @@ fn invalid_flags_for_raw_frames_are_rejected() {
         ("in.png -o -", 2, "--raw WxH"),
         ("- -o - --raw 0x4", 2, "0x4 has no pixels"),
         ("- -o - --raw 4", 2, "expected WxH"),
-        ("in.png -o - --raw 4x4", 2, "in.png: --raw is for bare frames"),
+        ("in.png -o - --raw 4x4", 2, "in.png: --raw is for raw frames"),
         ("- -o - --raw 4x4 --dump d", 2, "--dump"),
         ("- -o - --raw 99999x99999", 1, "--max-pixels"),
         ("gone.rgba -o - --raw 4x4", 1, "gone.rgba: "),

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use image::{DynamicImage, Rgba32FImage, RgbaImage};
 use oxel::{Format, Image};
-use oxel_tests::pixels::{assorted, hash, patchy};
+use oxel_reference::pixels::{assorted, hash, patchy};
 use twox_hash::XxHash3_128;
 
 use super::stored;

@@ -1,7 +1,7 @@
 //! Resampling inputs whose expected values can be worked out by hand, on every back end.
 
 use oxel::{Alpha, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap};
-use oxel_tests::pixels::{self, layout};
+use oxel_reference::pixels::{self, layout};
 
 use super::{FILTERS, WRAPS};
 use crate::support::{row_and_column, stored_values};

@@ -4,7 +4,7 @@ use std::fs;
 
 use image::{ColorType, DynamicImage, ImageBuffer, Rgba};
 use oxel::{Alpha, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap};
-use oxel_tests::pixels;
+use oxel_reference::pixels;
 
 use crate::command::Folder;
 
@@ -196,14 +196,14 @@ fn bad_input_is_named_in_the_error_and_the_old_output_is_kept() {
     // `gone.png` does not exist, so those cases show that flags are checked before the input is
     // read.
     let failures = [
-        ("resize gone.png --size 0x5", 2, "a width is at least 1, not 0"),
-        ("resize gone.png --height 0", 2, "a height is at least 1, not 0"),
-        ("resize gone.png --scale -2", 2, "a scale is a finite number above 0, not -2"),
-        ("resize gone.png --scale nan", 2, "a scale is a finite number above 0, not NaN"),
-        ("blur gone.png --sigma -1", 2, "sigma is from 0 to 100000, not -1"),
-        ("blur gone.png --sigma inf", 2, "sigma is from 0 to 100000, not inf"),
-        ("blur gone.png --sigma 1 --color gamma=0", 2, "a gamma is from 0.2 to 5, not 0"),
-        ("pyramid gone.png --output-color gamma=nan", 2, "a gamma is from 0.2 to 5, not NaN"),
+        ("resize gone.png --size 0x5", 2, "the width must be at least 1, not 0"),
+        ("resize gone.png --height 0", 2, "the height must be at least 1, not 0"),
+        ("resize gone.png --scale -2", 2, "the scale must be a finite number above 0, not -2"),
+        ("resize gone.png --scale nan", 2, "the scale must be a finite number above 0, not NaN"),
+        ("blur gone.png --sigma -1", 2, "sigma must be from 0 to 100000, not -1"),
+        ("blur gone.png --sigma inf", 2, "sigma must be from 0 to 100000, not inf"),
+        ("blur gone.png --sigma 1 --color gamma=0", 2, "gamma must be from 0.2 to 5, not 0"),
+        ("pyramid gone.png --output-color gamma=nan", 2, "gamma must be from 0.2 to 5, not NaN"),
         ("convolve gone.png --kernel=", 2, "the kernel along x is empty"),
         (
             "convolve gone.png --kernel 1 --kernel-y 1,nan",
@@ -221,17 +221,21 @@ fn bad_input_is_named_in_the_error_and_the_old_output_is_kept() {
         ("resize gone.png --width 5", 1, "gone.png: "),
     ];
     let outputs = [
-        ("resize gone.png --width 5 -o a.gif", 2, "a.gif: an image's path ends in .png"),
-        ("resize in.png --size 20000x1 -o a.webp", 1, "a.webp: WebP holds 16384 pixels a side"),
+        ("resize gone.png --width 5 -o a.gif", 2, "a.gif: cannot write an image there: use a .png"),
+        (
+            "resize in.png --size 20000x1 -o a.webp",
+            1,
+            "a.webp: 20000x1 is too large: WebP allows at most 16384 pixels per side",
+        ),
         (
             "blur in.png --sigma 1 --output-color gamma=2 -o a.dds",
             1,
-            "a.dds: DDS cannot say that rgba8 is gamma=2",
+            "a.dds: DDS has no format for rgba8 with gamma=2 colour",
         ),
         (
             "mip gone.png --output-color gamma=2 -o a.dds",
             2,
-            "a.dds: KTX2 and DDS cannot say gamma=2",
+            "a.dds: KTX2 and DDS cannot record gamma=2",
         ),
         ("pyramid gone.png -o a.ktx2", 2, "a.ktx2: a pyramid is a folder"),
     ];

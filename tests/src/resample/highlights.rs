@@ -1,7 +1,7 @@
 //! HDR highlights: no ringing, no negative values, and a warning when a format clips them.
 
 use oxel::{Alpha, Device, Filter, Format, Image, Layers, MipOptions, ResampleOptions, Size};
-use oxel_tests::pixels::{self, layout};
+use oxel_reference::pixels::{self, layout};
 
 use crate::command::Folder;
 use crate::support::{data, stored_values};

@@ -5,8 +5,8 @@ use oxel::{
     Alpha, Color, Device, Filter, Format, Image, ImageInfo, MipOptions, ResampleOptions, Round,
     Size, Wrap,
 };
-use oxel_tests::pixels::{self, ChannelType, FORMATS, layout};
-use oxel_tests::reference::resample::{Exact, correlated, gaussian};
+use oxel_reference::pixels::{self, ChannelType, FORMATS, layout};
+use oxel_reference::reference::resample::{Exact, correlated, gaussian};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -6,8 +6,8 @@ use oxel::gpu::Gpu;
 use oxel::{
     Alpha, Color, Device, Filter, Format, Image, ImageInfo, MipOptions, ResampleOptions, Size, Wrap,
 };
-use oxel_tests::pixels::{self, ChannelType};
-use oxel_tests::reference::resample::Exact;
+use oxel_reference::pixels::{self, ChannelType};
+use oxel_reference::reference::resample::Exact;
 
 use crate::support::{cuda_gpu, data};
 

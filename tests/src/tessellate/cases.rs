@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use oxel::{Curve, Device, Drawing, Error, Vec2};
-use oxel_tests::reference::tessellate::{cubics, distance};
+use oxel_reference::reference::tessellate::{cubics, distance};
 
 use super::{assert_within_tolerance, by_curvature, curve, segments, with_tolerance};
 
@@ -135,7 +135,7 @@ fn a_non_finite_point_is_an_error_that_names_its_curve(device: &Device) {
     );
     assert!(
         error(device, &[Curve::zeroed()], &with_tolerance(1.0))
-            .ends_with("no line, quadratic or cubic")
+            .ends_with("not a line, a quadratic or a cubic")
     );
 }
 
@@ -162,7 +162,7 @@ fn out_of_range_options_and_vertex_counts_are_rejected(device: &Device) {
     for tolerance in [0.0, -0.0, -1.0, f32::NAN, f32::INFINITY] {
         assert!(
             error(device, &curves, &with_tolerance(tolerance))
-                .contains("a tolerance is a finite number over 0")
+                .contains("the tolerance must be a finite number above 0")
         );
     }
     assert!(

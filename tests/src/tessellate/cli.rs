@@ -112,15 +112,15 @@ fn an_error_names_its_cause_and_keeps_the_old_file() {
     let folder = folder();
     fs::write(folder.path("a.json"), "old").unwrap();
     for (flags, code, cause) in [
-        ("in.svg -o a.json --tolerance 0", 2, "a tolerance is a finite number over 0"),
-        ("in.svg -o a.json --tolerance -1e-3", 2, "a tolerance is"),
-        ("in.svg -o a.json --tolerance nan", 2, "a tolerance is"),
+        ("in.svg -o a.json --tolerance 0", 2, "the tolerance must be a finite number above 0"),
+        ("in.svg -o a.json --tolerance -1e-3", 2, "the tolerance must be"),
+        ("in.svg -o a.json --tolerance nan", 2, "the tolerance must be"),
         ("in.svg -o a.json --tolerance 1 --rule curvature", 2, "no --tolerance"),
         ("in.svg -o a.json --scale -2", 2, "--scale"),
         ("in.svg -o a.json --show-vertices", 2, "is for a .png"),
         ("in.svg -o a.json --random 5", 2, "cannot be used with"),
         ("-o a.json", 2, "IN"),
-        ("in.svg -o a.dxf", 2, "a.dxf: the polylines' path ends in"),
+        ("in.svg -o a.dxf", 2, "a.dxf: cannot write polylines there"),
         ("in.svg -o a.json --tolerance 1e-9", 1, "in.svg: curve 0: a tolerance of 1e-9 is under"),
         ("in.svg -o a.json --scale 1e300", 1, "in.svg: curve 0: the line (inf, inf)"),
         ("in.svg -o a.json --max-vertices 9", 1, "over the limit of 9 (--max-vertices raises it)"),

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use oxel::{Curve, Device, Drawing, Vec2};
-use oxel_tests::reference::tessellate::{
+use oxel_reference::reference::tessellate::{
     cubics, kurbo_segments, point_at, sample_vertices, to_f64,
 };
 use proptest::collection::vec;

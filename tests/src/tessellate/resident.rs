@@ -4,8 +4,8 @@ use std::thread;
 
 use oxel::gpu::{Gpu, GpuPolylines};
 use oxel::{Curve, Error, Vec2};
+use oxel_reference::reference::tessellate::cubics;
 use oxel_std::launch::Buffer;
-use oxel_tests::reference::tessellate::cubics;
 
 use super::{by_curvature, curve, huge_curve, on_cpu, with_tolerance};
 use crate::support::cuda_gpu;
@@ -157,7 +157,7 @@ fn arguments_that_do_not_match_the_plan_are_rejected(gpu: &Gpu) {
         (run(&eight, wrap(vertices + 24, 8, vertices).unwrap()), "overlap"),
         (run(&eight, wrap(offsets, 8, eight.address() + 280).unwrap()), "overlap"),
         (run(&Gpu::emulator(0).upload_curves(&[]).unwrap(), fits.clone()), "one GPU"),
-        (wrap(offsets, 8, vertices + 4).unwrap_err(), "no multiple of 8"),
+        (wrap(offsets, 8, vertices + 4).unwrap_err(), "not a multiple of 8"),
         (eight.write(&cubics(7, 1)).unwrap_err(), "expected 8 curves, not 7"),
         (gpu.plan_tessellate(usize::MAX).unwrap_err(), "limit of 2^30"),
         (plan.alloc_polylines(usize::MAX).unwrap_err(), "over the limit"),

@@ -5,7 +5,7 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use oxel::{Drawing, Vec2};
-use oxel_tests::reference::tessellate::kurbo_segments;
+use oxel_reference::reference::tessellate::kurbo_segments;
 
 use super::{assert_within_tolerance, on_cpu, segments, with_tolerance};
 use crate::support::data;
@@ -170,7 +170,7 @@ fn a_damaged_file_is_rejected_with_its_cause() {
             Drawing::read(page("").as_bytes(), scale)
                 .unwrap_err()
                 .to_string()
-                .contains("a scale is")
+                .contains("a scale must be")
         );
     }
     let others = on_cpu(&[], &with_tolerance(1.0));

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use oxel::{Device, Filter, Format, Image, Layers, MipOptions, Normal};
+use oxel_reference::pixels;
+use oxel_reference::reference::bake::coverage;
 use oxel_report::{Results, Table};
-use oxel_tests::pixels;
-use oxel_tests::reference::bake::coverage;
 
 use crate::gpu::GpuBench;
 use crate::mip;

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use oxel::{Color, Device, Format, Image, MipOptions, Quality};
+use oxel_reference::pixels::{self, COMPRESSED};
+use oxel_reference::reference::compress::{decode, psnr, visible_psnr};
 use oxel_report::{INTEL, INTEL_SLOW, QUALITY_NAMES, Results, Table};
-use oxel_tests::pixels::{self, COMPRESSED};
-use oxel_tests::reference::compress::{decode, psnr, visible_psnr};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use oxel::{Alpha, Color, Device, Format, MipOptions, Round};
+use oxel_reference::{pixels, reference};
 use oxel_report::{Results, Table};
-use oxel_tests::{pixels, reference};
 
 use crate::timing::host_seconds;
 

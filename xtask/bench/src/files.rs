@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use oxel::{Chain, Device, Format, Image, MipOptions};
+use oxel_reference::pixels;
 use oxel_report::{Results, Table};
-use oxel_tests::pixels;
 
 use crate::process::{Process, ktx_create, take_turns};
 

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use oxel::{Device, FractalOptions, Palette};
+use oxel_reference::reference::fractal::{SEAHORSES, View, WHOLE_SET, counts, psnr};
 use oxel_report::{Missing, Results, Table};
-use oxel_tests::reference::fractal::{SEAHORSES, View, WHOLE_SET, counts, psnr};
 
 use crate::gpu::GpuBench;
 use crate::peers::cinelerra;

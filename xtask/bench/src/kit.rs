@@ -6,10 +6,10 @@ use oxel::gpu::Gpu;
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::module::Module;
 use oxel_examples::{PTX, reduction, stencil, vector_add};
+use oxel_reference::reference;
 use oxel_report::{Missing, Results, Table};
 use oxel_std::glam::UVec2;
 use oxel_std::launch::Buffer;
-use oxel_tests::reference;
 
 use crate::gpu::GpuBench;
 use crate::peers::nvcc;

@@ -9,9 +9,9 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use oxel::{Device, Format, Image};
+use oxel_reference::pixels;
+use oxel_reference::reference::kuwahara::{DEFAULTS, Number, Parameters, Plane};
 use oxel_report::{Results, Table};
-use oxel_tests::pixels;
-use oxel_tests::reference::kuwahara::{DEFAULTS, Number, Parameters, Plane};
 use rayon::ThreadPoolBuilder;
 
 use crate::gpu::GpuBench;

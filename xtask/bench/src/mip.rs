@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use oxel::{Alpha, Chain, Color, Device, Format, Image, MipOptions, Round};
+use oxel_reference::{pixels, reference};
 use oxel_report::{Results, Table};
-use oxel_tests::{pixels, reference};
 
 use crate::gpu::GpuBench;
 use crate::peers;

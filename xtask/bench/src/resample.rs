@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use oxel::gpu::{GpuImage, ResamplePlan};
 use oxel::{Alpha, Color, Device, Filter, Format, Image, MipOptions, ResampleOptions, Size, Wrap};
+use oxel_reference::pixels;
+use oxel_reference::reference::resample::{Exact, correlated, gaussian};
 use oxel_report::{Results, Table};
-use oxel_tests::pixels;
-use oxel_tests::reference::resample::{Exact, correlated, gaussian};
 
 use crate::gpu::GpuBench;
 use crate::peers::{self, SIDE, npp};

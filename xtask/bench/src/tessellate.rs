@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use bytemuck::cast_slice;
 use kurbo::PathEl;
 use oxel::{Curve, Device, Drawing, Polylines, Rule, TessellateOptions, Vec2};
+use oxel_reference::reference::tessellate::{cubics, distance, kurbo_path, kurbo_segments};
 use oxel_report::{Results, Table};
-use oxel_tests::reference::tessellate::{cubics, distance, kurbo_path, kurbo_segments};
 use rayon::prelude::*;
 
 use crate::gpu::GpuBench;

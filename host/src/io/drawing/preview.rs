@@ -6,7 +6,7 @@ use tiny_skia::{Color, FillRule, LineCap, Paint, PathBuilder, PixmapMut, Stroke,
 
 use super::Drawing;
 use crate::base::buffer::zeroed;
-use crate::base::{Error, Result, require_within};
+use crate::base::{Error, Result, require_pixel_limit};
 use crate::types::{Format, Image, ImageInfo, Polylines};
 
 const DOT_RADIUS: f32 = 1.75;
@@ -17,7 +17,7 @@ impl Drawing {
     pub fn preview_info(&self, max_pixels: u64) -> Result<ImageInfo> {
         // The page size has rounding error, and 100.00001 should not become 101.
         let [width, height] = self.size.to_array().map(|side| ((side - 1e-3).ceil() as u32).max(1));
-        require_within(width, height, max_pixels)?;
+        require_pixel_limit(width, height, max_pixels)?;
         ImageInfo::new(width, height, Format::Rgba8)
     }
 

@@ -11,7 +11,7 @@ use exr::meta::header::Header as Part;
 use exr::prelude::{Vec2, f16};
 
 use super::{ChannelLayout, ImageFile, ImageHeader, store};
-use crate::base::{Error, Result, require_within};
+use crate::base::{Error, Result, require_pixel_limit};
 use crate::io::input::{SeekableRead, damaged, read_error, unsupported};
 use crate::types::Alpha;
 
@@ -51,7 +51,7 @@ pub fn open(reader: &mut dyn SeekableRead, max_pixels: u64) -> Result<ImageFile<
     let decode = move |header: &mut ImageHeader| {
         let Vec2(width, height) = part.max_block_pixel_size();
         let side = |side: usize| side.try_into().unwrap_or(u32::MAX);
-        require_within(side(width), side(height), max_pixels.max(1 << 24))?;
+        require_pixel_limit(side(width), side(height), max_pixels.max(1 << 24))?;
         let mut samples = header.samples()?;
         let bytes = header.sample.bytes() as usize;
         let corner = part.own_attributes.layer_position;

@@ -19,7 +19,7 @@ use tiff::{TiffError, TiffUnsupportedError};
 use self::samples::ColorModel;
 use super::{ChannelLayout, ImageFile, ImageHeader};
 use crate::base::buffer::zeroed;
-use crate::base::{Error, Result, require_within};
+use crate::base::{Error, Result, require_pixel_limit};
 use crate::io::input::{SeekableRead, damaged, read_error, unsupported};
 use crate::io::number::NumericType;
 use crate::types::Alpha;
@@ -58,7 +58,7 @@ pub fn open(reader: &mut dyn SeekableRead, max_pixels: u64) -> Result<ImageFile<
     };
     let decode = move |header: &mut ImageHeader| {
         let [width, height] = stored.column();
-        require_within(width, height, max_pixels.saturating_mul(4).max(1 << 24))?;
+        require_pixel_limit(width, height, max_pixels.saturating_mul(4).max(1 << 24))?;
         file.clear();
         reader.seek(SeekFrom::Start(start))?;
         reader.read_to_end(&mut file)?;

@@ -9,7 +9,7 @@ use oxel_std::warp::WARP_SIZE;
 
 use crate::base::Result;
 use crate::ops::ptx;
-use crate::runtime::{Gpu, Rows};
+use crate::runtime::{DeviceRows, Gpu};
 
 pub struct ArrangeKernel(Plain<kernels::arrange, Gpu>);
 
@@ -25,7 +25,7 @@ impl ArrangeKernel {
     pub unsafe fn run(
         &self,
         swizzle_pass: SwizzlePass,
-        (source, width, rows): (Rows, u32, RowOrder),
+        (source, width, rows): (DeviceRows, u32, RowOrder),
         target: Global<u8>,
         size: UVec2,
     ) -> Result<()> {

@@ -18,7 +18,7 @@ const TEXEL_SECONDS: f64 = 4e-9;
 /// The stage that rearranges an image's channels and rows.
 #[derive(Clone, Copy)]
 pub struct ArrangeImage {
-    pub arrangement: SwizzlePass,
+    pub swizzle_pass: SwizzlePass,
     pub rows: RowOrder,
     pub target: ImageInfo,
 }
@@ -36,7 +36,7 @@ impl ImageStage for ArrangeImage {
     fn run_on_cpu(&self, source: &Image) -> Result<Image<'static>> {
         let mut pixels = zeroed(self.target.bytes())?;
         let row = |y| source.row(self.rows.source(y));
-        cpu::arrange(&self.arrangement, row, &mut pixels, self.target.row_bytes());
+        cpu::arrange(&self.swizzle_pass, row, &mut pixels, self.target.row_bytes());
         Image::new(self.target, pixels)
     }
 
@@ -56,7 +56,7 @@ impl GpuImageStage for (ArrangeImage, ArrangeKernel) {
         let size = [stage.target.width, stage.target.height].into();
         // SAFETY: The caller guarantees that these are the images that the swizzle and the row
         // order were made for. The target is an intermediate image, so its rows are packed.
-        unsafe { kernel.run(stage.arrangement, from, target.memory.global(), size) }
+        unsafe { kernel.run(stage.swizzle_pass, from, target.memory.global(), size) }
     }
 }
 
@@ -64,7 +64,7 @@ impl GpuImageStage for (ArrangeImage, ArrangeKernel) {
 #[derive(Clone)]
 pub struct ArrangeLevels {
     /// The conversion for each level.
-    pub arrangements: Vec<SwizzlePass>,
+    pub swizzle_passes: Vec<SwizzlePass>,
     pub target: ChainInfo,
 }
 
@@ -79,11 +79,11 @@ impl ChainStage for ArrangeLevels {
 
     fn run_on_cpu(&self, source: &Chain, _progress: &Progress) -> Result<Chain> {
         Chain::filled(self.target, |targets| {
-            let sources = source.levels().zip(&self.arrangements);
+            let sources = source.levels().zip(&self.swizzle_passes);
             let targets = targets.into_iter().zip(self.target.levels());
-            for ((level, arrangement), (target, layout)) in sources.zip(targets) {
+            for ((level, swizzle_pass), (target, layout)) in sources.zip(targets) {
                 let row = |y| &level.bytes[y as usize * level.pitch..][..level.pitch];
-                cpu::arrange(arrangement, row, target, layout.pitch);
+                cpu::arrange(swizzle_pass, row, target, layout.pitch);
             }
             Ok(())
         })
@@ -101,12 +101,12 @@ impl ChainStage for ArrangeLevels {
 impl GpuChainStage for (ArrangeLevels, ArrangeKernel) {
     unsafe fn run(&self, source: &GpuChain, _: Option<&GpuImage>, target: &GpuChain) -> Result<()> {
         let (stage, kernel) = self;
-        for (level, &arrangement) in (0..).zip(&stage.arrangements) {
+        for (level, &swizzle_pass) in (0..).zip(&stage.swizzle_passes) {
             let size = stage.target.pyramid.stacked_size(level);
             let from = (source.rows(level), size.x, RowOrder::SAME);
             // SAFETY: The caller guarantees that both chains have this level, in the formats that
             // the swizzle expects. A chain's levels are packed.
-            unsafe { kernel.run(arrangement, from, target.rows(level).start, size) }?;
+            unsafe { kernel.run(swizzle_pass, from, target.rows(level).start, size) }?;
         }
         Ok(())
     }

@@ -55,12 +55,12 @@ impl Recipe {
         );
         // A format with no sRGB form holds data, so the stored values are kept and the tag is not.
         let color = if format.row().has_srgb { source.color } else { Color::Linear };
-        let target = ChainInfo { format, color, alpha: source.alpha.within(format), ..source };
+        let target = ChainInfo { format, color, alpha: source.alpha.for_format(format), ..source };
         let mut stages = vec![encoder(&source.image(0), target, options)?];
         if source.format != format.working() {
-            let arrangement = format.working().arranged_from(source.format);
-            let arrangements = vec![arrangement; source.levels().len()];
-            stages.insert(0, Box::new(ArrangeLevels { arrangements, target: target.decoded() }));
+            let swizzle_pass = format.working().swizzle_from(source.format);
+            let swizzle_passes = vec![swizzle_pass; source.levels().len()];
+            stages.insert(0, Box::new(ArrangeLevels { swizzle_passes, target: target.decoded() }));
         }
         Ok(Self { source, target, pipeline: Pipeline(stages) })
     }

@@ -6,7 +6,7 @@ use super::{CompressOptions, Recipe};
 use crate::base::error::needing_gpu_memory;
 use crate::base::{Result, require};
 use crate::ops::stage::{GpuChainStage, GpuPipeline};
-use crate::runtime::{Gpu, GpuChain, LaunchLock, are_apart};
+use crate::runtime::{Gpu, GpuChain, LaunchLock, are_disjoint};
 use crate::types::{Chain, ChainInfo};
 
 /// Compresses chains of one size and format, on the stream it was planned for.
@@ -96,7 +96,7 @@ impl CompressPlan {
             "the chains and the plan are not all on one GPU"
         );
         require!(
-            are_apart(&[source.addresses(), target.addresses()]),
+            are_disjoint(&[source.addresses(), target.addresses()]),
             "the source chain overlaps the target chain"
         );
         let _lock = self.launch_lock.take();

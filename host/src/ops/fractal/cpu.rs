@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::{Recipe, gradient};
 use crate::base::buffer::zeroed;
 use crate::base::simd::vectorised;
-use crate::base::{Meter, Result};
+use crate::base::{ProgressCounter, Result};
 use crate::types::Image;
 
 /// The number of pixels that are iterated together. It spans several vectors, to hide the latency
@@ -43,7 +43,7 @@ impl Canvas {
     }
 
     /// Draws one pass. All earlier passes must have been drawn.
-    pub fn draw(&mut self, pass: u32, meter: &Meter) {
+    pub fn draw(&mut self, pass: u32, meter: &ProgressCounter) {
         if self.recipe.is_f64 {
             self.draw_in::<f64>(pass, meter)
         } else {
@@ -51,7 +51,7 @@ impl Canvas {
         }
     }
 
-    fn draw_in<T: Real>(&mut self, pass: u32, meter: &Meter) {
+    fn draw_in<T: Real>(&mut self, pass: u32, meter: &ProgressCounter) {
         let scene = self.recipe.scene::<T>(pass);
         let size = self.recipe.size();
         let width = size.x as usize;

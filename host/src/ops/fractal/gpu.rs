@@ -13,7 +13,7 @@ use oxel_std::launch::{Buffer, Kernel, NoGrid, Plain};
 
 use super::{FractalOptions, Recipe, gradient};
 use crate::base::error::needing_gpu_memory;
-use crate::base::{Meter, Result, require};
+use crate::base::{ProgressCounter, Result, require};
 use crate::runtime::{Gpu, GpuImage};
 use crate::types::ImageInfo;
 
@@ -98,7 +98,8 @@ impl FractalPlan {
         let recipe = Recipe::new(options)?;
         let mut unfinished = self.lock_unfinished();
         *unfinished = None;
-        (0..recipe.passes).try_for_each(|pass| self.draw(&recipe, pass, target, &Meter::default()))
+        (0..recipe.passes)
+            .try_for_each(|pass| self.draw(&recipe, pass, target, &ProgressCounter::default()))
     }
 
     /// Queues the first pass of `options`, abandoning any image that was being refined.
@@ -125,7 +126,7 @@ impl FractalPlan {
         (recipe, pass): (Recipe, u32),
         target: &GpuImage,
     ) -> Result<()> {
-        self.draw(&recipe, pass, target, &Meter::default())?;
+        self.draw(&recipe, pass, target, &ProgressCounter::default())?;
         *unfinished = (pass + 1 < recipe.passes).then_some((recipe, pass + 1));
         Ok(())
     }
@@ -136,7 +137,7 @@ impl FractalPlan {
         recipe: &Recipe,
         pass: u32,
         target: &GpuImage,
-        meter: &Meter,
+        meter: &ProgressCounter,
     ) -> Result<()> {
         self.info.require_shape(&recipe.info)?;
         self.gpu.require_image(target, &self.info)?;
@@ -219,7 +220,7 @@ impl fmt::Debug for FractalPlan {
 struct SlicedLauncher<'a> {
     gpu: &'a Gpu,
     recipe: &'a Recipe,
-    meter: &'a Meter,
+    meter: &'a ProgressCounter,
 }
 
 impl SlicedLauncher<'_> {
@@ -246,7 +247,7 @@ impl SlicedLauncher<'_> {
                 // SAFETY: The `part` pixels from (x, y) lie within the recipe's size, and the
                 // caller guarantees that `args` returns valid buffers of that size.
                 unsafe { kernel.launch_over(part, args(UVec2::new(x, y)))? };
-                if meter.is_watched() {
+                if meter.has_callback() {
                     gpu.synchronize()?;
                     meter.add(u64::from(part.x) * u64::from(part.y));
                 }

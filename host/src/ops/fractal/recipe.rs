@@ -5,7 +5,7 @@ use oxel_shared::fractal::{GRADIENT_LEN, Real, Scene, Shading, ShadingMode};
 
 use super::view::View;
 use super::{FractalOptions, Palette, Precision, gradient};
-use crate::base::{Result, require, require_within};
+use crate::base::{Result, require, require_pixel_limit};
 use crate::types::{Channels, FileFormat, Format, ImageInfo};
 
 /// A small GPU takes most of a second to run one block for this many iterations in `f64`, and a
@@ -37,12 +37,12 @@ impl Recipe {
         let is_exr = options.file == Some(FileFormat::Exr);
         let palette = if is_exr { Palette::Counts } else { options.palette };
         let counts = palette == Palette::Counts;
-        require_within(width, height, options.max_pixels)?;
+        require_pixel_limit(width, height, options.max_pixels)?;
         let info = ImageInfo {
             file: Some(Channels { grey: counts, opaque: true, is_texture: false }),
             ..ImageInfo::new(width, height, if counts { Format::R32F } else { Format::Rgba8 })?
         };
-        options.file.map_or(Ok(()), |file| file.require_room(&info))?;
+        options.file.map_or(Ok(()), |file| file.require_storable(&info))?;
         for (name, value, max) in
             [("iterations", iterations, MAX_ITERATIONS), ("passes", passes, MAX_PASSES)]
         {

@@ -4,7 +4,7 @@
 use super::gpu::FractalPlan;
 use super::{Recipe, cpu};
 use crate::base::error::needing_gpu_memory;
-use crate::base::{Meter, Result};
+use crate::base::{ProgressCounter, Result};
 use crate::runtime::{Gpu, GpuImage};
 use crate::types::Image;
 
@@ -24,7 +24,7 @@ impl Renderer {
     }
 
     /// Renders all passes and returns the finished image.
-    pub fn image(&self, recipe: &Recipe, meter: &Meter) -> Result<Image<'static>> {
+    pub fn image(&self, recipe: &Recipe, meter: &ProgressCounter) -> Result<Image<'static>> {
         match self {
             Self::Cpu => {
                 let mut canvas = cpu::Canvas::new(recipe)?;
@@ -44,12 +44,12 @@ impl Renderer {
             Self::Cpu => {
                 let mut canvas = cpu::Canvas::new(&recipe)?;
                 Box::new(move |pass| {
-                    canvas.draw(pass, &Meter::default());
+                    canvas.draw(pass, &ProgressCounter::default());
                     canvas.image()
                 })
             }
             Self::Gpu(plan, target) => Box::new(move |pass| {
-                plan.draw(&recipe, pass, &target, &Meter::default())?;
+                plan.draw(&recipe, pass, &target, &ProgressCounter::default())?;
                 target.download()
             }),
         };

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::{KuwaharaLevel, Recipe};
 use crate::base::buffer::zeroed;
 use crate::base::simd::vectorised;
-use crate::base::{Meter, Result};
+use crate::base::{ProgressCounter, Result};
 use crate::ops::resample::{self, Resampler};
 use crate::types::Image;
 
@@ -27,7 +27,7 @@ pub fn seconds(recipe: &Recipe) -> f64 {
 pub fn make(
     image: &Image,
     recipe: Recipe,
-    meter: &Meter,
+    meter: &ProgressCounter,
 ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
     let mut plan = Plan::new(recipe)?;
     let made = plan.run(image, meter)?;
@@ -88,7 +88,7 @@ impl Plan {
         Ok(Self { levels: levels.collect::<Result<_>>()?, recipe })
     }
 
-    pub fn run(&mut self, image: &Image, meter: &Meter) -> Result<Image<'static>> {
+    pub fn run(&mut self, image: &Image, meter: &ProgressCounter) -> Result<Image<'static>> {
         let Self { recipe, levels } = self;
         recipe.source.require_shape(&image.info())?;
         levels[0].color.for_rows(|y, row| convert::read(recipe.conversion, image.row(y), row));

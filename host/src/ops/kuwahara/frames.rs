@@ -4,7 +4,7 @@ use super::gpu::KuwaharaPlan;
 use super::{Recipe, cpu};
 use crate::base::error::needing_gpu_memory;
 use crate::base::prefetch::{Prefetch, prefetch};
-use crate::base::{Meter, Result};
+use crate::base::{ProgressCounter, Result};
 use crate::runtime::{Gpu, GpuImage};
 use crate::types::Image;
 
@@ -15,19 +15,19 @@ pub fn on_cpu(
     frames: impl Iterator<Item = Frame> + Send + 'static,
 ) -> Result<Prefetch<Frame>> {
     let mut plan = cpu::Plan::new(recipe)?;
-    prefetch(prefetch(frames)?.map(move |frame| plan.run(&frame?, &Meter::default())))
+    prefetch(prefetch(frames)?.map(move |frame| plan.run(&frame?, &ProgressCounter::default())))
 }
 
 /// A pipeline that uploads, filters and downloads frames. Uploads and downloads have their own
 /// streams. Two source and two target images are enough, because a step that has accepted a frame
 /// has finished with the previous one.
-pub struct OnGpu {
+pub struct GpuFramePipeline {
     gpu: Gpu,
     plan: KuwaharaPlan,
     images: [[GpuImage; 2]; 2],
 }
 
-impl OnGpu {
+impl GpuFramePipeline {
     pub fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
         let pair = |info| -> Result<_> {
             let stream = gpu.with_new_stream()?;

@@ -13,9 +13,9 @@ use oxel_std::launch::{self, Buffer, Kernel, NoGrid, Plain};
 
 use super::{KuwaharaLevel, KuwaharaOptions, Recipe};
 use crate::base::error::needing_gpu_memory;
-use crate::base::{Meter, Result};
+use crate::base::{ProgressCounter, Result};
 use crate::ops::resample::gpu::GpuResampler;
-use crate::runtime::{Gpu, GpuImage, Route, Rows};
+use crate::runtime::{DeviceRows, Gpu, GpuImage, PlanImages};
 use crate::types::{Image, ImageInfo};
 
 const PTX: &str = include_str!("../../../ptx/kuwahara.ptx");
@@ -28,7 +28,7 @@ const LAUNCH_PAIRS: f64 = 2e9;
 /// The plan owns its pyramid, which takes 64 bytes per pixel, so a run allocates nothing, copies
 /// nothing to or from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct KuwaharaPlan {
-    route: Route,
+    images: PlanImages,
     conversion: KuwaharaConversion,
     brush: Brush,
     /// The pyramid's levels, finest first.
@@ -98,7 +98,7 @@ impl KuwaharaPlan {
             (false, _) => painter::<kernels::kuwahara_far_4>(gpu, 0),
         }?;
         Ok(Self {
-            route: Route::new(gpu, recipe.source, recipe.target),
+            images: PlanImages::new(gpu, recipe.source, recipe.target),
             conversion,
             brush,
             stages,
@@ -112,21 +112,26 @@ impl KuwaharaPlan {
 
     /// Returns the size and format of the images that the plan makes.
     pub fn image_info(&self) -> ImageInfo {
-        self.route.target
+        self.images.target
     }
 
     /// Allocates an image for the plan to write. To use your own memory, see [`Gpu::wrap_image`].
     pub fn alloc_image(&self) -> Result<GpuImage> {
-        self.route.alloc_target()
+        self.images.alloc_target()
     }
 
     /// Queues the filtering of `source` into `target`. The two must not overlap.
     pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
-        self.run_watched(source, target, &Meter::default())
+        self.run_watched(source, target, &ProgressCounter::default())
     }
 
-    fn run_watched(&self, source: &GpuImage, target: &GpuImage, meter: &Meter) -> Result<()> {
-        let _lock = self.route.enter(source, target)?;
+    fn run_watched(
+        &self,
+        source: &GpuImage,
+        target: &GpuImage,
+        meter: &ProgressCounter,
+    ) -> Result<()> {
+        let _lock = self.images.enter(source, target)?;
         let [source, target] = [source, target].map(|image| PitchedImage {
             start: image.memory.global(),
             pitch: image.pitch() as u64,
@@ -159,7 +164,7 @@ impl KuwaharaPlan {
     /// # Safety
     /// The launches that write this level's colour and flow, and the coarser level's paint, must
     /// already be queued.
-    unsafe fn paint_in_slices(&self, stage: &GpuLevel, meter: &Meter) -> Result<()> {
+    unsafe fn paint_in_slices(&self, stage: &GpuLevel, meter: &ProgressCounter) -> Result<()> {
         let all = tiles(&stage.job, PAINT_TILE);
         let keeps_flow = stage.keeps_flow.into();
         let slice = LAUNCH_PAIRS / (self.brush.cost() * f64::from(PAINT_TILE.element_product()));
@@ -169,8 +174,8 @@ impl KuwaharaPlan {
         for first in (0..all).step_by(slice as usize) {
             let count = (all - first).min(slice as u32);
             (self.paint)(count, (stage.job, self.brush, PaintSlice { first, keeps_flow }))?;
-            if meter.is_watched() {
-                self.route.gpu.synchronize()?;
+            if meter.has_callback() {
+                self.images.gpu.synchronize()?;
                 meter.add(pixels(first + count) - pixels(first));
             }
         }
@@ -205,7 +210,7 @@ impl Gpu {
 
 impl fmt::Debug for KuwaharaPlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "KuwaharaPlan({})", self.route)
+        write!(f, "KuwaharaPlan({})", self.images)
     }
 }
 
@@ -224,8 +229,8 @@ fn tiles(job: &KuwaharaJob, tile: UVec2) -> u32 {
     size.x.div_ceil(tile.x) * size.y.div_ceil(tile.y)
 }
 
-fn rows(image: FloatImage) -> Rows {
-    Rows::of_sums(image.start, image.width as u32)
+fn rows(image: FloatImage) -> DeviceRows {
+    DeviceRows::of_sums(image.start, image.width as u32)
 }
 
 /// Uploads `image`, filters it, and downloads the result, along with the levels if the recipe asks
@@ -234,7 +239,7 @@ pub fn make(
     gpu: &Gpu,
     image: &Image,
     recipe: &Recipe,
-    meter: &Meter,
+    meter: &ProgressCounter,
 ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
     let bytes = KuwaharaPlan::bytes(recipe) + recipe.transfer_bytes() as u64;
     let (plan, source, target) = needing_gpu_memory(bytes, || {

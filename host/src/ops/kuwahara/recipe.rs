@@ -49,9 +49,9 @@ impl Recipe {
             ),
         };
         let conversion = KuwaharaConversion { source: encoding(source), target: encoding(target) };
-        target.alpha = target.alpha.within(target.format);
+        target.alpha = target.alpha.for_format(target.format);
         if let Some(file) = options.file {
-            file.require_room(&target)?;
+            file.require_storable(&target)?;
         }
 
         let KuwaharaOptions { radius, eccentricity, sectors, sharpness, noise, .. } = *options;

@@ -17,7 +17,7 @@ use oxel_shared::texel::Texel;
 use oxel_shared::transfer::Transfer;
 use rayon::prelude::*;
 
-use self::rows::{Row, RowCodec};
+use self::rows::{Row, RowConverter};
 use super::{Recipe, filtered};
 use crate::base::Result;
 use crate::base::buffer::{take, zeroed};
@@ -51,7 +51,7 @@ pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
     let plain = General(recipe.conversion);
     match recipe.conversion.unchanged_format() {
         _ if recipe.is_normals => make_with(Normals, image, recipe),
-        _ if recipe.filter.is_extreme() => {
+        _ if recipe.filter.is_min_max() => {
             make_with(MinMax { inner: plain, is_max: recipe.filter == Filter::Max }, image, recipe)
         }
         Some((Sample::U8, 4, Transfer::SRGB)) => {
@@ -64,11 +64,11 @@ pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
     }
 }
 
-fn make_with(converter: impl RowCodec, image: &Image, recipe: &Recipe) -> Result<Chain> {
+fn make_with(converter: impl RowConverter, image: &Image, recipe: &Recipe) -> Result<Chain> {
     let info = recipe.chain;
     let pyramid = recipe.chain.pyramid;
     let base = if recipe.conversion.is_identity() {
-        image.share()
+        image.shared_pixels()
     } else {
         Arc::new(convert(converter, image, &info)?)
     };
@@ -97,7 +97,7 @@ fn make_with(converter: impl RowCodec, image: &Image, recipe: &Recipe) -> Result
 
 /// Converts the image to the chain's format, for when level 0 cannot simply share the image's
 /// memory.
-fn convert(converter: impl RowCodec, image: &Image, info: &ChainInfo) -> Result<Vec<u8>> {
+fn convert(converter: impl RowConverter, image: &Image, info: &ChainInfo) -> Result<Vec<u8>> {
     let level = info.level(0);
     let mut bytes = zeroed(level.bytes() as u64)?;
     let run = |texel_bytes: u32| (rows::WIDTH * texel_bytes) as usize;
@@ -143,7 +143,7 @@ struct TileLevel {
     next: u32,
 }
 
-impl<C: RowCodec> ReductionStage<'_, C> {
+impl<C: RowConverter> ReductionStage<'_, C> {
     /// Writes `levels`, and returns the next carry.
     fn run(self, levels: &mut [&mut [u8]]) -> Result<Vec<Texel>> {
         let size = self.pyramid.size(self.bottom);
@@ -216,11 +216,18 @@ impl<C: RowCodec> ReductionStage<'_, C> {
                 self.make_row(state.next, levels, states, row);
             }
             let halved = &mut state.halved[state.next as usize % 3];
-            rows::halve_across(self.converter, horizontal, state.above.start, columns, row, halved);
+            rows::halve_horizontally(
+                self.converter,
+                horizontal,
+                state.above.start,
+                columns,
+                row,
+                halved,
+            );
             state.next += 1;
         }
         let taps = taps.map(|tap| &*state.halved[tap as usize % 3]);
-        rows::halve_down(self.converter, vertical, y, columns.count() as usize, taps, row);
+        rows::halve_vertically(self.converter, vertical, y, columns.count() as usize, taps, row);
 
         if rows.owned().contains(&y) {
             let texel = self.converter.target_bytes() as usize;

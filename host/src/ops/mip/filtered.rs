@@ -16,7 +16,7 @@ use crate::base::buffer::zeroed;
 use crate::ops::resample::floor::{self, Floor};
 use crate::ops::resample::gpu::{GpuFloor, GpuResampler};
 use crate::ops::resample::{self, Resampler, Shape};
-use crate::runtime::{Gpu, GpuChain, GpuImage, Rows};
+use crate::runtime::{DeviceRows, Gpu, GpuChain, GpuImage};
 use crate::types::{ChainInfo, Image, ImageInfo};
 
 /// Returns the resamplers that make level 1, level 2 and so on.
@@ -117,13 +117,13 @@ impl GpuFilteredLevels {
         for layer in 0..pyramid.layers {
             let rows = |level| {
                 let all = if level == 0 { source.into() } else { chain.rows(level) };
-                all.below(layer * pyramid.size(level).y)
+                all.starting_at(layer * pyramid.size(level).y)
             };
             let mut above = rows(0);
             for (level, (resampler, carry)) in (1..).zip(&self.0) {
                 let size = pyramid.size(level);
                 let target = rows(level);
-                let carry = carry.as_ref().map(|sums| Rows::of_sums(sums.global(), size.x));
+                let carry = carry.as_ref().map(|sums| DeviceRows::of_sums(sums.global(), size.x));
                 // SAFETY: The resampler and the floor pass were built for these two levels, whose
                 // memory the caller guarantees. Each carry is a separate buffer.
                 unsafe { resampler.filter(above, target, carry, self.1.get(level as usize - 1)) }?;

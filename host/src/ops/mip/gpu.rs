@@ -26,7 +26,7 @@ const PTX: &str = include_str!("../../../ptx/mip.ptx");
 const TEXELS_PER_BLOCK: u64 = 4096;
 
 /// The kernels that make the levels, with their scratch memory.
-pub struct Levels {
+pub struct GpuMipLevels {
     recipe: Recipe,
     /// The levels that `kernel` makes: all of them, or only level 0 if `filtered` makes the rest.
     kernel_levels: Pyramid,
@@ -64,16 +64,16 @@ impl LoadedMipKernel {
     fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
         const LINEAR: Transfer = Transfer::LINEAR;
         let texels = recipe.chain.pyramid.texels(0);
-        let is_extreme = recipe.filter.is_extreme();
+        let is_min_max = recipe.filter.is_min_max();
         let (load, ptx, optional_stages): (MipLoader, _, _) = match recipe
             .conversion
             .unchanged_format()
         {
             _ if recipe.is_normals => (load::<mip_normals>, ptx::BAKE, OptionalStages::All),
-            Some((Sample::F32, 1, LINEAR)) if is_extreme => {
+            Some((Sample::F32, 1, LINEAR)) if is_min_max => {
                 (load::<mip_extreme_r32f>, ptx::BAKE, OptionalStages::Tiles)
             }
-            _ if is_extreme => (load::<mip_extreme_any>, ptx::BAKE, OptionalStages::None),
+            _ if is_min_max => (load::<mip_extreme_any>, ptx::BAKE, OptionalStages::None),
             Some((Sample::U8, 4, Transfer::SRGB)) => (load::<mip_srgba8>, PTX, OptionalStages::All),
             Some((Sample::U8, 4, LINEAR)) => (load::<mip_rgba8>, PTX, OptionalStages::All),
             Some((Sample::F16, 4, LINEAR)) => (load::<mip_rgba16f>, PTX, OptionalStages::Tiles),
@@ -102,7 +102,7 @@ fn load<K: Kernel<Grid = Grid, Args = MipArgs>>(
     Ok((Box::new(kernel), resident))
 }
 
-impl Levels {
+impl GpuMipLevels {
     /// Returns the GPU memory that [`Self::new`] allocates, leaving out a few kilobytes of tables.
     pub fn bytes(recipe: &Recipe) -> Result<u64> {
         if recipe.is_filtered() {

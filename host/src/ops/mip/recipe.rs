@@ -42,6 +42,6 @@ impl Recipe {
 
     /// Returns whether the resampler makes the levels after level 0.
     pub fn is_filtered(&self) -> bool {
-        self.filter != Filter::Box && !self.filter.is_extreme()
+        self.filter != Filter::Box && !self.filter.is_min_max()
     }
 }

@@ -48,7 +48,7 @@ pub fn seconds(resampler: &Resampler) -> f64 {
 pub fn make(image: &Image, recipe: &Recipe) -> Result<Image<'static>> {
     let info = recipe.target;
     let mut pixels = zeroed(info.bytes())?;
-    run(&recipe.step, image.rows(), &mut pixels, &mut [])?;
+    run(&recipe.resampler, image.rows(), &mut pixels, &mut [])?;
     Ok(Image::new(info, pixels)?.made_by("cpu"))
 }
 

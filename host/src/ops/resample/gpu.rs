@@ -13,7 +13,7 @@ pub(crate) use launch::GpuResampler;
 use super::{Recipe, ResampleOptions};
 use crate::base::Result;
 use crate::base::error::needing_gpu_memory;
-use crate::runtime::{Gpu, GpuImage, Route};
+use crate::runtime::{Gpu, GpuImage, PlanImages};
 use crate::types::{Image, ImageInfo};
 
 pub(super) const PTX: &str = include_str!("../../../ptx/resample.ptx");
@@ -23,30 +23,30 @@ pub(super) const PTX: &str = include_str!("../../../ptx/resample.ptx");
 /// The plan owns its weights and scratch memory, so a run allocates nothing, copies nothing to or
 /// from the host, and waits for nothing. Runs can be captured in a CUDA graph.
 pub struct ResamplePlan {
-    route: Route,
+    images: PlanImages,
     resampler: GpuResampler,
 }
 
 impl ResamplePlan {
     pub(crate) fn new(gpu: &Gpu, recipe: &Recipe) -> Result<Self> {
-        let bytes = GpuResampler::bytes(&recipe.step);
-        let resampler = needing_gpu_memory(bytes, || GpuResampler::new(gpu, &recipe.step))?;
-        Ok(Self { route: Route::new(gpu, recipe.source, recipe.target), resampler })
+        let bytes = GpuResampler::bytes(&recipe.resampler);
+        let resampler = needing_gpu_memory(bytes, || GpuResampler::new(gpu, &recipe.resampler))?;
+        Ok(Self { images: PlanImages::new(gpu, recipe.source, recipe.target), resampler })
     }
 
     /// Returns the size and format of the images that the plan makes.
     pub fn image_info(&self) -> ImageInfo {
-        self.route.target
+        self.images.target
     }
 
     /// Allocates an image for the plan to write. To use your own memory, see [`Gpu::wrap_image`].
     pub fn alloc_image(&self) -> Result<GpuImage> {
-        self.route.alloc_target()
+        self.images.alloc_target()
     }
 
     /// Queues the resampling of `source` into `target`. The two must not overlap.
     pub fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
-        let _lock = self.route.enter(source, target)?;
+        let _lock = self.images.enter(source, target)?;
         // SAFETY: A `GpuImage` holds aligned memory of the size that it describes, and `enter` has
         // checked both images against the plan and for overlap.
         unsafe { self.resampler.run(source.into(), target.into()) }
@@ -81,17 +81,20 @@ impl Gpu {
 
 impl fmt::Debug for ResamplePlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "ResamplePlan({})", self.route)
+        write!(f, "ResamplePlan({})", self.images)
     }
 }
 
 /// Uploads `image`, resamples it, and downloads the result.
 pub fn make(gpu: &Gpu, image: &Image, recipe: &Recipe) -> Result<Image<'static>> {
-    needing_gpu_memory(GpuResampler::bytes(&recipe.step) + recipe.transfer_bytes() as u64, || {
-        let plan = ResamplePlan::new(gpu, recipe)?;
-        let source = gpu.upload(image)?;
-        let target = plan.alloc_image()?;
-        plan.run(&source, &target)?;
-        target.download()
-    })
+    needing_gpu_memory(
+        GpuResampler::bytes(&recipe.resampler) + recipe.transfer_bytes() as u64,
+        || {
+            let plan = ResamplePlan::new(gpu, recipe)?;
+            let source = gpu.upload(image)?;
+            let target = plan.alloc_image()?;
+            plan.run(&source, &target)?;
+            target.download()
+        },
+    )
 }

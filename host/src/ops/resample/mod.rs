@@ -106,7 +106,7 @@ impl ResampleOptions {
     pub fn check(&self) -> Result<()> {
         self.pixels.check()?;
         match self.operation {
-            Operation::Resize(_, filter) if filter.is_extreme() => invalid(
+            Operation::Resize(_, filter) if filter.is_min_max() => invalid(
                 "the min and max filters are for mip chains only: use another filter to resize",
             ),
             Operation::Resize(Size::Exact(0, _) | Size::Width(0), _) => {

@@ -5,13 +5,13 @@ use oxel_shared::resample::{AlphaSteps, decoder_and_encoder};
 use oxel_shared::transfer::Transfer;
 
 use super::{Operation, ResampleOptions, Resampler, Shape, Size, floor};
-use crate::base::{Result, require_within};
+use crate::base::{Result, require_pixel_limit};
 use crate::types::{Alpha, FileFormat, Filter, ImageInfo};
 
 pub(crate) struct Recipe {
     pub source: ImageInfo,
     pub target: ImageInfo,
-    pub step: Resampler,
+    pub resampler: Resampler,
     /// The requested file format, if it can store the target without conversion.
     pub file: Option<FileFormat>,
 }
@@ -22,12 +22,12 @@ impl Recipe {
         let source = options.pixels.source(image);
         let from = UVec2::new(source.width, source.height);
         let (to, mut shapes) = options.operation.resolve(from, &source);
-        require_within(to.x, to.y, options.max_pixels)?;
+        require_pixel_limit(to.x, to.y, options.max_pixels)?;
         ImageInfo::new(to.x, to.y, source.format)?;
         let (target, mut alpha) = target_and_alpha_steps(source, options);
         let target = ImageInfo { width: to.x, height: to.y, ..target };
         if let Some(file) = options.file {
-            file.require_room(&target)?;
+            file.require_storable(&target)?;
         }
 
         let mut encodings =
@@ -41,15 +41,16 @@ impl Recipe {
         }
         let gain = if alpha.divide { normalise(&mut shapes, &mut alpha) } else { 1.0 };
         let coding = decoder_and_encoder(encodings[0], encodings[1], alpha, gain as f32);
-        let mut step = Resampler::new([from, to], shapes.each_ref(), options.pixels.wrap, coding)?;
+        let mut resampler =
+            Resampler::new([from, to], shapes.each_ref(), options.pixels.wrap, coding)?;
         if let Shape::Scaled(filter) = shapes[0]
             && source.is_color()
             && !only_copies
         {
-            step.floor = floor::after(filter, &source, &target);
+            resampler.floor = floor::after(filter, &source, &target);
         }
         let file = options.file.filter(|file| file.holds(target.format));
-        Ok(Self { source, target, step, file })
+        Ok(Self { source, target, resampler, file })
     }
 
     /// Returns the number of bytes that are copied to a GPU and back.
@@ -68,7 +69,7 @@ fn target_and_alpha_steps(source: ImageInfo, options: &ResampleOptions) -> (Imag
         divide: has_alpha && target.alpha == Alpha::Weighted,
         opaque: !source.has_alpha(),
     };
-    target.alpha = target.alpha.within(target.format);
+    target.alpha = target.alpha.for_format(target.format);
     (target, steps)
 }
 
@@ -100,7 +101,7 @@ impl Operation {
             Self::Resize(size, filter) => {
                 let to = size.of(from);
                 let shape =
-                    |axis: usize| Shape::Scaled(filter.chosen(source, to[axis] > from[axis]));
+                    |axis: usize| Shape::Scaled(filter.resolve_auto(source, to[axis] > from[axis]));
                 (to, [shape(0), shape(1)])
             }
             // The Gaussian's tails beyond 4σ add up to only 0.02 of an 8-bit step.

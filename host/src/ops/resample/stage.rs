@@ -7,7 +7,7 @@ use super::{Recipe, cpu};
 use crate::base::Result;
 use crate::base::buffer::zeroed;
 use crate::ops::stage::{GpuImageStage, ImageStage};
-use crate::runtime::{Gpu, GpuImage, Rows};
+use crate::runtime::{DeviceRows, Gpu, GpuImage};
 use crate::types::{Image, ImageInfo};
 
 /// The stage that resizes each layer of a stacked image on its own.
@@ -24,11 +24,11 @@ impl ImageStage for ResizeLayers {
     }
 
     fn cpu_seconds(&self) -> f64 {
-        f64::from(self.layers) * cpu::seconds(&self.layer.step)
+        f64::from(self.layers) * cpu::seconds(&self.layer.resampler)
     }
 
     fn run_on_cpu(&self, image: &Image) -> Result<Image<'static>> {
-        let Recipe { step: resampler, source, target, .. } = &self.layer;
+        let Recipe { resampler, source, target, .. } = &self.layer;
         let mut pixels = zeroed(self.target.bytes())?;
         let layers = pixels.par_chunks_mut(target.bytes() as usize).enumerate();
         layers.try_for_each(|(layer, target)| {
@@ -38,11 +38,11 @@ impl ImageStage for ResizeLayers {
     }
 
     fn gpu_bytes(&self) -> u64 {
-        GpuResampler::bytes(&self.layer.step)
+        GpuResampler::bytes(&self.layer.resampler)
     }
 
     fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuImageStage>> {
-        let resampler = GpuResampler::new(gpu, &self.layer.step)?;
+        let resampler = GpuResampler::new(gpu, &self.layer.resampler)?;
         Ok(Box::new(GpuResizeLayers { resampler, layers: self.layers }))
     }
 }
@@ -56,7 +56,7 @@ impl GpuImageStage for GpuResizeLayers {
     unsafe fn run(&self, source: &GpuImage, target: &GpuImage) -> Result<()> {
         for layer in 0..self.layers {
             let rows = |image: &GpuImage| {
-                Rows::from(image).below(layer * (image.info().height / self.layers))
+                DeviceRows::from(image).starting_at(layer * (image.info().height / self.layers))
             };
             // SAFETY: The caller guarantees that each image holds `layers` layers of the sizes and
             // formats that the resampler was built for.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{Recipe, invalid_curve_error, require_vertices};
 use crate::base::buffer::{take, zeroed};
-use crate::base::vector::{MOST_LANES, Vector};
+use crate::base::vector::{MAX_LANES, Vector};
 use crate::base::{Result, simd};
 use crate::types::Polylines;
 
@@ -82,8 +82,8 @@ impl WithSimd for Counter<'_> {
             return None;
         };
         for (knots, curves) in knots.chunks_mut(S::F32_LANES).zip(curves.chunks(S::F32_LANES)) {
-            let mut planes = <[[f32; MOST_LANES]; 6]>::zeroed();
-            for (lane, curve) in (0..MOST_LANES).zip(curves) {
+            let mut planes = <[[f32; MAX_LANES]; 6]>::zeroed();
+            for (lane, curve) in (0..MAX_LANES).zip(curves) {
                 for (plane, &value) in
                     planes.iter_mut().zip(hodograph(curve, tolerance).as_flattened())
                 {
@@ -96,7 +96,7 @@ impl WithSimd for Counter<'_> {
             }
             let [a, b, c, d] = bound::knots(points);
             let [a, b, c, d] = [a.lanes(), b.lanes(), c.lanes(), d.lanes()];
-            for (lane, knots) in (0..MOST_LANES).zip(knots) {
+            for (lane, knots) in (0..MAX_LANES).zip(knots) {
                 *knots = Knots::new([a[lane], b[lane], c[lane], d[lane]]);
             }
         }
@@ -115,8 +115,7 @@ impl WithSimd for Emitter<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let lanes =
-            Vector::load(simd, &std::array::from_fn::<_, MOST_LANES, _>(|lane| lane as f32));
+        let lanes = Vector::load(simd, &std::array::from_fn::<_, MAX_LANES, _>(|lane| lane as f32));
         let mut start = 0;
         for (curve, knots) in self.curves.iter().zip(self.knots) {
             let form = CubicForm::of(curve);
@@ -127,7 +126,7 @@ impl WithSimd for Emitter<'_> {
                 let [x, y] = vertex(&form, segments, index);
                 let x = x.lanes();
                 let y = y.lanes();
-                let mut points = [Vec2::ZERO; MOST_LANES];
+                let mut points = [Vec2::ZERO; MAX_LANES];
                 for lane in 0..S::F32_LANES {
                     points[lane] = Vec2::new(x[lane], y[lane]);
                 }

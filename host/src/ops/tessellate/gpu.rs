@@ -13,7 +13,7 @@ use super::{Recipe, TYPICAL_VERTICES};
 use crate::base::error::needing_gpu_memory;
 use crate::base::{Result, require};
 use crate::ops::tessellate::TessellateOptions;
-use crate::runtime::{Gpu, are_apart};
+use crate::runtime::{Gpu, are_disjoint};
 use crate::types::Polylines;
 use crate::types::polylines::require_curves;
 
@@ -83,7 +83,7 @@ impl TessellatePlan {
         );
         let [offsets, vertices] = target.addresses();
         require!(
-            are_apart(&[curves.addresses(), offsets, vertices]),
+            are_disjoint(&[curves.addresses(), offsets, vertices]),
             "the curves, the offsets and the vertices overlap"
         );
         let job = TessellateJob {

@@ -11,7 +11,7 @@ use super::{invalid_curve_error, require_vertices};
 use crate::base::{Result, require};
 use crate::runtime::{Gpu, Memory};
 use crate::types::Polylines;
-use crate::types::polylines::{MOST_VERTICES_IN_ALL, require_curves};
+use crate::types::polylines::{MAX_TOTAL_VERTICES, require_curves};
 
 /// The alignment of a point, which lets the GPU load or store it in one instruction.
 const POINT_ALIGNMENT: u64 = size_of::<Vec2>() as u64;
@@ -118,7 +118,7 @@ pub struct GpuPolylines {
 
 impl GpuPolylines {
     pub(crate) fn alloc(gpu: &Gpu, curves: usize, capacity: usize) -> Result<Self> {
-        require_vertices(capacity as u64, MOST_VERTICES_IN_ALL)?;
+        require_vertices(capacity as u64, MAX_TOTAL_VERTICES)?;
         let offsets = Memory::alloc(gpu, (curves + 1) * size_of::<u32>())?;
         let vertices = Memory::alloc(gpu, capacity * size_of::<Vec2>())?;
         Self::new(gpu, (offsets, curves), (vertices, capacity))

@@ -9,7 +9,7 @@ use oxel_shared::tessellate::Curve;
 use oxel_shared::tessellate::{self as shared, MAX_COORDINATE};
 
 use crate::base::{Error, Result, require};
-use crate::types::polylines::MOST_VERTICES_IN_ALL;
+use crate::types::polylines::MAX_TOTAL_VERTICES;
 
 /// An estimate of the number of vertices per curve, for use before they are counted.
 const TYPICAL_VERTICES: usize = 24;
@@ -102,10 +102,7 @@ impl Recipe {
             }
         };
         let limit = options.max_vertices;
-        require!(
-            limit <= MOST_VERTICES_IN_ALL,
-            "the vertex limit must be at most 2^31, not {limit}"
-        );
+        require!(limit <= MAX_TOTAL_VERTICES, "the vertex limit must be at most 2^31, not {limit}");
         require_vertices((curves as u64).saturating_mul(2), limit)?;
         Ok(Self { count: curves as u32, rule, limit })
     }

@@ -8,8 +8,8 @@ use oxel::Palette;
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::memory::DeviceCopy;
 use oxel_cuda::cust::prelude::*;
+use oxel_reference::reference::fractal::{View, colors};
 use oxel_report::Missing;
-use oxel_tests::reference::fractal::{View, colors};
 
 use super::nvcc;
 use crate::gpu::GpuBench;

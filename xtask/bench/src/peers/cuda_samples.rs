@@ -8,8 +8,8 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use oxel::{Curve, Polylines, Vec2};
+use oxel_reference::reference::tessellate::sample_vertices;
 use oxel_report::Missing;
-use oxel_tests::reference::tessellate::sample_vertices;
 
 use super::nvcc;
 use crate::gpu::GpuBench;

@@ -8,8 +8,8 @@ use anyhow::{Context as _, Result, ensure};
 use oxel::{Device, Format, MipOptions};
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::prelude::*;
+use oxel_reference::pixels;
 use oxel_report::Missing;
-use oxel_tests::pixels;
 
 use super::{SIDE, nvcc};
 use crate::gpu::GpuBench;

@@ -1,10 +1,10 @@
 //! Times `glGenerateMipmap` on sRGB textures, in a context with no window.
 
 use anyhow::{Result, anyhow, ensure};
+use oxel_reference::gl;
+use oxel_reference::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
+use oxel_reference::reference::{light_to_srgb, srgb_to_light};
 use oxel_report::Missing;
-use oxel_tests::gl;
-use oxel_tests::opengl::{GL_RGBA, GL_TEXTURE_2D, GL_UNSIGNED_BYTE, Headless};
-use oxel_tests::reference::{light_to_srgb, srgb_to_light};
 
 use super::{BASE_BYTES, SIDE, check_level_1, plain_mean};
 use crate::timing::host_seconds;

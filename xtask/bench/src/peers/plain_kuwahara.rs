@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use oxel::Image;
 use oxel_cuda::cust::launch;
 use oxel_cuda::cust::prelude::*;
-use oxel_tests::reference::kuwahara::Plane;
+use oxel_reference::reference::kuwahara::Plane;
 
 use super::nvcc;
 use crate::gpu::GpuBench;

@@ -11,12 +11,12 @@ use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use crate::base::simd::{self, to_raw};
-use crate::base::vector::{MOST_LANES, Vector};
+use crate::base::vector::{MAX_LANES, Vector};
 use crate::base::{Progress, Result};
 use crate::types::{Chain, ChainInfo};
 
 /// The number of blocks that a thread takes at a time.
-const RUN: usize = 16 * MOST_LANES;
+const RUN: usize = 16 * MAX_LANES;
 
 /// Compresses `texels`, which is the uncompressed form of the chain that `info` describes.
 pub fn make(
@@ -61,7 +61,7 @@ struct BlockRun<'a> {
 
 /// Several blocks in a planar layout, one per lane. There is a plane for the bits of each texel,
 /// and a last one for [`TexelBlock::valid_mask`].
-type Gathered = [[f32; MOST_LANES]; TEXELS as usize + 1];
+type Gathered = [[f32; MAX_LANES]; TEXELS as usize + 1];
 
 impl BlockRun<'_> {
     fn is_translucent(&self, block: usize) -> bool {

@@ -12,8 +12,8 @@ use rayon::prelude::*;
 
 use super::planes::Planes;
 use super::{CpuLevel, Recipe, TexelImage};
-use crate::base::vector::{MOST_LANES, Vector};
-use crate::base::{Meter, simd};
+use crate::base::vector::{MAX_LANES, Vector};
+use crate::base::{ProgressCounter, simd};
 
 /// The size of a tile. With the default reach, all the rows that are read to paint one row of the
 /// tile fit in the L1 cache.
@@ -24,7 +24,7 @@ pub fn run(
     k: usize,
     own: &mut CpuLevel,
     coarse: Option<&CpuLevel>,
-    meter: &Meter,
+    meter: &ProgressCounter,
 ) {
     let job = PaintJob {
         level: &recipe.stages[k].level,
@@ -108,7 +108,7 @@ impl PaintJob<'_> {
     fn tensor<S: Simd>(&self, simd: S, at: UVec2, flow: &[Texel]) -> Tensor<Vector<S>> {
         let own = Tensor(Vector::gather(simd, flow));
         let Some(coarse) = self.coarse_flow else { return own };
-        let upsampled = &mut [Texel::ZERO; MOST_LANES][..flow.len()];
+        let upsampled = &mut [Texel::ZERO; MAX_LANES][..flow.len()];
         for (x, texel) in (at.x..).zip(&mut *upsampled) {
             *texel = self.level.upsample(at.with_x(x), coarse.reader());
         }
@@ -128,7 +128,7 @@ fn sum<S: Simd, const AXES: usize, const CHANNELS: usize>(
     let mut sums = SectorSums::new(planes.row_pair(simd, at, 0).pair(0)[0]);
     for y in 0..=brush.reach as usize {
         let row = ellipse.row(y as f32);
-        let (left, right) = (row.left.least(), row.right.greatest());
+        let (left, right) = (row.left.reduce_min(), row.right.reduce_max());
         if y > 0 && right < left {
             break;
         }

@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::TexelImage;
 use crate::base::simd::vectorised;
-use crate::base::vector::{MOST_LANES, Vector};
+use crate::base::vector::{MAX_LANES, Vector};
 
 /// The colours, stored row by row. Each row holds one plane per channel.
 pub struct Planes {
@@ -31,7 +31,7 @@ impl Planes {
     ) -> bool {
         let [horizontal, vertical] = level.sides;
         let origin = corner.as_ivec2() - self.reach as i32;
-        self.width = (size.x as usize).next_multiple_of(MOST_LANES) + 2 * self.reach;
+        self.width = (size.x as usize).next_multiple_of(MAX_LANES) + 2 * self.reach;
         self.values.resize(4 * self.width * (size.y as usize + 2 * self.reach), 0.0);
         let mut opaque = true;
         let mut wrapped = Vec::new();

@@ -2,17 +2,19 @@
 //! compiler vectorises, once for each instruction set.
 
 use bytemuck::Zeroable;
-use oxel_shared::convert::{Conversion, General, MinMax, Normals, PixelConverter, Rgba8};
+use oxel_shared::convert::{
+    Conversion, General, MinMax, Normals, PixelConverter, Rgba8, Weighting,
+};
 use oxel_shared::mip::{Halving, Span};
 use oxel_shared::srgb::Tables;
 use oxel_shared::texel::Texel;
 use oxel_shared::transfer::Transfer;
 
-use crate::base::simd::{from_raw, to_raw, vectorised, with_constant_storage};
+use crate::base::simd::{from_raw, pack, to_raw, vectorised, with_constant_storage};
 
-/// The texels of a tile's widest row, without its overlap.
+/// The maximum width of a tile in texels, without its overlap.
 pub const WIDTH: u32 = 1024;
-/// Room before the first texel and after the overlap, for taps of no weight.
+/// Padding before the first texel and after the overlap, which taps of zero weight may read.
 const MARGIN: usize = 16;
 const CAPACITY: usize = WIDTH as usize + 3 * MARGIN;
 
@@ -45,6 +47,17 @@ impl Row {
     }
 
     #[inline(always)]
+    fn update(&mut self, count: usize, change: impl Fn(Texel) -> Texel) {
+        assert!(count <= CAPACITY - MARGIN);
+        let [red, green, blue, alpha] = &mut self.0;
+        for x in MARGIN..MARGIN + count {
+            let texel = change(Texel::new(red[x], green[x], blue[x], alpha[x]));
+            [red[x], green[x], blue[x]] = texel.rgb.to_array();
+            alpha[x] = texel.alpha;
+        }
+    }
+
+    #[inline(always)]
     fn fill(&mut self, count: usize, texel: impl Fn(usize) -> Texel) {
         assert!(count <= CAPACITY - MARGIN);
         for x in 0..count {
@@ -57,96 +70,120 @@ impl Row {
     }
 }
 
-/// Runs `$body` with `$codec`'s `$storage` and the kind of its `$transfer` made constants.
-macro_rules! with_constant_format {
-    ($codec:ident.$storage:ident, $transfer:ident, $bytes:ident => $body:expr) => {
-        with_constant_storage!($codec.0.$storage, STORAGE, $bytes => {
-            let with = |$transfer| General(Conversion { $storage: STORAGE, $transfer, ..$codec.0 });
-            match $codec.0.$transfer {
-                Transfer::LINEAR => { let $codec = with(Transfer::LINEAR); $body }
-                Transfer::SRGB => { let $codec = with(Transfer::SRGB); $body }
-                gamma => { let $codec = with(gamma); $body }
-            }
-        })
-    };
-}
-
 vectorised! {
     /// Halves `source`, which starts at texel `origin` of its level, into the texels `columns`.
-    pub fn halve_across<C: PixelConverter>(codec: C, across: Halving, origin: u32, columns: Span, source: &Row, target: &mut Row) {
+    pub fn halve_horizontally<C: PixelConverter>(converter: C, halving: Halving, origin: u32, columns: Span, source: &Row, target: &mut Row) {
         let (first, count) = (columns.start as i32, columns.count() as usize);
         assert!(count <= CAPACITY / 2);
-        let start = (MARGIN as i32 + across.first_tap(first) - origin as i32) as usize;
+        let start = (MARGIN as i32 + halving.first_tap(first) - origin as i32) as usize;
         let tap = |index: usize| source.reader(start + index, 2 * count);
         let (a, b, c) = (tap(0), tap(1), tap(2));
-        if across.is_odd() {
+        if halving.is_odd() {
             let index = |x: usize| first.wrapping_add(x as i32);
-            target.fill(count, #[inline(always)] |x| across.reduce(codec, index(x), [a(2 * x), b(2 * x), c(2 * x)]));
+            target.fill(count, #[inline(always)] |x| halving.reduce(converter, index(x), [a(2 * x), b(2 * x), c(2 * x)]));
         } else {
-            target.fill(count, #[inline(always)] |x| codec.pair(a(2 * x), b(2 * x)));
+            target.fill(count, #[inline(always)] |x| converter.pair(a(2 * x), b(2 * x)));
         }
     }
 
     /// Makes `count` texels of row `y` from the rows that are its taps.
-    pub fn halve_down<C: PixelConverter>(codec: C, down: Halving, y: u32, count: usize, taps: [&Row; 3], target: &mut Row) {
+    pub fn halve_vertically<C: PixelConverter>(converter: C, halving: Halving, y: u32, count: usize, taps: [&Row; 3], target: &mut Row) {
         let tap = |index: usize| taps[index].reader(MARGIN, count);
         let (a, b, c) = (tap(0), tap(1), tap(2));
-        if down.is_odd() {
-            target.fill(count, #[inline(always)] |x| down.reduce(codec, y as i32, [a(x), b(x), c(x)]));
+        if halving.is_odd() {
+            target.fill(count, #[inline(always)] |x| halving.reduce(converter, y as i32, [a(x), b(x), c(x)]));
         } else {
-            target.fill(count, #[inline(always)] |x| codec.pair(a(x), b(x)));
+            target.fill(count, #[inline(always)] |x| converter.pair(a(x), b(x)));
         }
     }
 
-    fn decode_rgba8<C: PixelConverter>(codec: C, bytes: &[u8], row: &mut Row) {
-        decode::<4>(codec, bytes, row);
+    fn decode_rgba8<C: PixelConverter>(converter: C, bytes: &[u8], row: &mut Row) {
+        decode::<4>(converter, bytes, row);
     }
 
-    fn encode_rgba8<C: PixelConverter>(codec: C, row: &Row, level: u32, bytes: &mut [u8]) {
-        encode::<4>(codec, row, level, bytes);
+    fn encode_rgba8<C: PixelConverter>(converter: C, row: &Row, level: u32, bytes: &mut [u8]) {
+        encode::<4>(converter, row, level, bytes);
     }
 
-    fn decode_general(codec: General, bytes: &[u8], row: &mut Row) {
-        with_constant_format!(codec.source, source_transfer, BYTES => decode::<BYTES>(codec, bytes, row));
+    /// Decodes a row as if its transfer function were linear.
+    fn decode_linear(converter: General, bytes: &[u8], row: &mut Row) {
+        with_constant_storage!(converter.0.source, STORAGE, BYTES => {
+            let conversion = Conversion { source: STORAGE, source_transfer: Transfer::LINEAR, ..converter.0 };
+            decode::<BYTES>(General(conversion), bytes, row)
+        });
     }
 
-    fn order(codec: MinMax, count: usize, row: &mut Row) {
+    /// Finishes decoding `count` texels that hold stored values.
+    fn apply_source_transfer(converter: General, count: usize, row: &mut Row) {
+        let transfer = converter.0.source_transfer;
+        if transfer == Transfer::SRGB {
+            row.update(count, #[inline(always)] |texel| converter.premultiply(Transfer::SRGB.decode(texel)));
+        } else {
+            row.update(count, #[inline(always)] |texel| converter.premultiply(transfer.decode(texel)));
+        }
+    }
+
+    fn canonicalise(converter: MinMax, count: usize, row: &mut Row) {
         for value in row.0.iter_mut().flat_map(|plane| &mut plane[MARGIN..][..count]) {
-            *value = codec.canonical(*value);
+            *value = converter.canonical(*value);
         }
     }
 
-    fn encode_general(codec: General, row: &Row, level: u32, bytes: &mut [u8]) {
-        with_constant_format!(codec.target, target_transfer, BYTES => encode::<BYTES>(codec, row, level, bytes));
+    /// Encodes a row as if its transfer function were linear.
+    fn encode_linear(converter: General, row: &Row, level: u32, bytes: &mut [u8]) {
+        with_constant_storage!(converter.0.target, STORAGE, BYTES => {
+            let conversion = Conversion { target: STORAGE, target_transfer: Transfer::LINEAR, ..converter.0 };
+            encode::<BYTES>(General(conversion), row, level, bytes)
+        });
+    }
+
+    /// Writes the values to store for the texels of `row` from `start` on.
+    fn apply_target_transfer(converter: General, row: &Row, start: usize, texels: &mut [Texel]) {
+        let transfer = converter.0.target_transfer;
+        let source = row.reader(MARGIN + start, texels.len());
+        if transfer == Transfer::SRGB {
+            for (x, texel) in texels.iter_mut().enumerate() {
+                *texel = Transfer::SRGB.encode(converter.unpremultiply(source(x)));
+            }
+        } else {
+            for (x, texel) in texels.iter_mut().enumerate() {
+                *texel = transfer.encode(converter.unpremultiply(source(x)));
+            }
+        }
     }
 }
 
 #[inline(always)]
-fn decode<const BYTES: usize>(codec: impl PixelConverter, bytes: &[u8], row: &mut Row) {
+fn decode<const BYTES: usize>(converter: impl PixelConverter, bytes: &[u8], row: &mut Row) {
     let (texels, _) = bytes.as_chunks::<BYTES>();
     row.fill(
         texels.len(),
         #[inline(always)]
-        |x| codec.decode(to_raw(&texels[x])),
+        |x| converter.decode(to_raw(&texels[x])),
     );
 }
 
 #[inline(always)]
-fn encode<const BYTES: usize>(codec: impl PixelConverter, row: &Row, level: u32, bytes: &mut [u8]) {
+fn encode<const BYTES: usize>(
+    converter: impl PixelConverter,
+    row: &Row,
+    level: u32,
+    bytes: &mut [u8],
+) {
     let (targets, _) = bytes.as_chunks_mut::<BYTES>();
     let texel = row.reader(MARGIN, targets.len());
     for (x, target) in targets.iter_mut().enumerate() {
-        from_raw(codec.encode(texel(x), level), target);
+        from_raw(converter.encode(texel(x), level), target);
     }
 }
 
-/// A codec with loops over rows.
-pub trait RowCodec: PixelConverter + Send + Sync {
+/// A pixel converter that can convert whole rows.
+pub trait RowConverter: PixelConverter + Send + Sync {
     fn decode_row(self, bytes: &[u8], row: &mut Row);
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]);
 }
 
-impl<const SRGB: bool> RowCodec for Rgba8<&Tables, SRGB> {
+impl<const SRGB: bool> RowConverter for Rgba8<&Tables, SRGB> {
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
         decode_rgba8(self, bytes, row);
     }
@@ -156,17 +193,33 @@ impl<const SRGB: bool> RowCodec for Rgba8<&Tables, SRGB> {
     }
 }
 
-impl RowCodec for General {
+/// A transfer function has a pass of its own. Fusing it with each format would compile three times
+/// as many loops.
+impl RowConverter for General {
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
-        decode_general(self, bytes, row);
+        if self.0.source_transfer == Transfer::LINEAR {
+            return decode_linear(self, bytes, row);
+        }
+        decode_linear(General(Conversion { weighting: Weighting::None, ..self.0 }), bytes, row);
+        apply_source_transfer(self, bytes.len() / self.source_bytes() as usize, row);
     }
 
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]) {
-        encode_general(self, row, level, bytes);
+        const RUN: usize = 128;
+        if self.0.target_transfer == Transfer::LINEAR {
+            return encode_linear(self, row, level, bytes);
+        }
+        let texel_bytes = self.target_bytes() as usize;
+        let mut texels = [Texel::ZERO; RUN];
+        for (start, bytes) in (0..).step_by(RUN).zip(bytes.chunks_mut(RUN * texel_bytes)) {
+            let texels = &mut texels[..bytes.len() / texel_bytes];
+            apply_target_transfer(self, row, start, texels);
+            pack(self.0.target, texels, bytes);
+        }
     }
 }
 
-impl RowCodec for Normals {
+impl RowConverter for Normals {
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
         decode_rgba8(self, bytes, row);
     }
@@ -176,10 +229,10 @@ impl RowCodec for Normals {
     }
 }
 
-impl RowCodec for MinMax {
+impl RowConverter for MinMax {
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
         self.inner.decode_row(bytes, row);
-        order(self, bytes.len() / self.source_bytes() as usize, row);
+        canonicalise(self, bytes.len() / self.source_bytes() as usize, row);
     }
 
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]) {

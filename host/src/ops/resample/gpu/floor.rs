@@ -8,7 +8,7 @@ use oxel_std::launch::{Buffer, Plain};
 use super::PTX;
 use crate::base::Result;
 use crate::base::buffer::zeroed;
-use crate::runtime::{Gpu, Rows};
+use crate::runtime::{DeviceRows, Gpu};
 
 /// The floor pass, with its kernel loaded.
 pub struct GpuFloor {
@@ -31,8 +31,12 @@ impl GpuFloor {
     }
 
     /// Returns the bitmap in which the filter marks the texels that this pass must examine.
-    pub fn marks(&self) -> Rows {
-        Rows { start: self.marks.global().cast(), pitch: self.floor.to.x.into(), texel_bytes: 1 }
+    pub fn marks(&self) -> DeviceRows {
+        DeviceRows {
+            start: self.marks.global().cast(),
+            pitch: self.floor.to.x.into(),
+            texel_bytes: 1,
+        }
     }
 
     /// Returns the mask of the sign bits in a 32-bit word of the target.
@@ -42,7 +46,7 @@ impl GpuFloor {
 
     /// # Safety
     /// The images must have the pass's sizes and formats, be aligned to a texel, and not overlap.
-    pub unsafe fn run(&self, source: Rows, target: Rows) -> Result<()> {
+    pub unsafe fn run(&self, source: DeviceRows, target: DeviceRows) -> Result<()> {
         let Self { floor, kernel, marks } = self;
         let max_blocks = 8 * kernel.resident_blocks() as usize;
         let blocks = marks.len().div_ceil(THREADS as usize).min(max_blocks) as u32;

@@ -14,12 +14,12 @@ use super::tiling::Tiling;
 use crate::base::Result;
 use crate::ops::resample::resampler::Resampler;
 use crate::ops::resample::taps::Taps;
-use crate::runtime::{Gpu, Rows};
+use crate::runtime::{DeviceRows, Gpu};
 
 /// The number of copies of the sRGB tables in shared memory when the passes run separately.
 const LINE_COPIES: u32 = 16;
 
-impl Rows {
+impl DeviceRows {
     /// Views the image as lines: its rows if `horizontal`, and otherwise its columns.
     fn lines(self, horizontal: bool) -> LineView {
         let Self { start, pitch, texel_bytes } = self;
@@ -100,7 +100,7 @@ impl GpuResampler {
     /// # Safety
     /// The images must have the resampler's sizes and formats, be aligned to a texel, and not
     /// overlap.
-    pub unsafe fn run(&self, source: Rows, target: Rows) -> Result<()> {
+    pub unsafe fn run(&self, source: DeviceRows, target: DeviceRows) -> Result<()> {
         // SAFETY: The caller guarantees that the images match this resampler, and the floor pass
         // was built for the same two images.
         unsafe {
@@ -117,18 +117,18 @@ impl GpuResampler {
     /// size.
     pub unsafe fn filter(
         &self,
-        source: Rows,
-        target: Rows,
-        carry: Option<Rows>,
+        source: DeviceRows,
+        target: DeviceRows,
+        carry: Option<DeviceRows>,
         floor: Option<&GpuFloor>,
     ) -> Result<()> {
         let [first, second] = &self.passes;
         let horizontal = self.horizontal_first;
         let tables = (self.tables.global(), self.copies.into());
-        let sink = |target: Rows, carry: Option<Rows>, horizontal| PassOutput {
-            carry: carry.unwrap_or(Rows::NONE).lines(horizontal),
+        let sink = |target: DeviceRows, carry: Option<DeviceRows>, horizontal| PassOutput {
+            carry: carry.unwrap_or(DeviceRows::NONE).lines(horizontal),
             target: target.lines(horizontal),
-            marks: floor.map_or(Rows::NONE, GpuFloor::marks).lines(horizontal),
+            marks: floor.map_or(DeviceRows::NONE, GpuFloor::marks).lines(horizontal),
             sign_bits: floor.map_or(0, GpuFloor::sign_bits),
             encoder: self.encoder,
         };
@@ -148,11 +148,13 @@ impl GpuResampler {
                     })
                 }
                 PassStrategy::Lines(kernel, intermediate) => {
-                    let intermediate = Rows::of_sums(intermediate.global(), first.axis.outputs);
+                    let intermediate =
+                        DeviceRows::of_sums(intermediate.global(), first.axis.outputs);
                     let carried =
                         PassInput { view: intermediate.lines(false), decoder: Decoder::CARRY };
                     let launch = |job, threads| kernel.launch_over(threads, (job, threads));
-                    let job = first.job(source, sink(Rows::NONE, Some(intermediate), true), tables);
+                    let job =
+                        first.job(source, sink(DeviceRows::NONE, Some(intermediate), true), tables);
                     first.in_slices(job, first.batches.into(), launch)?;
                     let job = second.job(carried, sink(target, carry, !horizontal), tables);
                     second.in_slices(job, second.batches.into(), launch)

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use oxel::{Device, Filter, Format, Image, ResampleOptions, Size};
 use oxel_cuda::cust::prelude::DeviceBuffer;
-use oxel_tests::pixels::{self, layout};
+use oxel_reference::pixels::{self, layout};
 
 use super::{NppImage, Numbers, StreamContext, context, function, resizer, succeeded};
 use crate::gpu::{GpuBench, duplicate};
