@@ -1,8 +1,8 @@
 //! Checks that the modules of `host/src` import only from lower layers, and form no cycle.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::Path;
-use std::{env, fs};
 
 use walkdir::WalkDir;
 
@@ -49,8 +49,10 @@ fn expand<'a>(text: &'a str, mut path: ModulePath, paths: &mut Vec<ModulePath>) 
 
 /// Returns the absolute form of every path in `source` that starts with `crate` or `super`.
 fn imports(module: &ModulePath, source: &str) -> Vec<ModulePath> {
-    let product = source.split("#[cfg(test)]").next().unwrap();
-    let code = String::from_iter(product.lines().map(|line| line.split("//").next().unwrap()));
+    let product = source.split("\nmod tests {").next().unwrap();
+    // An indented `use super` is in an inline module, and so stays within the file.
+    let lines = product.lines().filter(|line| !line.starts_with("    use super::"));
+    let code = String::from_iter(lines.map(|line| line.split("//").next().unwrap()));
     let mut paths = Vec::new();
     for (start, _) in code.match_indices("crate::").chain(code.match_indices("super::")) {
         if !code[..start].ends_with("::") {

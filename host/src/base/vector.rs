@@ -91,7 +91,8 @@ impl<S: Simd> Neg for Vector<S> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(self.0, self.0.neg_f32s(self.1))
+        // `neg_f32s` is not always inlined.
+        Self(self.0, self.0.xor_f32s(self.1, self.0.splat_f32s(-0.0)))
     }
 }
 
@@ -120,7 +121,11 @@ impl<S: Simd> Lanes for Vector<S> {
     #[inline(always)]
     fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self {
         let simd = self.0;
-        Self(simd, simd.select_f32s(simd.less_than_f32s(self.1, other.1), then.1, otherwise.1))
+        // `select_f32s` is not always inlined, and then neither is the instruction in it.
+        let [then, otherwise] =
+            [simd.transmute_u32s_f32s(then.1), simd.transmute_u32s_f32s(otherwise.1)];
+        let selected = simd.select_u32s(simd.less_than_f32s(self.1, other.1), then, otherwise);
+        Self(simd, simd.transmute_f32s_u32s(selected))
     }
 
     #[inline(always)]

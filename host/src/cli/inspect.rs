@@ -9,6 +9,7 @@ use crate::cli::errors::{Usage, with_advice};
 use crate::cli::stdio::or_stdin;
 use crate::types::{Chain, FileFormat, Format};
 use anyhow::{Context, Result};
+use oxel_shared::storage::Sample;
 use serde_json::json;
 
 /// Write a texture's levels and layers as images
@@ -129,10 +130,9 @@ impl CompareArgs {
 
 /// Returns the largest value that a channel can store, or `None` for a float format.
 fn max_integer_value(format: Format) -> Option<f64> {
-    match format {
-        Format::R8 | Format::Rg8 | Format::Rgba8 | Format::Bgra8 => Some(255.0),
-        _ if format.bytes_per_block().is_some() => Some(255.0),
-        Format::R16 | Format::Rg16 | Format::Rgba16 => Some(65535.0),
-        _ => None,
+    match format.storage().sample {
+        Sample::U8 => Some(u8::MAX.into()),
+        Sample::U16 => Some(u16::MAX.into()),
+        Sample::F16 | Sample::F32 => None,
     }
 }

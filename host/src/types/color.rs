@@ -4,7 +4,7 @@ use std::fmt;
 
 use oxel_shared::transfer::Transfer;
 
-use crate::types::format::Format;
+use crate::base::format::Format;
 
 /// The transfer function of the colour channels. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq)]

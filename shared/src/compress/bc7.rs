@@ -203,7 +203,10 @@ impl<B: TexelBlock<L, 4>, L: Lanes> Bc7Encoder<B, L> {
         LineFitter {
             block: self.block,
             texel_mask,
-            used: ColorVec::from_fn(|channel| bit(channels, channel as u32)),
+            used: ColorVec::from_fn(
+                #[inline(always)]
+                |channel| bit(channels, channel as u32),
+            ),
             max_index,
             quantizer: Quantizer {
                 max_value,

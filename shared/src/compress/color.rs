@@ -8,15 +8,36 @@ use crate::lanes::Lanes;
 #[derive(Clone, Copy)]
 pub struct ColorVec<L, const N: usize>(pub [L; N]);
 
+/// Calls `visit` for the channels `first..N`. It has no loop, because an encoder inlines it thousands
+/// of times, and unrolling that many loops in one function takes LLVM over a minute.
+#[inline(always)]
+fn for_each_channel<const N: usize>(first: usize, mut visit: impl FnMut(usize)) {
+    const { assert!(N <= 4) };
+    if first == 0 {
+        visit(0);
+    }
+    if N > 1 {
+        visit(1);
+    }
+    if N > 2 {
+        visit(2);
+    }
+    if N > 3 {
+        visit(3);
+    }
+}
+
 impl<L: Lanes, const N: usize> ColorVec<L, N> {
     /// Builds a vector by calling `value` for each channel. Unlike `array::from_fn`, this is always
     /// inlined.
     #[inline(always)]
     pub fn from_fn(value: impl Fn(usize) -> L) -> Self {
         let mut channels = [value(0); N];
-        for (channel, slot) in channels.iter_mut().enumerate().skip(1) {
-            *slot = value(channel);
-        }
+        for_each_channel::<N>(
+            1,
+            #[inline(always)]
+            |channel| channels[channel] = value(channel),
+        );
         Self(channels)
     }
 
@@ -28,9 +49,11 @@ impl<L: Lanes, const N: usize> ColorVec<L, N> {
     /// Returns `start` plus the dot product.
     #[inline(always)]
     pub(super) fn dot_add(self, other: Self, mut start: L) -> L {
-        for channel in 0..N {
-            start = self[channel].mul_add(other[channel], start);
-        }
+        for_each_channel::<N>(
+            0,
+            #[inline(always)]
+            |channel| start = self[channel].mul_add(other[channel], start),
+        );
         start
     }
 
@@ -44,8 +67,12 @@ impl<L: Lanes, const N: usize> ColorVec<L, N> {
     #[inline(always)]
     pub(super) fn dot_rgb(self, other: Self) -> L {
         let mut sum = self[0].splat(0.0);
-        for channel in 0..if N == 1 { 0 } else { 3 } {
-            sum = self[channel].mul_add(other[channel], sum);
+        if N > 1 {
+            for_each_channel::<3>(
+                0,
+                #[inline(always)]
+                |channel| sum = self[channel].mul_add(other[channel], sum),
+            );
         }
         sum
     }
@@ -58,19 +85,28 @@ impl<L: Lanes, const N: usize> ColorVec<L, N> {
     /// Returns `self * factor + addend`.
     #[inline(always)]
     pub(super) fn mul_add(self, factor: L, addend: Self) -> Self {
-        Self::from_fn(|channel| self[channel].mul_add(factor, addend[channel]))
+        Self::from_fn(
+            #[inline(always)]
+            |channel| self[channel].mul_add(factor, addend[channel]),
+        )
     }
 
     /// Returns `self * factors + addend`, with a separate factor for each channel.
     #[inline(always)]
     pub(super) fn mul_add_each(self, factors: Self, addend: Self) -> Self {
-        Self::from_fn(|channel| self[channel].mul_add(factors[channel], addend[channel]))
+        Self::from_fn(
+            #[inline(always)]
+            |channel| self[channel].mul_add(factors[channel], addend[channel]),
+        )
     }
 
     /// Selects `self` in the lanes where `a < b`, and `otherwise` in the rest.
     #[inline(always)]
     pub(super) fn where_less(self, a: L, b: L, otherwise: Self) -> Self {
-        Self::from_fn(|channel| a.if_less(b, self[channel], otherwise[channel]))
+        Self::from_fn(
+            #[inline(always)]
+            |channel| a.if_less(b, self[channel], otherwise[channel]),
+        )
     }
 }
 
@@ -79,7 +115,10 @@ impl<L: Lanes, const N: usize> Neg for ColorVec<L, N> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self::from_fn(|channel| -self[channel])
+        Self::from_fn(
+            #[inline(always)]
+            |channel| -self[channel],
+        )
     }
 }
 
@@ -99,7 +138,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self::from_fn(|channel| self[channel].$method(other[channel]))
+                Self::from_fn(#[inline(always)] |channel| self[channel].$method(other[channel]))
             }
         }
     )*};

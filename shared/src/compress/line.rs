@@ -102,10 +102,19 @@ impl<L: Lanes, const N: usize> LineFit<L, N> {
         Self {
             error: group.broadcast(self.error, winner),
             endpoints: [
-                ColorVec::from_fn(|channel| group.broadcast(self.endpoints[0][channel], winner)),
-                ColorVec::from_fn(|channel| group.broadcast(self.endpoints[1][channel], winner)),
+                ColorVec::from_fn(
+                    #[inline(always)]
+                    |channel| group.broadcast(self.endpoints[0][channel], winner),
+                ),
+                ColorVec::from_fn(
+                    #[inline(always)]
+                    |channel| group.broadcast(self.endpoints[1][channel], winner),
+                ),
             ],
-            indices: ColorVec::from_fn(|row| group.broadcast(self.indices[row], winner)),
+            indices: ColorVec::from_fn(
+                #[inline(always)]
+                |row| group.broadcast(self.indices[row], winner),
+            ),
         }
     }
 }
@@ -170,7 +179,10 @@ impl<B: TexelBlock<L, N>, L: Lanes, const N: usize, const BPTC: bool> LineFitter
     #[inline(always)]
     fn color_and_alpha(color: L, alpha: L) -> ColorVec<L, N> {
         let has_alpha = B::IS_TRANSLUCENT && N != 3;
-        ColorVec::from_fn(|channel| if has_alpha && channel == N - 1 { alpha } else { color })
+        ColorVec::from_fn(
+            #[inline(always)]
+            |channel| if has_alpha && channel == N - 1 { alpha } else { color },
+        )
     }
 
     /// Returns the least-squares weights of a texel's colour and alpha. Both are 0 for a texel
@@ -266,9 +278,10 @@ impl<B: TexelBlock<L, N>, L: Lanes, const N: usize, const BPTC: bool> LineFitter
                 let nibble_scale = zero.splat((1 << (4 * column)) as f32);
                 let texel = self.block.texel(number);
                 let included = bit(self.texel_mask, number);
-                let wanted = ColorVec::from_fn(|channel| {
-                    texel[channel].mul_add(self.used[channel], rounder)
-                });
+                let wanted = ColorVec::from_fn(
+                    #[inline(always)]
+                    |channel| texel[channel].mul_add(self.used[channel], rounder),
+                );
                 let importance = self.block.importance(number);
                 let mut position = projection.position(self.block, number);
                 if B::IS_TRANSLUCENT {

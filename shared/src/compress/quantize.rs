@@ -48,8 +48,14 @@ impl<L: Lanes, const N: usize> Quantizer<L, N, false> {
     #[inline(always)]
     pub fn uniform(zero: L, max_value: [f32; N]) -> Self {
         Self {
-            max_value: ColorVec::from_fn(|channel| zero.splat(max_value[channel])),
-            expansion: ColorVec::from_fn(|channel| zero.splat(255.0 / max_value[channel])),
+            max_value: ColorVec::from_fn(
+                #[inline(always)]
+                |channel| zero.splat(max_value[channel]),
+            ),
+            expansion: ColorVec::from_fn(
+                #[inline(always)]
+                |channel| zero.splat(255.0 / max_value[channel]),
+            ),
             has_p_bit: zero,
             p_bit_costs: [zero; 3],
         }

@@ -166,7 +166,14 @@ impl<B: TexelBlock<L, 4>, L: Lanes> Translucent<B, L> {
             },
         );
         let mean = sums.scaled(total.inverse());
-        Self { block, visibility, mean: ColorVec::from_fn(|channel| round(mean[channel])) }
+        Self {
+            block,
+            visibility,
+            mean: ColorVec::from_fn(
+                #[inline(always)]
+                |channel| round(mean[channel]),
+            ),
+        }
     }
 }
 

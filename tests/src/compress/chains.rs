@@ -33,7 +33,11 @@ fn compressing_the_levels_equals_baking_to_that_format(device: &Device) {
             cases.push((layered.clone().coverage(0.3), options.alpha_test(0.3)));
         }
         for (mip, options) in cases {
-            let compressed = device.compress(&on_cpu(&image, &mip), &options).unwrap();
+            let narrow = [(Format::Bc4, Format::R8), (Format::Bc5, Format::Rg8)];
+            let working =
+                narrow.iter().find(|pair| pair.0 == format).map_or(Format::Rgba8, |pair| pair.1);
+            let levels = on_cpu(&image, &mip.clone().format(working));
+            let compressed = device.compress(&levels, &options).unwrap();
             assert_eq!(compressed, on_cpu(&image, &mip.format(format)), "{options:?}");
         }
     }

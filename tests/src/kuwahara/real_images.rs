@@ -23,8 +23,11 @@ fn with_data_photographs_match_the_reference() {
     for (crop, levels) in crops().iter().flat_map(|crop| [1, 3, 5].map(|levels| (crop, levels))) {
         let parameters = Parameters { levels, ..DEFAULTS };
         let result = on_cpu(crop, &parameters.options());
-        let decibels =
-            Plane::<f64, 4>::srgb(&result).psnr(&Plane::srgb(crop).paint(&parameters), 3, 1.0);
+        let decibels = Plane::<f64, 4>::srgb(&result).psnr(
+            &Plane::<f64, 4>::srgb(crop).paint(&parameters),
+            3,
+            1.0,
+        );
         // Rounding to 8 bits alone limits the PSNR to 58.9 dB.
         assert!(decibels > 58.5, "{levels} levels: {decibels}");
         assert!(psnr(&result, crop) < 40.0, "the filter hardly changed the image");

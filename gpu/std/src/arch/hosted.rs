@@ -20,22 +20,27 @@ pub fn note_caller() {
     machine::set_site(Location::caller());
 }
 
+#[inline]
 pub fn thread_idx() -> UVec3 {
     with(|machine| machine.position().thread)
 }
 
+#[inline]
 pub fn block_idx() -> UVec3 {
     with(|machine| machine.position().block)
 }
 
+#[inline]
 pub fn block_dim() -> UVec3 {
     with(|machine| machine.position().threads)
 }
 
+#[inline]
 pub fn grid_dim() -> UVec3 {
     with(|machine| machine.position().blocks)
 }
 
+#[inline]
 pub fn lane_id() -> u32 {
     crate::thread::thread_rank() % WARP_SIZE
 }

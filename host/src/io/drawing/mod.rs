@@ -9,10 +9,11 @@ mod random;
 mod survey;
 mod text;
 
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::{fmt, thread};
 
 use flate2::read::MultiGzDecoder;
 use glam::Vec2;
@@ -29,6 +30,9 @@ use crate::types::polylines::require_curves;
 
 /// The maximum size of an SVG in bytes, after decompression.
 const MAX_BYTES: u64 = 1 << 30;
+/// The parsers recurse into nested elements. In an unoptimised build, the 1024 levels that they allow
+/// overflow the 2 MiB stack of an ordinary thread.
+const PARSER_STACK_BYTES: usize = 64 << 20;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 /// Without this rule, `usvg` would add the background colour as a rectangle.
 const NO_BACKGROUND: &str = "svg { background-color: none !important }";
@@ -74,7 +78,12 @@ impl Drawing {
                 .map_err(|error| Error::Decode(format!("cannot unpack it: {error}")))?;
         }
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        Self::parse(&css::simplified(&text), scale)
+        let text = css::simplified(&text);
+        thread::scope(|scope| {
+            let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES);
+            let parsing = parser.spawn_scoped(scope, || Self::parse(&text, scale))?;
+            parsing.join().unwrap_or_else(|panic| resume_unwind(panic))
+        })
     }
 
     fn parse(text: &str, scale: f64) -> Result<Self> {

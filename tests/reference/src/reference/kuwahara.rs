@@ -127,6 +127,22 @@ impl<F: Number, const N: usize> Plane<F, N> {
     }
 }
 
+impl Plane<f64, 4> {
+    /// Runs the whole filter in `f64`. This is not generic, so it is compiled here, with
+    /// optimisation, and not in the tests.
+    pub fn paint(self, parameters: &Parameters) -> Self {
+        self.run_filter(parameters)
+    }
+}
+
+impl Plane<f32, 4> {
+    /// Runs the whole filter in `f32`. Only the benchmark calls it, so it is compiled there.
+    #[inline]
+    pub fn paint(self, parameters: &Parameters) -> Self {
+        self.run_filter(parameters)
+    }
+}
+
 impl<F: Number> Plane<F, 4> {
     /// Converts `image` to the values that the filter works on. `color` and `alpha` say how to
     /// interpret it.
@@ -151,7 +167,7 @@ impl<F: Number> Plane<F, 4> {
     }
 
     /// Runs the whole filter, from the coarsest pyramid level to the finest.
-    pub fn paint(self, p: &Parameters) -> Self {
+    fn run_filter(self, p: &Parameters) -> Self {
         let mut pyramid = vec![Self { wrap: p.wrap, ..self }];
         while let Some(last) = pyramid.last().filter(|last| !last.size.contains(&1)) {
             if pyramid.len() == p.levels as usize {

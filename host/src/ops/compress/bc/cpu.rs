@@ -39,8 +39,13 @@ pub fn make(
                 let run = BlockRun { grid, texels, texel_bytes, first, settings };
                 let (translucent, plain): (Vec<_>, _) =
                     (0..count).partition(|&block| run.is_translucent(block));
-                simd::arch().dispatch(RunEncoder::<false> { run, blocks: &plain, target });
-                simd::arch().dispatch(RunEncoder::<true> { run, blocks: &translucent, target });
+                if settings.format == BcFormat::Bc7 {
+                    RunEncoder::<true, false> { run, blocks: &plain, target }.run();
+                    RunEncoder::<true, true> { run, blocks: &translucent, target }.run();
+                } else {
+                    RunEncoder::<false, false> { run, blocks: &plain, target }.run();
+                    RunEncoder::<false, true> { run, blocks: &translucent, target }.run();
+                }
                 meter.add(count as u64);
             });
         });
@@ -91,7 +96,7 @@ impl BlockRun<'_> {
 }
 
 /// Encodes some of a run's blocks. Either all of them are translucent, or none is.
-struct RunEncoder<'a, const TRANSLUCENT: bool> {
+struct RunEncoder<'a, const BC7: bool, const TRANSLUCENT: bool> {
     run: BlockRun<'a>,
     /// The indices of the blocks within the run.
     blocks: &'a [usize],
@@ -99,7 +104,16 @@ struct RunEncoder<'a, const TRANSLUCENT: bool> {
     target: &'a mut [u8],
 }
 
-impl<const TRANSLUCENT: bool> WithSimd for RunEncoder<'_, TRANSLUCENT> {
+impl<const BC7: bool, const TRANSLUCENT: bool> RunEncoder<'_, BC7, TRANSLUCENT> {
+    /// Each variant stays a function of its own, because LLVM's time grows faster than a function's
+    /// size.
+    #[inline(never)]
+    fn run(self) {
+        simd::arch().dispatch(self);
+    }
+}
+
+impl<const BC7: bool, const TRANSLUCENT: bool> WithSimd for RunEncoder<'_, BC7, TRANSLUCENT> {
     type Output = ();
 
     #[inline(always)]
@@ -115,9 +129,9 @@ impl<const TRANSLUCENT: bool> WithSimd for RunEncoder<'_, TRANSLUCENT> {
             };
             let block = &Blocks::new(simd, &gathered);
             let [a, b, c, d] = if TRANSLUCENT {
-                encode(Translucent::new(block, settings.visibility), settings)
+                encode::<S, BC7>(Translucent::new(block, settings.visibility), settings)
             } else {
-                encode(block, settings)
+                encode::<S, BC7>(block, settings)
             };
             let words = [a.lanes(), b.lanes(), c.lanes(), d.lanes()];
             for (lane, block) in blocks.iter().enumerate() {
@@ -131,13 +145,11 @@ impl<const TRANSLUCENT: bool> WithSimd for RunEncoder<'_, TRANSLUCENT> {
 }
 
 #[inline(always)]
-fn encode<S: Simd>(block: impl TexelBlock<Vector<S>, 4>, settings: &Settings) -> [Vector<S>; 4] {
-    match settings.format {
-        BcFormat::Bc7 => bc7::encode(block, SingleThread, settings),
-        BcFormat::Bc1 | BcFormat::Bc3 | BcFormat::Bc4 | BcFormat::Bc5 => {
-            encode_simple(block, settings)
-        }
-    }
+fn encode<S: Simd, const BC7: bool>(
+    block: impl TexelBlock<Vector<S>, 4>,
+    settings: &Settings,
+) -> [Vector<S>; 4] {
+    if BC7 { bc7::encode(block, SingleThread, settings) } else { encode_simple(block, settings) }
 }
 
 struct Blocks<S: Simd> {
