@@ -26,16 +26,16 @@ static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| {
 mod stand_in;
 
 /// Returns the exit code and the output of `oxel`, under a driver with that CUDA version and GPUs.
-fn oxel(arguments: &[&str], cuda: u32, cards: &str) -> (i32, String) {
-    with_room(arguments, cuda, cards, "")
+fn oxel(arguments: &[&str], cuda: u32, gpus: &str) -> (i32, String) {
+    with_room(arguments, cuda, gpus, "")
 }
 
-fn with_room(arguments: &[&str], cuda: u32, cards: &str, room: &str) -> (i32, String) {
+fn with_room(arguments: &[&str], cuda: u32, gpus: &str, room: &str) -> (i32, String) {
     let mut oxel = Command::new(env!("CARGO_BIN_EXE_oxel"));
     oxel.env("STAND_IN_ROOM", room)
         .env("LD_LIBRARY_PATH", &*DRIVER)
         .env("STAND_IN_CUDA", cuda.to_string())
-        .env("STAND_IN_CARDS", cards);
+        .env("STAND_IN_GPUS", gpus);
     let output = oxel.args(arguments).current_dir(&*DRIVER).output().unwrap();
     (
         output.status.code().unwrap(),
@@ -43,9 +43,9 @@ fn with_room(arguments: &[&str], cuda: u32, cards: &str, room: &str) -> (i32, St
     )
 }
 
-fn mip_error(device: &str, cuda: u32, cards: &str) -> String {
+fn mip_error(device: &str, cuda: u32, gpus: &str) -> String {
     let (code, message) =
-        oxel(&["mip", SAMPLE, "-o", "never.ktx2", "--device", device], cuda, cards);
+        oxel(&["mip", SAMPLE, "-o", "never.ktx2", "--device", device], cuda, gpus);
     assert_eq!((code, message.lines().count()), (1, 1), "{message}");
     assert!(!DRIVER.join("never.ktx2").exists());
     message
@@ -64,26 +64,26 @@ cuda:2  Card 2, sm_89, 8 GiB, 500 GB/s (the fastest)
 
 #[test]
 fn devices_says_why_there_is_no_gpu() {
-    for (cuda, cards, reason) in
+    for (cuda, gpus, reason) in
         [(12000, "", "finds no GPU"), (10020, "75:300", "too old: it has CUDA 10.2")]
     {
-        let (code, list) = oxel(&["devices"], cuda, cards);
+        let (code, list) = oxel(&["devices"], cuda, gpus);
         assert!(code == 0 && list.contains("cuda    none: ") && list.contains(reason), "{list}");
-        assert!(mip_error("cuda", cuda, cards).contains(reason));
+        assert!(mip_error("cuda", cuda, gpus).contains(reason));
     }
 }
 
 /// The stand-in fails to open any GPU, with a code that is newer than cust.
 #[test]
 fn cuda_picks_the_fastest_gpu_and_cuda_n_the_one_named() {
-    let cards = "75:300 70:900 89:500 89:500";
+    let gpus = "75:300 70:900 89:500 89:500";
     assert!(
-        mip_error("cuda", 12000, cards)
+        mip_error("cuda", 12000, gpus)
             .contains("cannot open cuda:2 (Card 2): the driver failed (CUDA error 46)")
     );
-    assert!(mip_error("cuda:0", 12000, cards).contains("cannot open cuda:0"));
-    assert!(mip_error("cuda:1", 12000, cards).contains("cuda:1 (Card 1) is too old: it is sm_70"));
-    assert!(mip_error("cuda:4", 12000, cards).contains("there is no cuda:4"));
+    assert!(mip_error("cuda:0", 12000, gpus).contains("cannot open cuda:0"));
+    assert!(mip_error("cuda:1", 12000, gpus).contains("cuda:1 (Card 1) is too old: it is sm_70"));
+    assert!(mip_error("cuda:4", 12000, gpus).contains("there is no cuda:4"));
     assert!(mip_error("cuda", 12000, "61:300").contains("too old: it is sm_61"));
 }
 

@@ -11,13 +11,13 @@ use tempfile::{Builder, TempPath};
 /// Where the file system allows, the file is unnamed until the commit, so even a killed process
 /// leaves no partial file behind. Elsewhere its name starts with `.oxel-`. The file is locked while
 /// in use, so an unlocked file with such a name is a leftover that can be deleted.
-pub struct Pending {
+pub struct PendingFile {
     pub file: File,
     name: Option<TempPath>,
     destination: PathBuf,
 }
 
-impl Pending {
+impl PendingFile {
     /// Creates a temporary file for `path`, and any missing parent folders. If `path` is a symbolic
     /// link, such as `/dev/stdout`, the commit replaces the link's target.
     pub fn create(path: &Path) -> io::Result<Self> {

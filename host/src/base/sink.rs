@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::pending::Pending;
+use super::pending::PendingFile;
 
 pub enum Sink {
     /// Stdout, a named pipe or a device.
     Stream(Box<dyn Write>),
-    Pending(Pending),
+    Pending(PendingFile),
 }
 
 impl Sink {
@@ -17,7 +17,7 @@ impl Sink {
         if path.exists() && !path.is_file() {
             return Ok(Self::Stream(Box::new(File::create(path)?)));
         }
-        Pending::create(path).map(Self::Pending)
+        PendingFile::create(path).map(Self::Pending)
     }
 
     pub fn finish(self) -> io::Result<()> {

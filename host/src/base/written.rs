@@ -4,19 +4,19 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::pending::Pending;
+use super::pending::PendingFile;
 use crate::base::error::{Error, Result};
 
 /// A complete temporary file and its destination path, which is added to any error.
-pub struct Written(Pending, PathBuf);
+pub struct WrittenFile(PendingFile, PathBuf);
 
-impl Written {
+impl WrittenFile {
     pub fn new(
         path: &Path,
         contents: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
     ) -> Result<Self> {
         let write = || {
-            let pending = Pending::create(path)?;
+            let pending = PendingFile::create(path)?;
             let mut writer = BufWriter::new(&pending.file);
             contents(&mut writer)?;
             writer.flush()?;

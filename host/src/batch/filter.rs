@@ -5,7 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::paths::stale_levels;
-use super::report::{Log, Report, TaskContext, Warning};
+use super::report::{Log, TaskContext, TaskReport, Warning};
 use crate::base::pending::create_folder;
 use crate::base::{Error, Result};
 use crate::device::Device;
@@ -16,7 +16,7 @@ use crate::types::{ChainInfo, FileFormat, Image};
 pub fn run(
     context: &TaskContext,
     filter: impl FnOnce(Device, &Image) -> Result<Image<'static>>,
-) -> Result<Report> {
+) -> Result<TaskReport> {
     let TaskContext { inputs, output, max_pixels, .. } = *context;
     let input = &inputs[0];
     let mut log = Log::start();
@@ -40,7 +40,7 @@ pub fn dump_kuwahara(
     context: &TaskContext,
     options: &KuwaharaOptions,
     folder: &Path,
-) -> Result<Report> {
+) -> Result<TaskReport> {
     let mut level_count = 0;
     let mut report = run(context, |device, source| {
         create_folder(folder).map_err(|error| Error::Io(error).in_file(folder))?;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::names;
 use super::paths::stale_levels;
-use super::report::{Log, Report, TaskContext, Warning};
+use super::report::{Log, TaskContext, TaskReport, Warning};
 use super::setting::Setting;
 use crate::base::{Error, Result};
 use crate::io::container::{Container, SaveOptions};
@@ -16,7 +16,7 @@ pub fn run(
     options: &MipOptions,
     container: Container,
     save: SaveOptions,
-) -> Result<Report> {
+) -> Result<TaskReport> {
     let TaskContext { inputs, output, .. } = *context;
     let input = &inputs[0];
     let mut log = Log::start();

@@ -20,9 +20,9 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! [`Plan::run`] performs three steps that you can also call separately. [`Plan::check`] finds out
+//! [`BatchPlan::run`] performs three steps that you can also call separately. [`BatchPlan::check`] finds out
 //! whether a task's output is stale, [`Task::run`] runs the task on any thread or machine, and
-//! [`Plan::record`] records the result.
+//! [`BatchPlan::record`] records the result.
 
 mod action;
 mod filter;
@@ -44,9 +44,9 @@ pub(crate) mod value;
 
 pub(crate) use action::kuwahara_options;
 pub use operation::Operation;
-pub use plan::{Batch, Plan};
-pub use report::{Report, Warning};
-pub use rule::Rule;
+pub use plan::{Batch, BatchPlan};
+pub use report::{TaskReport, Warning};
+pub use rule::FileRule;
 pub use rules::Rules;
 pub use schedule::{Event, Summary};
 pub use setting::Setting;

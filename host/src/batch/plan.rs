@@ -77,7 +77,7 @@ impl Batch {
         Self { force, ..self }
     }
 
-    /// Makes a plan that writes nothing. [`Plan::run`] then only reports which outputs are stale.
+    /// Makes a plan that writes nothing. [`BatchPlan::run`] then only reports which outputs are stale.
     pub fn dry_run(self, is_dry_run: bool) -> Self {
         Self { is_dry_run, ..self }
     }
@@ -86,7 +86,7 @@ impl Batch {
     ///
     /// It rejects invalid settings, two inputs with the same output, and an output that is an
     /// input.
-    pub fn plan(self) -> Result<Plan> {
+    pub fn plan(self) -> Result<BatchPlan> {
         self.check()?;
         let Self { operation, folder, rules, .. } = &self;
         let survey = Survey::of(&self.inputs, folder)?;
@@ -128,7 +128,7 @@ impl Batch {
             }
         }
         let has_folders = self.inputs.iter().any(|input| input.is_dir());
-        Ok(Plan {
+        Ok(BatchPlan {
             tasks,
             unreadable,
             passed_over,
@@ -169,7 +169,7 @@ impl Batch {
 }
 
 /// The tasks of a [`Batch`], with the record of what its output folder was last made from.
-pub struct Plan {
+pub struct BatchPlan {
     tasks: Vec<Task>,
     unreadable: Vec<UnreadableFolder>,
     passed_over: Option<String>,
@@ -180,7 +180,7 @@ pub struct Plan {
     pub(super) is_dry_run: bool,
 }
 
-impl Plan {
+impl BatchPlan {
     /// Returns a task for each input that no rule skips, whether or not its output is stale.
     pub fn tasks(&self) -> &[Task] {
         &self.tasks
@@ -240,8 +240,8 @@ impl Plan {
     }
 }
 
-impl fmt::Debug for Plan {
+impl fmt::Debug for BatchPlan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Plan").field("tasks", &self.tasks).finish_non_exhaustive()
+        f.debug_struct("BatchPlan").field("tasks", &self.tasks).finish_non_exhaustive()
     }
 }

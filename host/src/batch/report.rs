@@ -23,7 +23,7 @@ pub struct TaskContext<'a> {
 /// The result of a [`Task`](super::Task) that succeeded.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Report {
+pub struct TaskReport {
     /// The output's size and format. An image counts as a chain of one level.
     pub chain: ChainInfo,
     /// The back end that made it: `cpu`, `cuda:N` or `emulator`.
@@ -79,8 +79,8 @@ impl Log {
         }
     }
 
-    pub fn into_report(self, chain: ChainInfo, made_on: Option<&str>) -> Report {
+    pub fn into_report(self, chain: ChainInfo, made_on: Option<&str>) -> TaskReport {
         let Self { warnings, steps, .. } = self;
-        Report { chain, made_on: made_on.unwrap_or_default().into(), warnings, steps }
+        TaskReport { chain, made_on: made_on.unwrap_or_default().into(), warnings, steps }
     }
 }

@@ -10,23 +10,23 @@ use crate::base::{Error, Result, require};
 /// Settings for the files whose paths match a pattern.
 ///
 /// ```
-/// use oxel::batch::{Rule, Setting};
+/// use oxel::batch::{FileRule, Setting};
 /// use oxel::{Format, Normal};
 ///
-/// let normal_maps = Rule::matching(["*_normal.*", "*_n.*"])
+/// let normal_maps = FileRule::matching(["*_normal.*", "*_n.*"])
 ///     .set(Setting::Normal(Normal::Xyz))
 ///     .set(Setting::Format(Format::Bc5));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
-pub struct Rule {
+pub struct FileRule {
     pub(super) patterns: Vec<String>,
     pub(super) skips: Option<bool>,
     pub(super) settings: Vec<Setting>,
     pub(super) removed: Vec<Key>,
 }
 
-impl Rule {
+impl FileRule {
     /// Creates a rule for the files that match any of `patterns`, written as in a rules file.
     pub fn matching(patterns: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { patterns: patterns.into_iter().map(Into::into).collect(), ..Self::default() }
@@ -83,7 +83,7 @@ impl Rule {
 }
 
 /// Parses the text of a rules file.
-pub fn parse(text: &str, operation: Operation) -> Result<Vec<Rule>> {
+pub fn parse(text: &str, operation: Operation) -> Result<Vec<FileRule>> {
     let mut file: Table = text.parse().map_err(|error: toml::de::Error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         let line = before.iter().filter(|&&byte| byte == b'\n').count();
@@ -99,8 +99,9 @@ pub fn parse(text: &str, operation: Operation) -> Result<Vec<Rule>> {
     let tables: Vec<Table> = rules
         .try_into()
         .map_err(|_| Error::Invalid("each rule starts with [[rule]], in double brackets".into()))?;
-    let rule =
-        |(index, table)| Rule::from_table(table, operation).map_err(|error| in_rule(index, error));
+    let rule = |(index, table)| {
+        FileRule::from_table(table, operation).map_err(|error| in_rule(index, error))
+    };
     tables.into_iter().enumerate().map(rule).collect()
 }
 

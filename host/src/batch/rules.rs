@@ -8,7 +8,7 @@ use std::{fmt, fs, slice};
 use super::action::Action;
 use super::operation::Operation;
 use super::patterns::{Matcher, Pattern};
-use super::rule::{self, Rule, in_rule};
+use super::rule::{self, FileRule, in_rule};
 use super::setting::{Key, Setting};
 use super::task::{Task, TaskSettings};
 use crate::base::{Error, Result};
@@ -19,7 +19,7 @@ pub struct Rules {
     pub(super) operation: Operation,
     /// The rules file, for messages.
     path: Option<PathBuf>,
-    rules: Vec<Rule>,
+    rules: Vec<FileRule>,
     matcher: Matcher,
 }
 
@@ -46,7 +46,11 @@ impl Rules {
 
     /// Checks and compiles `rules`. Their patterns match as if they came from a rules file in the
     /// folder `project`.
-    pub fn new(operation: Operation, rules: Vec<Rule>, project: impl AsRef<Path>) -> Result<Self> {
+    pub fn new(
+        operation: Operation,
+        rules: Vec<FileRule>,
+        project: impl AsRef<Path>,
+    ) -> Result<Self> {
         let mut patterns = Vec::new();
         for (index, rule) in rules.iter().enumerate() {
             // An invalid value is refused even if no file matches.
@@ -98,7 +102,8 @@ impl Rules {
             return Ok(None);
         }
         let mut settings = base.to_vec();
-        for Rule { settings: own, removed, .. } in matching.iter().map(|&index| &self.rules[index])
+        for FileRule { settings: own, removed, .. } in
+            matching.iter().map(|&index| &self.rules[index])
         {
             settings.retain(|older| {
                 let key = older.key();

@@ -15,8 +15,8 @@ use std::{io, thread};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::plan::Plan;
-use super::report::Report;
+use super::plan::BatchPlan;
+use super::report::TaskReport;
 use super::task::Task;
 use crate::base::{Error, Result};
 use crate::device::Device;
@@ -24,7 +24,7 @@ use crate::device::Device;
 /// Images with more pixels than 4096² run one at a time, each on all the cores.
 const MAX_CONCURRENT_PIXELS: u64 = 1 << 24;
 
-/// A progress event from [`Plan::run`]. Every task that is not cancelled ends with exactly one
+/// A progress event from [`BatchPlan::run`]. Every task that is not cancelled ends with exactly one
 /// event other than `Started`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -32,7 +32,7 @@ pub enum Event<'a> {
     /// The task's output is stale, and the task is about to run.
     Started(&'a Task),
     /// The task's output has been written and recorded.
-    Written(&'a Task, &'a Report),
+    Written(&'a Task, &'a TaskReport),
     /// The task's output is up to date.
     UpToDate(&'a Task),
     /// The task's output is stale, but this is a dry run.
@@ -48,7 +48,7 @@ pub enum Event<'a> {
     },
 }
 
-/// How the tasks of [`Plan::run`] ended.
+/// How the tasks of [`BatchPlan::run`] ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Summary {
@@ -62,7 +62,7 @@ pub struct Summary {
     pub cancelled: usize,
 }
 
-impl Plan {
+impl BatchPlan {
     /// Checks, runs and records every task, with as many at a time as the current rayon pool has
     /// threads. The tasks have threads of their own, from which `on_event` is called. The last few
     /// tasks and any large images also use rayon's global pool.
@@ -98,7 +98,7 @@ impl Plan {
 
 /// The state that the worker threads share.
 struct Runner<'a> {
-    plan: &'a Plan,
+    plan: &'a BatchPlan,
     device: &'a Device,
     on_event: &'a (dyn Fn(Event) + Sync),
     summary: Mutex<Summary>,
@@ -177,7 +177,7 @@ impl Runner<'_> {
     }
 
     /// Runs `task` and turns a panic into an error, so that it does not end the batch.
-    fn run_task(&self, task: &Task) -> Result<Report> {
+    fn run_task(&self, task: &Task) -> Result<TaskReport> {
         catch_unwind(AssertUnwindSafe(|| task.run(self.device))).unwrap_or_else(|_| {
             let bug = io::Error::other("oxel panicked on this file, which is a bug");
             Err(Error::Io(bug).in_file(task.input()))

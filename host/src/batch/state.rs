@@ -56,7 +56,7 @@ pub struct State {
     log: Mutex<Option<File>>,
 }
 
-/// Proof that an output is stale, from [`Plan::check`](super::Plan::check).
+/// Proof that an output is stale, from [`BatchPlan::check`](super::BatchPlan::check).
 ///
 /// It holds the input's fingerprint from before the task ran. If the input changes while the task
 /// runs, the next batch therefore makes the output again.

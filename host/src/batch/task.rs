@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::action::Action;
 use super::operation::Operation;
 use super::paths::{protect_inputs, require_creatable};
-use super::report::{Report, TaskContext};
+use super::report::{TaskContext, TaskReport};
 use super::setting::Setting;
 use super::{filter, mip};
 use crate::base::{Error, Result, require};
@@ -170,12 +170,12 @@ impl Task {
 
     /// Reads the input, runs the operation on `device`, and writes the output. The output appears
     /// only when it is complete.
-    pub fn run(&self, device: &Device) -> Result<Report> {
+    pub fn run(&self, device: &Device) -> Result<TaskReport> {
         self.run_with(&|| Ok(device.clone()))
     }
 
     /// Runs the task like [`Self::run`], but calls `device` only after the input has been read.
-    pub(crate) fn run_with(&self, device: &dyn Fn() -> Result<Device>) -> Result<Report> {
+    pub(crate) fn run_with(&self, device: &dyn Fn() -> Result<Device>) -> Result<TaskReport> {
         self.check_paths()?;
         let Self { inputs, output, max_pixels, .. } = self;
         let context = &TaskContext { inputs, output, max_pixels: *max_pixels, device };

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::common::{Common, counted, print_error};
 use super::errors::advice;
-use crate::batch::{Event, Operation, Report, Setting, Task, Warning};
+use crate::batch::{Event, Operation, Setting, Task, TaskReport, Warning};
 use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers};
 
 pub struct Description {
@@ -103,7 +103,7 @@ fn as_flag(setting: &Setting) -> String {
 /// Prints the result of a task. In a batch, its JSON has a `status`.
 pub fn print_report(
     task: &Task,
-    report: &Report,
+    report: &TaskReport,
     status: Option<&str>,
     common: &Common,
 ) -> Result<()> {

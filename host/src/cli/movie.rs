@@ -19,7 +19,7 @@ use indicatif::ProgressBar;
 /// More encoder threads would only hold more frames in memory while they wait for the disk.
 const MAX_ENCODERS: usize = 16;
 
-type Frame = crate::base::Result<Image<'static>>;
+type DrawnFrame = crate::base::Result<Image<'static>>;
 
 pub struct Movie<'a> {
     path: &'a Path,
@@ -67,7 +67,7 @@ impl<'a> Movie<'a> {
     /// early.
     pub fn write(
         &self,
-        frames: impl Iterator<Item = Frame> + Send,
+        frames: impl Iterator<Item = DrawnFrame> + Send,
         count: usize,
         fps: u16,
         common: &Common,
@@ -141,7 +141,7 @@ impl FrameNames {
     /// because rayon's must stay free to draw the frames that the encoders wait for.
     fn write(
         &self,
-        frames: impl Iterator<Item = Frame> + Send,
+        frames: impl Iterator<Item = DrawnFrame> + Send,
         bar: &ProgressBar,
     ) -> Result<Option<Image<'static>>> {
         create_folder(&self.folder).with_context(|| self.folder.display().to_string())?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{dds, folder, ktx2};
 use crate::base::Result;
-use crate::base::written::Written;
+use crate::base::written::WrittenFile;
 use crate::io::container::{Container, SaveOptions};
 use crate::types::Chain;
 
@@ -32,8 +32,12 @@ impl Chain {
     pub fn save_with(&self, path: impl AsRef<Path>, options: SaveOptions) -> Result<()> {
         let path = path.as_ref();
         match Container::of(path)? {
-            Container::Ktx2 => Written::new(path, |file| self.write_ktx2(file, options))?.commit(),
-            Container::Dds => Written::new(path, |file| self.write_dds(file, options))?.commit(),
+            Container::Ktx2 => {
+                WrittenFile::new(path, |file| self.write_ktx2(file, options))?.commit()
+            }
+            Container::Dds => {
+                WrittenFile::new(path, |file| self.write_dds(file, options))?.commit()
+            }
             Container::Folder => folder::save(self, path),
         }
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::encode;
 use crate::base::pending::create_folder;
-use crate::base::written::Written;
+use crate::base::written::WrittenFile;
 use crate::base::{Error, Result};
 use crate::types::Chain;
 
@@ -26,11 +26,13 @@ pub fn save(chain: &Chain, folder: &Path) -> Result<()> {
         let prefix = if layers > 1 { format!("layer_{layer}_") } else { String::new() };
         let path = folder.join(format!("{prefix}level_{level}.{}", format.extensions_str()[0]));
         let image = chain.image(level, layer)?.converted()?;
-        Written::new(&path, |writer| encode::write(&image.info(), &image.packed(), format, writer))
+        WrittenFile::new(&path, |writer| {
+            encode::write(&image.info(), &image.packed(), format, writer)
+        })
     };
     let numbers = Vec::from_iter(0..chain.info.pyramid.levels * layers);
     numbers.chunks(OPEN_FILES).try_for_each(|numbers| {
         let files: Result<Vec<_>> = numbers.par_iter().copied().map(write).collect();
-        files?.into_iter().try_for_each(Written::commit)
+        files?.into_iter().try_for_each(WrittenFile::commit)
     })
 }

@@ -7,7 +7,7 @@ use image::ImageFormat;
 use oxel_shared::texel::Texel;
 
 use crate::base::Result;
-use crate::base::written::Written;
+use crate::base::written::WrittenFile;
 use crate::io::encode::write;
 use crate::ops::resample::{self, ResampleOptions};
 use crate::types::{Alpha, Chain, Color, FileFormat, Image};
@@ -41,7 +41,8 @@ impl Image<'_> {
             FileFormat::Ktx2 | FileFormat::Dds => return Chain::from(image).save(path),
             _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
         };
-        Written::new(path, |writer| write(&image.info(), &image.packed(), format, writer))?.commit()
+        WrittenFile::new(path, |writer| write(&image.info(), &image.packed(), format, writer))?
+            .commit()
     }
 }
 

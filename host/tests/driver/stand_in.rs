@@ -1,6 +1,6 @@
 //! A stand-in for the CUDA driver, which lists GPUs and allocates addresses.
 //!
-//! `STAND_IN_CUDA` is its version. `STAND_IN_CARDS` has a word for each GPU, with its architecture
+//! `STAND_IN_CUDA` is its version. `STAND_IN_GPUS` has a word for each GPU, with its architecture
 //! and its GB/s, as in `75:300`. A GPU opens only if `STAND_IN_ROOM` gives its largest allocation.
 //! The first launch prints the bytes allocated so far, and ends the process with status 3.
 
@@ -16,11 +16,11 @@ const FIRST_ADDRESS: u64 = 1 << 20;
 
 static ALLOCATED: AtomicU64 = AtomicU64::new(0);
 
-fn cards() -> Vec<(i32, i32)> {
-    let card = |word: &str| {
+fn gpus() -> Vec<(i32, i32)> {
+    let gpu = |word: &str| {
         word.split_once(':').map(|(sm, speed)| (sm.parse().unwrap(), speed.parse().unwrap()))
     };
-    env::var("STAND_IN_CARDS").unwrap().split(' ').filter_map(card).collect()
+    env::var("STAND_IN_GPUS").unwrap().split(' ').filter_map(gpu).collect()
 }
 
 fn answer<T>(place: &mut T, value: T) -> i32 {
@@ -40,7 +40,7 @@ extern "C" fn cuInit(_flags: u32) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetCount(count: &mut i32) -> i32 {
-    answer(count, cards().len() as i32)
+    answer(count, gpus().len() as i32)
 }
 
 #[unsafe(no_mangle)]
@@ -60,7 +60,7 @@ extern "C" fn cuDeviceTotalMem_v2(bytes: &mut usize, _device: i32) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32, device: i32) -> i32 {
-    let (sm, speed) = cards()[device as usize];
+    let (sm, speed) = gpus()[device as usize];
     match attribute {
         16 => answer(value, 40),             // Multiprocessors
         36 => answer(value, speed * 15_625), // The memory's clock, in kHz

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use oxel::batch::{Batch, Event, Operation, Plan, Rule, Rules, Setting, Summary, Task};
+use oxel::batch::{Batch, BatchPlan, Event, FileRule, Operation, Rules, Setting, Summary, Task};
 use oxel::{Alpha, Color, Container, DdsHeader, Device, Filter, Format, Image, MipOptions, Normal};
 use oxel::{SaveOptions, Wrap};
 use oxel_reference::pixels;
@@ -20,7 +20,7 @@ fn counts(summary: Summary) -> [usize; 4] {
     [summary.written, summary.up_to_date, summary.failed, summary.cancelled]
 }
 
-fn run(plan: &Plan) -> [usize; 4] {
+fn run(plan: &BatchPlan) -> [usize; 4] {
     counts(plan.run(&Device::cpu(), &AtomicBool::new(false), |_| ()).unwrap())
 }
 
@@ -28,14 +28,14 @@ fn run(plan: &Plan) -> [usize; 4] {
 fn typed_rules_give_the_bytes_and_the_state_of_a_rules_file() {
     let folder = with_art(&["art/rock.png", "art/rock_n.png", "art/ui/icon.png", "art/wip.png"]);
     let rules = vec![
-        Rule::matching(["*_n.*"])
+        FileRule::matching(["*_n.*"])
             .set(Setting::Normal(Normal::Xyz))
             .set(Setting::Format(Format::Bc5)),
-        Rule::matching(["ui/"])
+        FileRule::matching(["ui/"])
             .unset(&Setting::Zstd(0))
             .set(Setting::Wrap([Wrap::Repeat, Wrap::Clamp])),
-        Rule::matching(["wip*"]).skip(true),
-        Rule::matching(["*.exr"]).set(Setting::Clamp),
+        FileRule::matching(["wip*"]).skip(true),
+        FileRule::matching(["*.exr"]).set(Setting::Clamp),
     ];
     let rules = Rules::new(Operation::Mip, rules, folder.path("")).unwrap();
     let plan =

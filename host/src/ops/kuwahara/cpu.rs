@@ -29,9 +29,9 @@ pub fn make(
     recipe: Recipe,
     meter: &ProgressCounter,
 ) -> Result<(Image<'static>, Vec<KuwaharaLevel>)> {
-    let mut plan = Plan::new(recipe)?;
+    let mut plan = CpuKuwaharaPlan::new(recipe)?;
     let made = plan.run(image, meter)?;
-    let Plan { recipe, levels } = &plan;
+    let CpuKuwaharaPlan { recipe, levels } = &plan;
     let level =
         |(stage, CpuLevel { paint, flow, .. }): (&super::recipe::LevelRecipe, &CpuLevel)| {
             KuwaharaLevel::new(recipe, stage.level.size(), &paint.texels, &flow.texels)
@@ -41,7 +41,7 @@ pub fn make(
 }
 
 /// A recipe, with the memory for its pyramid.
-pub struct Plan {
+pub struct CpuKuwaharaPlan {
     recipe: Recipe,
     levels: Vec<CpuLevel>,
 }
@@ -77,7 +77,7 @@ impl TexelImage {
     }
 }
 
-impl Plan {
+impl CpuKuwaharaPlan {
     pub fn new(recipe: Recipe) -> Result<Self> {
         let new_level = |level: PyramidLevel| {
             let width = level.size().x as usize;

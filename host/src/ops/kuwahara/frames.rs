@@ -14,7 +14,7 @@ pub fn on_cpu(
     recipe: Recipe,
     frames: impl Iterator<Item = Frame> + Send + 'static,
 ) -> Result<Prefetch<Frame>> {
-    let mut plan = cpu::Plan::new(recipe)?;
+    let mut plan = cpu::CpuKuwaharaPlan::new(recipe)?;
     prefetch(prefetch(frames)?.map(move |frame| plan.run(&frame?, &ProgressCounter::default())))
 }
 

@@ -44,16 +44,16 @@ struct LoadedMipKernel {
     optional_stages: OptionalStages,
 }
 
-type MipArgs = (MipJob, Buffers);
+type MipKernelArgs = (MipJob, Buffers);
 
 trait MipKernel: Send + Sync {
     /// # Safety
     /// `args` must meet the safety conditions in [`oxel_gpu::mip`] for this kernel.
-    unsafe fn launch(&self, blocks: u32, args: MipArgs) -> launch::Result<()>;
+    unsafe fn launch(&self, blocks: u32, args: MipKernelArgs) -> launch::Result<()>;
 }
 
-impl<K: Kernel<Grid = Grid, Args = MipArgs>> MipKernel for Cooperative<K, Gpu> {
-    unsafe fn launch(&self, blocks: u32, args: MipArgs) -> launch::Result<()> {
+impl<K: Kernel<Grid = Grid, Args = MipKernelArgs>> MipKernel for Cooperative<K, Gpu> {
+    unsafe fn launch(&self, blocks: u32, args: MipKernelArgs) -> launch::Result<()> {
         // SAFETY: `K` is a mip kernel. The caller guarantees that the job was made for it, and that
         // the buffers are large enough, aligned, and not in use elsewhere.
         unsafe { Cooperative::launch(self, blocks, args) }
@@ -93,7 +93,7 @@ impl LoadedMipKernel {
 /// Loads a kernel, and returns it with the number of its blocks that can be resident on the GPU.
 type MipLoader = fn(&Gpu, &'static str) -> Result<(Box<dyn MipKernel>, u32)>;
 
-fn load<K: Kernel<Grid = Grid, Args = MipArgs>>(
+fn load<K: Kernel<Grid = Grid, Args = MipKernelArgs>>(
     gpu: &Gpu,
     ptx: &'static str,
 ) -> Result<(Box<dyn MipKernel>, u32)> {

@@ -44,14 +44,14 @@ pub enum Size {
 #[must_use]
 #[non_exhaustive]
 pub struct ResampleOptions {
-    operation: Operation,
+    operation: ResampleOperation,
     pub(crate) pixels: PixelOptions,
     file: Option<FileFormat>,
     max_pixels: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Operation {
+enum ResampleOperation {
     Resize(Size, Filter),
     Blur(f64),
     /// The horizontal and vertical kernels, and the stride between outputs in source texels.
@@ -59,32 +59,32 @@ enum Operation {
 }
 
 impl ResampleOptions {
-    fn new(operation: Operation) -> Self {
+    fn new(operation: ResampleOperation) -> Self {
         let pixels = PixelOptions::default();
         Self { operation, pixels, file: None, max_pixels: DEFAULT_MAX_PIXELS }
     }
 
     /// Resizes an image. Each axis may be enlarged or reduced. [`Filter::Auto`] suits any image.
     pub fn resize(size: Size, filter: Filter) -> Self {
-        Self::new(Operation::Resize(size, filter))
+        Self::new(ResampleOperation::Resize(size, filter))
     }
 
     /// Applies a Gaussian blur with standard deviation `sigma`, from 0 to 100,000 pixels.
     pub fn blur(sigma: f64) -> Self {
-        Self::new(Operation::Blur(sigma))
+        Self::new(ResampleOperation::Blur(sigma))
     }
 
     /// Correlates the image with a horizontal kernel `x` and a vertical kernel `y`. The kernels may
     /// have any length, and are not normalised. In a kernel of n taps, tap ⌊(n − 1) / 2⌋ lies on
     /// the output texel.
     pub fn convolve(x: &[f64], y: &[f64]) -> Self {
-        Self::new(Operation::Convolve([x.into(), y.into()], 1))
+        Self::new(ResampleOperation::Convolve([x.into(), y.into()], 1))
     }
 
     /// Filters like [`Self::convolve`], but keeps only the texels at even coordinates. A dimension
     /// of n becomes max(1, ⌊n / 2⌋).
     pub fn decimate(x: &[f64], y: &[f64]) -> Self {
-        Self::new(Operation::Convolve([x.into(), y.into()], 2))
+        Self::new(ResampleOperation::Convolve([x.into(), y.into()], 2))
     }
 
     pixel_setters!();
@@ -106,22 +106,24 @@ impl ResampleOptions {
     pub fn check(&self) -> Result<()> {
         self.pixels.check()?;
         match self.operation {
-            Operation::Resize(_, filter) if filter.is_min_max() => invalid(
+            ResampleOperation::Resize(_, filter) if filter.is_min_max() => invalid(
                 "the min and max filters are for mip chains only: use another filter to resize",
             ),
-            Operation::Resize(Size::Exact(0, _) | Size::Width(0), _) => {
+            ResampleOperation::Resize(Size::Exact(0, _) | Size::Width(0), _) => {
                 invalid("the width must be at least 1, not 0")
             }
-            Operation::Resize(Size::Exact(_, 0) | Size::Height(0), _) => {
+            ResampleOperation::Resize(Size::Exact(_, 0) | Size::Height(0), _) => {
                 invalid("the height must be at least 1, not 0")
             }
-            Operation::Resize(Size::Scale(scale), _) if !(scale > 0.0 && scale.is_finite()) => {
+            ResampleOperation::Resize(Size::Scale(scale), _)
+                if !(scale > 0.0 && scale.is_finite()) =>
+            {
                 invalid(format!("the scale must be a finite number above 0, not {scale}"))
             }
-            Operation::Blur(sigma) if !(0.0..=MAX_SIGMA).contains(&sigma) => {
+            ResampleOperation::Blur(sigma) if !(0.0..=MAX_SIGMA).contains(&sigma) => {
                 invalid(format!("sigma must be from 0 to {MAX_SIGMA}, not {sigma}"))
             }
-            Operation::Convolve([ref x, ref y], _) => {
+            ResampleOperation::Convolve([ref x, ref y], _) => {
                 check_kernel("x", x).and(check_kernel("y", y))
             }
             _ => Ok(()),

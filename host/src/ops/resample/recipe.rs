@@ -4,7 +4,7 @@ use glam::UVec2;
 use oxel_shared::resample::{AlphaSteps, decoder_and_encoder};
 use oxel_shared::transfer::Transfer;
 
-use super::{Operation, ResampleOptions, Resampler, Shape, Size, floor};
+use super::{ResampleOperation, ResampleOptions, Resampler, Shape, Size, floor};
 use crate::base::{Result, require_pixel_limit};
 use crate::types::{Alpha, FileFormat, Filter, ImageInfo};
 
@@ -94,7 +94,7 @@ fn normalise(shapes: &mut [Shape; 2], alpha: &mut AlphaSteps) -> f64 {
     gain
 }
 
-impl Operation {
+impl ResampleOperation {
     /// Returns the result's size, and the horizontal and vertical filter shapes.
     fn resolve(&self, from: UVec2, source: &ImageInfo) -> (UVec2, [Shape; 2]) {
         match *self {
