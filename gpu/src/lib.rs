@@ -4,7 +4,6 @@
 //! This crate is internal to `oxel`, and its items may change in any release.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
-#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 // Nearly every line of a kernel accesses memory or synchronises with other threads. Each
 // `unsafe fn` states what it relies on, and the emulator checks those conditions.
 #![allow(unsafe_op_in_unsafe_fn)]

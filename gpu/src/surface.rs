@@ -73,6 +73,15 @@ impl Surface {
         load_texel!(self, load_read_only)
     }
 
+    /// Reads a texel that another thread may be writing.
+    ///
+    /// # Safety
+    /// The texel must be in bounds, aligned and initialised.
+    #[inline]
+    pub unsafe fn load_racing(self) -> Raw {
+        load_texel!(self, load_racing)
+    }
+
     /// Reads four consecutive texels, up to 16 bytes at a time.
     ///
     /// # Safety

@@ -37,6 +37,7 @@ pub fn make() -> Result<()> {
     for architecture in ptx::PROBE_ARCHITECTURES {
         ptx::probes(architecture).copy_to(bundle.join(format!("{architecture}.ptx"))).build()?;
     }
+    ptx::rust_cuda_probes().copy_to(bundle.join("rust_cuda.ptx")).build()?;
     let released = root().join("tests/released");
     for entry in WalkDir::new(&released) {
         let entry = entry?;

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod dist;
+mod instructions;
 mod ptx;
 mod scaffold;
 
@@ -39,6 +40,8 @@ enum Task {
     },
     /// Fail if the committed PTX is stale, or if ptxas finds a stack frame or a spill in it
     CheckPtx,
+    /// Count the instructions of the fast functions and the 16-bit floats, against nvcc's
+    Instructions,
     /// Run the benchmark; `-- --help` lists its flags
     Bench {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
@@ -76,6 +79,7 @@ fn run_task(task: Task) -> Result<()> {
         Task::NewKernel { name } => scaffold::kernel(&name),
         Task::NewProject { folder, git } => scaffold::project(&folder, git.as_deref()),
         Task::CheckPtx => ptx::check(),
+        Task::Instructions => instructions::compare(),
         Task::Bench { flags } => {
             ptx::build(&[])?;
             run(&mut cargo(&["build", "--release", "--package=oxel", "--package=oxel-bench"]))?;

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use oxel_builder::PtxBuilder;
+use oxel_builder::{CudaBuilder, PtxBuilder};
 use serde_json::Value;
 
 use crate::{cargo, root, target_dir};
@@ -24,13 +24,14 @@ struct Module {
     name: String,
     builder: PtxBuilder,
     committed: PathBuf,
+    architectures: &'static [&'static str],
 }
 
 fn builder(folder: &str) -> PtxBuilder {
     PtxBuilder::new(root().join(folder)).target_dir(target_dir().join("ptx"))
 }
 
-/// Returns one module for each cargo feature of `oxel-gpu`, and one for the example kernels.
+/// Returns one module for each cargo feature of `oxel-gpu`, and two for the example kernels.
 fn modules() -> Result<Vec<Module>> {
     let metadata = cargo(&["metadata", "--no-deps", "--format-version=1"]).output()?;
     ensure!(metadata.status.success(), "{}", String::from_utf8_lossy(&metadata.stderr));
@@ -42,10 +43,16 @@ fn modules() -> Result<Vec<Module>> {
         name: name.clone(),
         builder: builder("gpu").feature(name),
         committed: root().join(format!("host/ptx/{name}.ptx")),
+        architectures: &ARCHITECTURES,
     });
-    let committed = root().join("gpu/examples/examples.ptx");
-    let examples = Module { name: "examples".into(), builder: builder("gpu/examples"), committed };
-    Ok(operations.chain([examples]).collect())
+    let examples = [("examples", &ARCHITECTURES[..]), ("examples_sm_80", &ARCHITECTURES[1..])];
+    let examples = examples.map(|(name, architectures)| Module {
+        name: name.into(),
+        builder: builder("gpu/examples").arch(architectures[0]),
+        committed: root().join(format!("gpu/examples/{name}.ptx")),
+        architectures,
+    });
+    Ok(operations.chain(examples).collect())
 }
 
 /// Rebuilds the named modules and updates their committed files. An empty list means all modules.
@@ -59,7 +66,7 @@ pub fn build(names: &[String]) -> Result<()> {
             known.join(", ")
         );
     }
-    for Module { name, builder, committed } in modules {
+    for Module { name, builder, committed, .. } in modules {
         if names.is_empty() || names.contains(&name) {
             builder.copy_to(committed).build()?;
         }
@@ -71,6 +78,11 @@ pub fn build(names: &[String]) -> Result<()> {
 /// committed.
 pub fn probes(architecture: &str) -> PtxBuilder {
     builder("tests/kernels").arch(architecture)
+}
+
+/// Returns a builder for the probe kernels that are written as they would be for rust-cuda.
+pub fn rust_cuda_probes() -> CudaBuilder {
+    CudaBuilder::new(root().join("tests/rust_cuda"))
 }
 
 /// Checks that each committed module is up to date and has no stack frame or spill, and that the
@@ -123,20 +135,22 @@ fn build_and_check(queue: Sender<PtxasRun>) -> Result<()> {
     modules.sort_by_key(|module| Reverse(module.committed.metadata().map_or(0, |file| file.len())));
 
     let mut module_reports = Vec::new();
-    for Module { name, builder, committed } in modules {
+    for Module { name, builder, committed, architectures } in modules {
         let fresh = builder.build()?;
         ensure!(
             fs::read(&fresh)? == fs::read(committed)?,
             "{name}.ptx is stale: run `cargo xtask build`"
         );
-        module_reports.push((name, ARCHITECTURES.map(|each| enqueue(&fresh, each))));
+        let reports = Vec::from_iter(architectures.iter().map(|each| enqueue(&fresh, *each)));
+        module_reports.push((name, architectures, reports));
     }
     let mut probe_reports = Vec::new();
     for architecture in PROBE_ARCHITECTURES {
         probe_reports.push(enqueue(&probes(architecture).build()?, architecture));
     }
+    let (_, rust_cuda_report) = enqueue(&rust_cuda_probes().build()?, ARCHITECTURES[0]);
 
-    for (name, reports) in module_reports {
+    for (name, architectures, reports) in module_reports {
         for (architecture, report) in reports {
             let report = report.recv()??;
             ensure!(
@@ -147,13 +161,15 @@ fn build_and_check(queue: Sender<PtxasRun>) -> Result<()> {
         }
         println!(
             "{name}.ptx is up to date, and has no stack frame or spill on {}",
-            ARCHITECTURES.join(", ")
+            architectures.join(", ")
         );
     }
     for (architecture, report) in probe_reports {
         report.recv()??;
         println!("Every primitive of oxel-std assembles for {architecture}");
     }
+    rust_cuda_report.recv()??;
+    println!("The kernels in rust-cuda's style assemble");
     Ok(())
 }
 

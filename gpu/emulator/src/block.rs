@@ -26,6 +26,7 @@ pub fn run(block: &mut [Thread], gpu: &EmulatedGpu, rng: &mut Rng) -> Result<(),
             return Ok(());
         }
         release_barrier(block)?;
+        gpu.synchronise(|order| order.sync_block(block[0].context.id.slot));
     }
 }
 
@@ -60,11 +61,8 @@ fn release_barrier(block: &mut [Thread]) -> Result<(), String> {
 fn describe_deadlock(block: &[Thread]) -> String {
     for warp in block.chunks(WARP_SIZE as usize) {
         for waiting in warp {
-            let ThreadState::Waiting(WaitReason::Exchange { mask, .. }, site) = waiting.state
-            else {
-                continue;
-            };
-            if let Some(absent) = warp::missing_lane(warp, waiting) {
+            let ThreadState::Waiting(_, site) = waiting.state else { continue };
+            if let Some((mask, absent)) = warp::missing_lane(warp, waiting) {
                 let name = fault::format_index(
                     waiting.context.position.thread,
                     waiting.context.position.threads,

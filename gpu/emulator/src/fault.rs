@@ -8,7 +8,13 @@ use oxel_std::machine::{self, Position};
 
 /// Unwinds the running thread like a panic, but without printing anything.
 pub fn raise<T>(fault: String) -> T {
-    panic::resume_unwind(Box::new(format!("{fault}, at {}", machine::site())))
+    panic::resume_unwind(Box::new(fault))
+}
+
+/// Appends the running thread's source location to `fault`.
+#[cold]
+pub fn here(fault: String) -> String {
+    format!("{fault}, at {}", machine::site())
 }
 
 /// Returns the message of a fault or a panic.
@@ -19,8 +25,12 @@ pub fn payload_message(payload: &(dyn Any + Send)) -> &str {
 
 /// Prefixes `fault` with the block and the thread in which it occurred.
 pub fn describe(position: Position, fault: &str) -> String {
+    format!("{}: {fault}", name_thread(position))
+}
+
+pub fn name_thread(position: Position) -> String {
     format!(
-        "block {}, thread {}: {fault}",
+        "block {}, thread {}",
         format_index(position.block, position.blocks),
         format_index(position.thread, position.threads)
     )

@@ -1,14 +1,19 @@
 //! Implements [`Machine`]: the GPU as seen by the running thread.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::HashMap;
-use std::{ptr, thread};
+use std::collections::{HashMap, VecDeque};
+use std::{mem, ptr, thread};
 
 use corosensei::Yielder;
-use oxel_std::machine::{self, Exchange, Machine, Position, Space};
+use oxel_std::glam::UVec3;
+use oxel_std::machine::{self, Atomic, Collective, Exchange, Exposure, LaneWords, Machine};
+use oxel_std::machine::{Position, Scope, Space};
+use oxel_std::warp::WARP_SIZE;
 
-use crate::fault::raise;
+use crate::access::{Checked, PendingCopy};
+use crate::fault::{self, raise};
 use crate::memory::CheckedMemory;
+use crate::race::{AccessKind, Order, RaceDetector};
 use crate::{MAX_SHARED_BYTES, RESIDENT_BLOCKS};
 
 /// The maximum total size of a kernel's shared arrays, on any GPU.
@@ -22,6 +27,7 @@ const MAX_REREADS: u32 = 1 << 22;
 pub enum WaitReason {
     Barrier { vote: bool },
     Exchange { mask: u32, exchange: Exchange },
+    Gather { mask: u32, instruction: Collective },
     ActiveMask,
     Poll,
 }
@@ -31,8 +37,11 @@ pub type ThreadYielder = Yielder<u32, WaitReason>;
 
 pub struct EmulatedGpu {
     pub global: RefCell<CheckedMemory>,
-    /// The shared memory of each resident block.
-    shared: [RefCell<SharedMemory>; RESIDENT_BLOCKS as usize],
+    blocks: [RefCell<BlockState>; RESIDENT_BLOCKS as usize],
+    pub races: Option<RefCell<RaceDetector>>,
+    /// A read of uninitialised memory, to report unless a race explains it.
+    pub deferred_fault: RefCell<Option<String>>,
+    clock: Cell<u64>,
     /// The currently running thread, as set by the scheduler.
     pub running: Cell<ThreadContext>,
     /// Whether any thread has changed memory or read a new address since the scheduler last cleared
@@ -52,25 +61,63 @@ pub struct EmulatedGpu {
 #[derive(Clone, Copy, Default)]
 pub struct ThreadContext {
     pub position: Position,
-    /// The index of the thread's block among the resident blocks.
-    pub slot: usize,
+    pub id: ThreadId,
 }
 
-#[derive(Default)]
-struct SharedMemory {
-    memory: CheckedMemory,
+#[derive(Clone, Copy, Default)]
+pub struct ThreadId {
+    /// The index of the thread's block among the resident blocks.
+    pub slot: usize,
+    /// The block's linear index in the grid.
+    pub block: u32,
+    /// The thread's linear index in the block.
+    pub rank: u32,
+}
+
+/// The memory that belongs to one resident block.
+pub struct BlockState {
+    pub memory: CheckedMemory,
     dynamic: u32,
     /// The address of each shared array, keyed by the ID of its declaration.
     arrays: HashMap<u64, u32>,
     /// The number of bytes still available for more arrays.
     free_bytes: usize,
+    /// For each thread, the words that it has offered to a gather, and those that its latest
+    /// finished gather took.
+    words: Vec<(LaneWords, LaneWords)>,
+    /// For each thread, its asynchronous copies. `None` ends a group.
+    copies: Vec<VecDeque<Option<PendingCopy>>>,
+}
+
+impl BlockState {
+    fn new() -> Self {
+        Self {
+            memory: CheckedMemory::new(Space::Shared),
+            dynamic: 0,
+            arrays: HashMap::new(),
+            free_bytes: 0,
+            words: Vec::new(),
+            copies: Vec::new(),
+        }
+    }
+}
+
+pub fn unflatten(linear_index: u32, size: UVec3) -> UVec3 {
+    UVec3::new(
+        linear_index % size.x,
+        linear_index / size.x % size.y,
+        linear_index / size.x / size.y,
+    )
 }
 
 impl EmulatedGpu {
-    pub fn new(global: CheckedMemory) -> Self {
+    pub fn new(global: CheckedMemory, races: Option<RaceDetector>) -> Self {
         Self {
             global: RefCell::new(global),
-            shared: Default::default(),
+            blocks: std::array::from_fn(|_| RefCell::new(BlockState::new())),
+            races: races.map(RefCell::new),
+            deferred_fault: RefCell::default(),
+            clock: Cell::new(0),
             running: Cell::default(),
             progress: Cell::new(false),
             recent_reads: Cell::default(),
@@ -81,17 +128,51 @@ impl EmulatedGpu {
     }
 
     /// Creates fresh, uninitialised shared memory for the block that is starting in `slot`.
-    pub fn reset_shared(&self, slot: usize, dynamic_bytes: usize) -> Result<(), String> {
-        let mut memory = CheckedMemory::shared();
-        let dynamic = memory.alloc(dynamic_bytes)? as u32;
-        let free_bytes = MAX_ARRAY_BYTES.min(MAX_SHARED_BYTES - dynamic_bytes);
-        self.shared[slot].replace(SharedMemory {
-            memory,
-            dynamic,
-            arrays: HashMap::new(),
-            free_bytes,
-        });
+    pub fn start_block(&self, slot: usize, threads: usize, dynamic_bytes: usize) -> Checked<()> {
+        let mut block = BlockState::new();
+        block.dynamic = block.memory.alloc(dynamic_bytes)? as u32;
+        block.free_bytes = MAX_ARRAY_BYTES.min(MAX_SHARED_BYTES - dynamic_bytes);
+        self.blocks[slot].replace(block);
+        self.synchronise(|order| order.start_block(slot, threads));
         Ok(())
+    }
+
+    pub fn end_block(&self, ThreadId { slot, block, .. }: ThreadId) -> Checked<()> {
+        if let Some(races) = &self.races {
+            races.borrow_mut().end_block(slot, block);
+        }
+        self.blocks[slot].borrow_mut().memory.allocations().try_for_each(|each| each.end_launch())
+    }
+
+    /// Updates the happens-before order, if races are being detected.
+    pub fn synchronise(&self, update: impl FnOnce(&mut Order)) {
+        if let Some(races) = &self.races {
+            update(&mut races.borrow_mut().order);
+        }
+    }
+
+    /// Fixes the words of the gather that `lanes` of `thread`'s warp have all reached. A lane that
+    /// runs on can then offer new ones before the others have read these.
+    pub fn finish_gather(&self, thread: ThreadId, lanes: u32) {
+        let words = &mut self.blocks[thread.slot].borrow_mut().words;
+        let warp = words[(thread.rank / WARP_SIZE * WARP_SIZE) as usize..].iter_mut();
+        for (lane, (offered, taken)) in (0..WARP_SIZE).zip(warp) {
+            if lanes >> lane & 1 == 1 {
+                *taken = *offered;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn thread(&self) -> ThreadId {
+        self.running.get().id
+    }
+
+    pub fn name_thread(&self, block: u32, rank: u32) -> String {
+        let position = self.running.get().position;
+        let (block, thread) =
+            (unflatten(block, position.blocks), unflatten(rank, position.threads));
+        fault::name_thread(Position { block, thread, ..position })
     }
 
     /// Runs `kernel` as the body of a thread's coroutine.
@@ -141,15 +222,57 @@ impl EmulatedGpu {
         outcome
     }
 
-    fn shared(&self) -> RefMut<'_, SharedMemory> {
-        self.shared[self.running.get().slot].borrow_mut()
+    /// Returns the state of the running thread's block.
+    #[inline]
+    pub fn block(&self) -> RefMut<'_, BlockState> {
+        self.blocks[self.thread().slot].borrow_mut()
     }
 
-    fn memory(&self, space: Space) -> RefMut<'_, CheckedMemory> {
-        match space {
-            Space::Global => self.global.borrow_mut(),
-            Space::Shared => RefMut::map(self.shared(), |shared| &mut shared.memory),
+    fn copies(&self) -> RefMut<'_, VecDeque<Option<PendingCopy>>> {
+        let threads = self.position().threads.element_product() as usize;
+        RefMut::map(self.block(), |block| {
+            block.copies.resize_with(threads, VecDeque::new);
+            &mut block.copies[self.thread().rank as usize]
+        })
+    }
+
+    fn is_in_mask(&self, mask: u32, lane: u32, role: &str) -> bool {
+        mask & (1 << lane) != 0
+            || self
+                .fault(fault::here(format!("the mask {mask:#010x} must include {role} ({lane})")))
+    }
+
+    fn lane(&self) -> u32 {
+        self.thread().rank % WARP_SIZE
+    }
+
+    /// Counts a read of `address` as progress if it is new. Returns whether the thread has been
+    /// rereading the same few addresses for so long that it must be spinning.
+    #[inline]
+    fn is_spinning(&self, address: u64) -> bool {
+        let recent_reads @ [a, b, c, _] = self.recent_reads.get();
+        if recent_reads.contains(&address) {
+            return self.rereads.replace(self.rereads.get() + 1) >= MAX_REREADS;
         }
+        self.recent_reads.set([address, a, b, c]);
+        self.note_progress();
+        false
+    }
+
+    #[inline]
+    fn load_as(&self, space: Space, address: u64, bytes: &mut [u8], kind: AccessKind) {
+        self.read(space, address, bytes, kind).unwrap_or_else(|fault| self.fault(fault));
+        if self.is_spinning(address) {
+            let fault = "deadlock: this thread spins on a non-atomic load (use `atomic::load`)";
+            self.fault::<()>(fault::here(fault.into()));
+            bytes.fill(self.escape_byte());
+        }
+    }
+
+    /// Returns what a spinning thread reads while it unwinds, when no other thread will end the spin.
+    /// It alternates between all zeros and all ones: one of them opens a grid barrier or a lock.
+    fn escape_byte(&self) -> u8 {
+        if self.rereads.get().is_multiple_of(2) { 0 } else { u8::MAX }
     }
 
     fn note_progress(&self) {
@@ -164,42 +287,90 @@ impl Machine for EmulatedGpu {
     }
 
     fn load(&self, space: Space, address: u64, bytes: &mut [u8]) {
-        self.memory(space).load(address, bytes).unwrap_or_else(|fault| self.fault(fault));
-        let recent_reads @ [a, b, c, _] = self.recent_reads.get();
-        if !recent_reads.contains(&address) {
-            self.recent_reads.set([address, a, b, c]);
-            self.note_progress();
-        } else if self.rereads.replace(self.rereads.get() + 1) >= MAX_REREADS {
-            self.fault::<()>(
-                "deadlock: this thread spins on a non-atomic load (use `atomic::load`)".into(),
-            );
-            // This is reached only while unwinding, when no other thread will end the spin.
-            // Alternate between all zeros and all ones: one of them opens a grid barrier or a lock.
-            bytes.fill(if self.rereads.get().is_multiple_of(2) { 0 } else { u8::MAX });
-        }
+        self.load_as(space, address, bytes, AccessKind::Read);
+    }
+
+    fn load_read_only(&self, address: u64, bytes: &mut [u8]) {
+        self.load_as(Space::Global, address, bytes, AccessKind::ReadOnly);
+    }
+
+    fn load_racing(&self, address: u64, bytes: &mut [u8]) {
+        self.load_as(Space::Global, address, bytes, AccessKind::Racing);
     }
 
     fn store(&self, space: Space, address: u64, bytes: &[u8]) {
-        if self.memory(space).store(address, bytes).unwrap_or_else(|fault| self.fault(fault)) {
+        let written = self.write(space, address, bytes, AccessKind::Write);
+        if written.unwrap_or_else(|fault| self.fault(fault)) {
             self.note_progress();
         }
     }
 
+    unsafe fn atomic(&self, atomic: Atomic, update: &dyn Fn(u64, Space) -> Option<u64>) -> u64 {
+        self.poll();
+        // SAFETY: The caller guarantees that a pointer is valid for the access.
+        let outcome = unsafe { self.update(atomic, update) };
+        let (old, has_changed) = outcome.unwrap_or_else(|fault| self.fault(fault));
+        if has_changed {
+            self.note_progress();
+        }
+        let address = match atomic.address {
+            machine::AtomicAddress::Handle(_, address) => address,
+            machine::AtomicAddress::Pointer(pointer) => pointer.addr() as u64,
+        };
+        if self.is_spinning(address) { u64::from_le_bytes([self.escape_byte(); 8]) } else { old }
+    }
+
+    fn fence(&self, scope: Scope) {
+        self.synchronise(|order| order.fence(self.thread(), scope));
+    }
+
+    fn expose(&self, space: Space, address: u64, bytes: usize, usage: Exposure) -> *mut u8 {
+        // The caller dereferences the pointer, so this cannot carry on even while unwinding.
+        self.pointer(space, address, bytes, usage).unwrap_or_else(raise)
+    }
+
+    fn copy_async(&self, destination: u32, source: u64, bytes: usize) {
+        match self.start_copy(destination, source, bytes) {
+            Ok(copy) => self.copies().push_back(Some(copy)),
+            Err(fault) => self.fault(fault),
+        }
+        self.note_progress();
+    }
+
+    fn commit_copies(&self) {
+        self.copies().push_back(None);
+    }
+
+    fn wait_for_copies(&self, pending: usize) {
+        let mut copies = mem::take(&mut *self.copies());
+        let groups = copies.iter().filter(|copy| copy.is_none()).count();
+        for _ in pending..groups {
+            while let Some(Some(copy)) = copies.pop_front() {
+                self.finish_copy(&copy).unwrap_or_else(|fault| self.fault(fault));
+            }
+        }
+        *self.copies() = copies;
+    }
+
+    fn clock(&self) -> u64 {
+        self.clock.replace(self.clock.get() + 1)
+    }
+
     fn shared_array(&self, site: u64, bytes: usize) -> u32 {
-        let SharedMemory { memory, arrays, free_bytes, .. } = &mut *self.shared();
+        let BlockState { memory, arrays, free_bytes, .. } = &mut *self.block();
         *arrays.entry(site).or_insert_with(|| {
             *free_bytes = free_bytes.checked_sub(bytes.next_multiple_of(16)).unwrap_or_else(|| {
-                self.fault(format!(
+                self.fault(fault::here(format!(
                     "a shared array of {bytes} bytes does not fit in the remaining {free_bytes} \
                      bytes of shared memory"
-                ))
+                )))
             });
-            memory.alloc(bytes).unwrap_or_else(|fault| self.fault(fault)) as u32
+            memory.alloc(bytes).unwrap_or_else(|fault| self.fault(fault::here(fault))) as u32
         })
     }
 
     fn dynamic_shared(&self) -> u32 {
-        self.shared().dynamic
+        self.block().dynamic
     }
 
     fn sync_threads(&self, vote: bool) -> u32 {
@@ -207,14 +378,31 @@ impl Machine for EmulatedGpu {
     }
 
     fn exchange(&self, mask: u32, exchange: Exchange) -> u32 {
-        let lane = oxel_std::warp::lane_id();
+        let lane = self.lane();
         let source = if let Exchange::Shuffle { from, .. } = exchange { from } else { lane };
-        for (lane, role) in [(lane, "the calling lane"), (source, "the source lane")] {
-            if mask & (1 << lane) == 0 {
-                return self.fault(format!("the mask {mask:#010x} must include {role} ({lane})"));
-            }
+        let is_valid = self.is_in_mask(mask, lane, "the calling lane")
+            && self.is_in_mask(mask, source, "the source lane");
+        if is_valid { self.wait(WaitReason::Exchange { mask, exchange }) } else { 0 }
+    }
+
+    fn gather(
+        &self,
+        mask: u32,
+        instruction: Collective,
+        own: LaneWords,
+    ) -> [Option<LaneWords>; 32] {
+        if !self.is_in_mask(mask, self.lane(), "the calling lane") || self.is_unwinding() {
+            return [Some(own); 32];
         }
-        self.wait(WaitReason::Exchange { mask, exchange })
+        let rank = self.thread().rank as usize;
+        {
+            let words = &mut self.block().words;
+            words.resize(self.position().threads.element_product() as usize, Default::default());
+            words[rank].0 = own;
+        }
+        let arrived = self.wait(WaitReason::Gather { mask, instruction });
+        let warp = &self.block().words[rank - self.lane() as usize..];
+        std::array::from_fn(|lane| (arrived >> lane & 1 == 1).then(|| warp[lane].1))
     }
 
     fn activemask(&self) -> u32 {

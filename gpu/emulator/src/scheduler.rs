@@ -7,14 +7,17 @@ use std::sync::{Mutex, PoisonError};
 use corosensei::Coroutine;
 use corosensei::stack::DefaultStack;
 use fastrand::Rng;
+use oxel_std::Grid;
 use oxel_std::glam::UVec3;
 use oxel_std::launch::Block;
-use oxel_std::machine::{self, Position};
+use oxel_std::machine::{self, Position, Space};
 
-use crate::machine::{EmulatedGpu, ThreadContext};
+use crate::machine::{EmulatedGpu, ThreadContext, ThreadId, unflatten};
 use crate::memory::CheckedMemory;
+use crate::race::RaceDetector;
+use crate::statics::SharedStatics;
 use crate::warp::{Thread, ThreadState};
-use crate::{RESIDENT_BLOCKS, block};
+use crate::{DeviceState, RESIDENT_BLOCKS, block};
 
 /// The stack size of each thread: enough for an unoptimised kernel, and for a panic to print its
 /// backtrace.
@@ -31,10 +34,10 @@ static STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 
 /// Runs `kernel` once for each thread of a grid.
 pub fn run(
-    memory: &mut CheckedMemory,
-    rng: &mut Rng,
+    DeviceState { memory, rng, detects_races }: &mut DeviceState,
     blocks: UVec3,
     block_config: Block,
+    grid: Option<Grid>,
     kernel: Rc<dyn Fn()>,
 ) -> Result<(), String> {
     let count = blocks.to_array().map(u64::from).into_iter().product::<u64>();
@@ -45,7 +48,9 @@ pub fn run(
     rng.shuffle(&mut queue);
 
     let stacks = &mut STACKS.lock().unwrap_or_else(PoisonError::into_inner);
-    let gpu = Rc::new(EmulatedGpu::new(mem::take(memory)));
+    let global = mem::replace(memory, CheckedMemory::new(Space::Global));
+    let races = detects_races.then(|| RaceDetector::new(grid.map(Grid::counter_address)));
+    let gpu = Rc::new(EmulatedGpu::new(global, races));
     machine::install(Some(gpu.clone()));
     let mut grid = GridScheduler {
         gpu: &gpu,
@@ -55,12 +60,14 @@ pub fn run(
         queue,
         stacks,
         slots: Default::default(),
+        statics: SharedStatics::default(),
     };
     let result = grid.run(rng);
+    let result = gpu.deferred_fault.take().map_or(result, Err);
     (0..grid.slots.len()).for_each(|slot| grid.free_slot(slot));
     machine::install(None);
-    *memory = gpu.global.take();
-    result
+    mem::swap(memory, &mut gpu.global.borrow_mut());
+    memory.allocations().map(|allocation| allocation.end_launch()).fold(result, Result::and)
 }
 
 struct GridScheduler<'a> {
@@ -73,6 +80,7 @@ struct GridScheduler<'a> {
     stacks: &'a mut Vec<DefaultStack>,
     /// The threads of each resident block.
     slots: [Vec<Thread>; RESIDENT_BLOCKS as usize],
+    statics: SharedStatics,
 }
 
 impl GridScheduler<'_> {
@@ -95,19 +103,24 @@ impl GridScheduler<'_> {
     fn run_slot(&mut self, slot: usize, rng: &mut Rng) -> Result<(), String> {
         if self.slots[slot].is_empty() {
             let Some(linear_index) = self.queue.pop() else { return Ok(()) };
-            self.start(slot, unflatten(linear_index, self.blocks))?;
+            self.start(slot, linear_index)?;
         }
+        self.statics.restore(slot);
         block::run(&mut self.slots[slot], self.gpu, rng)?;
         if self.slots[slot].iter().all(|thread| thread.state == ThreadState::Done) {
+            self.gpu.end_block(self.slots[slot][0].context.id)?;
             self.free_slot(slot);
+        } else {
+            self.statics.save(slot);
         }
         Ok(())
     }
 
-    fn start(&mut self, slot: usize, block: UVec3) -> Result<(), String> {
+    fn start(&mut self, slot: usize, linear_index: u32) -> Result<(), String> {
         let Block { threads, shared_bytes } = self.block_config;
         let blocks = self.blocks;
-        self.gpu.reset_shared(slot, shared_bytes as usize)?;
+        let block = unflatten(linear_index, blocks);
+        self.gpu.start_block(slot, threads.element_product() as usize, shared_bytes as usize)?;
         for rank in 0..threads.element_product() {
             let stack = self.stacks.pop().map_or_else(|| DefaultStack::new(STACK_BYTES), Ok);
             let stack =
@@ -118,7 +131,10 @@ impl GridScheduler<'_> {
             let position = Position { thread: unflatten(rank, threads), threads, block, blocks };
             self.slots[slot].push(Thread {
                 coroutine: Coroutine::with_stack(stack, body),
-                context: ThreadContext { position, slot },
+                context: ThreadContext {
+                    position,
+                    id: ThreadId { slot, block: linear_index, rank },
+                },
                 state: ThreadState::Ready(0),
             });
         }
@@ -147,12 +163,4 @@ impl GridScheduler<'_> {
             "deadlock: this thread is waiting at {site} for a write that no thread makes{queued}"
         ))
     }
-}
-
-fn unflatten(linear_index: u32, size: UVec3) -> UVec3 {
-    UVec3::new(
-        linear_index % size.x,
-        linear_index / size.x % size.y,
-        linear_index / size.x / size.y,
-    )
 }

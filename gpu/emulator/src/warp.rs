@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use fastrand::Rng;
-use oxel_std::machine::{self, Exchange, Site};
+use oxel_std::machine::{self, Collective, Exchange, Site};
 
 use crate::fault;
 use crate::machine::{EmulatedGpu, ThreadContext, WaitReason};
@@ -60,7 +60,7 @@ pub fn run(warp: &mut [Thread], gpu: &EmulatedGpu, rng: &mut Rng) -> Result<(), 
         }
         // Answer `activemask` only when no exchange can complete, so that lanes have every chance
         // to reconverge first.
-        if !finish_exchanges(warp)? && !finish_active_masks(warp) {
+        if !finish_exchanges(warp, gpu)? && !finish_active_masks(warp) {
             return Ok(());
         }
     }
@@ -73,30 +73,33 @@ fn lane_mask(warp: &[Thread], predicate: impl Fn(ThreadState) -> bool) -> u32 {
 
 /// Completes every exchange that all of its live lanes have reached, and returns whether there were
 /// any.
-fn finish_exchanges(warp: &mut [Thread]) -> Result<bool, String> {
+fn finish_exchanges(warp: &mut [Thread], gpu: &EmulatedGpu) -> Result<bool, String> {
     let live = lane_mask(warp, |state| state != ThreadState::Done);
-    let mut waiting = lane_mask(warp, |state| {
-        matches!(state, ThreadState::Waiting(WaitReason::Exchange { .. }, _))
-    });
+    let mut waiting = lane_mask(warp, |state| ExchangeKey::of(state).is_some());
     let mut finished = false;
     while waiting != 0 {
         let key = ExchangeKey::of(warp[waiting.trailing_zeros() as usize].state);
         let arrived = lane_mask(warp, |state| ExchangeKey::of(state) == key);
         waiting &= !arrived;
-        if key.is_some_and(|key| key.mask & live == arrived) {
-            finish_exchange(warp, arrived)?;
-            finished = true;
+        let Some(key) = key.filter(|key| key.mask & live == arrived) else { continue };
+        let thread = warp[0].context.id;
+        match key.instruction {
+            Instruction::Sync => gpu.synchronise(|order| order.sync_warp(thread, arrived)),
+            Instruction::Gather(_) => gpu.finish_gather(thread, arrived),
+            Instruction::Ballot | Instruction::Shuffle(_) => {}
         }
+        finish_exchange(warp, arrived)?;
+        finished = true;
     }
     Ok(finished)
 }
 
-/// Returns a live lane that is in the mask of `waiting`'s exchange but has not reached it.
-pub fn missing_lane<'a>(warp: &'a [Thread], waiting: &Thread) -> Option<&'a Thread> {
+/// Returns the mask of `waiting`'s exchange, and a live lane in it that has not reached the exchange.
+pub fn missing_lane<'a>(warp: &'a [Thread], waiting: &Thread) -> Option<(u32, &'a Thread)> {
     let key = ExchangeKey::of(waiting.state)?;
     let elsewhere =
         lane_mask(warp, |state| state != ThreadState::Done && ExchangeKey::of(state) != Some(key));
-    warp.get((key.mask & elsewhere).trailing_zeros() as usize)
+    Some((key.mask, warp.get((key.mask & elsewhere).trailing_zeros() as usize)?))
 }
 
 /// The properties that must match for lanes to be in the same exchange. As on a GPU, the lanes do
@@ -104,18 +107,28 @@ pub fn missing_lane<'a>(warp: &'a [Thread], waiting: &Thread) -> Option<&'a Thre
 #[derive(Clone, Copy, PartialEq)]
 struct ExchangeKey {
     mask: u32,
-    instruction: u8,
+    instruction: Instruction,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Instruction {
+    Sync,
+    Ballot,
+    Shuffle(u8),
+    Gather(Collective),
 }
 
 impl ExchangeKey {
     fn of(state: ThreadState) -> Option<Self> {
-        let ThreadState::Waiting(WaitReason::Exchange { mask, exchange }, _) = state else {
-            return None;
-        };
-        let instruction = match exchange {
-            Exchange::Sync => 0,
-            Exchange::Ballot(_) => 1,
-            Exchange::Shuffle { mode, .. } => 2 + mode,
+        let ThreadState::Waiting(reason, _) = state else { return None };
+        let (mask, instruction) = match reason {
+            WaitReason::Exchange { mask, exchange } => match exchange {
+                Exchange::Sync => (mask, Instruction::Sync),
+                Exchange::Ballot(_) => (mask, Instruction::Ballot),
+                Exchange::Shuffle { mode, .. } => (mask, Instruction::Shuffle(mode)),
+            },
+            WaitReason::Gather { mask, instruction } => (mask, Instruction::Gather(instruction)),
+            _ => return None,
         };
         Some(Self { mask, instruction })
     }
@@ -152,6 +165,7 @@ fn finish_exchange(warp: &mut [Thread], arrived: u32) -> Result<(), String> {
                 }
                 values[from as usize]
             }
+            ThreadState::Waiting(WaitReason::Gather { .. }, _) => arrived,
             _ => votes,
         });
     }

@@ -18,7 +18,13 @@ fn run_cooperative<K: Kernel<Grid = Grid, Args = Args>>(
     seed: u64,
     case: u32,
 ) -> Result<Vec<u32>, String> {
-    let gpu = Emulator::new(seed);
+    run_on::<K>(Emulator::new(seed), case)
+}
+
+fn run_on<K: Kernel<Grid = Grid, Args = Args>>(
+    gpu: Emulator,
+    case: u32,
+) -> Result<Vec<u32>, String> {
     let words = Buffer::from_slice(&gpu, &[0; WORDS]).unwrap();
     let kernel = Cooperative::<K, _>::new(&gpu, "").unwrap();
     // SAFETY: The emulator checks every access, so a broken kernel causes an error, not undefined
@@ -80,14 +86,17 @@ unsafe fn relay(grid: Grid, words: Global<u32>, skipped: u32) {
 }
 
 #[test]
-fn a_missing_barrier_gives_a_wrong_result_that_depends_on_the_seed() {
+fn without_race_detection_a_missing_barrier_gives_a_wrong_result() {
     let expected: Vec<_> = (0..WORDS as u32).map(|i| ((i + THREADS) % WORDS as u32) ^ 33).collect();
-    let run = |seed, skipped| run_cooperative::<relay>(seed, skipped).unwrap();
+    let run = |seed, skipped| {
+        run_on::<relay>(Emulator::new(seed).without_race_detection(), skipped).unwrap()
+    };
     assert!((0..8).all(|seed| run(seed, 0) == expected));
     for skipped in 1..=4 {
         assert!((0..8).all(|seed| run(seed, skipped) != expected), "barrier {skipped}");
         assert!((1..8).any(|seed| run(seed, skipped) != run(0, skipped)), "barrier {skipped}");
         assert_eq!(run(5, skipped), run(5, skipped));
+        assert!(run_cooperative::<relay>(5, skipped).unwrap_err().contains("data race"));
     }
 }
 

@@ -1,38 +1,53 @@
-//! The `#[kernel]` and `#[device]` attributes. Use them through `oxel-std`.
+//! The attributes for kernels, device functions and statics. Use them through `oxel-std`.
 
+mod argument;
+mod entry;
+mod handle;
+mod kernel;
+mod library;
 mod options;
+mod statics;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Error, FnArg, Index, ItemFn, ReturnType, Signature, Type};
+use quote::quote;
+use syn::{Error, ItemFn, parse_macro_input};
 
-use crate::options::KernelOptions;
-
-/// Marks a function as a GPU kernel.
+/// Marks a function as a GPU kernel. It must return nothing.
 ///
-/// The function must be `unsafe`, must not be generic, and must return nothing. Its arguments must
-/// be plain data (`bytemuck::NoUninit`), such as numbers and `Global` handles. Its body does not
-/// need `unsafe` blocks.
+/// | Argument | In a safe kernel | In an `unsafe` kernel, the launch passes |
+/// |---|---|---|
+/// | Plain data (`bytemuck::NoUninit`), such as a number or a `Global` | Yes | The value |
+/// | `&[T]` | Yes | A `Span<T>` |
+/// | `View<T>` | Yes | Not allowed: take a `Region<T>` |
+/// | `Element<T>`, `Tile<T, W, H>` | At least one | Not allowed |
+/// | `*const T`, `*mut T`, `&T` | No | A `Global<T>` |
+///
+/// A safe kernel runs only in the threads that have a part of its outputs. The body of an `unsafe`
+/// kernel does not need `unsafe` blocks.
 ///
 /// | Option | Meaning |
 /// |---|---|
 /// | `cooperative` | Keeps all blocks resident. The first argument is a `Grid`, for the barrier. |
 /// | `threads = 256`, `threads = [32, 8]` | Fixes the block size. Otherwise the launch sets it. |
 /// | `min_blocks = 2` | Limits register use so that this many blocks fit on a multiprocessor. |
+/// | `instances(sum_f32 = <f32, 8>, …)` | Makes a kernel of each name from a generic function. The other options can use its parameters. |
 ///
-/// On the GPU, this generates an entry point with the function's name, which must be unique in its
+/// On the GPU, this generates an entry point with the kernel's name, which must be unique in its
 /// PTX module. On the host, it generates a type with that name, whose `load(stream, ptx)` returns
-/// the handle that launches the kernel: a `Plain` or a `Cooperative`.
+/// the handle that launches the kernel: a `Safe`, a `Plain` or a `Cooperative`.
+///
+/// In a crate that names this library `cuda_std`, an `unsafe` kernel with no options follows
+/// rust-cuda's rules. It can take any `Copy` type, and on the host it is a function, which does what
+/// `load` does.
 #[proc_macro_attribute]
 pub fn kernel(
     options: proc_macro::TokenStream,
     function: proc_macro::TokenStream,
 ) -> proc_macro::TokenStream {
-    expand(options.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
+    kernel::expand(options.into(), function.into()).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Forces a function to be inlined on the GPU, like CUDA C's `__forceinline__`.
@@ -58,156 +73,59 @@ pub fn device(
     .into()
 }
 
+/// Compiles a function's body only for the GPU, so that it can use `asm!`. On the host, and so on
+/// the emulator, the function panics.
+#[proc_macro_attribute]
+pub fn gpu_only(
+    options: proc_macro::TokenStream,
+    function: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    parse_macro_input!(options as syn::parse::Nothing);
+    let function = parse_macro_input!(function as ItemFn);
+    let ItemFn { attrs, vis, sig, .. } = &function;
+    let message = format!("`{}` can run only on a GPU", sig.ident);
+    quote! {
+        #[cfg(target_arch = "nvptx64")]
+        #function
+
+        #[cfg(not(target_arch = "nvptx64"))]
+        #[allow(unused_variables, unused_mut)]
+        #(#attrs)*
+        #vis #sig {
+            ::core::panic!(#message)
+        }
+    }
+    .into()
+}
+
+/// Places a static in one of the GPU's memory spaces.
+///
+/// | Space | Like CUDA C's | The static |
+/// |---|---|---|
+/// | `shared` | `__shared__` | Must be `mut`. Each block has its own copy, which starts uninitialised whatever the initial value says. |
+/// | `constant` | `__constant__` | Is read through the constant cache, which is fastest when a warp reads one address. Kernels must not write it. A module has 64 KiB. |
+/// | `global` | `__device__` | Is in global memory, as it is without the attribute. |
+#[proc_macro_attribute]
+pub fn address_space(
+    space: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    statics::expand(space.into(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
 /// Expands to a number that is different for every use in the crate. `line!` is not enough, because
 /// it has the same value everywhere within one expansion of a user's macro.
 #[doc(hidden)]
 #[proc_macro]
 pub fn site(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    static USES: AtomicU64 = AtomicU64::new(0);
-    let mut hasher = DefaultHasher::new();
-    USES.fetch_add(1, Ordering::Relaxed).hash(&mut hasher);
-    let number = hasher.finish();
+    let number = unique_number();
     quote!(#number).into()
 }
 
-fn expand(options: TokenStream, function: TokenStream) -> syn::Result<TokenStream> {
-    let function: ItemFn = syn::parse2(function)?;
-    let options = KernelOptions::parse(options)?;
-    let types = argument_types(&function.sig, options.cooperative)?;
-    let entry = entry_point(&function, &options);
-    let handle = handle(&function, &options, &types);
-
-    let count = types.len();
-    let arguments = types.iter().map(|argument| {
-        quote_spanned!(argument.span()=> ::oxel_std::__private::check_argument::<#argument>();)
-    });
-    let block = options.threads.iter().map(|dimensions| {
-        quote! {
-            ::core::assert!(
-                ::oxel_std::__private::is_block(::oxel_std::glam::UVec3::new(#(#dimensions),*)),
-                "a block must have 1 to 1024 threads, and at most 64 along z",
-            );
-        }
-    });
-    Ok(quote! {
-        const _: () = { #(#arguments)* #(#block)* };
-        #[cfg(target_arch = "nvptx64")]
-        #entry
-        #handle
-        #[cfg(not(target_arch = "nvptx64"))]
-        const _: () = ::core::assert!(
-            #count <= ::oxel_std::launch::MAX_ARGUMENTS,
-            "a kernel can have at most 32 arguments: group some of them in a struct",
-        );
-    })
-}
-
-/// Validates the signature, and returns the types of the arguments that a launch must supply.
-fn argument_types(signature: &Signature, cooperative: bool) -> syn::Result<Vec<&Type>> {
-    let is_simple = signature.generics.params.is_empty()
-        && signature.asyncness.is_none()
-        && matches!(signature.output, ReturnType::Default);
-    if signature.unsafety.is_none() || !is_simple {
-        let message = "a kernel must be an `unsafe fn` with no generics and no return type";
-        return Err(Error::new_spanned(signature, message));
-    }
-    let types = signature.inputs.iter().map(|input| match input {
-        FnArg::Typed(argument) => Ok(&*argument.ty),
-        FnArg::Receiver(_) => Err(Error::new_spanned(input, "a kernel cannot take `self`")),
-    });
-    let mut types = types.collect::<syn::Result<Vec<_>>>()?;
-    let is_grid = |argument: &&Type| match argument {
-        Type::Path(name) => name.path.segments.last().is_some_and(|last| last.ident == "Grid"),
-        _ => false,
-    };
-    if cooperative {
-        if types.is_empty() {
-            let message = "a cooperative kernel must take a `Grid` as its first argument";
-            return Err(Error::new_spanned(signature, message));
-        }
-        types.remove(0);
-    } else if let Some(grid) = types.first().filter(|first| is_grid(first)) {
-        let message = "only a cooperative kernel can take a `Grid`: use `#[kernel(cooperative)]`";
-        return Err(Error::new_spanned(grid, message));
-    }
-    Ok(types)
-}
-
-fn entry_point(ItemFn { attrs, vis, sig, block }: &ItemFn, options: &KernelOptions) -> TokenStream {
-    let name = &sig.ident;
-    let inputs = &sig.inputs;
-    let body = &block.stmts;
-    let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |blocks| quote!(#blocks));
-    let bounds = options.threads.iter().map(|dimensions| {
-        quote!(::oxel_std::__private::launch_bounds::<#({ #dimensions },)* { #min_blocks }>();)
-    });
-    quote! {
-        #(#attrs)*
-        #[allow(improper_ctypes_definitions, unsafe_op_in_unsafe_fn)]
-        #[unsafe(no_mangle)]
-        #vis unsafe extern "ptx-kernel" fn #name(#inputs) {
-            #(#bounds)*
-            #(#body)*
-        }
-    }
-}
-
-fn handle(function: &ItemFn, options: &KernelOptions, types: &[&Type]) -> TokenStream {
-    let ItemFn { attrs, vis, sig, block } = function;
-    let name = &sig.ident;
-    let docs = attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
-    let fields: Vec<_> = (0..types.len()).map(Index::from).collect();
-    let launch = quote!(::oxel_std::launch);
-    let threads = match &options.threads {
-        Some(dimensions) => quote!(Some(::oxel_std::glam::UVec3::new(#(#dimensions),*))),
-        None => quote!(None),
-    };
-    let (handle_type, grid_type, grid_argument) = match options.cooperative {
-        true => (quote!(#launch::Cooperative), quote!(::oxel_std::Grid), quote!(_grid,)),
-        false => (quote!(#launch::Plain), quote!(#launch::NoGrid), quote!()),
-    };
-    quote! {
-        #[cfg(not(target_arch = "nvptx64"))]
-        #(#docs)*
-        #[allow(non_camel_case_types)]
-        #vis enum #name {}
-
-        #[cfg(not(target_arch = "nvptx64"))]
-        const _: () = {
-            impl #name {
-                /// Loads this kernel on `stream`, from the PTX module that it was compiled into.
-                #[allow(dead_code)]
-                pub fn load<S: #launch::Stream>(
-                    stream: &S,
-                    ptx: &'static str,
-                ) -> #launch::Result<#handle_type<Self, S>> {
-                    #handle_type::new(stream, ptx)
-                }
-            }
-
-            // SAFETY: The name, the block size and the argument types are taken from the same
-            // function as the entry point, so they match it.
-            unsafe impl #launch::Kernel for #name {
-                const NAME: &'static str = stringify!(#name);
-                const THREADS: Option<::oxel_std::glam::UVec3> = #threads;
-                type Grid = #grid_type;
-                type Args = (#(#types,)*);
-
-                fn bytes(_arguments: &Self::Args) -> impl AsRef<[&[u8]]> {
-                    [#(::oxel_std::bytemuck::bytes_of(&_arguments.#fields)),*]
-                }
-
-                #[inline(never)]
-                unsafe fn run_thread<Runner>(_grid: Self::Grid, _arguments: Self::Args) {
-                    #(#attrs)*
-                    #[inline]
-                    #[allow(unsafe_op_in_unsafe_fn)]
-                    #sig #block
-                    // SAFETY: The caller of `run_thread` guarantees that the arguments meet the
-                    // kernel's safety requirements.
-                    unsafe { #name(#grid_argument #(_arguments.#fields),*) }
-                }
-            }
-        };
-    }
+fn unique_number() -> u64 {
+    static USES: AtomicU64 = AtomicU64::new(0);
+    let mut hasher = DefaultHasher::new();
+    USES.fetch_add(1, Ordering::Relaxed).hash(&mut hasher);
+    std::env::var_os("CARGO_MANIFEST_DIR").hash(&mut hasher);
+    hasher.finish()
 }

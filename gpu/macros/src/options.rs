@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
-use syn::{Error, Expr, parse_quote};
+use syn::{AngleBracketedGenericArguments, Error, Expr, Ident, parse_quote};
 
 #[derive(Default)]
 pub struct KernelOptions {
@@ -10,6 +10,8 @@ pub struct KernelOptions {
     /// The block size along x, y and z.
     pub threads: Option<Vec<Expr>>,
     pub min_blocks: Option<Expr>,
+    /// The name and the generic arguments of each instance.
+    pub instances: Vec<(Ident, AngleBracketedGenericArguments)>,
 }
 
 impl KernelOptions {
@@ -22,8 +24,15 @@ impl KernelOptions {
                 options.threads = Some(block_dimensions(option.value()?.parse()?)?);
             } else if option.path.is_ident("min_blocks") {
                 options.min_blocks = Some(option.value()?.parse()?);
+            } else if option.path.is_ident("instances") {
+                option.parse_nested_meta(|instance| {
+                    let name = instance.path.require_ident()?.clone();
+                    options.instances.push((name, instance.value()?.parse()?));
+                    Ok(())
+                })?;
             } else {
-                return Err(option.error("expected `cooperative`, `threads` or `min_blocks`"));
+                let message = "expected `cooperative`, `threads`, `min_blocks` or `instances`";
+                return Err(option.error(message));
             }
             Ok(())
         });
@@ -47,5 +56,6 @@ fn block_dimensions(size: Expr) -> syn::Result<Vec<Expr>> {
         one => vec![one],
     };
     dimensions.resize(3, parse_quote!(1));
-    Ok(dimensions)
+    // A generic kernel's constants are usually `usize`s.
+    Ok(dimensions.iter().map(|size| parse_quote!((#size) as u32)).collect())
 }

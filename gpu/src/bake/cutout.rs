@@ -9,8 +9,9 @@
 //! describes. The chain must be initialised and aligned to 16 bytes. The histograms must be zero
 //! before the first launch, and the last launch leaves them zero again.
 //!
-//! A thread may read a texel while another writes it. The write does not change the bits that the
-//! reader uses: all bits of a visible texel, and the alpha of a transparent one.
+//! A thread may read a texel while another writes it, so those reads use `load_racing`. The write
+//! does not change the bits that the reader uses: all bits of a visible texel, and the alpha of a
+//! transparent one.
 
 mod rgba8;
 
@@ -186,7 +187,7 @@ pub unsafe fn bleed_rgba8(job: CutoutJob) {
 pub unsafe fn bleed_any(job: CutoutJob) {
     let (subresource, corner) =
         CutoutJob::locate(Subresource::base_level(job.chain, 0), block_idx_x(), 1);
-    let load = |offset| job.texel(subresource, offset).load();
+    let load = |offset| job.texel(subresource, offset).load_racing();
     subresource.bleed(corner, load, |offset, texel| job.texel(subresource, offset).store(texel));
     if job.has_histograms() {
         job.with_histogram(subresource, |histogram| {

@@ -22,6 +22,8 @@ pub enum Caching {
     Normal,
     ReadOnly,
     Streaming,
+    /// The same instruction as `Normal`, which the emulator lets race.
+    Racing,
 }
 
 /// Storage for the widest chunk, 16 bytes. A narrower chunk occupies the first bytes.

@@ -1,8 +1,9 @@
 //! Atomic operations on integers and floats, in global or shared memory.
 //!
-//! An operation on [`Global`] memory is atomic across the device, and one on [`Shared`] memory is
-//! atomic across the block. Each read-modify-write operation returns the previous value. CUDA C's
-//! atomics correspond to [`Ordering::Relaxed`].
+//! An operation on [`Global`] memory or through a raw pointer is atomic across the device, and one
+//! on [`Shared`] memory is atomic across the block. [`BlockScope`] and [`SystemScope`] change that.
+//! Each read-modify-write operation returns the previous value. CUDA C's atomics correspond to
+//! [`Ordering::Relaxed`].
 //!
 //! # Requirements on `place`
 //! Every function here takes the address to operate on as `place`. The address must be in bounds
@@ -10,14 +11,35 @@
 //! it by another thread must be separated from the operation by a barrier or a release-acquire
 //! pair.
 
+mod cell;
+pub mod mid;
+
 pub use core::sync::atomic::Ordering;
 
-use self::sealed::NumberKind;
-use crate::access::Space;
+pub use self::cell::*;
+use self::sealed::{AddressKind, NumberKind, Scope};
 use crate::{Global, Shared, arch};
 
 pub(crate) mod sealed {
-    use crate::access::Space;
+    /// The threads with which an atomic operation or a fence synchronises.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub enum Scope {
+        /// The threads of the same block.
+        Block,
+        /// The threads of the same device.
+        Device,
+        /// The threads of the host and of every device.
+        System,
+    }
+
+    #[derive(Clone, Copy)]
+    pub enum AddressKind {
+        Global,
+        Shared,
+        /// A Rust pointer, which can point into either space.
+        Pointer,
+    }
 
     #[derive(Clone, Copy, PartialEq)]
     pub enum NumberKind {
@@ -35,7 +57,9 @@ pub(crate) mod sealed {
     }
 
     pub trait Located: Copy {
-        fn locate(self) -> (Space, u64);
+        const KIND: AddressKind;
+        const SCOPE: Scope;
+        fn locate(self) -> u64;
     }
 }
 
@@ -89,24 +113,60 @@ impl Integer for u64 {}
 impl Integer for i32 {}
 impl Integer for i64 {}
 
-/// The address of an atomic operation: a [`Global<T>`] or a [`Shared<T>`].
+/// The address of an atomic operation: a [`Global<T>`], a [`Shared<T>`] or a `*mut T`.
 pub trait Place<T>: sealed::Located {}
 
-impl<T: Number> Place<T> for Global<T> {}
-impl<T: Number> Place<T> for Shared<T> {}
+macro_rules! places {
+    ($($place:ty: $kind:ident, $scope:ident, $address:expr;)*) => {$(
+        impl<T: Number> Place<T> for $place {}
 
-impl<T: Number> sealed::Located for Global<T> {
-    #[inline(always)]
-    fn locate(self) -> (Space, u64) {
-        (Space::Global, self.address())
-    }
+        impl<T: Number> sealed::Located for $place {
+            const KIND: AddressKind = AddressKind::$kind;
+            const SCOPE: Scope = Scope::$scope;
+
+            #[inline(always)]
+            fn locate(self) -> u64 {
+                $address(self) as u64
+            }
+        }
+    )*};
 }
 
-impl<T: Number> sealed::Located for Shared<T> {
-    #[inline(always)]
-    fn locate(self) -> (Space, u64) {
-        (Space::Shared, self.address().into())
-    }
+places! {
+    Global<T>: Global, Device, Global::address;
+    Shared<T>: Shared, Block, Shared::address;
+    *mut T: Pointer, Device, <*mut T>::expose_provenance;
+}
+
+/// A place whose operations are atomic only among the threads of one block, like CUDA C's
+/// `atomicAdd_block`. An access from another block counts as non-atomic.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockScope<P>(pub P);
+
+/// A place whose operations are also atomic for the host and for other devices, like CUDA C's
+/// `atomicAdd_system`.
+#[derive(Clone, Copy, Debug)]
+pub struct SystemScope<P>(pub P);
+
+macro_rules! scopes {
+    ($($wrapper:ident: $scope:ident;)*) => {$(
+        impl<T, P: Place<T>> Place<T> for $wrapper<P> {}
+
+        impl<P: sealed::Located> sealed::Located for $wrapper<P> {
+            const KIND: AddressKind = P::KIND;
+            const SCOPE: Scope = Scope::$scope;
+
+            #[inline(always)]
+            fn locate(self) -> u64 {
+                self.0.locate()
+            }
+        }
+    )*};
+}
+
+scopes! {
+    BlockScope: Block;
+    SystemScope: System;
 }
 
 /// An operation that one atomic instruction can perform. `Min` and `Max` exist only for integers.
@@ -128,10 +188,8 @@ pub(crate) enum AtomicOp<T> {
 #[track_caller]
 unsafe fn apply<T: Number>(op: AtomicOp<T>, place: impl Place<T>, value: T, order: Ordering) -> T {
     arch::note_caller();
-    let (space, address) = place.locate();
-    // SAFETY: The caller guarantees that `place` is valid for an atomic access to a `T`, and
-    // `space` and `address` describe that same location.
-    unsafe { arch::atomic(op, space, address, value, order) }
+    // SAFETY: The caller guarantees that `place` is valid for an atomic access to a `T`.
+    unsafe { arch::atomic(op, place, value, order) }
 }
 
 /// Loads the value atomically. `order` must be `Relaxed`, `Acquire` or `SeqCst`.

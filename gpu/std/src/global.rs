@@ -12,11 +12,27 @@ use crate::access::{self, Caching, Space};
 /// bytes, that divides the size of `T`. The address must be a multiple of the chunk size,
 /// regardless of `T`'s own alignment. This holds for every element of a buffer. For example, a
 /// `[f32; 4]` takes one vector instruction, and a `[f32; 3]` takes three scalar ones.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Debug)]
 #[repr(transparent)]
 pub struct Global<T>(u64, PhantomData<T>);
 
-impl<T: Pod> Global<T> {
+// These are not derived, because an address is plain data whatever `T` is.
+impl<T> Clone for Global<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Global<T> {}
+
+// SAFETY: The struct is a `u64`, for which zero is valid.
+unsafe impl<T> Zeroable for Global<T> {}
+
+// SAFETY: The struct is a transparent `u64`, which has no padding and no invalid values.
+unsafe impl<T: 'static> Pod for Global<T> {}
+
+impl<T> Global<T> {
     /// Creates a handle from a device address.
     #[inline(always)]
     pub const fn at(address: u64) -> Self {
@@ -37,7 +53,7 @@ impl<T: Pod> Global<T> {
 
     /// Reinterprets the address as that of a `U`.
     #[inline(always)]
-    pub const fn cast<U: Pod>(self) -> Global<U> {
+    pub const fn cast<U>(self) -> Global<U> {
         Global::at(self.0)
     }
 
@@ -47,7 +63,9 @@ impl<T: Pod> Global<T> {
     pub const fn vectors<const N: usize>(self) -> Global<[T; N]> {
         self.cast()
     }
+}
 
+impl<T: Pod> Global<T> {
     /// Loads the element.
     ///
     /// # Safety
@@ -85,6 +103,22 @@ impl<T: Pod> Global<T> {
         // SAFETY: The caller guarantees that the element is in bounds, aligned and initialised, and
         // that no write races with this load. The hint affects only cache eviction.
         unsafe { access::load(Space::Global, Caching::Streaming, self.0) }
+    }
+
+    /// Loads an element that another thread may be writing. Each byte of the result is either the old
+    /// one or the new one, and the emulator does not report the race.
+    ///
+    /// This is an ordinary load, so it can use the L1 cache, which [`atomic::load`](crate::atomic::load)
+    /// cannot. Use it only where the kernel's result is the same for every mix of old and new bytes.
+    ///
+    /// # Safety
+    /// The element must be in bounds, aligned and initialised.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn load_racing(self) -> T {
+        // SAFETY: The caller guarantees that the element is in bounds, aligned and initialised. PTX
+        // defines the result of a racing load, and any bytes are a valid `Pod` value.
+        unsafe { access::load(Space::Global, Caching::Racing, self.0) }
     }
 
     /// Stores `value` in the element.

@@ -23,6 +23,12 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// Returns the address of the barrier's counter, by which the emulator recognises the barrier.
+    #[doc(hidden)]
+    pub fn counter_address(self) -> u64 {
+        self.barrier.address()
+    }
+
     /// Waits for every thread of the grid, and makes their writes visible to each other.
     ///
     /// # Safety

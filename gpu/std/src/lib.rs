@@ -2,71 +2,76 @@
 //!
 //! When compiled for `nvptx64-nvidia-cuda`, each function here becomes one or a few PTX
 //! instructions. When compiled for the host, it calls into the emulator, so the same kernel source
-//! can run in a test. Modules and functions use the same names as those in `cuda_std`. Kernels
-//! access memory through the [`Global`] and [`Shared`] handles, which lets the emulator check each
-//! access. See `docs/kernels.md` for a guide.
+//! can run in a test. Modules and functions use the same names as those in rust-cuda's `cuda_std`.
+//!
+//! A safe kernel reads slices and [`View`]s, and writes its own [`Element`] or [`Tile`]. An unsafe
+//! kernel can also access memory through the [`Global`] and [`Shared`] handles, which lets the
+//! emulator check each access. See `docs/kernels.md` for a guide.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(asm_experimental_arch, core_intrinsics, link_llvm_intrinsics, stdarch_nvptx)
+    feature(allow_internal_unstable, asm_experimental_arch, const_type_name, core_intrinsics),
+    feature(link_llvm_intrinsics, stdarch_nvptx)
 )]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
 mod access;
 #[cfg_attr(target_arch = "nvptx64", path = "arch/ptx/mod.rs")]
-#[cfg_attr(not(target_arch = "nvptx64"), path = "arch/hosted.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "arch/hosted/mod.rs")]
 mod arch;
+pub mod async_copy;
 pub mod atomic;
 pub mod block;
+pub mod fast;
 pub mod float;
 mod global;
 pub mod grid;
+pub mod half;
 pub mod int;
 mod io;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod launch;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod machine;
+pub mod misc;
+pub mod mma;
+mod output;
+mod parameter;
 pub mod shared;
+mod signature;
 pub mod thread;
+mod view;
 pub mod warp;
 
 pub use float::GpuFloat;
 pub use global::{Count, Global};
 pub use grid::Grid;
-pub use oxel_macros::{device, kernel};
+pub use output::{Element, Tile};
+pub use oxel_macros::{address_space, device, gpu_only, kernel};
 pub use shared::Shared;
+pub use view::{Region, Span, View};
 pub use {bytemuck, glam};
+
+pub use self::half::{bf16, bf16x2, f16, f16x2};
 
 /// Re-exports the items that most kernels need.
 pub mod prelude {
+    // On the host these must be the standard macros, or a glob import would make them ambiguous.
+    #[cfg(not(target_arch = "nvptx64"))]
+    #[doc(no_inline)]
+    pub use std::{print, println};
+
     pub use glam::{UVec2, UVec3};
 
-    pub use crate::{Global, GpuFloat, Grid, Shared, device, kernel, shared_array};
-    pub use crate::{atomic, block, grid, shared, thread, warp};
-}
-
-/// Implementation details of this crate's macros.
-#[doc(hidden)]
-pub mod __private {
-    pub use oxel_macros::site;
-
+    pub use crate::{Element, Global, GpuFloat, Grid, Shared, Tile, View, f16};
+    pub use crate::{atomic, block, fast, grid, shared, thread, warp};
+    pub use crate::{device, kernel, shared_array};
     #[cfg(target_arch = "nvptx64")]
-    pub use crate::arch::launch_bounds;
-    pub use crate::arch::print;
-
-    /// Rejects a zero-sized kernel argument. rustc emits no PTX parameter for one, so the other
-    /// arguments would arrive in the wrong positions.
-    pub const fn check_argument<T: bytemuck::NoUninit>() {
-        assert!(size_of::<T>() > 0, "a kernel argument cannot be zero-sized: remove it");
-    }
-
-    /// Returns whether CUDA allows a block of this size.
-    pub const fn is_block(threads: glam::UVec3) -> bool {
-        let count = threads.x.saturating_mul(threads.y).saturating_mul(threads.z);
-        count > 0 && count <= 1024 && threads.z <= 64
-    }
+    pub use crate::{print, println};
 }
 
 /// Unrolls a loop by repeating its body once for each listed value, with the value as a constant.

@@ -10,32 +10,31 @@ use crate::{Count, arch};
 /// Declares an uninitialised array in shared memory, aligned to 16 bytes: `shared_array![T; N]`.
 ///
 /// Each use of the macro in the source declares one array for the whole block, no matter how often
-/// it is executed. A kernel's arrays can total at most 48 KiB.
+/// it is executed. In generic code, it declares one for each element type and length. A kernel's
+/// arrays can total at most 48 KiB.
 #[macro_export]
 macro_rules! shared_array {
     ($element:ty; $count:expr) => {
-        $crate::shared::declare::<
+        $crate::Shared::<$element>::at($crate::__shared_address!(
             $element,
-            { $crate::shared::site(module_path!(), $crate::__private::site!()) },
-            { size_of::<$element>() * ($count) as usize },
-        >()
+            $crate::shared::mix($crate::__private::site!(), module_path!()),
+            $crate::shared::array_bytes::<$element>(($count) as usize)
+        ))
     };
 }
 
 #[doc(hidden)]
-#[inline(always)]
-#[track_caller]
-pub fn declare<T: Pod, const SITE: u64, const BYTES: usize>() -> Shared<T> {
-    const { assert!(BYTES > 0, "a shared array cannot be empty: give it at least one byte") };
-    arch::note_caller();
-    Shared::at(arch::shared_array::<SITE, BYTES>())
+pub const fn array_bytes<T: Pod>(count: usize) -> usize {
+    let bytes = size_of::<T>() * count;
+    assert!(bytes > 0, "a shared array cannot be empty: give it at least one byte");
+    bytes
 }
 
-/// Returns a program-wide ID for a declaration, by hashing its module path into a `number` that is
-/// unique within its crate.
+/// Hashes `text` into `number`. A declaration's program-wide ID is its number within its crate,
+/// mixed with its module path.
 #[doc(hidden)]
-pub const fn site(module: &str, mut number: u64) -> u64 {
-    let mut rest = module.as_bytes();
+pub const fn mix(mut number: u64, text: &str) -> u64 {
+    let mut rest = text.as_bytes();
     while let [byte, tail @ ..] = rest {
         number = number.wrapping_mul(0x100_0000_01b3).wrapping_add(*byte as u64);
         rest = tail;
@@ -87,6 +86,18 @@ impl<T: Pod> Shared<T> {
     #[inline(always)]
     pub const fn vectors<const N: usize>(self) -> Shared<[T; N]> {
         self.cast()
+    }
+
+    /// Returns a raw pointer to the element at index `count`, as rust-cuda's `dynamic_shared_mem`
+    /// allows. The emulator cannot check accesses through it.
+    ///
+    /// # Safety
+    /// The element must be in bounds, or just past the end.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn add(self, count: usize) -> *mut T {
+        arch::note_caller();
+        arch::shared_pointer(self.offset(count).0)
     }
 
     /// Loads the element.

@@ -3,6 +3,7 @@
 use glam::{UVec2, UVec3};
 
 use crate::arch;
+use crate::atomic::sealed::Scope;
 
 /// Returns the thread's index in its block.
 #[inline(always)]
@@ -195,11 +196,38 @@ pub unsafe fn sync_threads_or(predicate: u32) -> u32 {
 /// the device.
 #[inline(always)]
 pub fn device_fence() {
-    arch::device_fence();
+    arch::fence(Scope::Device);
+}
+
+/// Does the same as [`device_fence`], because PTX has no scope between a block and the device.
+#[inline(always)]
+pub fn grid_fence() {
+    device_fence();
+}
+
+/// Orders memory accesses like [`device_fence`], but only as seen by the threads of this block.
+#[inline(always)]
+pub fn block_fence() {
+    arch::fence(Scope::Block);
 }
 
 /// Orders memory accesses like [`device_fence`], but also as seen by the host and other devices.
 #[inline(always)]
 pub fn system_fence() {
-    arch::system_fence();
+    arch::fence(Scope::System);
+}
+
+/// Suspends the thread for anything from zero to twice `nanoseconds`, and at most a millisecond.
+/// The emulator lets other threads run instead.
+#[inline(always)]
+#[track_caller]
+pub fn nanosleep(nanoseconds: u32) {
+    arch::note_caller();
+    arch::nanosleep(nanoseconds);
+}
+
+/// Returns the number of lanes in a warp.
+#[inline(always)]
+pub fn warp_size() -> u32 {
+    crate::warp::WARP_SIZE
 }

@@ -1,4 +1,4 @@
-//! Warp-level operations: barriers, votes, shuffles and reductions.
+//! Warp-level operations: barriers, votes, matches, shuffles and reductions.
 //!
 //! # Requirements on `mask`
 //! A `mask` has one bit set for each participating lane, and must include the calling lane. Every
@@ -13,6 +13,7 @@
 use bytemuck::Pod;
 
 use crate::arch;
+use crate::atomic::Number;
 
 /// The number of lanes in a warp.
 pub const WARP_SIZE: u32 = 32;
@@ -84,6 +85,31 @@ pub unsafe fn warp_vote_any(mask: u32, predicate: bool) -> bool {
     // SAFETY: The caller guarantees that every live lane in `mask`, including this one, calls this
     // function with the same mask, so they all join the ballot.
     unsafe { warp_vote_ballot(mask, predicate) != 0 }
+}
+
+/// Returns the mask of the lanes in `mask` whose `value` has the same bits as this lane's.
+///
+/// # Safety
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_match_any<T: Number>(mask: u32, value: T) -> u32 {
+    arch::note_caller();
+    // SAFETY: The caller guarantees that `mask` includes this lane, and that every live lane in it
+    // matches a value of the same type with the same mask.
+    unsafe { arch::match_any(mask, value) }
+}
+
+/// Returns `Some(mask)` if `value` has the same bits in every lane of `mask`.
+///
+/// # Safety
+/// `mask` must meet the [module's requirements](self#requirements-on-mask).
+#[inline(always)]
+#[track_caller]
+pub unsafe fn warp_match_all<T: Number>(mask: u32, value: T) -> Option<u32> {
+    // SAFETY: The caller guarantees that every live lane in `mask`, including this one, calls this
+    // function with the same mask, so they all join the match and then the ballot.
+    unsafe { (warp_match_any(mask, value) == warp_vote_ballot(mask, true)).then_some(mask) }
 }
 
 /// Returns the `value` of lane `lane_id() - delta`. `delta` must be less than 32.

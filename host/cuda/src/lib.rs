@@ -7,6 +7,7 @@ mod card;
 mod compiled;
 mod context;
 mod driver;
+mod event;
 mod forwards;
 mod opengl;
 mod stream;

@@ -1,17 +1,18 @@
 //! Memory and launches on a CUDA stream.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use cust::stream::StreamFlags;
 use cust::sys;
 use oxel_std::glam::UVec3;
-use oxel_std::launch::{Block, Function, Kernel, MAX_ARGUMENTS, Result, Stream};
+use oxel_std::launch::{Block, Event, Function, HostMemory, Kernel, MAX_ARGUMENTS, Result, Stream};
 
 use crate::Card;
 use crate::context::{ContextGuard, PrimaryContext};
 use crate::driver::CheckDriver;
+use crate::event::CudaEvent;
 
 /// A stream in a GPU's primary context. Any thread may use it, and that thread's current context is
 /// left unchanged.
@@ -105,25 +106,82 @@ impl Stream for CudaStream {
     }
 
     unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let _guard = self.enter()?;
         // SAFETY: The caller guarantees that the destination range is allocated. `bytes` stays
         // borrowed until `synchronize` has waited for the copy.
-        unsafe {
-            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.0.raw)
-        }
-        .check("copy to the GPU")?;
+        unsafe { self.write_async(address, bytes) }?;
         self.synchronize()
     }
 
     unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let _guard = self.enter()?;
         // SAFETY: The caller guarantees that the source range is allocated. `bytes` stays mutably
         // borrowed until `synchronize` has waited for the copy.
-        unsafe {
-            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), self.0.raw)
-        }
-        .check("copy from the GPU")?;
+        unsafe { self.read_async(address, bytes) }?;
         self.synchronize()
+    }
+
+    unsafe fn write_async(&self, address: u64, bytes: *const [u8]) -> Result<()> {
+        let _guard = self.enter()?;
+        // SAFETY: The caller guarantees that the destination range is allocated, and that `bytes`
+        // stays readable until the copy has finished.
+        unsafe { sys::cuMemcpyHtoDAsync_v2(address, bytes.cast(), bytes.len(), self.0.raw) }
+            .check("copy to the GPU")
+    }
+
+    unsafe fn read_async(&self, address: u64, bytes: *mut [u8]) -> Result<()> {
+        let _guard = self.enter()?;
+        // SAFETY: The caller guarantees that the source range is allocated, and that `bytes` stays
+        // writable until the copy has finished.
+        unsafe { sys::cuMemcpyDtoHAsync_v2(bytes.cast(), address, bytes.len(), self.0.raw) }
+            .check("copy from the GPU")
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+        let _guard = self.enter()?;
+        // SAFETY: The caller guarantees that the range is allocated.
+        unsafe { sys::cuMemsetD8Async(address, 0, bytes, self.0.raw) }.check("zero GPU memory")
+    }
+
+    unsafe fn copy(&self, destination: u64, source: u64, bytes: usize) -> Result<()> {
+        let _guard = self.enter()?;
+        // SAFETY: The caller guarantees that both ranges are allocated, and that they do not overlap.
+        unsafe { sys::cuMemcpyDtoDAsync_v2(destination, source, bytes, self.0.raw) }
+            .check("copy within the GPU")
+    }
+
+    fn alloc_pinned(&self, bytes: usize) -> Result<HostMemory> {
+        let _guard = self.enter()?;
+        let context = self.0.context.clone();
+        let mut start = ptr::null_mut();
+        // SAFETY: The first call writes only `start`. The driver aligns the memory to at least 256
+        // bytes, and the closure keeps the context alive until it frees the memory.
+        unsafe {
+            sys::cuMemAllocHost_v2(&mut start, bytes.max(1))
+                .check(format_args!("allocate {bytes} bytes of pinned memory"))?;
+            let start = NonNull::new(start.cast()).expect("the allocation succeeded");
+            Ok(HostMemory::new(start, bytes, move |start| {
+                let _guard = context.enter();
+                sys::cuMemFreeHost(start.cast());
+            }))
+        }
+    }
+
+    fn is_same_queue(&self, other: &Self) -> bool {
+        self.0.raw == other.0.raw && self.card().index == other.card().index
+    }
+
+    fn record(&self) -> Result<Event> {
+        let _guard = self.enter()?;
+        let event = CudaEvent::new(&self.0.context)?;
+        // SAFETY: The event is new, and belongs to the stream's context.
+        unsafe { sys::cuEventRecord(event.raw, self.0.raw) }.check("record an event")?;
+        Ok(Event::new(event))
+    }
+
+    fn wait_for(&self, event: &Event) -> Result<()> {
+        let Some(CudaEvent { raw, .. }) = event.marker() else { return event.wait() };
+        let _guard = self.enter()?;
+        // SAFETY: The event is borrowed, so it is alive. It may belong to any context.
+        unsafe { sys::cuStreamWaitEvent(self.0.raw, *raw, 0) }.check("queue a wait for an event")
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -5,7 +5,7 @@ use std::fmt;
 use glam::UVec3;
 #[cfg(feature = "cuda")]
 use oxel_cuda::{Card, CudaStream};
-use oxel_std::launch::{self, Block, Function, Kernel, Stream};
+use oxel_std::launch::{self, Block, Event, Function, HostMemory, Kernel, Stream};
 
 use super::stream::{AnyStream, on};
 use crate::base::Result;
@@ -111,6 +111,42 @@ impl Stream for Gpu {
 
     fn synchronize(&self) -> launch::Result<()> {
         on!(&self.stream, stream => stream.synchronize())
+    }
+
+    unsafe fn write_async(&self, address: u64, bytes: *const [u8]) -> launch::Result<()> {
+        // SAFETY: The caller guarantees that the range is allocated and `bytes` outlives the copy.
+        unsafe { on!(&self.stream, stream => stream.write_async(address, bytes)) }
+    }
+
+    unsafe fn read_async(&self, address: u64, bytes: *mut [u8]) -> launch::Result<()> {
+        // SAFETY: The caller guarantees that the range is allocated and `bytes` outlives the copy.
+        unsafe { on!(&self.stream, stream => stream.read_async(address, bytes)) }
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> launch::Result<()> {
+        // SAFETY: The caller guarantees that the range is allocated on the inner stream's device.
+        unsafe { on!(&self.stream, stream => stream.zero(address, bytes)) }
+    }
+
+    unsafe fn copy(&self, destination: u64, source: u64, bytes: usize) -> launch::Result<()> {
+        // SAFETY: The caller guarantees that the ranges are allocated there, and do not overlap.
+        unsafe { on!(&self.stream, stream => stream.copy(destination, source, bytes)) }
+    }
+
+    fn alloc_pinned(&self, bytes: usize) -> launch::Result<HostMemory> {
+        on!(&self.stream, stream => stream.alloc_pinned(bytes))
+    }
+
+    fn is_same_queue(&self, other: &Self) -> bool {
+        self.stream.is_same_queue(&other.stream)
+    }
+
+    fn record(&self) -> launch::Result<Event> {
+        on!(&self.stream, stream => stream.record())
+    }
+
+    fn wait_for(&self, event: &Event) -> launch::Result<()> {
+        on!(&self.stream, stream => stream.wait_for(event))
     }
 
     fn load<K: Kernel>(&self, ptx: &'static str, block: Block) -> launch::Result<Function> {

@@ -6,6 +6,7 @@ pub mod memory;
 #[cfg(feature = "cuda")]
 pub mod opengl;
 mod stream;
+mod views;
 
 pub use checks::{LaunchLock, PlanImages};
 pub use gpu::Gpu;

@@ -51,6 +51,12 @@ impl AnyStream {
             _ => Err(crate::base::Error::Invalid(format!("the emulator supports no {what}"))))
     }
 
+    pub fn is_same_queue(&self, other: &Self) -> bool {
+        on!(self,
+            a => on!(other, b => launch::Stream::is_same_queue(a, b), _ => false),
+            a => on!(other, _ => false, b => launch::Stream::is_same_queue(a, b)))
+    }
+
     pub fn same_device(&self, other: &Self) -> bool {
         on!(self,
             a => on!(other, b => a.card().index == b.card().index, _ => false),

@@ -74,3 +74,10 @@ pub unsafe fn contend(words: Global<u32>) {
     guarded.store(guarded.load() + 1);
     store(lock, 0, SeqCst);
 }
+
+/// Counts the threads of each block in its own word, and all threads in the word after those.
+#[kernel]
+pub unsafe fn scoped(words: Global<u32>) {
+    fetch_add(BlockScope(words.offset(thread::block_idx_x())), 1, AcqRel);
+    fetch_add(SystemScope(words.offset(thread::grid_dim_x())), 1, SeqCst);
+}

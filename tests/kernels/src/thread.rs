@@ -103,3 +103,11 @@ pub unsafe fn print_and_panic(x: f32, panics: bool) {
     }
     assert!(!(panics && index() == 5), "requested panic");
 }
+
+/// Returns whether the clock advances during a sleep.
+#[kernel]
+pub unsafe fn sleep(out: Global<u32>) {
+    let start = oxel_std::misc::clock();
+    thread::nanosleep(1000);
+    out.offset(thread::index()).store((oxel_std::misc::clock() > start).into());
+}

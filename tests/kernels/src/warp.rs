@@ -56,3 +56,19 @@ pub unsafe fn reductions(out: Global<[u32; 9]>, values: Global<u32>, mask: u32) 
     }
     out.offset(lane_id()).store(results);
 }
+
+/// Matches 32-bit and 64-bit values among the lanes of `mask`.
+#[kernel(threads = 32)]
+pub unsafe fn matches(out: Global<[u32; 4]>, mask: u32) {
+    let lane = warp::lane_id();
+    let mut results = [0; 4];
+    if mask >> lane & 1 == 1 {
+        results = [
+            warp::warp_match_any(mask, lane % 3),
+            warp::warp_match_any(mask, u64::from(lane / 8) << 32),
+            warp::warp_match_all(mask, 1.5_f32).unwrap_or(0),
+            warp::warp_match_all(mask, lane / 16).unwrap_or(0),
+        ];
+    }
+    out.offset(lane).store(results);
+}

@@ -7,6 +7,7 @@ use oxel_std::launch::Buffer;
 use super::{probe, ptx};
 
 on_both_gpus!(
+    atomics_count_in_every_scope,
     integers_keep_their_sign_and_width,
     floats_add_and_compare,
     a_float_sum_in_global_memory_has_no_subnormals,
@@ -72,4 +73,12 @@ fn no_update_is_lost_and_a_lock_holds(gpu: &Gpu) {
     // SAFETY: The buffer has the four initialised words that the kernel uses.
     unsafe { kernel.launch(5, (words.global(),)) }.unwrap();
     assert_eq!(words.to_vec().unwrap(), [200, 199_f32.to_bits(), 0, 200]);
+}
+
+fn atomics_count_in_every_scope(gpu: &Gpu) {
+    let words = Buffer::zeroed(gpu, 5).unwrap();
+    let kernel = scoped::load(gpu, ptx(gpu)).unwrap().with_threads(40).unwrap();
+    // SAFETY: The buffer has a zero for each block, and one more.
+    unsafe { kernel.launch(4, (words.global(),)) }.unwrap();
+    assert_eq!(words.to_vec().unwrap(), [40, 40, 40, 40, 160]);
 }

@@ -7,9 +7,9 @@ use oxel::gpu::Gpu;
 use oxel_probes::memory::{arrays, nothing};
 use oxel_probes::thread::{print_and_panic, rotate};
 use oxel_std::Global;
-use oxel_std::launch::{Buffer, Result, Stream};
+use oxel_std::launch::{Buffer, Stream};
 
-use super::ptx;
+use super::{error_of, ptx};
 use crate::support::cuda_gpu;
 
 on_both_gpus!(
@@ -17,10 +17,6 @@ on_both_gpus!(
     a_cooperative_grid_must_be_resident,
     empty_work_does_nothing,
 );
-
-fn error_of<T>(result: Result<T>) -> String {
-    result.err().expect("expected an error").to_string()
-}
 
 fn a_shape_that_cannot_run_is_refused(gpu: &Gpu) {
     let any_size = || nothing::load(gpu, ptx(gpu)).unwrap();

@@ -8,6 +8,7 @@ use oxel_std::launch::Buffer;
 use super::{output, probe, ptx, random_words};
 
 on_both_gpus!(
+    each_instance_has_its_own_shared_array,
     arguments_of_every_alignment_arrive_intact,
     shared_arrays_do_not_overlap,
     values_of_any_size_load_and_store_intact,
@@ -70,4 +71,11 @@ fn bytes_multiply_and_add(gpu: &Gpu) {
 fn slices_compare(gpu: &Gpu) {
     assert_eq!(probe!(gpu, compare_slices, 1, 5, [1, 2, 200, 0], [1, 2, 3, 9]), [0, 0, 0, 1, 1]);
     assert_eq!(probe!(gpu, compare_slices, 1, 5, [0, 2, 2, 2], [1, 1, 1, 1]), [0, -1, -1, -1, -1]);
+}
+
+fn each_instance_has_its_own_shared_array(gpu: &Gpu) {
+    use oxel_probes::generic::{mirror_2, mirror_8};
+    let expected = |count| Vec::from_iter((0..count).rev().map(|rank: i32| [rank, -rank]));
+    assert_eq!(super::probe!(gpu, mirror_2, 1, [2, 2]), expected(4));
+    assert_eq!(super::probe!(gpu, mirror_8, 1, [8, 8]), expected(64));
 }

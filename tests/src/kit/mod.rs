@@ -2,11 +2,19 @@
 //! a GPU.
 
 mod atomic;
+mod builder;
 mod divergent;
 mod examples;
+mod fast;
 mod float;
+mod half;
+mod host;
 mod launch;
+mod matrix;
 mod memory;
+mod races;
+mod rust_cuda;
+mod safe;
 mod thread;
 mod warp;
 
@@ -15,24 +23,29 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use bytemuck::Pod;
-use oxel::gpu::Gpu;
+use oxel::gpu::{Card, Gpu};
 use oxel_builder::PtxBuilder;
 use oxel_std::Global;
 use oxel_std::launch::{Buffer, Result};
 
-/// Returns the PTX of `oxel-probes`. It is read from the folder named by `OXEL_PROBES` if that is
-/// set, and compiled otherwise.
+fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// Returns the PTX module `name` from the folder named by `OXEL_PROBES` if that is set, and from
+/// `build` otherwise.
+fn bundled_or(name: &str, build: impl FnOnce() -> PathBuf) -> String {
+    let bundled =
+        env::var_os("OXEL_PROBES").map(|folder| Path::new(&folder).join(format!("{name}.ptx")));
+    fs::read_to_string(bundled.unwrap_or_else(build)).unwrap()
+}
+
+/// Returns the PTX of `oxel-probes`.
 fn probes_ptx(architecture: &str) -> String {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let file = match env::var_os("OXEL_PROBES") {
-        Some(folder) => PathBuf::from(folder).join(format!("{architecture}.ptx")),
-        None => PtxBuilder::new(workspace.join("tests/kernels"))
-            .target_dir(workspace.join("target/ptx"))
-            .arch(architecture)
-            .build()
-            .unwrap(),
-    };
-    fs::read_to_string(file).unwrap()
+    bundled_or(architecture, || {
+        let builder = PtxBuilder::new(workspace().join("tests/kernels")).arch(architecture);
+        builder.target_dir(workspace().join("target/ptx")).build().unwrap()
+    })
 }
 
 fn is_emulator(gpu: &Gpu) -> bool {
@@ -43,6 +56,20 @@ fn is_emulator(gpu: &Gpu) -> bool {
 fn ptx(gpu: &Gpu) -> &'static str {
     static PTX: LazyLock<String> = LazyLock::new(|| probes_ptx("sm_75"));
     if is_emulator(gpu) { "" } else { &PTX }
+}
+
+fn has_sm_80(gpu: &Gpu) -> bool {
+    !is_emulator(gpu) && Card::fastest().unwrap().capability >= (8, 0)
+}
+
+/// Returns the probes' PTX for each architecture that `gpu` can run.
+fn every_ptx(gpu: &Gpu) -> impl Iterator<Item = &'static str> {
+    static SM_80: LazyLock<String> = LazyLock::new(|| probes_ptx("sm_80"));
+    [ptx(gpu)].into_iter().chain(has_sm_80(gpu).then(|| &**SM_80))
+}
+
+fn error_of<T>(result: Result<T>) -> String {
+    result.err().expect("expected an error").to_string()
 }
 
 /// Allocates `count` elements, passes them to `launch`, and returns what it wrote.

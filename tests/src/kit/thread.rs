@@ -8,6 +8,7 @@ use oxel_std::launch::{Buffer, Extent};
 use super::{probe, ptx, random_words};
 
 on_both_gpus!(
+    the_clock_advances,
     each_thread_has_the_right_indices,
     barriers_count_their_threads,
     blocks_of_any_shape_reduce_and_scan,
@@ -106,4 +107,8 @@ fn a_grid_barrier_can_be_reused(gpu: &Gpu) {
 fn a_fence_and_a_flag_publish_a_value(gpu: &Gpu) {
     let flag = Buffer::from_slice(gpu, &[0]).unwrap();
     assert_eq!(probe!(gpu, fences, 1, 64, flag.global())[..4], [40, 41, 40, 41]);
+}
+
+fn the_clock_advances(gpu: &Gpu) {
+    assert_eq!(probe!(gpu, sleep, 2, 3), [1; 6]);
 }

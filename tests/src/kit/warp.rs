@@ -8,6 +8,7 @@ use super::{output, probe, probes_ptx, ptx, random_words};
 use crate::support::cuda_gpu;
 
 on_both_gpus!(
+    lanes_find_those_with_the_same_value,
     shuffles_stay_within_their_group,
     votes_count_the_lanes_of_their_mask,
     a_partial_warp_votes_without_its_missing_lanes,
@@ -90,5 +91,21 @@ fn check_reductions(gpu: &Gpu, ptx: &'static str) {
         let found =
             output(gpu, 32, |out| unsafe { kernel.launch(1, (out, buffer.global(), mask)) });
         lanes().for_each(|lane| assert_eq!(found[lane], expected, "lane {lane} of {mask:#x}"));
+    }
+}
+
+fn lanes_find_those_with_the_same_value(gpu: &Gpu) {
+    for mask in [u32::MAX, 0x0000_f0f0] {
+        let found = super::probe!(gpu, matches, 1, 32, mask);
+        let lanes = || (0..32).filter(|lane| mask >> lane & 1 == 1);
+        let same = |own, key: fn(u32) -> u32| {
+            lanes().filter(|&lane| key(lane) == key(own)).map(|lane| 1 << lane).sum::<u32>()
+        };
+        let in_one_half = if mask >> 16 == 0 { mask } else { 0 };
+        for lane in lanes() {
+            let expected =
+                [same(lane, |lane| lane % 3), same(lane, |lane| lane / 8), mask, in_one_half];
+            assert_eq!(found[lane as usize], expected);
+        }
     }
 }

@@ -8,6 +8,7 @@ mod bake;
 mod batch;
 mod compress;
 mod cpu;
+mod emulator;
 mod files;
 mod fractal;
 mod gpu;
@@ -39,7 +40,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,resample,kuwahara,fractal,tessellate,kit"
+        default_value = "files,batch,cpu,mip,bake,compress,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -88,6 +89,7 @@ enum Part {
     Fractal,
     Tessellate,
     Kit,
+    Emulator,
 }
 
 fn main() -> Result<()> {
@@ -125,6 +127,9 @@ fn main() -> Result<()> {
     }
     if args.only.contains(&Part::Tessellate) {
         tessellate::on_cpu(&args.svg, &mut results)?;
+    }
+    if args.only.contains(&Part::Emulator) {
+        emulator::run(&mut results)?;
     }
     match GpuBench::open() {
         Ok(bench) => {

@@ -10,14 +10,25 @@
 //! # Ok::<(), oxel_builder::Error>(())
 //! ```
 
+mod cuda_builder;
+mod error;
+mod features;
 mod inputs;
+mod limits;
+mod module;
 mod ptx;
 mod rust_src;
+mod spaces;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fmt, fs, io};
+use std::{env, fs};
+
+pub use crate::cuda_builder::{CudaBuilder, CudaBuilderError, DebugInfo, EmitOption, NvvmArch};
+pub use crate::error::Error;
+use crate::error::io_error_at;
+use crate::features::Features;
 
 /// Flags that disable the passes that duplicate a call into the arms of a branch. rustc does not
 /// mark any function as convergent (rust-lang/rust#137086), so these passes would also duplicate a
@@ -29,45 +40,22 @@ const KEEP_CONVERGENCE: [&str; 3] = [
     "-Cllvm-args=-opt-disable=callsite-splitting",
 ];
 
-/// The reason why the PTX could not be built.
-#[derive(thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A file could not be read or written, or a program could not be started.
-    #[error("{}: {}", .0.display(), .1)]
-    Io(PathBuf, io::Error),
-    /// The crate did not compile. The compiler has printed its errors to stderr.
-    #[error("{} did not compile for the GPU: see the compiler's errors above", .0.display())]
-    Compile(PathBuf),
-    /// The kernels call a function that is not defined in Rust, such as one from a C library.
-    #[error("the kernels call `{0}`, which is not available on a GPU: implement it in Rust")]
-    Undefined(String),
-    /// The standard library's source is missing, and could not be fetched.
-    #[error(
-        "compiling kernels needs the standard library's source: run \
-         `rustup component add rust-src`, or install micromamba so that the source can be fetched \
-         from conda-forge"
-    )]
-    NoRustSrc,
-}
-
-/// Shows the plain message, because `unwrap` and a failing `main` print errors with `Debug`.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-fn io_error_at(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Error {
-    move |error| Error::Io(path.as_ref().into(), error)
-}
+/// Flags that make every crate `no_std`, whether or not it says so itself.
+const NO_STD: [&str; 2] = ["-Zcrate-attr=no_std", "-Aunused_attributes"];
 
 /// The settings for compiling one crate to one PTX module.
 #[derive(Clone, Debug)]
 pub struct PtxBuilder {
     crate_dir: PathBuf,
     arch: String,
-    feature: Option<String>,
+    /// `None` follows the host.
+    features: Option<Features>,
+    ptx_version: Option<[u32; 2]>,
+    line_info: bool,
+    rustc_flags: Vec<String>,
+    /// Flags for the kernel crate alone, which do not make cargo rebuild `core`.
+    crate_flags: Vec<String>,
+    cargo_flags: Vec<String>,
     target_dir: Option<PathBuf>,
     copy_to: Option<PathBuf>,
 }
@@ -75,9 +63,18 @@ pub struct PtxBuilder {
 impl PtxBuilder {
     /// Creates a builder for the crate in `crate_dir`, the folder that holds its `Cargo.toml`.
     pub fn new(crate_dir: impl Into<PathBuf>) -> Self {
-        let crate_dir = crate_dir.into();
-        let arch = "sm_75".into();
-        Self { crate_dir, arch, feature: None, target_dir: None, copy_to: None }
+        Self {
+            crate_dir: crate_dir.into(),
+            arch: "sm_75".into(),
+            features: None,
+            ptx_version: None,
+            line_info: false,
+            rustc_flags: Vec::new(),
+            crate_flags: Vec::new(),
+            cargo_flags: Vec::new(),
+            target_dir: None,
+            copy_to: None,
+        }
     }
 
     /// Sets the oldest architecture that the PTX runs on. The default is `sm_75`.
@@ -87,7 +84,36 @@ impl PtxBuilder {
 
     /// Enables this single cargo feature instead of the default features.
     pub fn feature(self, feature: impl Into<String>) -> Self {
-        Self { feature: Some(feature.into()), ..self }
+        self.features([feature])
+    }
+
+    /// Enables exactly these cargo features. List `"default"` to keep the default ones.
+    ///
+    /// Without this, a build script gets the features that its own package enables on the kernel
+    /// crate. If the kernels do not compile with those, it warns and uses the default features.
+    pub fn features(self, features: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            features: Some(Features::Only(features.into_iter().map(Into::into).collect())),
+            ..self
+        }
+    }
+
+    /// Sets the PTX version that the module declares, which inline `asm!` may need to be higher. A
+    /// newer version needs a newer driver. The default is 7.0, from CUDA 11.0, or the first version
+    /// that has the architecture.
+    pub fn ptx_version(self, major: u32, minor: u32) -> Self {
+        Self { ptx_version: Some([major, minor]), ..self }
+    }
+
+    /// Records each instruction's source line, for Nsight Compute and `compute-sanitizer`.
+    pub fn line_info(self, line_info: bool) -> Self {
+        Self { line_info, ..self }
+    }
+
+    /// Adds flags for rustc. They apply to the kernel crate, its dependencies and `core`.
+    pub fn rustc_flags(mut self, flags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.rustc_flags.extend(flags.into_iter().map(Into::into));
+        self
     }
 
     /// Sets the folder for intermediate files. In a build script, the default is `ptx` in that
@@ -117,30 +143,27 @@ impl PtxBuilder {
         let manifest = manifest.canonicalize().map_err(io_error_at(&manifest))?;
         let target_dir = std::path::absolute(&target_dir).map_err(io_error_at(&target_dir))?;
         fs::create_dir_all(&target_dir).map_err(io_error_at(&target_dir))?;
-        let mut hasher = DefaultHasher::new();
-        (&manifest, &self.feature, &self.arch).hash(&mut hasher);
-        let assembly = target_dir.join(format!("{:016x}.s", hasher.finish()));
 
-        let mut cargo = self.cargo(&manifest, &target_dir, &assembly);
-        if let Some(library) = rust_src::find_or_fetch(&target_dir)? {
-            cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
-        }
-        let output = cargo.stderr(Stdio::inherit()).output().map_err(io_error_at("cargo"))?;
-        if !output.status.success() {
-            return Err(Error::Compile(self.crate_dir));
-        }
-        // Detect a build script: cargo sets both `OUT_DIR` and `OPT_LEVEL` for one, but only
-        // `OUT_DIR` when it runs the package's programs.
-        if out_dir.is_some() && env::var_os("OPT_LEVEL").is_some() {
-            for file in inputs::list(&manifest, &output.stdout)? {
-                println!("cargo::rerun-if-changed={}", file.display());
+        let features = match &self.features {
+            Some(features) => features.clone(),
+            None if is_build_script() => Features::of_host(&manifest)?,
+            None => Features::Default,
+        };
+        let assembly = match (self.compile(&manifest, &target_dir, &features), &features) {
+            // A feature can be meant for the host alone, such as one that needs `std`.
+            (Err(Error::Compile(_)), Features::Only(list)) if self.features.is_none() => {
+                let assembly = self.compile(&manifest, &target_dir, &Features::Default)?;
+                warn(&format!(
+                    "the kernels do not compile for the GPU with the host's features {list:?}, so \
+                     the PTX has the default features; choose with `PtxBuilder::features`"
+                ));
+                assembly
             }
-        }
-
-        let module = ptx::finish(&fs::read_to_string(&assembly).map_err(io_error_at(&assembly))?);
-        if let Some(function) = ptx::undefined_function(&module) {
-            return Err(Error::Undefined(function.into()));
-        }
+            (assembly, _) => assembly?,
+        };
+        let text = fs::read_to_string(&assembly).map_err(io_error_at(&assembly))?;
+        let module = ptx::finish(&text, self.ptx_version)?;
+        limits::check(&module)?;
         let file = assembly.with_extension("ptx");
         for path in [&file].into_iter().chain(&self.copy_to) {
             if !fs::read_to_string(path).is_ok_and(|old| old == module) {
@@ -150,10 +173,44 @@ impl PtxBuilder {
         Ok(file)
     }
 
+    /// Compiles the crate, and returns the path of rustc's assembly.
+    fn compile(
+        &self,
+        manifest: &Path,
+        target_dir: &Path,
+        features: &Features,
+    ) -> Result<PathBuf, Error> {
+        let mut hasher = DefaultHasher::new();
+        (manifest, features, &self.arch, self.ptx_version, self.line_info).hash(&mut hasher);
+        (&self.rustc_flags, &self.crate_flags, &self.cargo_flags).hash(&mut hasher);
+        let assembly = target_dir.join(format!("{:016x}.s", hasher.finish()));
+
+        let mut cargo = self.cargo(manifest, target_dir, features, &assembly);
+        if let Some(library) = rust_src::find_or_fetch(target_dir)? {
+            cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", library);
+        }
+        let output = cargo.stderr(Stdio::inherit()).output().map_err(io_error_at("cargo"))?;
+        if !output.status.success() {
+            return Err(Error::Compile(self.crate_dir.clone()));
+        }
+        if is_build_script() {
+            for file in inputs::list(manifest, &output.stdout)? {
+                println!("cargo::rerun-if-changed={}", file.display());
+            }
+        }
+        Ok(assembly)
+    }
+
     /// Returns the cargo command that compiles the crate. A static library built with fat LTO is a
     /// single LLVM module, so its assembly output is the complete PTX.
-    fn cargo(&self, manifest: &Path, target_dir: &Path, assembly: &Path) -> Command {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    fn cargo(
+        &self,
+        manifest: &Path,
+        target_dir: &Path,
+        features: &Features,
+        assembly: &Path,
+    ) -> Command {
+        let mut cargo = cargo();
         cargo.args(["rustc", "--quiet", "--lib", "--crate-type=staticlib", "--profile=ptx"]);
         cargo.arg("--message-format=json-render-diagnostics");
         cargo.args(["-Zbuild-std=core", "--target=nvptx64-nvidia-cuda"]);
@@ -162,18 +219,45 @@ impl PtxBuilder {
         for setting in ["inherits='release'", "lto='fat'", "codegen-units=1", "panic='abort'"] {
             cargo.arg(format!("--config=profile.ptx.{setting}"));
         }
-        if let Some(feature) = &self.feature {
-            cargo.args(["--no-default-features", "--features", feature]);
+        if self.line_info {
+            cargo.arg("--config=profile.ptx.debug='line-directives-only'");
         }
-        cargo.arg("--").arg(format!("--emit=asm={}", assembly.display()));
+        if let Features::Only(features) = features {
+            // Cargo rejects `default` as a feature of a crate that declares none.
+            let (default, others): (Vec<_>, Vec<_>) =
+                features.iter().map(String::as_str).partition(|&feature| feature == "default");
+            cargo.args(default.is_empty().then_some("--no-default-features"));
+            cargo.args(["--features", &others.join(",")]);
+        }
+        cargo.args(&self.cargo_flags).arg("--").args(&self.crate_flags);
+        cargo.arg(format!("--emit=asm={}", assembly.display()));
         let cpu = format!("-Ctarget-cpu={}", self.arch);
         let flags = [&cpu, "-Zunstable-options", "-Cpanic=immediate-abort"];
-        let flags = [&flags[..], &KEEP_CONVERGENCE].concat().join("\x1f");
+        let own_flags = Vec::from_iter(self.rustc_flags.iter().map(String::as_str));
+        let flags = [&flags[..], &NO_STD, &KEEP_CONVERGENCE, &own_flags].concat().join("\x1f");
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
         // Under `cargo clippy` the wrapper would be clippy, and every switch between clippy and a
         // normal build would recompile the kernels.
         cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
         cargo
+    }
+}
+
+fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// Cargo sets both `OUT_DIR` and `OPT_LEVEL` for a build script, but only `OUT_DIR` when it runs the
+/// package's programs.
+fn is_build_script() -> bool {
+    env::var_os("OUT_DIR").is_some() && env::var_os("OPT_LEVEL").is_some()
+}
+
+fn warn(message: &str) {
+    if is_build_script() {
+        println!("cargo::warning={message}");
+    } else {
+        eprintln!("warning: {message}");
     }
 }
 

@@ -70,6 +70,7 @@ pub enum Table {
     TessellateMilliseconds,
     TessellateSegments,
     KitMicroseconds,
+    EmulatorMilliseconds,
     CpuMilliseconds,
     FileMilliseconds,
     FileMegabytes,

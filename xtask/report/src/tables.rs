@@ -74,8 +74,15 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::TessellateSegments => {
             ("Line segments at a tolerance of 0.25", &[("oxel ÷ kurbo", "oxel", &["kurbo"])])
         }
-        Table::KitMicroseconds => {
-            ("The example kernels, µs", &[("Rust ÷ CUDA C", "Rust", &["CUDA C"])])
+        Table::KitMicroseconds => (
+            "The example kernels, µs",
+            &[
+                ("Rust ÷ CUDA C", "Rust", &["CUDA C"]),
+                ("Rust's rate ÷ cuBLAS's", "cuBLAS", &["Rust"]),
+            ],
+        ),
+        Table::EmulatorMilliseconds => {
+            ("The emulator with race detection, ms", &[("on ÷ off", "on", &["off"])])
         }
         Table::CpuMilliseconds => ("Box-filtered mip chains on the CPU, in memory, ms", &[]),
         Table::FileMilliseconds => {

@@ -36,6 +36,10 @@ fn targets(results: &Results) -> Vec<Target> {
     let plain = |case| ratio(BakeMicroseconds, case, "oxel", "plain chain");
     let kit = |case| ratio(KitMicroseconds, case, "Rust", "CUDA C");
     let odd = || Ok(value(GpuMicroseconds, "4095×4095", "oxel")? / value(GpuMicroseconds, "4096×4096 rgba8 srgb", "oxel")?);
+    let slowest_detection = || {
+        let cases = ["Vector", "Sobel", "Reduction", "Histogram", "Softmax", "Tiled", "Tensor"];
+        cases.into_iter().try_fold(0.0, |worst, case| Ok(ratio(EmulatorMilliseconds, case, "on", "off")?.max(worst)))
+    };
     let halving = "Lanczos3 to 2048";
     let resample = ResampleMicroseconds;
     vec![
@@ -78,9 +82,15 @@ fn targets(results: &Results) -> Vec<Target> {
         ("A million cubics, µs", value(TessellateMicroseconds, "A million", "oxel"), AtMost(300.0)),
         ("65,536 quadratics, speed-up over cuda-samples", speedup(TessellateMicroseconds, "65,536", "cuda-samples"), AtLeast(1000.0)),
         ("A million cubics, one thread, speed-up over kurbo", ratio(TessellateMilliseconds, "A million", "kurbo", "one thread"), AtLeast(1.0)),
-        ("Vector add in Rust, × CUDA C", kit("Vector"), AtMost(1.05)),
+        ("Vector add in safe Rust, × CUDA C", kit("Vector"), AtMost(1.02)),
         ("A stencil in Rust, × CUDA C", kit("Sobel"), AtMost(1.05)),
         ("A reduction in Rust, × CUDA C", kit("Reduction"), AtMost(1.05)),
+        ("A histogram in Rust, × CUDA C", kit("Histogram"), AtMost(1.05)),
+        ("Softmax in Rust, × CUDA C", kit("Softmax"), AtMost(1.05)),
+        ("Tiled SGEMM in Rust, × CUDA C", kit("Tiled"), AtMost(1.05)),
+        ("Tensor-core GEMM in Rust, × CUDA C", kit("Tensor"), AtMost(1.05)),
+        ("Tensor-core GEMM in Rust, rate ÷ cuBLAS's", ratio(KitMicroseconds, "Tensor", "cuBLAS", "Rust"), AtLeast(0.5)),
+        ("Race detection, × the emulator's time, at worst", slowest_detection(), AtMost(3.0)),
     ]
 }
 

@@ -96,16 +96,16 @@ impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
     /// Loads the texel of row `y` at column `corner.x + step - 1`, wrapped or clamped.
     #[device]
     unsafe fn load_word(self, step: u32, y: u32) -> u32 {
-        self.at(self.source, self.subresource.column(self.corner.x, step), y).load()
+        self.at(self.source, self.subresource.column(self.corner.x, step), y).load_racing()
     }
 
     #[device]
     unsafe fn load(self, y: u32) -> TileRow {
         let first = self.at(self.source, self.corner.x, y);
         if WHOLE_TILES {
-            return first.vectors().load();
+            return first.vectors().load_racing();
         }
-        [first.load(), self.load_word(2, y), self.load_word(3, y), self.load_word(4, y)]
+        [first.load_racing(), self.load_word(2, y), self.load_word(3, y), self.load_word(4, y)]
     }
 
     #[device]
@@ -227,7 +227,7 @@ impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
         let first =
             job.texels.offset(job.level_offsets.offset(level).load_read_only()).cast::<u32>();
         let row = u64::from(subresource.layer * size.y + at.y) * u64::from(size.x);
-        first.offset(at.x).offset(row).load()
+        first.offset(at.x).offset(row).load_racing()
     }
 
     /// Continues the search of [`Subresource::find_fallback`] after the first level that it checks,

@@ -11,7 +11,7 @@ use crate::Grid;
 /// The default block size of a kernel that has no `threads` option.
 const DEFAULT_THREADS: UVec3 = UVec3::new(256, 1, 1);
 /// CUDA's limit on the size of a grid.
-const MAX_BLOCKS: UVec3 = UVec3::new((1 << 31) - 1, 65535, 65535);
+pub(super) const MAX_BLOCKS: UVec3 = UVec3::new((1 << 31) - 1, 65535, 65535);
 
 /// A size in one, two or three dimensions.
 pub trait Extent {
@@ -38,15 +38,44 @@ extents! {
     size: UVec3 => size;
 }
 
-struct LoadedKernel<K, S> {
-    stream: S,
+pub(super) struct LoadedKernel<K, S> {
+    pub stream: S,
     ptx: &'static str,
-    function: Function,
+    pub function: Function,
     kernel: PhantomData<fn(K)>,
 }
 
+/// Returns the signature that `oxel-builder` has recorded for a kernel, in the comments at the top
+/// of the PTX.
+fn recorded_signature<'a>(ptx: &'a str, name: &str) -> Option<&'a str> {
+    let mut comments = ptx.lines().map_while(|line| line.strip_prefix("// "));
+    comments.find_map(|comment| comment.strip_prefix(name)?.strip_prefix(": "))
+}
+
 impl<K: Kernel, S: Stream> LoadedKernel<K, S> {
+    /// Loads a kernel from PTX that must record its signature. Empty PTX is allowed, because only
+    /// the emulator can load that.
+    pub fn new_with_signature(stream: &S, ptx: &'static str) -> Result<Self> {
+        let name = K::NAME;
+        if !ptx.is_empty() && recorded_signature(ptx, name).is_none() {
+            return Err(Error(format!(
+                "cannot load `{name}`: the PTX has no safe kernel of that name; rebuild it with \
+                 oxel-builder"
+            )));
+        }
+        Self::new(stream, ptx)
+    }
+
     fn new(stream: &S, ptx: &'static str) -> Result<Self> {
+        let name = K::NAME;
+        if let (Some(compiled), Some(expected)) = (recorded_signature(ptx, name), K::signature())
+            && compiled != expected
+        {
+            return Err(Error(format!(
+                "cannot load `{name}`: it is `{expected}` on the host, but `{compiled}` in the \
+                 PTX; rebuild the PTX from this source, with the cargo features that the host uses"
+            )));
+        }
         let threads = K::THREADS.unwrap_or(DEFAULT_THREADS);
         let stream = stream.clone();
         let function = Self::load(&stream, ptx, Block { threads, shared_bytes: 0 })?;

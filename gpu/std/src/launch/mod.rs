@@ -2,14 +2,26 @@
 //! a GPU and on the emulator.
 
 mod buffer;
+mod event;
 mod handle;
+mod pinned;
+mod rows;
+pub(crate) mod safe;
+mod slice;
+mod stream;
 
 use std::fmt;
 
 use glam::UVec3;
 
 pub use self::buffer::Buffer;
+pub use self::event::{Event, Marker};
 pub use self::handle::{Cooperative, Extent, Plain};
+pub use self::pinned::{HostMemory, Pinned};
+pub use self::rows::{Rows, RowsMut};
+pub use self::safe::{Accepts, Safe};
+pub use self::slice::{Slice, SliceMut};
+pub use self::stream::Stream;
 use crate::Grid;
 
 /// An error from a device operation.
@@ -41,7 +53,12 @@ pub unsafe trait Kernel: 'static {
     /// The kernel's arguments other than the [`Grid`], as a tuple.
     type Args: Copy + 'static;
 
-    /// Returns the bytes of each argument.
+    /// Describes the arguments' types. Loading fails if the PTX describes them differently.
+    fn signature() -> Option<String> {
+        None
+    }
+
+    /// Returns the bytes of each of the entry point's parameters. A slice, a view or an output has two.
     fn bytes(args: &Self::Args) -> impl AsRef<[&[u8]]>;
 
     /// Runs the kernel's source as one thread of the installed
@@ -56,7 +73,8 @@ pub unsafe trait Kernel: 'static {
     unsafe fn run_thread<Runner>(grid: Self::Grid, args: Self::Args);
 }
 
-/// The maximum number of arguments that a kernel can have, not counting its [`Grid`].
+/// The maximum number of arguments that a kernel can have, not counting its [`Grid`]. A slice, a
+/// view or an output counts as two.
 pub const MAX_ARGUMENTS: usize = 32;
 
 /// The placeholder for a [`Grid`] in a kernel that is not cooperative.
@@ -87,59 +105,4 @@ pub struct Function {
     pub block: Block,
     /// The number of such blocks that can be resident on the device at once.
     pub resident_blocks: u32,
-}
-
-/// A queue of work on a device. A clone refers to the same queue.
-///
-/// [`Buffer`], [`Plain`] and [`Cooperative`] wrap these methods, and validate what they pass to
-/// them.
-///
-/// The trait is safe to implement, because its unsafe methods may assume only one thing about an
-/// address: that the stream's own [`alloc`](Self::alloc) returned it. An implementation that
-/// forwards addresses to another stream or to a driver must therefore return only addresses that
-/// are valid there.
-pub trait Stream: Clone {
-    /// Allocates uninitialised memory, aligned to 256 bytes, and returns its address.
-    fn alloc(&self, bytes: u64) -> Result<u64>;
-
-    /// Waits for the device, and then frees an allocation.
-    ///
-    /// # Safety
-    /// `address` must come from [`Stream::alloc`] on this device, and must never be used again.
-    /// Code that is generic over the stream cannot assume that a clone is on the same device.
-    unsafe fn free(&self, address: u64);
-
-    /// Copies `bytes` to the device after the queued work, and waits for the copy.
-    ///
-    /// # Safety
-    /// The device address range must lie within a live allocation from [`Stream::alloc`], or be
-    /// otherwise known to be allocated on this device.
-    unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()>;
-
-    /// Copies from the device into `bytes` after the queued work, and waits for the copy.
-    ///
-    /// # Safety
-    /// The device address range must lie within a live allocation from [`Stream::alloc`], or be
-    /// otherwise known to be allocated on this device.
-    unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()>;
-
-    /// Waits for the queued work to finish.
-    fn synchronize(&self) -> Result<()>;
-
-    /// Loads `K` from the PTX module that contains it, for blocks with the given configuration.
-    fn load<K: Kernel>(&self, ptx: &'static str, block: Block) -> Result<Function>;
-
-    /// Queues a grid of `blocks` blocks of `K`. If `K` is cooperative, they are all resident at
-    /// once.
-    ///
-    /// # Safety
-    /// `function` must have been loaded for `K`, and the kernel's own safety requirements must
-    /// hold.
-    unsafe fn launch<K: Kernel>(
-        &self,
-        function: Function,
-        blocks: UVec3,
-        grid: K::Grid,
-        args: K::Args,
-    ) -> Result<()>;
 }

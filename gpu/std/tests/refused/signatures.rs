@@ -14,6 +14,9 @@ unsafe fn answers() -> u32 {
     42
 }
 
+#[kernel]
+unsafe fn generic<T>(_value: T) {}
+
 #[kernel(block = 256)]
 unsafe fn unknown_option() {}
 

@@ -2,6 +2,7 @@
 //! in its device's memory.
 
 pub mod cinelerra;
+pub mod cublas;
 pub mod cuda_samples;
 pub mod curast;
 pub mod fast_image_resize;
@@ -23,7 +24,7 @@ const CHAIN_BYTES: usize = BASE_BYTES + BASE_BYTES / 3;
 
 /// Loads a shared library, and never unloads it.
 fn load(path: &str, name: &'static str) -> Result<&'static Library> {
-    // SAFETY: Loading runs the library's initialisers. The callers load only NVIDIA's NPP
+    // SAFETY: Loading runs the library's initialisers. The callers load only NVIDIA's
     // libraries, which are designed to be loaded at run time.
     Ok(Box::leak(Box::new(unsafe { Library::new(path) }.context(Missing(name))?)))
 }

@@ -4,18 +4,39 @@
 use core::arch::asm;
 use core::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 
-use crate::access::Space;
-use crate::atomic::sealed::NumberKind;
-use crate::atomic::{AtomicOp, Number};
+use crate::atomic::sealed::{AddressKind, NumberKind, Scope};
+use crate::atomic::{AtomicOp, Number, Place};
+
+/// The combinations of scope and memory space that have their own opcodes here. A global address is
+/// also valid as a generic one.
+enum Form {
+    Global,
+    Shared,
+    GenericInBlock,
+    GenericOnDevice,
+    GenericInSystem,
+}
+
+impl Form {
+    const fn of(kind: AddressKind, scope: Scope) -> Self {
+        match (kind, scope) {
+            (AddressKind::Shared, _) => Self::Shared,
+            (AddressKind::Global, Scope::Device) => Self::Global,
+            (_, Scope::Block) => Self::GenericInBlock,
+            (_, Scope::Device) => Self::GenericOnDevice,
+            (_, Scope::System) => Self::GenericInSystem,
+        }
+    }
+}
 
 #[inline(always)]
-pub unsafe fn atomic<T: Number>(
+pub unsafe fn atomic<T: Number, P: Place<T>>(
     op: AtomicOp<T>,
-    space: Space,
-    at: u64,
+    place: P,
     value: T,
     order: Ordering,
 ) -> T {
+    let at = place.locate();
     // `asm!` rejects unused operands, so each template lists them in a trailing PTX comment.
     macro_rules! instruction {
         ($class:ident $bits:ty, $head:expr, $tail:expr) => {{
@@ -24,15 +45,19 @@ pub unsafe fn atomic<T: Number>(
                 if let AtomicOp::CompareExchange(expected) = op { expected } else { value };
             let value = value.widen() as $bits;
             let expected = expected.widen() as $bits;
-            match space {
-                Space::Global => asm!(
-                    concat!($head, ".gpu.global.", $tail, "; // {old} {value} {expected}"),
-                    old = out($class) old, at = in(reg64) at, value = in($class) value,
-                    expected = in($class) expected, options(nostack)),
-                Space::Shared => asm!(
-                    concat!($head, ".cta.shared.", $tail, "; // {old} {value} {expected}"),
-                    old = out($class) old, at = in(reg32) at as u32, value = in($class) value,
-                    expected = in($class) expected, options(nostack)),
+            macro_rules! emit {
+                ($form:literal, $address_class:ident $address:expr) => {
+                    asm!(concat!($head, $form, $tail, "; // {old} {value} {expected}"),
+                        old = out($class) old, at = in($address_class) $address,
+                        value = in($class) value, expected = in($class) expected, options(nostack))
+                };
+            }
+            match const { Form::of(P::KIND, P::SCOPE) } {
+                Form::Global => emit!(".gpu.global.", reg64 at),
+                Form::Shared => emit!(".cta.shared.", reg32 at as u32),
+                Form::GenericInBlock => emit!(".cta.", reg64 at),
+                Form::GenericOnDevice => emit!(".gpu.", reg64 at),
+                Form::GenericInSystem => emit!(".sys.", reg64 at),
             }
             T::narrow(old.into())
         }};
@@ -61,9 +86,9 @@ pub unsafe fn atomic<T: Number>(
     }
 
     if order == SeqCst {
-        super::device_fence();
+        super::fence(if P::SCOPE == Scope::System { Scope::System } else { Scope::Device });
     }
-    // SAFETY: The caller guarantees that `at` is valid for an atomic access to a `T` in `space`.
+    // SAFETY: The caller guarantees that `at` is valid for an atomic access to a `T`.
     // Each instruction has the width of `T`, and accesses no other memory.
     unsafe {
         match (op, T::KIND) {

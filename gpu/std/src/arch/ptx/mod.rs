@@ -3,8 +3,11 @@
 //! No `asm!` that accesses memory or involves another thread is marked `pure`, so LLVM keeps them
 //! in program order.
 
+pub mod approximate;
 mod atomic;
+mod half;
 mod memory;
+mod mma;
 mod print;
 mod sync;
 
@@ -15,6 +18,7 @@ use glam::UVec3;
 
 pub use self::atomic::atomic;
 pub use self::memory::*;
+pub use self::mma::*;
 pub use self::print::print;
 pub use self::sync::*;
 
@@ -32,6 +36,30 @@ unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, length: usize) ->
     // less than `length`.
     let difference = |i| unsafe { i32::from(*left.add(i)) - i32::from(*right.add(i)) };
     (0..length).map(difference).find(|&difference| difference != 0).unwrap_or(0)
+}
+
+/// Declares a kernel's entry point. The macro may use the unstable ABI, so that the kernel's crate
+/// needs no `feature` attribute.
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(abi_ptx)]
+macro_rules! __entry_point {
+    ($(#[$attribute:meta])* $visibility:vis fn $name:ident $parameters:tt $body:tt) => {
+        $(#[$attribute])*
+        #[allow(improper_ctypes_definitions)]
+        #[unsafe(no_mangle)]
+        $visibility unsafe extern "ptx-kernel" fn $name $parameters $body
+    };
+}
+
+/// Returns the name of a type, in a constant.
+pub const fn type_name<T: ?Sized>() -> &'static str {
+    core::any::type_name::<T>()
+}
+
+#[inline(always)]
+pub fn is_kernel() -> bool {
+    true
 }
 
 /// Does nothing, because only the emulator reports source locations.
@@ -93,4 +121,18 @@ pub fn dp4a(a: u32, b: u32, sum: u32) -> u32 {
             options(pure, nomem, nostack));
     }
     result
+}
+
+#[inline(always)]
+pub fn clock() -> u64 {
+    let cycles;
+    // SAFETY: Any thread may read the counter. The read is not pure, so LLVM keeps each one.
+    unsafe { asm!("mov.u64 {}, %clock64;", out(reg64) cycles, options(nostack)) };
+    cycles
+}
+
+#[inline(always)]
+pub fn nanosleep(nanoseconds: u32) {
+    // SAFETY: The instruction only suspends the thread.
+    unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack)) }
 }

@@ -7,6 +7,8 @@
 
 use core::arch::{asm, nvptx};
 
+use crate::atomic::Number;
+use crate::atomic::sealed::Scope;
 use crate::warp::{ShuffleMode, WARP_SIZE};
 
 mod llvm {
@@ -24,6 +26,8 @@ mod llvm {
         activemask() -> u32 = "activemask";
         sync_warp(u32) = "bar.warp.sync";
         ballot(u32, bool) -> u32 = "vote.ballot.sync";
+        match_32(u32, u32) -> u32 = "match.any.sync.i32";
+        match_64(u32, u64) -> u32 = "match.any.sync.i64";
         shuffle_up(u32, u32, u32, u32) -> u32 = "shfl.sync.up.i32";
         shuffle_down(u32, u32, u32, u32) -> u32 = "shfl.sync.down.i32";
         shuffle_idx(u32, u32, u32, u32) -> u32 = "shfl.sync.idx.i32";
@@ -54,15 +58,15 @@ pub unsafe fn sync_threads_count(predicate: u32) -> u32 {
 }
 
 #[inline(always)]
-pub fn device_fence() {
+pub fn fence(scope: Scope) {
     // SAFETY: A fence only orders memory accesses. It reads and writes nothing.
-    unsafe { asm!("fence.sc.gpu;", options(nostack)) }
-}
-
-#[inline(always)]
-pub fn system_fence() {
-    // SAFETY: A fence only orders memory accesses. It reads and writes nothing.
-    unsafe { asm!("fence.sc.sys;", options(nostack)) }
+    unsafe {
+        match scope {
+            Scope::Block => asm!("fence.sc.cta;", options(nostack)),
+            Scope::Device => asm!("fence.sc.gpu;", options(nostack)),
+            Scope::System => asm!("fence.sc.sys;", options(nostack)),
+        }
+    }
 }
 
 #[inline(always)]
@@ -81,6 +85,18 @@ pub unsafe fn sync_warp(mask: u32) {
 pub unsafe fn ballot(mask: u32, predicate: bool) -> u32 {
     // SAFETY: The caller guarantees that every live lane in `mask` joins this ballot.
     unsafe { llvm::ballot(mask, predicate) }
+}
+
+#[inline(always)]
+pub unsafe fn match_any<T: Number>(mask: u32, value: T) -> u32 {
+    // SAFETY: The caller guarantees that every live lane in `mask` matches a value of this width.
+    unsafe {
+        if const { size_of::<T>() == 4 } {
+            llvm::match_32(mask, value.widen() as u32)
+        } else {
+            llvm::match_64(mask, value.widen())
+        }
+    }
 }
 
 #[inline(always)]
