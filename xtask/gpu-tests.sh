@@ -5,7 +5,7 @@ set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export OXEL_UNDER_TEST=$bundle/oxel OXEL_PROBES=$bundle OXEL_RELEASED=$bundle/released
 
-skipped=(--skip ::peers:: --skip keeps_to_its_layers)
+skipped=(--skip ::peers:: --skip keeps_to_its_layers --skip kit::builder)
 if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
     echo "OXEL_TEST_DATA is not a folder, so the tests that need it are skipped."
     skipped+=(--skip with_data)

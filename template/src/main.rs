@@ -5,14 +5,10 @@ use oxel_std::launch::{Buffer, Result, Stream};
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 
 fn add(gpu: &impl Stream, a: &[f32], b: &[f32]) -> Result<Vec<f32>> {
-    assert_eq!(a.len(), b.len());
-    let count = u32::try_from(a.len()).unwrap();
     let a = Buffer::from_slice(gpu, a)?;
     let b = Buffer::from_slice(gpu, b)?;
-    let sum = Buffer::new(gpu, a.len())?;
-    let kernel = kernels::add::load(gpu, PTX)?;
-    // SAFETY: Each buffer has `count` elements.
-    unsafe { kernel.launch_over(count, (a.global(), b.global(), sum.global(), count))? };
+    let mut sum = Buffer::new(gpu, a.len())?;
+    kernels::add::load(gpu, PTX)?.launch((&a, &b, &mut sum))?;
     sum.to_vec()
 }
 

@@ -82,7 +82,7 @@ pub fn probes(architecture: &str) -> PtxBuilder {
 
 /// Returns a builder for the probe kernels that are written as they would be for rust-cuda.
 pub fn rust_cuda_probes() -> CudaBuilder {
-    CudaBuilder::new(root().join("tests/rust_cuda"))
+    CudaBuilder::new(root().join("tests/rust_cuda")).target_dir(target_dir().join("ptx"))
 }
 
 /// Checks that each committed module is up to date and has no stack frame or spill, and that the

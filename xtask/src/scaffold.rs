@@ -27,8 +27,9 @@ const TEMPLATE: [&str; 8] = [
 ];
 
 /// Names that the new files use already, and the methods that `Gpu` gets from `Stream` and `Clone`.
-const IN_USE: &str = "alloc atomic block clone core default free glam grid kernel launch load oxel read \
-    shared std thread warp write";
+const IN_USE: &str = "alloc alloc_pinned atomic block clone copy core default fast free glam grid \
+    is_same_queue kernel launch load oxel read read_async record shared std thread time wait_for warp \
+    write write_async zero";
 
 /// Adds a kernel with its launch and its test. It writes nothing unless the name is free everywhere.
 pub fn kernel(name: &str) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Error, GenericArgument, PathArguments, PathSegment, Type};
+use syn::{Error, Type};
 
 use crate::library::Library;
 
@@ -37,27 +37,16 @@ fn bare(declared: &Type) -> &Type {
     }
 }
 
-/// Returns the last segment of a type's path, if it is `name`.
-pub fn named<'a>(declared: &'a Type, name: &str) -> Option<&'a PathSegment> {
-    let Type::Path(path) = bare(declared) else { return None };
-    path.path.segments.last().filter(|last| last.ident == name)
-}
-
-/// Returns the `T` of `name<T, …>`.
-fn element_of<'a>(declared: &'a Type, name: &str) -> Option<&'a Type> {
-    let PathArguments::AngleBracketed(list) = &named(declared, name)?.arguments else {
-        return None;
-    };
-    list.args.iter().find_map(|argument| match argument {
-        GenericArgument::Type(element) => Some(element),
-        _ => None,
-    })
+/// Returns whether a type's path ends in `name`.
+pub fn is_named(declared: &Type, name: &str) -> bool {
+    let Type::Path(path) = bare(declared) else { return false };
+    path.path.segments.last().is_some_and(|last| last.ident == name)
 }
 
 impl<'a> Argument<'a> {
     pub fn new(index: usize, declared: &'a Type, is_safe: bool) -> syn::Result<Self> {
         let refuse = |message| Err(Error::new_spanned(declared, message));
-        let is = |name| element_of(declared, name).is_some();
+        let is = |name| is_named(declared, name);
         let passing = match bare(declared) {
             Type::Reference(reference) if reference.mutability.is_some() => {
                 return refuse(
@@ -67,7 +56,7 @@ impl<'a> Argument<'a> {
             }
             Type::Reference(reference) => match bare(&reference.elem) {
                 Type::Slice(slice) => Passing::Slice(&slice.elem),
-                text if named(text, "str").is_some() => {
+                text if is_named(text, "str") => {
                     return refuse("a kernel cannot take a `&str`: take its bytes as `&[u8]`");
                 }
                 target => Passing::Reference(target),
@@ -127,23 +116,22 @@ impl<'a> Argument<'a> {
     /// Returns the argument's entry in the kernel's signature.
     pub fn description(&self, library: &Library) -> TokenStream {
         let declared = self.declared;
-        let sized = match self.passing {
-            Passing::Value => {
-                let holders = ["Global", "Span", "Region"];
-                let element = holders.iter().find_map(|name| element_of(declared, name));
-                let sized = element.unwrap_or(declared);
-                quote!(#sized)
-            }
+        let size = match self.passing {
+            Passing::Value => quote!({
+                #[allow(unused_imports)]
+                use #library::__private::OwnSize as _;
+                <#library::__private::ElementSize<#declared>>::BYTES
+            }),
             Passing::Slice(target)
             | Passing::Pointer { target, .. }
             | Passing::Reference(target) => {
-                quote!(#target)
+                quote!(::core::mem::size_of::<#target>())
             }
             Passing::View | Passing::Output => {
-                quote!(<#declared as #library::__private::Parameter>::Item)
+                quote!(::core::mem::size_of::<<#declared as #library::__private::Parameter>::Item>())
             }
         };
-        quote!((#library::__private::type_name::<#declared>(), ::core::mem::size_of::<#sized>()))
+        quote!((#library::__private::type_name::<#declared>(), #size))
     }
 
     /// Returns a statement that turns the raw view or output into the declared type. It ends the

@@ -63,7 +63,8 @@ impl Kernel<'_> {
     fn launch_bounds(&self) -> Option<TokenStream> {
         let Self { library, options, .. } = self;
         let dimensions = options.threads.as_ref()?;
-        let min_blocks = options.min_blocks.as_ref().map_or(quote!(0), |blocks| quote!(#blocks));
+        let min_blocks =
+            options.min_blocks.as_ref().map_or(quote!(0), |blocks| quote!((#blocks) as u32));
         Some(quote!(#library::__private::launch_bounds::<#({ #dimensions },)* { #min_blocks }>();))
     }
 

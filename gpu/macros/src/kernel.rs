@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, Error, FnArg, GenericParam, Ident, ItemFn, ReturnType};
 use syn::{Signature, Type};
 
-use crate::argument::{Argument, Passing, named};
+use crate::argument::{Argument, Passing, is_named};
 use crate::library::Library;
 use crate::options::KernelOptions;
 
@@ -82,7 +82,7 @@ fn argument_types(signature: &Signature, cooperative: bool) -> syn::Result<Vec<&
             return Err(Error::new_spanned(signature, message));
         }
         types.remove(0);
-    } else if let Some(grid) = types.first().filter(|first| named(first, "Grid").is_some()) {
+    } else if let Some(grid) = types.first().filter(|first| is_named(first, "Grid")) {
         let message = "only a cooperative kernel can take a `Grid`: use `#[kernel(cooperative)]`";
         return Err(Error::new_spanned(grid, message));
     }

@@ -16,7 +16,7 @@ pub use crate::arch::{print, type_name};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use crate::launch::safe::{Bindings, Lend};
 pub use crate::parameter::{Parameter, Receive, join, slice};
-pub use crate::signature::Signature;
+pub use crate::signature::{ElementSize, OwnSize, Signature};
 
 /// A type that a kernel can take by value.
 #[diagnostic::on_unimplemented(

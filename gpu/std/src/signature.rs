@@ -1,5 +1,34 @@
 //! Describes a kernel's arguments as text, so that the host can check that the PTX agrees with it.
 
+use core::marker::PhantomData;
+
+use crate::{Global, Region, Span};
+
+/// `ElementSize::<T>::BYTES` is the size of the elements that `T` points to, if it is a handle. For any
+/// other `T` there is no inherent constant, so the name resolves to that of [`OwnSize`].
+pub struct ElementSize<T>(PhantomData<T>);
+
+/// The fallback for [`ElementSize`].
+pub trait OwnSize {
+    /// The size of the type itself.
+    const BYTES: usize;
+}
+
+impl<T> OwnSize for ElementSize<T> {
+    const BYTES: usize = size_of::<T>();
+}
+
+macro_rules! handles {
+    ($($handle:ident),*) => {$(
+        impl<T> ElementSize<$handle<T>> {
+            /// The size of an element.
+            pub const BYTES: usize = size_of::<T>();
+        }
+    )*};
+}
+
+handles!(Global, Span, Region);
+
 /// The text of a signature, padded with zeros. `oxel-builder` turns it into a comment in the PTX.
 ///
 /// The same code builds it for the GPU, at compile time, and on the host.

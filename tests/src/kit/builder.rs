@@ -70,7 +70,7 @@ fn cuda_builder_applies_its_settings() {
     let kernels = kernels(DIVIDE);
     let builder =
         CudaBuilder::new(kernels.path()).arch(NvvmArch::Compute86).debug(DebugInfo::LineTables);
-    let builder = builder.build_args(&["--offline"]);
+    let builder = builder.build_args(&["--offline"]).target_dir(workspace().join("target/ptx"));
     let exact = text(builder.clone().build());
     let fast = text(builder.clone().fast_math().build());
     assert!(

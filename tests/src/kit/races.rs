@@ -102,13 +102,14 @@ fn racecheck_finds_only_races_in_shared_memory() {
     if env::var_os("OXEL_RUN_PLANTED_BUGS").is_some() {
         let gpu = cuda_gpu();
         for case in CASES {
+            println!("running {}", case.name);
             (case.run)(&gpu, every_ptx(&gpu).last().unwrap(), true).unwrap();
         }
         return;
     }
     let mut sanitizer = Command::new("compute-sanitizer");
     sanitizer.args(["--tool", "racecheck", "--print-limit", "0"]).arg(env::current_exe().unwrap());
-    sanitizer.args(["--ignored", "racecheck_finds_only"]).env("OXEL_RUN_PLANTED_BUGS", "");
+    sanitizer.args(["--ignored", "racecheck_finds_only"]).env("OXEL_RUN_PLANTED_BUGS", "1");
     let report = String::from_utf8(sanitizer.output().unwrap().stdout).unwrap();
     let is_reported = |case: &&Case| report.contains(&format!("access at {}+", case.name));
     let found = Vec::from_iter(CASES.iter().filter(is_reported).map(|case| case.name));

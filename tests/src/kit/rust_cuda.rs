@@ -21,7 +21,10 @@ on_both_gpus!(
 
 static PTX: LazyLock<String> = LazyLock::new(|| {
     bundled_or("rust_cuda", || {
-        CudaBuilder::new(workspace().join("tests/rust_cuda")).build().unwrap()
+        CudaBuilder::new(workspace().join("tests/rust_cuda"))
+            .target_dir(workspace().join("target/ptx"))
+            .build()
+            .unwrap()
     })
 });
 

@@ -163,6 +163,11 @@ impl CudaBuilder {
         Self { final_module_path: Some(file.as_ref().into()), ..self }
     }
 
+    /// Sets the folder for intermediate files, as [`PtxBuilder::target_dir`] does.
+    pub fn target_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { builder: self.builder.target_dir(folder), ..self }
+    }
+
     /// Also copies the PTX to this file.
     pub fn copy_to(self, file: impl AsRef<Path>) -> Self {
         Self { builder: self.builder.copy_to(file.as_ref()), ..self }

@@ -45,8 +45,8 @@ fn stale_files(page: &Path) -> Result<Vec<(PathBuf, String)>> {
     if let Some(svg) = machines.iter().find_map(plot::quality_against_speed) {
         files.push((page.with_file_name("compress.svg"), svg));
     }
-    if let Some(first) = machines.first() {
-        files.push((page.with_file_name("targets.svg"), targets::chart(first)?));
+    if !machines.is_empty() {
+        files.push((page.with_file_name("targets.svg"), targets::chart(&machines)?));
     }
     files.retain(|(path, new)| !read(path).is_ok_and(|old| old == *new));
     Ok(files)

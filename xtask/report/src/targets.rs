@@ -23,10 +23,10 @@ enum Bound {
 type Target = (&'static str, Result<f64>, Bound);
 
 #[rustfmt::skip]
-fn targets(results: &Results) -> Vec<Target> {
+fn targets(machines: &[Results]) -> Vec<Target> {
     use Table::*;
     let value = |table, case: &str, subject: &str| {
-        let mut figures = results.figures.iter();
+        let mut figures = machines.iter().flat_map(|results| &results.figures);
         let found = figures.find(|cell| cell.table == table && cell.case.starts_with(case) && cell.subject == subject);
         found.map(|cell| cell.value).with_context(|| format!("the results have no row `{case}` with a column `{subject}`, which a target needs: run every part of the benchmark"))
     };
@@ -94,10 +94,10 @@ fn targets(results: &Results) -> Vec<Target> {
     ]
 }
 
-/// Draws the chart. Fails if `results` lacks a figure that a target needs.
-pub fn chart(results: &Results) -> Result<String> {
+/// Draws the chart, with each figure from the first machine that has it. Fails if none has.
+pub fn chart(machines: &[Results]) -> Result<String> {
     let mut rows = Vec::new();
-    for (name, value, bound) in targets(results) {
+    for (name, value, bound) in targets(machines) {
         let value = value?;
         let (margin, wanted) = match bound {
             AtLeast(min) => (value / min, format!("≥ {min}")),
