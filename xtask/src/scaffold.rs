@@ -8,7 +8,8 @@ use walkdir::WalkDir;
 
 use crate::{cargo, ptx, root, run};
 
-/// The files that a new kernel starts with. Each has its folder, and the file that lists its module.
+/// The files that a new kernel starts with. Each has its folder, and the file that lists its
+/// module.
 const SKELETON: [(&str, &str, &str); 3] = [
     (include_str!("../skeleton/kernel.rs"), "gpu/src", "lib.rs"),
     (include_str!("../skeleton/launch.rs"), "host/src/ops", "mod.rs"),
@@ -31,7 +32,8 @@ const IN_USE: &str = "alloc alloc_pinned atomic block clone copy core default fa
     is_same_queue kernel launch load oxel read read_async record shared std thread time wait_for warp \
     write write_async zero";
 
-/// Adds a kernel with its launch and its test. It writes nothing unless the name is free everywhere.
+/// Adds a kernel with its launch and its test. It writes nothing unless the name is free
+/// everywhere.
 pub fn kernel(name: &str) -> Result<()> {
     let snake = name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '_'));
     ensure!(

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use oxel_std::machine::{self, Atomic, AtomicAddress, Exposure, Scope, Space};
 
 use crate::allocation::ByteState;
+use crate::block_state::PendingCopy;
 use crate::fault;
 use crate::machine::EmulatedGpu;
 use crate::memory::{CheckedMemory, Located, name_of};
@@ -13,14 +14,6 @@ use crate::race::{AccessKind, Location};
 
 /// A failed check: its message, which includes the source location.
 pub type Checked<T> = Result<T, String>;
-
-/// An asynchronous copy that has read its source, and writes when its thread waits for it.
-pub struct PendingCopy {
-    destination: u32,
-    value: [u8; 16],
-    bytes: usize,
-    site: machine::Site,
-}
 
 impl EmulatedGpu {
     fn memory(&self, space: Space) -> RefMut<'_, CheckedMemory> {
@@ -158,7 +151,8 @@ impl EmulatedGpu {
                 }
                 has_changed = new.is_some_and(|new| new != old || state != ByteState::Written);
             }
-            // SAFETY: The caller guarantees that the pointer is valid, and no other kernel is running.
+            // SAFETY: The caller guarantees that the pointer is valid, and no other kernel is
+            // running.
             AtomicAddress::Pointer(pointer) => unsafe {
                 pointer.copy_to(old.as_mut_ptr(), if reads { bytes } else { 0 });
                 new = update(u64::from_le_bytes(old), space).map(u64::to_le_bytes);

@@ -78,8 +78,8 @@ impl Allocation {
         unsafe { ptr::copy(bytes.as_ptr(), self.pointer(offset), bytes.len()) };
     }
 
-    /// Records that the launch takes `range` as a slice. Returns the offset of an uninitialised byte
-    /// in it, if there is one.
+    /// Records that the launch takes `range` as a slice. Returns the offset of an uninitialised
+    /// byte in it, if there is one.
     pub fn lend_slice(&mut self, range: Range<usize>) -> Option<usize> {
         if self.slices.contains(&range) {
             return None;

@@ -12,10 +12,10 @@
 //! - a deadlock, or a loop that spins on a non-atomic load;
 //! - a panic.
 //!
-//! The emulator does not see accesses through raw pointers or to statics, except atomic ones. It only
-//! checks afterwards that nothing was written just outside an allocation. Blocks, warps and lanes
-//! run in a seeded random order, and each runs until it has to wait, so a race among such accesses
-//! usually gives a wrong result on some seeds.
+//! The emulator does not see accesses through raw pointers or to statics, except atomic ones. It
+//! only checks afterwards that nothing was written just outside an allocation. Blocks, warps and
+//! lanes run in a seeded random order, and each runs until it has to wait, so a race among such
+//! accesses usually gives a wrong result on some seeds.
 //!
 //! The emulated device has the limits of the oldest supported GPU, and three blocks can be resident
 //! at once. An infinite loop that does not spin on memory runs forever, as it does on a GPU.
@@ -23,9 +23,11 @@
 mod access;
 mod allocation;
 mod block;
+mod block_state;
 mod fault;
 mod machine;
 mod memory;
+mod position;
 mod race;
 mod scheduler;
 mod statics;

@@ -1,23 +1,21 @@
 //! Implements [`Machine`]: the GPU as seen by the running thread.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::{HashMap, VecDeque};
-use std::{mem, ptr, thread};
+use std::{ptr, thread};
 
 use corosensei::Yielder;
-use oxel_std::glam::UVec3;
 use oxel_std::machine::{self, Atomic, Collective, Exchange, Exposure, LaneWords, Machine};
 use oxel_std::machine::{Position, Scope, Space};
 use oxel_std::warp::WARP_SIZE;
 
-use crate::access::{Checked, PendingCopy};
+use crate::RESIDENT_BLOCKS;
+use crate::access::Checked;
+use crate::block_state::BlockState;
 use crate::fault::{self, raise};
 use crate::memory::CheckedMemory;
+use crate::position::{ThreadContext, ThreadId, unflatten};
 use crate::race::{AccessKind, Order, RaceDetector};
-use crate::{MAX_SHARED_BYTES, RESIDENT_BLOCKS};
 
-/// The maximum total size of a kernel's shared arrays, on any GPU.
-const MAX_ARRAY_BYTES: usize = 48 << 10;
 /// A thread that rereads the same few addresses this many times without yielding is assumed to be
 /// spinning until they change.
 const MAX_REREADS: u32 = 1 << 22;
@@ -58,63 +56,11 @@ pub struct EmulatedGpu {
     host_was_unwinding: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct ThreadContext {
-    pub position: Position,
-    pub id: ThreadId,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct ThreadId {
-    /// The index of the thread's block among the resident blocks.
-    pub slot: usize,
-    /// The block's linear index in the grid.
-    pub block: u32,
-    /// The thread's linear index in the block.
-    pub rank: u32,
-}
-
-/// The memory that belongs to one resident block.
-pub struct BlockState {
-    pub memory: CheckedMemory,
-    dynamic: u32,
-    /// The address of each shared array, keyed by the ID of its declaration.
-    arrays: HashMap<u64, u32>,
-    /// The number of bytes still available for more arrays.
-    free_bytes: usize,
-    /// For each thread, the words that it has offered to a gather, and those that its latest
-    /// finished gather took.
-    words: Vec<(LaneWords, LaneWords)>,
-    /// For each thread, its asynchronous copies. `None` ends a group.
-    copies: Vec<VecDeque<Option<PendingCopy>>>,
-}
-
-impl BlockState {
-    fn new() -> Self {
-        Self {
-            memory: CheckedMemory::new(Space::Shared),
-            dynamic: 0,
-            arrays: HashMap::new(),
-            free_bytes: 0,
-            words: Vec::new(),
-            copies: Vec::new(),
-        }
-    }
-}
-
-pub fn unflatten(linear_index: u32, size: UVec3) -> UVec3 {
-    UVec3::new(
-        linear_index % size.x,
-        linear_index / size.x % size.y,
-        linear_index / size.x / size.y,
-    )
-}
-
 impl EmulatedGpu {
     pub fn new(global: CheckedMemory, races: Option<RaceDetector>) -> Self {
         Self {
             global: RefCell::new(global),
-            blocks: std::array::from_fn(|_| RefCell::new(BlockState::new())),
+            blocks: Default::default(),
             races: races.map(RefCell::new),
             deferred_fault: RefCell::default(),
             clock: Cell::new(0),
@@ -129,10 +75,7 @@ impl EmulatedGpu {
 
     /// Creates fresh, uninitialised shared memory for the block that is starting in `slot`.
     pub fn start_block(&self, slot: usize, threads: usize, dynamic_bytes: usize) -> Checked<()> {
-        let mut block = BlockState::new();
-        block.dynamic = block.memory.alloc(dynamic_bytes)? as u32;
-        block.free_bytes = MAX_ARRAY_BYTES.min(MAX_SHARED_BYTES - dynamic_bytes);
-        self.blocks[slot].replace(block);
+        self.blocks[slot].replace(BlockState::new(dynamic_bytes)?);
         self.synchronise(|order| order.start_block(slot, threads));
         Ok(())
     }
@@ -151,16 +94,8 @@ impl EmulatedGpu {
         }
     }
 
-    /// Fixes the words of the gather that `lanes` of `thread`'s warp have all reached. A lane that
-    /// runs on can then offer new ones before the others have read these.
     pub fn finish_gather(&self, thread: ThreadId, lanes: u32) {
-        let words = &mut self.blocks[thread.slot].borrow_mut().words;
-        let warp = words[(thread.rank / WARP_SIZE * WARP_SIZE) as usize..].iter_mut();
-        for (lane, (offered, taken)) in (0..WARP_SIZE).zip(warp) {
-            if lanes >> lane & 1 == 1 {
-                *taken = *offered;
-            }
-        }
+        self.blocks[thread.slot].borrow_mut().finish_gather(thread.rank, lanes);
     }
 
     #[inline]
@@ -228,14 +163,6 @@ impl EmulatedGpu {
         self.blocks[self.thread().slot].borrow_mut()
     }
 
-    fn copies(&self) -> RefMut<'_, VecDeque<Option<PendingCopy>>> {
-        let threads = self.position().threads.element_product() as usize;
-        RefMut::map(self.block(), |block| {
-            block.copies.resize_with(threads, VecDeque::new);
-            &mut block.copies[self.thread().rank as usize]
-        })
-    }
-
     fn is_in_mask(&self, mask: u32, lane: u32, role: &str) -> bool {
         mask & (1 << lane) != 0
             || self
@@ -269,8 +196,9 @@ impl EmulatedGpu {
         }
     }
 
-    /// Returns what a spinning thread reads while it unwinds, when no other thread will end the spin.
-    /// It alternates between all zeros and all ones: one of them opens a grid barrier or a lock.
+    /// Returns what a spinning thread reads while it unwinds, when no other thread will end the
+    /// spin. It alternates between all zeros and all ones: one of them opens a grid barrier or a
+    /// lock.
     fn escape_byte(&self) -> u8 {
         if self.rereads.get().is_multiple_of(2) { 0 } else { u8::MAX }
     }
@@ -331,25 +259,21 @@ impl Machine for EmulatedGpu {
 
     fn copy_async(&self, destination: u32, source: u64, bytes: usize) {
         match self.start_copy(destination, source, bytes) {
-            Ok(copy) => self.copies().push_back(Some(copy)),
+            Ok(copy) => self.block().add_copy(self.thread().rank, copy),
             Err(fault) => self.fault(fault),
         }
         self.note_progress();
     }
 
     fn commit_copies(&self) {
-        self.copies().push_back(None);
+        self.block().commit_copies(self.thread().rank);
     }
 
     fn wait_for_copies(&self, pending: usize) {
-        let mut copies = mem::take(&mut *self.copies());
-        let groups = copies.iter().filter(|copy| copy.is_none()).count();
-        for _ in pending..groups {
-            while let Some(Some(copy)) = copies.pop_front() {
-                self.finish_copy(&copy).unwrap_or_else(|fault| self.fault(fault));
-            }
+        let copies = self.block().take_copies(self.thread().rank, pending);
+        for copy in copies {
+            self.finish_copy(&copy).unwrap_or_else(|fault| self.fault(fault));
         }
-        *self.copies() = copies;
     }
 
     fn clock(&self) -> u64 {
@@ -357,16 +281,8 @@ impl Machine for EmulatedGpu {
     }
 
     fn shared_array(&self, site: u64, bytes: usize) -> u32 {
-        let BlockState { memory, arrays, free_bytes, .. } = &mut *self.block();
-        *arrays.entry(site).or_insert_with(|| {
-            *free_bytes = free_bytes.checked_sub(bytes.next_multiple_of(16)).unwrap_or_else(|| {
-                self.fault(fault::here(format!(
-                    "a shared array of {bytes} bytes does not fit in the remaining {free_bytes} \
-                     bytes of shared memory"
-                )))
-            });
-            memory.alloc(bytes).unwrap_or_else(|fault| self.fault(fault::here(fault))) as u32
-        })
+        let address = self.block().array(site, bytes);
+        address.unwrap_or_else(|fault| self.fault(fault::here(fault)))
     }
 
     fn dynamic_shared(&self) -> u32 {
@@ -394,15 +310,10 @@ impl Machine for EmulatedGpu {
         if !self.is_in_mask(mask, self.lane(), "the calling lane") || self.is_unwinding() {
             return [Some(own); 32];
         }
-        let rank = self.thread().rank as usize;
-        {
-            let words = &mut self.block().words;
-            words.resize(self.position().threads.element_product() as usize, Default::default());
-            words[rank].0 = own;
-        }
+        let rank = self.thread().rank;
+        self.block().offer(rank, own);
         let arrived = self.wait(WaitReason::Gather { mask, instruction });
-        let warp = &self.block().words[rank - self.lane() as usize..];
-        std::array::from_fn(|lane| (arrived >> lane & 1 == 1).then(|| warp[lane].1))
+        self.block().gathered(rank, arrived)
     }
 
     fn activemask(&self) -> u32 {

@@ -8,7 +8,8 @@ use oxel_std::machine::Space;
 
 use crate::allocation::Allocation;
 
-/// The number of low bits of a global address that hold the offset. The rest identify the allocation.
+/// The number of low bits of a global address that hold the offset. The rest identify the
+/// allocation.
 const GLOBAL_OFFSET_BITS: u32 = 38;
 const SHARED_OFFSET_BITS: u32 = 24;
 

@@ -13,8 +13,8 @@ pub use self::history::{Access, AccessKind};
 use self::history::{CELL_BYTES, History};
 pub use self::order::{Location, Order};
 use crate::RESIDENT_BLOCKS;
-use crate::machine::ThreadId;
 use crate::memory::{Located, name_of};
+use crate::position::ThreadId;
 
 /// Histories are allocated in pages of this many cells, when one of them is first accessed.
 const PAGE_CELLS: usize = 64;
@@ -93,7 +93,8 @@ impl RaceDetector {
                 Space::Global => self.global.cell(allocation, cell),
                 Space::Shared => self.shared[thread.slot].cell(allocation, cell),
             };
-            // Only this block can reach its shared memory, so a barrier orders all that came before.
+            // Only this block can reach its shared memory, so a barrier orders all that came
+            // before.
             if space == Space::Shared && history.time < order.barrier(thread.slot) {
                 history.clear();
             }

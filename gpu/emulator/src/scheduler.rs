@@ -12,8 +12,9 @@ use oxel_std::glam::UVec3;
 use oxel_std::launch::Block;
 use oxel_std::machine::{self, Position, Space};
 
-use crate::machine::{EmulatedGpu, ThreadContext, ThreadId, unflatten};
+use crate::machine::EmulatedGpu;
 use crate::memory::CheckedMemory;
+use crate::position::{ThreadContext, ThreadId, unflatten};
 use crate::race::RaceDetector;
 use crate::statics::SharedStatics;
 use crate::warp::{Thread, ThreadState};

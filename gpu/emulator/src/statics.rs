@@ -1,7 +1,7 @@
 //! Gives each block its own contents of the statics that have `#[address_space(shared)]`.
 //!
-//! A kernel accesses such a static directly, so the running block's contents must be in it. Those of
-//! the other resident blocks are kept here. Only one launch runs at a time in a process.
+//! A kernel accesses such a static directly, so the running block's contents must be in it. Those
+//! of the other resident blocks are kept here. Only one launch runs at a time in a process.
 
 use std::mem::MaybeUninit;
 

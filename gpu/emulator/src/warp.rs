@@ -8,7 +8,8 @@ use fastrand::Rng;
 use oxel_std::machine::{self, Collective, Exchange, Site};
 
 use crate::fault;
-use crate::machine::{EmulatedGpu, ThreadContext, WaitReason};
+use crate::machine::{EmulatedGpu, WaitReason};
+use crate::position::ThreadContext;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ThreadState {
@@ -94,7 +95,8 @@ fn finish_exchanges(warp: &mut [Thread], gpu: &EmulatedGpu) -> Result<bool, Stri
     Ok(finished)
 }
 
-/// Returns the mask of `waiting`'s exchange, and a live lane in it that has not reached the exchange.
+/// Returns the mask of `waiting`'s exchange, and a live lane in it that has not reached the
+/// exchange.
 pub fn missing_lane<'a>(warp: &'a [Thread], waiting: &Thread) -> Option<(u32, &'a Thread)> {
     let key = ExchangeKey::of(waiting.state)?;
     let elsewhere =

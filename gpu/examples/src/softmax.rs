@@ -9,8 +9,8 @@ const THREADS: u32 = 256;
 /// Writes `exp(x) / Σ exp(x)` for each `x` of a row of `values`.
 ///
 /// # Safety
-/// `values` and `results` must each have one row of `width` elements for each block, and `width` must
-/// be at most 2³¹.
+/// `values` and `results` must each have one row of `width` elements for each block, and `width`
+/// must be at most 2³¹.
 #[kernel(threads = THREADS)]
 pub unsafe fn softmax(values: Global<f32>, results: Global<f32>, width: u32) {
     let start = u64::from(thread::block_idx_x()) * u64::from(width);

@@ -1,5 +1,5 @@
-//! Multiplies `f16` matrices on the tensor cores. Asynchronous copies fill a ring of tiles in shared
-//! memory while the warps multiply the oldest one.
+//! Multiplies `f16` matrices on the tensor cores. Asynchronous copies fill a ring of tiles in
+//! shared memory while the warps multiply the oldest one.
 
 #[cfg(not(target_arch = "nvptx64"))]
 use oxel_std::launch::{Buffer, Result, Stream};
@@ -18,8 +18,8 @@ const THREADS: u32 = 128;
 /// Eight elements: the unit of a copy, and a row of one of `load_matrices`'s matrices.
 type Chunk = [f16x2; 4];
 
-/// Returns the index of a chunk in a tile that is `width` chunks wide. Each row is permuted, so that
-/// the same chunk of eight consecutive rows falls in different banks.
+/// Returns the index of a chunk in a tile that is `width` chunks wide. Each row is permuted, so
+/// that the same chunk of eight consecutive rows falls in different banks.
 #[device]
 fn swizzled(width: u32, column: u32, row: u32) -> u32 {
     row * width + (column ^ (row % 8))
@@ -49,7 +49,8 @@ struct Fragments {
     b: [Chunk; 4],
 }
 
-/// Loads the fragments of one of a stage's four parts, for the warp whose quarter starts at `corner`.
+/// Loads the fragments of one of a stage's four parts, for the warp whose quarter starts at
+/// `corner`.
 #[device]
 unsafe fn load_fragments(stage: Shared<Chunk>, part: u32, corner: UVec2) -> Fragments {
     let (row, half) = (warp::lane_id() % 16, warp::lane_id() / 16);
@@ -66,8 +67,8 @@ unsafe fn load_fragments(stage: Shared<Chunk>, part: u32, corner: UVec2) -> Frag
     fragments
 }
 
-/// Writes `a` × `b` to `c`, summing in `f32`. `a` has rows of `k` elements, and `b` and `c` have rows
-/// of `n`.
+/// Writes `a` × `b` to `c`, summing in `f32`. `a` has rows of `k` elements, and `b` and `c` have
+/// rows of `n`.
 ///
 /// # Safety
 /// The grid must have one block for each tile of `c`, with `STAGES * STAGE_BYTES` of dynamic shared
@@ -138,8 +139,8 @@ pub unsafe fn gemm<const STAGES: u32>(
     });
 }
 
-/// Returns `a` × `b`. `sizes` is `[m, n, k]`: `a` has m rows of k elements, and `b` has k rows of n.
-/// `ptx` is [`PTX`](crate::PTX) or, for speed, [`PTX_SM_80`](crate::PTX_SM_80).
+/// Returns `a` × `b`. `sizes` is `[m, n, k]`: `a` has m rows of k elements, and `b` has k rows of
+/// n. `ptx` is [`PTX`](crate::PTX) or, for speed, [`PTX_SM_80`](crate::PTX_SM_80).
 ///
 /// # Panics
 /// Panics unless m and n are multiples of `TILE`, k is a positive multiple of `DEPTH`, the lengths
@@ -159,8 +160,8 @@ pub fn run(
     let c = Buffer::new(gpu, length(m, n))?;
     let blocks = [n / TILE, m / TILE];
     let arguments = (a.global(), b.global(), c.global(), n, k);
-    // SAFETY: The sizes were checked above, every `Buffer` is aligned, and each kernel gets the shared
-    // memory for its stages.
+    // SAFETY: The sizes were checked above, every `Buffer` is aligned, and each kernel gets the
+    // shared memory for its stages.
     unsafe {
         match three_stages::load(gpu, ptx)?.with_shared_bytes(3 * STAGE_BYTES) {
             Ok(kernel) => kernel.launch(blocks, arguments)?,

@@ -1,5 +1,5 @@
-//! Multiplies matrices through tiles in shared memory, in a kernel that is generic over the type and
-//! the tile size.
+//! Multiplies matrices through tiles in shared memory, in a kernel that is generic over the type
+//! and the tile size.
 
 use oxel_std::bytemuck::Pod;
 #[cfg(not(target_arch = "nvptx64"))]

@@ -68,8 +68,8 @@ impl Kernel<'_> {
         Some(quote!(#library::__private::launch_bounds::<#({ #dimensions },)* { #min_blocks }>();))
     }
 
-    /// Returns the entry point's parameters for an argument, and the statement that converts them to
-    /// the declared type.
+    /// Returns the entry point's parameters for an argument, and the statement that converts them
+    /// to the declared type.
     fn parameters(&self, argument: &Argument) -> (TokenStream, TokenStream) {
         let library = &self.library;
         let Argument { declared, name, .. } = argument;

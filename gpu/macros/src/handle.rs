@@ -55,8 +55,8 @@ impl Kernel<'_> {
         if self.is_for_rust_cuda { format_ident!("__{name}") } else { name.clone() }
     }
 
-    /// Returns the bounds that the values be plain data. With `for<'a>`, rustc checks them only where
-    /// the kernel is loaded, so a rust-cuda kernel that breaks them still compiles.
+    /// Returns the bounds that the values be plain data. With `for<'a>`, rustc checks them only
+    /// where the kernel is loaded, so a rust-cuda kernel that breaks them still compiles.
     fn bounds(&self) -> TokenStream {
         let library = &self.library;
         let values = self.values().map(|argument| argument.static_type(library));
@@ -80,7 +80,8 @@ impl Kernel<'_> {
             #[allow(non_local_definitions)]
             const _: () = {
                 impl #kernel {
-                    /// Loads this kernel on `stream`, from the PTX module that it was compiled into.
+                    /// Loads this kernel on `stream`, from the PTX module that it was compiled
+                    /// into.
                     #[allow(dead_code)]
                     pub fn load<__S: #launch::Stream>(
                         stream: &__S,

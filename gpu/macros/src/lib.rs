@@ -40,8 +40,8 @@ use syn::{Error, ItemFn, parse_macro_input};
 /// the handle that launches the kernel: a `Safe`, a `Plain` or a `Cooperative`.
 ///
 /// In a crate that names this library `cuda_std`, an `unsafe` kernel with no options follows
-/// rust-cuda's rules. It can take any `Copy` type, and on the host it is a function, which does what
-/// `load` does.
+/// rust-cuda's rules. It can take any `Copy` type, and on the host it is a function, which does
+/// what `load` does.
 #[proc_macro_attribute]
 pub fn kernel(
     options: proc_macro::TokenStream,

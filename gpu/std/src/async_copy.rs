@@ -35,8 +35,8 @@ pub fn commit() {
     arch::commit_copies();
 }
 
-/// Waits for this thread's committed groups, except for the latest `pending`. This is one instruction
-/// if `pending` is a constant. More than 7 counts as 7.
+/// Waits for this thread's committed groups, except for the latest `pending`. This is one
+/// instruction if `pending` is a constant. More than 7 counts as 7.
 #[inline(always)]
 #[track_caller]
 pub fn wait(pending: usize) {

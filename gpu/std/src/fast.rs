@@ -3,8 +3,8 @@
 //! **These functions are outside the same-bytes promise.** Results can differ between GPUs, and the
 //! emulator computes them with `libm`. Use [`GpuFloat`](crate::GpuFloat) where bytes must match.
 //!
-//! All but [`tanh`] treat subnormal inputs and results as zero. Errors are measured from the correctly
-//! rounded result, and an *ulp* is the distance from that to the next float.
+//! All but [`tanh`] treat subnormal inputs and results as zero. Errors are measured from the
+//! correctly rounded result, and an *ulp* is the distance from that to the next float.
 
 use core::f32::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
 

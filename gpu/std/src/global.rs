@@ -105,11 +105,12 @@ impl<T: Pod> Global<T> {
         unsafe { access::load(Space::Global, Caching::Streaming, self.0) }
     }
 
-    /// Loads an element that another thread may be writing. Each byte of the result is either the old
-    /// one or the new one, and the emulator does not report the race.
+    /// Loads an element that another thread may be writing. Each byte of the result is either the
+    /// old one or the new one, and the emulator does not report the race.
     ///
-    /// This is an ordinary load, so it can use the L1 cache, which [`atomic::load`](crate::atomic::load)
-    /// cannot. Use it only where the kernel's result is the same for every mix of old and new bytes.
+    /// This is an ordinary load, so it can use the L1 cache, which
+    /// [`atomic::load`](crate::atomic::load) cannot. Use it only where the kernel's result is the
+    /// same for every mix of old and new bytes.
     ///
     /// # Safety
     /// The element must be in bounds, aligned and initialised.

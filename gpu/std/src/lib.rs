@@ -16,6 +16,9 @@
 )]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 
+#[cfg(any(oxel_heap, not(target_arch = "nvptx64")))]
+extern crate alloc;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -60,6 +63,11 @@ pub use self::half::{bf16, bf16x2, f16, f16x2};
 
 /// Re-exports the items that most kernels need.
 pub mod prelude {
+    #[cfg(any(oxel_heap, not(target_arch = "nvptx64")))]
+    #[doc(no_inline)]
+    pub use alloc::{
+        borrow::ToOwned, boxed::Box, format, rc::Rc, string::String, string::ToString, vec::Vec,
+    };
     // On the host these must be the standard macros, or a glob import would make them ambiguous.
     #[cfg(not(target_arch = "nvptx64"))]
     #[doc(no_inline)]

@@ -4,8 +4,8 @@ use core::marker::PhantomData;
 
 use crate::{Global, Region, Span};
 
-/// `ElementSize::<T>::BYTES` is the size of the elements that `T` points to, if it is a handle. For any
-/// other `T` there is no inherent constant, so the name resolves to that of [`OwnSize`].
+/// `ElementSize::<T>::BYTES` is the size of the elements that `T` points to, if it is a handle. For
+/// any other `T` there is no inherent constant, so the name resolves to that of [`OwnSize`].
 pub struct ElementSize<T>(PhantomData<T>);
 
 /// The fallback for [`ElementSize`].

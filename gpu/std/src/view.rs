@@ -124,7 +124,8 @@ impl<T: Pod> Index<[usize; 2]> for View<'_, T> {
     #[track_caller]
     fn index(&self, position: [usize; 2]) -> &T {
         arch::note_caller();
-        // SAFETY: `index_of` checks the bounds, and `receive` requires that nothing writes the region.
+        // SAFETY: `index_of` checks the bounds, and `receive` requires that nothing writes the
+        // region.
         unsafe { &*arch::pointer_to_read(self.0.start, self.0.index_of(position)) }
     }
 }

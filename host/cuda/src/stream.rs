@@ -143,7 +143,8 @@ impl Stream for CudaStream {
 
     unsafe fn copy(&self, destination: u64, source: u64, bytes: usize) -> Result<()> {
         let _guard = self.enter()?;
-        // SAFETY: The caller guarantees that both ranges are allocated, and that they do not overlap.
+        // SAFETY: The caller guarantees that both ranges are allocated, and that they do not
+        // overlap.
         unsafe { sys::cuMemcpyDtoDAsync_v2(destination, source, bytes, self.0.raw) }
             .check("copy within the GPU")
     }

@@ -21,8 +21,9 @@ fn region<T: Pod>(rows: DeviceRows, size: [usize; 2]) -> Result<Region<T>> {
 }
 
 impl GpuImage {
-    /// Returns the pixels, for a kernel of your own to take as a `View<T>`. `T` must have the size of
-    /// a pixel, such as `[u8; 4]` for RGBA8. Work on other streams must not write them meanwhile.
+    /// Returns the pixels, for a kernel of your own to take as a `View<T>`. `T` must have the size
+    /// of a pixel, such as `[u8; 4]` for RGBA8. Work on other streams must not write them
+    /// meanwhile.
     pub fn view<T: Pod>(&self) -> Result<Rows<'_, T, Gpu>> {
         let info = self.info();
         info.format.require_filterable()?;
@@ -40,8 +41,8 @@ impl GpuImage {
 }
 
 impl GpuChain {
-    /// Returns a level, for a kernel of your own to take as a `View<T>`. `T` must have the size of a
-    /// pixel or, in a compressed format, of a block. Layers are stacked vertically. Work on other
+    /// Returns a level, for a kernel of your own to take as a `View<T>`. `T` must have the size of
+    /// a pixel or, in a compressed format, of a block. Layers are stacked vertically. Work on other
     /// streams must not write the level meanwhile.
     pub fn view<T: Pod>(&self, level: u32) -> Result<Rows<'_, T, Gpu>> {
         let count = self.info.pyramid.levels;
@@ -56,8 +57,8 @@ impl GpuChain {
         Ok(unsafe { Rows::new(self.memory.gpu(), region) })
     }
 
-    /// Returns a level like [`GpuChain::view`], for a kernel to write as a `Tile<T>`. One launch can
-    /// read some levels and write others.
+    /// Returns a level like [`GpuChain::view`], for a kernel to write as a `Tile<T>`. One launch
+    /// can read some levels and write others.
     pub fn view_mut<T: Pod>(&self, level: u32) -> Result<RowsMut<'_, T, Gpu>> {
         // SAFETY: The region comes from `Rows` of the same memory.
         Ok(unsafe { RowsMut::new(self.memory.gpu(), self.view(level)?.region()) })

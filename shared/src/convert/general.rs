@@ -33,10 +33,11 @@ impl General {
     /// Applies the last step of decoding to a linear texel.
     #[inline(always)]
     pub fn premultiply(self, texel: Texel) -> Texel {
-        if self.0.weighting == Weighting::None {
-            return texel;
-        }
-        premultiply(texel, 0.0, 1.0, |_| self.unpremultiplies())
+        // Without weighting the texel counts as opaque. A branch here would run for every texel.
+        let is_weighted = self.0.weighting != Weighting::None;
+        let alpha = if is_weighted { texel.alpha } else { 1.0 };
+        let weighted = premultiply(Texel { alpha, ..texel }, 0.0, 1.0, |_| self.unpremultiplies());
+        Texel { alpha: if is_weighted { weighted.alpha } else { texel.alpha }, ..weighted }
     }
 
     /// Applies the first step of encoding, which gives a linear texel.

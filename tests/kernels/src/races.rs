@@ -1,5 +1,5 @@
-//! Twenty kernels, each of which has a data race if `bug` is set. Without it, each leaves a known sum
-//! in its first word.
+//! Twenty kernels, each of which has a data race if `bug` is set. Without it, each leaves a known
+//! sum in its first word.
 
 use oxel_std::async_copy;
 use oxel_std::atomic::Ordering::{Acquire, Relaxed, Release};

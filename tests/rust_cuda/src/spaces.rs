@@ -14,8 +14,8 @@ static mut ARRIVALS: u32 = 0;
 #[address_space(constant)]
 static COEFFICIENTS: [u32; 5] = [3, 1, 4, 1, 5];
 
-/// Rotates each block's values by one place, and adds the number of threads in the block. The atomic
-/// makes the emulator switch between blocks.
+/// Rotates each block's values by one place, and adds the number of threads in the block. The
+/// atomic makes the emulator switch between blocks.
 #[kernel]
 pub unsafe fn rotate_blocks(values: *mut u32) {
     #[address_space(shared)]
@@ -63,8 +63,8 @@ fn double(value: &mut u32) {
     *value *= 2;
 }
 
-/// Writes through a pointer that is shared in odd threads and global in even ones, and passes it to a
-/// function.
+/// Writes through a pointer that is shared in odd threads and global in even ones, and passes it to
+/// a function.
 #[kernel]
 pub unsafe fn either_space(out: *mut u32) {
     #[address_space(shared)]

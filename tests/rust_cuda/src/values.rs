@@ -1,4 +1,4 @@
-//! Kernels that take atomics, 128-bit integers and a struct that is only `Copy`.
+//! Kernels that use atomics, 128-bit integers, the heap and a struct that is only `Copy`.
 
 #![allow(clippy::missing_safety_doc, unexpected_cfgs)]
 
@@ -22,6 +22,15 @@ pub unsafe fn accumulate(values: &[f32], sum: &AtomicF32, last: *mut u32) {
 pub unsafe fn wide_division(operands: &[u128], out: *mut [u128; 3]) {
     let (a, b) = (operands[0], operands[1]);
     unsafe { *out = [a / b, a % b, (a as i128 / b as i128) as u128] };
+}
+
+/// Writes the values that are greater than the thread's index, in order, as the digits of a number.
+#[kernel]
+pub unsafe fn sorted(digits: &[u32], out: *mut u32) {
+    let i = thread::index_1d();
+    let mut kept: Vec<u32> = digits.iter().copied().filter(|&digit| digit > i).collect();
+    kept.sort_unstable();
+    unsafe { *out.add(i as usize) = kept.iter().fold(0, |number, digit| 10 * number + digit) };
 }
 
 /// A struct with padding, which only cust's `launch!` can pass.

@@ -17,6 +17,7 @@ on_both_gpus!(
     statics_are_read_in_their_spaces,
     atomics_work_through_pointers,
     wide_integers_divide,
+    each_thread_can_allocate,
 );
 
 static PTX: LazyLock<String> = LazyLock::new(|| {
@@ -58,7 +59,8 @@ fn each_block_has_its_own_shared_statics(gpu: &Gpu) {
 fn statics_are_read_in_their_spaces(gpu: &Gpu) {
     let values = upload(gpu, 0..128);
     let sums = block_sums(gpu, ptx(gpu)).unwrap().with_threads(64).unwrap().with_shared_bytes(256);
-    // SAFETY: There is a value and a word of shared memory for each thread, and a sum for each block.
+    // SAFETY: There is a value and a word of shared memory for each thread, and a sum for each
+    // block.
     let found = output(gpu, 2, |out| unsafe { sums?.launch(2, (values.span(), out)) });
     assert_eq!(found, [2016, 6112]);
 
@@ -88,6 +90,14 @@ fn wide_integers_divide(gpu: &Gpu) {
     // SAFETY: There are two operands, and one thread to write the one output.
     let found = output(gpu, 1, |out| unsafe { kernel.launch(1, (operands.span(), out)) });
     assert_eq!(found, [[(1 << 58) - (5 << 30) - 1, (1 << 70) - 1, (-5_i128 << 30) as u128]]);
+}
+
+fn each_thread_can_allocate(gpu: &Gpu) {
+    let digits = upload(gpu, [3, 1, 4, 1, 5, 9, 2, 6]);
+    let kernel = sorted(gpu, ptx(gpu)).unwrap().with_threads(3).unwrap();
+    // SAFETY: The output has an element for each thread.
+    let found = output(gpu, 3, |out| unsafe { kernel.launch(1, (digits.span(), out)) });
+    assert_eq!(found, [11_234_569, 234_569, 34_569]);
 }
 
 #[test]

@@ -185,8 +185,8 @@ impl Comparison<'_> {
         self.compare("Histogram, 2²⁶ bytes", bytes, 256, |counts| counts == expected, &launches)
     }
 
-    /// Checks and times each launch. Its output starts as `length` zeros, and must be right after one
-    /// launch.
+    /// Checks and times each launch. Its output starts as `length` zeros, and must be right after
+    /// one launch.
     fn compare<I: Pod, O: Pod>(
         &self,
         case: &str,

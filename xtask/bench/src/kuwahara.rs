@@ -121,7 +121,7 @@ pub fn on_gpu(bench: &GpuBench, photo: &Image, results: &mut Results) -> Result<
             let mut add = |subject, seconds: f64| {
                 results.add(Table::VideoFramesPerSecond, &case, subject, 1.0 / seconds)
             };
-            add("one frame index a time", one_by_one);
+            add("one frame at a time", one_by_one);
             add("`kuwahara_frames`", overlapped(bench, &image, &expected)?);
             let mut oxel = Command::new(std::env::current_exe()?.with_file_name("oxel"));
             oxel.args(["kuwahara", "-", "-o", "-", "-q", "--device", "cuda", "--raw"]);

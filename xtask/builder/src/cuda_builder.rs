@@ -28,7 +28,8 @@ pub enum EmitOption {
 
 macro_rules! architectures {
     ($($name:ident)*) => {
-        /// A GPU architecture: `Compute80` is `sm_80`. Some of `oxel-std` needs `Compute75` or later.
+        /// A GPU architecture: `Compute80` is `sm_80`. Some of `oxel-std` needs `Compute75` or
+        /// later.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         #[allow(missing_docs)]
         pub enum NvvmArch {
@@ -95,6 +96,8 @@ impl CudaBuilder {
         Self {
             builder: PtxBuilder {
                 features: Some(Features::Default),
+                has_heap: true,
+                rustc_flags: vec!["--cfg=oxel_heap".into()],
                 ..PtxBuilder::new(crate_dir.as_ref())
             },
             arch: NvvmArch::default(),
@@ -123,8 +126,8 @@ impl CudaBuilder {
         fast_sqrt: bool;
         /// Makes `f32` division approximate.
         fast_div: bool;
-        /// Fuses `a * b + c` into an FMA. Unlike in rust-cuda, the default is `false`, so that a GPU
-        /// and the emulator give the same bytes.
+        /// Fuses `a * b + c` into an FMA. Unlike in rust-cuda, the default is `false`, so that a
+        /// GPU and the emulator give the same bytes.
         fma_contraction: bool;
         /// OptiX is not supported, so `true` makes the build fail.
         optix: bool;

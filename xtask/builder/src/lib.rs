@@ -52,6 +52,8 @@ pub struct PtxBuilder {
     features: Option<Features>,
     ptx_version: Option<[u32; 2]>,
     line_info: bool,
+    /// Whether to compile the `alloc` crate too.
+    has_heap: bool,
     rustc_flags: Vec<String>,
     /// Flags for the kernel crate alone, which do not make cargo rebuild `core`.
     crate_flags: Vec<String>,
@@ -69,6 +71,7 @@ impl PtxBuilder {
             features: None,
             ptx_version: None,
             line_info: false,
+            has_heap: false,
             rustc_flags: Vec::new(),
             crate_flags: Vec::new(),
             cargo_flags: Vec::new(),
@@ -213,7 +216,8 @@ impl PtxBuilder {
         let mut cargo = cargo();
         cargo.args(["rustc", "--quiet", "--lib", "--crate-type=staticlib", "--profile=ptx"]);
         cargo.arg("--message-format=json-render-diagnostics");
-        cargo.args(["-Zbuild-std=core", "--target=nvptx64-nvidia-cuda"]);
+        cargo.arg(if self.has_heap { "-Zbuild-std=core,alloc" } else { "-Zbuild-std=core" });
+        cargo.arg("--target=nvptx64-nvidia-cuda");
         cargo.arg("--manifest-path").arg(manifest);
         cargo.arg("--target-dir").arg(target_dir);
         for setting in ["inherits='release'", "lto='fat'", "codegen-units=1", "panic='abort'"] {
@@ -247,8 +251,8 @@ fn cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
 
-/// Cargo sets both `OUT_DIR` and `OPT_LEVEL` for a build script, but only `OUT_DIR` when it runs the
-/// package's programs.
+/// Cargo sets both `OUT_DIR` and `OPT_LEVEL` for a build script, but only `OUT_DIR` when it runs
+/// the package's programs.
 fn is_build_script() -> bool {
     env::var_os("OUT_DIR").is_some() && env::var_os("OPT_LEVEL").is_some()
 }

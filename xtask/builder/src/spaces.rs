@@ -1,9 +1,9 @@
 //! Moves statics to shared or constant memory, as `#[address_space]` asks.
 //!
-//! LLVM compiles every static as global, and accesses it with the instructions for global memory. So
-//! each access through an address that is computed from a moved static gets the new space here. If a
-//! function mixes such an address with others, as in `if odd { shared } else { global }`, it uses
-//! generic addresses and accesses instead, which are slower.
+//! LLVM compiles every static as global, and accesses it with the instructions for global memory.
+//! So each access through an address that is computed from a moved static gets the new space here.
+//! If a function mixes such an address with others, as in `if odd { shared } else { global }`, it
+//! uses generic addresses and accesses instead, which are slower.
 
 use std::collections::HashMap;
 

@@ -1,7 +1,7 @@
 //! The happens-before order of a launch, as PTX's memory model defines it.
 //!
-//! One clock ticks at each synchronisation, and an access is stamped with its thread and the time. A
-//! block barrier or a whole warp's barrier then only stores a time. Everything else that a thread
+//! One clock ticks at each synchronisation, and an access is stamped with its thread and the time.
+//! A block barrier or a whole warp's barrier then only stores a time. Everything else that a thread
 //! has synchronised with is a node in a graph, which never changes once it is made. A release or an
 //! acquire therefore takes constant time, where a vector clock would need an entry for each thread.
 //! The graph is searched only when two accesses conflict and no barrier orders them.
@@ -13,7 +13,7 @@ use oxel_std::machine::Scope;
 use oxel_std::warp::WARP_SIZE;
 
 use crate::RESIDENT_BLOCKS;
-use crate::machine::ThreadId;
+use crate::position::ThreadId;
 
 pub type Time = u64;
 
@@ -109,7 +109,8 @@ pub struct Order {
     /// The counter of the grid barrier, if the launch has one.
     grid_counter: Option<Location>,
     /// What has been released at each grid barrier. On the counter itself, a slow block would also
-    /// acquire what a fast one releases at the next barrier, and that would hide a race between them.
+    /// acquire what a fast one releases at the next barrier, and that would hide a race between
+    /// them.
     grid_barriers: Vec<Known>,
     searches: u64,
     stack: Vec<Known>,

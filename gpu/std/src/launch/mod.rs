@@ -58,7 +58,8 @@ pub unsafe trait Kernel: 'static {
         None
     }
 
-    /// Returns the bytes of each of the entry point's parameters. A slice, a view or an output has two.
+    /// Returns the bytes of each of the entry point's parameters. A slice, a view or an output has
+    /// two.
     fn bytes(args: &Self::Args) -> impl AsRef<[&[u8]]>;
 
     /// Runs the kernel's source as one thread of the installed

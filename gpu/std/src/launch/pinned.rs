@@ -52,8 +52,8 @@ impl Drop for HostMemory {
     }
 }
 
-/// An array in page-locked host memory. A device copies to and from it at full speed, while the host
-/// runs: see [`Slice::write_async`](super::Slice::write_async).
+/// An array in page-locked host memory. A device copies to and from it at full speed, while the
+/// host runs: see [`Slice::write_async`](super::Slice::write_async).
 ///
 /// The values can be reached only through [`Pinned::wait`], so a copy cannot race with the host.
 pub struct Pinned<T> {
@@ -96,8 +96,8 @@ impl<T: Pod> Pinned<T> {
     pub fn wait(&mut self) -> Result<&mut [T]> {
         self.copy.as_ref().map_or(Ok(()), Event::wait)?;
         self.copy = None;
-        // SAFETY: The memory is aligned and holds `length` initialised elements. No copy is running,
-        // and none can start while `self` is borrowed.
+        // SAFETY: The memory is aligned and holds `length` initialised elements. No copy is
+        // running, and none can start while `self` is borrowed.
         Ok(unsafe {
             std::slice::from_raw_parts_mut(self.memory.start.cast().as_ptr(), self.length)
         })

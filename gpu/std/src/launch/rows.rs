@@ -23,7 +23,8 @@ impl<'a, T, S> Rows<'a, T, S> {
     ///
     /// # Safety
     /// The rows must be aligned, must not overlap each other, and must stay allocated on `stream`'s
-    /// device until all work queued on them has finished. Other streams must not race with that work.
+    /// device until all work queued on them has finished. Other streams must not race with that
+    /// work.
     pub unsafe fn new(stream: &'a S, region: Region<T>) -> Self {
         Self { stream, region }
     }

@@ -37,8 +37,9 @@ impl<K: Kernel<Grid = NoGrid>, S: Stream> Safe<K, S> {
     /// | [`Tile<T, W, H>`] | [`RowsMut`], or what an `Element` takes, as one row |
     /// | Plain data | The value |
     ///
-    /// Every buffer must be on the kernel's stream. The borrows can then end when this call returns,
-    /// because whatever uses a buffer next is queued behind the kernel, and dropping one waits.
+    /// Every buffer must be on the kernel's stream. The borrows can then end when this call
+    /// returns, because whatever uses a buffer next is queued behind the kernel, and dropping one
+    /// waits.
     pub fn launch<A>(&self, arguments: A) -> Result<()>
     where
         K: Accepts<A, S>,
@@ -54,9 +55,9 @@ impl<K: Kernel<Grid = NoGrid>, S: Stream> Safe<K, S> {
             return Ok(());
         }
         let function = Function { block: Block { threads, ..function.block }, ..*function };
-        // SAFETY: The PTX has this kernel's signature, and the kernel is safe. Its memory is on this
-        // queue, no output overlaps another argument, and the launch has no more dimensions than
-        // the outputs, so each thread gets a different part.
+        // SAFETY: The PTX has this kernel's signature, and the kernel is safe. Its memory is on
+        // this queue, no output overlaps another argument, and the launch has no more dimensions
+        // than the outputs, so each thread gets a different part.
         unsafe { stream.launch::<K>(function, blocks, NoGrid, arguments) }
     }
 }

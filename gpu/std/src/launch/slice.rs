@@ -109,8 +109,8 @@ impl<'a, T: Pod, S: Stream> Slice<'a, T, S> {
     /// Queues a copy of `values` to the device, and returns without waiting for it.
     pub fn write_async(self, values: &mut Pinned<T>) -> Result<()> {
         self.check_length("write", values.len(), "to")?;
-        // SAFETY: The range lies in a live allocation of this stream and has the length of `values`,
-        // which gives no access to its memory until the copy has finished.
+        // SAFETY: The range lies in a live allocation of this stream and has the length of
+        // `values`, which gives no access to its memory until the copy has finished.
         values.copy_on(self.stream, |bytes| unsafe {
             self.stream.write_async(self.addresses().start, bytes)
         })
@@ -119,8 +119,9 @@ impl<'a, T: Pod, S: Stream> Slice<'a, T, S> {
     /// Queues a copy of the elements into `values`, and returns without waiting for it.
     pub fn read_async(self, values: &mut Pinned<T>) -> Result<()> {
         self.check_length("read", values.len(), "from")?;
-        // SAFETY: The range lies in a live allocation of this stream and has the length of `values`,
-        // which is initialised and gives no access to its memory until the copy has finished.
+        // SAFETY: The range lies in a live allocation of this stream and has the length of
+        // `values`, which is initialised and gives no access to its memory until the copy has
+        // finished.
         values.copy_on(self.stream, |bytes| unsafe {
             self.stream.read_async(self.addresses().start, bytes)
         })

@@ -75,8 +75,8 @@ impl Comparison<'_> {
             ("CUDA C", &|buffers| {
                 let (a, product) = buffers.addresses();
                 let (b, blocks) = (a + 4 * count as u64, (SIDE / 16, SIDE / 16));
-                // SAFETY: The arguments and the 16×16 block match `sgemm` in `kit.cu`, with the same
-                // matrices.
+                // SAFETY: The arguments and the 16×16 block match `sgemm` in `kit.cu`, with the
+                // same matrices.
                 Ok(unsafe {
                     launch!(c<<<blocks, (16, 16), 0, stream>>>(a, b, product, [SIDE; 3]))
                 }?)

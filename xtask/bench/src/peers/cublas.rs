@@ -26,8 +26,8 @@ pub fn half_gemm(bench: &GpuBench) -> Result<impl Fn([Global<f16>; 3], u32) -> R
     let toolkit = std::env::var("CUDA_PATH").unwrap_or("/usr/local/cuda".into());
     let library = load(&format!("{toolkit}/lib64/libcublas.so"), "cuBLAS")?;
     let mut handle = ptr::null_mut();
-    // SAFETY: These are the functions' signatures in `cublas_api.h`. The stream outlives the handle's
-    // use, and `load` never unloads the library.
+    // SAFETY: These are the functions' signatures in `cublas_api.h`. The stream outlives the
+    // handle's use, and `load` never unloads the library.
     let gemm = unsafe {
         let create = library.get::<unsafe extern "C" fn(&mut Handle) -> i32>("cublasCreate_v2")?;
         let set_stream =

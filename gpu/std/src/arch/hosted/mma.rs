@@ -1,4 +1,5 @@
-//! The tensor-core instructions. Each lane gathers the whole warp's words and computes its own part.
+//! The tensor-core instructions. Each lane gathers the whole warp's words and computes its own
+//! part.
 
 use std::array::from_fn;
 

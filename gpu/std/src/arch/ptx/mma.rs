@@ -1,8 +1,8 @@
 //! The tensor-core instructions.
 //!
-//! A whole warp must reach them together, but `asm!` is not convergent. Each one therefore takes the
-//! result of `activemask`, which is, as an operand in a comment. LLVM then cannot duplicate the pair
-//! into the arms of a branch, and the assembler removes the unused `activemask`.
+//! A whole warp must reach them together, but `asm!` is not convergent. Each one therefore takes
+//! the result of `activemask`, which is, as an operand in a comment. LLVM then cannot duplicate the
+//! pair into the arms of a branch, and the assembler removes the unused `activemask`.
 
 use core::arch::asm;
 

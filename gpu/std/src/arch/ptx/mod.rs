@@ -6,6 +6,8 @@
 pub mod approximate;
 mod atomic;
 mod half;
+#[cfg(oxel_heap)]
+mod heap;
 mod memory;
 mod mma;
 mod print;
