@@ -11,8 +11,12 @@ use crate::{Global, Span};
 /// The alignment of every allocation, in bytes.
 pub(super) const ALIGNMENT: usize = 256;
 
+/// Fails to compile for a type to which a reference into an allocation could be misaligned.
+pub(super) fn check_alignment<T>() {
+    const { assert!(align_of::<T>() <= ALIGNMENT, "an element can be aligned to at most 256 bytes") }
+}
+
 pub(super) fn bytes_of_array<T>(length: usize) -> Result<usize> {
-    const { assert!(align_of::<T>() <= ALIGNMENT, "an element can be aligned to at most 256 bytes") };
     length.checked_mul(size_of::<T>()).ok_or_else(|| {
         Error(format!("cannot allocate {length} elements: their size in bytes overflows a usize"))
     })

@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 
 use bytemuck::Pod;
 
-use super::buffer::{ALIGNMENT, bytes_of_array};
+use super::buffer::{ALIGNMENT, bytes_of_array, check_alignment};
 use super::{Error, Event, Result, Stream};
 
 /// An allocation from [`Stream::alloc_pinned`].
@@ -67,6 +67,7 @@ pub struct Pinned<T> {
 impl<T: Pod> Pinned<T> {
     /// Allocates `length` zeros.
     pub fn zeroed(stream: &impl Stream, length: usize) -> Result<Self> {
+        check_alignment::<T>();
         let bytes = bytes_of_array::<T>(length)?;
         let memory = stream.alloc_pinned(bytes)?;
         assert!(memory.bytes >= bytes, "the stream allocated too little pinned memory");

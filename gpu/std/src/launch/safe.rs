@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use glam::UVec3;
 
+use super::buffer::check_alignment;
 use super::handle::{LoadedKernel, MAX_BLOCKS};
 use super::slice::overlap;
 use super::{Block, Buffer, Error, Function, Kernel, NoGrid, Result, Stream};
@@ -113,6 +114,7 @@ type Checked<T> = std::result::Result<T, String>;
 
 impl<S: Stream> Bindings<'_, S> {
     fn add<T>(&mut self, position: usize, rows: Rows<T, S>, role: Role) {
+        check_alignment::<T>();
         let is_on_stream = self.stream.is_same_queue(rows.stream);
         self.borrows.push(Borrow { position, addresses: rows.addresses(), is_on_stream, role });
     }
