@@ -35,7 +35,7 @@ impl EmulatedGpu {
                 race.describe(&self.name_thread(race.old.stamp.block, race.old.stamp.rank.into()))
             })?;
         }
-        if state == ByteState::Written { Ok(()) } else { self.report_state(at, state) }
+        if is_uninitialised { self.report_state(at, state) } else { Ok(()) }
     }
 
     #[cold]
@@ -63,7 +63,8 @@ impl EmulatedGpu {
         let located = memory.locate_aligned(at, bytes.len()).map_err(fault::here)?;
         let state = memory.allocation(&located).read(located.bytes.start, bytes);
         if state != ByteState::Written {
-            // Zero is the value least likely to make the kernel run on for long.
+            // The kernel keeps running after this fault. Return zeros, because a poison value used
+            // as a loop count could keep it running for hours.
             bytes.fill(0);
         }
         self.check((space, &located), kind, state)

@@ -158,7 +158,8 @@ macro_rules! scalar {
                 if self.is_nan() || other > self { other } else { self }
             }
 
-            /// An `f32` has at least 2p + 2 bits for these p, so rounding twice changes nothing.
+            /// Divides in `f32`. Rounding twice gives the correctly rounded quotient, because an
+            /// `f32` has at least two more than twice as many bits of precision.
             #[inline(always)]
             fn quotient(self, other: Self) -> Self {
                 Self::narrow(self.widen() / other.widen())

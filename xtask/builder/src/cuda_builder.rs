@@ -97,7 +97,6 @@ impl CudaBuilder {
             builder: PtxBuilder {
                 features: Some(Features::Default),
                 has_heap: true,
-                rustc_flags: vec!["--cfg=oxel_heap".into()],
                 ..PtxBuilder::new(crate_dir.as_ref())
             },
             arch: NvvmArch::default(),

@@ -48,11 +48,11 @@ const NO_STD: [&str; 2] = ["-Zcrate-attr=no_std", "-Aunused_attributes"];
 pub struct PtxBuilder {
     crate_dir: PathBuf,
     arch: String,
-    /// `None` follows the host.
+    /// With `None`, a build script uses the features that its package enables on the kernel crate.
     features: Option<Features>,
     ptx_version: Option<[u32; 2]>,
     line_info: bool,
-    /// Whether to compile the `alloc` crate too.
+    /// Whether to compile the `alloc` crate, and the allocator in `oxel-std`.
     has_heap: bool,
     rustc_flags: Vec<String>,
     /// Flags for the kernel crate alone, which do not make cargo rebuild `core`.
@@ -185,7 +185,7 @@ impl PtxBuilder {
     ) -> Result<PathBuf, Error> {
         let mut hasher = DefaultHasher::new();
         (manifest, features, &self.arch, self.ptx_version, self.line_info).hash(&mut hasher);
-        (&self.rustc_flags, &self.crate_flags, &self.cargo_flags).hash(&mut hasher);
+        (self.has_heap, &self.rustc_flags, &self.crate_flags, &self.cargo_flags).hash(&mut hasher);
         let assembly = target_dir.join(format!("{:016x}.s", hasher.finish()));
 
         let mut cargo = self.cargo(manifest, target_dir, features, &assembly);
@@ -237,7 +237,8 @@ impl PtxBuilder {
         cargo.arg(format!("--emit=asm={}", assembly.display()));
         let cpu = format!("-Ctarget-cpu={}", self.arch);
         let flags = [&cpu, "-Zunstable-options", "-Cpanic=immediate-abort"];
-        let own_flags = Vec::from_iter(self.rustc_flags.iter().map(String::as_str));
+        let heap = self.has_heap.then_some("--cfg=oxel_heap");
+        let own_flags = Vec::from_iter(self.rustc_flags.iter().map(String::as_str).chain(heap));
         let flags = [&flags[..], &NO_STD, &KEEP_CONVERGENCE, &own_flags].concat().join("\x1f");
         cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
         // Under `cargo clippy` the wrapper would be clippy, and every switch between clippy and a

@@ -77,8 +77,8 @@ fn fused_to_odd(a: f32, b: f32, c: f32) -> f32 {
 
 macro_rules! arithmetic {
     ($scalar:ident, $pair:ident: $($method:ident $operator:tt),*) => {
-        // An `f32` has at least 2p + 2 bits for these p, so rounding a sum or a product twice
-        // changes nothing.
+        // Rounding to `f32` and then to 16 bits gives the correctly rounded result, because an
+        // `f32` has at least two more than twice as many bits of precision.
         impl Arithmetic for $scalar {
             $(
                 #[inline(always)]

@@ -158,8 +158,8 @@ impl<S: Stream> Bindings<'_, S> {
         let has_elements = self.borrows.iter().any(|each| matches!(each.role, Role::Elements(_)));
         if threads.z > 1 || has_elements && threads.y > 1 {
             return Err(format!(
-                "blocks of {threads} threads have more dimensions than its outputs: change its \
-                 `threads` option"
+                "its blocks of {threads} threads have more dimensions than its outputs: change the \
+                 kernel's `threads` option"
             ));
         }
         let blocks = [0, 1].map(|axis| items[axis].div_ceil(threads[axis] as usize));
