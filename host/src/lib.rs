@@ -63,7 +63,7 @@ pub use oxel_shared::tessellate::Curve;
 pub use texture::options::{Fit, MipOptions, Normal, Round};
 pub use types::{
     Alpha, Chain, ChainInfo, Color, DEFAULT_MAX_PIXELS, FileFormat, Filter, Format, Image,
-    ImageInfo, Layers, Level, LevelInfo, Polylines, Swizzle, Wrap,
+    ImageInfo, Layers, Level, LevelInfo, Polylines, Prefilter, Swizzle, Wrap,
 };
 
 #[cfg(doctest)]

@@ -2,6 +2,7 @@
 
 pub mod foreign;
 mod peers;
+mod prefilter;
 mod reading;
 
 use oxel::{

@@ -12,7 +12,7 @@ use crate::base::{Error, Result, threads};
 use crate::io::OnHeader;
 use crate::io::container::{Container, SaveOptions};
 use crate::texture::options::MipOptions;
-use crate::types::{Alpha, Chain, Color, Image, Layers};
+use crate::types::{Alpha, Chain, Color, Image, Layers, Prefilter};
 
 pub fn run(
     context: &TaskContext,
@@ -77,6 +77,19 @@ pub fn run(
     Ok(log.into_report(chain.info, chain.made_on()))
 }
 
+/// Says what is lost when only level 0 of `chain` is used, if anything is.
+fn lost_levels(chain: &Chain) -> Option<String> {
+    match (chain.levels().len(), chain.info.prefilter) {
+        (1, Prefilter::None) => None,
+        (count, Prefilter::None) => {
+            Some(format!("has {count} levels: all but level 0 are replaced"))
+        }
+        (_, prefilter) => Some(format!(
+            "is prefiltered with {prefilter}: its levels are replaced with plain mips of level 0"
+        )),
+    }
+}
+
 struct Source {
     /// The layers, stacked vertically.
     image: Image<'static>,
@@ -105,11 +118,8 @@ fn read(
         let chain = chain?;
         let image = chain.stacked().map_err(|error| error.in_file(input))?;
         log.warn_about(input, chain.warnings());
-        if let count @ 2.. = chain.levels().len() {
-            log.warn(format!(
-                "{} has {count} levels: all but level 0 are replaced",
-                input.display()
-            ));
+        if let Some(loss) = lost_levels(&chain) {
+            log.warn(format!("{} {loss}", input.display()));
         }
         if !is_stack {
             options = options.remaking(chain.info);

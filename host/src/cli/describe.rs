@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::common::{Common, counted, print_error};
 use super::errors::advice;
 use crate::batch::{Event, Operation, Setting, Task, TaskReport, Warning};
-use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers};
+use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers, Prefilter};
 
 pub struct Description {
     pub size: (u32, u32, Option<u32>),
@@ -18,6 +18,7 @@ pub struct Description {
     pub color: Color,
     pub alpha: Alpha,
     pub is_bottom_up: bool,
+    pub prefilter: Prefilter,
 }
 
 pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
@@ -26,12 +27,13 @@ pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
 
 impl Description {
     pub fn text_and_json(self) -> (String, Value) {
-        let Self { size, levels, layers, format, color, alpha, is_bottom_up } = self;
+        let Self { size, levels, layers, format, color, alpha, is_bottom_up, prefilter } = self;
         let parts = [
             Some(size_text(size)),
             (layers != Layers::Single).then(|| layers.to_string()),
             Some(format!("{}, {format} {color}, alpha {alpha}", counted(levels, "level"))),
             is_bottom_up.then(|| "bottom row first".into()),
+            (prefilter != Prefilter::None).then(|| format!("prefiltered with {prefilter}")),
         ];
         let json = json!({
             "width": size.0,
@@ -44,6 +46,7 @@ impl Description {
             "color": color.to_string(),
             "alpha": alpha.to_string(),
             "bottom_up": is_bottom_up,
+            "prefilter": prefilter.to_string(),
         });
         (Vec::from_iter(parts.into_iter().flatten()).join(", "), json)
     }
@@ -59,6 +62,7 @@ pub fn chain(info: ChainInfo) -> (String, Value) {
         color: info.color(),
         alpha: info.alpha(),
         is_bottom_up: info.is_bottom_up(),
+        prefilter: info.prefilter(),
     };
     description.text_and_json()
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::input::unsupported;
 use super::texels::TexelLayout;
 use crate::base::{Error, Result, require_pixel_limit};
-use crate::types::{Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Tags};
+use crate::types::{Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Prefilter, Tags};
 
 /// A parsed KTX2 or DDS header. It can describe a texture that oxel cannot decode.
 pub struct ContainerHeader {
@@ -31,6 +31,7 @@ pub struct ContainerHeader {
     pub color: Color,
     pub alpha: Alpha,
     pub is_bottom_up: bool,
+    pub prefilter: Prefilter,
     /// The `KTXswizzle`, if it moves any channel.
     pub swizzle: Option<[SwizzleSource; 4]>,
     pub tags: Tags,
@@ -83,14 +84,15 @@ impl ContainerHeader {
         texels: TexelLayout,
         stored: impl Fn(usize) -> Result<LevelData<'a>> + Sync,
     ) -> Result<Chain> {
-        let Self { kind, size, layers, color, alpha, is_bottom_up, .. } = self;
+        let Self { kind, size, layers, color, alpha, is_bottom_up, prefilter, .. } = self;
         let format = texels.format();
         let levels = self.levels.len() as u32;
         let pyramid =
             Pyramid { levels, layers: layers.count(), ..Pyramid::full(size, Rounding::Down) };
         let alpha = alpha.for_format(format);
         let file = texels.channels();
-        let info = ChainInfo { pyramid, layers, format, color, alpha, is_bottom_up, file };
+        let info =
+            ChainInfo { pyramid, layers, format, color, alpha, is_bottom_up, prefilter, file };
         let mut chain = Chain::filled(info, |levels| {
             levels.into_par_iter().enumerate().try_for_each(|(level, target)| {
                 let LevelData { bytes, length, stride } = stored(level)?;

@@ -4,6 +4,7 @@
 mod read;
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use ddsfile::{
     AlphaMode, Caps, Caps2, D3D10ResourceDimension, DxgiFormat, FourCC, Header, Header10,
@@ -15,10 +16,15 @@ pub use self::read::{HEADER_BYTES, contents, read};
 use super::texels::TexelLayout;
 use crate::base::{Error, Result, require};
 use crate::io::container::DdsHeader;
-use crate::types::{Alpha, Chain, Format};
+use crate::types::{Alpha, Chain, Format, Prefilter};
 
 pub const MAGIC: &[u8] = b"DDS ";
 const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
+
+/// The bytes that record a prefilter: [`PREFILTER_MARK`], then its name, padded with zeros. They are
+/// words 4 to 6 of `dwReserved1`, between those that GIMP and NVIDIA's tools put their own marks in.
+const PREFILTER_BYTES: Range<usize> = 48..60;
+const PREFILTER_MARK: &[u8] = b"oxel";
 
 /// How the legacy header identifies a format.
 #[derive(Clone, Copy, PartialEq)]
@@ -99,6 +105,10 @@ pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<
     let mut head = MAGIC.to_vec();
     header.write(&mut head).map_err(io::Error::other)?;
     extension.map_or(Ok(()), |extension| extension.write(&mut head)).map_err(io::Error::other)?;
+    if info.prefilter != Prefilter::None {
+        let record = [PREFILTER_MARK, info.prefilter.name().as_bytes()].concat();
+        head[PREFILTER_BYTES][..record.len()].copy_from_slice(&record);
+    }
     writer.write_all(&head)?;
     for layer in 0..info.pyramid.layers as usize {
         for level in chain.levels() {

@@ -10,7 +10,7 @@ use super::open::is_container;
 use super::texels::TexelLayout;
 use super::{dds, ktx2};
 use crate::base::Result;
-use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers};
+use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers, Prefilter};
 
 /// A description of a texture or image file. It can also describe 3D textures, and formats that
 /// oxel cannot decode.
@@ -38,6 +38,8 @@ pub struct FileInfo {
     pub alpha: Alpha,
     /// Whether each image's bottom row comes first.
     pub is_bottom_up: bool,
+    /// The lobe that the levels were convolved with, if the file records one.
+    pub prefilter: Prefilter,
 }
 
 /// One level of a [`FileInfo`].
@@ -105,6 +107,7 @@ impl FileInfo {
             profile: tags.profile().map(|profile| profile.name.clone()),
             alpha: info.alpha.for_format(info.format),
             is_bottom_up: false,
+            prefilter: Prefilter::None,
         })
     }
 
@@ -141,6 +144,7 @@ impl FileInfo {
             profile: contents.tags.profile().map(|profile| profile.name.clone()),
             alpha: format.map_or(alpha, |format| alpha.for_format(format)),
             is_bottom_up,
+            prefilter: contents.prefilter,
         })
     }
 }

@@ -19,6 +19,8 @@ use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, FACES, Format};
 /// The writer has no version number, so that a texture's bytes change only when its pixels do.
 const WRITER: &[u8] = b"KTXwriter\0oxel\0";
 const BOTTOM_UP: &[u8] = b"KTXorientation\0ru\0";
+/// The key whose value names the prefilter, and then states its convention.
+const PREFILTER_KEY: &str = "oxelPrefilter";
 
 pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result<()> {
     // Tags that came from a KTX2 file are written back unchanged. Any other profile is applied.
@@ -49,8 +51,16 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     }
     let block = Block::Basic(basic).to_vec();
     let descriptor = [&(4 + block.len() as u32).to_le_bytes(), &block[..]].concat();
+    let prefilter = (info.prefilter.convention())
+        .map(|convention| format!("{PREFILTER_KEY}\0{}: {convention}\0", info.prefilter));
+    // KTX2 requires the keys to be sorted.
+    let pairs = [
+        info.is_bottom_up.then_some(BOTTOM_UP),
+        Some(WRITER),
+        prefilter.as_ref().map(String::as_bytes),
+    ];
     let mut keys = Vec::new();
-    for pair in info.is_bottom_up.then_some(BOTTOM_UP).into_iter().chain([WRITER]) {
+    for pair in pairs.into_iter().flatten() {
         keys.extend([&(pair.len() as u32).to_le_bytes(), pair].concat());
         keys.resize(keys.len().next_multiple_of(4), 0);
     }

@@ -24,7 +24,9 @@ use crate::ops::resample::stage::ResizeLayers;
 use crate::ops::stage::{ChainStage, ImageStage, Pipeline};
 use crate::ops::{compress, mip};
 use crate::texture::options::{MipOptions, Normal};
-use crate::types::{Alpha, Chain, ChainInfo, Channels, Filter, Format, Image, ImageInfo};
+use crate::types::{
+    Alpha, Chain, ChainInfo, Channels, Filter, Format, Image, ImageInfo, Prefilter,
+};
 
 /// The tint colours, which the levels cycle through. Their red components all differ, so that the
 /// levels can be told apart in a one-channel format too.
@@ -102,6 +104,7 @@ impl Bake {
             color,
             alpha: image.alpha.applied().for_format(format),
             is_bottom_up: options.flips_y,
+            prefilter: Prefilter::None,
             file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
         };
         let filtered = ChainInfo { format: normals.unwrap_or(format.working()), ..chain };

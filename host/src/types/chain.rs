@@ -121,12 +121,12 @@ impl From<&Image<'_>> for Chain {
     }
 }
 
-/// Two chains are equal if they have the same pixels, layers, format, transfer function, alpha mode
-/// and row order.
+/// Two chains are equal if they have the same pixels, layers, format, transfer function, alpha
+/// mode, row order and prefilter.
 impl PartialEq for Chain {
     fn eq(&self, other: &Self) -> bool {
         let meaning = |Self { info, .. }: &Self| {
-            (info.layers, info.format, info.color, info.alpha, info.is_bottom_up)
+            (info.layers, info.format, info.color, info.alpha, info.is_bottom_up, info.prefilter)
         };
         meaning(self) == meaning(other) && self.levels().eq(other.levels())
     }

@@ -11,6 +11,7 @@ use crate::types::color::{Alpha, Color};
 use crate::types::format::Format;
 use crate::types::image_info::{Channels, ImageInfo};
 use crate::types::layers::Layers;
+use crate::types::prefilter::Prefilter;
 
 /// A mip chain's format and the layout of its levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +22,7 @@ pub struct ChainInfo {
     pub(crate) color: Color,
     pub(crate) alpha: Alpha,
     pub(crate) is_bottom_up: bool,
+    pub(crate) prefilter: Prefilter,
     /// The channels that the image had in its file, if it came from one.
     pub(crate) file: Option<Channels>,
 }
@@ -92,6 +94,11 @@ impl ChainInfo {
         self.is_bottom_up
     }
 
+    /// Returns the lobe that the levels were convolved with, if the chain is an environment map.
+    pub fn prefilter(&self) -> Prefilter {
+        self.prefilter
+    }
+
     /// Returns the levels, largest first.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = LevelInfo> + DoubleEndedIterator + use<> {
         let info = *self;
@@ -144,7 +151,16 @@ impl ChainInfo {
         let pyramid =
             Pyramid { levels: 1, ..Pyramid::full([width, height].into(), Rounding::Down) };
         let alpha = alpha.for_format(format);
-        Self { pyramid, layers: Layers::Single, format, color, alpha, is_bottom_up: false, file }
+        Self {
+            pyramid,
+            layers: Layers::Single,
+            format,
+            color,
+            alpha,
+            is_bottom_up: false,
+            prefilter: Prefilter::None,
+            file,
+        }
     }
 
     /// Describes a level as one image, with its layers stacked vertically.

@@ -9,12 +9,12 @@ use dds::header::{
 use dds::{CubeMapFaces, PixelInfo};
 use glam::UVec2;
 
-use super::{LEGACY, LegacyFormat};
+use super::{LEGACY, LegacyFormat, PREFILTER_BYTES, PREFILTER_MARK};
 use crate::base::{Error, Result};
 use crate::io::contents::{ContainerHeader, LevelData, level_bytes, max_levels};
 use crate::io::number::NumericType;
 use crate::io::texels::{BitField, TexelLayout};
-use crate::types::{Alpha, Chain, Color, FACES, Format, Layers, Tags};
+use crate::types::{Alpha, Chain, Color, FACES, Format, Layers, Prefilter, Tags};
 
 /// The maximum number of bytes before the texel data.
 pub const HEADER_BYTES: u64 = 148;
@@ -109,6 +109,8 @@ fn parse(start: &[u8], length: u64) -> Result<(ContainerHeader, Range<usize>)> {
             _ => Alpha::Weighted,
         },
         is_bottom_up: false,
+        prefilter: (start[PREFILTER_BYTES].strip_prefix(PREFILTER_MARK))
+            .map_or(Prefilter::None, Prefilter::recorded_as),
         swizzle: None,
         tags: Tags { warnings, ..Tags::default() },
     };

@@ -13,12 +13,12 @@ use ktx2::{
 use oxel_shared::bake::arrange::SwizzleSource;
 use zstd::zstd_safe::get_frame_content_size;
 
-use super::formats;
+use super::{PREFILTER_KEY, formats};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result};
 use crate::io::contents::{ContainerHeader, LevelData, level_bytes, size_mismatch};
 use crate::io::texels::TexelLayout;
-use crate::types::{Alpha, Chain, Color, FACES, Format, Layers, Swizzle, Tags};
+use crate::types::{Alpha, Chain, Color, FACES, Format, Layers, Prefilter, Swizzle, Tags};
 
 /// An upper bound on the compression ratio. A Zstandard block takes at least 4 bytes and expands to
 /// at most 128 KiB. Deflate's maximum ratio is lower.
@@ -138,6 +138,7 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
             _ => Alpha::Weighted,
         },
         is_bottom_up: value("KTXorientation").get(1) == Some(&b'u'),
+        prefilter: Prefilter::recorded_as(value(PREFILTER_KEY)),
         swizzle,
         tags,
     };
