@@ -24,6 +24,7 @@
 pub use oxel_cuda::Card;
 
 pub use crate::ops::compress::CompressPlan;
+pub use crate::ops::env::gpu::EnvPlan;
 pub use crate::ops::fractal::gpu::FractalPlan;
 pub use crate::ops::kuwahara::gpu::KuwaharaPlan;
 pub use crate::ops::resample::gpu::ResamplePlan;

@@ -9,7 +9,8 @@
 //! # Ok::<(), oxel::Error>(())
 //! ```
 //!
-//! [`Device::resample`] resizes, blurs and convolves. [`Device::kuwahara`] applies a painterly
+//! [`Device::env`] makes skyboxes and lighting from a panorama. [`Device::resample`] resizes, blurs
+//! and convolves. [`Device::kuwahara`] applies a painterly
 //! filter, [`Device::fractal`] draws Mandelbrot and Julia sets, and [`Device::tessellate`] turns
 //! curves into polylines. [`Image::borrowed`] wraps pixels that your renderer owns, and
 //! [`Chain::levels`] returns what you need to upload a texture to wgpu, Vulkan or Direct3D. Use the
@@ -54,6 +55,8 @@ pub use io::info::{FileInfo, StoredLevel};
 pub use ops::clipping::Clipping;
 pub use ops::compare::Difference;
 pub use ops::compress::{CompressOptions, Quality};
+pub use ops::env::EnvOptions;
+pub use ops::env::harmonics::Harmonics;
 pub use ops::fractal::animation::Animation;
 pub use ops::fractal::{FractalOptions, Palette, Precision};
 pub use ops::kuwahara::{KuwaharaLevel, KuwaharaOptions};

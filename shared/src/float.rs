@@ -167,7 +167,7 @@ fn exp2(x: f32) -> f32 {
 }
 
 #[inline(always)]
-fn horner<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
+pub(crate) fn horner<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
     let mut sum = highest_first[0];
     for &term in &highest_first[1..] {
         sum = sum.fma(x, term);

@@ -4,6 +4,7 @@ mod auto;
 mod chosen;
 pub(crate) mod cores;
 mod cost;
+mod env;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -5,6 +5,7 @@ pub mod clipping;
 pub mod compare;
 pub mod compress;
 pub mod cutout;
+pub mod env;
 pub mod fallback;
 pub mod fractal;
 pub mod kuwahara;

@@ -259,6 +259,16 @@ impl GpuChain {
         self.address()..self.address().saturating_add(self.info.bytes() as u64)
     }
 
+    /// Checks that this is an output for a plan on `gpu` that makes chains like `expected`.
+    pub(crate) fn require_made_for(&self, gpu: &Gpu, expected: ChainInfo) -> Result<()> {
+        require!(
+            self.info == expected,
+            "the chain was made for another plan: use this plan's `alloc_chain`"
+        );
+        require!(self.memory.is_on(gpu), "the chain and the plan are not all on one GPU");
+        Ok(())
+    }
+
     pub(crate) fn rows(&self, level: u32) -> DeviceRows {
         let level = self.info.level(level);
         let texel_bytes = self.info.format.bytes_per_pixel() as u64;

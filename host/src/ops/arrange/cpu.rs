@@ -28,17 +28,22 @@ pub fn arrange<'a>(
         {
             let texels = &mut texels[..source.len() / source_bytes];
             simd::unpack(swizzle_pass.source, source, texels);
-            apply(swizzle_pass, texels);
-            if swizzle_pass.writes_rgb9e5 == 0 {
-                simd::pack(swizzle_pass.target, texels, target);
-            } else {
-                pack_rgb9e5(swizzle_pass, texels, target);
-            }
+            store(swizzle_pass, texels, target);
         }
         padding
             .chunks_mut(target_bytes)
             .for_each(|texel| texel.copy_from_slice(&target[target.len() - target_bytes..]));
     });
+}
+
+/// Applies the pass to unpacked `texels` in place, and packs them in `target`.
+pub fn store(swizzle_pass: &SwizzlePass, texels: &mut [Texel], target: &mut [u8]) {
+    apply(swizzle_pass, texels);
+    if swizzle_pass.writes_rgb9e5 == 0 {
+        simd::pack(swizzle_pass.target, texels, target);
+    } else {
+        pack_rgb9e5(swizzle_pass, texels, target);
+    }
 }
 
 vectorised! {

@@ -5,6 +5,7 @@ mod gpu;
 
 use oxel_shared::bake::arrange::{RowOrder, SwizzlePass};
 
+pub use self::cpu::store;
 use self::gpu::ArrangeKernel;
 use super::stage::{ChainStage, GpuChainStage, GpuImageStage, ImageStage};
 use crate::base::buffer::zeroed;

@@ -1,0 +1,17 @@
+//! Environment maps: projection between panoramas and cubes, and prefiltering for lighting.
+
+pub mod brdf;
+pub mod cpu;
+pub mod gpu;
+pub mod harmonics;
+mod light_tree;
+mod lighting;
+mod options;
+mod output;
+mod projecting;
+mod recipe;
+
+pub use options::EnvOptions;
+pub use recipe::Recipe;
+
+const PTX: &str = include_str!("../../../ptx/env.ptx");
