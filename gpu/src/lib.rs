@@ -25,6 +25,8 @@
 pub mod bake;
 #[cfg(any(feature = "compress", feature = "compress_translucent"))]
 pub mod compress;
+#[cfg(feature = "cube")]
+pub mod cube;
 #[cfg(feature = "env")]
 pub mod env;
 #[cfg(feature = "resample_small")]

@@ -15,6 +15,7 @@ pub mod bake;
 pub mod bytes;
 pub mod compress;
 pub mod convert;
+pub mod cube;
 pub mod env;
 pub mod float;
 pub mod fractal;

@@ -8,6 +8,7 @@ mod cli;
 mod command;
 mod compress;
 mod containers;
+mod cube;
 mod endurance;
 mod files;
 mod fractal;

@@ -115,7 +115,7 @@ fn size(settings: &[Setting]) -> Option<Size> {
 fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Action> {
     let options = MipOptions {
         pixels: pixel_options(settings),
-        filter: find!(settings, Filter).unwrap_or(defaults.filter),
+        filter: find!(settings, Filter).or(defaults.filter),
         levels: find!(settings, Levels).or(defaults.levels),
         round: find!(settings, Round).unwrap_or(defaults.round),
         swizzle: find!(settings, Swizzle),

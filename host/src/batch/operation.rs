@@ -73,8 +73,13 @@ impl Operation {
     /// Returns the value of each setting that has a fixed default.
     pub fn defaults(self) -> Vec<Setting> {
         let levels = |options: MipOptions| {
-            let fixed = [Setting::Filter(options.filter), Setting::Round(options.round)];
-            Vec::from_iter(fixed.into_iter().chain(options.levels.map(Setting::Levels)))
+            let MipOptions { filter, round, levels, .. } = options;
+            let fixed = [
+                filter.map(Setting::Filter),
+                Some(Setting::Round(round)),
+                levels.map(Setting::Levels),
+            ];
+            Vec::from_iter(fixed.into_iter().flatten())
         };
         let mut defaults = match self {
             Self::Mip => {

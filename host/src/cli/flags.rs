@@ -77,6 +77,9 @@ pub fn settings(operation: Operation, flags: &ArgMatches) -> Vec<Setting> {
 fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, &'static str) {
     let (heading, value_name, help) = match key {
         Key::Filter if operation == Operation::Resize => ("", "FILTER", "The resampling filter"),
+        Key::Filter if operation == Operation::Mip => (LEVELS, "FILTER",
+            "The filter that makes each level from the one above \
+            [default: box, but triangle for a cube, which reaches across the faces' edges]"),
         Key::Filter => (LEVELS, "FILTER", "The filter that makes each level from the one above"),
         Key::Levels if operation == Operation::Kuwahara => (STROKES, "N",
             "Number of stroke sizes, each twice the last (the pyramid's levels): 1 to 16"),

@@ -4,6 +4,7 @@ pub mod arrange;
 pub mod clipping;
 pub mod compare;
 pub mod compress;
+pub mod cube;
 pub mod cutout;
 pub mod env;
 pub mod fallback;

@@ -20,7 +20,6 @@ use super::sizing::Sizing;
 use crate::base::{Progress, Result, require};
 use crate::ops::arrange::{ArrangeImage, ArrangeLevels};
 use crate::ops::cutout::Cutout;
-use crate::ops::resample::stage::ResizeLayers;
 use crate::ops::stage::{ChainStage, ImageStage, Pipeline};
 use crate::ops::{compress, mip};
 use crate::texture::options::{MipOptions, Normal};
@@ -75,12 +74,11 @@ impl Bake {
             options.normal.is_none() || !swizzled.is_grey(),
             "the image is greyscale, so it cannot be a normal map"
         );
-        let options = &options.clone().filter(options.filter.resolve_auto(&swizzled, false));
-        let (format, color) = chain_format(&swizzled, &pixels, options.filter);
+        let filter = options.filter_for(&swizzled);
+        let (format, color) = chain_format(&swizzled, &pixels, filter);
         let sizing = Sizing::new(UVec2::new(width, height / layers), options)?;
         let resizes = matches!(sizing, Sizing::Resized(_));
-        let normals =
-            options.normal.map(|_| normals_format(&swizzled, format, resizes, options.filter));
+        let normals = options.normal.map(|_| normals_format(&swizzled, format, resizes, filter));
 
         let mut before = Vec::<Box<dyn ImageStage>>::new();
         let mut image = swizzled;
@@ -90,11 +88,9 @@ impl Bake {
             image = prepared;
             before.push(Box::new(stage));
         }
-        let layer = ImageInfo { height: height / layers, ..image };
-        if let Some(layer) = sizing.resize_recipe(layer, options)? {
-            image =
-                image.resized(layer.target.width, layer.target.height.saturating_mul(layers))?;
-            before.push(Box::new(ResizeLayers { layer, layers, target: image }));
+        if let Some(stage) = sizing.resize_stage(image, filter, options)? {
+            image = stage.target();
+            before.push(stage);
         }
 
         let chain = ChainInfo {
@@ -109,7 +105,7 @@ impl Bake {
         };
         let filtered = ChainInfo { format: normals.unwrap_or(format.working()), ..chain };
         let is_normals = normals == Some(Format::Rgba8);
-        let levels = mip::Recipe::new(image, filtered, options.filter, pixels.wrap, is_normals);
+        let levels = mip::Recipe::new(image, filtered, filter, pixels.wrap, is_normals);
 
         let mut after = Vec::<Box<dyn ChainStage>>::new();
         if swizzled.has_alpha() && (options.bleeds || options.coverage.is_some()) {

@@ -17,7 +17,7 @@ impl MipOptions {
         let keeps_format = match source.format.row().encoding {
             // RGB9E5 has no alpha to swizzle into, and its rounding would break a min or max bound.
             Encoding::SharedExponent => {
-                self.swizzle.unwrap_or_default() == Swizzle::default() && !self.filter.is_min_max()
+                self.swizzle.unwrap_or_default() == Swizzle::default() && !self.is_min_max()
             }
             Encoding::BlueFirst => true,
             Encoding::Plain(_) | Encoding::Blocks(_) => false,

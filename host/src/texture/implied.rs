@@ -5,9 +5,24 @@ use crate::types::image_info::texture_format;
 use crate::types::{Alpha, Color, Filter, Format, ImageInfo, PixelOptions};
 
 impl MipOptions {
+    /// Returns the filter for `image`. The box never reaches a cube's neighbouring face, so a cube
+    /// gets the narrowest filter that does, unless the caller asked for the box.
+    pub(crate) fn filter_for(&self, image: &ImageInfo) -> Filter {
+        match self.filter.unwrap_or(Filter::Box).resolve_auto(image, false) {
+            Filter::Box if self.layers.is_cube() && self.filter != Some(Filter::Box) => {
+                Filter::Triangle
+            }
+            filter => filter,
+        }
+    }
+
+    pub(crate) fn is_min_max(&self) -> bool {
+        self.filter.is_some_and(Filter::is_min_max)
+    }
+
     /// Returns whether the options imply that the channels are data, whatever the image.
     pub(crate) fn implies_data(&self) -> bool {
-        self.normal.is_some() || self.filter.is_min_max() || self.pixels.format.is_some_and(is_mask)
+        self.normal.is_some() || self.is_min_max() || self.pixels.format.is_some_and(is_mask)
     }
 
     /// Returns the image's transfer function, if the options state or imply it.
@@ -21,7 +36,7 @@ impl MipOptions {
             PixelOptions { format: self.pixels.format.or(self.kept_format), ..self.pixels };
         let becomes_mask = pixels.format.is_some_and(|target| target != format && is_mask(target))
             && pixels.output_color != Some(Color::Srgb);
-        if !(self.normal.is_some() || self.filter.is_min_max() || becomes_mask) {
+        if !(self.normal.is_some() || self.is_min_max() || becomes_mask) {
             return pixels;
         }
         PixelOptions {

@@ -54,7 +54,7 @@ pub enum Fit {
 #[non_exhaustive]
 pub struct MipOptions {
     pub(crate) pixels: PixelOptions,
-    pub(crate) filter: Filter,
+    pub(crate) filter: Option<Filter>,
     pub(crate) levels: Option<u32>,
     pub(crate) round: Round,
     pub(crate) layers: Layers,
@@ -78,7 +78,7 @@ impl Default for MipOptions {
     fn default() -> Self {
         Self {
             pixels: PixelOptions::default(),
-            filter: Filter::Box,
+            filter: None,
             levels: None,
             round: Round::Down,
             layers: Layers::Single,
@@ -99,7 +99,8 @@ impl Default for MipOptions {
 }
 
 impl MipOptions {
-    /// Returns the default options: every level down to 1×1, filtered with [`Filter::Box`].
+    /// Returns the default options: every level down to 1×1, filtered with [`Filter::Box`], or
+    /// with [`Filter::Triangle`] if the [layers](Self::layers) are the faces of a cube.
     pub fn new() -> Self {
         Self::default()
     }
@@ -112,7 +113,7 @@ impl MipOptions {
 
     /// Sets the filter that makes each level from the one above.
     pub fn filter(self, filter: Filter) -> Self {
-        Self { filter, ..self }
+        Self { filter: Some(filter), ..self }
     }
 
     pixel_setters!();
@@ -127,8 +128,10 @@ impl MipOptions {
         Self { round, ..self }
     }
 
-    /// Treats the image as layers that are [stacked vertically](crate::Image::stack). Each layer is
-    /// filtered separately.
+    /// Treats the image as layers that are [stacked vertically](crate::Image::stack). The layers of
+    /// an array are filtered separately. A cube is filtered across the edges of its faces, in place
+    /// of any wrap mode, unless the filter is one that never passes an edge: `Box`, `Nearest`, `Min`
+    /// or `Max`.
     pub fn layers(self, layers: Layers) -> Self {
         Self { layers, ..self }
     }
@@ -248,7 +251,7 @@ impl MipOptions {
             let has_two_channels = format.is_none_or(|format| format.storage().channels > 1);
             require!(has_two_channels, "normals need a format with two or more channels");
         }
-        if self.filter.is_min_max() {
+        if self.is_min_max() {
             let is_data = alpha.is_none_or(|alpha| alpha == Alpha::Independent);
             let has_no_conflicts = self.normal.is_none()
                 && self.max_size.is_none()

@@ -17,8 +17,8 @@ use crate::types::{Chain, ChainInfo, Image, ImageInfo};
 /// Makes mip chains of one size and format, on the stream it was planned for.
 ///
 /// With the box, `Min` or `Max` filter, one launch makes every level of every layer. Other filters
-/// take one launch for each level of each layer. Options such as a swizzle, coverage or compression
-/// add more launches.
+/// take one launch for each level of each layer, or two for each level of a cube. Options such as a
+/// swizzle, coverage or compression add more launches.
 ///
 /// The plan owns its scratch memory and its grid barrier, so a run never allocates, copies to or
 /// from the host, or blocks. Runs can be captured in a CUDA graph.

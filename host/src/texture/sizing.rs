@@ -3,9 +3,12 @@
 use glam::UVec2;
 
 use crate::base::{Error, Result};
+use crate::ops::cube::stage::ResizeCubes;
+use crate::ops::resample::stage::ResizeLayers;
 use crate::ops::resample::{Recipe, ResampleOptions, Size};
+use crate::ops::stage::ImageStage;
 use crate::texture::options::{Fit, MipOptions};
-use crate::types::{Alpha, ImageInfo, PixelOptions};
+use crate::types::{Alpha, Filter, ImageInfo, PixelOptions};
 
 /// How each layer of the source is brought to the size of level 0.
 #[derive(Clone, Copy)]
@@ -54,13 +57,29 @@ impl Sizing {
         }
     }
 
-    /// Returns the recipe that resizes `layer`, if it needs resizing. The recipe keeps the layer's
-    /// format, transfer function and alpha convention.
-    pub fn resize_recipe(self, layer: ImageInfo, options: &MipOptions) -> Result<Option<Recipe>> {
+    /// Returns the stage that resizes the layers of `image` with `filter`, if they need resizing.
+    /// It keeps the image's format, transfer function and alpha convention.
+    pub fn resize_stage(
+        self,
+        image: ImageInfo,
+        filter: Filter,
+        options: &MipOptions,
+    ) -> Result<Option<Box<dyn ImageStage>>> {
         let Self::Resized(size) = self else { return Ok(None) };
         let PixelOptions { wrap: [x, y], .. } = options.pixels;
-        let alpha = if layer.alpha == Alpha::Premultiply { Alpha::Weighted } else { layer.alpha };
-        let resize = ResampleOptions::resize(size, options.filter).wrap(x, y).alpha(alpha);
-        Recipe::new(layer, &resize.max_pixels(u64::MAX)).map(Some)
+        let alpha = if image.alpha == Alpha::Premultiply { Alpha::Weighted } else { image.alpha };
+        let recipe = |image, size| {
+            let resize = ResampleOptions::resize(size, filter).wrap(x, y).alpha(alpha);
+            Recipe::new(image, &resize.max_pixels(u64::MAX))
+        };
+        let layers = options.layers.count();
+        let layer = recipe(ImageInfo { height: image.height / layers, ..image }, size)?;
+        let target =
+            image.resized(layer.target.width, layer.target.height.saturating_mul(layers))?;
+        if options.layers.is_cube() && filter.passes_edges() {
+            let stack = recipe(image, Size::Exact(target.width, target.height))?;
+            return Ok(Some(Box::new(ResizeCubes::new(stack.resampler, filter, target))));
+        }
+        Ok(Some(Box::new(ResizeLayers { layer, layers, target })))
     }
 }

@@ -35,7 +35,7 @@ pub enum Filter {
     Max,
     /// `Lanczos3`, except for floating-point colour, where it would put a dark ring around
     /// highlights. Such colour is downscaled with `Box`, and upscaled with `Triangle` averaged over
-    /// each output texel. Both preserve the mean.
+    /// each output texel. Both preserve the mean. A cube map gets `Triangle` in place of `Box`.
     Auto,
 }
 
@@ -53,6 +53,11 @@ impl Filter {
     /// Returns whether the filter has negative weights.
     pub(crate) fn is_sharp(self) -> bool {
         matches!(self, Self::Mitchell | Self::CatmullRom | Self::Lanczos3 | Self::Kaiser)
+    }
+
+    /// Returns whether the filter reads beyond an image's edges.
+    pub(crate) fn passes_edges(self) -> bool {
+        !matches!(self, Self::Nearest | Self::Box | Self::Min | Self::Max)
     }
 
     pub(crate) fn is_min_max(self) -> bool {

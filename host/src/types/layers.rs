@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+pub use oxel_shared::cube::FACES;
+
 use crate::base::{Result, require};
 
 /// The maximum number of layers in one texture. GPUs sample at most 2048.
 const MAX_LAYERS: u64 = 1 << 16;
-/// The number of faces in a cube map.
-pub const FACES: u32 = 6;
 
 /// The number and arrangement of a texture's layers. All layers have the same size, and are stacked
 /// vertically in memory.

@@ -2,6 +2,7 @@
 
 pub mod bake;
 pub mod compress;
+pub mod cube;
 pub mod env;
 pub mod fractal;
 pub mod kuwahara;

@@ -95,7 +95,7 @@ fn an_output_is_rebuilt_only_if_it_or_its_input_or_options_changed() {
     assert_eq!(bake("").len(), 3);
     fs::write(folder.path("art/a.bmp"), folder.read("art/a.bmp")).unwrap();
     fs::write(folder.path("out/b.ktx2"), folder.read("out/b.ktx2")).unwrap();
-    assert_eq!(bake(" --threads 1 --device cpu --filter box"), [""; 0]);
+    assert_eq!(bake(" --threads 1 --device cpu --round down --quality normal"), [""; 0]);
 
     // Change the input's contents, but keep its size and modification time.
     let path = folder.path("art/a.bmp");

@@ -57,10 +57,15 @@ pub fn run(bench: &GpuBench, foliage: Option<&Path>, results: &mut Results) -> R
         [(256, Layers::Array(256)), (255, Layers::Array(256)), (2048, Layers::Cube)]
     {
         let image = pixels::noise(side, side * layers.count(), Format::Rgba8, 1);
-        let options = new().layers(layers);
+        let options = new().layers(layers).filter(Filter::Box);
         let case = format!("{} layers of {side}², in place", layers.count());
         let expected = Device::cpu().mip(&image, &options)?;
         mip::time(bench, &image, &options, &expected, (TABLE, &case), results)?;
+        if layers == Layers::Cube {
+            let case = format!("A cube of {side}², across its edges, in place");
+            results.add(TABLE, &case, "oxel", time(bench, &image, &new().layers(layers), true)?);
+            results.add(TABLE, &case, "plain chain", time(bench, &image, &options, true)?);
+        }
     }
     Ok(())
 }

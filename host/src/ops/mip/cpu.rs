@@ -19,7 +19,7 @@ use oxel_shared::transfer::Transfer;
 use rayon::prelude::*;
 
 use self::rows::{Row, RowConverter};
-use super::{Recipe, filtered};
+use super::{Recipe, cubes, filtered};
 use crate::base::Result;
 use crate::base::buffer::{take, zeroed};
 use crate::types::{Chain, Filter, Image};
@@ -76,8 +76,24 @@ fn make_with(converter: impl RowConverter, image: &Image, recipe: &Recipe) -> Re
         convert(converter, image, &mut base);
     }
     let mut lower = zeroed(info.lower_bytes() as u64)?;
+    let mut levels = info.split(&mut base, &mut lower);
+    match recipe.crosses_edges() {
+        true => cubes::on_cpu(image, recipe, levels.split_off(1)),
+        false => make_layers(converter, image, recipe, levels),
+    }?;
+    Ok(Chain::new(info, if converts { Arc::new(base) } else { image.shared_pixels() }, lower))
+}
+
+/// Writes `levels`, one layer at a time. Level 0 is empty if it is not to be written.
+fn make_layers(
+    converter: impl RowConverter,
+    image: &Image,
+    recipe: &Recipe,
+    levels: Vec<&mut [u8]>,
+) -> Result<()> {
+    let pyramid = recipe.chain.pyramid;
     let mut layers = Vec::from_iter((0..pyramid.layers).map(|_| Vec::new()));
-    for mut level in info.split(&mut base, &mut lower) {
+    for mut level in levels {
         let layer_bytes = level.len() / layers.len();
         layers.iter_mut().for_each(|levels| levels.push(take(&mut level, layer_bytes)));
     }
@@ -95,8 +111,7 @@ fn make_with(converter: impl RowConverter, image: &Image, recipe: &Recipe) -> Re
                 .run(mem::take(&mut base), levels)?;
         }
         Ok(())
-    })?;
-    Ok(Chain::new(info, if converts { Arc::new(base) } else { image.shared_pixels() }, lower))
+    })
 }
 
 /// Converts the image to the chain's format, and writes it to `base`.

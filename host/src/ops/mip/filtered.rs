@@ -5,6 +5,7 @@
 //! level that is stored as plain floats serves as its own carry. The [floor] pass runs only after
 //! all the levels are made, so that the carries stay linear.
 
+use glam::UVec2;
 use oxel_shared::convert::Weighting;
 use oxel_shared::resample::{AlphaSteps, Decoder, decoder_and_encoder};
 use oxel_shared::texel::Texel;
@@ -20,8 +21,13 @@ use crate::ops::resample::{self, Resampler, Shape};
 use crate::runtime::{DeviceRows, Gpu, GpuChain, GpuImage};
 use crate::types::{ChainInfo, Image, ImageInfo};
 
-/// Returns the resamplers that make level 1, level 2 and so on.
+/// Returns the resamplers that make one layer of level 1, level 2 and so on.
 pub fn resamplers(recipe: &Recipe) -> Result<Vec<Resampler>> {
+    resamplers_of(recipe, |level| recipe.chain.pyramid.size(level))
+}
+
+/// Works like [`resamplers`], for images whose size on each level is given by `size`.
+pub fn resamplers_of(recipe: &Recipe, size: impl Fn(u32) -> UVec2) -> Result<Vec<Resampler>> {
     let Recipe { conversion, chain: ChainInfo { pyramid, .. }, filter, wrap, .. } = *recipe;
     let alpha = AlphaSteps {
         multiply: conversion.weighting != Weighting::None,
@@ -32,7 +38,7 @@ pub fn resamplers(recipe: &Recipe) -> Result<Vec<Resampler>> {
     let (decoder, encoder) =
         decoder_and_encoder(source, (conversion.target, conversion.target_transfer), alpha, 1.0);
     let resampler = |level| {
-        let sizes = [pyramid.size(level - 1), pyramid.size(level)];
+        let sizes = [size(level - 1), size(level)];
         let decoder = if level == 1 { decoder } else { Decoder::CARRY };
         Resampler::new(sizes, [&Shape::Scaled(filter); 2], wrap, (decoder, encoder))
     };

@@ -14,7 +14,9 @@ use oxel_shared::transfer::Transfer;
 use oxel_std::Grid;
 use oxel_std::launch::{self, Buffer, Cooperative, Kernel};
 
-use super::{Recipe, filtered};
+use super::Recipe;
+use super::cubes::GpuCubeLevels;
+use super::filtered::GpuFilteredLevels;
 use crate::base::Result;
 use crate::ops::ptx;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
@@ -31,11 +33,17 @@ pub struct GpuMipLevels {
     recipe: Recipe,
     /// The levels that `kernel` makes: all of them, or only level 0 if `filtered` makes the rest.
     kernel_levels: Pyramid,
-    filtered: Option<filtered::GpuFilteredLevels>,
+    filtered: Option<ResampledLevels>,
     kernel: LoadedMipKernel,
     carry: Buffer<Texel, Gpu>,
     levels: Buffer<LevelRecord, Gpu>,
     tables: Buffer<Tables, Gpu>,
+}
+
+/// The levels after level 0, if the resampler makes them.
+enum ResampledLevels {
+    Layers(Box<GpuFilteredLevels>),
+    Cubes(GpuCubeLevels),
 }
 
 /// A loaded mip kernel, with the size of its grid.
@@ -112,8 +120,11 @@ fn load<K: Kernel<Grid = Grid, Args = MipKernelArgs>>(
 impl GpuMipLevels {
     /// Returns the GPU memory that [`Self::new`] allocates, leaving out a few kilobytes of tables.
     pub fn bytes(recipe: &Recipe) -> Result<u64> {
+        if recipe.crosses_edges() {
+            return GpuCubeLevels::bytes(recipe);
+        }
         if recipe.is_filtered() {
-            return filtered::GpuFilteredLevels::bytes(recipe);
+            return GpuFilteredLevels::bytes(recipe);
         }
         Ok(MipJob::carry_texels(recipe.chain.pyramid) * size_of::<Texel>() as u64)
     }
@@ -123,11 +134,15 @@ impl GpuMipLevels {
         let all = recipe.chain.pyramid;
         let pyramid = if filters { Pyramid { levels: 1, ..all } } else { all };
         let levels: Vec<_> = LevelRecord::all(pyramid, recipe.conversion.target.bytes()).collect();
+        let resampled = || match recipe.crosses_edges() {
+            true => GpuCubeLevels::new(gpu, &recipe).map(ResampledLevels::Cubes),
+            false => {
+                GpuFilteredLevels::new(gpu, &recipe).map(Box::new).map(ResampledLevels::Layers)
+            }
+        };
         Ok(Self {
             kernel_levels: pyramid,
-            filtered: filters
-                .then(|| filtered::GpuFilteredLevels::new(gpu, &recipe))
-                .transpose()?,
+            filtered: filters.then(resampled).transpose()?,
             kernel: LoadedMipKernel::new(gpu, &recipe, pyramid)?,
             carry: Buffer::new(gpu, MipJob::carry_texels(pyramid) as usize)?,
             levels: Buffer::from_slice(gpu, &levels)?,
@@ -145,7 +160,12 @@ impl GpuMipLevels {
             // SAFETY: `filtered` was built from this recipe. The caller guarantees that `source`
             // and `chain` match the recipe and overlap only in level 0, and that no other thread is
             // queuing these levels.
-            unsafe { filtered.run(source, chain) }?;
+            unsafe {
+                match filtered {
+                    ResampledLevels::Layers(levels) => levels.run(source, chain),
+                    ResampledLevels::Cubes(levels) => levels.run(source, chain),
+                }
+            }?;
             if base == BaseLevel::Keep {
                 return Ok(());
             }

@@ -2,6 +2,7 @@
 //! after this.
 
 pub mod cpu;
+mod cubes;
 mod filtered;
 pub mod gpu;
 mod recipe;

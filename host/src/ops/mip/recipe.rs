@@ -44,4 +44,9 @@ impl Recipe {
     pub fn is_filtered(&self) -> bool {
         self.filter != Filter::Box && !self.filter.is_min_max()
     }
+
+    /// Returns whether the levels are filtered across the edges of a cube's faces.
+    pub fn crosses_edges(&self) -> bool {
+        self.chain.layers.is_cube() && self.filter.passes_edges()
+    }
 }

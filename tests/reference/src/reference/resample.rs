@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use oxel::{Alpha, Chain, Color, Filter, Format, Image, Wrap};
 use rayon::prelude::*;
 
-use super::{Sums, from_linear, overlaps, texels, tolerance};
+use super::{Sums, cube, from_linear, overlaps, texels, tolerance};
 use crate::pixels::{ChannelType, layout};
 
 /// The rounding error allowed in an f32 sum, relative to the sum of its terms' magnitudes.
@@ -135,6 +135,37 @@ impl Exact {
         Self { is_resized: true, ..self.filter(taps, wrap) }
     }
 
+    /// Resizes a stack of cube faces to `side`, with taps that pass an edge reading the next face.
+    pub fn resize_cubes(&self, side: u32, filter: Filter) -> Self {
+        let [from, rows] = self.size;
+        let taps = scaled(filter, from as u32, side);
+        let side = side as usize;
+        let texel = |index: usize| {
+            let layer = index / (side * side);
+            let [columns, rows] = [index % side, index / side % side].map(|output| &taps[output]);
+            let min_weight = (3.0 / columns.len() as f64).min(0.03);
+            let mut out = [[0.0; 7]; 2];
+            for (&(x, along), &(y, down)) in
+                columns.iter().flat_map(|x| rows.iter().map(move |y| (x, y)))
+            {
+                let texels = cube::texels_at(from, layer % 6, [x, y]);
+                let fraction = 1.0 / texels.len() as f64;
+                let magnitude = along.abs().max(min_weight) * down.abs().max(min_weight);
+                for texel in texels {
+                    let [sums, magnitudes] = &self.texels[layer / 6 * 6 * from * from + texel];
+                    for channel in 0..7 {
+                        out[0][channel] += fraction * along * down * sums[channel];
+                        out[1][channel] += fraction * magnitude * magnitudes[channel];
+                    }
+                }
+            }
+            out
+        };
+        let size = [side, rows / from * side];
+        let texels = (0..size[0] * size[1]).into_par_iter().map(texel).collect();
+        Self { size, texels, is_resized: true, ..*self }
+    }
+
     /// Applies a Gaussian blur. If `sigma` is above 4, a float result may be off by 10⁻⁴ of this
     /// image's largest value.
     pub fn blur(&self, sigma: f64, wrap: [Wrap; 2]) -> Self {
@@ -179,6 +210,16 @@ impl Exact {
         for (number, level) in chain.levels().enumerate() {
             if number > 0 {
                 self = self.resize([level.width, level.height], filter, wrap);
+            }
+            self.check_bytes(level.bytes, chain.info().format(), chain.info().color(), alpha);
+        }
+    }
+
+    /// Works like [`Exact::check_chain`], for a chain of cubes.
+    pub fn check_cubes(mut self, chain: &Chain, filter: Filter, alpha: Alpha) {
+        for (number, level) in chain.levels().enumerate() {
+            if number > 0 {
+                self = self.resize_cubes(level.width, filter);
             }
             self.check_bytes(level.bytes, chain.info().format(), chain.info().color(), alpha);
         }
