@@ -1,11 +1,14 @@
 //! Compresses every level and layer of a mip chain in one launch.
 //!
 //! The BC7 kernels first copy a block's texels to shared memory, where a group of lanes loops over
-//! them. The others unroll every loop over the texels, and so keep them in registers.
+//! them. Those for BC1 to BC5 unroll every loop over the texels, and so keep them in registers.
 //!
 //! Translucent blocks have separate kernels in a separate PTX module. Otherwise their weighting
 //! would cost opaque blocks registers, and a texture without alpha would wait for the driver to
 //! compile code that it never runs.
+
+#[cfg(feature = "compress_bc6h")]
+pub mod bc6h;
 
 use core::num::Wrapping;
 
@@ -21,9 +24,11 @@ use oxel_shared::compress::{
     ColorVec, SIDE, Settings, TEXELS, TexelBlock, Workspace, bc7, encode_simple,
 };
 use oxel_shared::mip::Pyramid;
+#[cfg(any(feature = "compress", feature = "compress_translucent"))]
+use oxel_std::kernel;
 use oxel_std::thread::{index_1d, thread_idx_x};
 use oxel_std::warp::{lane_id, sync_warp, warp_shuffle_idx, warp_shuffle_xor, warp_vote_ballot};
-use oxel_std::{Global, Shared, kernel, shared_array};
+use oxel_std::{Global, Shared, shared_array};
 
 use crate::surface::Surface;
 
@@ -165,10 +170,21 @@ struct BlockAddresses {
 impl BlockAddresses {
     #[inline(always)]
     fn new(job: &CompressJob, index: u32) -> Self {
-        let CompressJob { mut texels, mut blocks, pyramid, texel_bytes, .. } = *job;
-        let mut number = job.first + u64::from(index);
+        let CompressJob { texels, blocks, pyramid, texel_bytes, .. } = *job;
+        let number = job.first + u64::from(index);
+        Self::find((texels, texel_bytes), (blocks, job.settings.format.bytes()), pyramid, number)
+    }
+
+    /// Finds block `number`, counted through all levels. Each chain is given by its start and the
+    /// size of its elements.
+    #[inline(always)]
+    fn find(
+        (mut texels, texel_bytes): (Global<u8>, u32),
+        (mut blocks, bytes): (Global<u8>, u32),
+        pyramid: Pyramid,
+        mut number: u64,
+    ) -> Self {
         let mut level = 0;
-        let bytes = job.settings.format.bytes();
         loop {
             let grid = BlockGrid::new(pyramid, level);
             if number < grid.blocks() {

@@ -4,4 +4,5 @@ pub mod arrange;
 pub mod bleed;
 pub mod coverage;
 pub mod normal;
+pub mod r11g11b10;
 pub mod rgb9e5;

@@ -1,16 +1,18 @@
-//! Block compression: BC1, BC3, BC4, BC5 and BC7, as the Khronos Data Format Specification defines
-//! them.
+//! Block compression: BC1, BC3, BC4, BC5, BC6H and BC7, as the Khronos Data Format Specification
+//! defines them.
 //!
 //! Every format stores a 4×4 block as one or more pairs of quantised endpoints, plus an index per
 //! texel that selects a point on the line between them. BC7 has [its own fit](mod@line) for that
-//! line, which takes a mode as data. The other formats share a leaner one, in `palette`.
+//! line, which takes a mode as data, and so has [`bc6h`]. The other formats share a leaner one, in
+//! `palette`.
 //!
-//! The encoders are generic over [`Lanes`], and each SIMD lane encodes a separate block. Channel
-//! values are floats from 0 to 255. Masks and encoded words are also carried in floats, as *raw
+//! The encoders are generic over [`Lanes`], and each SIMD lane encodes a separate block. An 8-bit
+//! channel is a float from 0 to 255. Masks and encoded words are also carried in floats, as *raw
 //! bits*: those are only moved or selected, never used in float arithmetic.
 
 mod bc1;
 mod bc4;
+pub mod bc6h;
 pub mod bc7;
 pub mod block_grid;
 mod color;

@@ -8,7 +8,7 @@ mod reading;
 use oxel::{
     Alpha, Chain, Color, Device, Fit, Format, Image, Layers, MipOptions, Round, SaveOptions,
 };
-use oxel_reference::pixels::{self, COMPRESSED, FORMATS};
+use oxel_reference::pixels::{self, COMPRESSED, FORMATS, HDR_COLOR};
 
 fn chain(width: u32, height: u32, format: Format, options: MipOptions) -> Chain {
     Device::cpu().mip(&pixels::patchy(width, height, format, 1), &options.format(format)).unwrap()
@@ -35,7 +35,7 @@ fn texture(width: u32, height: u32, layers: Layers, format: Format, options: Mip
 
 /// Returns chains that cover every format with every layer arrangement and every tag.
 fn every_variant() -> impl Iterator<Item = Chain> {
-    FORMATS.into_iter().chain([Format::Bgra8, Format::Rgb9E5]).chain(COMPRESSED).flat_map(
+    FORMATS.into_iter().chain([Format::Bgra8]).chain(HDR_COLOR).chain(COMPRESSED).flat_map(
         |format| {
             let new = || MipOptions::new().fit(Fit::Keep);
             let srgb =

@@ -11,7 +11,7 @@ use oxel::{
 };
 use oxel_cuda::cust::prelude::*;
 use oxel_cuda::cust::sys::{self, CUresult::CUDA_SUCCESS};
-use oxel_reference::pixels::COMPRESSED;
+use oxel_reference::pixels::{COMPRESSED, HDR_COLOR};
 use oxel_reference::reference::tessellate::cubics;
 
 use crate::support::{cuda_gpu, texture};
@@ -260,7 +260,7 @@ fn level_0_of_a_compressed_or_packed_chain_is_rejected_as_an_image(gpu: &Gpu) {
     let painting = gpu.plan_kuwahara(info, &paint).unwrap();
     let plain = gpu.upload(&image).unwrap();
     let chain = levels.alloc_chain().unwrap();
-    for format in COMPRESSED.into_iter().chain([Format::Bc1Rgb, Format::Rgb9E5, Format::Bgra8]) {
+    for format in COMPRESSED.into_iter().chain(HDR_COLOR).chain([Format::Bc1Rgb, Format::Bgra8]) {
         let plan = gpu.plan_mip(info, &mip.clone().format(format)).unwrap();
         let base = plan.alloc_chain().unwrap().base();
         let outcomes = [

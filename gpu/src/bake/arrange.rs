@@ -49,6 +49,7 @@ pub unsafe fn arrange(pass: SwizzlePass, images: SwizzleImages) {
         let row = source.at(0, rows.source(y));
         for x in Stride::new(first + lane_id(), size.x.min(first + RUN), WARP_SIZE) {
             let mut texel = pass.source.unpack(row.at(x.min(last_column), 0).load());
+            pass.decode(&mut texel);
             pass.apply(&mut texel);
             target.at(x, y).store(pass.pack(texel));
         }

@@ -36,6 +36,7 @@ pub enum Encoding {
     Plain(Sample),
     BlueFirst,
     SharedExponent,
+    PackedFloats,
     Blocks(BlockFormat),
 }
 
@@ -47,11 +48,15 @@ pub enum BlockFormat {
     Bc3,
     Bc4,
     Bc5,
+    Bc6h,
+    Bc6hSigned,
     Bc7,
 }
 
 pub const UNORM: [f32; 2] = [0.0, 1.0];
 const HALF: [f32; 2] = [-65504.0, 65504.0];
+const UHALF: [f32; 2] = [0.0, 65504.0];
+const UF11: [f32; 2] = [0.0, 65024.0];
 const FLOAT: [f32; 2] = [f32::MIN, f32::MAX];
 const RGB9E5: [f32; 2] = [0.0, 65408.0];
 
@@ -139,6 +144,14 @@ formats! {
     Bc5     "bc5"     Blocks(Bc5),    4 x 4, 16, 2, Rg8,     UNORM,  false, [141],      [83];
     /// Colour and alpha in 16 bytes per 4×4 block, at the highest quality of the BC formats.
     Bc7     "bc7"     Blocks(Bc7),    4 x 4, 16, 4, Rgba8,   UNORM,  true,  [145, 146], [98, 99];
+    /// HDR colour in 4 bytes: floats of 11, 11 and 10 bits with no sign, and no alpha.
+    R11G11B10 "r11g11b10"
+                      PackedFloats,   1 x 1,  4, 3, Rgba32F, UF11,   false, [122],      [26];
+    /// HDR colour in 16 bytes per 4×4 block, with no alpha. Negative values are stored as 0.
+    Bc6h    "bc6h"    Blocks(Bc6h),   4 x 4, 16, 3, Rgba16F, UHALF,  false, [143],      [95];
+    /// The form of [`Self::Bc6h`] that gives up one bit of precision to hold negative values.
+    Bc6hSigned "bc6h-signed"
+                  Blocks(Bc6hSigned), 4 x 4, 16, 3, Rgba16F, HALF,   false, [144],      [96];
 }
 
 impl Format {
@@ -165,7 +178,10 @@ impl Format {
     pub(crate) fn block_format(self) -> Option<BlockFormat> {
         match self.row().encoding {
             Encoding::Blocks(block_format) => Some(block_format),
-            Encoding::Plain(_) | Encoding::BlueFirst | Encoding::SharedExponent => None,
+            Encoding::Plain(_)
+            | Encoding::BlueFirst
+            | Encoding::SharedExponent
+            | Encoding::PackedFloats => None,
         }
     }
 
@@ -194,6 +210,11 @@ impl Format {
 
     pub(crate) fn is_float(self) -> bool {
         self.storage().sample.is_float()
+    }
+
+    /// Returns whether the format is made for HDR colour: linear red, green and blue, and no alpha.
+    pub(crate) fn is_hdr_color(self) -> bool {
+        self.is_float() && self.row().channels == 3
     }
 }
 

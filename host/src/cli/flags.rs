@@ -100,7 +100,8 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::FlipGreen => (CONTENT, "",
             "Invert green, to convert normals between OpenGL's convention and Direct3D's"),
         Key::Format => (STORAGE, "FMT",
-            "The texture's format; r8, rg8, bc4 and bc5 imply --data \
+            "The texture's format; r8, rg8, bc4 and bc5 imply --data; \
+            bc6h becomes bc6h-signed if the input has negative values \
             [default: one that engines sample correctly]"),
         Key::Swizzle => (STORAGE, "RGBA",
             "Source of each output channel: four of r, g, b, a, 0 and 1, \
@@ -113,7 +114,8 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::Fit => (BLOCKS, "FIT",
             "What to do if a side is not a multiple of the block size [default: refuse the image]"),
         Key::Clamp => (BLOCKS, "",
-            "Clamp HDR values to the format's range, instead of refusing them"),
+            "Clamp HDR values to the format's range, instead of refusing them \
+            or choosing bc6h-signed"),
         Key::Color => (PIXELS, "COLOR",
             "Transfer function of the input: srgb, linear or gamma=G \
             [default: srgb, but linear for 16-bit grey and floats]"),

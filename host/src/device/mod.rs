@@ -163,7 +163,7 @@ impl Device {
         let mut options = options.clone();
         options.pixels = options.pixels_for(image.info().format);
         let image = &*image.converted_for(&mut options.pixels)?;
-        if options.compressed_format().is_some() && !options.clamps {
+        if options.compression().is_some_and(|options| options.checks_range()) {
             let rows = (0..image.info().height).into_par_iter().map(|y| image.row(y));
             options.clamps = compress::is_in_unit_range(image.info().format, rows);
         }
@@ -177,9 +177,9 @@ impl Device {
     /// Compresses every level and layer of `chain`, with no filtering or resizing.
     ///
     /// The chain may have any format, and is decoded first if it is compressed. Its stored values
-    /// are encoded as they are, and keep their transfer function. A format with no sRGB form, such
-    /// as BC4, treats them as linear data. For other formats, the file's colour profile is applied
-    /// first.
+    /// are encoded as they are, and keep their transfer function. But BC4 and BC5 treat them as
+    /// linear data, and BC6H decodes them to linear colour. Except for BC4 and BC5, the file's
+    /// colour profile is applied first.
     ///
     /// ```
     /// use oxel::{CompressOptions, Device, Format, Image, ImageInfo, MipOptions};
@@ -193,7 +193,7 @@ impl Device {
     /// ```
     pub fn compress(&self, chain: &Chain, options: &CompressOptions) -> Result<Chain> {
         options.check()?;
-        let holds_color = options.format.row().has_srgb;
+        let holds_color = options.format.row().has_srgb || options.format.is_hdr_color();
         let mut chain = if holds_color { chain.converted()? } else { Cow::Borrowed(chain) };
         if chain.info.format != chain.info.format.working() {
             chain = Cow::Owned(chain.map_levels(|level| Ok(level.clone()))?);
@@ -201,7 +201,8 @@ impl Device {
         let is_in_range = |level: Level| {
             compress::is_in_unit_range(chain.info.format, level.bytes.par_chunks(level.pitch))
         };
-        let options = options.clone().clamp(options.clamps || chain.levels().all(is_in_range));
+        let clamps = !options.checks_range() || chain.levels().all(is_in_range);
+        let options = options.clone().clamp(clamps);
         let recipe = compress::Recipe::new(chain.info, &options)?;
         let cost = Cost::new(recipe.pipeline.cpu_seconds(), recipe.transfer_bytes());
         self.try_pooled(cost, |gpu| compress::make_on_gpu(gpu, &chain, &recipe))

@@ -41,7 +41,7 @@ pub enum DdsHeader {
     #[default]
     Dx10,
     /// The Direct3D 9 header, for readers that support no other. It cannot describe arrays, `Rg8`,
-    /// `Rgb9E5` or `Bc7`, and cannot mark colour as sRGB or premultiplied.
+    /// `Rgb9E5`, `R11G11B10`, BC6H or BC7, and cannot mark colour as sRGB or premultiplied.
     Legacy,
 }
 

@@ -3,11 +3,16 @@
 use rayon::prelude::*;
 
 use crate::base::Result;
-use crate::types::{BlockFormat, Chain, Format, Level};
+use crate::types::{Alpha, BlockFormat, Chain, Format, Level};
 
 /// Decodes every level of a compressed chain.
 pub fn chain(chain: &Chain) -> Result<Chain> {
-    Chain::filled(chain.info.decoded(), |targets| {
+    let mut info = chain.info.decoded();
+    // BC6H holds colour, but an independent alpha would mark the result as data.
+    if chain.info.format.is_hdr_color() {
+        info.alpha = Alpha::Weighted;
+    }
+    Chain::filled(info, |targets| {
         for (level, target) in chain.levels().zip(targets) {
             let layers = target.par_chunks_mut(target.len() / level.layers as usize).enumerate();
             layers.for_each(|(index, target)| layer(chain.info.format, level, index, target));
@@ -46,6 +51,18 @@ fn decode_block(format: Format, block: &[u8], texels: &mut [u8], pitch: usize) {
         BlockFormat::Bc3 => bcdec_rs::bc3(block, texels, pitch),
         BlockFormat::Bc4 => bcdec_rs::bc4(block, texels, pitch, false),
         BlockFormat::Bc5 => bcdec_rs::bc5(block, texels, pitch, false),
+        BlockFormat::Bc6h => decode_bc6h(block, texels, false),
+        BlockFormat::Bc6hSigned => decode_bc6h(block, texels, true),
         BlockFormat::Bc7 => bcdec_rs::bc7(block, texels, pitch),
+    }
+}
+
+/// Decodes a block to packed, opaque RGBA16F.
+fn decode_bc6h(block: &[u8], texels: &mut [u8], is_signed: bool) {
+    const ONE: u16 = 0x3c00;
+    let mut colors = [[0; 3]; 16];
+    bcdec_rs::bc6h_half(block, colors.as_flattened_mut(), 4 * 3, is_signed);
+    for (texel, [red, green, blue]) in texels.as_chunks_mut::<8>().0.iter_mut().zip(colors) {
+        *texel = bytemuck::must_cast([red, green, blue, ONE]);
     }
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use glam::Vec3;
 use oxel_shared::bake::arrange::RowOrder;
-use oxel_shared::bake::rgb9e5;
+use oxel_shared::bake::{r11g11b10, rgb9e5};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -14,7 +15,8 @@ use crate::types::{Alpha, Chain, ChainInfo, Encoding, Image, ImageInfo, Level};
 
 impl Chain {
     /// Returns one layer of one level, with its rows in stored order. `Bgra8` is converted to
-    /// `Rgba8`, and `Rgb9E5` to `Rgba32F`. Compressed blocks are decoded to `R8`, `Rg8` or `Rgba8`.
+    /// `Rgba8`, and `Rgb9E5` and `R11G11B10` to `Rgba32F`. Compressed blocks are decoded to `R8`,
+    /// `Rg8`, `Rgba8` or `Rgba16F`.
     pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
         require!(
@@ -143,18 +145,17 @@ impl Chain {
                     *texel = [red, green, blue, alpha];
                 }
             }
-            Encoding::SharedExponent => {
-                for (texel, &word) in
-                    target.as_chunks_mut::<16>().0.iter_mut().zip(stored.as_chunks().0)
-                {
-                    *texel = bytemuck::must_cast(Texel {
-                        rgb: rgb9e5::unpack(u32::from_le_bytes(word)),
-                        alpha: 1.0,
-                    });
-                }
-            }
+            Encoding::SharedExponent => unpack_words(stored, target, rgb9e5::unpack),
+            Encoding::PackedFloats => unpack_words(stored, target, r11g11b10::unpack),
             Encoding::Plain(_) => target.copy_from_slice(stored),
             Encoding::Blocks(_) => unreachable!("the caller has decoded the chain"),
         }
+    }
+}
+
+/// Converts a row of 32-bit words to opaque RGBA32F.
+fn unpack_words(stored: &[u8], target: &mut [u8], unpack: impl Fn(u32) -> Vec3) {
+    for (texel, &word) in target.as_chunks_mut::<16>().0.iter_mut().zip(stored.as_chunks().0) {
+        *texel = bytemuck::must_cast(Texel { rgb: unpack(u32::from_le_bytes(word)), alpha: 1.0 });
     }
 }

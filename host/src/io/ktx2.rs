@@ -40,7 +40,7 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
         );
     }
     if (info.color, info.alpha) == (Color::Linear, Alpha::Independent)
-        && info.format != Format::Rgb9E5
+        && !info.format.is_hdr_color()
     {
         // Data has no primaries, and glTF rejects a data texture that declares any.
         basic.color_primaries = None;
@@ -131,7 +131,7 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
 fn describe(info: &ChainInfo) -> Result<(Option<ktx2::Format>, Basic, u32)> {
     use BlockFormat::*;
     match info.format.block_format() {
-        None | Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc7) => {
+        None | Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7) => {
             let format = ktx2::Format::new(info.number_in("KTX2", Format::vulkan)?);
             let is_premultiplied = info.alpha == Alpha::Premultiplied;
             let standard =

@@ -70,7 +70,7 @@ impl Chain {
     /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
     ///
     /// Texels that are already in a [`Format`](crate::Format) are kept unchanged. Other normalised
-    /// or float formats, as well as BC2, BC6H, signed BC4 and BC5, and ASTC, are decoded to the
+    /// or float formats, as well as BC2, signed BC4 and BC5, and ASTC, are decoded to the
     /// nearest `Format`. Signed values are remapped to the range 0 to 1. Any `KTXswizzle` is
     /// applied.
     ///

@@ -80,7 +80,6 @@ impl TexelLayout {
                 };
                 (widest.map_or(Sample::U8, sample), channels)
             }
-            Self::Other(BC6H_UF16 | BC6H_SF16 | R11G11B10_FLOAT) => (Sample::F16, 4),
             Self::Other(other) => match other {
                 R8_SNORM | R16_SNORM | BC4_SNORM => (sample_of(other.precision()), 1),
                 R8G8_SNORM | R16G16_SNORM | BC5_SNORM => (sample_of(other.precision()), 2),
@@ -90,9 +89,10 @@ impl TexelLayout {
         Format::stored_as(Storage { sample, channels })
     }
 
-    /// Returns which channels the file really has, or `None` if its texels need no decoding.
+    /// Returns which channels the file really has, or `None` if its format says enough.
     pub fn channels(self) -> Option<Channels> {
         let (grey, opaque) = match self {
+            Self::Exact(Format::Bc6h | Format::Bc6hSigned | Format::R11G11B10) => (false, true),
             Self::Exact(_) | Self::Opaque(..) => return None,
             Self::Fields(_, [red, green, _, alpha]) => {
                 (red.is_some() && red == green, alpha.is_none())

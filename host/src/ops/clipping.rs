@@ -63,11 +63,12 @@ impl Clipping {
             return None;
         }
         // A filter may have brought the values into range, so count an excess only if the result
-        // reaches that limit. The slack allows for compression error.
+        // reaches that limit. The slack allows for compression error, which in BC6H can be stops.
         let [min_value, max_value] = ClippingSums::of(&result()?, channels, range).extremes;
-        let slack = 0.02 * high.min(65504.0);
-        let under = if min_value <= low + slack.min(0.02) { sums.outside[0] } else { 0.0 };
-        let over = if max_value >= high - slack { sums.outside[1] } else { 0.0 };
+        let error = if format.is_compressed() && format.is_float() { 0.75 } else { 0.02 };
+        let slack = |limit: f32| error * limit.abs().clamp(1.0, 65504.0);
+        let under = if min_value <= low + slack(low) { sums.outside[0] } else { 0.0 };
+        let over = if max_value >= high - slack(high) { sums.outside[1] } else { 0.0 };
         let fraction = (under + over) / sums.all;
         (fraction >= NEGLIGIBLE).then_some(Self { fraction, range, extremes: sums.extremes })
     }

@@ -290,8 +290,8 @@ impl GpuChain {
     }
 
     /// Returns level 0 as an image, with its layers stacked vertically. Write or render into it,
-    /// then generate the other levels from it. If the chain is compressed, `Bgra8` or `Rgb9E5`,
-    /// every plan and copy rejects this image.
+    /// then generate the other levels from it. If the chain is compressed, `Bgra8`, `Rgb9E5` or
+    /// `R11G11B10`, every plan and copy rejects this image.
     pub fn base(&self) -> GpuImage {
         let info = self.info.image(0);
         GpuImage { info, pitch: self.info.level(0).pitch, memory: self.memory.clone() }

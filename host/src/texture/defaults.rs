@@ -5,18 +5,19 @@ use super::options::{MipOptions, Normal, Round};
 use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
 use crate::io::require_legacy_format;
+use crate::ops::compress::has_negative_color;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
 impl MipOptions {
     /// Adjusts the options to rebuild the chain that `source` describes from its level 0, as
     /// [`Chain::stacked`](crate::Chain::stacked) returns it.
     ///
-    /// The layers and the row order are kept. A linear `Rgb9E5` or `Bgra8` format is kept too,
-    /// unless these options need another.
+    /// The layers and the row order are kept. A linear `Rgb9E5`, `R11G11B10` or `Bgra8` format is
+    /// kept too, unless these options need another.
     pub fn remaking(self, source: ChainInfo) -> Self {
         let keeps_format = match source.format.row().encoding {
-            // RGB9E5 has no alpha to swizzle into, and its rounding would break a min or max bound.
-            Encoding::SharedExponent => {
+            // These have no alpha to swizzle into, and their rounding would break a min or max.
+            Encoding::SharedExponent | Encoding::PackedFloats => {
                 self.swizzle.unwrap_or_default() == Swizzle::default() && !self.is_min_max()
             }
             Encoding::BlueFirst => true,
@@ -70,7 +71,9 @@ impl MipOptions {
     /// - With a format set, colour is stored as sRGB if the format has an sRGB form, even when the
     ///   image is linear floats. In any other format it is stored as linear.
     /// - With no format set, a folder keeps the image's format. With the legacy DDS header, `Bgra8`
-    ///   replaces `Rgba8`, and `Rgba32F` replaces `Rgb9E5`.
+    ///   replaces `Rgba8`, `Rgba32F` replaces `Rgb9E5`, and `Rgba16F` replaces `R11G11B10`.
+    /// - [`Format::Bc6h`] becomes [`Format::Bc6hSigned`] if the image has a negative colour value,
+    ///   unless [`Self::clamp`] is set.
     ///
     /// ```
     /// use oxel::{Color, Container, Format, Image, ImageInfo, MipOptions, SaveOptions};
@@ -90,6 +93,12 @@ impl MipOptions {
         self.check_for(container, save)?;
         if self.normal.is_some() && self.swizzle.is_none() && has_no_blue(image) {
             self.normal = Some(Normal::Xy);
+        }
+        if self.pixels.format == Some(Format::Bc6h)
+            && !self.clamps
+            && has_negative_color(image, self.effective_swizzle())
+        {
+            self = self.format(Format::Bc6hSigned);
         }
         self.adapted_to_header(image.info(), container, save)
     }
@@ -132,6 +141,8 @@ impl MipOptions {
             self.format(Format::Bgra8).output_color(default_chain.color)
         } else if default_chain.format == Format::Rgb9E5 {
             self.format(Format::Rgba32F)
+        } else if default_chain.format == Format::R11G11B10 {
+            self.format(Format::Rgba16F)
         } else {
             self
         })

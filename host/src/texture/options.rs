@@ -197,6 +197,9 @@ impl MipOptions {
     /// Allows float values to be clamped to 0..=1 for a compressed format. Without this,
     /// [`Device::mip`](crate::Device::mip) rejects an image with values outside that range. A GPU
     /// plan never sees the values, so it rejects every float image.
+    ///
+    /// BC6H always clamps to its own range. There, this stops [`Self::adapted_to`] from choosing
+    /// the signed format.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
     }

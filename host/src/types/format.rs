@@ -1,6 +1,6 @@
 //! Looking formats up in the [table](crate::base::format), and converting between them.
 
-use oxel_shared::bake::arrange::{SwizzlePass, SwizzleSource};
+use oxel_shared::bake::arrange::{Packing, SwizzlePass, SwizzleSource};
 use oxel_shared::storage::{Sample, Storage};
 
 pub use crate::base::format::{BlockFormat, Encoding, Format};
@@ -48,7 +48,8 @@ impl Format {
         match self.row().encoding {
             Encoding::Plain(_) => plain,
             Encoding::BlueFirst => SwizzlePass { swizzle: SwizzleSource::BGRA, ..plain },
-            Encoding::SharedExponent => SwizzlePass { writes_rgb9e5: 1, ..plain },
+            Encoding::SharedExponent => SwizzlePass { packing: Packing::Rgb9E5, ..plain },
+            Encoding::PackedFloats => SwizzlePass { packing: Packing::R11G11B10, ..plain },
             Encoding::Blocks(_) => unreachable!("blocks come from an encoder"),
         }
     }

@@ -1,13 +1,14 @@
 //! The swizzle pass: edits and format conversions that treat each texel on its own.
 //!
-//! They work on the stored values, without converting them to linear.
+//! They work on the stored values, which stay in their transfer function unless a pass decodes it.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::Vec3;
 
-use super::{normal, rgb9e5};
+use super::{normal, r11g11b10, rgb9e5};
 use crate::storage::{Raw, Storage};
 use crate::texel::{Texel, Texels};
+use crate::transfer::Transfer;
 
 /// The source of one output channel: an input channel or zero, optionally inverted to `1 - value`.
 ///
@@ -45,12 +46,26 @@ impl SwizzleSource {
     }
 }
 
+/// How the swizzle pass stores a texel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
+#[repr(u32)]
+pub enum Packing {
+    /// One number for each channel, as [`SwizzlePass::target`] describes.
+    Plain,
+    /// One word of [`rgb9e5`].
+    Rgb9E5,
+    /// One word of [`r11g11b10`].
+    R11G11B10,
+}
+
 /// The steps of the swizzle pass, listed in the order that they run. Each flag is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[repr(C)]
 pub struct SwizzlePass {
     /// The layout of the input texels.
     pub source: Storage,
+    /// The transfer function that is decoded.
+    pub decodes: Transfer,
     /// Whether RGB holds a normal that is rescaled to unit length.
     pub renormalises: u32,
     /// Whether the colour is blended 50% with `tint`.
@@ -63,9 +78,9 @@ pub struct SwizzlePass {
     pub swizzle: [SwizzleSource; 4],
     /// Whether blue is replaced by the z of a unit normal, reconstructed from red and green.
     pub reconstructs_z: u32,
-    /// Whether the output is packed as [`rgb9e5`] instead of `target`.
-    pub writes_rgb9e5: u32,
-    /// The layout of the output texels.
+    /// How the output is stored.
+    pub packing: Packing,
+    /// The layout of the output texels, if they are plain.
     pub target: Storage,
 }
 
@@ -74,13 +89,14 @@ impl SwizzlePass {
     pub fn between(source: Storage, target: Storage) -> Self {
         Self {
             source,
+            decodes: Transfer::LINEAR,
             renormalises: 0,
             tints: 0,
             tint: Vec3::ZERO,
             is_premultiplied: 0,
             swizzle: SwizzleSource::RGBA,
             reconstructs_z: 0,
-            writes_rgb9e5: 0,
+            packing: Packing::Plain,
             target,
         }
     }
@@ -88,10 +104,23 @@ impl SwizzlePass {
     /// Returns the size of an output texel in bytes.
     #[inline(always)]
     pub fn target_bytes(&self) -> u32 {
-        if self.writes_rgb9e5 != 0 { 4 } else { self.target.bytes() }
+        if self.packing == Packing::Plain { self.target.bytes() } else { 4 }
     }
 
-    /// Applies the steps to unpacked texels.
+    /// Decodes unpacked texels. It is apart from [`Self::apply`], so that a kernel that only stores
+    /// texels has no code for it.
+    #[inline(always)]
+    pub fn decode(&self, texels: &mut (impl Texels + ?Sized)) {
+        let transfer = self.decodes;
+        if transfer != Transfer::LINEAR {
+            texels.update(
+                #[inline(always)]
+                |texel| transfer.decode(texel),
+            );
+        }
+    }
+
+    /// Applies the other steps to decoded texels.
     #[inline(always)]
     pub fn apply(&self, texels: &mut (impl Texels + ?Sized)) {
         let Self { tint, swizzle, .. } = *self;
@@ -133,10 +162,10 @@ impl SwizzlePass {
     /// Packs a result of [`Self::apply`] in the output format.
     #[inline(always)]
     pub fn pack(&self, texel: Texel) -> Raw {
-        if self.writes_rgb9e5 != 0 {
-            [rgb9e5::pack(texel.rgb), 0, 0, 0]
-        } else {
-            self.target.pack(texel)
+        match self.packing {
+            Packing::Plain => self.target.pack(texel),
+            Packing::Rgb9E5 => [rgb9e5::pack(texel.rgb), 0, 0, 0],
+            Packing::R11G11B10 => [r11g11b10::pack(texel.rgb), 0, 0, 0],
         }
     }
 }

@@ -8,7 +8,7 @@
 
 mod candidates;
 mod layout;
-mod partitions;
+pub(super) mod partitions;
 
 use bytemuck::NoUninit;
 

@@ -11,7 +11,7 @@ pub struct ColorVec<L, const N: usize>(pub [L; N]);
 /// Calls `visit` for the channels `first..N`. It has no loop, because an encoder inlines it
 /// thousands of times, and unrolling that many loops in one function takes LLVM over a minute.
 #[inline(always)]
-fn for_each_channel<const N: usize>(first: usize, mut visit: impl FnMut(usize)) {
+pub(super) fn for_each_channel<const N: usize>(first: usize, mut visit: impl FnMut(usize)) {
     const { assert!(N <= 4) };
     if first == 0 {
         visit(0);

@@ -45,6 +45,15 @@ impl<L: Lanes, const N: usize> Moments<L, N> {
         }
     }
 
+    /// Adds a small variance to each channel, which outweighs the rounding errors of sums that are
+    /// not exact. Those errors could otherwise make a variance negative.
+    #[inline(always)]
+    pub fn regularise(&mut self) {
+        for channel in 0..N {
+            self.products[channel][channel] = self.products[channel][channel].times(1.00001);
+        }
+    }
+
     /// Returns an entry of the scatter matrix: the covariance of two channels, times the count
     /// squared.
     #[inline(always)]

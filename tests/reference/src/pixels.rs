@@ -11,7 +11,11 @@ pub const FORMATS: [Format; 12] = {
     [R8, Rg8, Rgba8, R16, Rg16, Rgba16, R16F, Rg16F, Rgba16F, R32F, Rg32F, Rgba32F]
 };
 
-/// The block-compressed formats that both KTX2 and DDS can hold.
+/// The formats that hold HDR colour with no alpha.
+pub const HDR_COLOR: [Format; 4] =
+    [Format::Rgb9E5, Format::R11G11B10, Format::Bc6h, Format::Bc6hSigned];
+
+/// The block-compressed formats of 8-bit values that both KTX2 and DDS can hold.
 pub const COMPRESSED: [Format; 5] =
     [Format::Bc1, Format::Bc3, Format::Bc4, Format::Bc5, Format::Bc7];
 

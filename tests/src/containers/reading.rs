@@ -4,6 +4,7 @@ use std::fs;
 
 use oxel::{Alpha, Chain, Color, DEFAULT_MAX_PIXELS, DdsHeader, Format, Layers};
 use oxel::{MipOptions, SaveOptions};
+use oxel_reference::pixels::HDR_COLOR;
 
 use super::{chain, dds, every_variant, ktx2, saved, texture, u32_at};
 use crate::support::data;
@@ -41,7 +42,8 @@ fn written_containers_read_back_unchanged() {
             });
         }
         let fits = matches!(info.layers(), Layers::Single | Layers::Cube)
-            && !matches!(info.format(), Format::Rg8 | Format::Rgb9E5 | Format::Bc7)
+            && !matches!(info.format(), Format::Rg8 | Format::Bc7)
+            && !HDR_COLOR.contains(&info.format())
             && info.format().dxgi(info.color()).is_some();
         assert_eq!(
             legacy(&chain).map(|file| pixels(&read(file))),

@@ -34,12 +34,9 @@ pub fn texels(format: ktx2::Format) -> Option<(TexelLayout, Color)> {
         ASTC_12X12_UNORM,
     ];
     let texels = match number {
-        122 => TexelLayout::Other(R11G11B10_FLOAT),
         135 | 136 => TexelLayout::Other(BC2_UNORM),
         140 => TexelLayout::Other(BC4_SNORM),
         142 => TexelLayout::Other(BC5_SNORM),
-        143 => TexelLayout::Other(BC6H_UF16),
-        144 => TexelLayout::Other(BC6H_SF16),
         157..=184 => TexelLayout::Other(ASTC[(number as usize - 157) / 2]),
         1_000_470_000 => fields(2, [(0, 5), (5, 5), (10, 5), (15, 1)]),
         1_000_470_001 => fields(1, [(0, 0), (0, 0), (0, 0), (0, 8)]),

@@ -1,6 +1,7 @@
 //! Rearranging texels on the CPU.
 
-use oxel_shared::bake::arrange::SwizzlePass;
+use oxel_shared::bake::arrange::{Packing, SwizzlePass};
+use oxel_shared::bake::{r11g11b10, rgb9e5};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -28,6 +29,7 @@ pub fn arrange<'a>(
         {
             let texels = &mut texels[..source.len() / source_bytes];
             simd::unpack(swizzle_pass.source, source, texels);
+            decode(swizzle_pass, texels);
             store(swizzle_pass, texels, target);
         }
         padding
@@ -39,20 +41,27 @@ pub fn arrange<'a>(
 /// Applies the pass to unpacked `texels` in place, and packs them in `target`.
 pub fn store(swizzle_pass: &SwizzlePass, texels: &mut [Texel], target: &mut [u8]) {
     apply(swizzle_pass, texels);
-    if swizzle_pass.writes_rgb9e5 == 0 {
-        simd::pack(swizzle_pass.target, texels, target);
-    } else {
-        pack_rgb9e5(swizzle_pass, texels, target);
+    match swizzle_pass.packing {
+        Packing::Plain => simd::pack(swizzle_pass.target, texels, target),
+        Packing::Rgb9E5 => pack_rgb9e5(texels, target),
+        Packing::R11G11B10 => pack_r11g11b10(texels, target),
     }
 }
 
 vectorised! {
+    fn decode(swizzle_pass: &SwizzlePass, texels: &mut [Texel]) {
+        swizzle_pass.decode(texels);
+    }
+
     fn apply(swizzle_pass: &SwizzlePass, texels: &mut [Texel]) {
         swizzle_pass.apply(texels);
     }
 
-    fn pack_rgb9e5(swizzle_pass: &SwizzlePass, texels: &[Texel], target: &mut [u8]) {
-        let swizzle_pass = SwizzlePass { writes_rgb9e5: 1, ..*swizzle_pass };
-        simd::write::<4>(texels, target, #[inline(always)] |texel| swizzle_pass.pack(texel));
+    fn pack_rgb9e5(texels: &[Texel], target: &mut [u8]) {
+        simd::write::<4>(texels, target, #[inline(always)] |texel| [rgb9e5::pack(texel.rgb); 4]);
+    }
+
+    fn pack_r11g11b10(texels: &[Texel], target: &mut [u8]) {
+        simd::write::<4>(texels, target, #[inline(always)] |texel| [r11g11b10::pack(texel.rgb); 4]);
     }
 }

@@ -1,5 +1,6 @@
 //! The options of block compression.
 
+use crate::base::format::UNORM;
 use crate::base::{Result, require};
 use crate::types::Format;
 
@@ -59,9 +60,15 @@ impl CompressOptions {
     }
 
     /// Allows clamping floats to the format's range. Otherwise `Device::compress` rejects a chain
-    /// with a value outside it, and a plan, which cannot see the values, rejects any floats.
+    /// with a value outside it, and a plan, which cannot see the values, rejects any floats. BC6H
+    /// always clamps.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
+    }
+
+    /// Returns whether floats are refused unless they are known to be from 0 to 1.
+    pub(crate) fn checks_range(&self) -> bool {
+        self.format.row().range == UNORM && !self.clamps
     }
 
     /// Checks for options that are invalid for any chain. Compressing also checks them.

@@ -6,7 +6,6 @@ mod planes;
 use std::iter::StepBy;
 use std::ops::Range;
 
-use oxel_shared::compress::block_grid::BlockGrid;
 use oxel_shared::compress::group::SingleThread;
 use oxel_shared::compress::packed::{BitLanes, PackedBlock, PerTexel};
 use oxel_shared::compress::visibility::{Translucent, is_translucent};
@@ -14,12 +13,12 @@ use oxel_shared::compress::{
     BcFormat, ColorVec, SIDE, Settings, TEXELS, TexelBlock, Workspace, bc7, encode_simple,
 };
 use pulp::{Simd, WithSimd};
-use rayon::prelude::*;
 
 use self::pair::Pair;
-use self::planes::{Level, Plane, RUN, TexelPlanes};
+use self::planes::{Plane, TexelPlanes};
 use crate::base::vector::{Bits, Vector};
 use crate::base::{Progress, Result, simd};
+use crate::ops::compress::runs::{RUN, encode_runs};
 use crate::types::{Chain, ChainInfo};
 
 /// Compresses `texels`, which is the uncompressed form of the chain that `info` describes.
@@ -29,24 +28,12 @@ pub fn make(
     settings: &Settings,
     progress: &Progress,
 ) -> Result<Chain> {
-    let meter = progress.meter(info.blocks());
     let bytes = settings.format.bytes() as usize;
-    let levels = Vec::from_iter(texels.levels());
-    let texel_bytes = info.format.bytes_per_pixel();
-    Chain::filled(info, |targets| {
-        targets.into_par_iter().enumerate().for_each(|(level, target)| {
-            let grid = BlockGrid::new(info.pyramid, level as u32);
-            let level = Level { grid, bytes: levels[level].bytes, texel_bytes };
-            let runs = target.par_chunks_mut(RUN * bytes).enumerate();
-            runs.for_each_init(Scratch::new, |scratch, (run, target)| {
-                let count = target.len() / bytes;
-                scratch.texels.load(&level, (run * RUN) as u64, count);
-                scratch.encode(count, settings);
-                planes::store(&scratch.words, bytes, target);
-                meter.add(count as u64);
-            });
-        });
-        Ok(())
+    encode_runs(texels, info, progress, Scratch::new, |scratch, level, first, target| {
+        let count = target.len() / bytes;
+        scratch.texels.load(level, first, count);
+        scratch.encode(count, settings);
+        planes::store(&scratch.words, bytes, target);
     })
 }
 

@@ -2,14 +2,11 @@
 //! loads one block into each lane.
 
 use oxel_shared::compress::SIDE;
-use oxel_shared::compress::block_grid::BlockGrid;
 use oxel_shared::compress::packed::PerTexel;
 
 use crate::base::simd::{to_raw, vectorised};
 use crate::base::vector::MAX_LANES;
-
-/// The maximum number of blocks in a run. Their planes fit the L1 cache.
-pub const RUN: usize = 16 * MAX_LANES;
+use crate::ops::compress::runs::{Level, RUN};
 
 /// One word for each block of a run, as raw bits. The padding keeps the planes in different sets of
 /// the cache.
@@ -66,13 +63,6 @@ impl TexelPlanes {
             done += blocks.max(1);
         }
     }
-}
-
-/// The uncompressed texels of one level.
-pub struct Level<'a> {
-    pub grid: BlockGrid,
-    pub bytes: &'a [u8],
-    pub texel_bytes: usize,
 }
 
 vectorised! {

@@ -1,0 +1,53 @@
+//! BC6H compression on a GPU, real or emulated.
+
+use oxel_gpu::compress::bc6h::{Bc6hJob, compress_bc6h};
+use oxel_shared::compress::bc6h::Settings;
+use oxel_std::launch::Plain;
+
+use super::instructions;
+use crate::base::Result;
+use crate::ops::stage::GpuChainStage;
+use crate::ops::watchdog::launch_instructions;
+use crate::runtime::{Gpu, GpuChain, GpuImage, GpuSpeed};
+
+const PTX: &str = include_str!("../../../../ptx/compress_bc6h.ptx");
+
+pub struct Compressor {
+    kernel: Plain<compress_bc6h, Gpu>,
+    settings: Settings,
+    launch_blocks: u32,
+}
+
+impl Compressor {
+    pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
+        let launch_blocks = launch_blocks(&gpu.speed(), &settings);
+        Ok(Self { kernel: Plain::new(gpu, PTX)?, settings, launch_blocks })
+    }
+}
+
+/// Returns the number of 4×4 blocks that one launch may encode.
+fn launch_blocks(speed: &GpuSpeed, settings: &Settings) -> u32 {
+    let blocks = launch_instructions(speed, false) / f64::from(instructions(settings));
+    (blocks as u32).clamp(1, 1 << 30)
+}
+
+impl GpuChainStage for Compressor {
+    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+        let all = chain.info.blocks();
+        for first in (0..all).step_by(self.launch_blocks as usize) {
+            let count = (all - first).min(self.launch_blocks.into());
+            let job = Bc6hJob {
+                texels: texels.memory.global(),
+                blocks: chain.memory.global(),
+                first,
+                count,
+                pyramid: chain.info.pyramid,
+                settings: self.settings,
+            };
+            // SAFETY: The caller guarantees separate chains of this layout, and the range ends at
+            // their last block or before it.
+            unsafe { self.kernel.launch_over(count as u32, (job,)) }?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! Divides a chain's blocks among the CPU's threads, in runs of consecutive blocks.
+
+use oxel_shared::compress::block_grid::BlockGrid;
+use rayon::prelude::*;
+
+use crate::base::vector::MAX_LANES;
+use crate::base::{Progress, Result};
+use crate::types::{Chain, ChainInfo};
+
+/// The maximum number of blocks in a run. As RGBA8, their texels fit the L1 cache.
+pub const RUN: usize = 16 * MAX_LANES;
+
+/// The uncompressed texels of one level.
+pub struct Level<'a> {
+    pub grid: BlockGrid,
+    pub bytes: &'a [u8],
+    pub texel_bytes: usize,
+}
+
+/// Makes the chain that `info` describes from `texels`, which is its uncompressed form.
+///
+/// `encode` receives some `scratch` memory, a level, the number of a run's first block in that
+/// level, and the bytes to fill with the run's blocks.
+pub fn encode_runs<T>(
+    texels: &Chain,
+    info: ChainInfo,
+    progress: &Progress,
+    scratch: impl Fn() -> T + Sync,
+    encode: impl Fn(&mut T, &Level, u64, &mut [u8]) + Sync,
+) -> Result<Chain> {
+    let meter = progress.meter(info.blocks());
+    let block_bytes = info.format.row().block_bytes as usize;
+    let levels = Vec::from_iter(texels.levels());
+    let texel_bytes = info.format.bytes_per_pixel();
+    Chain::filled(info, |targets| {
+        targets.into_par_iter().enumerate().for_each(|(level, target)| {
+            let grid = BlockGrid::new(info.pyramid, level as u32);
+            let level = Level { grid, bytes: levels[level].bytes, texel_bytes };
+            let runs = target.par_chunks_mut(RUN * block_bytes).enumerate();
+            runs.for_each_init(&scratch, |scratch, (run, target)| {
+                encode(scratch, &level, (run * RUN) as u64, target);
+                meter.add((target.len() / block_bytes) as u64);
+            });
+        });
+        Ok(())
+    })
+}
