@@ -132,16 +132,33 @@ fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Acti
         ..defaults
     };
     let container = Container::of(output)?;
-    let header = find!(settings, DdsHeader);
-    let save = SaveOptions { zstd: find!(settings, Zstd), dds_header: header.unwrap_or_default() };
     options.check()?;
-    let suits_container = || {
-        require!(save.zstd.is_none() || container == Container::Ktx2, "`zstd` is for KTX2");
-        require!(header.is_none() || container == Container::Dds, "`dds-header` is for DDS");
-        options.check_for(container, save)
-    };
-    suits_container().map_err(|error| error.in_file(output))?;
+    let save = save_options(settings, output)?;
+    options.check_for(container, save).map_err(|error| error.in_file(output))?;
     Ok(Action::Mip(options, container, save))
+}
+
+/// Returns the options for saving to `output`, and rejects a setting for another container.
+pub fn save_options(settings: &[Setting], output: &Path) -> Result<SaveOptions> {
+    let container = Container::of(output).ok();
+    let zstd = find!(settings, Zstd);
+    let header = find!(settings, DdsHeader);
+    let suit_container = || {
+        require!(zstd.is_none() || container == Some(Container::Ktx2), "`zstd` is for KTX2");
+        require!(header.is_none() || container == Some(Container::Dds), "`dds-header` is for DDS");
+        Ok(SaveOptions { zstd, dds_header: header.unwrap_or_default() })
+    };
+    suit_container().map_err(|error| error.in_file(output))
+}
+
+/// Returns the options of an environment map, from the settings that it shares with a mip chain.
+#[cfg(feature = "cli")]
+pub fn env_options(settings: &[Setting]) -> Result<crate::ops::env::EnvOptions> {
+    Operation::Mip.check_each(settings)?;
+    let mut options = crate::ops::env::EnvOptions::new();
+    options.pixels = pixel_options(settings);
+    options.levels = find!(settings, Levels);
+    Ok(options.quality(find!(settings, Quality).unwrap_or_default()))
 }
 
 /// Returns the checked options of the Kuwahara filter, for no file format in particular.

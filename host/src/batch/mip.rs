@@ -2,13 +2,11 @@
 
 use std::thread;
 
-use rayon::prelude::*;
-
-use super::names;
 use super::paths::stale_levels;
 use super::report::{Log, TaskContext, TaskReport, Warning};
 use super::setting::Setting;
-use crate::base::{Error, Result, threads};
+use super::{layers, names};
+use crate::base::{Result, threads};
 use crate::io::OnHeader;
 use crate::io::container::{Container, SaveOptions};
 use crate::texture::options::MipOptions;
@@ -107,10 +105,7 @@ fn read(
 ) -> Result<Source> {
     let inputs = context.inputs;
     let is_stack = options.layers != Layers::Single;
-    let limit = context.max_pixels / inputs.len() as u64;
-    let chains = Vec::from_par_iter(
-        inputs.par_iter().map(|input| Chain::open_announcing(input, limit, on_header)),
-    );
+    let chains = layers::open(inputs, context.max_pixels, on_header);
     let mut options = options.clone();
     let mut images = Vec::new();
     let mut has_alpha = false;
@@ -121,22 +116,13 @@ fn read(
         if let Some(loss) = lost_levels(&chain) {
             log.warn(format!("{} {loss}", input.display()));
         }
-        if !is_stack {
+        if is_stack {
+            layers::require_single(&chain, input)?;
+        } else {
             options = options.remaking(chain.info);
-        } else if chain.info.layers.count() > 1 {
-            let reason =
-                format!("the file is {}, but each layer must be a single image", chain.info.layers);
-            return Err(Error::Invalid(reason).in_file(input));
         }
         has_alpha |= image.info().has_alpha() && chain.info.format.has_alpha();
         images.push(image);
     }
-    let image = if images.len() == 1 { Ok(images.remove(0)) } else { Image::stack(&images) };
-    let name_the_layer = |error| {
-        if let Error::Layer { index, reason } = error {
-            return Error::Invalid(reason).in_file(&inputs[index]);
-        }
-        error
-    };
-    Ok(Source { image: image.map_err(name_the_layer)?, options, has_alpha })
+    Ok(Source { image: layers::stack(inputs, images)?, options, has_alpha })
 }

@@ -25,7 +25,9 @@
 //! [`BatchPlan::record`] records the result.
 
 mod action;
+mod env;
 mod filter;
+mod layers;
 mod mip;
 mod names;
 mod operation;
@@ -42,7 +44,9 @@ mod survey;
 mod task;
 pub(crate) mod value;
 
-pub(crate) use action::kuwahara_options;
+#[cfg(feature = "cli")]
+pub(crate) use action::{env_options, kuwahara_options, save_options};
+pub use env::EnvTask;
 pub use operation::Operation;
 pub use plan::{Batch, BatchPlan};
 pub use report::{TaskReport, Warning};

@@ -80,7 +80,11 @@ fn image_info(info: ImageInfo) -> (String, Value) {
 }
 
 /// Adds the output's path and the back end to a description.
-fn with_origin((text, mut json): (String, Value), output: &Path, made_on: &str) -> (String, Value) {
+pub fn with_origin(
+    (text, mut json): (String, Value),
+    output: &Path,
+    made_on: &str,
+) -> (String, Value) {
     json["output"] = path(output);
     json["device"] = json!(made_on);
     (format!("{text}, on {made_on}"), json)
@@ -104,13 +108,8 @@ fn as_flag(setting: &Setting) -> String {
     }
 }
 
-/// Prints the result of a task. In a batch, its JSON has a `status`.
-pub fn print_report(
-    task: &Task,
-    report: &TaskReport,
-    status: Option<&str>,
-    common: &Common,
-) -> Result<()> {
+/// Prints a task's warnings, and with `--verbose` the time of each step.
+pub fn print_notes(report: &TaskReport, common: &Common) {
     for Warning { message, suggestion } in &report.warnings {
         let advice = |setting| format!(": pass {}, or --color srgb if it is", as_flag(setting));
         common.note(&format!(
@@ -122,6 +121,16 @@ pub fn print_report(
         let steps = report.steps.iter().map(|(step, time)| format!("{step} {time:.1?}"));
         common.note(&Vec::from_iter(steps).join(", "));
     }
+}
+
+/// Prints the result of a task. In a batch, its JSON has a `status`.
+pub fn print_report(
+    task: &Task,
+    report: &TaskReport,
+    status: Option<&str>,
+    common: &Common,
+) -> Result<()> {
+    print_notes(report, common);
     let description = match [Operation::Mip, Operation::Pyramid].contains(&task.operation()) {
         true => chain(report.chain),
         false => image_info(report.chain.image(0)),

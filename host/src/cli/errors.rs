@@ -21,7 +21,7 @@ pub fn from_planning(error: Error) -> anyhow::Error {
     if matches!(error.root_cause(), Error::Invalid(_)) {
         Usage::from(error).into()
     } else {
-        error.into()
+        with_advice(error)
     }
 }
 

@@ -16,7 +16,11 @@ const STROKES: &str = "Strokes, with the symbols of Kyprianidis (2011)";
 
 /// Returns the flags of `operation`.
 pub fn of(operation: Operation) -> Vec<Arg> {
-    let keys = operation.keys();
+    among(operation, &operation.keys())
+}
+
+/// Returns the flags of `operation` for some of its keys.
+pub fn among(operation: Operation, keys: &[Key]) -> Vec<Arg> {
     let defaults = operation.defaults();
     let flag = |&key: &Key| {
         let (heading, value_name, help) = help(operation, key);
@@ -65,11 +69,16 @@ pub fn sizes() -> ArgGroup {
 
 /// Converts the parsed flags of `operation` to settings.
 pub fn settings(operation: Operation, flags: &ArgMatches) -> Vec<Setting> {
-    let setting = |key: Key| match key.switch() {
+    settings_among(&operation.keys(), flags)
+}
+
+/// Converts the parsed flags for `keys` to settings.
+pub fn settings_among(keys: &[Key], flags: &ArgMatches) -> Vec<Setting> {
+    let setting = |&key: &Key| match key.switch() {
         Some(switch) => flags.get_flag(key.name()).then_some(switch),
         None => flags.get_one(key.name()).cloned(),
     };
-    operation.keys().into_iter().filter_map(setting).collect()
+    keys.iter().filter_map(setting).collect()
 }
 
 /// Returns a flag's heading, the name of its value, and its help.

@@ -4,6 +4,7 @@ mod common;
 mod describe;
 mod device_name;
 mod devices;
+mod env;
 mod errors;
 mod files;
 mod flags;
@@ -21,7 +22,6 @@ mod stdio;
 mod tessellate;
 mod video;
 
-use std::env;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -50,6 +50,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Mip(mip::MipArgs),
+    Env(env::EnvArgs),
     Resize(resample::ResizeArgs),
     Pyramid(mip::PyramidArgs),
     Blur(resample::BlurArgs),
@@ -77,9 +78,9 @@ const QUEUES_VARIABLE: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 /// The process must have no other thread, because this sets an environment variable.
 pub unsafe fn main() -> ExitCode {
     let run = |matches: ArgMatches| {
-        if matches.subcommand_name() == Some("mip") && env::var_os(QUEUES_VARIABLE).is_none() {
+        if matches.subcommand_name() == Some("mip") && std::env::var_os(QUEUES_VARIABLE).is_none() {
             // SAFETY: The caller guarantees that no other thread can be reading the environment.
-            unsafe { env::set_var(QUEUES_VARIABLE, "2") };
+            unsafe { std::env::set_var(QUEUES_VARIABLE, "2") };
         }
         run_parsed(&matches)
     };
@@ -103,6 +104,7 @@ fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {
     common.start_threads()?;
     match command {
         Command::Mip(args) => args.run(flags, &common),
+        Command::Env(args) => args.run(flags, &common),
         Command::Resize(args) => args.files.request(Operation::Resize, flags, &common).run(),
         Command::Pyramid(args) => args.run(flags, &common),
         Command::Blur(args) => args.files.request(Operation::Blur, flags, &common).run(),

@@ -16,7 +16,7 @@ pub use self::read::{HEADER_BYTES, contents, read};
 use super::texels::TexelLayout;
 use crate::base::{Error, Result, require};
 use crate::io::container::DdsHeader;
-use crate::types::{Alpha, Chain, Format, Prefilter};
+use crate::types::{Alpha, Chain, Color, Format, Prefilter};
 
 pub const MAGIC: &[u8] = b"DDS ";
 const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
@@ -119,9 +119,10 @@ pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<
     Ok(())
 }
 
-/// Checks that the legacy header can describe `format`.
-pub fn require_legacy_format(format: Format) -> Result<()> {
-    legacy_format(format).map(drop)
+/// Checks that `header` can describe `format`.
+pub fn require_dds_format(format: Format, header: DdsHeader) -> Result<()> {
+    require!(format.dxgi(Color::Linear).is_some(), "DDS cannot hold {format}: use KTX2");
+    if header == DdsHeader::Legacy { legacy_format(format).map(drop) } else { Ok(()) }
 }
 
 fn legacy_format(format: Format) -> Result<PixelFormat> {

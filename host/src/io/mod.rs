@@ -21,6 +21,6 @@ mod open;
 pub mod raw_video;
 mod texels;
 
-pub use dds::require_legacy_format;
+pub use dds::require_dds_format;
 #[cfg(feature = "batch")]
 pub use image_file::OnHeader;

@@ -7,7 +7,7 @@ use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
 use crate::base::simd;
-use crate::types::{Alpha, Chain, FileFormat, Format, Image, ImageInfo};
+use crate::types::{Alpha, Chain, Format, Image, ImageInfo};
 
 /// The smallest fraction worth reporting. Anything less is a few stray values, such as the slightly
 /// negative ones that lossy compression leaves.
@@ -31,8 +31,7 @@ impl Image<'_> {
     /// `None` if that is less than 0.01%.
     pub fn clipping(&self, source: &Image) -> Option<Clipping> {
         let format = self.info().format;
-        let range =
-            if self.made_for == Some(FileFormat::Hdr) { [0.0, 1e38] } else { format.row().range };
+        let range = self.made_for.map_or(format.row().range, |file| file.range(format));
         Clipping::of(source, format, range, || Some(self.clone()))
     }
 }
@@ -53,8 +52,7 @@ impl Clipping {
         result: impl FnOnce() -> Option<Image<'a>>,
     ) -> Option<Self> {
         let [low, high] = range;
-        let source_range = source.info().format.row().range;
-        if low <= source_range[0] && source_range[1] <= high {
+        if holds(range, source.info().format.row().range) {
             return None;
         }
         let channels = format.storage().channels.min(3) as usize;
@@ -72,6 +70,45 @@ impl Clipping {
         let fraction = (under + over) / sums.all;
         (fraction >= NEGLIGIBLE).then_some(Self { fraction, range, extremes: sums.extremes })
     }
+}
+
+#[cfg(feature = "batch")]
+impl Clipping {
+    /// Returns whether every finite colour value of `image` is in `range`.
+    pub(crate) fn spares(image: &Image, range: [f32; 2]) -> bool {
+        let is_outside = |value: f32| value.is_finite() && !holds(range, [value; 2]);
+        holds(range, image.info().format.row().range)
+            || !image.any_texel(|texel| texel.rgb.to_array().into_iter().any(is_outside))
+    }
+
+    /// Reports what `range` clips of the channels that `format` has. `radiance` is a panorama or a
+    /// stack of faces, and each of its texels counts by its solid angle.
+    pub(crate) fn of_environment(
+        radiance: &Image,
+        format: Format,
+        range: [f32; 2],
+    ) -> Option<Self> {
+        use oxel_shared::env::sphere::SphereGrid;
+
+        let ImageInfo { width, height, .. } = radiance.info();
+        let grid = if height > width {
+            SphereGrid::cube(width)
+        } else {
+            SphereGrid::panorama(width, height)
+        };
+        let channels = format.storage().channels.min(3) as usize;
+        let sums = ClippingSums::weighted(radiance, channels, range, |y| {
+            let row = grid.row(y / grid.height, (y % grid.height) as f32 + 0.5);
+            move |x, _| row.texel(x as f32 + 0.5).1
+        });
+        let fraction = (sums.outside[0] + sums.outside[1]) / sums.all;
+        (fraction >= NEGLIGIBLE).then_some(Self { fraction, range, extremes: sums.extremes })
+    }
+}
+
+/// Returns whether the first range contains the second.
+fn holds([low, high]: [f32; 2], [min_value, max_value]: [f32; 2]) -> bool {
+    low <= min_value && max_value <= high
 }
 
 impl fmt::Display for Clipping {
@@ -99,14 +136,28 @@ impl ClippingSums {
     const NONE: Self = Self { all: 0.0, outside: [0.0; 2], extremes: [f32::MAX, f32::MIN] };
 
     /// Sums the first `channels` channels. Colour is weighted by alpha if alpha is straight.
-    fn of(image: &Image, channels: usize, [low, high]: [f32; 2]) -> Self {
-        let ImageInfo { width, height, format, alpha, .. } = image.info();
+    fn of(image: &Image, channels: usize, range: [f32; 2]) -> Self {
+        let is_straight = image.info().alpha == Alpha::Weighted;
+        let weight = |_, texel: Texel| if is_straight { saturate(texel.alpha) } else { 1.0 };
+        Self::weighted(image, channels, range, |_| weight)
+    }
+
+    /// Sums the first `channels` channels. The texel at `x`, `y` has the weight
+    /// `row_weights(y)(x, texel)`.
+    fn weighted<W: Fn(u32, Texel) -> f32>(
+        image: &Image,
+        channels: usize,
+        [low, high]: [f32; 2],
+        row_weights: impl Fn(u32) -> W + Sync,
+    ) -> Self {
+        let ImageInfo { width, height, format, .. } = image.info();
         let channels = channels.min(format.storage().channels as usize);
         let row = |texels: &mut Vec<Texel>, y| {
             simd::unpack(format.storage(), image.row(y), texels);
             let mut sums = Self::NONE;
-            for texel in texels {
-                let weight = if alpha == Alpha::Weighted { saturate(texel.alpha) } else { 1.0 };
+            let weights = row_weights(y);
+            for (x, &texel) in (0..).zip(&*texels) {
+                let weight = weights(x, texel);
                 for value in texel.rgb.to_array().into_iter().take(channels) {
                     if value.is_finite() {
                         let part = |amount: f32| f64::from(amount.max(0.0) * weight);

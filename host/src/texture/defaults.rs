@@ -4,7 +4,7 @@ use super::bake::Bake;
 use super::options::{MipOptions, Normal, Round};
 use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
-use crate::io::require_legacy_format;
+use crate::io::require_dds_format;
 use crate::ops::compress::has_negative_color;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
@@ -56,10 +56,7 @@ impl MipOptions {
             }
         }
         if let Some(format) = format.filter(|_| container == Container::Dds) {
-            require!(format.dxgi(Color::Linear).is_some(), "DDS cannot hold {format}: use KTX2");
-            if save.dds_header == DdsHeader::Legacy {
-                require_legacy_format(format)?;
-            }
+            require_dds_format(format, save.dds_header)?;
         }
         Ok(())
     }

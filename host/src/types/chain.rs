@@ -96,6 +96,13 @@ impl Chain {
         })
     }
 
+    /// Borrows level 0 of a chain in a plain format, with its layers stacked vertically.
+    #[cfg(feature = "batch")]
+    pub(crate) fn base_image(&self) -> Result<Image<'_>> {
+        let info = self.info.image(0);
+        Image::borrowed(info, &self.base, info.row_bytes())
+    }
+
     /// Returns the back end that made the chain: `cpu`, `cuda:N` or `emulator`. Returns `None` if
     /// it was read from a container.
     pub fn made_on(&self) -> Option<&str> {

@@ -84,6 +84,18 @@ impl<'a> Image<'a> {
         Ok(Cow::Owned(self.map_rows(info, convert)?))
     }
 
+    /// Returns whether `test` accepts the stored values of any texel.
+    #[cfg(feature = "batch")]
+    pub(crate) fn any_texel(&self, test: impl Fn(Texel) -> bool + Sync) -> bool {
+        let ImageInfo { width, height, format, .. } = self.info();
+        let test_row = |texels: &mut Vec<Texel>, y| {
+            simd::unpack(format.storage(), self.row(y), texels);
+            texels.iter().any(|&texel| test(texel))
+        };
+        let scratch = || vec![Texel::ZERO; width as usize];
+        (0..height).into_par_iter().map_init(scratch, test_row).any(|is_found| is_found)
+    }
+
     /// Returns an image described by `info`, made by applying `change` to each row of this one.
     /// `change` receives the row's index and its stored values.
     pub(crate) fn map_rows(

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use oxel_shared::cube::unfolded;
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
@@ -51,7 +52,7 @@ struct Net {
     rows: u32,
     /// The column and row of each face.
     cells: [[u32; 2]; FACES as usize],
-    /// Whether −Z is turned by 180°, so that it joins −Y above it.
+    /// Whether −Z is normally turned by 180°, so that it joins −Y above it.
     turns_last_face: bool,
 }
 
@@ -122,12 +123,47 @@ impl Net {
         4 * samples.iter().filter(is_blank).count() >= 3 * samples.len()
     }
 
+    /// Returns whether −Z matches its four neighbours far better upright than turned. Most tools
+    /// turn it in a vertical cross, but `texassemble v-cross` does not.
+    fn has_upright_last_face(&self, image: &Image) -> bool {
+        const LAST: u32 = FACES - 1;
+        let side = image.info().width / self.columns;
+        let color = |face: u32, x: i32, y: i32| {
+            let [column, row] = self.cells[face as usize];
+            texel(image, column * side + x as u32, row * side + y as u32).rgb
+        };
+        let end = side as i32 - 1;
+        let mut mismatches = [0.0; 2];
+        for along in (0..SAMPLES).map(|index| sample_offset(index, side) as i32) {
+            for (x, y) in [(-1, along), (end + 1, along), (along, -1), (along, end + 1)] {
+                let next = unfolded(side, LAST, x, y);
+                let next = color(next.y / side, next.x as i32, (next.y % side) as i32);
+                let [x, y] = [x, y].map(|position| position.clamp(0, end));
+                let candidates = [color(LAST, x, y), color(LAST, end - x, end - y)];
+                for (mismatch, own) in mismatches.iter_mut().zip(candidates) {
+                    // Relative differences keep a sun from deciding alone. NaN counts as 1.
+                    let relative = (own - next).abs() / (own.abs() + next.abs() + 1e-3);
+                    *mismatch += relative.to_array().map(|each| each.min(1.0)).iter().sum::<f32>();
+                }
+            }
+        }
+        let [upright, turned] = mismatches;
+        3.0 * upright < turned
+    }
+
     /// Copies the faces out of `image`, and stacks them vertically.
     fn stack(&self, image: &Image) -> Result<Image<'static>> {
         let source = image.info();
         let side = source.width / self.columns;
         let info = source.resized(side, side * FACES)?;
-        let is_turned = |y: u32| self.turns_last_face && y / side == FACES - 1;
+        let mut tags = image.tags.clone();
+        let is_unusual = self.turns_last_face && self.has_upright_last_face(image);
+        if is_unusual {
+            let warning =
+                "its -Z face joins the others only when upright, so it is not turned by 180°";
+            tags.warnings.push(warning.into());
+        }
+        let is_turned = |y: u32| self.turns_last_face && !is_unusual && y / side == FACES - 1;
         let source_row = |y: u32| {
             let [_, row] = self.cells[(y / side) as usize];
             row * side + if is_turned(y) { side - 1 - y % side } else { y % side }
@@ -144,7 +180,6 @@ impl Net {
                 target.chunks_mut(texel_bytes).for_each(<[u8]>::reverse);
             }
         });
-        let mut tags = image.tags.clone();
         if let profiles @ [_, _, ..] = &image.tags.profiles[..] {
             // The image was stacked from bands with a profile each, which move with their rows.
             let band = |y| source_row(y) as usize * profiles.len() / source.height as usize;

@@ -79,6 +79,11 @@ impl FileFormat {
         }
     }
 
+    /// Returns the smallest and largest value that the file stores of an image in `format`.
+    pub(crate) fn range(self, format: Format) -> [f32; 2] {
+        if self == Self::Hdr { [0.0, 1e38] } else { format.row().range }
+    }
+
     pub(crate) fn holds(self, format: Format) -> bool {
         let sample = format.storage().sample;
         self.nearest_sample(sample).is_none_or(|stored| stored == sample)

@@ -32,7 +32,7 @@ impl Prefilter {
         }
     }
 
-    /// Returns the prefilter that the first word of a file's `record` names. A word that this
+    /// Returns the prefilter that the first word of `record` names. A word that this
     /// version does not know gives `None`.
     pub(crate) fn recorded_as(record: &[u8]) -> Self {
         let word = record.split(|byte| !byte.is_ascii_alphanumeric()).next();

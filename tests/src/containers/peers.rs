@@ -7,8 +7,10 @@ use std::process::Command;
 
 use oxel::{Color, DdsHeader, Device, Format, Layers, MipOptions, Normal, Quality, SaveOptions};
 use oxel_reference::pixels::{COMPRESSED, assorted};
+use serde_json::Value;
 
 use super::{every_variant, texture};
+use crate::command::Folder;
 
 fn ktx(arguments: &str, files: &[&Path]) -> bool {
     Command::new("ktx").args(arguments.split(' ')).args(files).status().unwrap().success()
@@ -27,6 +29,39 @@ fn ktx_validate_accepts_every_variant_with_no_warning() {
     }
     fs::write(&path, &fs::read(&path).unwrap()[..100]).unwrap();
     assert!(!ktx("validate", &[&path]), "a file that is cut short");
+}
+
+#[test]
+#[ignore = "needs the `ktx` program of KTX-Software"]
+fn ktx_validate_accepts_environments_and_notes_only_the_prefilter_key() {
+    let folder = Folder::new();
+    assorted(64, 32, 1).save(folder.path("sky.png")).unwrap();
+    let formats =
+        "rgba8 rgba16f rgba32f rgb9e5 r11g11b10 bc1 bc7 bc6h bc6h-signed --zstd".split(' ');
+    for storage in
+        formats.map(|word| if word == "--zstd" { word.into() } else { format!("--format {word}") })
+    {
+        for work in [
+            "sky.png",
+            "sky.png --panorama",
+            "sky.png --prefilter ggx",
+            "sky.png --prefilter charlie",
+            "sky.png --prefilter lambert",
+            "--brdf",
+        ] {
+            let command = format!("env {work} -o a.ktx2 --size 8 {storage} -q");
+            folder.succeed(&command);
+            let mut validate = Command::new("ktx");
+            validate.args(["validate", "--format", "json"]).arg(folder.path("a.ktx2"));
+            let report: Value = serde_json::from_slice(&validate.output().unwrap().stdout).unwrap();
+            let messages = report["messages"].as_array().unwrap();
+            // KTX2 allows keys of one's own, and the validator warns of each.
+            let expected = if work.contains("prefilter") { &[7010][..] } else { &[] };
+            let found =
+                Vec::from_iter(messages.iter().map(|message| message["id"].as_u64().unwrap()));
+            assert!(report["valid"] == true && found == expected, "{command}: {report}");
+        }
+    }
 }
 
 #[test]

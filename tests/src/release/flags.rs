@@ -44,6 +44,20 @@ fn mip_accepts_the_released_flags() {
 }
 
 #[test]
+fn env_accepts_its_flags() {
+    let specific = "--prefilter none|ggx|charlie|lambert; --levels 2; --rotate 90|-12.5; --panorama; \
+        --sh out.json; --color srgb|linear|gamma=2.2; --zstd|--zstd=3; --quality fast|normal|best; \
+        --clamp; --format rgba8|rgba16f|rgba32f|rgb9e5|r11g11b10|bc6h|bc7";
+    let command = format!("env {}--size 4", "square.png ".repeat(6));
+    assert_accepts(&format!("{command} -o out.ktx2"), &[specific]);
+    assert_accepts(
+        &command,
+        &["--output out/|out.dds|out.exr; -o out.dds --dds-header dx10|legacy"],
+    );
+    assert_accepts("env --brdf --size 4", &["-o out.ktx2|out.png"]);
+}
+
+#[test]
 fn the_filter_commands_accept_the_released_flags() {
     let batch = "--force --container png";
     assert_accepts("resize in.png -o out.png", &["--size 5x4; --width 5; --height 4; --scale 0.5"]);

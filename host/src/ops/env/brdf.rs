@@ -13,7 +13,7 @@ use crate::base::simd::vectorised;
 use crate::base::{Progress, Result, require};
 use crate::ops::watchdog;
 use crate::runtime::{Gpu, GpuChain};
-use crate::types::{Chain, Format, Layers};
+use crate::types::{Alpha, Chain, ChainInfo, Format, Layers};
 
 const DEFAULT_SIZE: u32 = 128;
 /// The largest table. The functions are smooth, so a larger one would only take longer.
@@ -31,16 +31,25 @@ pub struct BrdfTable {
     output: Output,
 }
 
-impl BrdfTable {
-    pub fn new(options: &EnvOptions) -> Result<Self> {
-        let size = options.size.unwrap_or(DEFAULT_SIZE);
+impl EnvOptions {
+    /// Returns the side of the table, after checking it.
+    pub(crate) fn brdf_size(&self) -> Result<u32> {
+        let size = self.size.unwrap_or(DEFAULT_SIZE);
         require!(
             (1..=MAX_SIZE).contains(&size),
             "the size of a BRDF table must be from 1 to {MAX_SIZE}, not {size}"
         );
-        options.check_size(size, size, Layers::Single)?;
+        self.check_size(size, size, Layers::Single).map(|()| size)
+    }
+}
+
+impl BrdfTable {
+    pub fn new(options: &EnvOptions) -> Result<Self> {
+        let size = options.brdf_size()?;
         let format = options.pixels.format.unwrap_or(Format::Rgba16F);
         let chain = opaque_chain([size; 2], Layers::Single, 1, format);
+        // The table is data, which no file may encode as colour.
+        let chain = ChainInfo { alpha: Alpha::Independent, ..chain };
         Ok(Self { size, output: Output::new(chain, options.quality)? })
     }
 

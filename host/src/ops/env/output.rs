@@ -12,7 +12,7 @@ use crate::ops::arrange;
 use crate::ops::compress::{self, CompressOptions, Quality};
 use crate::ops::stage::{GpuChainStage, GpuPipeline, Pipeline};
 use crate::runtime::{Gpu, GpuChain};
-use crate::types::{Alpha, Chain, ChainInfo, Color, Format, Layers, Prefilter};
+use crate::types::{Alpha, Chain, ChainInfo, Channels, Color, Format, Layers, Prefilter};
 
 /// Describes an opaque, linear chain of up to `levels` levels.
 pub fn opaque_chain(size: [u32; 2], layers: Layers, levels: u32, format: Format) -> ChainInfo {
@@ -25,7 +25,8 @@ pub fn opaque_chain(size: [u32; 2], layers: Layers, levels: u32, format: Format)
         alpha: Alpha::Weighted.for_format(format),
         is_bottom_up: false,
         prefilter: Prefilter::None,
-        file: None,
+        // An image file then leaves out the alpha channel.
+        file: Some(Channels { grey: false, opaque: true, is_texture: true }),
     }
 }
 

@@ -1,0 +1,137 @@
+//! `oxel env`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ArgMatches;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use serde_json::json;
+
+use super::common::Common;
+use super::errors::{Usage, from_planning, with_advice};
+use super::stdio::or_stdin;
+use super::{describe, flags, progress};
+use crate::base::threads::alongside;
+use crate::batch::setting::Key;
+use crate::batch::{EnvTask, Operation, Setting, env_options, save_options};
+use crate::types::Prefilter;
+
+/// The flags that are shared with `oxel mip`.
+const KEYS: [Key; 7] =
+    [Key::Levels, Key::Format, Key::Zstd, Key::DdsHeader, Key::Quality, Key::Clamp, Key::Color];
+
+/// Make a skybox or image-based lighting from a panorama or a cube
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  oxel env sky.hdr -o skybox.ktx2 --size 1024 --format bc6h\n  \
+    oxel env sky.hdr -o specular.ktx2 --size 256 --prefilter ggx\n  \
+    oxel env sky.hdr -o diffuse.ktx2 --size 32 --prefilter lambert --sh sky.json\n  \
+    oxel env --brdf -o brdf.ktx2\n  \
+    oxel env px.png nx.png py.png ny.png pz.png nz.png -o panorama.png"
+)]
+#[command(args = flags::among(Operation::Mip, &KEYS).into_iter().map(adapted))]
+pub struct EnvArgs {
+    /// A panorama (2:1), a cross (4:3 or 3:4), a strip (6:1 or 1:6), a KTX2 or DDS cube, a folder of
+    /// faces, or six faces: +X, -X, +Y, -Y, +Z, -Z
+    #[arg(value_name = "IN", required_unless_present = "brdf")]
+    inputs: Vec<PathBuf>,
+    /// A .ktx2 or .dds file, a folder/ of faces, or an image such as .exr for a panorama
+    #[arg(short, long, value_name = "OUT", required_unless_present = "sh")]
+    output: Option<PathBuf>,
+    /// The side of a face, or the width of a panorama [default: keeps the input's detail, but 256
+    /// for ggx and charlie, 32 for lambert and 128 for --brdf]
+    #[arg(long, value_name = "N", requires = "output")]
+    size: Option<u32>,
+    /// The lobe to convolve the environment with
+    #[arg(long, value_name = "LOBE", value_parser = prefilter(), ignore_case = true)]
+    #[arg(default_value_t, requires = "output")]
+    prefilter: Prefilter,
+    /// Turn the environment about +Y, anticlockwise when seen from above
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, default_value_t)]
+    rotate: f32,
+    /// Write an equirectangular panorama, and not a cube; an image as OUT implies this
+    #[arg(long, requires = "output")]
+    panorama: bool,
+    /// Write nine spherical harmonics for each channel to this JSON file
+    #[arg(long, value_name = "FILE")]
+    sh: Option<PathBuf>,
+    /// Write the split-sum BRDF table, which takes no input
+    #[arg(long, conflicts_with_all = ["inputs", "prefilter", "rotate", "panorama", "sh"])]
+    #[arg(conflicts_with_all = [Key::Levels.name(), Key::Color.name()])]
+    brdf: bool,
+}
+
+fn prefilter() -> impl TypedValueParser<Value = Prefilter> {
+    let choice = |prefilter: Prefilter| {
+        PossibleValue::new(prefilter.name()).help(match prefilter {
+            Prefilter::None => "Plain mip levels, for a skybox",
+            Prefilter::Ggx => "Specular reflections, from smooth on level 0 to rough on the last",
+            Prefilter::Charlie => "The sheen of cloth, with the same levels as ggx",
+            Prefilter::Lambert => "Diffuse lighting",
+        })
+    };
+    PossibleValuesParser::new(Prefilter::ALL.map(choice))
+        .map(|name| Prefilter::recorded_as(name.to_ascii_lowercase().as_bytes()))
+}
+
+/// Adapts a flag of `oxel mip`, whose meaning or default may differ here.
+fn adapted(flag: clap::Arg) -> clap::Arg {
+    let flag = if flag.get_id() == Key::Color.name() { flag } else { flag.requires("output") };
+    match flag.get_id().as_str() {
+        "levels" => flag.help_heading(None).help(
+            "Maximum number of levels, including level 0 \
+            [default: down to 1x1, but to 16x16 for ggx and charlie, and one level for lambert]",
+        ),
+        "format" => flag.help(
+            "The texture's format [default: rgba16f, but rgba8 for an 8-bit input with no prefilter]",
+        ),
+        "clamp" => flag.help("Keep bc6h unsigned even if the input has negative values"),
+        _ => flag,
+    }
+}
+
+impl EnvArgs {
+    pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
+        let task = self.task(&flags::settings_among(&KEYS, flags), common)?;
+        task.check().map_err(from_planning)?;
+        let device = common.deferred_device()?;
+        let run = || task.run(&progress::with_bar(device.clone(), common));
+        let report = alongside(run, || device.open())?.0.map_err(with_advice)?;
+        describe::print_notes(&report, common);
+
+        let mut lines = Vec::new();
+        let mut json = json!({"output": null, "device": report.made_on});
+        if let Some(output) = &self.output {
+            let text;
+            (text, json) =
+                describe::with_origin(describe::chain(report.chain), output, &report.made_on);
+            lines.push(format!("{}: {text}", output.display()));
+        }
+        lines.extend(self.sh.iter().map(|sh| format!("{}: 9 spherical harmonics", sh.display())));
+        json["input"] = json!(self.inputs.first().map(|input| describe::path(input)));
+        json["sh"] = json!(self.sh.as_deref().map(describe::path));
+        common.report(&lines, &json)
+    }
+
+    fn task(&self, settings: &[Setting], common: &Common) -> Result<EnvTask, Usage> {
+        let mut options = env_options(settings)?
+            .prefilter(self.prefilter)
+            .rotate(self.rotate)
+            .panorama(self.panorama)
+            .max_pixels(common.max_pixels);
+        if let Some(size) = self.size {
+            options = options.size(size);
+        }
+        let mut task = match self.brdf {
+            true => EnvTask::brdf_table(options),
+            false => EnvTask::new(self.inputs.iter().map(|input| or_stdin(input)), options),
+        };
+        if let Some(output) = &self.output {
+            task = task.output(output, save_options(settings, output)?);
+        }
+        if let Some(sh) = &self.sh {
+            task = task.harmonics(sh);
+        }
+        Ok(task.clamp(settings.contains(&Setting::Clamp)))
+    }
+}

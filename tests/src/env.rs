@@ -1,0 +1,4 @@
+//! Environment maps.
+
+mod cli;
+mod layouts;
