@@ -29,8 +29,8 @@ fn cmgen_agrees_on_crosses_and_its_faces_are_read() {
         assert!(error(&read(&format!("{format}/{cross}")), labelled) < 0.02, "{cross}, {format}");
     }
     // The cross that it writes has a border of one texel around each face.
-    cmgen(&folder, "--no-mirror -f exr --debug --ibl-is-mipmap=debug h.hdr");
-    assert!(error(&read("debug/h/h_is_m0.exr"), labelled) < 0.15);
+    cmgen(&folder, "--no-mirror --debug --ibl-is-mipmap=debug h.hdr");
+    assert!(error(&read("debug/h/h_is_m0.hdr"), labelled) < 0.15);
 
     // By default it mirrors x, and its panoramas have +Z at the centre.
     Shape(256, 128).draw(labelled).save(folder.path("p.hdr")).unwrap();
