@@ -41,7 +41,8 @@ pub(crate) struct Figure {
     pub value: f64,
 }
 
-/// The error for a peer that is not installed. It holds the name of the missing program or flag.
+/// The error for a peer that is not installed or cannot be built. It names what is missing, such as
+/// a program or a flag.
 #[derive(Debug)]
 pub struct Missing(pub &'static str);
 

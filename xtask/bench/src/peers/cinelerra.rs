@@ -28,11 +28,10 @@ pub struct Measurements {
 
 pub fn compile(bench: &GpuBench, source: Option<&Path>) -> Result<Module> {
     let text = fs::read_to_string(source.context(Missing("--cinelerra"))?)?;
-    let kernel = text.find("__device__").zip(text.find("void MandelCuda::Run"));
-    let (start, end) =
-        kernel.context("the --cinelerra file lacks the kernel: use Cinelerra's `mandelcuda.cu`")?;
+    let kernel = nvcc::excerpt(&text, "__device__", "void MandelCuda::Run")
+        .context(Missing("kernel in the --cinelerra file: use Cinelerra's `mandelcuda.cu`"))?;
     let instances = "void *instances[] = {(void *)Calc<float>, (void *)Calc<double>};";
-    nvcc::compile_text(bench, &format!("#define ABS abs\n{}\n{instances}\n", &text[start..end]))
+    nvcc::compile_text(bench, &format!("#define ABS abs\n{kernel}\n{instances}\n"))
 }
 
 pub fn time(bench: &GpuBench, module: &Module, view: View) -> Result<Measurements> {

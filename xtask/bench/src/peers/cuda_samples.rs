@@ -26,13 +26,12 @@ pub fn time(
     ours: &Polylines,
 ) -> Result<f64> {
     let text = fs::read_to_string(source.context(Missing("--cuda-samples"))?)?;
-    let kernels = text.find("__forceinline__").zip(text.find("unsigned int checkCapable"));
-    let (start, end) =
-        kernels.context("the --cuda-samples file lacks the kernels: use `BezierLineCDP.cu`")?;
+    let kernels = nvcc::excerpt(&text, "__forceinline__", "unsigned int checkCapable")
+        .context(Missing("kernels in the --cuda-samples file: use `BezierLineCDP.cu`"))?;
     let folder = tempfile::tempdir()?;
     let [source, program, input] =
         ["peer.cu", "peer", "curves"].map(|name| folder.path().join(name));
-    fs::write(&source, format!("{}\n{HOST_PROGRAM}", &text[start..end]))?;
+    fs::write(&source, format!("{kernels}\n{HOST_PROGRAM}"))?;
     nvcc::build(bench, &["-rdc=true", "-lcudadevrt"], &source, &program)?;
 
     fs::write(&input, cast_slice(&Vec::from_iter(curves.iter().flat_map(Curve::points).copied())))?;

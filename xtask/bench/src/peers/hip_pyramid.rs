@@ -22,11 +22,9 @@ type Buffers = Vec<DeviceBuffer<f32>>;
 
 pub fn time(bench: &GpuBench, source: Option<&Path>) -> Result<f64> {
     let text = fs::read_to_string(source.context(Missing("--hip-pyramid"))?)?;
-    let kernels = text.find("__device__").zip(text.find("static void downsample_level"));
-    let (start, end) =
-        kernels.context("the --hip-pyramid file lacks the kernels: use `pyramid.hip`")?;
-    let module =
-        nvcc::compile_text(bench, &format!("extern \"C\" {{\n{}\n}}\n", &text[start..end]))?;
+    let kernels = nvcc::excerpt(&text, "__device__", "static void downsample_level")
+        .context(Missing("kernels in the --hip-pyramid file: use `pyramid.hip`"))?;
+    let module = nvcc::compile_text(bench, &format!("extern \"C\" {{\n{kernels}\n}}\n"))?;
     let horizontal = module.get_function("downsample_horizontal")?;
     let vertical = module.get_function("downsample_vertical")?;
     let stream = &bench.stream;

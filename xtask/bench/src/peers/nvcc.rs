@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use oxel_cuda::cust::function::Function;
 use oxel_cuda::cust::module::Module;
 use oxel_cuda::cust::sys;
@@ -25,6 +25,7 @@ pub fn compile(bench: &GpuBench, source: &Path) -> Result<Module> {
     Ok(Module::from_file(cubin.path())?)
 }
 
+/// Runs nvcc. A source that does not compile is [`Missing`], so the benchmark goes on without it.
 pub fn build(bench: &GpuBench, flags: &[&str], source: &Path, output: &Path) -> Result<()> {
     let (major, minor) = bench.info.capability;
     let mut nvcc = Command::new("nvcc");
@@ -32,12 +33,14 @@ pub fn build(bench: &GpuBench, flags: &[&str], source: &Path, output: &Path) -> 
         .arg(output)
         .arg(source)
         .args(flags);
-    ensure!(
-        nvcc.status().context(Missing("nvcc"))?.success(),
-        "nvcc cannot compile {}",
-        source.display()
-    );
-    Ok(())
+    // The compiler prints its own messages.
+    let is_built = nvcc.status().context(Missing("nvcc"))?.success();
+    is_built.then_some(()).context(Missing("build, as nvcc cannot compile its source"))
+}
+
+/// Returns the part of a peer's source that begins with `start` and stops before `end`.
+pub fn excerpt<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    text.get(text.find(start)?..text.find(end)?)
 }
 
 /// Queues a cooperative launch of `kernel` on the benchmark's stream.
