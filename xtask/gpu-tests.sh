@@ -12,6 +12,7 @@ if [[ ! -d ${OXEL_TEST_DATA:-} ]]; then
 fi
 "$bundle/oxel-tests" --quiet --include-ignored "${skipped[@]}" --skip endurance
 "$bundle/oxel-tests" --quiet --ignored --test-threads=1 endurance
+"$bundle/oxel-unit-tests" --quiet --ignored
 
 # One test asks the driver for too much memory, and the sanitizer would report the refusal.
 sanitize() {

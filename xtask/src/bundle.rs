@@ -1,6 +1,7 @@
 //! The programs that a GPU machine needs, as binaries.
 
 use std::fs;
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
@@ -9,31 +10,12 @@ use walkdir::WalkDir;
 
 use crate::{cargo, ptx, root};
 
-/// The names of cargo's targets, and of their copies in the bundle.
-const PROGRAMS: [(&str, &str); 3] =
-    [("oxel", "oxel"), ("oxel-bench", "oxel-bench"), ("suite", "oxel-tests")];
-
 pub fn make() -> Result<()> {
     let bundle = root().join("bundle");
     fs::create_dir_all(&bundle)?;
-    let mut build = cargo(&[
-        "build",
-        "--release",
-        "--bins",
-        "--test=suite",
-        "--message-format=json-render-diagnostics",
-    ]);
-    build.args(["--package=oxel", "--package=oxel-bench", "--package=oxel-tests"]);
-    let output = build.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "the build failed");
-
-    for message in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
-        let message = message?;
-        let program = PROGRAMS.iter().find(|(target, _)| message["target"]["name"] == *target);
-        if let (Some((_, name)), Some(executable)) = (program, message["executable"].as_str()) {
-            fs::copy(executable, bundle.join(name))?;
-        }
-    }
+    let programs = [("oxel", "oxel"), ("oxel-bench", "oxel-bench"), ("suite", "oxel-tests")];
+    build(&["build", "--bins", "--test=suite"], &programs, &bundle)?;
+    build(&["test", "--no-run", "--lib"], &[("oxel", "oxel-unit-tests")], &bundle)?;
     for architecture in ptx::PROBE_ARCHITECTURES {
         ptx::probes(architecture).copy_to(bundle.join(format!("{architecture}.ptx"))).build()?;
     }
@@ -50,5 +32,24 @@ pub fn make() -> Result<()> {
     }
     fs::copy(root().join("xtask/gpu-tests.sh"), bundle.join("gpu-tests.sh"))?;
     println!("On the GPU machine, run bundle/gpu-tests.sh and bundle/oxel-bench.");
+    Ok(())
+}
+
+/// Runs the cargo `command`. Each of `programs` is the name of a target that it builds, and of that
+/// target's copy in `bundle`.
+fn build(command: &[&str], programs: &[(&str, &str)], bundle: &Path) -> Result<()> {
+    let mut build = cargo(command);
+    build.args(["--release", "--message-format=json-render-diagnostics"]);
+    build.args(["--package=oxel", "--package=oxel-bench", "--package=oxel-tests"]);
+    let output = build.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the build failed");
+
+    for message in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
+        let message = message?;
+        let program = programs.iter().find(|(target, _)| message["target"]["name"] == *target);
+        if let (Some((_, name)), Some(executable)) = (program, message["executable"].as_str()) {
+            fs::copy(executable, bundle.join(name))?;
+        }
+    }
     Ok(())
 }
