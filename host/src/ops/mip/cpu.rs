@@ -7,6 +7,7 @@
 mod rows;
 
 use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::UVec2;
@@ -229,6 +230,16 @@ impl<C: RowConverter> ReductionStage<'_, C> {
         let [horizontal, vertical] = self.pyramid.halvings(level);
         let columns = state.spans[0];
         let taps = vertical.taps(y);
+        let is_even = !horizontal.is_odd() && !vertical.is_odd();
+        if let Some(decode) = C::DECODE_SQUARES
+            && level == 1
+            && is_even
+            && band.base.is_empty()
+        {
+            let source = |y| self.source_row(y, 2 * columns.start..2 * columns.end);
+            decode(self.converter, source(2 * y), source(2 * y + 1), row);
+            return self.write_row(level, y, state.spans, row, band.levels[0]);
+        }
         while state.next <= taps[2] {
             if states.is_empty() {
                 self.read_row(state.next, state.above[0], row);
@@ -276,15 +287,19 @@ impl<C: RowConverter> ReductionStage<'_, C> {
     }
 
     fn read_row(self, y: u32, columns: Span, row: &mut Row) {
-        let (start, end) = (columns.start as usize, columns.end as usize);
         if self.top == 0 {
-            let texel = self.converter.source_bytes() as usize;
-            self.converter.decode_row(&self.image.row(y)[start * texel..end * texel], row);
+            self.converter.decode_row(self.source_row(y, columns.start..columns.end), row);
         } else {
+            let (start, end) = (columns.start as usize, columns.end as usize);
             row.copy_from(
                 &self.carry[y as usize * self.pyramid.size(self.top).x as usize..][start..end],
             );
         }
+    }
+
+    fn source_row(&self, y: u32, columns: Range<u32>) -> &[u8] {
+        let texel = self.converter.source_bytes() as usize;
+        &self.image.row(y)[columns.start as usize * texel..columns.end as usize * texel]
     }
 
     fn pitch(self, level: u32) -> usize {

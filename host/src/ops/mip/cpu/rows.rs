@@ -101,6 +101,15 @@ vectorised! {
         decode::<4>(converter, bytes, row);
     }
 
+    fn decode_squares_rgba8<C: PixelConverter>(converter: C, upper: &[u8], lower: &[u8], row: &mut Row) {
+        let upper = upper.as_chunks::<4>().0.as_chunks::<2>().0;
+        let lower = &lower.as_chunks::<4>().0.as_chunks::<2>().0[..upper.len()];
+        row.fill(upper.len(), #[inline(always)] |x| {
+            let ([a, b], [c, d]) = (&upper[x], &lower[x]);
+            converter.decode_square([[to_raw(a), to_raw(b)], [to_raw(c), to_raw(d)]])
+        });
+    }
+
     fn encode_rgba8<C: PixelConverter>(converter: C, row: &Row, level: u32, bytes: &mut [u8]) {
         encode::<4>(converter, row, level, bytes);
     }
@@ -177,13 +186,22 @@ fn encode<const BYTES: usize>(
     }
 }
 
+/// Decodes two source rows of even length, and halves them in both directions.
+type SquareDecoder<C> = fn(C, &[u8], &[u8], &mut Row);
+
 /// A pixel converter that can convert whole rows.
 pub trait RowConverter: PixelConverter + Send + Sync {
+    /// A shortcut to level 1, which saves storing level 0 as floats. Each one adds to the build
+    /// time, so only the most common format has it.
+    const DECODE_SQUARES: Option<SquareDecoder<Self>> = None;
+
     fn decode_row(self, bytes: &[u8], row: &mut Row);
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]);
 }
 
 impl<const SRGB: bool> RowConverter for Rgba8<&Tables, SRGB> {
+    const DECODE_SQUARES: Option<SquareDecoder<Self>> = Some(decode_squares_rgba8);
+
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
         decode_rgba8(self, bytes, row);
     }
