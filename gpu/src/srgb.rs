@@ -1,6 +1,6 @@
 //! Access to the sRGB tables in shared or global memory.
 
-use oxel_shared::srgb::{Lookup, SEGMENTS, Tables};
+use oxel_shared::srgb::{INTERCEPT_BASE, Lookup, SEGMENTS, Tables};
 use oxel_std::int::dp4a;
 use oxel_std::thread::thread_idx_x;
 use oxel_std::warp::lane_id;
@@ -20,6 +20,7 @@ pub const TABLE_BYTES: u32 = DECODING_BYTES + 4 * SEGMENTS as u32;
 pub struct LaneTables {
     first: Shared<u32>,
     copies: u32,
+    intercept_base: u32,
 }
 
 impl LaneTables {
@@ -31,7 +32,10 @@ impl LaneTables {
     /// overwritten since.
     #[inline]
     pub unsafe fn new(memory: Shared<u8>, copies: u32) -> Self {
-        Self { first: memory.cast().offset(lane_id() & copies.wrapping_sub(1)), copies }
+        let first = memory.cast().offset(lane_id() & copies.wrapping_sub(1));
+        // The assembler would load a constant again for each lookup. A value that differs between
+        // lanes, in its unused half, stays in a register.
+        Self { first, copies, intercept_base: INTERCEPT_BASE + lane_id() * copies }
     }
 
     /// Returns the encoding table alone.
@@ -87,6 +91,11 @@ impl Lookup for LaneTables {
         // SAFETY: The index is one byte, so it selects one of the last 256 entries of the two
         // tables. The caller of `new` guarantees that they are filled.
         unsafe { Shared::at(address + self.copies * (TABLE_BYTES - DECODING_BYTES)).load() }
+    }
+
+    #[inline]
+    fn intercept_base(self) -> u32 {
+        self.intercept_base
     }
 }
 

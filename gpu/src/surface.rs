@@ -126,24 +126,14 @@ impl Surface {
     /// their total size or to 16 bytes, whichever is smaller.
     #[inline]
     pub unsafe fn load_four(self) -> [Raw; 4] {
-        let chunk = |index| self.start.cast::<Raw>().offset(index).load();
-        let narrow = |[a, b, c, d]: Raw| [[a, 0, 0, 0], [b, 0, 0, 0], [c, 0, 0, 0], [d, 0, 0, 0]];
+        // With a constant size in each arm, a kernel branches on the size only once.
+        let load = |texel_bytes| Self { texel_bytes, ..self }.load_four_packed().split(texel_bytes);
         match self.texel_bytes {
-            1 => {
-                let all: u32 = self.start.cast().load();
-                narrow([all, all >> 8, all >> 16, all >> 24])
-            }
-            2 => {
-                let [left, right]: [u32; 2] = self.start.cast().load();
-                narrow([left, left >> 16, right, right >> 16])
-            }
-            4 => narrow(chunk(0)),
-            8 => {
-                let [a, b, c, d] = chunk(0);
-                let [e, f, g, h] = chunk(1);
-                [[a, b, 0, 0], [c, d, 0, 0], [e, f, 0, 0], [g, h, 0, 0]]
-            }
-            _ => [chunk(0), chunk(1), chunk(2), chunk(3)],
+            1 => load(1),
+            2 => load(2),
+            4 => load(4),
+            8 => load(8),
+            _ => load(16),
         }
     }
 

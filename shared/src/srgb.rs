@@ -22,6 +22,8 @@ const SEGMENT_SHIFT: u32 = 19;
 /// Added to a linear value before the lookup, so that it spans few octaves and is never zero, which
 /// saves a clamp.
 const BIAS: f32 = exp2i(-7);
+/// The bits of 2¹⁵, into which [`encode_8`] splices an intercept.
+pub const INTERCEPT_BASE: u32 = exp2i(15).to_bits();
 
 /// Reads [`Tables`] from wherever a back end keeps them.
 pub trait Lookup: Copy {
@@ -30,10 +32,10 @@ pub trait Lookup: Copy {
     /// Returns segment `number % SEGMENTS` if bit 7 of `number` is set, and otherwise an
     /// unspecified word.
     fn segment(self, number: u32) -> u32;
-    /// Returns a word whose upper half is that of 2¹⁵ as a float.
+    /// Returns a word whose upper half is that of [`INTERCEPT_BASE`].
     #[inline(always)]
     fn intercept_base(self) -> u32 {
-        exp2i(15).to_bits()
+        INTERCEPT_BASE
     }
 }
 

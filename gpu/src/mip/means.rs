@@ -2,11 +2,10 @@
 
 use oxel_shared::convert::{General, Rgba8};
 use oxel_shared::mip::schedule::{KernelStages, MipJob, THREADS};
-use oxel_shared::srgb::Lookup;
 use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use oxel_std::thread::sync_threads;
-use oxel_std::warp::{WARP_SIZE, lane_id};
+use oxel_std::warp::WARP_SIZE;
 use oxel_std::{Grid, device, kernel, shared_array};
 
 use super::Buffers;
@@ -117,34 +116,11 @@ pub unsafe fn mip_any(grid: Grid, job: MipJob, buffers: Buffers) {
     );
 }
 
-/// Tables whose [`Lookup::intercept_base`] differs between threads, in its unused half. It then
-/// stays in a register, whereas the assembler would move a constant into one for each channel it
-/// encodes.
-#[derive(Clone, Copy)]
-struct BaseInRegister(LaneTables);
-
-impl Lookup for BaseInRegister {
-    #[inline]
-    fn linear(self, texel: u32, channel: u32) -> f32 {
-        self.0.linear(texel, channel)
-    }
-
-    #[inline]
-    fn segment(self, number: u32) -> u32 {
-        self.0.segment(number)
-    }
-
-    #[inline]
-    fn intercept_base(self) -> u32 {
-        self.0.intercept_base() | lane_id()
-    }
-}
-
 #[device]
 unsafe fn run_srgba8(grid: Grid, job: &MipJob, buffers: Buffers, stages: KernelStages) {
     let memory = shared_array![u8; WARP_SIZE * TABLE_BYTES];
     let weighting = job.conversion.weighting;
-    let tables = BaseInRegister(LaneTables::new(memory, WARP_SIZE));
+    let tables = LaneTables::new(memory, WARP_SIZE);
     let converter = Rgba8::<_, true> { tables, weighting };
     // Only the first stage decodes, so the later stages reuse the decoding table's shared memory.
     const { assert!(THREADS * size_of::<Texel>() as u32 <= WARP_SIZE * DECODING_BYTES) };

@@ -4,7 +4,6 @@ use bytemuck::NoUninit;
 use glam::UVec2;
 use oxel_shared::srgb::{Lookup, Tables};
 use oxel_std::shared::dynamic_shared_mem;
-use oxel_std::warp::lane_id;
 use oxel_std::{Global, Shared};
 
 use super::{AxisFilter, PassInput, PassOutput};
@@ -43,7 +42,6 @@ impl ResampleJob {
 pub struct SrgbTables {
     decoding: LaneTables,
     segments: LaneSegments,
-    intercept_base: u32,
 }
 
 impl SrgbTables {
@@ -57,11 +55,8 @@ impl SrgbTables {
         let (memory, copies) = (dynamic_shared_mem(), copies as u32);
         LaneTables::fill::<THREADS>(memory, copies, tables);
         let tables = LaneTables::new(memory, copies);
-        // The assembler would load a constant again for each lookup. This value stays in a
-        // register.
-        let intercept_base = tables.intercept_base() + lane_id() * copies;
         (
-            Self { decoding: tables, segments: tables.segments(), intercept_base },
+            Self { decoding: tables, segments: tables.segments() },
             memory.offset(copies * TABLE_BYTES),
         )
     }
@@ -80,7 +75,7 @@ impl Lookup for SrgbTables {
 
     #[inline]
     fn intercept_base(self) -> u32 {
-        self.intercept_base
+        self.decoding.intercept_base()
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Card {
     pub capability: (u32, u32),
     /// The number of streaming multiprocessors.
     pub multiprocessors: u32,
+    /// The number of `f32` lanes in all the multiprocessors together.
+    pub lanes: u32,
     /// The multiprocessors' maximum clock rate, in hertz.
     pub clock: u64,
     /// The total memory, in bytes.
@@ -68,11 +70,15 @@ fn describe(index: u32) -> cust::error::CudaResult<Card> {
     let memory_clock_khz = query(MemoryClockRate)?;
     let bus_width_bits = query(GlobalMemoryBusWidth)?;
     let (min_major, min_minor) = MIN_CAPABILITY;
+    let multiprocessors = query(MultiprocessorCount)?;
+    // The driver does not report this. Turing and the A100 have 64, and all later GPUs 128.
+    let lanes_per_multiprocessor = if capability <= (8, 0) { 64 } else { 128 };
     Ok(Card {
         index,
         name: device.name()?,
         capability,
-        multiprocessors: query(MultiprocessorCount)?,
+        multiprocessors,
+        lanes: multiprocessors * lanes_per_multiprocessor,
         clock: 1000 * u64::from(query(ClockRate)?),
         memory: device.total_memory()? as u64,
         bandwidth: 2 * 1000 * u64::from(memory_clock_khz) * u64::from(bus_width_bits) / 8,

@@ -20,10 +20,8 @@ impl GpuSpeed {
 
     #[cfg(feature = "cuda")]
     pub fn of(card: &oxel_cuda::Card) -> Self {
-        // The driver does not report this. Turing and the A100 have 64, and all later GPUs 128.
-        let lanes_per_multiprocessor = if card.capability <= (8, 0) { 64 } else { 128 };
         Self {
-            lanes: card.multiprocessors * lanes_per_multiprocessor,
+            lanes: card.lanes,
             clock: card.clock as f64,
             f64_slowdown: card.f64_slowdown.max(1),
             bandwidth: card.bandwidth as f64,

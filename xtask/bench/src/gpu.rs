@@ -64,11 +64,8 @@ impl GpuBench {
     }
 
     /// Returns the GPU's FP32 operations per second at its maximum clock. An FMA counts as two.
-    pub fn peak_flops(&self) -> Result<f64> {
-        let device = device::Device::get_device(self.info.index)?;
-        let kilohertz = device.get_attribute(device::DeviceAttribute::ClockRate)?;
-        let lanes = if self.info.capability <= (8, 0) { 64 } else { 128 };
-        Ok(2e3 * f64::from(kilohertz) * f64::from(lanes * self.info.multiprocessors))
+    pub fn peak_flops(&self) -> f64 {
+        2.0 * self.info.clock as f64 * f64::from(self.info.lanes)
     }
 
     /// Returns the time in microseconds of a device-to-device copy whose reads and writes total

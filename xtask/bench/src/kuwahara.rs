@@ -110,7 +110,7 @@ pub fn on_gpu(bench: &GpuBench, photo: &Image, results: &mut Results) -> Result<
         if opaque && n == 8 {
             let pixels: u32 = (0..levels).map(|k| (size[0] >> k) * (size[1] >> k)).sum();
             let flops = f64::from(pixels) * (PI * r * r - 1.0) / 2.0 * PAIR_FLOPS / (1e-6 * time);
-            results.add(TABLE, &case, "% of the FP32 peak", 100.0 * flops / bench.peak_flops()?);
+            results.add(TABLE, &case, "% of the FP32 peak", 100.0 * flops / bench.peak_flops());
         }
         if remark.is_empty() {
             let one_by_one = host_seconds(9, || {

@@ -1,5 +1,7 @@
 //! Compression on a GPU, real or emulated.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use oxel_gpu::compress::{self as kernels, CompressJob, THREADS};
 use oxel_shared::compress::group::GROUP_SIZE;
 use oxel_shared::compress::{BcFormat, Settings};
@@ -16,6 +18,10 @@ const TRANSLUCENT_PTX: &str = include_str!("../../../../ptx/compress_translucent
 /// The work per resident thread in one launch, in passes over a block. It takes some tens of
 /// milliseconds.
 const LAUNCH_PASSES: u64 = 4000;
+
+/// For BC3 and for BC7, whether this process has started to load both kernels. Only the first load
+/// is worth a second thread, because the driver may have to compile them.
+static HAS_LOADED_BOTH: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
 
 pub struct Compressor {
     settings: Settings,
@@ -60,12 +66,13 @@ impl Compressor {
             true => EncoderKernel::new::<kernels::compress_bc7_translucent>(gpu, ptx, GROUP_SIZE),
             false => EncoderKernel::new::<kernels::compress_bc3_translucent>(gpu, ptx, 1),
         };
-        let encoders = if settings.weights_by_alpha() {
-            // On a first run, the driver compiles both kernels.
+        let encoders = if !settings.weights_by_alpha() {
+            vec![opaque()?]
+        } else if HAS_LOADED_BOTH[usize::from(is_bc7)].swap(true, Relaxed) {
+            vec![opaque()?, translucent()?]
+        } else {
             let (opaque, translucent) = alongside(opaque, translucent)?;
             vec![opaque?, translucent?]
-        } else {
-            vec![opaque()?]
         };
         Ok(Self { settings, encoders })
     }

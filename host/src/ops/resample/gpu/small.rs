@@ -16,6 +16,8 @@ use crate::runtime::{DeviceRows, Gpu};
 
 /// The shared memory for a tile's filter tables.
 const FILTER_BYTES: u32 = 12 << 10;
+/// More blocks of the kernel than any GPU holds at once.
+const MAX_RESIDENT_BLOCKS: u32 = 4096;
 
 /// Where one level goes.
 pub struct LevelTarget<'a> {
@@ -45,9 +47,13 @@ impl GpuSmallLevels {
         resamplers: &[Resampler],
         target: impl Fn(usize) -> LevelTarget<'a>,
     ) -> Result<Option<Self>> {
+        // Loading may compile the kernel, so first rule out the chains that no GPU would use it for.
+        if resamplers.last().and_then(|level| tile_width(level, MAX_RESIDENT_BLOCKS)).is_none() {
+            return Ok(None);
+        }
         let kernel = Cooperative::<resample_small_levels, _>::new(gpu, SMALL_PTX)?
             .with_shared_bytes(FILTER_BYTES)?;
-        let max_tiles = kernel.resident_blocks();
+        let max_tiles = kernel.resident_blocks().min(MAX_RESIDENT_BLOCKS);
         let widths =
             Vec::from_iter(resamplers.iter().rev().map_while(|level| tile_width(level, max_tiles)));
         if widths.is_empty() {
