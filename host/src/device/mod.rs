@@ -169,7 +169,7 @@ impl Device {
         }
         let bake = Arc::new(Bake::new(image.info(), &options)?);
         self.try_pooled(Cost::new(bake.cpu_seconds(), bake.transfer_bytes()), |gpu| {
-            plan::make(gpu, image, bake.clone())
+            plan::make(gpu, image, &options, &bake)
         })
         .unwrap_or_else(|| bake.run_on_cpu(image, &self.progress))
     }

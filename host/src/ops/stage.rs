@@ -5,6 +5,9 @@
 
 use std::borrow::Cow;
 
+use oxel_shared::texel::Texel;
+use oxel_std::Global;
+
 use crate::base::{Progress, Result};
 use crate::runtime::{Gpu, GpuChain, GpuImage};
 use crate::types::{Chain, ChainInfo, Image, ImageInfo};
@@ -52,6 +55,13 @@ pub trait GpuChainStage: Send + Sync {
     fn can_read_base_from(&self, _image: &GpuImage) -> bool {
         false
     }
+
+    /// Tells the stage where the mip kernel leaves the sum of each square of level 0, from which it
+    /// can tell the transparent squares without reading them.
+    ///
+    /// # Safety
+    /// At every later run, `sums` must hold those sums for the source chain.
+    unsafe fn use_square_sums(&mut self, _sums: Global<Texel>) {}
 
     /// # Safety
     /// The chains must have the layouts that the stage was made for, and be on its GPU. They must
@@ -120,6 +130,13 @@ pub struct GpuPipeline {
 impl GpuChainStage for GpuPipeline {
     fn can_read_base_from(&self, image: &GpuImage) -> bool {
         self.stages.first().is_some_and(|(stage, _)| stage.can_read_base_from(image))
+    }
+
+    unsafe fn use_square_sums(&mut self, sums: Global<Texel>) {
+        if let Some((stage, _)) = self.stages.first_mut() {
+            // SAFETY: The first stage reads the source chain, whose sums the caller guarantees.
+            unsafe { stage.use_square_sums(sums) }
+        }
     }
 
     unsafe fn run(

@@ -5,7 +5,7 @@
 //! past a buffer's end.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use oxel_std::launch::Result;
 
@@ -16,7 +16,7 @@ const MAX_IDLE: usize = 512;
 
 pub struct MemoryCache {
     stream: AnyStream,
-    /// The most bytes to keep.
+    /// The most bytes to keep, including those that are reserved.
     limit: u64,
     allocations: Mutex<Allocations>,
 }
@@ -27,6 +27,20 @@ struct Allocations {
     lent: HashMap<u64, u64>,
     /// The address and size of each other allocation, least recently used first.
     idle: VecDeque<(u64, u64)>,
+    /// The sum of all reservations.
+    reserved: u64,
+}
+
+/// A part of a cache's limit, set aside for memory that is kept elsewhere.
+pub struct Reservation {
+    cache: Arc<MemoryCache>,
+    pub bytes: u64,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.cache.allocations().reserved -= self.bytes;
+    }
 }
 
 impl MemoryCache {
@@ -48,6 +62,13 @@ impl MemoryCache {
         Ok(address)
     }
 
+    /// Lowers the limit by `bytes` until the result is dropped. It applies from the next
+    /// [`Self::free`] on.
+    pub fn reserve(self: &Arc<Self>, bytes: u64) -> Reservation {
+        self.allocations().reserved += bytes;
+        Reservation { cache: self.clone(), bytes }
+    }
+
     /// Keeps an allocation for reuse, and frees the oldest ones if too many are kept.
     ///
     /// # Safety
@@ -57,12 +78,13 @@ impl MemoryCache {
         let bytes = allocations.lent.remove(&address).expect("the cache lent this address");
         allocations.idle.push_back((address, bytes));
         let idle = &allocations.idle;
+        let limit = self.limit.saturating_sub(allocations.reserved);
         let is_full =
-            idle.len() > MAX_IDLE || idle.iter().map(|&(_, bytes)| bytes).sum::<u64>() > self.limit;
+            idle.len() > MAX_IDLE || idle.iter().map(|&(_, bytes)| bytes).sum::<u64>() > limit;
         drop(allocations);
         if is_full {
             // Only the first of several frees has to wait for the GPU, so make plenty of room.
-            self.shrink_to(MAX_IDLE / 2, self.limit / 2);
+            self.shrink_to(MAX_IDLE / 2, limit / 2);
         }
     }
 

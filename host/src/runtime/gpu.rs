@@ -9,6 +9,7 @@ use oxel_cuda::{Card, CudaStream};
 use oxel_std::launch::{self, Block, Event, Function, HostMemory, Kernel, Stream};
 
 use super::cache::MemoryCache;
+use super::plans::KeptPlans;
 use super::speed::GpuSpeed;
 use super::staging::{CHUNK_BYTES, Staging};
 use super::stream::{AnyStream, on};
@@ -31,7 +32,9 @@ pub struct Gpu {
 
 /// What the streams of a [`StreamPool`](super::StreamPool) have in common.
 pub(super) struct Shared {
-    pub cache: MemoryCache,
+    pub cache: Arc<MemoryCache>,
+    /// The most GPU memory that one stream's plans may hold between jobs.
+    pub plan_bytes: u64,
     /// Held by the job whose kernels are running.
     pub kernel_lock: Mutex<()>,
 }
@@ -41,6 +44,8 @@ struct Pooled {
     shared: Arc<Shared>,
     /// Allocated by the first large copy.
     staging: Mutex<Option<Staging>>,
+    /// Each plan has a handle to this stream, so the pool must clear them for it to be dropped.
+    plans: KeptPlans,
 }
 
 impl Pooled {
@@ -90,7 +95,8 @@ impl Gpu {
     /// Makes this handle allocate from the shared cache, and stage its large copies. Its buffers
     /// must then be used on no other stream.
     pub(super) fn pooled(self, shared: &Arc<Shared>) -> Self {
-        let pooled = Pooled { shared: shared.clone(), staging: Mutex::default() };
+        let plans = KeptPlans::new(shared.cache.clone(), shared.plan_bytes);
+        let pooled = Pooled { shared: shared.clone(), staging: Mutex::default(), plans };
         Self { pooled: Some(Arc::new(pooled)), ..self }
     }
 
@@ -135,6 +141,26 @@ impl Gpu {
         let _turn = pooled.shared.kernel_lock.lock().unwrap_or_else(PoisonError::into_inner);
         launch()?;
         on!(&self.stream, cuda => Ok(cuda.sleep_until_idle()?), _ => Ok(()))
+    }
+
+    /// Calls `run` with a plan from `make`, which holds `bytes` of GPU memory. In a pool, the plan
+    /// may be that of an earlier job on this stream, so equal keys must give equal plans.
+    pub(crate) fn with_plan<P: Send + 'static, T>(
+        &self,
+        key: impl PartialEq + Send + 'static,
+        bytes: u64,
+        make: impl FnOnce() -> Result<P>,
+        run: impl FnOnce(&P) -> Result<T>,
+    ) -> Result<T> {
+        match &self.pooled {
+            Some(pooled) => pooled.plans.with(key, bytes, make, run),
+            None => run(&make()?),
+        }
+    }
+
+    /// Drops the plans that this stream keeps.
+    pub(super) fn drop_plans(&self) {
+        self.pooled.iter().for_each(|pooled| pooled.plans.clear());
     }
 
     pub(crate) fn speed(&self) -> GpuSpeed {

@@ -6,6 +6,7 @@ pub mod gpu;
 pub mod memory;
 #[cfg(feature = "cuda")]
 pub mod opengl;
+mod plans;
 mod pool;
 mod speed;
 mod staging;

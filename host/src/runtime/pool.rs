@@ -10,10 +10,11 @@ use crate::base::{Error, Result};
 /// The most jobs that run at once. That is enough for uploads, kernels and downloads to overlap,
 /// and more would only take memory and delay the jobs that came first.
 const MAX_JOBS: usize = 4;
-/// The most GPU memory to keep between jobs. A small GPU keeps an eighth of its memory.
+/// The most GPU memory to keep between jobs. A small GPU keeps an eighth of its memory. Plans may
+/// hold up to half of it.
 const MAX_KEPT_BYTES: u64 = 1 << 30;
 
-/// Gives each job a stream of its own, with staging buffers and the memory of earlier jobs.
+/// Gives each job a stream of its own, with the staging buffers, memory and plans of earlier jobs.
 pub struct StreamPool {
     gpu: Gpu,
     shared: Arc<Shared>,
@@ -25,11 +26,11 @@ pub struct StreamPool {
 
 #[derive(Default)]
 struct Streams {
+    /// Every stream that the pool has used. The first is the caller's own.
+    all: Vec<Gpu>,
     idle: Vec<Gpu>,
     /// The number of jobs that are running.
     busy: usize,
-    /// Whether the caller's own stream has joined the pool.
-    has_first: bool,
 }
 
 /// A running job's place in the pool, which is given up even if the job panics.
@@ -46,12 +47,13 @@ impl Drop for Lease<'_> {
 
 impl StreamPool {
     pub fn new(gpu: Gpu) -> Self {
-        // The emulator keeps nothing, so that it still detects a read of memory that was not
-        // written.
-        let limit = gpu.stream.memory_bytes().map_or(0, |bytes| MAX_KEPT_BYTES.min(bytes / 8));
-        let cache = MemoryCache::new(gpu.stream.clone(), limit);
+        let limit = gpu.stream.memory_bytes().map(|bytes| MAX_KEPT_BYTES.min(bytes / 8));
+        // The emulator keeps only plans, so that it still detects a new plan's read of memory that
+        // was not written.
+        let cache = Arc::new(MemoryCache::new(gpu.stream.clone(), limit.unwrap_or(0)));
+        let plan_bytes = limit.unwrap_or(MAX_KEPT_BYTES) / 2 / MAX_JOBS as u64;
         Self {
-            shared: Arc::new(Shared { cache, kernel_lock: Mutex::default() }),
+            shared: Arc::new(Shared { cache, plan_bytes, kernel_lock: Mutex::default() }),
             gpu,
             streams: Mutex::default(),
             has_room: Condvar::new(),
@@ -61,14 +63,21 @@ impl StreamPool {
 
     /// Returns the GPU for work that keeps its own memory, after freeing what the pool keeps.
     pub fn unpooled(&self) -> &Gpu {
-        self.shared.cache.clear();
+        self.free_kept();
         &self.gpu
+    }
+
+    /// Frees the plans and the memory that no job is using.
+    fn free_kept(&self) {
+        let streams = self.streams().all.clone();
+        streams.iter().for_each(Gpu::drop_plans);
+        self.shared.cache.clear();
     }
 
     /// Returns whether no job has started yet.
     #[cfg(feature = "batch")]
     pub fn is_cold(&self) -> bool {
-        !self.streams().has_first
+        self.streams().all.is_empty()
     }
 
     /// Calls `load` outside any job, to load kernels that jobs will need.
@@ -81,13 +90,16 @@ impl StreamPool {
     /// Runs `job` once a stream is free. If the GPU runs out of memory, runs it again by itself.
     ///
     /// `job` must use its buffers only on the stream that it is given, and drop them before it
-    /// returns.
+    /// returns, except for those of a plan that [`Gpu::with_plan`] keeps.
     pub fn run<T>(&self, job: impl Fn(&Gpu) -> Result<T>) -> Result<T> {
-        let cache = &self.shared.cache;
         let mut lease = self.lease();
         let gpu = match &mut lease.1 {
             Some(gpu) => gpu,
-            none => none.insert(self.gpu.with_new_stream()?.pooled(&self.shared)),
+            none => {
+                let gpu = self.gpu.with_new_stream()?.pooled(&self.shared);
+                self.streams().all.push(gpu.clone());
+                none.insert(gpu)
+            }
         };
         let sharing = self.memory_lock.read().unwrap_or_else(PoisonError::into_inner);
         let output = job(gpu);
@@ -96,8 +108,8 @@ impl StreamPool {
             return output;
         }
         let _alone = self.memory_lock.write().unwrap_or_else(PoisonError::into_inner);
-        cache.clear();
-        job(gpu).inspect_err(|_| cache.clear())
+        self.free_kept();
+        job(gpu).inspect_err(|_| self.free_kept())
     }
 
     /// Waits until another job may run. The lease has no stream if a new one is needed.
@@ -108,14 +120,22 @@ impl StreamPool {
             .wait_while(self.streams(), is_full)
             .unwrap_or_else(PoisonError::into_inner);
         streams.busy += 1;
-        if !std::mem::replace(&mut streams.has_first, true) {
-            streams.idle.push(self.gpu.clone().pooled(&self.shared));
+        if streams.all.is_empty() {
+            let first = self.gpu.clone().pooled(&self.shared);
+            streams.all.push(first.clone());
+            streams.idle.push(first);
         }
         Lease(self, streams.idle.pop())
     }
 
     fn streams(&self) -> MutexGuard<'_, Streams> {
         self.streams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for StreamPool {
+    fn drop(&mut self) {
+        self.free_kept();
     }
 }
 

@@ -73,11 +73,18 @@ impl MipPlan {
         let before =
             before.map(|stage| Ok((stage.load(gpu)?, GpuImage::alloc(gpu, stage.target())?)));
         let filtered = (!bake.after.is_in_place()).then_some(bake.levels.chain);
+        let levels = GpuMipLevels::new(gpu, bake.levels)?;
+        let mut after = bake.after.load(gpu)?;
+        if let Some(sums) = levels.square_sums() {
+            // SAFETY: The plan owns both, and `launch` runs `after` only on the chain that `levels`
+            // has just made.
+            unsafe { after.use_square_sums(sums) };
+        }
         Ok(Self {
             before: before.collect::<Result<_>>()?,
-            levels: GpuMipLevels::new(gpu, bake.levels)?,
+            levels,
             filtered: filtered.map(|info| GpuChain::alloc(gpu, info)).transpose()?,
-            after: bake.after.load(gpu)?,
+            after,
             launch_lock: LaunchLock::default(),
             gpu: gpu.clone(),
             bake,
@@ -204,11 +211,13 @@ pub fn load_kernels(gpu: &Gpu, bake: &Bake) {
 
 /// Uploads `image`, bakes it, and downloads the chain. If level 0 does not change, it is uploaded
 /// directly into the chain and is not downloaded again.
-pub fn make(gpu: &Gpu, image: &Image, bake: Arc<Bake>) -> Result<Chain> {
+///
+/// `bake` must come from `options`, which identify the plan for a later image of the same kind.
+pub fn make(gpu: &Gpu, image: &Image, options: &MipOptions, bake: &Arc<Bake>) -> Result<Chain> {
     let keeps_base = bake.keeps_base();
     let source_bytes = if keeps_base { 0 } else { bake.source.bytes() };
-    needing_gpu_memory(MipPlan::bytes(&bake)? + source_bytes + bake.chain.bytes() as u64, || {
-        let plan = MipPlan::new(gpu, bake)?;
+    let plan_bytes = MipPlan::bytes(bake)?;
+    let run = |plan: &MipPlan| {
         let chain = plan.alloc_chain()?;
         if keeps_base {
             let base = chain.base();
@@ -221,5 +230,9 @@ pub fn make(gpu: &Gpu, image: &Image, bake: Arc<Bake>) -> Result<Chain> {
             gpu.in_turn(|| plan.run(&source, &chain))?;
             chain.download()
         }
+    };
+    needing_gpu_memory(plan_bytes + source_bytes + bake.chain.bytes() as u64, || {
+        let key = (bake.source, options.clone());
+        gpu.with_plan(key, plan_bytes, || MipPlan::new(gpu, bake.clone()), run)
     })
 }

@@ -6,7 +6,8 @@
 //! The first launch prints the bytes allocated so far, and ends the process with status 3.
 //!
 //! If `STAND_IN_FREE` gives the bytes that can be allocated at once, launches do nothing instead,
-//! and the bytes allocated are printed when the process ends.
+//! and the process ends by printing the bytes allocated in all, the most at once, and the number of
+//! times that a kernel was set up. `STAND_IN_TOTAL` replaces the 8 GiB that a GPU says it has.
 
 #![allow(non_snake_case)]
 
@@ -21,6 +22,8 @@ const OUT_OF_MEMORY: i32 = 2;
 const FIRST_ADDRESS: u64 = 1 << 20;
 
 static ALLOCATED: AtomicU64 = AtomicU64::new(0);
+static PEAK: AtomicU64 = AtomicU64::new(0);
+static KERNEL_SETUPS: AtomicU64 = AtomicU64::new(0);
 /// The size of each allocation that has not been freed, by its address.
 static LIVE: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
 
@@ -64,7 +67,7 @@ extern "C" fn cuDeviceGetName(name: &mut [u8; 16], _length: i32, device: i32) ->
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceTotalMem_v2(bytes: &mut usize, _device: i32) -> i32 {
-    answer(bytes, 8 << 30)
+    answer(bytes, env::var("STAND_IN_TOTAL").map_or(8 << 30, |total| total.parse().unwrap()))
 }
 
 #[unsafe(no_mangle)]
@@ -99,7 +102,9 @@ static AT_EXIT: extern "C" fn() = print_memory_use;
 
 extern "C" fn print_memory_use() {
     if free_bytes().is_some() {
-        eprintln!("allocated {} bytes", ALLOCATED.load(Ordering::Relaxed));
+        let [all, peak, setups] =
+            [&ALLOCATED, &PEAK, &KERNEL_SETUPS].map(|count| count.load(Ordering::Relaxed));
+        eprintln!("allocated {all} bytes, at most {peak} at once, and set up {setups} kernels");
     }
 }
 
@@ -120,6 +125,7 @@ extern "C" fn cuMemAlloc_v2(address: &mut u64, bytes: u64) -> i32 {
     }
     *address = FIRST_ADDRESS + ALLOCATED.fetch_add(bytes.next_multiple_of(256), Ordering::Relaxed);
     live.insert(*address, bytes);
+    PEAK.fetch_max(total, Ordering::Relaxed);
     0
 }
 
@@ -142,6 +148,7 @@ extern "C" fn cuMemAllocHost_v2(start: &mut *mut u8, bytes: usize) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: &mut i32) -> i32 {
+    KERNEL_SETUPS.fetch_add(1, Ordering::Relaxed);
     answer(blocks, 2)
 }
 

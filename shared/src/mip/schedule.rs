@@ -200,6 +200,12 @@ impl MipJob {
         even_levels(pyramid) >= LANE_TILE.y.ilog2()
     }
 
+    /// Returns whether tiles would leave level [`TILE_DEPTH`] of `pyramid` at the start of the
+    /// carry.
+    pub fn tiles_carry_deepest_level(pyramid: Pyramid) -> bool {
+        even_levels(pyramid) >= TILE_DEPTH && TILE_DEPTH + 1 < pyramid.levels
+    }
+
     /// Returns the scratch size, in texels, that holds all the carries of any job for `pyramid`,
     /// one after another. The bound holds because no stage makes fewer levels than a strip stage.
     pub fn carry_texels(pyramid: Pyramid) -> u64 {

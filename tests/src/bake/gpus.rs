@@ -11,6 +11,7 @@ use crate::support::texture;
 on_both_gpus!(
     output_matches_the_cpu,
     bleeding_matches_the_cpu_for_every_level_count,
+    transparent_squares_match_the_cpu,
     a_coverage_plan_can_be_reused_and_run_in_place
 );
 
@@ -62,6 +63,40 @@ fn bleeding_matches_the_cpu_for_every_level_count(device: &Device) {
             let options = defaults().coverage(0.5).wrap(Wrap::Repeat, Wrap::Repeat).levels(levels);
             let chain = device.mip(&specks, &options).unwrap();
             assert!(chain == on_cpu(&specks, &options), "{levels} levels of {width}×{height}");
+        }
+    }
+}
+
+/// The GPU does not read the squares of 16×16 texels that are transparent. Here a square has at
+/// most one visible texel, mostly on its border, and often too faint to show on any other level.
+fn transparent_squares_match_the_cpu(gpu: &Gpu) {
+    let mut random = fastrand::Rng::with_seed(5);
+    let repeating = || defaults().wrap(Wrap::Repeat, Wrap::Repeat);
+    for (width, height, options) in [
+        (128, 128, defaults().coverage(0.5)),
+        (144, 96, repeating().coverage(0.5).layers(Layers::Array(2))),
+        (64, 80, repeating().bleed(true).data().levels(6)),
+        (64, 80, defaults().bleed(true).levels(5)),
+    ] {
+        let plan = gpu.plan_mip(texture(width, height, 0).info(), &options).unwrap();
+        let chain = plan.alloc_chain().unwrap();
+        // Without the opaque squares the last level is transparent, so texels keep their colours.
+        for (has_opaque, in_place) in [(true, true), (false, true), (true, false), (false, false)] {
+            let specks = Vec::from_iter((0..width * height / 256).map(|_| {
+                let [x, y] = [(); 2].map(|()| random.choice([0, 0, 7, 15, 15]).unwrap());
+                (x, y, random.choice([0, 0, 0, 0, 1, 1, 200, 255]).unwrap())
+            }));
+            let image = pixels::image(width, height, Format::Rgba8, |x, y, channel| {
+                match (channel, specks[(y / 16 * (width / 16) + x / 16) as usize]) {
+                    (3, (.., 255)) if has_opaque => 255.0,
+                    (3, (i, j, alpha)) => f64::from(alpha * u8::from((x % 16, y % 16) == (i, j))),
+                    _ => f64::from(x + 5 * y + 70 * channel as u32) % 256.0,
+                }
+            });
+            let source = if in_place { chain.base() } else { gpu.upload(&image).unwrap() };
+            source.write(&image).unwrap();
+            plan.run(&source, &chain).unwrap();
+            assert!(chain.download().unwrap() == on_cpu(&image, &options), "{options:?}");
         }
     }
 }

@@ -1,10 +1,14 @@
-//! Jobs that share one device, and so its streams, staging buffers and kept memory.
+//! Jobs that share one device, and so its streams, staging buffers, kept memory and kept plans.
 
 use std::thread;
 
-use oxel::{Device, Format, Image, ImageInfo, MipOptions};
+use oxel::{Device, Filter, Format, Image, ImageInfo, MipOptions, Wrap};
 
-on_both_gpus!(large_copies_arrive_whole, jobs_shared_by_threads_keep_their_own_pixels);
+on_both_gpus!(
+    large_copies_arrive_whole,
+    jobs_shared_by_threads_keep_their_own_pixels,
+    a_kept_plan_serves_only_its_own_size_and_options
+);
 
 fn noise(width: u32, height: u32, format: Format, seed: u64) -> Image<'static> {
     let info = ImageInfo::new(width, height, format).unwrap();
@@ -28,7 +32,7 @@ fn large_copies_arrive_whole(device: &Device) {
     }
 }
 
-/// There are more threads than streams, and every job can be given the buffers of another.
+/// There are more threads than streams, and every job can be given the plan of another.
 fn jobs_shared_by_threads_keep_their_own_pixels(device: &Device) {
     let options = &MipOptions::new().format(Format::Bc1).coverage(0.1);
     thread::scope(|scope| {
@@ -42,4 +46,28 @@ fn jobs_shared_by_threads_keep_their_own_pixels(device: &Device) {
             });
         }
     });
+}
+
+/// Many of these jobs have chains of the same layout, and each has new pixels. There are more kinds
+/// of job than a stream keeps plans, so some are reused and some are made again.
+fn a_kept_plan_serves_only_its_own_size_and_options(device: &Device) {
+    let new = MipOptions::new;
+    let options = [
+        new(),
+        new().data(),
+        new().coverage(0.1),
+        new().coverage(0.2),
+        new().filter(Filter::Mitchell),
+        new().filter(Filter::Mitchell).wrap(Wrap::Repeat, Wrap::Repeat),
+    ];
+    let shapes = [(16, 12, Format::Rgba8), (12, 16, Format::Rgba8), (16, 12, Format::Rgba16F)];
+    let mut seed = 0;
+    for (width, height, format) in [0, 1, 0, 2, 1, 0].map(|index| shapes[index]) {
+        for options in &options {
+            seed += 1;
+            let image = noise(width, height, format, seed);
+            let expected = Device::cpu().mip(&image, options).unwrap();
+            assert!(device.mip(&image, options).unwrap() == expected, "{seed}: {options:?}");
+        }
+    }
 }

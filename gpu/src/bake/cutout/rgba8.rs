@@ -2,19 +2,31 @@
 //!
 //! Each texel is one word. Alpha is the top byte, so `u32::max` picks the more opaque texel.
 
+use core::mem::offset_of;
+
 use glam::UVec2;
 use oxel_shared::bake::bleed::{BleedChain, Subresource, TILE, opacity_key};
+use oxel_shared::mip::schedule::TILE_DEPTH;
 use oxel_shared::storage::Sample;
+use oxel_shared::texel::Texel;
+use oxel_std::int::dp4a;
 use oxel_std::{Global, device, unroll};
 
-use super::{BLEED_TILES, CutoutJob};
+use super::{COLUMN_TILES, CutoutJob};
 
-/// The height of a thread's column when bleeding.
+/// The height of a thread's column.
 ///
 /// From four levels down, one texel covers the whole column. So the column has a single [far
 /// fallback](Rgba8Column::far_fallback) colour, unless the chain ends exactly three levels down.
-const ROWS: u32 = BLEED_TILES * TILE;
+const ROWS: u32 = COLUMN_TILES * TILE;
 const _: () = assert!(16_u32.is_multiple_of(ROWS));
+
+/// The side of the squares in [`CutoutJob::square_sums`].
+const SQUARE: u32 = 1 << TILE_DEPTH;
+const _: () = assert!(SQUARE == ROWS);
+
+/// The bits of a texel that hold its colour.
+const COLOR: u32 = 0xff_ffff;
 
 /// One row of a tile.
 type TileRow = [u32; 4];
@@ -54,11 +66,52 @@ fn first_visible(near: u32, far: u32) -> u32 {
     if is_transparent(near) { far } else { near }
 }
 
-/// A row of a tile, with the most opaque of each texel and its left and right neighbours.
+/// A row of a tile, with the texels on either side.
 #[derive(Clone, Copy)]
-struct RowWithMax {
+struct WideRow {
     texels: TileRow,
-    horizontal_max: TileRow,
+    left: u32,
+    right: u32,
+}
+
+impl WideRow {
+    /// Returns the most opaque of each texel and its left and right neighbours.
+    #[inline]
+    fn horizontal_max(self) -> TileRow {
+        let Self { texels: [a, b, c, d], left, right } = self;
+        [left.max(a).max(b), a.max(b).max(c), b.max(c).max(d), c.max(d).max(right)]
+    }
+
+    /// Returns the most opaque texel.
+    #[inline]
+    fn max(self) -> u32 {
+        let [first, .., last] = self.horizontal_max();
+        first.max(last)
+    }
+}
+
+/// The colour for a transparent texel that has no visible neighbour.
+///
+/// If the search finds nothing, that is the texel's own colour. A product makes the choice, because
+/// the unit that compares and selects is far busier than the multiplier.
+#[derive(Clone, Copy)]
+struct Fallback {
+    own_weight: u32,
+    color: u32,
+}
+
+impl Fallback {
+    #[inline]
+    fn new(word: u32) -> Self {
+        let is_missing = is_transparent(word);
+        // `dp4a` hides that the weight is 0 or 1, or LLVM would turn the product into a selection.
+        Self { own_weight: dp4a(is_missing.into(), 1, 0), color: if is_missing { 0 } else { word } }
+    }
+
+    #[inline]
+    fn for_texel(self, word: u32) -> u32 {
+        word.wrapping_mul(self.own_weight) + self.color
+    }
 }
 
 impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
@@ -108,13 +161,14 @@ impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
         [first.load_racing(), self.load_word(2, y), self.load_word(3, y), self.load_word(4, y)]
     }
 
+    /// Loads a row of the column, and the texels to its left and right.
     #[device]
-    unsafe fn load_with_max(self, y: u32) -> RowWithMax {
-        let texels @ [a, b, c, d] = self.load(y);
-        let (left, right) = (self.load_word(0, y), self.load_word(TILE + 1, y));
-        let horizontal_max =
-            [left.max(a).max(b), a.max(b).max(c), b.max(c).max(d), c.max(d).max(right)];
-        RowWithMax { texels, horizontal_max }
+    unsafe fn load_wide(self, y: u32) -> WideRow {
+        WideRow {
+            texels: self.load(y),
+            left: self.load_word(0, y),
+            right: self.load_word(TILE + 1, y),
+        }
     }
 
     /// Returns whether the texel at offset (`dx`, `dy`) from the corner is inside the subresource.
@@ -138,47 +192,69 @@ impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
         });
     }
 
-    /// Replaces each texel of the column's first tile with the result of calling `map` on it.
+    /// Replaces each texel of the column with the result of calling `map` on it.
     #[device]
-    pub unsafe fn map_tile(self, map: impl Fn(u32) -> u32) {
-        let row = |dy| self.load(self.inner_row(dy));
-        let tile = [row(0), row(1), row(2), row(3)];
-        unroll!(for Y in [0, 1, 2, 3] {
-            let [a, b, c, d] = tile[Y];
-            let row = [map(a), map(b), map(c), map(d)];
-            let changes = (row[0] ^ a) | (row[1] ^ b) | (row[2] ^ c) | (row[3] ^ d) != 0;
-            self.store_if(changes, Y as u32, row);
-        });
+    pub unsafe fn map(mut self, map: impl Fn(u32) -> u32) {
+        let end = self.subresource.size().y.min(self.corner.y + ROWS);
+        while self.corner.y < end {
+            let row = |dy| self.load(self.inner_row(dy));
+            let tile = [row(0), row(1), row(2), row(3)];
+            unroll!(for Y in [0, 1, 2, 3] {
+                let [a, b, c, d] = tile[Y];
+                let row = [map(a), map(b), map(c), map(d)];
+                let changes = (row[0] ^ a) | (row[1] ^ b) | (row[2] ^ c) | (row[3] ^ d) != 0;
+                self.store_if(changes, Y as u32, row);
+            });
+            self.corner.y += TILE;
+        }
     }
 
     /// Does the work of [`Subresource::bleed`] for each tile of the column.
     ///
-    /// If the source is a separate image, unchanged texels are copied too. `count` receives the
-    /// alpha of each texel, or 0 for a texel outside the subresource.
+    /// If the source is a separate image, unchanged texels are copied too. `count` receives each
+    /// texel, or 0 for one outside the subresource. It may miss transparent texels.
     #[device]
     pub unsafe fn bleed(mut self, job: &CutoutJob, count: impl Fn(u32)) {
         let subresource = self.subresource;
-        let levels_left = job.chain.pyramid.levels - 1 - self.subresource.level;
-        let mut above = self.load_with_max(subresource.row(self.corner.y, 0)).horizontal_max;
-        let mut current = self.load_with_max(self.corner.y);
-        let mut far = 0;
+        let levels_left = job.chain.pyramid.levels - 1 - subresource.level;
+        let above = self.load_wide(subresource.row(self.corner.y, 0));
+        let current = self.load_wide(self.corner.y);
+        let has_sums = WHOLE_TILES && (subresource.level == 0) & (job.square_sums.address() != 0);
+        // These loads are used only after the search for a fallback, so that they overlap it.
+        let ([left, middle, right], below) = match has_sums {
+            true => (self.load_square_alphas(job), self.load_wide(self.row(ROWS))),
+            false => ([1.0; 3], above),
+        };
+        let mut far = self.far_fallback(job);
+        // A visible texel adds far more than 1 to a square's sum, and a transparent one far less.
+        let is_empty = (left + middle + right < 1.0) & is_transparent(above.max().max(below.max()));
+        if has_sums && is_empty & !is_transparent(far) {
+            // Every texel gets the same colour, so there is no need to read them.
+            return (0..ROWS).for_each(|dy| self.store_if(true, dy, [far & COLOR; 4]));
+        }
+
+        let mut above = above.horizontal_max();
+        let mut beside = current.horizontal_max();
+        let mut current = current.texels;
         loop {
-            if self.corner.y.is_multiple_of(ROWS) | (levels_left == 3) {
-                far = self.far_fallback(job);
+            if levels_left == 3 {
+                far = self.load_covering(job, subresource.level + 3);
             }
             let near =
                 if levels_left > 0 { self.load_covering(job, subresource.level + 2) } else { 0 };
             let first = self;
-            let fallback = first_visible(near, far);
-            let inner = |dy| first.load_with_max(first.inner_row(dy));
-            let last = |dy| first.load_with_max(first.row(dy));
-            let mut step = |below: RowWithMax| {
-                self.bleed_row(above, current, below.horizontal_max, fallback);
+            let inner = |dy| first.load_wide(first.inner_row(dy));
+            let last = |dy| first.load_wide(first.row(dy));
+            let fallback = Fallback::new(first_visible(near, far));
+            let mut step = |next: WideRow| {
+                let below = next.horizontal_max();
+                self.bleed_row(current, [above, beside, below], fallback);
                 unroll!(for X in [0, 1, 2, 3] {
-                    count(if self.contains(X as u32, 0) { current.texels[X] >> 24 } else { 0 })
+                    count(if self.contains(X as u32, 0) { current[X] } else { 0 })
                 });
-                above = current.horizontal_max;
-                current = below;
+                above = beside;
+                beside = below;
+                current = next.texels;
                 self.corner.y += 1;
             };
             // Without vector loads the addresses take more registers, so load fewer rows at a time.
@@ -199,18 +275,33 @@ impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
         }
     }
 
-    /// Bleeds the row at the corner.
+    /// Loads the sums of alpha for the squares of level 0 that hold the column and the texels to
+    /// its left and right.
     #[device]
-    unsafe fn bleed_row(self, above: TileRow, current: RowWithMax, below: TileRow, fallback: u32) {
-        let mut bled = current.texels;
-        let [a, b, c, d] = current.texels;
+    unsafe fn load_square_alphas(self, job: &CutoutJob) -> [f32; 3] {
+        let Self { subresource, corner, .. } = self;
+        let size = subresource.size();
+        let row = (subresource.layer * size.y + corner.y) / SQUARE;
+        let sums = job.square_sums.offset(u64::from(row) * u64::from(size.x / SQUARE));
+        let alpha = |step| {
+            let sum = sums.offset(subresource.column(corner.x, step) / SQUARE);
+            sum.cast::<u8>().offset(offset_of!(Texel, alpha)).cast().load_read_only()
+        };
+        [alpha(0), alpha(1), alpha(TILE + 1)]
+    }
+
+    /// Bleeds `texels`, the row at the corner. `maxima` are the horizontal maxima of that row and
+    /// those on either side.
+    #[device]
+    unsafe fn bleed_row(self, texels: TileRow, maxima: [TileRow; 3], fallback: Fallback) {
+        let [above, beside, below] = maxima;
+        let mut bled = texels;
         unroll!(for X in [0, 1, 2, 3] {
-            let best =
-                first_visible(above[X].max(current.horizontal_max[X]).max(below[X]), fallback);
-            if is_transparent(current.texels[X]) & !is_transparent(best) {
-                bled[X] = best & 0xff_ffff;
-            }
+            let neighbour = above[X].max(beside[X]).max(below[X]);
+            let best = first_visible(neighbour, fallback.for_texel(texels[X]));
+            bled[X] = first_visible(texels[X], best & COLOR);
         });
+        let [a, b, c, d] = texels;
         let copies = self.source.address() != self.target.address();
         self.store_if(copies | is_transparent(a.min(b).min(c).min(d)), 0, bled);
     }
@@ -235,11 +326,13 @@ impl<'a, const WHOLE_TILES: bool> Rgba8Column<'a, WHOLE_TILES> {
     #[device]
     unsafe fn far_fallback(self, job: &CutoutJob) -> u32 {
         let mut level = self.subresource.level + 2;
-        let mut found = 0;
-        while is_transparent(found) & (level + 1 < job.chain.pyramid.levels) {
-            let load = |level| self.load_covering(job, level);
-            (level, found) = (level + 4, first_visible(load(level + 2), load(level + 4)));
+        let (mut near, mut far) = (0, 0);
+        // Testing both results stops the assembler from making the second load wait for the first.
+        while is_transparent(near | far) & (level + 1 < job.chain.pyramid.levels) {
+            near = self.load_covering(job, level + 2);
+            far = self.load_covering(job, level + 4);
+            level += 4;
         }
-        found
+        first_visible(near, far)
     }
 }

@@ -1,10 +1,11 @@
 //! Bleeding and coverage on a GPU, real or emulated.
 
 use oxel_gpu::bake::cutout::{
-    self as kernels, BLEED_TILES, CutoutJob, block_count, has_rgba8_path,
+    self as kernels, COLUMN_TILES, CutoutJob, block_count, has_rgba8_path,
 };
 use oxel_shared::bake::coverage::{BINS, Coverage};
 use oxel_shared::mip::LEVEL_ALIGNMENT;
+use oxel_shared::texel::Texel;
 use oxel_std::Global;
 use oxel_std::launch::{Buffer, Plain};
 
@@ -19,20 +20,16 @@ enum BleedKernel {
     Any(Plain<kernels::bleed_any, Gpu>),
 }
 
-struct CoverageKernels {
-    choose_cuts: Plain<kernels::choose_cuts, Gpu>,
-    scale_alpha: Plain<kernels::scale_alpha, Gpu>,
-}
-
 /// The kernels of [`Cutout`], with their scratch memory. The driver compiles each kernel that is
 /// loaded, so this holds only those that run.
 pub struct GpuCutout {
     cutout: Cutout,
     bleed: BleedKernel,
-    coverage: Option<CoverageKernels>,
+    scale_alpha: Option<Plain<kernels::scale_alpha, Gpu>>,
+    square_sums: Global<Texel>,
     level_offsets: Buffer<u64, Gpu>,
     histograms: Buffer<u64, Gpu>,
-    cutoffs: Buffer<u32, Gpu>,
+    readers: Buffer<u32, Gpu>,
 }
 
 impl GpuCutout {
@@ -46,19 +43,14 @@ impl GpuCutout {
         } else {
             BleedKernel::Any(Plain::new(gpu, ptx::BAKE)?)
         };
-        let load_coverage = |_| -> Result<_> {
-            Ok(CoverageKernels {
-                choose_cuts: Plain::new(gpu, ptx::BAKE)?,
-                scale_alpha: Plain::new(gpu, ptx::BAKE)?,
-            })
-        };
         Ok(Self {
             level_offsets: Buffer::from_slice(gpu, &Vec::from_iter(level_offsets))?,
             cutout,
             bleed,
-            coverage: cutout.coverage.map(load_coverage).transpose()?,
+            scale_alpha: cutout.coverage.map(|_| Plain::new(gpu, ptx::BAKE)).transpose()?,
+            square_sums: Global::at(0),
             histograms: Buffer::from_slice(gpu, &vec![0; histogram_count * BINS as usize])?,
-            cutoffs: Buffer::new(gpu, histogram_count)?,
+            readers: Buffer::from_slice(gpu, &vec![0; histogram_count])?,
         })
     }
 }
@@ -71,6 +63,10 @@ impl GpuChainStage for GpuCutout {
         has_rgba8_path(self.cutout.chain) && is_packed
     }
 
+    unsafe fn use_square_sums(&mut self, sums: Global<Texel>) {
+        self.square_sums = sums;
+    }
+
     unsafe fn run(&self, source: &GpuChain, base: Option<&GpuImage>, _: &GpuChain) -> Result<()> {
         let Cutout { chain, coverage, .. } = self.cutout;
         let texels = source.memory.global();
@@ -79,8 +75,9 @@ impl GpuChainStage for GpuCutout {
             texels,
             base_level,
             level_offsets: self.level_offsets.global(),
+            square_sums: self.square_sums,
             histograms: coverage.map_or(Global::at(0), |_| self.histograms.global()),
-            cutoffs: self.cutoffs.global(),
+            readers: self.readers.global(),
             chain,
             coverage: coverage.unwrap_or(Coverage::new(1.0, chain.sample)),
         };
@@ -91,16 +88,16 @@ impl GpuChainStage for GpuCutout {
                 .map(|level| block_count(chain.pyramid.size(level), tiles) * layers)
                 .sum::<u32>()
         };
-        // SAFETY: The caller guarantees that the chain has this stage's layout and that `base` was
-        // accepted. The histograms start at zero, and every run leaves them at zero.
+        // SAFETY: The caller guarantees that the chain has this stage's layout, that `base` was
+        // accepted, and that any sums are current. The histograms and their counts of readers start
+        // at zero, and every run leaves them at zero.
         unsafe {
             match &self.bleed {
-                BleedKernel::Rgba8(kernel) => kernel.launch(blocks(0, BLEED_TILES), (job,))?,
+                BleedKernel::Rgba8(kernel) => kernel.launch(blocks(0, COLUMN_TILES), (job,))?,
                 BleedKernel::Any(kernel) => kernel.launch(blocks(0, 1), (job,))?,
             }
-            if let Some(CoverageKernels { choose_cuts, scale_alpha }) = &self.coverage {
-                choose_cuts.launch((levels - 1) * layers, (job,))?;
-                scale_alpha.launch(blocks(1, 1), (job,))?;
+            if let Some(scale_alpha) = &self.scale_alpha {
+                scale_alpha.launch(blocks(1, COLUMN_TILES), (job,))?;
             }
         }
         Ok(())

@@ -43,10 +43,11 @@ impl Cutout {
         })
     }
 
-    /// Returns the number of alpha histograms: one for each layer of each level, or none.
+    /// Returns the number of alpha histograms: one for each layer of each level after level 0, or
+    /// none.
     fn histograms(&self) -> usize {
         let pyramid = self.info.pyramid;
-        self.coverage.map_or(0, |_| (pyramid.levels * pyramid.layers) as usize)
+        self.coverage.map_or(0, |_| ((pyramid.levels - 1) * pyramid.layers) as usize)
     }
 }
 

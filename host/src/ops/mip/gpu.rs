@@ -11,8 +11,8 @@ use oxel_shared::srgb::{TABLES, Tables};
 use oxel_shared::storage::Sample;
 use oxel_shared::texel::Texel;
 use oxel_shared::transfer::Transfer;
-use oxel_std::Grid;
 use oxel_std::launch::{self, Buffer, Cooperative, Kernel};
+use oxel_std::{Global, Grid};
 
 use super::Recipe;
 use super::cubes::GpuCubeLevels;
@@ -149,6 +149,14 @@ impl GpuMipLevels {
             tables: Buffer::from_slice(gpu, &[*TABLES])?,
             recipe,
         })
+    }
+
+    /// Returns where each run leaves the unrounded sum of every 16×16 square of an RGBA8 source, if
+    /// it does.
+    pub fn square_sums(&self) -> Option<Global<Texel>> {
+        let is_rgba8 = self.kernel.stages == KernelStages::TILES;
+        (is_rgba8 && MipJob::tiles_carry_deepest_level(self.kernel_levels))
+            .then(|| self.carry.global())
     }
 
     /// # Safety

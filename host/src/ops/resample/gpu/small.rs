@@ -47,7 +47,7 @@ impl GpuSmallLevels {
         resamplers: &[Resampler],
         target: impl Fn(usize) -> LevelTarget<'a>,
     ) -> Result<Option<Self>> {
-        // Loading may compile the kernel, so first rule out the chains that no GPU would use it for.
+        // Loading may compile the kernel, so first rule out the chains that cannot use it.
         if resamplers.last().and_then(|level| tile_width(level, MAX_RESIDENT_BLOCKS)).is_none() {
             return Ok(None);
         }
