@@ -142,7 +142,7 @@ impl<L: BitLanes> Candidate<L> {
         partition: L,
         rounds: u32,
     ) -> L {
-        let mut models = start.models(attempt, texels.range);
+        let mut models = start.models(attempt, &texels.bounds);
         let mut least = self.error.splat(f32::MAX);
         let mut rounds_left = rounds;
         loop {
@@ -157,7 +157,7 @@ impl<L: BitLanes> Candidate<L> {
             if rounds_left == 0 {
                 return least;
             }
-            models = assignment.models(&endpoints, texels.range);
+            models = assignment.models(&endpoints, &texels.bounds);
         }
     }
 

@@ -46,6 +46,15 @@ impl<L: Lanes, const N: usize> ColorVec<L, N> {
         Self([value; N])
     }
 
+    /// Combines the corresponding channels of two vectors with `f`.
+    #[inline(always)]
+    pub(super) fn zip(self, other: Self, f: impl Fn(L, L) -> L) -> Self {
+        Self::from_fn(
+            #[inline(always)]
+            |channel| f(self[channel], other[channel]),
+        )
+    }
+
     /// Returns `start` plus the dot product.
     #[inline(always)]
     pub(super) fn dot_add(self, other: Self, mut start: L) -> L {

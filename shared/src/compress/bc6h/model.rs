@@ -3,7 +3,7 @@
 //! While the indices are fixed, a texel at the fraction t of its line decodes to (1 − t)·a + t·b.
 //! The weighted squared error of each channel of a region is then quadratic in its a and b.
 
-use super::texels::{Range, Sample, TexelStore, Texels};
+use super::texels::{Sample, TexelStore, Texels};
 use super::{Rgb, clamp, for_each_region, per_region};
 use crate::compress::packed::BitLanes;
 use crate::compress::{ColorVec, TEXELS, round};
@@ -26,9 +26,7 @@ pub struct ChannelModel<L> {
 impl<L: BitLanes> ChannelModel<L> {
     /// Returns the model of texels that are spread evenly between `ends`.
     #[inline(always)]
-    pub fn uniform([a, b]: [L; 2], weight: L, range: Range) -> Self {
-        let low = a.splat(range.low);
-        let high = a.splat(range.high);
+    pub fn uniform([a, b]: [L; 2], weight: L, [low, high]: [L; 2]) -> Self {
         let ends = [clamp(a, low, high), clamp(b, low, high)];
         Self { ends, curvatures: [weight.times(1.0 / 3.0); 2], cross: weight.times(1.0 / 6.0) }
     }
@@ -118,7 +116,7 @@ impl<L: BitLanes> Sums<L> {
 
     /// Returns the model of a channel, whose residuals were measured with the endpoints `a` and `b`.
     #[inline(always)]
-    fn solve(&self, channel: usize, a: L, b: L, range: Range) -> ChannelModel<L> {
+    fn solve(&self, channel: usize, a: L, b: L, [low, high]: [L; 2]) -> ChannelModel<L> {
         let [ones, fractions, squares, residuals, products] = self.0;
         // This keeps the endpoints in place where the texels do not determine them.
         let regularisation = ones[channel].times(1e-3);
@@ -131,8 +129,6 @@ impl<L: BitLanes> Sums<L> {
         let a = second.mul_add(pull_a, -(cross * pull_b)).mul_add(inverse, a);
         let b = first.mul_add(pull_b, -(cross * pull_a)).mul_add(inverse, b);
         let free = ChannelModel { ends: [a, b], curvatures: [first, second], cross };
-        let low = a.splat(range.low);
-        let high = a.splat(range.high);
         let a = clamp(free.best_given(0, clamp(b, low, high)), low, high);
         ChannelModel { ends: [a, clamp(free.best_given(1, a), low, high)], ..free }
     }
@@ -151,7 +147,7 @@ impl<L: BitLanes, const REGIONS: usize> Assignment<L, REGIONS> {
     pub fn models(
         &self,
         endpoints: &[[Rgb<L>; 2]; REGIONS],
-        range: Range,
+        bounds: &[Rgb<L>; 2],
     ) -> [RegionModel<L>; REGIONS] {
         per_region(
             #[inline(always)]
@@ -159,7 +155,14 @@ impl<L: BitLanes, const REGIONS: usize> Assignment<L, REGIONS> {
                 let [a, b] = endpoints[region];
                 RegionModel::from_fn(
                     #[inline(always)]
-                    |channel| self.sums[region].solve(channel, a[channel], b[channel], range),
+                    |channel| {
+                        self.sums[region].solve(
+                            channel,
+                            a[channel],
+                            b[channel],
+                            [bounds[0][channel], bounds[1][channel]],
+                        )
+                    },
                 )
             },
         )

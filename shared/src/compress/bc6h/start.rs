@@ -1,7 +1,7 @@
 //! Where the search starts: the most promising partitions, and a line through each region.
 
 use super::model::{ChannelModel, RegionModel, membership};
-use super::texels::{Range, Sample, TexelStore, Texels};
+use super::texels::{Sample, TexelStore, Texels};
 use super::{Rgb, for_each_region, per_region};
 use crate::compress::TEXELS;
 use crate::compress::bc7::partitions::Subset;
@@ -164,10 +164,10 @@ impl<L: BitLanes, const REGIONS: usize> Start<L, REGIONS> {
     /// Returns the models that `attempt` starts from. Attempts after the first move each end of a
     /// line inwards or outwards, so that they find other indices.
     #[inline(always)]
-    pub fn models(&self, attempt: u32, range: Range) -> [RegionModel<L>; REGIONS] {
+    pub fn models(&self, attempt: u32, bounds: &[Rgb<L>; 2]) -> [RegionModel<L>; REGIONS] {
         per_region(
             #[inline(always)]
-            |region| self.lines[region].model::<REGIONS>(attempt, region, range),
+            |region| self.lines[region].model::<REGIONS>(attempt, region, bounds),
         )
     }
 }
@@ -178,7 +178,7 @@ impl<L: BitLanes> Line<L> {
         &self,
         attempt: u32,
         region: usize,
-        range: Range,
+        bounds: &[Rgb<L>; 2],
     ) -> RegionModel<L> {
         // Multiples of these fractions of 2³² cover the four ends' offsets evenly. They are the
         // powers of 1/g, where g⁵ = g + 1.
@@ -188,7 +188,7 @@ impl<L: BitLanes> Line<L> {
         let offset = |end: usize| {
             let fraction = attempt.wrapping_mul(STEPS[region][end]) as i32 as f32 * exp2i(-31);
             // In units of the distance between two indices.
-            let outwards = if attempt == 0 { -0.1 } else { fraction * 0.75 + 0.1 };
+            let outwards = if attempt == 0 { 0.0 } else { fraction * 0.75 + 0.1 };
             outwards * if REGIONS == 1 { 1.0 / 15.0 } else { 1.0 / 7.0 }
         };
         let low = span.mul_add(low[0].splat(-offset(0)), low);
@@ -196,7 +196,11 @@ impl<L: BitLanes> Line<L> {
         RegionModel::from_fn(
             #[inline(always)]
             |channel| {
-                ChannelModel::uniform([low[channel], high[channel]], self.weights[channel], range)
+                ChannelModel::uniform(
+                    [low[channel], high[channel]],
+                    self.weights[channel],
+                    [bounds[0][channel], bounds[1][channel]],
+                )
             },
         )
     }

@@ -29,6 +29,8 @@ const MAX_HALF: f32 = 0x7bff as f32;
 const INFINITE_HALF: f32 = 0x7c00 as f32;
 /// The difference between the bits of a half float and those of its double.
 const STOP: f32 = 1024.0;
+/// How far beyond the block's texels a fit may put an endpoint.
+const MAX_OVERSHOOT: f32 = 0.25 * STOP;
 /// The base-2 logarithm of the largest weight, and of the weight of a texel outside the image. The
 /// latter is not zero, so that no region is empty.
 const MAX_LOG_WEIGHT: i32 = 4;
@@ -79,6 +81,9 @@ impl<L: BitLanes> Sample<L> {
 pub struct Texels<'a, L, S> {
     store: &'a S,
     pub range: Range,
+    /// The lowest and the highest endpoint of each channel. Least squares can put an endpoint
+    /// stops beyond every texel, and a texel that took it would be a bright speck.
+    pub bounds: [Rgb<L>; 2],
     pub total_weight: L,
     /// The weighted mean of each channel.
     pub mean: Rgb<L>,
@@ -95,7 +100,8 @@ impl<'a, L: BitLanes, S: TexelStore<L>> Texels<'a, L, S> {
         range: Range,
     ) -> Self {
         let zero = valid_mask.splat(0.0);
-        let mut block_max = zero;
+        let mut lowest = Rgb::splat(zero.splat(MAX_HALF));
+        let mut highest = -lowest;
         for number in 0..TEXELS {
             let [red_green, blue_alpha] = halves(number);
             let words = [red_green, red_green >> 16, blue_alpha];
@@ -103,10 +109,12 @@ impl<'a, L: BitLanes, S: TexelStore<L>> Texels<'a, L, S> {
                 #[inline(always)]
                 |channel| signed_bits(zero, words[channel], range),
             );
-            block_max = block_max.max(max_magnitude(bits));
+            lowest = bits.zip(lowest, L::min);
+            highest = bits.zip(highest, L::max);
             store.store(number, bits.0);
         }
 
+        let block_max = max_magnitude(lowest).max(max_magnitude(highest));
         let mut weights = Rgb::splat(zero);
         let mut sums = Rgb::splat(zero);
         for number in 0..TEXELS {
@@ -137,6 +145,7 @@ impl<'a, L: BitLanes, S: TexelStore<L>> Texels<'a, L, S> {
         Self {
             store,
             range,
+            bounds: [bound(lowest, -MAX_OVERSHOOT, range), bound(highest, MAX_OVERSHOOT, range)],
             total_weight,
             mean: Rgb::from_fn(
                 #[inline(always)]
@@ -199,6 +208,15 @@ fn value<L: BitLanes>(bits: L, range: Range) -> L {
     let middle = bits + clamp(bits, bits.splat(-0.5), bits.splat(0.5));
     let value = middle.times((range.high + 1.0) * (1.0 / INFINITE_HALF));
     round(clamp(value, bits.splat(range.low), bits.splat(range.high)))
+}
+
+/// Returns the values of `bits` moved by `offset`.
+#[inline(always)]
+fn bound<L: BitLanes>(bits: Rgb<L>, offset: f32, range: Range) -> Rgb<L> {
+    Rgb::from_fn(
+        #[inline(always)]
+        |channel| value(bits[channel] + bits[0].splat(offset), range),
+    )
 }
 
 /// Returns the base-2 logarithm of a channel's weight. The arguments are the bits of half floats.
