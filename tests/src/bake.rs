@@ -7,6 +7,7 @@ mod gpus;
 mod library;
 mod patterns;
 mod properties;
+mod r11g11b10;
 mod real_images;
 mod rules;
 mod shared_device;

@@ -31,7 +31,7 @@ pub fn advice(error: &Error) -> Option<&'static str> {
         Error::TooLarge { .. } => Some(" (--max-pixels raises it)"),
         Error::TooManyVertices { .. } => Some(" (--max-vertices raises it)"),
         Error::PartialBlocks { .. } => Some(" (pass --fit resize, pad or keep)"),
-        Error::OutOfRange(_) => Some(" (pass --clamp, or --format rgba16f)"),
+        Error::OutOfRange(_) => Some(" (pass --clamp, or --format bc6h or rgba16f)"),
         _ => None,
     }
 }

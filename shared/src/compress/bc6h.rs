@@ -1,11 +1,11 @@
 //! BC6H: half-float colour in one region with 16 indices, or in two regions with 8 each.
 //!
 //! The format interpolates the bits of half floats, which are close to their logarithms. The
-//! encoder works on those bits too, so it minimises relative error, with [weights](mod@texels).
+//! encoder works on those bits too, so it minimises relative error, with the weights in `texels`.
 //!
-//! An attempt starts from a [line](start) through each region, and refines it in rounds. A round
-//! [chooses a mode and quantises](quantize) the endpoints under a [quadratic model](model) of the
-//! error. It then assigns the indices, which gives the true error and the next round's model.
+//! An attempt starts from a line through each region, and refines it in rounds. A round chooses a
+//! mode and quantises the endpoints under a quadratic model of the error. It then assigns the
+//! indices, which gives the true error and the next round's model.
 
 mod layout;
 mod model;

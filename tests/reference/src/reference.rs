@@ -5,6 +5,7 @@ pub mod compress;
 pub mod cube;
 pub mod env;
 pub mod fractal;
+pub mod hdr;
 pub mod kuwahara;
 pub mod resample;
 pub mod tessellate;

@@ -6,6 +6,7 @@ use std::io::Write;
 
 use flate2::write::ZlibEncoder;
 use oxel::{Alpha, Chain, Color, DEFAULT_MAX_PIXELS, Device, FileInfo, Format, MipOptions};
+use oxel_reference::reference::hdr;
 use serde_json::Value;
 
 use super::{ktx2 as written, u32_at};
@@ -186,12 +187,11 @@ fn a_typeless_dds_is_read_as_untagged_and_a_wrong_level_count_warns() {
 #[test]
 fn bc6h_matches_an_independent_decoder() {
     let mut random = fastrand::Rng::with_seed(6);
-    for (vulkan, dxgi, is_signed) in [(143, 95, false), (144, 96, true)] {
+    for (vulkan, dxgi, format) in [(143, 95, Format::Bc6h), (144, 96, Format::Bc6hSigned)] {
         for _ in 0..200 {
             let block = random.u128(..).to_le_bytes();
-            let mut rgb = [0.0; 48];
-            bcdec_rs::bc6h_float(&block, &mut rgb, 12, is_signed);
-            let texels = rgb.chunks(3).flat_map(|rgb| [rgb[0], rgb[1], rgb[2], 1.0]);
+            let colors = hdr::decode(format, &block, 4, 4);
+            let texels = colors.into_iter().flat_map(|[red, green, blue]| [red, green, blue, 1.0]);
             let expected = Vec::from_iter(texels.map(f64::from));
             let ktx2 = Ktx2 { size: [4, 4, 0], ..Ktx2::new(vulkan) }.file(&block);
             for file in [ktx2, dds(4, &[dxgi], &block)] {
@@ -310,7 +310,7 @@ fn with_data_textures_from_other_tools_are_read() {
         ("dds_pixel_format_size_24.dds", Format::Bc1),
         ("wrong_mipmap_count_5.dds", Format::Bc1),
         ("luminance_alpha_reference_u.ktx2", Format::Rgba8),
-        ("valid_B10G11R11_UFLOAT_PACK32_2D.ktx2", Format::Rgba16F),
+        ("valid_B10G11R11_UFLOAT_PACK32_2D.ktx2", Format::R11G11B10),
         ("valid_R8G8B8A8_UNORM_2D_ZLIB_1.ktx2", Format::Rgba8),
     ] {
         let path = data("wild").join(name);

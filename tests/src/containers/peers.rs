@@ -7,6 +7,7 @@ use std::process::Command;
 
 use oxel::{Color, DdsHeader, Device, Format, Layers, MipOptions, Normal, Quality, SaveOptions};
 use oxel_reference::pixels::{COMPRESSED, assorted};
+use oxel_reference::reference::hdr::colors;
 use serde_json::Value;
 
 use super::{every_variant, texture};
@@ -135,6 +136,26 @@ fn pillow_decodes_bc7_exactly_and_other_formats_within_one_lsb() {
                 theirs.chunks(theirs.len() / (256 * 128)).flat_map(|each| &each[..texel_bytes]);
             let max_error = ours.packed().iter().zip(theirs).map(|(a, &b)| a.abs_diff(b)).max();
             assert!(max_error.unwrap() <= u8::from(!is_bc7), "{format}, {header:?}: {max_error:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Python with Pillow"]
+fn pillow_decodes_bc6h_within_one_lsb() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dds");
+    for format in [Format::Bc6h, Format::Bc6hSigned] {
+        let options = MipOptions::new().format(format);
+        let chain = Device::cpu().mip(&assorted(256, 128, 1), &options).unwrap();
+        chain.save(&path).unwrap();
+        // Pillow converts the values from 0 to 1 to bytes.
+        let ours = colors(&chain.image(0, 0).unwrap()).into_flattened();
+        let theirs = pillow(&path);
+        assert_eq!(ours.len(), theirs.len());
+        for (ours, theirs) in ours.into_iter().zip(theirs) {
+            let error = 255.0 * ours.clamp(0.0, 1.0) - f32::from(theirs);
+            assert!(error.abs() < 1.3, "{format}: {ours} and {theirs}");
         }
     }
 }

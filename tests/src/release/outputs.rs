@@ -70,6 +70,7 @@ fn inputs() -> Folder {
         ("photo.tga", cutout),
         ("sky.hdr", sky.to_rgb32f().into()),
         ("sky.exr", sky),
+        ("signed.exr", floats(&|x, y, channel| f64::from(x) / 8.0 - hash(4, x, y, channel))),
     ];
     for (name, image) in images {
         image.save(folder.path(name)).unwrap();

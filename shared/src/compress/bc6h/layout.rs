@@ -70,3 +70,62 @@ fn spread(mask: u32) -> u64 {
     let bits = (bits | bits << 4) & 0x0c30_c30c_30c3;
     (bits | bits << 2) & 0x2492_4924_9249
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    /// Returns random codes for one channel, which are within the mode's reach of the first.
+    fn random_codes(random: &mut Rng, mode: &Mode, channel: usize, is_signed: bool) -> [i32; 4] {
+        let max = (1 << (mode.bits - u8::from(is_signed))) - 1;
+        let min = if is_signed { -max } else { 0 };
+        let base = random.i32(min..=max);
+        let reach = if mode.has_deltas() { 1 << (mode.delta_bits[channel] - 1) } else { 1 << 16 };
+        let mut other = || random.i32((base - reach).max(min)..=(base + reach - 1).min(max));
+        [base, other(), other(), other()]
+    }
+
+    /// Returns the half float that the specification gives for a texel.
+    fn decoded(codes: [i32; 2], weight: i32, bits: u8, is_signed: bool) -> u16 {
+        let sign_bit = u8::from(is_signed);
+        let [a, b] = codes.map(|code| match code.abs() {
+            _ if bits == 16 => code,
+            size if size == (1 << (bits - sign_bit)) - 1 => code.signum() * (0xffff >> sign_bit),
+            size => code.signum() * ((2 * size + 1) << (15 - bits)),
+        });
+        let value = (a * (64 - weight) + b * weight + 32) >> 6;
+        let magnitude = ((value.abs() * 31) >> (6 - sign_bit)) as u16;
+        magnitude | u16::from(value < 0 && magnitude > 0) << 15
+    }
+
+    #[test]
+    fn every_mode_decodes_to_the_fields_that_were_packed() {
+        let random = &mut Rng::with_seed(6);
+        for case in 0..14 * 32 * 8 {
+            let mode_index = case % 14;
+            let partition = case / 14 % 32;
+            let is_signed = random.bool();
+            let mode = Mode::at(mode_index);
+            let has_two_regions = mode_index < TWO_REGION_MODES;
+            let index_bits = if has_two_regions { 3 } else { 4 };
+            let codes = [0, 1, 2].map(|channel| random_codes(random, mode, channel, is_signed));
+            let indices = random.u64(..) >> (64 - 16 * index_bits) & !(1 << (index_bits - 1));
+            let floats = codes.map(|codes| codes.map(|code| code as f32));
+            let block = pack(mode_index, partition, floats, indices).to_le_bytes();
+            let mut found = [0; 48];
+            bcdec_rs::bc6h_half(&block, &mut found, 12, is_signed);
+            let second = Subset::all(1 + u32::from(has_two_regions), partition)[1].texels();
+            for (sample, found) in found.into_iter().enumerate() {
+                let texel = sample / 3;
+                let max_index = (1 << index_bits) - 1;
+                let index = (indices >> (index_bits * texel)) as i32 & max_index;
+                let weight = (64 * index + max_index / 2) / max_index;
+                let codes = codes[sample % 3].as_chunks().0[second as usize >> texel & 1];
+                let expected = decoded(codes, weight, mode.bits, is_signed);
+                assert_eq!(found, expected, "mode {}, partition {partition}", mode.number);
+            }
+        }
+    }
+}

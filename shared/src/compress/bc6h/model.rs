@@ -1,6 +1,6 @@
 //! Assigns the indices, and models the error as a function of the endpoints.
 //!
-//! While the indices are fixed, a texel at the fraction t of its line decodes to (1 − t)·a + t·b.
+//! With the indices fixed, a texel at the fraction t of its line decodes to (1 − t)·a + t·b.
 //! The weighted squared error of each channel of a region is then quadratic in its a and b.
 
 use super::texels::{Sample, TexelStore, Texels};
@@ -114,7 +114,7 @@ impl<L: BitLanes> Sums<L> {
         ];
     }
 
-    /// Returns the model of a channel, whose residuals were measured with the endpoints `a` and `b`.
+    /// Returns the model of a channel whose residuals are those of the endpoints `a` and `b`.
     #[inline(always)]
     fn solve(&self, channel: usize, a: L, b: L, [low, high]: [L; 2]) -> ChannelModel<L> {
         let [ones, fractions, squares, residuals, products] = self.0;
@@ -207,6 +207,7 @@ pub fn assign<L: BitLanes, const REGIONS: usize>(
         let limit = if number == 0 { (max_index - 1.0) / 2.0 } else { max_index };
         let index = (along * length.reciprocal::<2>()).times(max_index);
         let index = clamp(index, zero, zero.splat(limit)) + zero.splat(ROUND);
+        // The new index enters at the top of the 16 fields, and the others move down.
         low = low >> index_bits | high << (32 - index_bits);
         high = high >> index_bits | (index.bits() & zero.splat_bits(15)) << (15 * index_bits - 32);
         // The format's table holds these fractions, rounded to 64ths.

@@ -34,7 +34,7 @@ impl<L: BitLanes, const REGIONS: usize> Quantized<L, REGIONS> {
             |channel| {
                 let reach = choice.reach[channel];
                 let one = reach.splat(1.0);
-                let mut base = base_target(models, channel, reach);
+                let target = base_target(models, channel, reach);
                 let reach = reach * grid.inverse_step;
                 for_each_region::<REGIONS>(
                     #[inline(always)]
@@ -42,9 +42,9 @@ impl<L: BitLanes, const REGIONS: usize> Quantized<L, REGIONS> {
                         let model = &models[region].0[channel];
                         let allowed = |base: L| [base - reach, base + reach - one];
                         let [a, b] = match region {
-                            0 => grid.best_pair(model, base, grid.limits, allowed),
+                            0 => grid.best_pair(model, target, grid.limits, allowed),
                             _ => {
-                                let limits = grid.within(allowed(base));
+                                let limits = grid.within(allowed(codes[0][0][channel]));
                                 let second = clamp(
                                     model.ends[1],
                                     limits[0] * grid.step,
@@ -55,7 +55,6 @@ impl<L: BitLanes, const REGIONS: usize> Quantized<L, REGIONS> {
                                 })
                             }
                         };
-                        base = a;
                         codes[region][0].0[channel] = a;
                         codes[region][1].0[channel] = b;
                         endpoints[region][0].0[channel] = grid.value(a);
@@ -155,7 +154,7 @@ fn for_each_delta<L: BitLanes, const REGIONS: usize>(
     }
 }
 
-/// Returns the best value for the base, which the endpoints that are out of reach pull towards them.
+/// Returns the best value for the base. Endpoints that are out of reach pull it towards them.
 #[inline(always)]
 fn base_target<L: BitLanes, const REGIONS: usize>(
     models: &[RegionModel<L>; REGIONS],
@@ -215,6 +214,7 @@ impl<L: BitLanes> Grid<L> {
     #[inline(always)]
     fn position(&self, value: L) -> L {
         let steps = value * self.inverse_step;
+        // Codes 0 and 1 are one and a half steps apart.
         steps - clamp(steps.times(1.0 / 3.0), -self.middle, self.middle)
     }
 
@@ -224,9 +224,9 @@ impl<L: BitLanes> Grid<L> {
         [low.max(self.limits[0]), high.min(self.limits[1])]
     }
 
-    /// Tries the codes on both sides of `target` for the first endpoint, each with the best code for
-    /// the second, and returns the better pair. The first stays within `limits`, and the second
-    /// within what `allowed` returns for the first.
+    /// Tries the codes on both sides of `target` for the first endpoint, each with the best code
+    /// for the second, and returns the better pair. The first stays within `limits`, and the
+    /// second within what `allowed` returns for the first.
     #[inline(always)]
     fn best_pair(
         &self,

@@ -11,6 +11,8 @@ use crate::ops::watchdog::launch_instructions;
 use crate::runtime::{Gpu, GpuChain, GpuImage, GpuSpeed};
 
 const PTX: &str = include_str!("../../../../ptx/compress_bc6h.ptx");
+/// The blocks of 4096², which fill the largest GPU twenty times over.
+const MAX_LAUNCH_BLOCKS: u32 = 1 << 20;
 
 pub struct Compressor {
     kernel: Plain<compress_bc6h, Gpu>,
@@ -28,7 +30,7 @@ impl Compressor {
 /// Returns the number of 4×4 blocks that one launch may encode.
 fn launch_blocks(speed: &GpuSpeed, settings: &Settings) -> u32 {
     let blocks = launch_instructions(speed, false) / f64::from(instructions(settings));
-    (blocks as u32).clamp(1, 1 << 30)
+    (blocks as u32).clamp(1, MAX_LAUNCH_BLOCKS)
 }
 
 impl GpuChainStage for Compressor {

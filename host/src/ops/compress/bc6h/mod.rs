@@ -23,7 +23,7 @@ impl Bc6hEncoder {
     pub fn new(is_signed: bool, target: ChainInfo, quality: Quality) -> Self {
         let [one_region_attempts, partitions, retries, rounds] = match quality {
             Quality::Fast => [1, 1, 0, 1],
-            Quality::Normal => [4, 2, 2, 2],
+            Quality::Normal => [3, 2, 2, 2],
             Quality::Best => [8, 8, 16, 3],
         };
         let is_signed = is_signed.into();
