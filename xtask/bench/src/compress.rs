@@ -1,6 +1,7 @@
 //! Measures the quality and speed of block compression.
 
 pub mod batch;
+pub mod bc6h;
 mod quality;
 mod textures;
 
@@ -8,6 +9,7 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use oxel::gpu::GpuChain;
 use oxel::{Device, Format, Image, ImageInfo};
 use oxel_cuda::cust::sys;
 use oxel_reference::pixels::COMPRESSED;
@@ -41,6 +43,24 @@ fn rate(side: u32, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
     Ok(1e-6 * f64::from(side.pow(2)) / seconds)
 }
 
+/// Returns the rate of `run` with the download of the `chain` that it writes, and the chain's
+/// bytes. Like NVTT, it writes to pageable memory that is already allocated.
+fn rate_to_host(
+    bench: &GpuBench,
+    chain: &GpuChain,
+    run: impl Fn() -> Result<()>,
+) -> Result<(f64, Vec<u8>)> {
+    let mut blocks = vec![0_u8; chain.info().bytes()];
+    let rate = rate(GPU_SIDE, || {
+        run()?;
+        bench.gpu.synchronize()?;
+        let (target, bytes) = (blocks.as_mut_ptr().cast(), blocks.len());
+        // SAFETY: `blocks` has the size of the chain.
+        succeeded(unsafe { sys::cuMemcpyDtoH_v2(target, chain.address(), bytes) })
+    })?;
+    Ok((rate, blocks))
+}
+
 /// Measures quality and single-thread speed, and returns what [`on_gpu`] needs.
 pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<RatedTextures>> {
     if paths.is_empty() {
@@ -48,7 +68,7 @@ pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<RatedTe
         return Ok(None);
     }
     let textures = paths.par_iter().map(|path| Texture::open(path)).collect::<Result<Vec<_>>>()?;
-    let mosaic = mosaic(&textures, CPU_SIDE);
+    let mosaic = mosaic(&textures, CPU_SIDE)?;
     let pool = ThreadPoolBuilder::new().num_threads(1).build()?;
     let mut all_ratings = Vec::new();
     for format in COMPRESSED.into_iter().rev() {
@@ -95,7 +115,7 @@ pub fn on_gpu(
     nvtt: Option<&Path>,
     results: &mut Results,
 ) -> Result<()> {
-    let image = &mosaic(&rated.textures, GPU_SIDE);
+    let image = &mosaic(&rated.textures, GPU_SIDE)?;
     for &Ratings { format, .. } in &rated.ratings {
         time_on_gpu(bench, image, format, results)?;
     }
@@ -121,16 +141,7 @@ fn time_on_gpu(
         let plan = bench.gpu.plan_mip(image.info(), &options)?;
         let make_buffers = || Ok((bench.gpu.upload(image)?, plan.alloc_chain()?));
         let (source, chain) = make_buffers()?;
-
-        // Like NVTT, oxel writes to pageable memory that is already allocated.
-        let mut blocks = vec![0_u8; plan.chain_info().bytes()];
-        let to_host = rate(GPU_SIDE, || {
-            plan.run(&source, &chain)?;
-            bench.gpu.synchronize()?;
-            let (target, bytes) = (blocks.as_mut_ptr().cast(), blocks.len());
-            // SAFETY: The chain and `blocks` both have the size that the plan gives.
-            succeeded(unsafe { sys::cuMemcpyDtoH_v2(target, chain.address(), bytes) })
-        })?;
+        let (to_host, blocks) = rate_to_host(bench, &chain, || Ok(plan.run(&source, &chain)?))?;
         let expected = Device::cpu().mip(image, &options)?;
         ensure!(
             expected.levels().map(|level| level.bytes).eq([&blocks[..]]),

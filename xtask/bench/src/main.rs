@@ -42,7 +42,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -72,6 +72,9 @@ struct Args {
     /// More 8-bit textures, such as the maps of materials, for the folders only
     #[arg(long, num_args = 1..)]
     materials: Vec<PathBuf>,
+    /// HDR images for the BC6H benchmark
+    #[arg(long, num_args = 1..)]
+    hdr: Vec<PathBuf>,
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
@@ -92,6 +95,7 @@ enum Part {
     Mip,
     Bake,
     Compress,
+    Bc6h,
     Resample,
     Kuwahara,
     Fractal,
@@ -134,6 +138,10 @@ fn main() -> Result<()> {
     if args.only.contains(&Part::Compress) {
         rated = compress::on_cpu(&args.textures, &mut results)?;
     }
+    let mut hdr = None;
+    if args.only.contains(&Part::Bc6h) {
+        hdr = compress::bc6h::on_cpu(&args.hdr, &mut results)?;
+    }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
         resample::on_cpu(&mut results)?;
@@ -165,6 +173,9 @@ fn main() -> Result<()> {
             }
             if let Some(rated) = &rated {
                 compress::on_gpu(&bench, rated, args.nvtt.as_deref(), &mut results)?;
+            }
+            if let Some(hdr) = &hdr {
+                compress::bc6h::on_gpu(&bench, hdr, args.nvtt.as_deref(), &mut results)?;
             }
             if args.only.contains(&Part::Resample) {
                 resample::on_gpu(&bench, args.hip_pyramid.as_deref(), &mut results)?;

@@ -12,6 +12,7 @@ mod targets;
 
 pub use page::{check_page, update_page};
 pub use results::{
-    INTEL, INTEL_SLOW, MEAN_DECIBELS, MEGAPIXELS, Missing, NVTT, QUALITY_NAMES, Results, Table,
+    BC6H_PROFILES, INTEL, INTEL_SLOW, MEAN_DECIBELS, MEGAPIXELS, Missing, NVTT, QUALITY_NAMES,
+    Results, Table,
 };
 pub use tables::markdown;

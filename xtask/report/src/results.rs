@@ -17,6 +17,8 @@ pub const MEAN_DECIBELS: &str = "mean PSNR, dB";
 pub const MEGAPIXELS: &str = "Mpx/s";
 /// The names of oxel's compression qualities, fastest first.
 pub const QUALITY_NAMES: [&str; 3] = ["fast", "normal", "best"];
+/// The columns of Intel's BC6H profiles, which are set against [`QUALITY_NAMES`] in order.
+pub const BC6H_PROFILES: [&str; 3] = ["Intel very_fast", "Intel basic", "Intel slow"];
 
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
@@ -67,6 +69,8 @@ pub enum Table {
     PeerProfiles,
     CompressMegapixels,
     CompressMilliseconds,
+    Bc6hDecibels,
+    Bc6hMegapixels,
     ResampleMicroseconds,
     ResizeMilliseconds,
     BlurMilliseconds,

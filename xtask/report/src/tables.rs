@@ -9,6 +9,10 @@ type Ratio = (&'static str, &'static str, &'static [&'static str]);
 /// Returns a table's heading, and the ratio columns that follow its measured columns.
 fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
     const FLOOR: Ratio = ("oxel ÷ copy floor", "oxel", &["copy floor"]);
+    const ENCODERS: &[Ratio] = &[
+        ("one thread ÷ intel_tex_2", "one thread", &[INTEL]),
+        ("to the host ÷ NVTT", "GPU, to the host", &[NVTT]),
+    ];
     match table {
         Table::GpuMicroseconds => ("Box-filtered mip chains on the GPU, µs", &[FLOOR]),
         Table::PeerMicroseconds => (
@@ -29,13 +33,9 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         }
         Table::MeanDecibels => ("Mean PSNR of the profiles whose speeds are compared, dB", &[]),
         Table::PeerProfiles => ("The compression peers' profiles", &[]),
-        Table::CompressMegapixels => (
-            "Compression speed, Mpx/s",
-            &[
-                ("one thread ÷ intel_tex_2", "one thread", &[INTEL]),
-                ("to the host ÷ NVTT", "GPU, to the host", &[NVTT]),
-            ],
-        ),
+        Table::CompressMegapixels => ("Compression speed, Mpx/s", ENCODERS),
+        Table::Bc6hDecibels => ("BC6H quality over nine exposures, PSNR in dB", &[]),
+        Table::Bc6hMegapixels => ("BC6H speed, Mpx/s", ENCODERS),
         Table::CompressMilliseconds => {
             ("Folders of PNG to BC7 mip chains, ms", &[("oxel is faster by", INTEL, &["oxel"])])
         }
@@ -143,8 +143,8 @@ pub fn markdown(results: &Results) -> String {
             let number = |value: f64| {
                 let digits = match table {
                     Table::TessellateSegments => 0,
-                    Table::CompressDecibels | Table::FolderDecibels => 2,
-                    Table::CompressMegapixels if value < 10.0 => 2,
+                    Table::CompressDecibels | Table::Bc6hDecibels | Table::FolderDecibels => 2,
+                    Table::CompressMegapixels | Table::Bc6hMegapixels if value < 10.0 => 2,
                     Table::MeanDecibels | Table::PeerProfiles if value < 100.0 => 2,
                     _ => usize::from(value < 100.0),
                 };

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
-use crate::results::{INTEL, Results, Table};
+use crate::results::{BC6H_PROFILES, INTEL, NVTT, QUALITY_NAMES, Results, Table};
 use crate::svg::{document, text};
 
 /// The x coordinate of a figure that exactly meets its target.
@@ -41,6 +41,11 @@ fn targets(machines: &[Results]) -> Vec<Target> {
     let plain = |case| ratio(BakeMicroseconds, case, "oxel", "plain chain");
     let kit = |case| ratio(KitMicroseconds, case, "Rust", "CUDA C");
     let intel = |case| ratio(CompressMegapixels, case, "one thread", INTEL);
+    let bc6h_error = |quality: usize| {
+        let ours = machines.iter().flat_map(|results| &results.figures).filter(|cell| cell.table == Bc6hDecibels && cell.subject == QUALITY_NAMES[quality]);
+        value(Bc6hDecibels, "", QUALITY_NAMES[quality])?;
+        worst(ours.map(|cell| Ok(10_f64.powf((value(Bc6hDecibels, &cell.case, BC6H_PROFILES[quality])? - cell.value) / 10.0))))
+    };
     let auto = |case| Ok(value(DeviceMilliseconds, case, "auto")? / value(DeviceMilliseconds, case, "cpu")?.min(value(DeviceMilliseconds, case, "cuda")?));
     let formats = ["4096×4096", "4096×4096 to rgba16f", "4096×4096 to bc1", "4096×4096 to bc3", "4096×4096 to bc4", "4096×4096 to bc5", "4096×4096 to bc7", "4096×4096 to bc7, with"];
     let blurs = ["Blur of σ = 4.5", "Blur of σ = 10", "Blur of σ = 50,", "Blur of σ = 500"];
@@ -84,6 +89,13 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         ("BC3 fast, one thread, speed-up over intel_tex_2", intel("bc3 fast"), AtLeast(1.0)),
         ("BC4 fast, one thread, speed-up over intel_tex_2", intel("bc4 fast"), AtLeast(0.5)),
         ("BC5 fast, one thread, speed-up over intel_tex_2", intel("bc5 fast"), AtLeast(0.5)),
+        ("BC6H fast, Mpx/s", value(Bc6hMegapixels, "fast", "GPU"), AtLeast(10_000.0)),
+        ("BC6H normal, Mpx/s", value(Bc6hMegapixels, "normal", "GPU"), AtLeast(1500.0)),
+        ("BC6H normal, speed-up over NVTT", ratio(Bc6hMegapixels, "normal", "GPU, to the host", NVTT), AtLeast(2.0)),
+        ("BC6H normal, one thread, speed-up over intel_tex_2", ratio(Bc6hMegapixels, "normal", "one thread", INTEL), AtLeast(2.0)),
+        ("BC6H fast, squared error ÷ Intel very_fast's, at worst", bc6h_error(0), AtMost(1.0)),
+        ("BC6H normal, squared error ÷ Intel basic's, at worst", bc6h_error(1), AtMost(1.0)),
+        ("BC6H best, squared error ÷ Intel slow's, at worst", bc6h_error(2), AtMost(1.0)),
         ("200 textures to BC7, speed-up over intel_tex_2", speedup(CompressMilliseconds, "200 textures, `auto`", INTEL), AtLeast(10.0)),
         ("Lanczos3 of f32, × the copy floor", floor(resample, halving), AtMost(1.5)),
         ("Lanczos3 of f32, speed-up over PyTorch", speedup(resample, halving, "PyTorch"), AtLeast(6.0)),

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use oxel::{Format, Image, ImageInfo};
-use oxel_reference::pixels;
 
-/// An input image, cropped to whole 4×4 blocks.
-pub struct Texture {
+/// An input image, cropped to whole 4×4 blocks. A texel of 4 bytes is RGBA8, and one of 8 is
+/// RGBA16F.
+pub struct Texture<const BYTES: usize = 4> {
     pub name: String,
-    pub texels: Vec<[u8; 4]>,
+    pub texels: Vec<[u8; BYTES]>,
     pub width: u32,
     pub height: u32,
     pub has_alpha: bool,
@@ -28,20 +28,34 @@ impl Texture {
             has_alpha: decoded.color().has_alpha(),
         })
     }
+}
 
+impl<const BYTES: usize> Texture<BYTES> {
     pub fn image(&self) -> Result<Image<'static>> {
-        let info = ImageInfo::new(self.width, self.height, Format::Rgba8)?;
-        Ok(Image::new(info, self.texels.as_flattened().to_vec())?)
+        image(self.width, self.height, self.texels.clone())
     }
+}
+
+fn image<const BYTES: usize>(
+    width: u32,
+    height: u32,
+    texels: Vec<[u8; BYTES]>,
+) -> Result<Image<'static>> {
+    let format = if BYTES == 4 { Format::Rgba8 } else { Format::Rgba16F };
+    Ok(Image::new(ImageInfo::new(width, height, format)?, texels.into_flattened())?)
 }
 
 /// Builds a square image from one horizontal band per texture. Each band is taken from the middle
 /// rows of its texture, which is repeated if it is too small.
-pub fn mosaic(textures: &[Texture], side: u32) -> Image<'static> {
+pub fn mosaic<const BYTES: usize>(
+    textures: &[Texture<BYTES>],
+    side: u32,
+) -> Result<Image<'static>> {
     let band = (side / textures.len() as u32).next_multiple_of(4).max(4);
-    pixels::image(side, side, Format::Rgba8, |x, y, channel| {
+    let row = |y: u32| {
         let Texture { texels, width, height, .. } = &textures[(y / band) as usize % textures.len()];
         let row = (height.saturating_sub(band) / 8 * 4 + y % band) % height;
-        texels[(row * width + x % width) as usize][channel].into()
-    })
+        (0..side).map(move |x| texels[(row * width + x % width) as usize])
+    };
+    image(side, side, (0..side).flat_map(row).collect())
 }

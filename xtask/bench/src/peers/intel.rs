@@ -1,8 +1,8 @@
 //! Calls Intel's ISPC texture compressor through `intel_tex_2`.
 
-use intel_tex_2::{Surface, bc1, bc3, bc4, bc5, bc7};
+use intel_tex_2::{Surface, bc1, bc3, bc4, bc5, bc6h, bc7};
 use oxel::Format;
-use oxel_report::{INTEL, INTEL_SLOW};
+use oxel_report::{BC6H_PROFILES, INTEL, INTEL_SLOW};
 
 // The crate's prebuilt library needs libstdc++, but does not declare it.
 #[cfg(target_os = "linux")]
@@ -61,4 +61,13 @@ impl Intel {
             _ => bc7::compress_blocks(&settings, &Surface { data, width, height, stride }),
         }
     }
+}
+
+/// Compresses RGBA16F to BC6H on the calling thread. `profile` is one of [`BC6H_PROFILES`].
+pub fn bc6h(profile: &str, data: &[u8], width: u32) -> Vec<u8> {
+    let all = [bc6h::very_fast_settings(), bc6h::basic_settings(), bc6h::slow_settings()];
+    let index = BC6H_PROFILES.iter().position(|name| *name == profile).expect("a known profile");
+    let stride = 8 * width;
+    let height = data.len() as u32 / stride;
+    bc6h::compress_blocks(&all[index], &Surface { data, width, height, stride })
 }

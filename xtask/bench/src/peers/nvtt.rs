@@ -5,6 +5,7 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use anyhow::{Context, Result, ensure};
+use bytemuck::NoUninit;
 use libloading::Library;
 use oxel::Format;
 use oxel_cuda::cust::memory::DeviceBuffer;
@@ -31,6 +32,8 @@ struct EncodeSettings {
     flags: u32,
 }
 
+const UINT8: u32 = 0;
+const FLOAT32: u32 = 2;
 const USE_GPU: u32 = 1;
 const OPAQUE: u32 = 4;
 /// The names of the first values of `NvttQuality`.
@@ -87,9 +90,9 @@ impl Nvtt {
         if matches!(format, Format::Bc1 | Format::Bc3) { &QUALITIES } else { &QUALITIES[1..] }
     }
 
-    /// Copies RGBA8 texels to the GPU, where NVTT rearranges them into blocks.
-    pub fn upload(self, texels: &[[u8; 4]], width: u32) -> Result<NvttInput> {
-        let pixels = DeviceBuffer::from_slice(texels.as_flattened())?;
+    /// Copies RGBA texels of `u8` or `f32` to the GPU, where NVTT rearranges them into blocks.
+    pub fn upload<T: NoUninit>(self, texels: &[[T; 4]], width: u32) -> Result<NvttInput> {
+        let pixels = DeviceBuffer::from_slice(bytemuck::cast_slice(texels.as_flattened()))?;
         let height = texels.len() as u32 / width;
         let image = RefImage {
             address: pixels.as_device_ptr().as_raw(),
@@ -98,9 +101,22 @@ impl Nvtt {
             swizzle: [0, 1, 2, 3],
             is_interleaved: 1,
         };
-        // SAFETY: `image` describes `pixels`, which the result keeps alive. Value type 0 is `u8`.
+        let value_type = if size_of::<T>() == 1 { UINT8 } else { FLOAT32 };
+        // SAFETY: `image` and `value_type` describe `pixels`, which the result keeps alive.
         let buffer = unsafe {
-            (self.create_input)(&image, 0, 1, 4, 4, 1.0, 1.0, 1.0, 1.0, null_mut(), null_mut())
+            (self.create_input)(
+                &image,
+                value_type,
+                1,
+                4,
+                4,
+                1.0,
+                1.0,
+                1.0,
+                1.0,
+                null_mut(),
+                null_mut(),
+            )
         };
         ensure!(!buffer.is_null(), "NVTT could not make its input buffer");
         let blocks = width.div_ceil(4) as usize * height.div_ceil(4) as usize;
@@ -130,6 +146,7 @@ impl NvttInput {
             Format::Bc3 => (4, 16),
             Format::Bc4 => (6, 8),
             Format::Bc5 => (9, 16),
+            Format::Bc6h => (13, 16),
             _ => (15, 16),
         };
         let quality = QUALITIES.iter().position(|name| *name == profile);
