@@ -88,6 +88,12 @@ pub(crate) fn clamp(value: f32, low: f32, high: f32) -> f32 {
     if value < high { value } else { high }
 }
 
+/// Returns the larger value, or `b` if either is NaN.
+#[inline(always)]
+pub(crate) fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
 /// Clamps `value` to 0..=1. A GPU does this as part of another instruction.
 #[inline(always)]
 pub fn saturate(value: f32) -> f32 {

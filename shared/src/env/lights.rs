@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec3};
 
 use super::coding::{accumulate, mean};
-use super::sphere::{Rotation, SphereGrid, dot};
-use crate::float::{Float, clamp, power, reciprocal};
+use super::sphere::{Rotation, SphereGrid, dot, normalised};
+use crate::float::{Float, clamp, inverse_sqrt, larger, power, reciprocal, saturate};
 use crate::texel::Texel;
 
 /// The side of a [`LobeTile`], in samples.
@@ -35,8 +35,10 @@ pub struct Rectangle {
 pub struct Light {
     /// The integral of radiance. Alpha is the solid angle.
     pub power: Texel,
-    /// The integral of brightness times direction. Alpha is the integral of brightness. In a
-    /// [finished](Self::finished) light, this is the centroid.
+    /// The integral of brightness times direction. Alpha is the integral of brightness.
+    ///
+    /// In a [finished](Self::finished) light, alpha is the width of an even light that has the same
+    /// variance, and the rest is the direction divided by that width.
     pub moment: Texel,
 }
 
@@ -65,10 +67,7 @@ impl Light {
         }
     }
 
-    /// Returns the sum of `count` parts, with its centroid.
-    ///
-    /// The centroid is inside the sphere, and is not normalised. Its dot product with a normal is
-    /// then the mean cosine over the light, which allows for the light's size.
+    /// Returns the sum of `count` parts, with its direction and width.
     #[inline(always)]
     pub fn finished(count: u32, part: impl Fn(u32) -> Self) -> Self {
         let mut sum = Self::ZERO;
@@ -77,7 +76,13 @@ impl Light {
             sum.power = sum.power.zip(power, |a, b| a + b);
             sum.moment = sum.moment.zip(moment, |a, b| a + b);
         }
-        Self { moment: mean(sum.moment), ..sum }
+        // A small spread shortens the centroid by the variance along one axis. An even light's
+        // variance is a twelfth of its squared width.
+        let centroid = mean(sum.moment).rgb;
+        let square = clamp(6.0 * (1.0 - dot(centroid, centroid)), 1e-6, 6.0);
+        let inverse_width = inverse_sqrt::<3>(square);
+        let scaled = normalised(centroid) * inverse_width;
+        Self { moment: Texel { rgb: scaled, alpha: square * inverse_width }, ..sum }
     }
 }
 
@@ -115,12 +120,17 @@ impl Lobe {
     /// Returns the weight of a finished `light`. `CHARLIE` must match the lobe.
     #[inline(always)]
     pub fn weight<const CHARLIE: bool>(self, normal: Vec3, light: &Light) -> f32 {
-        let cosine = clamp(dot(normal, light.moment.rgb), 0.0, 1.0);
+        let width = light.moment.alpha;
+        let height = dot(normal, light.moment.rgb);
+        let distance = (-width).fma(height, 1.0);
+        // Only a part of a light on the horizon counts. This is the mean of t over that part.
+        let risen = saturate(height + 0.5);
+        let cosine = width * larger(height, 0.5 * risen * risen);
         if CHARLIE {
             // The floor keeps products with the weight from being subnormal, which is slow.
-            cosine * clamp(power(1.000_001 - cosine, self.sharpness), 1e-15, 2.0)
+            cosine * clamp(power(larger(distance, 1e-6), self.sharpness), 1e-15, 1.0)
         } else {
-            let inverse = reciprocal::<2>((1.0 - cosine).fma(self.sharpness, 1.0));
+            let inverse = reciprocal::<2>(distance.fma(self.sharpness, 1.0));
             cosine * (inverse * inverse)
         }
     }

@@ -16,7 +16,7 @@ use super::coding::{accumulate, mean};
 use super::shrink::WorkingRow;
 use super::sphere::{Frame, Rotation, SphereGrid, cube_foreshortening, dot, normalised};
 use super::trigonometry::atan2;
-use crate::float::{Float, clamp, inverse_sqrt, reciprocal};
+use crate::float::{Float, clamp, inverse_sqrt, larger, reciprocal};
 use crate::texel::Texel;
 
 /// How far a tent reaches along an axis of the input, in radii. A tent that is turned by 45°
@@ -37,6 +37,8 @@ pub struct Projection {
     pub rotation: Rotation,
     /// The radius of the tent, in source texels. It is at least 1.
     pub radius: f32,
+    /// 1 if both grids are cubes and the target is the next mip level, and otherwise 0.
+    pub is_halving: u32,
 }
 
 /// An output texel, in the directions of the input.
@@ -47,6 +49,34 @@ struct Outline {
     planes: [Vec3; 4],
     /// An upper bound on the angle from the centre to a corner.
     radius: f32,
+    /// The axes of the texel's face.
+    frame: Frame,
+    /// Whether a tent on another face of the output cube may reach the texel.
+    is_near_edge: bool,
+}
+
+impl Outline {
+    /// Does the same as [`coverage`] for a texel near an edge of the output cube. The tent is at
+    /// `direction`, and `distance` returns its signed distance from a plane, in radii.
+    ///
+    /// Beyond an edge the texel's planes would slant, and carry light along that edge. So they are
+    /// mirrored there, as if the next face were unfolded.
+    #[inline(always)]
+    fn unfolded_coverage(&self, direction: Vec3, distance: impl Fn(Vec3) -> f32) -> f32 {
+        let Frame { right, down, forward } = self.frame;
+        let Vec3 { x, y, z } = self.frame.local(direction);
+        let edges = [forward - right * 1.0_f32.copysign(x), forward - down * 1.0_f32.copysign(y)];
+        let is_sideways = x.abs() > y.abs();
+        let [near, far] = if is_sideways { edges } else { [edges[1], edges[0]] };
+        let is_beyond = larger(x.abs(), y.abs()) > z;
+        let unfolded = |plane: Vec3, crosses_edge: bool| {
+            distance(if is_beyond & crosses_edge { plane - near * dot(plane, near) } else { plane })
+        };
+        let inside = coverage(four(|edge| unfolded(self.planes[edge], (edge >= 2) == is_sideways)));
+        // Only three faces meet at a corner. They share the part of the tent that a fourth would get.
+        let outside = |distance: f32| 0.5 - past_centre(distance.abs());
+        inside * reciprocal::<2>(1.0 - outside(distance(near)) * outside(unfolded(far, true)))
+    }
 }
 
 impl Projection {
@@ -66,6 +96,8 @@ impl Projection {
             let frame = Frame::facing(colatitude, target.longitude(x as f32 + 0.5));
             (frame, [-width, width, -height, height])
         };
+        // A step along a face subtends at least 1 / √6 of its length.
+        let reach = 2.45 * self.radius * self.source.texel_angle;
         let frame = Frame {
             right: rotation.source(frame.right),
             down: rotation.source(frame.down),
@@ -87,6 +119,8 @@ impl Projection {
                 plane(frame.down, bottom),
             ],
             radius: 0.71 * target.texel_angle,
+            frame,
+            is_near_edge: target.is_cube() & (greatest([-left, right, -top, bottom]) + reach > 1.0),
         }
     }
 
@@ -99,6 +133,7 @@ impl Projection {
         let step = source.texel_angle;
         let margin = REACH * self.radius;
         let mut sum = Texel::ZERO;
+        let mut darkest = Texel::ZERO.map(|_| f32::MAX);
         for face in 0..source.faces {
             let frame = Frame::of_face(face);
             if dot(outline.centre, frame.forward) < CORNER_COSINE - outline.radius - margin * step {
@@ -118,25 +153,45 @@ impl Projection {
 
             // A plane meets the face in a line. Scale each to give the distance from it, in radii.
             let per_radius = reciprocal::<3>(step * self.radius);
-            let lines = four(|edge| {
-                let line = frame.local(outline.planes[edge]);
-                line * (per_radius
-                    * inverse_sqrt::<3>(line.x.fma(line.x, line.y.fma(line.y, 1e-12))))
-            });
+            let line = |plane: Vec3| {
+                let line = frame.local(plane);
+                let square = line.x.fma(line.x, line.y.fma(line.y, 1e-12));
+                line * (per_radius * inverse_sqrt::<3>(square))
+            };
+            let lines = four(|edge| line(outline.planes[edge]));
             for row in rows {
                 let v = source.on_face(row as f32 + 0.5);
                 let offsets = four(|edge| lines[edge].y.fma(v, lines[edge].z));
                 let first = (face * source.height + row) * source.width;
                 for column in columns.clone() {
                     let u = source.on_face(column as f32 + 0.5);
-                    let inside = coverage(four(|edge| lines[edge].x.fma(u, offsets[edge])));
+                    let inside = if outline.is_near_edge {
+                        let distance = |plane| dot(line(plane), Vec3::new(u, v, 1.0));
+                        outline.unfolded_coverage(frame.point(u, v), distance)
+                    } else {
+                        coverage(four(|edge| lines[edge].x.fma(u, offsets[edge])))
+                    };
                     let inverse = inverse_sqrt::<2>(u.fma(u, v.fma(v, 1.0)));
                     let weight = inside * cube_foreshortening(inverse, step * step);
-                    sum = accumulate(sum, weight, radiance(first + column));
+                    let texel = radiance(first + column);
+                    sum = accumulate(sum, weight, texel);
+                    darkest = darkest.zip(texel, |a, b| if a < b { a } else { b });
                 }
             }
         }
-        mean(sum)
+        if self.is_halving == 0 {
+            return mean(sum);
+        }
+        // On small faces the weights' sum misses the texel's solid angle by a few percent. Dividing
+        // by that sum would change a sun's light, and dividing by the solid angle would put ripples
+        // in a constant sky. So the difference is made up with the darkest value nearby.
+        let area = 0.25 * self.target.texel_angle * self.target.texel_angle;
+        let [a, b, c, d] = four(|corner| {
+            let quarter = outline.corners[corner] * 0.75 + outline.corners[3 - corner] * 0.25;
+            area * cube_foreshortening(inverse_sqrt::<2>(dot(quarter, quarter)), area)
+        });
+        let weights = sum.map(|value| value * (step * step));
+        mean(accumulate(weights, (a + b) + (c + d) - weights.alpha, darkest))
     }
 
     /// Does the same as [`Self::read_cube`] for the working copy of a panorama. `longitude` returns
@@ -154,17 +209,22 @@ impl Projection {
         let window = self.window(&outline);
         let per_radius = reciprocal::<3>(self.source.texel_angle * self.radius);
         let planes = four(|edge| normalised(outline.planes[edge]));
-        let steepness = four(|edge| reciprocal::<2>(planes[edge].y.abs().fma(2.0, 1e-6)));
         let mut sum = Texel::ZERO;
         for row in window.rows {
             let row = working_row(row);
-            // Across a meridian the tent is as wide as a texel, which interpolates exactly. Across
-            // a slanted plane it is as wide as a texel is tall, so that it leaves no gaps.
-            let elongation = if self.radius > 1.0 { 1.0 } else { row.elongation };
-            let scale = four(|edge| per_radius * clamp(row.sin * steepness[edge], 1.0, elongation));
-            let along_x = four(|edge| planes[edge].x * (row.sin * scale[edge]));
-            let along_z = four(|edge| planes[edge].z * (row.sin * scale[edge]));
-            let offsets = four(|edge| planes[edge].y * (row.cos * scale[edge]));
+            let aspect = if self.radius > 1.0 { 1.0 } else { row.aspect };
+            // A tent is narrower from east to west. Its width across a plane depends on the part of
+            // the plane's normal that points north, which is y / sin along the whole row.
+            let inverse_sin = reciprocal::<2>(row.sin);
+            let scale = |plane: Vec3| {
+                let north = clamp(plane.y.abs() * inverse_sin, 0.0, 1.0);
+                let square = (north * north).fma((-aspect).fma(aspect, 1.0), aspect * aspect);
+                per_radius * inverse_sqrt::<2>(square)
+            };
+            let scales = four(|edge| scale(planes[edge]));
+            let along_x = four(|edge| planes[edge].x * (row.sin * scales[edge]));
+            let along_z = four(|edge| planes[edge].z * (row.sin * scales[edge]));
+            let offsets = four(|edge| planes[edge].y * (row.cos * scales[edge]));
 
             let width = row.width as f32;
             let columns = centres_between(window.left * width, window.right * width, 3 * row.width);
@@ -172,9 +232,15 @@ impl Projection {
             for _ in 0..(columns.end - columns.start).min(row.width) {
                 column -= if column >= row.width { row.width } else { 0 };
                 let Vec2 { x, y: z } = longitude(row.first_longitude + column);
-                let inside = coverage(four(|edge| {
-                    along_x[edge].fma(x, along_z[edge].fma(z, offsets[edge]))
-                }));
+                let inside = if outline.is_near_edge {
+                    let direction = Vec3::new(row.sin * x, row.cos, row.sin * z);
+                    outline.unfolded_coverage(direction, |plane| {
+                        let plane = normalised(plane);
+                        dot(plane, direction) * scale(plane)
+                    })
+                } else {
+                    coverage(four(|edge| along_x[edge].fma(x, along_z[edge].fma(z, offsets[edge]))))
+                };
                 sum = accumulate(sum, inside * row.solid_angle, radiance(row.first + column));
                 column += 1;
             }
@@ -230,12 +296,16 @@ struct Window {
 /// the tent's centre to the four planes, in radii.
 #[inline(always)]
 fn coverage(distances: [f32; 4]) -> f32 {
-    let [left, right, top, bottom] = four(|edge| {
-        let distance = clamp(distances[edge], -1.0, 1.0);
-        distance * distance.abs().fma(-0.5, 1.0)
-    });
+    let [left, right, top, bottom] = four(|edge| past_centre(distances[edge]));
     // Behind the viewer the planes have crossed, and both differences are negative.
     larger(left - right, 0.0) * larger(top - bottom, 0.0)
+}
+
+/// Returns the fraction of a tent between its centre and a signed `distance`, in radii.
+#[inline(always)]
+fn past_centre(distance: f32) -> f32 {
+    let distance = clamp(distance, -1.0, 1.0);
+    distance * distance.abs().fma(-0.5, 1.0)
 }
 
 /// Returns the texels, out of `count`, whose centres are between two positions.
@@ -249,11 +319,6 @@ fn centres_between(low: f32, high: f32, count: u32) -> Range<u32> {
 #[inline(always)]
 fn four<T>(element: impl Fn(usize) -> T) -> [T; 4] {
     [element(0), element(1), element(2), element(3)]
-}
-
-#[inline(always)]
-fn larger(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
 }
 
 #[inline(always)]

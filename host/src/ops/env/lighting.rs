@@ -9,15 +9,21 @@ use rayon::prelude::*;
 
 use super::light_tree::{Cone, LightTree};
 
-/// A light's size, as a fraction of the angle over which the lobe's weight changes there.
-const LIGHT_FRACTION: f32 = 0.2;
-/// The largest light, in radians. Every lobe has a kink at the horizon.
-const LARGEST_LIGHT: f32 = 0.1;
-/// The smallest light for GGX and for Charlie, in radians. These bound the work for a cube of many
-/// levels. Charlie's lobe is a ring, so it has many more small lights.
-const SMALLEST_LIGHTS: [f32; 2] = [0.004, 0.012];
+/// The limits on a light's size for GGX and Lambert.
+const GGX: LightSizes = LightSizes { fraction: 0.2, smallest: 0.004, largest: 0.1 };
+/// Charlie's lobe is a ring along the horizon, which holds many more small lights.
+const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, largest: 0.07 };
 /// The least side of a patch of tiles that share a list of lights, in radians.
 const SMALLEST_PATCH: f32 = 0.125;
+
+struct LightSizes {
+    /// A light's size, as a fraction of the angle over which the lobe's weight changes there.
+    fraction: f32,
+    /// The smallest light, in radians. This bounds the work for a cube of many levels.
+    smallest: f32,
+    /// The largest light, in radians. The kink in every lobe at the horizon sets this.
+    largest: f32,
+}
 
 /// A level that is convolved with a lobe.
 #[derive(Clone, Copy)]
@@ -42,7 +48,7 @@ impl Lighting {
     /// Plans `levels` for an `input` that is turned by `rotation`. Returns `None` for no levels.
     pub fn new(input: SphereGrid, rotation: Rotation, levels: &[LobeLevel]) -> Option<Self> {
         let smallest = levels.iter().map(|level| light_size(level.lobe, 0.0, 2.0));
-        let tree = LightTree::new(input, smallest.reduce(f32::min)?, LARGEST_LIGHT);
+        let tree = LightTree::new(input, smallest.reduce(f32::min)?, GGX.largest);
         let mut lighting = Self { tree, tiles: Vec::new(), lists: Vec::new() };
         for level in levels {
             lighting.add(level, rotation);
@@ -114,19 +120,20 @@ fn width(lobe: Lobe) -> f32 {
 /// Both are chords of the unit sphere.
 fn light_size(lobe: Lobe, near: f32, far: f32) -> f32 {
     let width = width(lobe);
-    let scale = if lobe.is_charlie == 0 {
-        (width * width + near * near).sqrt()
+    let (sizes, scale) = if lobe.is_charlie == 0 {
+        (GGX, (width * width + near * near).sqrt())
     } else {
         let least_cosine = (1.0 - 0.5 * far * far).max(0.0);
-        width + 0.3 * least_cosine
+        (CHARLIE, width + 0.3 * least_cosine)
     };
-    (LIGHT_FRACTION * scale).clamp(SMALLEST_LIGHTS[lobe.is_charlie as usize], LARGEST_LIGHT)
+    (sizes.fraction * scale).clamp(sizes.smallest, sizes.largest)
 }
 
 /// Returns the largest angle between samples at which a level keeps all of a small sun's light.
 /// Texels that are further apart are averaged over their area.
 fn sample_spacing(lobe: Lobe) -> f32 {
-    const AT_THE_HORIZON: f32 = 0.26;
     let width = width(lobe);
-    if lobe.is_charlie == 0 { AT_THE_HORIZON.min(0.75 * width) } else { AT_THE_HORIZON * width }
+    // A peak allows three quarters of its width. The kink at the horizon costs up to a twelfth of
+    // the squared spacing, in units of the angle over which the weight rises there.
+    if lobe.is_charlie == 0 { (0.75 * width).min(0.26) } else { 0.32 * width }
 }

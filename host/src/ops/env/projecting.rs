@@ -61,7 +61,8 @@ impl Projecting {
         let is_aligned = if input.is_cube() { turns == 0.0 } else { shift.fract() == 0.0 };
         let working = levels.first().map_or(input, |base| working_grid(input, base.texel_angle));
         let step = |(level, &target): (usize, &SphereGrid)| {
-            let projection = Projection { source: working, target, rotation, radius: 1.0 };
+            let projection =
+                Projection { source: working, target, rotation, radius: 1.0, is_halving: 0 };
             match level {
                 0 if target == input && is_aligned => Step::Copy { shift: shift as u32 },
                 0 => Step::FromInput(projection),
@@ -72,8 +73,8 @@ impl Projecting {
                     Step::FromInput(Projection { radius: radius.max(1.0), ..projection })
                 }
                 _ => {
-                    let source = levels[level - 1];
-                    Step::FromAbove(Projection { source, rotation: Rotation::NONE, ..projection })
+                    let (source, rotation) = (levels[level - 1], Rotation::NONE);
+                    Step::FromAbove(Projection { source, rotation, is_halving: 1, ..projection })
                 }
             }
         };
@@ -115,7 +116,7 @@ impl WorkingCopy {
                 row.width = grid.width.div_ceil(factor).max(SHORTEST_ROW);
                 let short = SphereGrid::panorama(row.width, grid.height);
                 row.solid_angle = short.row(0, centre).texel(0.5).1;
-                row.elongation = (grid.texel_angle * row.width as f32 / (TAU * row.sin)).max(1.0);
+                row.aspect = (TAU * row.sin / (grid.texel_angle * row.width as f32)).min(1.0);
                 row.first_longitude = *first_longitudes.entry(row.width).or_insert_with(|| {
                     let first = copy.longitudes.len() as u32;
                     let longitudes = (0..row.width).map(|x| short.longitude(x as f32 + 0.5));
