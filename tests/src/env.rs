@@ -1,4 +1,8 @@
 //! Environment maps.
 
 mod cli;
+mod gpus;
 mod layouts;
+mod lighting;
+mod projection;
+mod support;

@@ -206,6 +206,11 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         let rule = TessellateOptions::new();
         let tessellator = gpu.plan_tessellate(5000).unwrap();
         let polylines = tessellator.alloc_polylines(200_000).unwrap();
+        let sky_info = ImageInfo::new(1000, 500, Format::Rgba8).unwrap();
+        let sky = gpu.wrap_image(sky_info, source.address(), source.pitch()).unwrap();
+        let ggx = oxel::EnvOptions::new().prefilter(oxel::Prefilter::Ggx).size(64);
+        let probe = gpu.plan_env(sky_info, &ggx).unwrap();
+        let reflections = probe.alloc_chain().unwrap();
 
         let mut graph = ptr::null_mut();
         let mut replay = ptr::null_mut();
@@ -217,6 +222,7 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
         kuwahara.run(&source, &painted).unwrap();
         fractal.run(&julia, &drawn).unwrap();
         tessellator.run(&curves, &rule, &polylines).unwrap();
+        probe.run(&sky, &reflections).unwrap();
         assert_eq!(sys::cuStreamEndCapture(raw, &mut graph), CUDA_SUCCESS);
         assert_eq!(
             sys::cuGraphInstantiate_v2(&mut replay, graph, ptr::null_mut(), ptr::null_mut(), 0),
@@ -237,6 +243,8 @@ fn a_run_on_the_callers_stream_and_memory_replays_from_a_cuda_graph() {
             assert_eq!(drawn.download().unwrap(), Device::cpu().fractal(&julia).unwrap());
             let expected = Device::cpu().tessellate(&cubics(5000, seed), &rule);
             assert_eq!(polylines.download().unwrap(), expected.unwrap());
+            let expected = Device::cpu().env(&sky.download().unwrap(), &ggx);
+            assert_eq!(reflections.download().unwrap(), expected.unwrap());
         }
         assert_eq!(
             [sys::cuGraphExecDestroy(replay), sys::cuGraphDestroy(graph)],

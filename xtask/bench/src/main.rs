@@ -9,6 +9,7 @@ mod batch;
 mod compress;
 mod cpu;
 mod emulator;
+mod env;
 mod files;
 mod folders;
 mod fractal;
@@ -42,7 +43,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -78,6 +79,9 @@ struct Args {
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
+    /// HDR panoramas for `oxel env`. Each is rated, and the first is also timed.
+    #[arg(long, num_args = 1..)]
+    panoramas: Vec<PathBuf>,
     /// A photograph for the Kuwahara filter
     #[arg(long)]
     photo: Option<PathBuf>,
@@ -96,6 +100,7 @@ enum Part {
     Bake,
     Compress,
     Bc6h,
+    Env,
     Resample,
     Kuwahara,
     Fractal,
@@ -133,6 +138,9 @@ fn main() -> Result<()> {
     }
     if args.only.contains(&Part::Batch) || args.only.contains(&Part::Compress) {
         time_folders(&args, &mut results)?;
+    }
+    if args.only.contains(&Part::Env) {
+        env::on_cpu(&args.panoramas, &mut results)?;
     }
     let mut rated = None;
     if args.only.contains(&Part::Compress) {
@@ -176,6 +184,11 @@ fn main() -> Result<()> {
             }
             if let Some(hdr) = &hdr {
                 compress::bc6h::on_gpu(&bench, hdr, args.nvtt.as_deref(), &mut results)?;
+}
+            if let Some(panorama) =
+                args.panoramas.first().filter(|_| args.only.contains(&Part::Env))
+            {
+                env::on_gpu(&bench, panorama, &mut results)?;
             }
             if args.only.contains(&Part::Resample) {
                 resample::on_gpu(&bench, args.hip_pyramid.as_deref(), &mut results)?;

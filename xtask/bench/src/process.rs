@@ -58,8 +58,13 @@ impl Cost {
 impl Process {
     /// Prepares to run `oxel mip`.
     pub fn mip(input: &Path, output: &Path, flags: &[&str]) -> Result<Self> {
+        Self::oxel("mip", input, output, flags)
+    }
+
+    /// Prepares to run one of oxel's subcommands.
+    pub fn oxel(subcommand: &str, input: &Path, output: &Path, flags: &[&str]) -> Result<Self> {
         let mut command = oxel()?;
-        command.arg("mip").arg(input).arg("-o").arg(output).args(flags);
+        command.arg(subcommand).arg(input).arg("-o").arg(output).args(flags);
         Ok(Self { command, output: output.into() })
     }
 

@@ -39,6 +39,13 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::CompressMilliseconds => {
             ("Folders of PNG to BC7 mip chains, ms", &[("oxel is faster by", INTEL, &["oxel"])])
         }
+        Table::EnvPercent => ("Environment maps against brute force, RMS relative error in %", &[]),
+        Table::EnvMicroseconds => ("Environment maps on the GPU, µs", &[]),
+        Table::EnvMilliseconds => (
+            "`oxel env` on one CPU thread, from file to file, ms",
+            &[("oxel is faster by", "cmgen", &["oxel"])],
+        ),
+        Table::EnvMegabytes => ("A 16384×8192 panorama, peak memory in MB", &[]),
         Table::ResampleMicroseconds => {
             ("Resampling 4096² on the GPU, µs", &[FLOOR, ("NPP ÷ oxel", "NPP", &["oxel"])])
         }
@@ -143,7 +150,7 @@ pub fn markdown(results: &Results) -> String {
             let number = |value: f64| {
                 let digits = match table {
                     Table::TessellateSegments => 0,
-                    Table::CompressDecibels | Table::Bc6hDecibels | Table::FolderDecibels => 2,
+                    Table::CompressDecibels | Table::Bc6hDecibels | Table::FolderDecibels | Table::EnvPercent => 2,
                     Table::CompressMegapixels | Table::Bc6hMegapixels if value < 10.0 => 2,
                     Table::MeanDecibels | Table::PeerProfiles if value < 100.0 => 2,
                     _ => usize::from(value < 100.0),

@@ -2,6 +2,7 @@
 //! in its device's memory.
 
 pub mod cinelerra;
+pub mod cmgen;
 pub mod cublas;
 pub mod cuda_samples;
 pub mod curast;
