@@ -4,6 +4,7 @@ pub mod brdf;
 pub mod coding;
 pub mod lights;
 pub mod project;
+pub mod sample;
 pub mod shrink;
 pub mod sphere;
 pub mod trigonometry;

@@ -4,6 +4,7 @@ use bytemuck::NoUninit;
 use glam::{UVec2, Vec2};
 use oxel_shared::env::coding::{Decoder, Encoder, mean};
 use oxel_shared::env::project::Projection;
+use oxel_shared::env::sample::Sampling;
 use oxel_shared::env::shrink::{Overlap, WorkingRow};
 use oxel_shared::env::sphere::SphereGrid;
 use oxel_shared::texel::Texel;
@@ -89,6 +90,34 @@ pub unsafe fn env_copy(
         let x = if x >= grid.width { x - grid.width } else { x };
         store(&encoder, level, grid.width, at, input.radiance(decoder, x, at.y));
     }
+}
+
+/// Samples the working copy of a panorama for one `level`.
+///
+/// # Safety
+/// The arguments must meet the conditions in [`crate::env`].
+#[kernel(threads = [BLOCK.x, BLOCK.y])]
+pub unsafe fn env_sample(
+    sampling: Sampling,
+    source: Radiance,
+    encoder: Encoder,
+    level: Global<u8>,
+) {
+    let at = index_2d();
+    let Sampling { target, samples, .. } = sampling;
+    if at.x >= target.width || at.y >= target.rows() {
+        return;
+    }
+    let working_row = |y| source.rows.offset(y).load_read_only();
+    let radiance = |index| source.texels.offset(index).load_read_only();
+    let mut sum = Texel::ZERO;
+    for row in 0..samples {
+        let row = sampling.row(at.y, row);
+        for column in at.x * samples..(at.x + 1) * samples {
+            sum = sampling.add(sum, sampling.position(&row, column), working_row, radiance);
+        }
+    }
+    store(&encoder, level, target.width, at, mean(sum));
 }
 
 /// Projects `source` to one level.

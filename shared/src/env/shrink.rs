@@ -11,7 +11,7 @@ use super::sphere::GridRow;
 use crate::texel::Texel;
 
 /// A row of the working copy. A panorama's rows have fewer texels near the poles, so that no texel
-/// is much narrower than it is tall.
+/// is very narrow.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct WorkingRow {

@@ -6,7 +6,8 @@ use glam::Vec3;
 use oxel_shared::env::coding::{Decoder, accumulate, mean};
 use oxel_shared::env::lights::{Light, LobeTile, Rectangle, TILE, TILE_SAMPLES};
 use oxel_shared::env::project::Projection;
-use oxel_shared::env::shrink::Overlap;
+use oxel_shared::env::sample::Sampling;
+use oxel_shared::env::shrink::{Overlap, WorkingRow};
 use oxel_shared::env::sphere::{GridRow, Rotation};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
@@ -24,6 +25,8 @@ use crate::types::{Chain, Image};
 const INPUT_SECONDS: f64 = 12e-9;
 /// One core's time for each texel that is projected.
 const OUTPUT_SECONDS: f64 = 120e-9;
+/// One core's time for each bilinear sample.
+const SAMPLE_SECONDS: f64 = 10e-9;
 /// One core's time for what is one instruction on a GPU, when prefiltering.
 const INSTRUCTION_SECONDS: f64 = 2e-11;
 
@@ -32,6 +35,9 @@ pub fn seconds(recipe: &Recipe) -> f64 {
     let input = INPUT_SECONDS * f64::from(recipe.source.grid.texels());
     let projecting = recipe.projecting.steps.iter().map(|step| match step {
         Step::Copy { .. } => input,
+        Step::Sample(Sampling { target, samples, .. }) => {
+            input + SAMPLE_SECONDS * f64::from(target.texels()) * f64::from(samples * samples)
+        }
         Step::FromInput(projection) => {
             input + OUTPUT_SECONDS * f64::from(projection.target.texels())
         }
@@ -125,6 +131,12 @@ fn project(input: &Input, recipe: &Recipe, levels: &mut [&mut [u8]]) -> Result<(
                     input.read(0, y, row);
                     row.rotate_left(*shift as usize);
                 });
+                continue;
+            }
+            Step::Sample(sampling) => {
+                let rows = working.map_or(&[][..], |working| &working.rows);
+                let fill = |y, row: &mut [Texel]| sample_panorama(sampling, rows, &texels, y, row);
+                output.store_rows(level, sampling.target.width, fill);
                 continue;
             }
             Step::FromInput(projection) | Step::FromAbove(projection) => projection,
@@ -234,6 +246,34 @@ vectorised! {
                 |index| working.longitudes[index as usize],
                 |index| texels[index as usize],
             );
+        }
+    }
+
+    fn sample_panorama(
+        sampling: &Sampling,
+        rows: &[WorkingRow],
+        texels: &[Texel],
+        y: u32,
+        sums: &mut [Texel],
+    ) {
+        const RUN: usize = 32;
+        let samples = sampling.samples;
+        for (first, sums) in (0..).step_by(RUN).zip(sums.chunks_mut(RUN)) {
+            sums.fill(Texel::ZERO);
+            for sample in 0..samples * samples {
+                // Finding the positions vectorises, and reading the texels does not.
+                let row = sampling.row(y, sample / samples);
+                let [mut us, mut vs, mut weights] = [[0.0; RUN]; 3];
+                for i in 0..RUN {
+                    let column = (first + i as u32) * samples + sample % samples;
+                    [us[i], vs[i], weights[i]] = sampling.position(&row, column);
+                }
+                for (i, sum) in sums.iter_mut().enumerate() {
+                    let position = [us[i], vs[i], weights[i]];
+                    *sum = sampling.add(*sum, position, |y| rows[y as usize], |at| texels[at as usize]);
+                }
+            }
+            sums.iter_mut().for_each(|sum| *sum = mean(*sum));
         }
     }
 

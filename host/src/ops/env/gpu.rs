@@ -156,6 +156,7 @@ fn bytes_of<T: Pod>(count: usize) -> u64 {
 struct GpuProjecting {
     shrink: Plain<project::env_shrink, Gpu>,
     copy: Plain<project::env_copy, Gpu>,
+    sample: Plain<project::env_sample, Gpu>,
     project: Plain<project::env_project, Gpu>,
     steps: Vec<Step>,
     working_grid: Option<SphereGrid>,
@@ -185,6 +186,7 @@ impl GpuProjecting {
         Ok(Self {
             shrink: Plain::new(gpu, PTX)?,
             copy: Plain::new(gpu, PTX)?,
+            sample: Plain::new(gpu, PTX)?,
             project: Plain::new(gpu, PTX)?,
             steps: steps.clone(),
             working_grid: working.map(|working| working.grid),
@@ -223,6 +225,13 @@ impl GpuProjecting {
                     let arguments = (input, decoder, grid, shift, encoder, level);
                     // SAFETY: A level is copied only if it has the input's grid.
                     unsafe { self.copy.launch_over(size(grid), arguments) }?;
+                    continue;
+                }
+                Step::Sample(sampling) => {
+                    let arguments = (sampling, working, encoder, level);
+                    // SAFETY: The first launch has written the working copy, and the sampling was
+                    // planned for that copy and this level.
+                    unsafe { self.sample.launch_over(size(sampling.target), arguments) }?;
                     continue;
                 }
                 Step::FromInput(projection) => (projection, working),

@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 
 use glam::Vec2;
 use oxel_shared::env::project::Projection;
+use oxel_shared::env::sample::Sampling;
 use oxel_shared::env::shrink::WorkingRow;
 use oxel_shared::env::sphere::{Rotation, SphereGrid};
 
@@ -13,6 +14,11 @@ const TEXELS_PER_OUTPUT: f32 = 8.0;
 /// The largest texel of the working copy, and the largest tent, in radians. The tent's shape relies
 /// on small angles.
 const LARGEST_ANGLE: f32 = 0.125;
+/// The largest output texel that is sampled, in input texels, and the samples for each of those.
+const LARGEST_SAMPLED: f32 = 1.5;
+const SAMPLES_PER_TEXEL: f32 = 3.0;
+/// The least width of a texel in a panorama's working copy, as a fraction of its height.
+const NARROWEST_TEXEL: f32 = 0.25;
 /// The fewest texels in a row of a panorama's working copy.
 const SHORTEST_ROW: u32 = 8;
 
@@ -21,6 +27,8 @@ const SHORTEST_ROW: u32 = 8;
 pub enum Step {
     /// The level has the input's own texels, starting from this column.
     Copy { shift: u32 },
+    /// The level is sampled from the working copy of a panorama.
+    Sample(Sampling),
     /// The level is projected from the working copy.
     FromInput(Projection),
     /// The level is projected from the unrounded level above.
@@ -63,8 +71,14 @@ impl Projecting {
         let step = |(level, &target): (usize, &SphereGrid)| {
             let projection =
                 Projection { source: working, target, rotation, radius: 1.0, is_halving: 0 };
+            let ratio = target.texel_angle / working.texel_angle;
             match level {
                 0 if target == input && is_aligned => Step::Copy { shift: shift as u32 },
+                0 if !working.is_cube() && ratio <= LARGEST_SAMPLED => {
+                    let samples = (SAMPLES_PER_TEXEL * ratio).ceil() as u32;
+                    let (source_height, fine) = (working.height, target.scaled(samples));
+                    Step::Sample(Sampling { source_height, target, samples, fine, rotation })
+                }
                 0 => Step::FromInput(projection),
                 // Level 0 is too large to keep as `f32`. A tent as wide as its texels filters the
                 // input as the later steps filter the level above.
@@ -79,7 +93,8 @@ impl Projecting {
             }
         };
         let steps = Vec::from_iter(levels.iter().enumerate().map(step));
-        let reads_input = steps.iter().any(|step| matches!(step, Step::FromInput(_)));
+        let reads_input =
+            steps.iter().any(|step| matches!(step, Step::Sample(_) | Step::FromInput(_)));
         let unrounded = |level: usize| levels.get(level + 1).map_or(0, |_| levels[level].texels());
         Self {
             working: reads_input.then(|| WorkingCopy::new(working)),
@@ -102,6 +117,14 @@ fn working_grid(input: SphereGrid, output_angle: f32) -> SphereGrid {
     }
 }
 
+/// Moves the centre `y` of a panorama's row away from the nearer pole. Most of the area of a row
+/// near a pole is on that side, and a sun there would otherwise gain up to 4% in a projection.
+fn balanced(y: f32, height: f32) -> f32 {
+    let from_pole = y.min(height - y);
+    let from_pole = (from_pole * from_pole + 1.0 / 16.0).sqrt();
+    if y < 0.5 * height { from_pole } else { height - from_pole }
+}
+
 impl WorkingCopy {
     fn new(grid: SphereGrid) -> Self {
         let mut copy = Self { grid, rows: Vec::new(), longitudes: Vec::new(), texels: 0 };
@@ -111,8 +134,8 @@ impl WorkingCopy {
                 WorkingRow { first: copy.texels, width: grid.width, ..Default::default() };
             if !grid.is_cube() {
                 let centre = y as f32 + 0.5;
-                (row.sin, row.cos) = grid.colatitude(centre);
-                let factor = 1 << ((1.0 / row.sin) as u32).max(1).ilog2();
+                (row.sin, row.cos) = grid.colatitude(balanced(centre, grid.height as f32));
+                let factor = 1 << ((2.0 * NARROWEST_TEXEL / row.sin) as u32).max(1).ilog2();
                 row.width = grid.width.div_ceil(factor).max(SHORTEST_ROW);
                 let short = SphereGrid::panorama(row.width, grid.height);
                 row.solid_angle = short.row(0, centre).texel(0.5).1;
