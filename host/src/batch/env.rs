@@ -173,51 +173,36 @@ impl EnvTask {
             Some(format) => format,
         };
         options = options.format(format);
+        warn_of_clipping(device, image, &options, output, log)?;
         let chain = device.env(image, &options)?;
         log.ended("env");
-        warn_of_clipping(device, image, &options, &chain, output, log)?;
         Ok(chain)
     }
 }
 
-/// Warns if `output` cannot hold all the light of `chain`, which `options` made from `image`.
+/// Warns if `output` cannot hold all the light of the chain that `options` make from `image`.
 ///
-/// A filter dims a small sun, so the input's values say only that clipping is possible. It is
-/// measured on level 0, the brightest, which is made again as floats if it may have been clipped.
+/// A filter dims a small sun, so the input's values say only that clipping is possible. It is then
+/// measured on level 0, the brightest, made as floats. Doing that before the chain is made keeps
+/// the two from being in memory together.
 fn warn_of_clipping(
     device: &Device,
     image: &Image,
     options: &EnvOptions,
-    chain: &Chain,
     output: Output,
     log: &mut Log,
 ) -> Result<()> {
-    let ChainInfo { format, pyramid, prefilter, .. } = chain.info;
-    let range = output.range(chain.info);
+    let chain @ ChainInfo { format, pyramid, prefilter, .. } = options.chain_info(image.info())?;
+    let range = output.range(chain);
     let source @ ImageInfo { color, .. } = options.pixels.source(image.info());
     let is_encoded_float = source.format.is_float() && color != Color::Linear;
     if !is_encoded_float && Clipping::spares(image, range) {
         return Ok(());
     }
-    // The margin allows for rounding. A block encoder can move a clipped value much further.
-    let inside = [range[0] + 0.02 * range[0].abs().max(1e-4), 0.98 * range[1]];
-    if !format.is_compressed()
-        && format != Format::Rgba32F
-        && Clipping::spares(&chain.stacked()?, inside)
-    {
-        return Ok(());
-    }
-    let remade;
-    let unclipped = if format == Format::Rgba32F {
-        chain
-    } else {
-        let prefilter = if prefilter == Prefilter::Lambert { prefilter } else { Prefilter::None };
-        let options = options.clone().prefilter(prefilter).size(pyramid.base.x).levels(1);
-        remade = device.env(image, &options.format(Format::Rgba32F))?;
-        &remade
-    };
-    let level = unclipped.base_image()?;
-    log.warn_about(output.path, Clipping::of_environment(&level, format, range));
+    let prefilter = if prefilter == Prefilter::Lambert { prefilter } else { Prefilter::None };
+    let options = options.clone().prefilter(prefilter).size(pyramid.base.x).levels(1);
+    let unclipped = device.env(image, &options.format(Format::Rgba32F))?;
+    log.warn_about(output.path, Clipping::of_environment(&unclipped.base_image()?, format, range));
     log.ended("clipping");
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The methods of [`Device`] for environment maps.
 
-use super::Device;
 use super::cost::Cost;
+use super::dispatch::Device;
 use crate::base::Result;
 use crate::ops::env::brdf::BrdfTable;
 use crate::ops::env::harmonics::Harmonics;

@@ -45,6 +45,7 @@ fn projections_match_the_cpu(device: &Device) {
     for (shape, options) in [
         (Shape(16, 96), floats()),
         (Shape(32, 16), floats().panorama(true).rotate(90.0)),
+        (Shape(120, 60), floats().size(35).levels(1).rotate(3.0)),
         (Shape(420, 210), floats().size(4)),
         (Shape(131, 786), floats().size(3).rotate(45.0)),
         (Shape(32, 16), floats().format(Format::Bc6h).quality(Quality::Fast)),

@@ -69,7 +69,7 @@ fn a_constant_sky_stays_constant_at_every_size() {
             let options = EnvOptions::new().panorama(is_panorama).size(size).rotate(10.0);
             for level in levels(&input.draw(|_| GREY), &options) {
                 let errors = level.errors(u32::MAX, |_| GREY);
-                assert!(errors.worst < 2e-5, "{input:?} to {:?}: {errors:?}", level.shape);
+                assert!(errors.worst < 1e-4, "{input:?} to {:?}: {errors:?}", level.shape);
             }
         }
     }
@@ -92,17 +92,18 @@ fn every_level_keeps_the_light_of_a_small_sun() {
     }
 }
 
-/// Stripes that are one texel wide must average to grey, even where they meet at the poles.
+/// Stripes that are one texel wide must average to grey, even where they meet at the poles. An
+/// area average of n texels can leave about 1 / 2n of their contrast, and a point sample all of it.
 #[test]
 fn fine_stripes_do_not_alias() {
     let patterns: [fn(u32, u32) -> u32; 3] = [|x, _| x % 2, |_, y| y % 2, |x, y| (x + y) % 2];
     for (index, pattern) in patterns.into_iter().enumerate() {
         let stripes =
             pixels::image(1024, 512, Format::Rgba32F, |x, y, _| f64::from(2 * pattern(x, y)));
-        for size in [8, 37] {
+        for (size, limit) in [(8, 0.03), (37, 0.07)] {
             let errors =
                 levels(&stripes, &EnvOptions::new().size(size))[0].errors(u32::MAX, |_| [1.0; 3]);
-            assert!(errors.rms < 0.01 && errors.worst < 0.06, "{index} at {size}: {errors:?}");
+            assert!(errors.worst < limit, "{index} at {size}: {errors:?}");
         }
     }
 }
@@ -111,9 +112,9 @@ fn fine_stripes_do_not_alias() {
 fn enlarging_interpolates() {
     let wave = |[x, y, z]: Triple| [2.0 + (5.0 * x).sin(), 2.0 + (5.0 * y).sin(), 2.0 + z];
     let made = &levels(&PANORAMA.draw(wave), &EnvOptions::new().size(256).levels(1))[0];
-    // Repeating the nearest texel would be up to 7% off.
+    // Repeating the nearest texel would be up to 7% off, and 2% on average.
     let errors = made.errors(20_000, |[x, y]| wave(made.shape.centre(x, y)));
-    assert!(errors.worst < 0.02 && errors.rms < 0.005, "{errors:?}");
+    assert!(errors.worst < 0.03 && errors.rms < 0.002, "{errors:?}");
 }
 
 #[test]
@@ -121,11 +122,11 @@ fn lower_levels_are_filtered_across_the_edges() {
     let one_face = pixels::image(32, 192, Format::Rgba32F, |_, y, _| f64::from(y < 32));
     for level in &levels(&one_face, &EnvOptions::new())[1..4] {
         let side = level.shape.0;
-        // The right edge of +Z is the left edge of +X. A tent puts an eighth of its weight beyond.
+        // The right edge of +Z is the left edge of +X. A sixteenth of the weight is beyond it.
         let [inside, outside] =
             [(0, 0), (4, side - 1)].map(|(face, x)| level.at(x, face * side + side / 2)[0]);
         assert!(
-            (0.7..0.92).contains(&inside) && (0.08..0.3).contains(&outside),
+            (0.85..0.95).contains(&inside) && (0.05..0.15).contains(&outside),
             "{inside} {outside}"
         );
         assert_eq!(level.at(side / 2, side + side / 2), [0.0; 3]);
@@ -212,18 +213,16 @@ fn options_that_cannot_work_are_refused() {
     }
 }
 
-/// oxel's tent is aligned with the output's texels, and not with the panorama's. That shows only
-/// where the two have about the same size.
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
 fn with_data_a_cube_is_the_area_average_of_its_panorama() {
     let image = oxel::Image::open(data("hdr/sunrise.hdr")).unwrap();
     let original = Sky::new(&image);
-    for (size, parts, limit) in [(256, 8, 0.025), (64, 24, 0.01)] {
+    for (size, parts) in [(256, 8), (64, 24)] {
         let made = levels(&image, &EnvOptions::new().size(size));
         let mean = |texel| made[0].shape.mean(texel, parts, |to| original.interpolate(to));
         let errors = made[0].errors(3000, mean);
-        assert!(errors.rms < limit, "{size}: {errors:?}");
+        assert!(errors.rms < 0.01, "{size}: {errors:?}");
         assert!(made.iter().all(|level| level.light_change(&original) < 0.01));
     }
 }

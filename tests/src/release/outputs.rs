@@ -68,6 +68,7 @@ fn inputs() -> Folder {
         ("photo.webp", cutout.clone()),
         ("photo.bmp", cutout.clone()),
         ("photo.tga", cutout),
+        ("panorama.hdr", sky.crop_imm(0, 0, 48, 24).to_rgb32f().into()),
         ("sky.hdr", sky.to_rgb32f().into()),
         ("sky.exr", sky),
         ("signed.exr", floats(&|x, y, channel| f64::from(x) / 8.0 - hash(4, x, y, channel))),
