@@ -7,7 +7,7 @@ use std::sync::Arc;
 use oxel_shared::tessellate::Curve;
 use rayon::prelude::*;
 
-use super::auto::Auto;
+use super::auto::{self, Auto};
 use super::chosen::ChosenGpu;
 use super::cores::Cores;
 use super::cost::Cost;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use oxel::gpu::GpuChain;
 use oxel::{Device, EnvOptions, Format, Image, Prefilter, ResampleOptions, Size};
 use oxel_cuda::cust::memory::mem_get_info;
 use oxel_reference::reference::env::{Lights, Sky, Triple};
@@ -121,7 +122,9 @@ type HugeCase = (&'static str, &'static [&'static str], fn(EnvOptions) -> EnvOpt
 
 const HUGE_CASES: [HugeCase; 3] = [
     ("To a 4096² skybox", &[], |options| options),
-    ("To BC6H", &["--format", "bc6h", "--quality", "fast"], |options| options.format(Format::Bc6h)),
+    ("To BC6H", &["--format", "bc6h", "--quality", "fast"], |options| {
+        options.format(Format::Bc6h).quality(oxel::Quality::Fast)
+    }),
     ("To a 256² GGX cube", &["--prefilter", "ggx"], |options| options.prefilter(Prefilter::Ggx)),
 ];
 
@@ -142,8 +145,7 @@ pub fn on_gpu(bench: &GpuBench, panorama: &Path, results: &mut Results) -> Resul
         let make_buffers = || Ok((bench.gpu.upload(image)?, plan.alloc_chain()?));
         let (source, chain) = make_buffers()?;
         plan.run(&source, &chain)?;
-        let is_same = chain.download()? == Device::cpu().env(image, &options)?;
-        ensure!(is_same, "{case}: the GPU's output differs from the CPU's");
+        require_same(case, &chain, image, &options)?;
         let bytes = image.packed().len() + plan.chain_info().bytes();
         let time =
             bench.time(bytes, make_buffers, |(source, chain)| Ok(plan.run(source, chain)?))?;
@@ -152,17 +154,20 @@ pub fn on_gpu(bench: &GpuBench, panorama: &Path, results: &mut Results) -> Resul
 
     let huge = enlarged(panorama, 16384)?;
     for (case, _, options) in HUGE_CASES {
+        let options = options(EnvOptions::new());
         let (free_before, _) = mem_get_info()?;
-        let plan = bench.gpu.plan_env(huge.info(), &options(EnvOptions::new()))?;
+        let plan = bench.gpu.plan_env(huge.info(), &options)?;
         let (source, chain) = (bench.gpu.upload(&huge)?, plan.alloc_chain()?);
         plan.run(&source, &chain)?;
-        bench.gpu.synchronize()?;
-        results.add(
-            Table::EnvMegabytes,
-            case,
-            "GPU",
-            (free_before - mem_get_info()?.0) as f64 / 1e6,
-        );
+        require_same(case, &chain, &huge, &options)?;
+        let bytes = free_before - mem_get_info()?.0;
+        results.add(Table::EnvMegabytes, case, "GPU", bytes as f64 / 1e6);
     }
+    Ok(())
+}
+
+fn require_same(case: &str, chain: &GpuChain, image: &Image, options: &EnvOptions) -> Result<()> {
+    let is_same = chain.download()? == Device::cpu().env(image, options)?;
+    ensure!(is_same, "{case}: the GPU's output differs from the CPU's");
     Ok(())
 }
