@@ -123,17 +123,27 @@ impl Lobe {
         let width = light.moment.alpha;
         let height = dot(normal, light.moment.rgb);
         let distance = (-width).fma(height, 1.0);
-        // Only a part of a light on the horizon counts. This is the mean of t over that part.
-        let risen = saturate(height + 0.5);
-        let cosine = width * larger(height, 0.5 * risen * risen);
         if CHARLIE {
+            // The power falls almost exponentially across the light. That favours its lower part,
+            // and raises its mean. Both terms are in the light's variance, a twelfth of width².
+            let fall = self.sharpness * width;
+            let gain = (fall * fall).fma(1.0 / 24.0, 1.0);
             // The floor keeps products with the weight from being subnormal, which is slow.
-            cosine * clamp(power(larger(distance, 1e-6), self.sharpness), 1e-15, 1.0)
+            let falloff = clamp(power(larger(distance, 1e-6), self.sharpness), 1e-15, 1.0);
+            (width * gain) * above_horizon(height - fall * (1.0 / 12.0)) * falloff
         } else {
             let inverse = reciprocal::<2>(distance.fma(self.sharpness, 1.0));
-            cosine * (inverse * inverse)
+            width * above_horizon(height) * (inverse * inverse)
         }
     }
+}
+
+/// Returns the mean height above the horizon of an even light that is 1 wide, whose centre is at
+/// `height`. The part below the horizon counts as 0.
+#[inline(always)]
+fn above_horizon(height: f32) -> f32 {
+    let risen = saturate(height + 0.5);
+    larger(height, 0.5 * risen * risen)
 }
 
 /// A square of directions in one level, which all sum the same list of lights.
