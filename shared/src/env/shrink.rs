@@ -28,7 +28,7 @@ pub struct WorkingRow {
     pub sin: f32,
     /// The cosine of the angle from +Y.
     pub cos: f32,
-    /// A texel's width divided by its height, and at most 1.
+    /// The width of a texel's tent divided by its height, which is at most 1.
     pub aspect: f32,
     /// Pads the row to two 16-byte loads.
     pub padding: u32,

@@ -14,7 +14,8 @@ const LOBES: [Prefilter; 3] = [Prefilter::Ggx, Prefilter::Charlie, Prefilter::La
 /// Checks the total light of each level, and the error in `texels` texels of each prefiltered one.
 fn assert_within_a_percent(image: &Image, prefilter: Prefilter, size: u32, texels: u32) {
     let original = Sky::new(image);
-    let lights = original.lights(1);
+    // A coarse image's texels are too large to count as points.
+    let lights = original.lights(if original.texels.len() < 100_000 { 3 } else { 1 });
     let made = levels(image, &EnvOptions::new().prefilter(prefilter).size(size));
     for (number, level) in made.iter().enumerate() {
         let context = format!("{prefilter} of {:?}, level {number}", original.shape);
@@ -35,7 +36,7 @@ fn assert_within_a_percent(image: &Image, prefilter: Prefilter, size: u32, texel
 fn a_small_sun_leaves_no_fireflies() {
     for (index, sun) in SUNS.into_iter().enumerate() {
         let shape = [Shape(256, 128), Shape(64, 384)][index % 2];
-        assert_within_a_percent(&sunny(shape, sun, 0.04), LOBES[index / 2], 128, 150);
+        assert_within_a_percent(&sunny(shape, sun, 0.04), LOBES[index / 2], 128, 100);
     }
 }
 

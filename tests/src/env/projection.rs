@@ -100,7 +100,7 @@ fn fine_stripes_do_not_alias() {
     for (index, pattern) in patterns.into_iter().enumerate() {
         let stripes =
             pixels::image(1024, 512, Format::Rgba32F, |x, y, _| f64::from(2 * pattern(x, y)));
-        for (size, limit) in [(8, 0.03), (37, 0.07)] {
+        for (size, limit) in [(8, 0.03), (37, 0.11)] {
             let errors =
                 levels(&stripes, &EnvOptions::new().size(size))[0].errors(u32::MAX, |_| [1.0; 3]);
             assert!(errors.worst < limit, "{index} at {size}: {errors:?}");

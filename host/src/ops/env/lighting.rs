@@ -12,7 +12,7 @@ use super::light_tree::{Cone, LightTree};
 /// The limits on a light's size for GGX and Lambert.
 const GGX: LightSizes = LightSizes { fraction: 0.2, smallest: 0.004, largest: 0.1 };
 /// Charlie's lobe is a ring along the horizon, which holds many more small lights.
-const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, largest: 0.07 };
+const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, largest: 0.035 };
 /// The least side of a patch of tiles that share a list of lights, in radians.
 const SMALLEST_PATCH: f32 = 0.125;
 
@@ -105,7 +105,7 @@ impl Lighting {
 
 /// Returns the number of instructions that a GPU runs for `tile`.
 pub fn instructions(tile: &LobeTile) -> f64 {
-    let per_light = if tile.lobe.is_charlie == 0 { 18 } else { 48 };
+    let per_light = if tile.lobe.is_charlie == 0 { 22 } else { 56 };
     f64::from(tile.lights) * f64::from(TILE * TILE * per_light)
 }
 

@@ -117,11 +117,11 @@ fn working_grid(input: SphereGrid, output_angle: f32) -> SphereGrid {
     }
 }
 
-/// Moves the centre `y` of a panorama's row away from the nearer pole. Most of the area of a row
-/// near a pole is on that side, and a sun there would otherwise gain up to 4% in a projection.
+/// Moves the centre `y` of a panorama's row away from the nearer pole, by adding the variance of a
+/// row's height to the squared distance. A sun at a pole would otherwise gain up to 4% of its light.
 fn balanced(y: f32, height: f32) -> f32 {
     let from_pole = y.min(height - y);
-    let from_pole = (from_pole * from_pole + 1.0 / 16.0).sqrt();
+    let from_pole = (from_pole * from_pole + 1.0 / 12.0).sqrt();
     if y < 0.5 * height { from_pole } else { height - from_pole }
 }
 
@@ -139,7 +139,9 @@ impl WorkingCopy {
                 row.width = grid.width.div_ceil(factor).max(SHORTEST_ROW);
                 let short = SphereGrid::panorama(row.width, grid.height);
                 row.solid_angle = short.row(0, centre).texel(0.5).1;
-                row.aspect = (TAU * row.sin / (grid.texel_angle * row.width as f32)).min(1.0);
+                let aspect = TAU * row.sin / (grid.texel_angle * row.width as f32);
+                // Circles of latitude curve sharply near a pole. Only a round tent covers them evenly.
+                row.aspect = if factor > 1 { 1.0 } else { aspect.min(1.0) };
                 row.first_longitude = *first_longitudes.entry(row.width).or_insert_with(|| {
                     let first = copy.longitudes.len() as u32;
                     let longitudes = (0..row.width).map(|x| short.longitude(x as f32 + 0.5));
