@@ -92,7 +92,7 @@ pub unsafe fn env_copy(
     }
 }
 
-/// Samples the working copy of a panorama for one `level`.
+/// Samples the working copy for one `level`.
 ///
 /// # Safety
 /// The arguments must meet the conditions in [`crate::env`].
@@ -114,7 +114,21 @@ pub unsafe fn env_sample(
     for row in 0..samples {
         let row = sampling.row(at.y, row);
         for column in at.x * samples..(at.x + 1) * samples {
-            sum = sampling.add(sum, sampling.position(&row, column), working_row, radiance);
+            sum = if sampling.source.is_cube() {
+                sampling.add::<true>(
+                    sum,
+                    sampling.position::<true>(&row, column),
+                    working_row,
+                    radiance,
+                )
+            } else {
+                sampling.add::<false>(
+                    sum,
+                    sampling.position::<false>(&row, column),
+                    working_row,
+                    radiance,
+                )
+            };
         }
     }
     store(&encoder, level, target.width, at, mean(sum));

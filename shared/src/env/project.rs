@@ -1,4 +1,4 @@
-//! Projection from a panorama or a cube to either.
+//! Projection from a panorama or a cube to a cube.
 //!
 //! An output texel is the mean of the interpolated input over its solid angle. The texel is bounded
 //! by four planes through the centre of the sphere. Each input texel is spread by a tent, and its
@@ -25,19 +25,19 @@ const REACH: f32 = 1.45;
 /// The cosine of the angle from a face's centre to its corners, rounded down.
 const CORNER_COSINE: f32 = 0.577;
 
-/// A projection from one grid to another.
+/// A projection to a cube.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Projection {
     /// The grid that is read.
     pub source: SphereGrid,
-    /// The grid that is written.
+    /// The cube that is written.
     pub target: SphereGrid,
     /// The rotation of the environment.
     pub rotation: Rotation,
     /// The radius of the tent, in source texels. It is at least 1.
     pub radius: f32,
-    /// 1 if both grids are cubes and the target is the next mip level, and otherwise 0.
+    /// 1 if the target is the mip level after the source, and otherwise 0.
     pub is_halving: u32,
 }
 
@@ -83,19 +83,11 @@ impl Projection {
     #[inline(always)]
     fn outline(&self, x: u32, y: u32) -> Outline {
         let Self { target, rotation, .. } = self;
-        let (frame, [left, right, top, bottom]) = if target.is_cube() {
-            let face = y / target.height.max(1);
-            let [x, y] = [x as f32, (y - face * target.height) as f32];
-            let edges = [x, x + 1.0, y, y + 1.0];
-            (Frame::of_face(face), four(|edge| target.on_face(edges[edge])))
-        } else {
-            let colatitude = target.colatitude(y as f32 + 0.5);
-            let height = 0.5 * target.texel_angle;
-            // A narrower texel's weights would be lost in rounding.
-            let width = height * larger(colatitude.0, 0.125);
-            let frame = Frame::facing(colatitude, target.longitude(x as f32 + 0.5));
-            (frame, [-width, width, -height, height])
-        };
+        let face = y / target.height.max(1);
+        let frame = Frame::of_face(face);
+        let [x, y] = [x as f32, (y - face * target.height) as f32];
+        let edges = [x, x + 1.0, y, y + 1.0];
+        let [left, right, top, bottom] = four(|edge| target.on_face(edges[edge]));
         // A step along a face subtends at least 1 / √6 of its length.
         let reach = 2.45 * self.radius * self.source.texel_angle;
         let frame = Frame {
@@ -120,7 +112,7 @@ impl Projection {
             ],
             radius: 0.71 * target.texel_angle,
             frame,
-            is_near_edge: target.is_cube() & (greatest([-left, right, -top, bottom]) + reach > 1.0),
+            is_near_edge: greatest([-left, right, -top, bottom]) + reach > 1.0,
         }
     }
 

@@ -1,24 +1,25 @@
-//! Projection of a panorama by averaging bilinear samples.
+//! Projection by averaging bilinear samples.
 //!
-//! This is for output texels that are about as small as the input's, or smaller. A few samples are
-//! then enough, and the result is smoother than that of [`project`](super::project).
+//! This makes every panorama. It also makes a cube whose texels are about as small as the input's,
+//! or smaller, where a few samples are enough and are smoother than [`project`](super::project).
 
 use bytemuck::NoUninit;
 use glam::Vec3;
 
 use super::coding::accumulate;
 use super::shrink::WorkingRow;
-use super::sphere::{GridRow, Rotation, SphereGrid};
+use super::sphere::{Frame, GridRow, Rotation, SphereGrid};
 use super::trigonometry::atan2;
-use crate::float::{Float, ROUND, clamp, inverse_sqrt};
+use crate::cube::unfolded;
+use crate::float::{Float, ROUND, inverse_sqrt, reciprocal, saturate};
 use crate::texel::Texel;
 
-/// A projection from the working copy of a panorama.
+/// A projection from the working copy.
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Sampling {
-    /// The panorama's height.
-    pub source_height: u32,
+    /// The grid of the working copy.
+    pub source: SphereGrid,
     /// The grid that is written.
     pub target: SphereGrid,
     /// The number of samples along each side of an output texel.
@@ -29,6 +30,19 @@ pub struct Sampling {
     pub rotation: Rotation,
 }
 
+/// Where a sample falls in the source.
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// The face, which is 0 in a panorama.
+    pub face: u32,
+    /// The fraction of the width, from 0 to 1.
+    pub u: f32,
+    /// The distance from the top of the face, in rows.
+    pub v: f32,
+    /// The sample's solid angle.
+    pub weight: f32,
+}
+
 impl Sampling {
     /// Returns one of the rows of samples in output row `y`, which counts the rows of all faces.
     #[inline(always)]
@@ -37,36 +51,58 @@ impl Sampling {
         self.fine.row(face, ((y - face * self.target.height) * self.samples + row) as f32 + 0.5)
     }
 
-    /// Returns where sample `column` of `row` falls: as a fraction of the panorama's width, and in
-    /// rows from the centre of its first. The third value is the sample's solid angle.
+    /// Returns where sample `column` of `row` falls. `CUBE` says whether the source is a cube.
     #[inline(always)]
-    pub fn position(&self, row: &GridRow, column: u32) -> [f32; 3] {
-        let (direction, solid_angle) = row.texel(column as i32 as f32 + 0.5);
-        let Vec3 { x, y, z } = self.rotation.source(direction);
-        let height = self.source_height as f32;
+    pub fn position<const CUBE: bool>(&self, row: &GridRow, column: u32) -> Position {
+        let (direction, weight) = row.texel(column as i32 as f32 + 0.5);
+        let direction @ Vec3 { x, y, z } = self.rotation.source(direction);
+        let height = self.source.height as f32;
+        if CUBE {
+            let (face, depth) = if x.abs() > y.abs() { (0, x) } else { (2, y) };
+            let (face, depth) = if depth.abs() > z.abs() { (face, depth) } else { (4, z) };
+            let face = face + u32::from(depth < 0.0);
+            let local = Frame::of_face(face).local(direction);
+            let scale = 0.5 * reciprocal::<3>(local.z);
+            let [u, v] = [saturate(local.x.fma(scale, 0.5)), saturate(local.y.fma(scale, 0.5))];
+            return Position { face, u, v: v * height, weight };
+        }
         let root = |square: f32| square * inverse_sqrt::<3>(square);
         let from_pole = 2.0 * height * atan2(root(x.fma(x, z.fma(z, 1e-30))), y.abs());
-        // Interpolation spreads the rows around a pole over too large an area. Adding half of the
-        // tent's variance to the squared distance undoes that.
+        // Interpolation spreads the rows around a pole over too large an area. Adding the variance
+        // of a row's height to the squared distance undoes that.
         let from_pole = root(from_pole.fma(from_pole, 1.0 / 12.0));
-        let v = if y > 0.0 { from_pole } else { height - from_pole } - 0.5;
-        [atan2(z, x) + 0.5, clamp(v, 0.0, height - 1.0), solid_angle]
+        let v = if y > 0.0 { from_pole } else { height - from_pole };
+        Position { face: 0, u: atan2(z, x) + 0.5, v, weight }
     }
 
-    /// Adds the sample at a [position](Self::position) to `sum`.
+    /// Adds the sample at `position` to `sum`. `CUBE` says whether the source is a cube.
     #[inline(always)]
-    pub fn add(
+    pub fn add<const CUBE: bool>(
         &self,
         sum: Texel,
-        [u, v, weight]: [f32; 3],
+        Position { face, u, v, weight }: Position,
         working_row: impl Fn(u32) -> WorkingRow,
         radiance: impl Fn(u32) -> Texel,
     ) -> Texel {
-        let upper = whole_part(v);
-        let lower = (upper + 1).min(self.source_height - 1);
-        let lower_weight = weight * (v - upper as i32 as f32);
-        let sum = add_from_row(sum, working_row(upper), u, weight - lower_weight, &radiance);
-        add_from_row(sum, working_row(lower), u, lower_weight, &radiance)
+        let SphereGrid { width: side, height, .. } = self.source;
+        if CUBE {
+            let mut sum = sum;
+            for tap in 0..4 {
+                let [upper, lower] = taps(v, weight);
+                let (y, weight) = if tap < 2 { upper } else { lower };
+                let [left, right] = taps(u * side as i32 as f32, weight);
+                let (x, weight) = if tap % 2 == 0 { left } else { right };
+                // Beyond a corner there is no texel, and the other three share its weight.
+                if (x as u32) < side || (y as u32) < side {
+                    let at = unfolded(side, face, x, y);
+                    sum = accumulate(sum, weight, radiance(at.y * side + at.x));
+                }
+            }
+            return sum;
+        }
+        let [(upper, upper_weight), (lower, lower_weight)] = taps(v, weight);
+        let sum = add_from_row(sum, working_row(upper.max(0) as u32), u, upper_weight, &radiance);
+        add_from_row(sum, working_row((lower as u32).min(height - 1)), u, lower_weight, &radiance)
     }
 }
 
@@ -78,18 +114,19 @@ fn add_from_row(
     weight: f32,
     radiance: &impl Fn(u32) -> Texel,
 ) -> Texel {
-    let position = u.fma(width as i32 as f32, 0.5);
-    let right = whole_part(position);
-    let right_weight = weight * (position - right as i32 as f32);
-    let left = if right == 0 { width } else { right } - 1;
-    let right = if right >= width { 0 } else { right };
-    let sum = accumulate(sum, weight - right_weight, radiance(first + left));
+    let [(left, left_weight), (right, right_weight)] = taps(u * width as i32 as f32, weight);
+    let left = (left as u32).min(width - 1);
+    let right = if (right as u32) < width { right as u32 } else { 0 };
+    let sum = accumulate(sum, left_weight, radiance(first + left));
     accumulate(sum, right_weight, radiance(first + right))
 }
 
-/// Rounds down a `value` from 0 to 2²², or rounds a whole one to itself or to the one below. Either
-/// is right for interpolation, and this needs no check for overflow, as a cast does.
+/// Returns the two texels whose centres are around `position`, each with its share of `weight`.
+/// `position` is from 0 to 2²², so the first may be −1.
 #[inline(always)]
-fn whole_part(value: f32) -> u32 {
-    ((value - 0.5) + ROUND).to_bits() - ROUND.to_bits()
+fn taps(position: f32, weight: f32) -> [(i32, f32); 2] {
+    let rounded = position + ROUND;
+    let second = (rounded.to_bits() - ROUND.to_bits()) as i32;
+    let second_weight = weight * (position - (rounded - ROUND) + 0.5);
+    [(second - 1, weight - second_weight), (second, second_weight)]
 }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use oxel_shared::env::coding::{Decoder, accumulate, mean};
 use oxel_shared::env::lights::{Light, LobeTile, Rectangle, TILE, TILE_SAMPLES};
 use oxel_shared::env::project::Projection;
-use oxel_shared::env::sample::Sampling;
+use oxel_shared::env::sample::{Position, Sampling};
 use oxel_shared::env::shrink::{Overlap, WorkingRow};
 use oxel_shared::env::sphere::{GridRow, Rotation};
 use oxel_shared::texel::Texel;
@@ -26,7 +26,7 @@ const INPUT_SECONDS: f64 = 12e-9;
 /// One core's time for each texel that is projected.
 const OUTPUT_SECONDS: f64 = 120e-9;
 /// One core's time for each bilinear sample.
-const SAMPLE_SECONDS: f64 = 10e-9;
+const SAMPLE_SECONDS: f64 = 20e-9;
 /// One core's time for what is one instruction on a GPU, when prefiltering.
 const INSTRUCTION_SECONDS: f64 = 2e-11;
 
@@ -135,7 +135,7 @@ fn project(input: &Input, recipe: &Recipe, levels: &mut [&mut [u8]]) -> Result<(
             }
             Step::Sample(sampling) => {
                 let rows = working.map_or(&[][..], |working| &working.rows);
-                let fill = |y, row: &mut [Texel]| sample_panorama(sampling, rows, &texels, y, row);
+                let fill = |y, row: &mut [Texel]| sample_row(sampling, rows, &texels, y, row);
                 output.store_rows(level, sampling.target.width, fill);
                 continue;
             }
@@ -210,6 +210,42 @@ fn add_light<const CHARLIE: bool>(
     }
 }
 
+#[inline(always)]
+fn sample_from<const CUBE: bool>(
+    sampling: &Sampling,
+    rows: &[WorkingRow],
+    texels: &[Texel],
+    y: u32,
+    sums: &mut [Texel],
+) {
+    const RUN: usize = 32;
+    let samples = sampling.samples;
+    for (first, sums) in (0..).step_by(RUN).zip(sums.chunks_mut(RUN)) {
+        sums.fill(Texel::ZERO);
+        for sample in 0..samples * samples {
+            // Finding the positions vectorises, and reading the texels does not.
+            let row = sampling.row(y, sample / samples);
+            let mut faces = [0; RUN];
+            let [mut us, mut vs, mut weights] = [[0.0; RUN]; 3];
+            for i in 0..RUN {
+                let column = (first + i as u32) * samples + sample % samples;
+                Position { face: faces[i], u: us[i], v: vs[i], weight: weights[i] } =
+                    sampling.position::<CUBE>(&row, column);
+            }
+            for (i, sum) in sums.iter_mut().enumerate() {
+                let position = Position { face: faces[i], u: us[i], v: vs[i], weight: weights[i] };
+                *sum = sampling.add::<CUBE>(
+                    *sum,
+                    position,
+                    |y| rows[y as usize],
+                    |at| texels[at as usize],
+                );
+            }
+        }
+        sums.iter_mut().for_each(|sum| *sum = mean(*sum));
+    }
+}
+
 vectorised! {
     fn decode(decoder: Decoder, texels: &mut [Texel]) {
         for texel in texels {
@@ -249,31 +285,17 @@ vectorised! {
         }
     }
 
-    fn sample_panorama(
+    fn sample_row(
         sampling: &Sampling,
         rows: &[WorkingRow],
         texels: &[Texel],
         y: u32,
-        sums: &mut [Texel],
+        row: &mut [Texel],
     ) {
-        const RUN: usize = 32;
-        let samples = sampling.samples;
-        for (first, sums) in (0..).step_by(RUN).zip(sums.chunks_mut(RUN)) {
-            sums.fill(Texel::ZERO);
-            for sample in 0..samples * samples {
-                // Finding the positions vectorises, and reading the texels does not.
-                let row = sampling.row(y, sample / samples);
-                let [mut us, mut vs, mut weights] = [[0.0; RUN]; 3];
-                for i in 0..RUN {
-                    let column = (first + i as u32) * samples + sample % samples;
-                    [us[i], vs[i], weights[i]] = sampling.position(&row, column);
-                }
-                for (i, sum) in sums.iter_mut().enumerate() {
-                    let position = [us[i], vs[i], weights[i]];
-                    *sum = sampling.add(*sum, position, |y| rows[y as usize], |at| texels[at as usize]);
-                }
-            }
-            sums.iter_mut().for_each(|sum| *sum = mean(*sum));
+        if sampling.source.is_cube() {
+            sample_from::<true>(sampling, rows, texels, y, row);
+        } else {
+            sample_from::<false>(sampling, rows, texels, y, row);
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! Lights are small where a lobe's weight curves sharply, and large elsewhere.
 
+use std::f32::consts::SQRT_2;
+
 use glam::UVec2;
 use oxel_shared::env::lights::{Lobe, LobeTile, Rectangle, TILE};
 use oxel_shared::env::sphere::{Rotation, SphereGrid};
@@ -9,10 +11,12 @@ use rayon::prelude::*;
 
 use super::light_tree::{Cone, LightTree};
 
+/// The largest light, in radians.
+const LARGEST_LIGHT: f32 = 0.1;
 /// The limits on a light's size for GGX and Lambert.
-const GGX: LightSizes = LightSizes { fraction: 0.2, smallest: 0.004, largest: 0.1 };
+const GGX: LightSizes = LightSizes { fraction: 0.2, smallest: 0.004, at_horizon: 0.07 };
 /// Charlie's lobe is a ring along the horizon, which holds many more small lights.
-const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, largest: 0.035 };
+const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, at_horizon: 0.035 };
 /// The least side of a patch of tiles that share a list of lights, in radians.
 const SMALLEST_PATCH: f32 = 0.125;
 
@@ -21,8 +25,8 @@ struct LightSizes {
     fraction: f32,
     /// The smallest light, in radians. This bounds the work for a cube of many levels.
     smallest: f32,
-    /// The largest light, in radians. The kink in every lobe at the horizon sets this.
-    largest: f32,
+    /// The largest light that may cross the horizon, where every lobe has a kink.
+    at_horizon: f32,
 }
 
 /// A level that is convolved with a lobe.
@@ -48,7 +52,7 @@ impl Lighting {
     /// Plans `levels` for an `input` that is turned by `rotation`. Returns `None` for no levels.
     pub fn new(input: SphereGrid, rotation: Rotation, levels: &[LobeLevel]) -> Option<Self> {
         let smallest = levels.iter().map(|level| light_size(level.lobe, 0.0, 2.0));
-        let tree = LightTree::new(input, smallest.reduce(f32::min)?, GGX.largest);
+        let tree = LightTree::new(input, smallest.reduce(f32::min)?, LARGEST_LIGHT);
         let mut lighting = Self { tree, tiles: Vec::new(), lists: Vec::new() };
         for level in levels {
             lighting.add(level, rotation);
@@ -126,7 +130,8 @@ fn light_size(lobe: Lobe, near: f32, far: f32) -> f32 {
         let least_cosine = (1.0 - 0.5 * far * far).max(0.0);
         (CHARLIE, width + 0.3 * least_cosine)
     };
-    (sizes.fraction * scale).clamp(sizes.smallest, sizes.largest)
+    let largest = if far > SQRT_2 { sizes.at_horizon } else { LARGEST_LIGHT };
+    (sizes.fraction * scale).clamp(sizes.smallest, largest)
 }
 
 /// Returns the largest angle between samples at which a level keeps all of a small sun's light.

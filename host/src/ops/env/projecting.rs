@@ -14,7 +14,7 @@ const TEXELS_PER_OUTPUT: f32 = 8.0;
 /// The largest texel of the working copy, and the largest tent, in radians. The tent's shape relies
 /// on small angles.
 const LARGEST_ANGLE: f32 = 0.125;
-/// The largest output texel that is sampled, in input texels, and the samples for each of those.
+/// The largest texel of a cube that is sampled, in input texels, and the samples for each of those.
 const LARGEST_SAMPLED: f32 = 1.5;
 const SAMPLES_PER_TEXEL: f32 = 3.0;
 /// The least width of a texel in a panorama's working copy, as a fraction of its height.
@@ -27,7 +27,7 @@ const SHORTEST_ROW: u32 = 8;
 pub enum Step {
     /// The level has the input's own texels, starting from this column.
     Copy { shift: u32 },
-    /// The level is sampled from the working copy of a panorama.
+    /// The level is sampled from the working copy.
     Sample(Sampling),
     /// The level is projected from the working copy.
     FromInput(Projection),
@@ -71,13 +71,15 @@ impl Projecting {
         let step = |(level, &target): (usize, &SphereGrid)| {
             let projection =
                 Projection { source: working, target, rotation, radius: 1.0, is_halving: 0 };
-            let ratio = target.texel_angle / working.texel_angle;
+            // A cube's texels are half as large at its corners as at the centres of its faces.
+            let ratio = target.texel_angle / working.texel_angle
+                * if working.is_cube() { 2.0 } else { 1.0 };
             match level {
                 0 if target == input && is_aligned => Step::Copy { shift: shift as u32 },
-                0 if !working.is_cube() && ratio <= LARGEST_SAMPLED => {
+                0 if !target.is_cube() || ratio <= LARGEST_SAMPLED => {
                     let samples = (SAMPLES_PER_TEXEL * ratio).ceil() as u32;
-                    let (source_height, fine) = (working.height, target.scaled(samples));
-                    Step::Sample(Sampling { source_height, target, samples, fine, rotation })
+                    let fine = target.scaled(samples);
+                    Step::Sample(Sampling { source: working, target, samples, fine, rotation })
                 }
                 0 => Step::FromInput(projection),
                 // Level 0 is too large to keep as `f32`. A tent as wide as its texels filters the
