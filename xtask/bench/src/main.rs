@@ -184,7 +184,7 @@ fn main() -> Result<()> {
             }
             if let Some(hdr) = &hdr {
                 compress::bc6h::on_gpu(&bench, hdr, args.nvtt.as_deref(), &mut results)?;
-}
+            }
             if let Some(panorama) =
                 args.panoramas.first().filter(|_| args.only.contains(&Part::Env))
             {

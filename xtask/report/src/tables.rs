@@ -150,7 +150,10 @@ pub fn markdown(results: &Results) -> String {
             let number = |value: f64| {
                 let digits = match table {
                     Table::TessellateSegments => 0,
-                    Table::CompressDecibels | Table::Bc6hDecibels | Table::FolderDecibels | Table::EnvPercent => 2,
+                    Table::CompressDecibels
+                    | Table::Bc6hDecibels
+                    | Table::FolderDecibels
+                    | Table::EnvPercent => 2,
                     Table::CompressMegapixels | Table::Bc6hMegapixels if value < 10.0 => 2,
                     Table::MeanDecibels | Table::PeerProfiles if value < 100.0 => 2,
                     _ => usize::from(value < 100.0),
