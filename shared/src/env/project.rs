@@ -73,9 +73,11 @@ impl Outline {
             distance(if is_beyond & crosses_edge { plane - near * dot(plane, near) } else { plane })
         };
         let inside = coverage(four(|edge| unfolded(self.planes[edge], (edge >= 2) == is_sideways)));
-        // Only three faces meet at a corner. They share the part of the tent that a fourth would get.
+        // Only three faces meet at a corner. They share the part of the tent that a fourth would
+        // get. Their edges meet at 120°, which leaves out a measured 4% more than right angles do.
         let outside = |distance: f32| 0.5 - past_centre(distance.abs());
-        inside * reciprocal::<2>(1.0 - outside(distance(near)) * outside(unfolded(far, true)))
+        inside
+            * reciprocal::<2>(1.0 - 1.04 * outside(distance(near)) * outside(unfolded(far, true)))
     }
 }
 

@@ -35,7 +35,8 @@ fn every_texel_shows_its_own_direction() {
                 let made = &levels(&input.draw(label), &options)[0];
                 let (sin, cos) = f64::from(degrees).to_radians().sin_cos();
                 let unturned = |[x, y, z]: Triple| [cos * x - sin * z, y, sin * x + cos * z];
-                let errors = made.errors(3000, |[x, y]| label(unturned(made.shape.centre(x, y))));
+                let errors =
+                    made.errors(1000, |texel| made.shape.mean(texel, 3, |to| label(unturned(to))));
                 assert!(
                     errors.worst < 0.006 && errors.rms < 0.001,
                     "{input:?} {options:?} {errors:?}"

@@ -10,11 +10,14 @@ use oxel_shared::env::sphere::{Rotation, SphereGrid};
 use rayon::prelude::*;
 
 use super::light_tree::{Cone, LightTree};
+use crate::types::Prefilter;
 
 /// The largest light, in radians.
 const LARGEST_LIGHT: f32 = 0.1;
-/// The limits on a light's size for GGX and Lambert.
+/// The limits on a light's size for GGX.
 const GGX: LightSizes = LightSizes { fraction: 0.2, smallest: 0.004, at_horizon: 0.07 };
+/// A Lambert cube is small, and shows the edge of a sun's light most clearly.
+const LAMBERT: LightSizes = LightSizes { at_horizon: 0.035, ..GGX };
 /// Charlie's lobe is a ring along the horizon, which holds many more small lights.
 const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, at_horizon: 0.035 };
 /// The least side of a patch of tiles that share a list of lights, in radians.
@@ -36,6 +39,7 @@ pub struct LobeLevel {
     /// The level's byte offset in its chain.
     pub offset: u64,
     pub grid: SphereGrid,
+    pub prefilter: Prefilter,
     pub lobe: Lobe,
 }
 
@@ -51,7 +55,7 @@ pub struct Lighting {
 impl Lighting {
     /// Plans `levels` for an `input` that is turned by `rotation`. Returns `None` for no levels.
     pub fn new(input: SphereGrid, rotation: Rotation, levels: &[LobeLevel]) -> Option<Self> {
-        let smallest = levels.iter().map(|level| light_size(level.lobe, 0.0, 2.0));
+        let smallest = levels.iter().map(|level| light_size(level, 0.0, 2.0));
         let tree = LightTree::new(input, smallest.reduce(f32::min)?, LARGEST_LIGHT);
         let mut lighting = Self { tree, tiles: Vec::new(), lists: Vec::new() };
         for level in levels {
@@ -77,7 +81,7 @@ impl Lighting {
             let mut normals =
                 Cone::around(&grid, Rectangle { corner, size, face: row / patches.y });
             normals.centre = rotation.source(normals.centre);
-            self.tree.lights_for(normals, |near, far| light_size(lobe, near, far))
+            self.tree.lights_for(normals, |near, far| light_size(level, near, far))
         });
         let mut spans = Vec::new();
         for list in Vec::from_par_iter(lists) {
@@ -120,15 +124,14 @@ fn width(lobe: Lobe) -> f32 {
     if is_charlie == 0 { (2.0 / sharpness).sqrt() } else { 1.0 / (sharpness + 1.0) }
 }
 
-/// Returns the largest light that `lobe` allows at distances from `near` to `far` from the normal.
+/// Returns the largest light that `level` allows at distances from `near` to `far` from the normal.
 /// Both are chords of the unit sphere.
-fn light_size(lobe: Lobe, near: f32, far: f32) -> f32 {
-    let width = width(lobe);
-    let (sizes, scale) = if lobe.is_charlie == 0 {
-        (GGX, (width * width + near * near).sqrt())
-    } else {
-        let least_cosine = (1.0 - 0.5 * far * far).max(0.0);
-        (CHARLIE, width + 0.3 * least_cosine)
+fn light_size(level: &LobeLevel, near: f32, far: f32) -> f32 {
+    let width = width(level.lobe);
+    let (sizes, scale) = match level.prefilter {
+        Prefilter::Ggx => (GGX, (width * width + near * near).sqrt()),
+        Prefilter::Charlie => (CHARLIE, width + 0.3 * (1.0 - 0.5 * far * far).max(0.0)),
+        Prefilter::Lambert | Prefilter::None => (LAMBERT, 1.0),
     };
     let largest = if far > SQRT_2 { sizes.at_horizon } else { LARGEST_LIGHT };
     (sizes.fraction * scale).clamp(sizes.smallest, largest)

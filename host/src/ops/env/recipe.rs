@@ -64,7 +64,8 @@ impl Recipe {
             };
             match lobe {
                 Some(lobe) => {
-                    prefiltered.push(LobeLevel { number, offset: level.offset as u64, grid, lobe });
+                    let (offset, prefilter) = (level.offset as u64, options.prefilter);
+                    prefiltered.push(LobeLevel { number, offset, grid, prefilter, lobe });
                 }
                 None => projected.push(grid),
             }
