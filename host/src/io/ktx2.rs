@@ -19,8 +19,9 @@ use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, FACES, Format};
 /// The writer has no version number, so that a texture's bytes change only when its pixels do.
 const WRITER: &[u8] = b"KTXwriter\0oxel\0";
 const BOTTOM_UP: &[u8] = b"KTXorientation\0ru\0";
-/// The key whose value names the prefilter, and then states its convention.
-const PREFILTER_KEY: &str = "oxelPrefilter";
+/// The start of the writer's name in a prefiltered file. The prefilter and its convention follow.
+/// `ktx validate` would warn of a key of our own.
+const PREFILTERED_WRITER: &str = "oxel, prefiltered with ";
 
 pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result<()> {
     // Tags that came from a KTX2 file are written back unchanged. Any other profile is applied.
@@ -51,13 +52,13 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     }
     let block = Block::Basic(basic).to_vec();
     let descriptor = [&(4 + block.len() as u32).to_le_bytes(), &block[..]].concat();
-    let prefilter = (info.prefilter.convention())
-        .map(|convention| format!("{PREFILTER_KEY}\0{}: {convention}\0", info.prefilter));
+    let prefiltered = info.prefilter.convention().map(|convention| {
+        format!("KTXwriter\0{PREFILTERED_WRITER}{}: {convention}\0", info.prefilter)
+    });
     // KTX2 requires the keys to be sorted.
     let pairs = [
         info.is_bottom_up.then_some(BOTTOM_UP),
-        Some(WRITER),
-        prefilter.as_ref().map(String::as_bytes),
+        Some(prefiltered.as_ref().map_or(WRITER, String::as_bytes)),
     ];
     let mut keys = Vec::new();
     for pair in pairs.into_iter().flatten() {

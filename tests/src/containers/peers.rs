@@ -34,7 +34,7 @@ fn ktx_validate_accepts_every_variant_with_no_warning() {
 
 #[test]
 #[ignore = "needs the `ktx` program of KTX-Software"]
-fn ktx_validate_accepts_environments_and_notes_only_the_prefilter_key() {
+fn ktx_validate_accepts_environments_with_no_warning() {
     let folder = Folder::new();
     assorted(64, 32, 1).save(folder.path("sky.png")).unwrap();
     let formats =
@@ -56,11 +56,7 @@ fn ktx_validate_accepts_environments_and_notes_only_the_prefilter_key() {
             validate.args(["validate", "--format", "json"]).arg(folder.path("a.ktx2"));
             let report: Value = serde_json::from_slice(&validate.output().unwrap().stdout).unwrap();
             let messages = report["messages"].as_array().unwrap();
-            // KTX2 allows keys of one's own, and the validator warns of each.
-            let expected = if work.contains("prefilter") { &[7010][..] } else { &[] };
-            let found =
-                Vec::from_iter(messages.iter().map(|message| message["id"].as_u64().unwrap()));
-            assert!(report["valid"] == true && found == expected, "{command}: {report}");
+            assert!(report["valid"] == true && messages.is_empty(), "{command}: {report}");
         }
     }
 }

@@ -44,7 +44,7 @@ fn both_containers_and_compression_keep_the_prefilter() {
 
         let reader = ::ktx2::Reader::new(ktx2(&chain)).unwrap();
         let pairs = Vec::from_iter(reader.key_value_data());
-        assert_eq!(pairs, [("KTXwriter", &b"oxel\0"[..]), ("oxelPrefilter", value.as_bytes())]);
+        assert_eq!(pairs, [("KTXwriter", format!("oxel, prefiltered with {value}").as_bytes())]);
         assert_eq!(read(&ktx2(&chain)), chain);
 
         let blocks = Device::cpu().compress(&chain, &CompressOptions::new(Format::Bc1)).unwrap();

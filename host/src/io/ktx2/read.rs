@@ -13,7 +13,7 @@ use ktx2::{
 use oxel_shared::bake::arrange::SwizzleSource;
 use zstd::zstd_safe::get_frame_content_size;
 
-use super::{PREFILTER_KEY, formats};
+use super::{PREFILTERED_WRITER, formats};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result};
 use crate::io::contents::{ContainerHeader, LevelData, level_bytes, size_mismatch};
@@ -138,7 +138,9 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
             _ => Alpha::Weighted,
         },
         is_bottom_up: value("KTXorientation").get(1) == Some(&b'u'),
-        prefilter: Prefilter::recorded_as(value(PREFILTER_KEY)),
+        prefilter: value("KTXwriter")
+            .strip_prefix(PREFILTERED_WRITER.as_bytes())
+            .map_or(Prefilter::None, Prefilter::recorded_as),
         swizzle,
         tags,
     };
