@@ -25,8 +25,9 @@ impl Cmgen {
     pub fn new(panorama: &Path, folder: &Path) -> Result<Self> {
         Command::new("cmgen").arg("--help").output().context(Missing("cmgen"))?;
         let output = folder.join("cmgen");
+        // Its EXR files are half floats, which a sun overflows.
         let mut command = Command::new("taskset");
-        command.args(["-c", "0", "cmgen", "--quiet", "--format=exr", "--ibl-ld"]);
+        command.args(["-c", "0", "cmgen", "--quiet", "--format=hdr", "--ibl-ld"]);
         command.arg(&output).arg(panorama);
         let faces = output.join(panorama.file_stem().context("the panorama has no name")?);
         Ok(Self { process: Process { command, output }, faces })
@@ -35,7 +36,7 @@ impl Cmgen {
     /// Reads a level that the process has written.
     pub fn level(&self, level: usize) -> Result<Sky> {
         let faces = ["px", "nx", "py", "ny", "pz", "nz"]
-            .map(|face| Image::open(self.faces.join(format!("m{level}_{face}.exr"))));
+            .map(|face| Image::open(self.faces.join(format!("m{level}_{face}.hdr"))));
         Ok(Sky::new(&Image::stack(&faces.into_iter().collect::<Result<Vec<_>, _>>()?)?))
     }
 }
