@@ -16,7 +16,10 @@ use crate::io::container::SaveOptions;
 use crate::ops::clipping::Clipping;
 use crate::ops::compress::has_negative_color;
 use crate::ops::env::EnvOptions;
-use crate::types::{Chain, ChainInfo, Color, FACES, Format, Image, ImageInfo, Prefilter};
+use crate::types::{Chain, ChainInfo, Color, FACES, Format, Image, Prefilter};
+
+/// The most texels in level 0 of a chain that is made as floats and then converted: faces of 2048².
+const MAX_FLOAT_TEXELS: u64 = 6 << 22;
 
 /// The work of one `oxel env` command. It writes the same bytes as the command.
 ///
@@ -173,36 +176,45 @@ impl EnvTask {
             Some(format) => format,
         };
         options = options.format(format);
-        warn_of_clipping(device, image, &options, output, log)?;
-        let chain = device.env(image, &options)?;
+        let info = options.chain_info(image.info())?;
+        let source = options.pixels.source(image.info());
+        let is_encoded_float = source.format.is_float() && source.color != Color::Linear;
+        let chain = if is_encoded_float || !Clipping::spares(image, output.range(info)) {
+            make_and_measure(device, image, &options, info, output, log)?
+        } else {
+            device.env(image, &options)?
+        };
         log.ended("env");
         Ok(chain)
     }
 }
 
-/// Warns if `output` cannot hold all the light of the chain that `options` make from `image`.
+/// Makes the chain that `info` describes, and warns if `output` cannot hold all of its light.
 ///
-/// A filter dims a small sun, so the input's values say only that clipping is possible. It is then
-/// measured on level 0, the brightest, made as floats. Doing that before the chain is made keeps
-/// the two from being in memory together.
-fn warn_of_clipping(
+/// A filter dims a small sun, so the input's values say only that clipping is possible. It is
+/// measured on level 0, the brightest, made as floats.
+fn make_and_measure(
     device: &Device,
     image: &Image,
     options: &EnvOptions,
+    info: ChainInfo,
     output: Output,
     log: &mut Log,
-) -> Result<()> {
-    let chain @ ChainInfo { format, pyramid, prefilter, .. } = options.chain_info(image.info())?;
-    let range = output.range(chain);
-    let source @ ImageInfo { color, .. } = options.pixels.source(image.info());
-    let is_encoded_float = source.format.is_float() && color != Color::Linear;
-    if !is_encoded_float && Clipping::spares(image, range) {
-        return Ok(());
+) -> Result<Chain> {
+    let mut measure = |options: EnvOptions| {
+        let floats =
+            device.env(image, &options.size(info.pyramid.base.x).format(Format::Rgba32F))?;
+        let clipping =
+            Clipping::of_environment(&floats.base_image()?, info.format, output.range(info));
+        log.warn_about(output.path, clipping);
+        Result::Ok(floats)
+    };
+    if info.pyramid.texels(0) <= MAX_FLOAT_TEXELS {
+        return device.store_env(measure(options.clone())?, info, options.quality);
     }
-    let prefilter = if prefilter == Prefilter::Lambert { prefilter } else { Prefilter::None };
-    let options = options.clone().prefilter(prefilter).size(pyramid.base.x).levels(1);
-    let unclipped = device.env(image, &options.format(Format::Rgba32F))?;
-    log.warn_about(output.path, Clipping::of_environment(&unclipped.base_image()?, format, range));
-    log.ended("clipping");
-    Ok(())
+    // Level 0 is made alone and dropped, because both chains together would take gigabytes more.
+    let prefilter =
+        if info.prefilter == Prefilter::Lambert { info.prefilter } else { Prefilter::None };
+    measure(options.clone().prefilter(prefilter).levels(1))?;
+    device.env(image, options)
 }

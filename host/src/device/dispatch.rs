@@ -7,7 +7,7 @@ use std::sync::Arc;
 use oxel_shared::tessellate::Curve;
 use rayon::prelude::*;
 
-use super::auto::{self, Auto};
+use super::auto::Auto;
 use super::chosen::ChosenGpu;
 use super::cores::Cores;
 use super::cost::Cost;
@@ -113,7 +113,7 @@ impl Device {
         let bake = is_cold.then(|| Bake::new(image, &options.clamp(true)))?.ok()?;
         let cost = Cost::new(bake.cpu_seconds(), bake.transfer_bytes());
         if matches!(self.choice, BackEndChoice::Auto(_))
-            && !auto::repays_opening(cost.saving(None), decode_seconds)
+            && !super::auto::repays_opening(cost.saving(None), decode_seconds)
         {
             return None;
         }

@@ -35,6 +35,22 @@ impl Device {
         })
     }
 
+    /// Converts `floats`, an `Rgba32F` result of [`Self::env`], to the chain that `info` describes.
+    /// The bytes are those of asking for that format at once.
+    #[cfg(feature = "batch")]
+    pub(crate) fn store_env(
+        &self,
+        floats: Chain,
+        info: crate::types::ChainInfo,
+        quality: crate::ops::compress::Quality,
+    ) -> Result<Chain> {
+        let mut chain = env::stored_as(&floats, info.decoded())?;
+        if info.format.is_compressed() {
+            chain = self.compress(&chain, &env::compression(info.format, quality))?;
+        }
+        Ok(Chain { made_on: floats.made_on, ..chain })
+    }
+
     /// Returns the first nine spherical harmonics of an input to [`Self::env`]. Of the options,
     /// only the rotation and the input's colour apply. This always runs on the CPU.
     pub fn env_harmonics(&self, image: &Image, options: &EnvOptions) -> Result<Harmonics> {

@@ -178,6 +178,23 @@ fn the_clipping_warning_gives_the_light_that_the_output_lost() {
     folder.succeed("env sun.exr -o a.ktx2 --format rgba32f");
 }
 
+/// The command makes floats first when it has to measure clipping.
+#[test]
+fn a_clipped_chain_has_the_librarys_bytes_in_every_format() {
+    let folder = Folder::new();
+    let sun = save_sun(&folder, 3e8);
+    let packed =
+        [Format::Bgra8, Format::Rgb9E5, Format::R11G11B10, Format::Bc6h, Format::Bc6hSigned];
+    for format in [&pixels::FORMATS[..9], &packed, &pixels::COMPRESSED].concat() {
+        let flags = format!("--size 8 --prefilter ggx --format {format} --quality fast");
+        assert!(clipped(&folder, &format!("env sun.exr -o a.ktx2 {flags}")) > 10.0);
+        let options = EnvOptions::new().size(8).prefilter(Prefilter::Ggx).quality(Quality::Fast);
+        let expected = Device::cpu().env(&sun, &options.format(format)).unwrap();
+        expected.save(folder.path("b.ktx2")).unwrap();
+        assert!(folder.read("a.ktx2") == folder.read("b.ktx2"), "{format}");
+    }
+}
+
 #[test]
 #[cfg_attr(not(has_data), ignore = "needs the test data")]
 fn with_data_a_real_sun_draws_the_clipping_warning() {

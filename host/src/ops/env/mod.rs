@@ -12,6 +12,8 @@ mod projecting;
 mod recipe;
 
 pub use options::EnvOptions;
+#[cfg(feature = "batch")]
+pub use output::{compression, stored_as};
 pub use recipe::Recipe;
 
 const PTX: &str = include_str!("../../../ptx/env.ptx");

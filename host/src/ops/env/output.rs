@@ -30,6 +30,26 @@ pub fn opaque_chain(size: [u32; 2], layers: Layers, levels: u32, format: Format)
     }
 }
 
+/// Returns the options for compressing radiance, which may be outside any format's range.
+pub fn compression(format: Format, quality: Quality) -> CompressOptions {
+    CompressOptions::new(format).quality(quality).clamp(true)
+}
+
+/// Converts a chain of `Rgba32F` radiance to `info`, which has the same levels and no compression.
+#[cfg(feature = "batch")]
+pub fn stored_as(floats: &Chain, info: ChainInfo) -> Result<Chain> {
+    let output = Output::new(info, Quality::default())?;
+    Chain::filled(info, |targets| {
+        for (level, target) in floats.levels().zip(targets) {
+            output.store_rows(target, level.width, |y, row| {
+                let stored = &level.bytes[y as usize * level.pitch..][..level.pitch];
+                bytemuck::cast_slice_mut(row).copy_from_slice(stored);
+            });
+        }
+        Ok(())
+    })
+}
+
 /// How radiance is stored. Kernels write an uncompressed format directly, because a large cube of
 /// `f32` would take gigabytes.
 pub struct Output {
@@ -46,7 +66,7 @@ impl Output {
         let pass = written.format.swizzle_from(Format::Rgba32F);
         let mut stages = Vec::new();
         if chain.format.is_compressed() {
-            let options = CompressOptions::new(chain.format).quality(quality).clamp(true);
+            let options = compression(chain.format, quality);
             stages.push(compress::encoder(&written.image(0), chain, &options)?);
         }
         let encoder = Encoder { transfer: chain.color.transfer(), pass };
