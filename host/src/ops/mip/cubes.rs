@@ -1,7 +1,7 @@
 //! Makes the lower levels of cube maps, filtered across the edges of their faces.
 //!
 //! Each level needs all six faces of the one above, so the levels are made one at a time. As in
-//! [`filtered`](super::filtered), each reads an unrounded copy of the one above, the *carry*.
+//! [`filtered`], each reads an unrounded copy of the one above, the *carry*.
 
 use oxel_shared::texel::Texel;
 use oxel_std::launch::Buffer;
