@@ -88,14 +88,7 @@ impl Clipping {
         format: Format,
         range: [f32; 2],
     ) -> Option<Self> {
-        use oxel_shared::env::sphere::SphereGrid;
-
-        let ImageInfo { width, height, .. } = radiance.info();
-        let grid = if height > width {
-            SphereGrid::cube(width)
-        } else {
-            SphereGrid::panorama(width, height)
-        };
+        let grid = super::env::input_grid(&radiance.info()).ok()?;
         let channels = format.storage().channels.min(3) as usize;
         let sums = ClippingSums::weighted(radiance, channels, range, |y| {
             let row = grid.row(y / grid.height, (y % grid.height) as f32 + 0.5);

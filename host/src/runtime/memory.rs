@@ -259,13 +259,12 @@ impl GpuChain {
         self.address()..self.address().saturating_add(self.info.bytes() as u64)
     }
 
-    /// Checks that this is an output for a plan on `gpu` that makes chains like `expected`.
-    pub(crate) fn require_made_for(&self, gpu: &Gpu, expected: ChainInfo) -> Result<()> {
+    /// Checks that this chain has the layout that a plan writes.
+    pub(crate) fn require_layout(&self, expected: ChainInfo) -> Result<()> {
         require!(
             self.info == expected,
             "the chain was made for another plan: use this plan's `alloc_chain`"
         );
-        require!(self.memory.is_on(gpu), "the chain and the plan are not all on one GPU");
         Ok(())
     }
 

@@ -149,10 +149,7 @@ impl MipPlan {
     ) -> Result<()> {
         let info = self.chain_info();
         self.bake.source.require_shape(&source.info())?;
-        require!(
-            chain.info == info,
-            "the chain was made for another plan: use this plan's `alloc_chain`"
-        );
+        chain.require_layout(info)?;
         require!(
             source.memory.is_on(&self.gpu) && chain.memory.is_on(&self.gpu),
             "the image, the chain and the plan are not all on one GPU"

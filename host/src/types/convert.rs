@@ -85,7 +85,6 @@ impl<'a> Image<'a> {
     }
 
     /// Returns whether `test` accepts the stored values of any texel.
-    #[cfg(feature = "batch")]
     pub(crate) fn any_texel(&self, test: impl Fn(Texel) -> bool + Sync) -> bool {
         let ImageInfo { width, height, format, .. } = self.info();
         let test_row = |texels: &mut Vec<Texel>, y| {

@@ -87,10 +87,7 @@ impl CompressPlan {
             layout(source.info) == layout(self.source),
             "the source chain has another size or format than the plan was made for"
         );
-        require!(
-            target.info == self.target,
-            "the chain was made for another plan: use this plan's `alloc_chain`"
-        );
+        target.require_layout(self.target)?;
         require!(
             source.memory.is_on(&self.gpu) && target.memory.is_on(&self.gpu),
             "the chains and the plan are not all on one GPU"

@@ -10,9 +10,12 @@ use crate::types::{Format, Image};
 
 /// Returns whether every value in `rows`, which are in the plain `format`, is from 0 to 1.
 pub fn is_in_unit_range<'a>(format: Format, rows: impl ParallelIterator<Item = &'a [u8]>) -> bool {
-    !any_row(format, rows, |texels| {
-        !bytemuck::cast_slice(texels).iter().all(|value: &f32| (0.0..=1.0).contains(value))
-    })
+    let check_row = |texels: &mut Vec<Texel>, row: &[u8]| {
+        texels.resize(row.len() / format.bytes_per_pixel(), Texel::ZERO);
+        simd::unpack(format.storage(), row, texels);
+        bytemuck::cast_slice(texels).iter().all(|value: &f32| (0.0..=1.0).contains(value))
+    };
+    !format.is_float() || rows.map_init(Vec::new, check_row).all(|is_in_range| is_in_range)
 }
 
 /// Returns whether any red, green or blue of `image`, after `swizzle`, is negative as a half float.
@@ -20,24 +23,11 @@ pub fn has_negative_color(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
     const ROUNDS_TO_ZERO: f32 = -exp2i(-25);
     let format = image.info().format;
     let pass = SwizzlePass { swizzle, ..format.swizzle_from(format) };
-    any_row(format, (0..image.info().height).into_par_iter().map(|y| image.row(y)), |texels| {
-        if swizzle != SwizzleSource::RGBA {
-            pass.apply(texels);
-        }
-        texels.iter().any(|texel| texel.rgb.to_array().iter().any(|&value| value < ROUNDS_TO_ZERO))
-    })
-}
-
-/// Returns whether `format` holds floats, and `test` accepts the texels of one of `rows`.
-fn any_row<'a>(
-    format: Format,
-    rows: impl ParallelIterator<Item = &'a [u8]>,
-    test: impl Fn(&mut [Texel]) -> bool + Sync,
-) -> bool {
-    let test_row = |texels: &mut Vec<Texel>, row: &[u8]| {
-        texels.resize(row.len() / format.bytes_per_pixel(), Texel::ZERO);
-        simd::unpack(format.storage(), row, texels);
-        test(texels)
-    };
-    format.is_float() && rows.map_init(Vec::new, test_row).any(|is_accepted| is_accepted)
+    format.is_float()
+        && image.any_texel(|mut texel| {
+            if swizzle != SwizzleSource::RGBA {
+                pass.apply(&mut texel);
+            }
+            texel.rgb.to_array().iter().any(|&value| value < ROUNDS_TO_ZERO)
+        })
 }

@@ -113,7 +113,8 @@ impl EnvPlan {
     /// it.
     pub fn run(&self, source: &GpuImage, chain: &GpuChain) -> Result<()> {
         self.gpu.require_image(source, &self.source.info)?;
-        chain.require_made_for(&self.gpu, self.chain)?;
+        chain.require_layout(self.chain)?;
+        require!(chain.memory.is_on(&self.gpu), "the chain and the plan are not all on one GPU");
         require!(
             are_disjoint(&[source.addresses(), chain.addresses()]),
             "the image overlaps the chain that would be written"

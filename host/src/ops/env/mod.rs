@@ -13,6 +13,8 @@ mod recipe;
 
 pub use options::EnvOptions;
 #[cfg(feature = "batch")]
+pub use options::input_grid;
+#[cfg(feature = "batch")]
 pub use output::{compression, stored_as};
 pub use recipe::Recipe;
 

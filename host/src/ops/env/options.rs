@@ -205,7 +205,7 @@ impl EnvOptions {
 }
 
 /// Returns the grid of a panorama, or of six faces that are stacked vertically.
-pub(super) fn input_grid(image: &ImageInfo) -> Result<SphereGrid> {
+pub fn input_grid(image: &ImageInfo) -> Result<SphereGrid> {
     image.format.require_filterable()?;
     let layout = EnvLayout::of(image)?;
     require_pixel_limit(image.width, image.height, MAX_PIXELS)?;
