@@ -179,7 +179,7 @@ impl EnvTask {
         let info = options.chain_info(image.info())?;
         let source = options.pixels.source(image.info());
         let is_encoded_float = source.format.is_float() && source.color != Color::Linear;
-        let chain = if is_encoded_float || !Clipping::spares(image, output.range(info)) {
+        let chain = if is_encoded_float || !Clipping::is_within(image, output.range(info)) {
             make_and_measure(device, image, &options, info, output, log)?
         } else {
             device.env(image, &options)?
@@ -191,8 +191,8 @@ impl EnvTask {
 
 /// Makes the chain that `info` describes, and warns if `output` cannot hold all of its light.
 ///
-/// A filter dims a small sun, so the input's values say only that clipping is possible. It is
-/// measured on level 0, the brightest, made as floats.
+/// Filtering dims a small sun, so an input that is out of range may still fit. The loss is therefore
+/// measured on the output's level 0, made as unclipped floats.
 fn make_and_measure(
     device: &Device,
     image: &Image,
@@ -212,7 +212,8 @@ fn make_and_measure(
     if info.pyramid.texels(0) <= MAX_FLOAT_TEXELS {
         return device.store_env(measure(options.clone())?, info, options.quality);
     }
-    // Level 0 is made alone and dropped, because both chains together would take gigabytes more.
+    // A float chain this large takes gigabytes. So measure only level 0, and free it before making
+    // the real chain.
     let prefilter =
         if info.prefilter == Prefilter::Lambert { info.prefilter } else { Prefilter::None };
     measure(options.clone().prefilter(prefilter).levels(1))?;

@@ -61,7 +61,8 @@ impl Clipping {
             return None;
         }
         // A filter may have brought the values into range, so count an excess only if the result
-        // reaches that limit. The slack allows for compression error, which in BC6H can be stops.
+        // reaches that limit. The slack allows for compression error. BC6H can store a bright
+        // texel at a quarter of its value, so it gets much more.
         let [min_value, max_value] = ClippingSums::of(&result()?, channels, range).extremes;
         let error = if format.is_compressed() && format.is_float() { 0.75 } else { 0.02 };
         let slack = |limit: f32| error * limit.abs().clamp(1.0, 65504.0);
@@ -75,7 +76,7 @@ impl Clipping {
 #[cfg(feature = "batch")]
 impl Clipping {
     /// Returns whether every finite colour value of `image` is in `range`.
-    pub(crate) fn spares(image: &Image, range: [f32; 2]) -> bool {
+    pub(crate) fn is_within(image: &Image, range: [f32; 2]) -> bool {
         let is_outside = |value: f32| value.is_finite() && !holds(range, [value; 2]);
         holds(range, image.info().format.row().range)
             || !image.any_texel(|texel| texel.rgb.to_array().into_iter().any(is_outside))

@@ -16,7 +16,8 @@ use crate::types::Prefilter;
 const LARGEST_LIGHT: f32 = 0.1;
 /// The limits on a light's size for GGX.
 const GGX: LightSizes = LightSizes { fraction: 0.2, smallest: 0.004, at_horizon: 0.07 };
-/// A Lambert cube is small, and shows the edge of a sun's light most clearly.
+/// Lambert's error is largest where a sun is on the horizon. Its cubes have few texels, so smaller
+/// lights there cost little.
 const LAMBERT: LightSizes = LightSizes { at_horizon: 0.035, ..GGX };
 /// Charlie's lobe is a ring along the horizon, which holds many more small lights.
 const CHARLIE: LightSizes = LightSizes { fraction: 0.3, smallest: 0.012, at_horizon: 0.035 };

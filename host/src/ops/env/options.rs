@@ -184,7 +184,7 @@ impl EnvOptions {
             Prefilter::None if self.is_panorama => {
                 return input.width.next_multiple_of(if down > 1 { 2 * down } else { 1 });
             }
-            // Rounding a third down to a power of two gives the one nearest to a quarter.
+            // This is the power of two nearest to a quarter of the width.
             Prefilter::None => 1 << (input.width / 3).max(1).ilog2(),
         };
         side.next_multiple_of(across) * if self.is_panorama { 4 } else { 1 }
