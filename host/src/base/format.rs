@@ -51,6 +51,13 @@ pub enum BlockFormat {
     Bc6h,
     Bc6hSigned,
     Bc7,
+    Etc2Rgb,
+    Etc2Rgba1,
+    Etc2Rgba,
+    EacR,
+    EacRg,
+    /// Two-dimensional LDR blocks of any size.
+    Astc,
 }
 
 pub const UNORM: [f32; 2] = [0.0, 1.0];
@@ -152,6 +159,47 @@ formats! {
     /// The form of [`Self::Bc6h`] that gives up one bit of precision to hold negative values.
     Bc6hSigned "bc6h-signed"
                   Blocks(Bc6hSigned), 4 x 4, 16, 3, Rgba16F, HALF,   false, [144],      [96];
+    /// Colour in 8 bytes per 4×4 block, with no alpha. It also reads the blocks of ETC1.
+    Etc2Rgb "etc2-rgb"
+                  Blocks(Etc2Rgb),    4 x 4,  8, 3, Rgba8,   UNORM,  true,  [147, 148], [];
+    /// Colour in 8 bytes per 4×4 block. Each pixel is opaque, or transparent black.
+    Etc2Rgba1 "etc2-rgba1"
+                  Blocks(Etc2Rgba1),  4 x 4,  8, 4, Rgba8,   UNORM,  true,  [149, 150], [];
+    /// Colour and alpha in 16 bytes per 4×4 block: 8-bit EAC for alpha and `Etc2Rgb` for colour.
+    Etc2Rgba "etc2-rgba"
+                  Blocks(Etc2Rgba),   4 x 4, 16, 4, Rgba8,   UNORM,  true,  [151, 152], [];
+    /// One 11-bit channel in 8 bytes per 4×4 block.
+    EacR    "eac-r"   Blocks(EacR),   4 x 4,  8, 1, R16,     UNORM,  false, [153],      [];
+    /// Two 11-bit channels in 16 bytes per 4×4 block.
+    EacRg   "eac-rg"  Blocks(EacRg),  4 x 4, 16, 2, Rg16,    UNORM,  false, [155],      [];
+    /// Colour and alpha in 16 bytes per 4×4 block: 8 bits per pixel.
+    Astc4x4   "astc4x4"   Blocks(Astc),  4 x 4,  16, 4, Rgba8, UNORM, true, [157, 158], [];
+    /// Colour and alpha in 16 bytes per 5×4 block: 6.4 bits per pixel.
+    Astc5x4   "astc5x4"   Blocks(Astc),  5 x 4,  16, 4, Rgba8, UNORM, true, [159, 160], [];
+    /// Colour and alpha in 16 bytes per 5×5 block: 5.12 bits per pixel.
+    Astc5x5   "astc5x5"   Blocks(Astc),  5 x 5,  16, 4, Rgba8, UNORM, true, [161, 162], [];
+    /// Colour and alpha in 16 bytes per 6×5 block: 4.27 bits per pixel.
+    Astc6x5   "astc6x5"   Blocks(Astc),  6 x 5,  16, 4, Rgba8, UNORM, true, [163, 164], [];
+    /// Colour and alpha in 16 bytes per 6×6 block: 3.56 bits per pixel.
+    Astc6x6   "astc6x6"   Blocks(Astc),  6 x 6,  16, 4, Rgba8, UNORM, true, [165, 166], [];
+    /// Colour and alpha in 16 bytes per 8×5 block: 3.2 bits per pixel.
+    Astc8x5   "astc8x5"   Blocks(Astc),  8 x 5,  16, 4, Rgba8, UNORM, true, [167, 168], [];
+    /// Colour and alpha in 16 bytes per 8×6 block: 2.67 bits per pixel.
+    Astc8x6   "astc8x6"   Blocks(Astc),  8 x 6,  16, 4, Rgba8, UNORM, true, [169, 170], [];
+    /// Colour and alpha in 16 bytes per 8×8 block: 2 bits per pixel.
+    Astc8x8   "astc8x8"   Blocks(Astc),  8 x 8,  16, 4, Rgba8, UNORM, true, [171, 172], [];
+    /// Colour and alpha in 16 bytes per 10×5 block: 2.56 bits per pixel.
+    Astc10x5  "astc10x5"  Blocks(Astc), 10 x 5,  16, 4, Rgba8, UNORM, true, [173, 174], [];
+    /// Colour and alpha in 16 bytes per 10×6 block: 2.13 bits per pixel.
+    Astc10x6  "astc10x6"  Blocks(Astc), 10 x 6,  16, 4, Rgba8, UNORM, true, [175, 176], [];
+    /// Colour and alpha in 16 bytes per 10×8 block: 1.6 bits per pixel.
+    Astc10x8  "astc10x8"  Blocks(Astc), 10 x 8,  16, 4, Rgba8, UNORM, true, [177, 178], [];
+    /// Colour and alpha in 16 bytes per 10×10 block: 1.28 bits per pixel.
+    Astc10x10 "astc10x10" Blocks(Astc), 10 x 10, 16, 4, Rgba8, UNORM, true, [179, 180], [];
+    /// Colour and alpha in 16 bytes per 12×10 block: 1.07 bits per pixel.
+    Astc12x10 "astc12x10" Blocks(Astc), 12 x 10, 16, 4, Rgba8, UNORM, true, [181, 182], [];
+    /// Colour and alpha in 16 bytes per 12×12 block: 0.89 bits per pixel.
+    Astc12x12 "astc12x12" Blocks(Astc), 12 x 12, 16, 4, Rgba8, UNORM, true, [183, 184], [];
 }
 
 impl Format {
@@ -187,6 +235,10 @@ impl Format {
 
     pub(crate) fn is_compressed(self) -> bool {
         self.block_format().is_some()
+    }
+
+    pub(crate) fn is_astc(self) -> bool {
+        self.block_format() == Some(BlockFormat::Astc)
     }
 
     /// Returns the working format used for filtering, such as RGBA8 for BC7.

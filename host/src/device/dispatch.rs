@@ -171,9 +171,9 @@ impl Device {
     /// Compresses every level and layer of `chain`, with no filtering or resizing.
     ///
     /// The chain may have any format, and is decoded first if it is compressed. Its stored values
-    /// are encoded as they are, and keep their transfer function. But BC4 and BC5 treat them as
-    /// linear data, and BC6H decodes them to linear colour. Except for BC4 and BC5, the file's
-    /// colour profile is applied first.
+    /// are encoded as they are, and keep their transfer function. But in a normal map, and in a
+    /// format of one or two channels, they are linear data, and BC6H decodes them to linear colour.
+    /// Except for data, the file's colour profile is applied first.
     ///
     /// ```
     /// use oxel::{CompressOptions, Device, Format, Image, ImageInfo, MipOptions};
@@ -187,8 +187,8 @@ impl Device {
     /// ```
     pub fn compress(&self, chain: &Chain, options: &CompressOptions) -> Result<Chain> {
         options.check()?;
-        let holds_color = options.format.row().has_srgb || options.format.is_hdr_color();
-        let mut chain = if holds_color { chain.converted()? } else { Cow::Borrowed(chain) };
+        let mut chain =
+            if options.holds_color() { chain.converted()? } else { Cow::Borrowed(chain) };
         if chain.info.format != chain.info.format.working() {
             chain = Cow::Owned(chain.map_levels(|level| Ok(level.clone()))?);
         }

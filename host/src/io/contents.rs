@@ -7,10 +7,13 @@ use oxel_shared::bake::arrange::{SwizzlePass, SwizzleSource};
 use oxel_shared::mip::{Pyramid, Rounding};
 use rayon::prelude::*;
 
+use super::decompress::astc;
 use super::input::unsupported;
 use super::texels::TexelLayout;
 use crate::base::{Error, Result, require_pixel_limit};
-use crate::types::{Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Prefilter, Tags};
+use crate::types::{
+    Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Prefilter, Swizzle, Tags,
+};
 
 /// A parsed KTX2 or DDS header. It can describe a texture that oxel cannot decode.
 pub struct ContainerHeader {
@@ -77,6 +80,13 @@ impl ContainerHeader {
         self.is_complete.then_some(*texels).ok_or_else(size_mismatch)
     }
 
+    /// Returns whether the texture is ASTC with two channels in luminance and alpha. A chain can
+    /// describe that swizzle, so its blocks are kept.
+    pub fn has_green_in_alpha(&self) -> bool {
+        self.swizzle == Some(Swizzle::GREEN_IN_ALPHA.0)
+            && self.texels.as_ref().is_ok_and(|texels| texels.format().is_astc())
+    }
+
     /// Builds the chain. `texels` comes from [`Self::readable`], and `stored` returns a level's
     /// data.
     pub fn into_chain<'a>(
@@ -91,8 +101,21 @@ impl ContainerHeader {
             Pyramid { levels, layers: layers.count(), ..Pyramid::full(size, Rounding::Down) };
         let alpha = alpha.for_format(format);
         let file = texels.channels();
-        let info =
-            ChainInfo { pyramid, layers, format, color, alpha, is_bottom_up, prefilter, file };
+        let has_green_in_alpha = self.has_green_in_alpha();
+        let mut info = ChainInfo {
+            pyramid,
+            layers,
+            format,
+            color,
+            alpha,
+            is_bottom_up,
+            prefilter,
+            has_green_in_alpha,
+            file,
+        };
+        if has_green_in_alpha {
+            info = info.with_green_in_alpha();
+        }
         let mut chain = Chain::filled(info, |levels| {
             levels.into_par_iter().enumerate().try_for_each(|(level, target)| {
                 let LevelData { bytes, length, stride } = stored(level)?;
@@ -103,7 +126,8 @@ impl ContainerHeader {
                 })
             })
         })?;
-        if let Some(swizzle) = self.swizzle {
+        self.tags.warnings.extend(astc::flaws_warning(&chain));
+        if let Some(swizzle) = self.swizzle.filter(|_| !has_green_in_alpha) {
             chain = swizzled(&chain, swizzle, self.alpha)?;
         }
         if texels.is_signed() {

@@ -1,9 +1,12 @@
 //! Decoding compressed blocks to their format's working format.
 
+pub mod astc;
+pub mod etc;
+
 use rayon::prelude::*;
 
 use crate::base::Result;
-use crate::types::{Alpha, BlockFormat, Chain, Format, Level};
+use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, Format, Level};
 
 /// Decodes every level of a compressed chain.
 pub fn chain(chain: &Chain) -> Result<Chain> {
@@ -15,22 +18,38 @@ pub fn chain(chain: &Chain) -> Result<Chain> {
     Chain::filled(info, |targets| {
         for (level, target) in chain.levels().zip(targets) {
             let layers = target.par_chunks_mut(target.len() / level.layers as usize).enumerate();
-            layers.for_each(|(index, target)| layer(chain.info.format, level, index, target));
+            layers.for_each(|(index, target)| layer(&chain.info, level, index, target));
         }
         Ok(())
     })
 }
 
-/// Decodes one layer of a level, which is in the compressed `format`, into packed rows.
-pub fn layer(format: Format, level: Level, layer: usize, target: &mut [u8]) {
+/// Decodes one layer of a level of a compressed chain into packed rows.
+pub fn layer(info: &ChainInfo, level: Level, layer: usize, target: &mut [u8]) {
+    let blocks = &level.bytes[layer * level.rows as usize * level.pitch..];
+    each_block(info.format, blocks, level.width, target, |block, texels| {
+        decode_block(info, block, texels)
+    });
+}
+
+/// Fills the packed rows of an image of that `width` from `blocks`, which are laid out as in `format`.
+/// `decode` turns one block into its packed texels.
+pub fn each_block(
+    format: Format,
+    blocks: &[u8],
+    width: u32,
+    target: &mut [u8],
+    decode: impl Fn(&[u8], &mut [u8]) + Sync,
+) {
     let [block_width, block_height] = format.block_size().map(|side| side as usize);
-    let pitch = level.width as usize * format.bytes_per_pixel();
+    let block_bytes = format.row().block_bytes as usize;
+    let pitch = width as usize * format.bytes_per_pixel();
     let block_pitch = block_width * format.bytes_per_pixel();
-    let rows = level.bytes[layer * level.rows as usize * level.pitch..].par_chunks(level.pitch);
+    let rows = blocks.par_chunks(pitch.div_ceil(block_pitch) * block_bytes);
     target.par_chunks_mut(block_height * pitch).zip(rows).for_each(|(target, blocks)| {
         let mut texels = vec![0; block_height * block_pitch];
-        for (column, block) in blocks.chunks(format.row().block_bytes as usize).enumerate() {
-            decode_block(format, block, &mut texels, block_pitch);
+        for (column, block) in blocks.chunks(block_bytes).enumerate() {
+            decode(block, &mut texels);
             let start = column * block_pitch;
             let width = block_pitch.min(pitch - start);
             for (row, decoded) in target.chunks_mut(pitch).zip(texels.chunks(block_pitch)) {
@@ -40,7 +59,9 @@ pub fn layer(format: Format, level: Level, layer: usize, target: &mut [u8]) {
     });
 }
 
-fn decode_block(format: Format, block: &[u8], texels: &mut [u8], pitch: usize) {
+fn decode_block(info: &ChainInfo, block: &[u8], texels: &mut [u8]) {
+    let format = info.format;
+    let pitch = texels.len() / format.row().block_size.y as usize;
     match format.block_format().expect("the format is compressed") {
         BlockFormat::Bc1 => {
             bcdec_rs::bc1(block, texels, pitch);
@@ -54,6 +75,20 @@ fn decode_block(format: Format, block: &[u8], texels: &mut [u8], pitch: usize) {
         BlockFormat::Bc6h => decode_bc6h(block, texels, false),
         BlockFormat::Bc6hSigned => decode_bc6h(block, texels, true),
         BlockFormat::Bc7 => bcdec_rs::bc7(block, texels, pitch),
+        BlockFormat::Etc2Rgb => etc::rgb(block, texels.as_chunks_mut().0),
+        BlockFormat::Etc2Rgba1 => etc::rgba1(block, texels.as_chunks_mut().0),
+        BlockFormat::Etc2Rgba => etc::rgba(block, texels.as_chunks_mut().0),
+        BlockFormat::EacR | BlockFormat::EacRg => etc::eac(block, false, texels),
+        BlockFormat::Astc => decode_astc(info, block, texels.as_chunks_mut().0),
+    }
+}
+
+/// Decodes a block to packed RGBA8, and applies the chain's swizzle.
+fn decode_astc(info: &ChainInfo, block: &[u8], texels: &mut [[u8; 4]]) {
+    let block = block.try_into().expect("an ASTC block has 16 bytes");
+    astc::decode(block, info.format.block_size(), info.color == Color::Srgb, texels);
+    if info.has_green_in_alpha {
+        texels.iter_mut().for_each(|texel| *texel = [texel[0], texel[3], 0, u8::MAX]);
     }
 }
 

@@ -16,7 +16,7 @@ use crate::types::{Alpha, Chain, ChainInfo, Encoding, Image, ImageInfo, Level};
 impl Chain {
     /// Returns one layer of one level, with its rows in stored order. `Bgra8` is converted to
     /// `Rgba8`, and `Rgb9E5` and `R11G11B10` to `Rgba32F`. Compressed blocks are decoded to `R8`,
-    /// `Rg8`, `Rgba8` or `Rgba16F`.
+    /// `Rg8`, `Rgba8`, `R16`, `Rg16` or `Rgba16F`, and any [swizzle](ChainInfo::swizzle) is applied.
     pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
         require!(
@@ -27,7 +27,7 @@ impl Chain {
         if self.info.format.is_compressed() {
             let info = ImageInfo { height, ..self.image_info(level) };
             let mut pixels = zeroed(info.bytes())?;
-            decompress::layer(self.info.format, self.level(level), layer as usize, &mut pixels);
+            decompress::layer(&self.info, self.level(level), layer as usize, &mut pixels);
             return Ok(Image::new(info, pixels)?.with_tags(self.tags.clone()));
         }
         self.rows(level, height, |y| layer * height + y)
@@ -82,7 +82,7 @@ impl Chain {
         let images = (0..pyramid.levels).map(level).collect::<Result<Vec<_>>>()?;
         let ImageInfo { format, alpha, file, .. } = images[0].info();
         Self::filled(
-            ChainInfo { format, alpha: alpha.for_format(format), file, ..self.info },
+            ChainInfo { format, alpha: alpha.for_format(format), file, ..decoded.info },
             |levels| {
                 levels
                     .into_iter()

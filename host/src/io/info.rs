@@ -10,7 +10,7 @@ use super::open::is_container;
 use super::texels::TexelLayout;
 use super::{dds, ktx2};
 use crate::base::Result;
-use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers, Prefilter};
+use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers, Prefilter, Swizzle};
 
 /// A description of a texture or image file. It can also describe 3D textures, and formats that
 /// oxel cannot decode.
@@ -40,6 +40,9 @@ pub struct FileInfo {
     pub is_bottom_up: bool,
     /// The lobe that the levels were convolved with, if the file records one.
     pub prefilter: Prefilter,
+    /// The swizzle that a sampler must apply to the stored channels, such as `ra01` for a normal
+    /// map in ASTC.
+    pub swizzle: Swizzle,
 }
 
 /// One level of a [`FileInfo`].
@@ -108,13 +111,16 @@ impl FileInfo {
             alpha: info.alpha.for_format(info.format),
             is_bottom_up: false,
             prefilter: Prefilter::None,
+            swizzle: Swizzle::default(),
         })
     }
 
     fn of_container(contents: ContainerHeader, bytes: u64) -> Result<Self> {
-        let ContainerHeader {
-            kind, size, depth, layers, color, alpha, is_bottom_up, swizzle, ..
-        } = contents;
+        let ContainerHeader { kind, size, depth, layers, color, is_bottom_up, .. } = contents;
+        let (swizzle, alpha) = match contents.has_green_in_alpha() {
+            true => (None, Alpha::Independent),
+            false => (contents.swizzle, contents.alpha),
+        };
         if !contents.is_complete {
             return Err(size_mismatch());
         }
@@ -145,6 +151,7 @@ impl FileInfo {
             alpha: format.map_or(alpha, |format| alpha.for_format(format)),
             is_bottom_up,
             prefilter: contents.prefilter,
+            swizzle: contents.swizzle.map(Swizzle).unwrap_or_default(),
         })
     }
 }

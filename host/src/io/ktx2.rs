@@ -19,6 +19,7 @@ use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, FACES, Format};
 /// The writer has no version number, so that a texture's bytes change only when its pixels do.
 const WRITER: &[u8] = b"KTXwriter\0oxel\0";
 const BOTTOM_UP: &[u8] = b"KTXorientation\0ru\0";
+const GREEN_IN_ALPHA: &[u8] = b"KTXswizzle\0ra01\0";
 /// The start of the writer's name in a prefiltered file. The prefilter and its convention follow.
 /// `ktx validate` would warn of a key of our own.
 const PREFILTERED_WRITER: &str = "oxel, prefiltered with ";
@@ -58,6 +59,7 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     // KTX2 requires the keys to be sorted.
     let pairs = [
         info.is_bottom_up.then_some(BOTTOM_UP),
+        info.has_green_in_alpha.then_some(GREEN_IN_ALPHA),
         Some(prefiltered.as_ref().map_or(WRITER, String::as_bytes)),
     ];
     let mut keys = Vec::new();
@@ -132,7 +134,11 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
 fn describe(info: &ChainInfo) -> Result<(Option<ktx2::Format>, Basic, u32)> {
     use BlockFormat::*;
     match info.format.block_format() {
-        None | Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7) => {
+        None
+        | Some(
+            Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7 | Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR
+            | EacRg | Astc,
+        ) => {
             let format = ktx2::Format::new(info.number_in("KTX2", Format::vulkan)?);
             let is_premultiplied = info.alpha == Alpha::Premultiplied;
             let standard =

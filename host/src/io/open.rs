@@ -70,9 +70,9 @@ impl Chain {
     /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
     ///
     /// Texels that are already in a [`Format`](crate::Format) are kept unchanged. Other normalised
-    /// or float formats, as well as BC2, signed BC4 and BC5, and ASTC, are decoded to the
+    /// or float formats, as well as BC2, signed BC4 and BC5, and signed EAC, are decoded to the
     /// nearest `Format`. Signed values are remapped to the range 0 to 1. Any `KTXswizzle` is
-    /// applied.
+    /// applied, unless the chain can [describe it](crate::ChainInfo::swizzle).
     ///
     /// ```
     /// use oxel::{Chain, DEFAULT_MAX_PIXELS, Format, Image, ImageInfo, SaveOptions};

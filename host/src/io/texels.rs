@@ -6,6 +6,7 @@ use oxel_shared::storage::{Sample, Storage};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
+use super::decompress::{each_block, etc};
 use super::number::{NumericType, signed_fraction};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result, simd};
@@ -20,6 +21,8 @@ pub enum TexelLayout {
     /// The bytes per texel, and an optional bit field each for red, green, blue and alpha. Grey
     /// uses the same field three times.
     Fields(usize, [Option<BitField>; 4]),
+    /// The signed form of `EacR` or `EacRg`.
+    SignedEac(Format),
     /// A format that the `dds` crate decodes.
     Other(dds::Format),
 }
@@ -65,6 +68,7 @@ impl TexelLayout {
         use dds::Format::*;
         let (sample, channels) = match self {
             Self::Exact(format) | Self::Opaque(format, _) => return format,
+            Self::SignedEac(unsigned) => return unsigned.working(),
             Self::Fields(_, fields) => {
                 let sample = |field: &BitField| match (field.number, field.bits) {
                     (NumericType::Float, 16) => Sample::F16,
@@ -93,7 +97,7 @@ impl TexelLayout {
     pub fn channels(self) -> Option<Channels> {
         let (grey, opaque) = match self {
             Self::Exact(Format::Bc6h | Format::Bc6hSigned | Format::R11G11B10) => (false, true),
-            Self::Exact(_) | Self::Opaque(..) => return None,
+            Self::Exact(_) | Self::Opaque(..) | Self::SignedEac(_) => return None,
             Self::Fields(_, [red, green, _, alpha]) => {
                 (red.is_some() && red == green, alpha.is_none())
             }
@@ -108,6 +112,7 @@ impl TexelLayout {
     pub fn is_signed(self) -> bool {
         match self {
             Self::Exact(_) | Self::Opaque(..) => false,
+            Self::SignedEac(_) => true,
             Self::Fields(_, fields) => {
                 fields.iter().flatten().any(|field| field.number == NumericType::Signed)
             }
@@ -117,10 +122,12 @@ impl TexelLayout {
 
     pub fn pixel_info(self) -> PixelInfo {
         match self {
-            Self::Exact(format) => match (format.bytes_per_block(), format.block_size()) {
-                (Some(bytes), [x, y]) => PixelInfo::block(bytes as u8, (x as u8, y as u8)),
-                (None, _) => PixelInfo::fixed(format.bytes_per_pixel() as u8),
-            },
+            Self::Exact(format) | Self::SignedEac(format) => {
+                match (format.bytes_per_block(), format.block_size()) {
+                    (Some(bytes), [x, y]) => PixelInfo::block(bytes as u8, (x as u8, y as u8)),
+                    (None, _) => PixelInfo::fixed(format.bytes_per_pixel() as u8),
+                }
+            }
             Self::Opaque(_, bytes) | Self::Fields(bytes, _) => PixelInfo::fixed(bytes as u8),
             Self::Other(other) => other.into(),
         }
@@ -156,6 +163,10 @@ impl TexelLayout {
                     }
                     simd::pack(storage, texels, target);
                 });
+            }
+            Self::SignedEac(unsigned) => {
+                let decode = |block: &[u8], texels: &mut [u8]| etc::eac(block, true, texels);
+                each_block(unsigned, stored, size.x, target, decode);
             }
             Self::Other(other) => {
                 let rgba = Storage { sample: sample_of(other.precision()), channels: 4 };

@@ -51,7 +51,7 @@ impl Chain {
             ours.rounding == theirs.rounding,
             "the two chains round their level sizes differently"
         );
-        let channels = |chain: &Self| chain.info.format.row().channels as usize;
+        let channels = |chain: &Self| chain.info.channels() as usize;
         let common = channels(self).min(channels(other));
         let same_tags = self.tags.ktx2.is_some() && self.tags.ktx2 == other.tags.ktx2;
         let [one, other] = [(self, other), (other, self)].map(|(chain, Self { info, .. })| {

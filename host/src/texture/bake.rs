@@ -101,14 +101,20 @@ impl Bake {
             alpha: image.alpha.applied().for_format(format),
             is_bottom_up: options.flips_y,
             prefilter: Prefilter::None,
+            has_green_in_alpha: false,
             file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
         };
         let filtered = ChainInfo { format: normals.unwrap_or(format.working()), ..chain };
+        let chain = if options.normal.is_some() { chain.for_normals() } else { chain };
         let is_normals = normals == Some(Format::Rgba8);
         let levels = mip::Recipe::new(image, filtered, filter, pixels.wrap, is_normals);
 
         let mut after = Vec::<Box<dyn ChainStage>>::new();
         if swizzled.has_alpha() && (options.bleeds || options.coverage.is_some()) {
+            require!(
+                !chain.has_green_in_alpha,
+                "bleeding and coverage need alpha, which a normal map in {format} lacks"
+            );
             after.push(Box::new(Cutout::new(filtered, format, pixels.wrap, options.coverage)?));
         }
         let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());

@@ -47,9 +47,11 @@ impl MipOptions {
     }
 }
 
-/// Returns whether `format` has one or two 8-bit channels, which hold data and not colour.
+/// Returns whether `format` has one or two channels, of 8 bits or compressed. They hold data and not
+/// colour.
 fn is_mask(format: Format) -> bool {
-    [Format::R8, Format::Rg8].contains(&format.working())
+    [Format::R8, Format::Rg8].contains(&format)
+        || format.is_compressed() && format.row().channels <= 2
 }
 
 /// Returns the format and transfer function of `image`'s chain.

@@ -48,7 +48,7 @@ pub enum Fit {
 /// Options that are not set are derived from the image. Linear pixels supplied from memory keep
 /// their format, and other images get a format that engines sample correctly. The channels are
 /// treated as [data](Self::data) by default for normal maps, for [`Filter::Min`] and
-/// [`Filter::Max`], and when the format changes to `R8`, `Rg8`, `Bc4` or `Bc5`.
+/// [`Filter::Max`], and when the format changes to `R8`, `Rg8`, `Bc4`, `Bc5`, `EacR` or `EacRg`.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
@@ -217,6 +217,7 @@ impl MipOptions {
             is_bled: self.bleeds,
             alpha_test: self.coverage,
             clamps: self.clamps,
+            is_normal: self.normal.is_some(),
         })
     }
 

@@ -129,11 +129,12 @@ impl From<&Image<'_>> for Chain {
 }
 
 /// Two chains are equal if they have the same pixels, layers, format, transfer function, alpha
-/// mode, row order and prefilter.
+/// mode, row order, prefilter and swizzle.
 impl PartialEq for Chain {
     fn eq(&self, other: &Self) -> bool {
         let meaning = |Self { info, .. }: &Self| {
-            (info.layers, info.format, info.color, info.alpha, info.is_bottom_up, info.prefilter)
+            let ChainInfo { layers, format, color, alpha, is_bottom_up, prefilter, .. } = *info;
+            (layers, format, color, alpha, is_bottom_up, prefilter, info.swizzle())
         };
         meaning(self) == meaning(other) && self.levels().eq(other.levels())
     }

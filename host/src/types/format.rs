@@ -28,6 +28,14 @@ impl Format {
         all.find(|&(format, color)| api(format, color) == Some(number))
     }
 
+    /// Returns the ASTC format whose blocks have that width and height, if there is one.
+    pub(crate) fn astc(block_size: [u32; 2]) -> Option<Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| format.is_astc() && format.block_size() == block_size)
+    }
+
     /// Returns whether engines can sample this format with that transfer function.
     pub(crate) fn is_sampled_as(self, color: Color) -> bool {
         color == Color::Linear || color == Color::Srgb && self.row().has_srgb

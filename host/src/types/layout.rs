@@ -12,6 +12,7 @@ use crate::types::format::Format;
 use crate::types::image_info::{Channels, ImageInfo};
 use crate::types::layers::Layers;
 use crate::types::prefilter::Prefilter;
+use crate::types::swizzle::Swizzle;
 
 /// A mip chain's format and the layout of its levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +24,8 @@ pub struct ChainInfo {
     pub(crate) alpha: Alpha,
     pub(crate) is_bottom_up: bool,
     pub(crate) prefilter: Prefilter,
+    /// Whether ASTC blocks hold two channels, with red as their luminance and green as their alpha.
+    pub(crate) has_green_in_alpha: bool,
     /// The channels that the image had in its file, if it came from one.
     pub(crate) file: Option<Channels>,
 }
@@ -99,6 +102,12 @@ impl ChainInfo {
         self.prefilter
     }
 
+    /// Returns the swizzle that a sampler must apply to the stored channels. It is `ra01` for a
+    /// normal map in ASTC, which stores x as luminance and y as alpha, and `rgba` otherwise.
+    pub fn swizzle(&self) -> Swizzle {
+        if self.has_green_in_alpha { Swizzle::GREEN_IN_ALPHA } else { Swizzle::default() }
+    }
+
     /// Returns the levels, largest first.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = LevelInfo> + DoubleEndedIterator + use<> {
         let info = *self;
@@ -142,7 +151,23 @@ impl ChainInfo {
 
     /// Returns this layout with a compressed format replaced by its working format.
     pub(crate) fn decoded(self) -> Self {
-        Self { format: self.format.decoded(), ..self }
+        Self { format: self.format.decoded(), has_green_in_alpha: false, ..self }
+    }
+
+    /// Returns how this chain is stored if it is a normal map. ASTC keeps only x and y.
+    pub(crate) fn for_normals(self) -> Self {
+        if self.format.is_astc() { self.with_green_in_alpha() } else { self }
+    }
+
+    /// Marks a chain of ASTC blocks as holding two channels of data.
+    pub(crate) fn with_green_in_alpha(self) -> Self {
+        let file = Some(Channels { grey: false, opaque: true, is_texture: true });
+        Self { has_green_in_alpha: true, alpha: Alpha::Independent, file, ..self }
+    }
+
+    /// Returns the number of channels that the chain holds. The fourth, if any, is alpha.
+    pub(crate) fn channels(&self) -> u32 {
+        if self.has_green_in_alpha { 2 } else { self.format.row().channels }
     }
 
     /// Describes a chain whose only level is `image`.
@@ -159,6 +184,7 @@ impl ChainInfo {
             alpha,
             is_bottom_up: false,
             prefilter: Prefilter::None,
+            has_green_in_alpha: false,
             file,
         }
     }

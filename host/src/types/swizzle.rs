@@ -27,6 +27,14 @@ const LETTERS: [(char, SwizzleSource); 6] = {
     [('r', red), ('g', green), ('b', blue), ('a', alpha), ('0', zero), ('1', one)]
 };
 
+impl Swizzle {
+    /// `ra01`, which reads two channels that are stored as luminance and alpha.
+    pub(crate) const GREEN_IN_ALPHA: Self = {
+        let [red, .., alpha] = SwizzleSource::RGBA;
+        Self([red, alpha, SwizzleSource::ZERO, SwizzleSource::ONE])
+    };
+}
+
 impl Default for Swizzle {
     fn default() -> Self {
         Self(SwizzleSource::RGBA)

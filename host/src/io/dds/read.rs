@@ -157,6 +157,13 @@ fn layout_of(format: dds::Format) -> TexelLayout {
         }
         _ => dds::header::DxgiFormat::try_from(format).ok(),
     };
+    // Direct3D has withdrawn its numbers for ASTC, but NVIDIA's tools still write them.
+    if let dds::PixelInfo::Block(block) = format.into()
+        && format!("{format:?}").starts_with("ASTC")
+        && let Some(astc) = Format::astc(<[u8; 2]>::from(block.size()).map(u32::from))
+    {
+        return TexelLayout::Exact(astc);
+    }
     let own = number.and_then(|number| Format::numbered(number.into(), Format::dxgi));
     own.map_or(TexelLayout::Other(format), |(format, _)| TexelLayout::Exact(format))
 }

@@ -6,8 +6,8 @@ use moxcms::{ColorPrimaries, XyY};
 
 use crate::io::number::NumericType;
 use crate::io::texels::{BitField, TexelLayout};
-use crate::types::Color;
 use crate::types::profile::{Profile, ToneCurve};
+use crate::types::{Color, Format};
 
 /// Returns a format's texel layout, and the transfer function that its name implies. Returns `None`
 /// if oxel cannot read the format.
@@ -17,27 +17,12 @@ pub fn texels(format: ktx2::Format) -> Option<(TexelLayout, Color)> {
     if let Some(known) = TexelLayout::of_vulkan(number) {
         return Some(known);
     }
-    const ASTC: [dds::Format; 14] = [
-        ASTC_4X4_UNORM,
-        ASTC_5X4_UNORM,
-        ASTC_5X5_UNORM,
-        ASTC_6X5_UNORM,
-        ASTC_6X6_UNORM,
-        ASTC_8X5_UNORM,
-        ASTC_8X6_UNORM,
-        ASTC_8X8_UNORM,
-        ASTC_10X5_UNORM,
-        ASTC_10X6_UNORM,
-        ASTC_10X8_UNORM,
-        ASTC_10X10_UNORM,
-        ASTC_12X10_UNORM,
-        ASTC_12X12_UNORM,
-    ];
     let texels = match number {
         135 | 136 => TexelLayout::Other(BC2_UNORM),
         140 => TexelLayout::Other(BC4_SNORM),
         142 => TexelLayout::Other(BC5_SNORM),
-        157..=184 => TexelLayout::Other(ASTC[(number as usize - 157) / 2]),
+        154 => TexelLayout::SignedEac(Format::EacR),
+        156 => TexelLayout::SignedEac(Format::EacRg),
         1_000_470_000 => fields(2, [(0, 5), (5, 5), (10, 5), (15, 1)]),
         1_000_470_001 => fields(1, [(0, 0), (0, 0), (0, 0), (0, 8)]),
         _ => from_descriptor(format)?,

@@ -6,6 +6,7 @@ mod options;
 mod plan;
 mod range;
 mod runs;
+mod visibility;
 
 use oxel_shared::bake::arrange::SwizzlePass;
 use oxel_shared::compress::BcFormat;
@@ -40,6 +41,13 @@ pub fn encoder(
         BlockFormat::Bc6h => bc6h(false),
         BlockFormat::Bc6hSigned => bc6h(true),
         BlockFormat::Bc7 => bc(BcFormat::Bc7),
+        BlockFormat::Etc2Rgb
+        | BlockFormat::Etc2Rgba1
+        | BlockFormat::Etc2Rgba
+        | BlockFormat::EacR
+        | BlockFormat::EacRg => Err(Error::Invalid(format!("oxel cannot encode {format} yet")))?,
+        // ASTC's block size is a run-time value, so one encoder serves every size.
+        BlockFormat::Astc => Err(Error::Invalid(format!("oxel cannot encode {format} yet")))?,
     })
 }
 
@@ -60,9 +68,11 @@ impl Recipe {
         );
         // A format with no sRGB form holds HDR colour, which is decoded to linear values, or else
         // data, whose stored values are kept.
-        let decoded = if format.is_hdr_color() { source.color } else { Color::Linear };
-        let color = if format.row().has_srgb { source.color } else { Color::Linear };
+        let stored = if options.holds_color() { source.color } else { Color::Linear };
+        let decoded = if format.is_hdr_color() { stored } else { Color::Linear };
+        let color = if format.row().has_srgb { stored } else { Color::Linear };
         let target = ChainInfo { format, color, alpha: source.alpha.for_format(format), ..source };
+        let target = if options.is_normal { target.for_normals() } else { target };
         let mut stages = vec![encoder(&source.image(0), target, options)?];
         if source.format != format.working() || decoded != Color::Linear {
             let conversion = format.working().swizzle_from(source.format);

@@ -27,6 +27,7 @@ pub struct CompressOptions {
     pub(crate) is_bled: bool,
     pub(crate) alpha_test: Option<f32>,
     pub(crate) clamps: bool,
+    pub(crate) is_normal: bool,
 }
 
 impl CompressOptions {
@@ -38,6 +39,7 @@ impl CompressOptions {
             is_bled: false,
             alpha_test: None,
             clamps: false,
+            is_normal: false,
         }
     }
 
@@ -53,8 +55,8 @@ impl CompressOptions {
     }
 
     /// Declares that the texture is drawn with an alpha test at `threshold`, so the encoder keeps
-    /// each texel's alpha on the same side of the threshold. This implies [`Self::bled`]. BC1 tests
-    /// at 0.5 by default.
+    /// each texel's alpha on the same side of the threshold. This implies [`Self::bled`]. BC1 and
+    /// `Etc2Rgba1` test at 0.5 by default.
     pub fn alpha_test(self, threshold: f32) -> Self {
         Self { alpha_test: Some(threshold), ..self }
     }
@@ -64,6 +66,18 @@ impl CompressOptions {
     /// always clamps.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
+    }
+
+    /// Declares that the chain is a normal map, with x in red and y in green. Its values are then
+    /// linear data. ASTC minimises the angular error, and keeps only x and y, which a sampler reads
+    /// with the chain's [swizzle](crate::ChainInfo::swizzle).
+    pub fn normal(self, is_normal: bool) -> Self {
+        Self { is_normal, ..self }
+    }
+
+    /// Returns whether the stored values are colour, which has a transfer function and a profile.
+    pub(crate) fn holds_color(&self) -> bool {
+        !self.is_normal && (self.format.row().has_srgb || self.format.is_hdr_color())
     }
 
     /// Returns whether floats are refused unless they are known to be from 0 to 1.

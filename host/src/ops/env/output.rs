@@ -25,6 +25,7 @@ pub fn opaque_chain(size: [u32; 2], layers: Layers, levels: u32, format: Format)
         alpha: Alpha::Weighted.for_format(format),
         is_bottom_up: false,
         prefilter: Prefilter::None,
+        has_green_in_alpha: false,
         // An image file then leaves out the alpha channel.
         file: Some(Channels { grey: false, opaque: true, is_texture: true }),
     }

@@ -3,18 +3,16 @@
 mod cpu;
 mod gpu;
 
-use oxel_shared::bake::coverage::Coverage;
 use oxel_shared::compress::bc7::Search;
 use oxel_shared::compress::line::Effort;
-use oxel_shared::compress::visibility::Visibility;
 use oxel_shared::compress::{BcFormat, Settings};
-use oxel_shared::storage::Sample;
 
 use super::options::{CompressOptions, Quality};
+use super::visibility::visibility;
 use crate::base::{Progress, Result};
 use crate::ops::stage::{ChainStage, GpuChainStage};
 use crate::runtime::Gpu;
-use crate::types::{Alpha, Chain, ChainInfo, ImageInfo};
+use crate::types::{Chain, ChainInfo, ImageInfo};
 
 pub struct BcEncoder {
     settings: Settings,
@@ -32,7 +30,7 @@ impl BcEncoder {
             format: bc_format,
             effort: options.quality.effort(bc_format),
             search: options.quality.search(),
-            visibility: visibility(bc_format, content, options),
+            visibility: visibility(content, options),
         };
         Self { settings, target }
     }
@@ -109,24 +107,6 @@ impl Quality {
             finalists,
         }
     }
-}
-
-fn visibility(bc_format: BcFormat, content: &ImageInfo, options: &CompressOptions) -> Visibility {
-    if !content.has_alpha() || !options.format.has_alpha() {
-        return Visibility::DATA;
-    }
-    let visibility = match content.alpha {
-        Alpha::Independent => Visibility::DATA,
-        Alpha::Premultiply | Alpha::Premultiplied => Visibility::PREMULTIPLIED,
-        Alpha::Weighted if options.is_bled || options.alpha_test.is_some() => Visibility::BLED,
-        Alpha::Weighted => Visibility::STRAIGHT,
-    };
-    // BC1 decodes transparent texels as black, so an alpha channel that holds independent data must
-    // not be alpha-tested by default.
-    let is_cut_out = bc_format == BcFormat::Bc1 && content.alpha != Alpha::Independent;
-    options.alpha_test.or(is_cut_out.then_some(0.5)).map_or(visibility, |threshold| {
-        visibility.with_alpha_test(Coverage::new(threshold, Sample::U8).threshold_bin)
-    })
 }
 
 /// Estimates the work for one block, in passes over its texels.
