@@ -1,7 +1,9 @@
 //! Checks written KTX2 and DDS files field by field, at the offsets in their specifications.
 
+mod astc;
+mod eac;
 pub mod foreign;
-mod peers;
+pub mod peers;
 mod prefilter;
 mod reading;
 

@@ -39,9 +39,10 @@ pub enum Error {
     /// An image's sides are not multiples of the compressed format's block size, and no
     /// [`Fit`](crate::Fit) is set.
     #[error(
-        "{width}x{height} is not in whole blocks of {}x{}, which wgpu and Unity need for {format}",
+        "{width}x{height} is not in whole blocks of {}x{}, which {} for {format}",
         format.block_size()[0],
-        format.block_size()[1]
+        format.block_size()[1],
+        if format.is_mobile() { "WebGPU and wgpu need" } else { "wgpu and Unity need" }
     )]
     PartialBlocks {
         /// The image's width.

@@ -241,6 +241,16 @@ impl Format {
         self.block_format() == Some(BlockFormat::Astc)
     }
 
+    /// Returns whether the format is ASTC, ETC2 or EAC. Of the graphics APIs, only WebGPU needs
+    /// level 0 of these to be in whole blocks.
+    pub(crate) fn is_mobile(self) -> bool {
+        use BlockFormat::*;
+        match self.block_format() {
+            Some(Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc) => true,
+            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7) | None => false,
+        }
+    }
+
     /// Returns the working format used for filtering, such as RGBA8 for BC7.
     pub(crate) fn working(self) -> Self {
         self.row().working

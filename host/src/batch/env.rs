@@ -91,8 +91,9 @@ impl EnvTask {
     /// Returns the input files, the output, and the options for that output.
     fn prepare(&self) -> Result<(Vec<PathBuf>, Option<Output<'_>>, EnvOptions)> {
         let output = self.output.as_ref();
-        let output =
-            output.map(|(path, save)| Output::new(path, *save, &self.options)).transpose()?;
+        let output = output
+            .map(|(path, save)| Output::new(path, *save, &self.options, self.inputs.is_none()))
+            .transpose()?;
         let mut options = self.options.clone();
         options.is_panorama |= output.is_some_and(|output| output.is_image());
         let files = match self.inputs.as_deref() {

@@ -89,7 +89,10 @@ impl Batch {
     pub fn plan(self) -> Result<BatchPlan> {
         self.check()?;
         let Self { operation, folder, rules, .. } = &self;
-        let survey = Survey::of(&self.inputs, folder)?;
+        // An image operation cannot write `.astc`, so it cannot keep that extension.
+        let takes_astc = self.output_name("a.astc".as_ref()) != Path::new("a.astc")
+            || *operation == Operation::Mip;
+        let survey = Survey::of(&self.inputs, folder, takes_astc)?;
         let passed_over = survey.passed_over();
         let matching = |InputFile { path, relative_path }: &InputFile| {
             rules

@@ -11,6 +11,7 @@ use super::patterns::fold_name;
 use super::state;
 use super::task::Task;
 use crate::base::{Error, Result};
+use crate::io::container::Container;
 use crate::types::FileFormat;
 
 pub struct InputFile {
@@ -41,8 +42,13 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(inputs: &[PathBuf], output: &Path) -> Result<Self> {
+    /// Finds the images among `inputs`. A folder's `.astc` files count if `takes_astc` is set.
+    pub fn of(inputs: &[PathBuf], output: &Path, takes_astc: bool) -> Result<Self> {
         let mut survey = Self::default();
+        let is_image = |path: &Path| {
+            FileFormat::of(path).is_ok()
+                || takes_astc && Container::of(path).ok() == Some(Container::Astc)
+        };
         let output = output.canonicalize().ok();
         let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
         for input in inputs {
@@ -53,7 +59,7 @@ impl Survey {
                     "the outputs need a folder of their own, or the next run would read them";
                 return Err(Error::Invalid(reason.into()).in_file(input));
             } else {
-                survey.walk(input, is_output);
+                survey.walk(input, is_output, is_image);
             }
         }
         if survey.found.is_empty() && survey.unreadable.is_empty() {
@@ -67,7 +73,12 @@ impl Survey {
         Ok(survey)
     }
 
-    fn walk(&mut self, input: &Path, is_output: impl Fn(&Path) -> bool) {
+    fn walk(
+        &mut self,
+        input: &Path,
+        is_output: impl Fn(&Path) -> bool,
+        is_image: impl Fn(&Path) -> bool,
+    ) {
         // Hidden files include the `._*.png` files that macOS creates, which are not images.
         let is_hidden = |path: &Path| {
             path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
@@ -115,7 +126,7 @@ impl Survey {
             // Check the parent too, because the output of `pyramid` is a folder of levels.
             let kind = if path.ancestors().take(2).any(|path| earlier_outputs.contains(path)) {
                 "from an earlier batch".into()
-            } else if FileFormat::of(&path).is_ok() {
+            } else if is_image(&path) {
                 self.found.push(found(path));
                 continue;
             } else {

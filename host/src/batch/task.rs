@@ -108,7 +108,9 @@ impl Task {
         );
         require!(layers.count() == count, "{count} inputs need an array or a cube");
         match &self.settings.action {
-            Action::Mip(options, ..) => options.clone().layers(layers).check()?,
+            Action::Mip(options, container, save) => {
+                options.clone().layers(layers).check_for(*container, *save)?;
+            }
             Action::Resample(_) | Action::Kuwahara(_) => {
                 require!(layers == Layers::Single, "only a mip chain has layers");
             }

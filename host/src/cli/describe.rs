@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::common::{Common, counted, print_error};
 use super::errors::advice;
 use crate::batch::{Event, Operation, Setting, Task, TaskReport, Warning};
-use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers, Prefilter};
+use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers, Prefilter, Swizzle};
 
 pub struct Description {
     pub size: (u32, u32, Option<u32>),
@@ -19,6 +19,7 @@ pub struct Description {
     pub alpha: Alpha,
     pub is_bottom_up: bool,
     pub prefilter: Prefilter,
+    pub swizzle: Swizzle,
 }
 
 pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
@@ -27,13 +28,15 @@ pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
 
 impl Description {
     pub fn text_and_json(self) -> (String, Value) {
-        let Self { size, levels, layers, format, color, alpha, is_bottom_up, prefilter } = self;
+        let Self { size, levels, layers, format, color, alpha, is_bottom_up, prefilter, swizzle } =
+            self;
         let parts = [
             Some(size_text(size)),
             (layers != Layers::Single).then(|| layers.to_string()),
             Some(format!("{}, {format} {color}, alpha {alpha}", counted(levels, "level"))),
             is_bottom_up.then(|| "bottom row first".into()),
             (prefilter != Prefilter::None).then(|| format!("prefiltered with {prefilter}")),
+            (swizzle != Swizzle::default()).then(|| format!("swizzle {swizzle}")),
         ];
         let json = json!({
             "width": size.0,
@@ -47,6 +50,7 @@ impl Description {
             "alpha": alpha.to_string(),
             "bottom_up": is_bottom_up,
             "prefilter": prefilter.to_string(),
+            "swizzle": swizzle.to_string(),
         });
         (Vec::from_iter(parts.into_iter().flatten()).join(", "), json)
     }
@@ -63,6 +67,7 @@ pub fn chain(info: ChainInfo) -> (String, Value) {
         alpha: info.alpha(),
         is_bottom_up: info.is_bottom_up(),
         prefilter: info.prefilter(),
+        swizzle: info.swizzle(),
     };
     description.text_and_json()
 }

@@ -15,11 +15,12 @@ use super::{describe, flags, progress};
 use crate::base::threads::alongside;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
 use crate::device::Device;
+use crate::io::container::Container;
 use crate::types::FileFormat;
 
 #[derive(clap::Args)]
 pub struct Files {
-    /// PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2 or DDS files, or folders of them
+    /// PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2, DDS or ASTC files, or folders of them
     #[arg(value_name = "IN", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The output file, whose extension picks its format; or for a batch, a folder
@@ -40,8 +41,12 @@ pub struct Files {
 }
 
 fn extension(text: &str) -> Result<String, &'static str> {
-    let is_known = FileFormat::of(format!("a.{}", text.trim_start_matches('.'))).is_ok();
-    is_known.then(|| text.into()).ok_or("expected ktx2, dds, or an image's extension such as png")
+    let name = format!("a.{}", text.trim_start_matches('.'));
+    let is_known =
+        FileFormat::of(&name).is_ok() || Container::of(&name).ok() == Some(Container::Astc);
+    is_known
+        .then(|| text.into())
+        .ok_or("expected ktx2, dds, astc, or an image's extension such as png")
 }
 
 impl Files {

@@ -13,7 +13,7 @@ use serde_json::json;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  oxel info leaves.ktx2 --json\n  oxel info baked/*.dds")]
 pub struct InfoArgs {
-    /// KTX2 or DDS files, or images
+    /// KTX2, DDS or ASTC files, or images
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 }
@@ -50,6 +50,7 @@ fn report(path: &Path, common: &Common) -> Result<()> {
         alpha,
         is_bottom_up,
         prefilter,
+        swizzle: info.swizzle,
     }
     .text_and_json();
 

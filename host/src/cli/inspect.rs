@@ -7,6 +7,7 @@ use crate::cli::common::{Common, counted};
 use crate::cli::describe;
 use crate::cli::errors::{Usage, with_advice};
 use crate::cli::stdio::or_stdin;
+use crate::io::container::Container;
 use crate::types::{Chain, FileFormat, Format};
 use anyhow::{Context, Result};
 use oxel_shared::storage::Sample;
@@ -17,7 +18,7 @@ use serde_json::json;
 #[command(after_help = "Examples:\n  oxel extract leaves.ktx2 -o levels\n  \
         oxel extract sky.dds -o sheet.png")]
 pub struct ExtractArgs {
-    /// A KTX2 or DDS file
+    /// A KTX2, DDS or ASTC file
     file: PathBuf,
     /// A folder for level_N.png or layer_L_level_N.png files (.exr for float formats), or an image
     /// file for a contact sheet
@@ -29,7 +30,7 @@ pub struct ExtractArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  oxel compare ours.ktx2 theirs.dds")]
 pub struct CompareArgs {
-    /// A KTX2 or DDS file, or an image
+    /// A KTX2, DDS or ASTC file, or an image
     a: PathBuf,
     /// A second texture or image of the same size
     b: PathBuf,
@@ -48,7 +49,7 @@ impl ExtractArgs {
         let name = self.output.display().to_string();
         let sheet =
             FileFormat::of(&self.output).ok().filter(|_| !name.ends_with(std::path::is_separator));
-        if matches!(sheet, Some(FileFormat::Ktx2 | FileFormat::Dds)) {
+        if Container::of(&self.output).is_ok_and(|container| container != Container::Folder) {
             Err(Usage(format!(
                 "{name}: the output must be a folder, or an image for a contact sheet"
             )))?;

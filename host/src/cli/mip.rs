@@ -12,10 +12,11 @@ use crate::batch::setting::Key;
 use crate::batch::{Operation, Setting, Task};
 use crate::io::container::Container;
 
-/// Make mip chains: a .ktx2 or .dds texture, a folder/ of levels, or a folder of textures
+/// Make mip chains: a .ktx2, .dds or .astc texture, a folder/ of levels, or a folder of textures
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2 --coverage 0.5\n  \
     oxel mip rock.jpg -o rock.dds --format bc7 --filter kaiser --wrap repeat\n  \
+    oxel mip rock.jpg -o rock.ktx2 --format astc6x6 --fit keep\n  \
     oxel mip px.png nx.png py.png ny.png pz.png nz.png -o sky.ktx2 --cube\n  \
     oxel mip art -o baked --rules textures.toml")]
 #[command(args = flags::of(Operation::Mip))]
@@ -69,7 +70,9 @@ fn optional_value_of(settings: &[Setting], word: &str) -> Option<Key> {
 impl PyramidArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
         // Reject a texture's name. Any other name is treated as a folder, even without a final `/`.
-        if let Ok(Container::Ktx2 | Container::Dds) = Container::of(&self.files.output) {
+        if let Ok(Container::Ktx2 | Container::Dds | Container::Astc) =
+            Container::of(&self.files.output)
+        {
             Task::new(Operation::Pyramid, &[], "", &self.files.output).map_err(Usage::from)?;
         }
         self.files.request(Operation::Pyramid, flags, common).run()

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::{dds, folder, ktx2};
+use super::{astc, dds, folder, ktx2};
 use crate::base::Result;
 use crate::base::written::WrittenFile;
 use crate::io::container::{Container, SaveOptions};
@@ -38,6 +38,7 @@ impl Chain {
             Container::Dds => {
                 WrittenFile::new(path, |file| self.write_dds(file, options))?.commit()
             }
+            Container::Astc => WrittenFile::new(path, |file| self.write_astc(file))?.commit(),
             Container::Folder => folder::save(self, path),
         }
     }
@@ -50,5 +51,10 @@ impl Chain {
     /// Writes the chain as DDS.
     pub fn write_dds(&self, mut writer: impl Write, options: SaveOptions) -> Result<()> {
         dds::write(self, options.dds_header, &mut writer)
+    }
+
+    /// Writes the chain as a `.astc` file. It must have an ASTC format, one level and one layer.
+    pub fn write_astc(&self, mut writer: impl Write) -> Result<()> {
+        astc::write(self, &mut writer)
     }
 }

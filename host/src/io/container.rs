@@ -15,6 +15,9 @@ pub enum Container {
     /// A folder of `level_N.png` files, or `level_N.exr` for floats. With several layers, the files
     /// are named `layer_L_level_N`.
     Folder,
+    /// Arm's `.astc` file, which holds one level of one image in an ASTC format. It records no
+    /// transfer function, alpha mode, row order or swizzle.
+    Astc,
 }
 
 impl Container {
@@ -25,8 +28,10 @@ impl Container {
             _ if path.to_string_lossy().ends_with(is_separator) => Ok(Self::Folder),
             Some("ktx2") => Ok(Self::Ktx2),
             Some("dds") => Ok(Self::Dds),
+            Some("astc") => Ok(Self::Astc),
             _ => Err(Error::Invalid(
-                "cannot write mips there: use a .ktx2 or .dds file, or a folder ending in /".into(),
+                "cannot write mips there: use a .ktx2, .dds or .astc file, or a folder ending in /"
+                    .into(),
             )
             .in_file(path)),
         }

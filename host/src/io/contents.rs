@@ -15,7 +15,7 @@ use crate::types::{
     Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Prefilter, Swizzle, Tags,
 };
 
-/// A parsed KTX2 or DDS header. It can describe a texture that oxel cannot decode.
+/// A parsed KTX2, DDS or `.astc` header. It can describe a texture that oxel cannot decode.
 pub struct ContainerHeader {
     /// The container and its variant, such as `KTX2 with Zstandard`.
     pub kind: &'static str,

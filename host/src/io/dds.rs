@@ -72,6 +72,7 @@ const LEGACY: [(TexelLayout, LegacyFormat); 22] = {
 pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<()> {
     let chain = chain.converted()?;
     let info = chain.info;
+    require_dds_format(info.format, DdsHeader::Dx10)?;
     let level = chain.info.level(0);
     let format = DxgiFormat::from_u32(info.number_in("DDS", Format::dxgi)?)
         .expect("ddsfile knows every format");

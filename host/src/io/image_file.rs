@@ -121,7 +121,8 @@ impl<'a> ImageFile<'a> {
             Some(ImageFormat::OpenExr) => exr::open(input.reader, max_pixels),
             Some(format) => common::open(input.reader, format, max_pixels),
             None => Err(Error::Decode(
-                "it is not a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2 or DDS image".into(),
+                "it is not a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2, DDS or ASTC image"
+                    .into(),
             )),
         }
     }

@@ -8,7 +8,7 @@ use super::image_file::ImageFile;
 use super::input::{Input, with_file};
 use super::open::is_container;
 use super::texels::TexelLayout;
-use super::{dds, ktx2};
+use super::{astc, dds, ktx2};
 use crate::base::Result;
 use crate::types::{Alpha, Color, DEFAULT_MAX_PIXELS, Format, Layers, Prefilter, Swizzle};
 
@@ -85,6 +85,9 @@ impl FileInfo {
             input.reader.take(dds::HEADER_BYTES).read_to_end(&mut start)?;
             if start.starts_with(dds::MAGIC) {
                 return Self::of_container(dds::contents(&start, bytes)?, bytes);
+            }
+            if start.starts_with(astc::MAGIC) {
+                return Self::of_container(astc::contents(&start, bytes)?, bytes);
             }
             let rest = ktx2::header_bytes(&start)?.saturating_sub(start.len() as u64);
             input.reader.take(rest).read_to_end(&mut start)?;

@@ -1,6 +1,7 @@
-//! File formats: KTX2, DDS, image files and SVG.
+//! File formats: KTX2, DDS, `.astc`, image files and SVG.
 
 pub mod apng;
+mod astc;
 mod chain;
 pub mod container;
 mod contents;
@@ -21,6 +22,7 @@ mod open;
 pub mod raw_video;
 mod texels;
 
+pub use astc::require_astc_contents;
 pub use dds::require_dds_format;
 #[cfg(feature = "batch")]
 pub use image_file::OnHeader;

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use super::image_file::{ImageFile, OnHeader};
 use super::input::{Input, catch_decoder_panic, with_file};
-use super::{dds, ktx2};
+use super::{astc, dds, ktx2};
 use crate::base::{Error, Result, require};
 use crate::types::{Chain, DEFAULT_MAX_PIXELS, Image};
 
 impl Image<'static> {
-    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2 or DDS file,
-    /// and turns it upright.
+    /// Reads a PNG, JPEG, TGA, BMP, TIFF, WebP, HDR or EXR file, or level 0 of a KTX2, DDS or
+    /// `.astc` file, and turns it upright.
     ///
     /// The format is detected from the contents. Only TGA, which has no signature, needs its
     /// extension. The path may name a pipe.
@@ -47,8 +47,8 @@ impl Image<'static> {
 }
 
 impl Chain {
-    /// Reads a KTX2 or DDS file. Any other file that [`Image::open`](crate::Image::open) supports
-    /// becomes a chain of one level.
+    /// Reads a KTX2, DDS or `.astc` file. Any other file that [`Image::open`](crate::Image::open)
+    /// supports becomes a chain of one level.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with_limit(path, DEFAULT_MAX_PIXELS)
     }
@@ -67,7 +67,7 @@ impl Chain {
         with_file(path, |input| input.read(max_pixels, on_header))
     }
 
-    /// Reads KTX2 or DDS: a 2D texture, an array or a cube, of up to `max_pixels`.
+    /// Reads KTX2, DDS or `.astc`: a 2D texture, an array or a cube, of up to `max_pixels`.
     ///
     /// Texels that are already in a [`Format`](crate::Format) are kept unchanged. Other normalised
     /// or float formats, as well as BC2, signed BC4 and BC5, and signed EAC, are decoded to the
@@ -109,11 +109,12 @@ fn open_container(reader: &mut dyn Read, max_pixels: u64) -> Result<Chain> {
     reader.read_to_end(&mut bytes)?;
     match is_container(&bytes) {
         true if bytes.starts_with(dds::MAGIC) => dds::read(&bytes, max_pixels),
+        true if bytes.starts_with(astc::MAGIC) => astc::read(&bytes, max_pixels),
         true => ktx2::read(&bytes, max_pixels),
-        false => Err(Error::Decode("it is neither KTX2 nor DDS".into())),
+        false => Err(Error::Decode("it is neither KTX2 nor DDS nor ASTC".into())),
     }
 }
 
 pub fn is_container(start: &[u8]) -> bool {
-    start.starts_with(dds::MAGIC) || start.starts_with(&::ktx2::MAGIC)
+    [dds::MAGIC, astc::MAGIC, &::ktx2::MAGIC].iter().any(|magic| start.starts_with(magic))
 }

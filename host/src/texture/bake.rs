@@ -200,8 +200,9 @@ fn prepare_stage(
 /// Returns the format that normals are filtered in. The common 8-bit case has its own pixel
 /// converter. All other cases are filtered as floats and renormalised afterwards.
 fn normals_format(image: &ImageInfo, format: Format, resizes: bool, filter: Filter) -> Format {
-    let is_8_bit =
-        [image.format, format].iter().all(|format| format.storage().sample == Sample::U8);
+    let has_bytes = |format: Format| format.storage().sample == Sample::U8;
+    // EAC's three more bits are not worth filtering 8-bit normals in four times the memory.
+    let is_8_bit = has_bytes(image.format) && (has_bytes(format) || format == Format::EacRg);
     let is_plain = filter == Filter::Box && !resizes && image.alpha == Alpha::Independent;
     if is_8_bit && is_plain { Format::Rgba8 } else { Format::Rgba32F }
 }

@@ -4,7 +4,7 @@ use super::bake::Bake;
 use super::options::{MipOptions, Normal, Round};
 use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
-use crate::io::require_dds_format;
+use crate::io::{require_astc_contents, require_dds_format};
 use crate::ops::compress::has_negative_color;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
@@ -41,6 +41,9 @@ impl MipOptions {
         if container == Container::Folder {
             return Ok(());
         }
+        if container == Container::Astc {
+            require_astc_contents(format, self.levels.unwrap_or(1), self.layers)?;
+        }
         require!(
             self.round == Round::Down,
             "KTX2 and DDS round sizes down, so write to a folder to round up"
@@ -69,6 +72,7 @@ impl MipOptions {
     ///   image is linear floats. In any other format it is stored as linear.
     /// - With no format set, a folder keeps the image's format. With the legacy DDS header, `Bgra8`
     ///   replaces `Rgba8`, `Rgba32F` replaces `Rgb9E5`, and `Rgba16F` replaces `R11G11B10`.
+    /// - A `.astc` file gets only level 0.
     /// - [`Format::Bc6h`] becomes [`Format::Bc6hSigned`] if the image has a negative colour value,
     ///   unless [`Self::clamp`] is set.
     ///
@@ -102,12 +106,15 @@ impl MipOptions {
 
     /// Fills in the defaults of [`Self::adapted_to`] that need no pixels.
     pub(crate) fn adapted_to_header(
-        self,
+        mut self,
         source: ImageInfo,
         container: Container,
         save: SaveOptions,
     ) -> Result<Self> {
         self.check_for(container, save)?;
+        if container == Container::Astc {
+            self.levels = Some(1);
+        }
         let is_legacy = container == Container::Dds && save.dds_header == DdsHeader::Legacy;
         Ok(match (container == Container::Folder, self.pixels.format) {
             // A swizzle may need more channels than the image has.

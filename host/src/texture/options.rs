@@ -39,7 +39,8 @@ pub enum Fit {
     Resize,
     /// Pads by repeating the last stored column and row. The existing texels do not change.
     Pad,
-    /// Keeps the size. Vulkan and OpenGL accept such textures, but wgpu and Unity reject them.
+    /// Keeps the size. Vulkan, Metal and OpenGL accept such textures, but WebGPU and wgpu reject
+    /// them. So does Unity, in the BC formats.
     Keep,
 }
 
@@ -153,14 +154,17 @@ impl MipOptions {
     }
 
     /// Shrinks the image first if its width or height exceeds `side`, using the chain's filter and
-    /// keeping the aspect ratio. For a compressed format, the new width and height are multiples of
-    /// four.
+    /// keeping the aspect ratio. For a compressed format, the new size is in whole blocks, except
+    /// in ASTC, ETC2 and EAC with [`Fit::Keep`].
     pub fn max_size(self, side: u32) -> Self {
         Self { max_size: Some(side), ..self }
     }
 
     /// Filters the image as a normal map, and renormalises each filtered vector. Vectors that
     /// cancel out are replaced by one that points up, along +z.
+    ///
+    /// An ASTC format keeps only x and y, which a sampler reads with the chain's
+    /// [swizzle](crate::ChainInfo::swizzle).
     pub fn normal(self, normal: Normal) -> Self {
         Self { normal: Some(normal), ..self }
     }
@@ -189,7 +193,8 @@ impl MipOptions {
     }
 
     /// Sets what to do when the format is compressed and the width or height is not a multiple of
-    /// four. By default that is an error. Other formats ignore this.
+    /// its block size. By default that is an error. Other formats ignore this. A cube's faces stay
+    /// square, so their side becomes a multiple of both of a block's sides.
     pub fn fit(self, fit: Fit) -> Self {
         Self { fit: Some(fit), ..self }
     }
@@ -207,6 +212,14 @@ impl MipOptions {
     /// Returns the requested format, if it is a compressed one.
     pub(crate) fn compressed_format(&self) -> Option<Format> {
         self.pixels.format.filter(|format| format.is_compressed())
+    }
+
+    /// Returns the format and the size that level 0 is rounded to multiples of, if it is rounded.
+    pub(crate) fn size_step(&self) -> Option<(Format, UVec2)> {
+        let is_kept = |format: &Format| format.is_mobile() && self.fit == Some(Fit::Keep);
+        let format = self.compressed_format().filter(|format| !is_kept(format))?;
+        let square = UVec2::splat(format.width_step(1));
+        Some((format, if self.layers.is_cube() { square } else { format.row().block_size }))
     }
 
     /// Returns the options for the encoder, if the format is a compressed one.
@@ -229,11 +242,11 @@ impl MipOptions {
             "the number of levels is 0: a chain needs at least one level"
         );
         require!(self.max_size != Some(0), "the maximum size must be at least 1, not 0");
-        if let Some((format, side)) = self.compressed_format().zip(self.max_size) {
-            let block = format.row().block_size.max_element();
+        if let Some(((format, step), side)) = self.size_step().zip(self.max_size) {
+            let smallest = step.max_element();
             require!(
-                side >= block,
-                "the maximum size for {format} must be at least {block}, not {side}"
+                side >= smallest,
+                "the maximum size for {format} must be at least {smallest}, not {side}"
             );
         }
         if let Some(threshold) = self.coverage {

@@ -22,14 +22,13 @@ impl Sizing {
     pub fn new(layer: UVec2, options: &MipOptions) -> Result<Self> {
         let longer_side = layer.max_element();
         let max_size = options.max_size.unwrap_or(u32::MAX);
-        let Some(format) = options.compressed_format() else {
+        let Some((format, block)) = options.size_step() else {
             return Ok(match layer.x == longer_side {
                 _ if longer_side <= max_size => Self::Kept,
                 true => Self::Resized(Size::Width(max_size)),
                 false => Self::Resized(Size::Height(max_size)),
             });
         };
-        let block = format.row().block_size;
         let resized_to_blocks = |scale: f64| {
             let blocks = (layer.as_dvec2() * scale / block.as_dvec2()).map(f64::round);
             let size = blocks.as_uvec2().max(UVec2::ONE) * block;

@@ -36,6 +36,14 @@ impl Format {
             .find(|format| format.is_astc() && format.block_size() == block_size)
     }
 
+    /// Returns the width of the smallest image in whole blocks that is `aspect` times as wide as it
+    /// is high.
+    pub(crate) fn width_step(self, aspect: u32) -> u32 {
+        let [width, height] = self.block_size();
+        let mut multiples = (1..).map(|count| count * width);
+        multiples.find(|multiple| multiple % (aspect * height) == 0).expect("their product is one")
+    }
+
     /// Returns whether engines can sample this format with that transfer function.
     pub(crate) fn is_sampled_as(self, color: Color) -> bool {
         color == Color::Linear || color == Color::Srgb && self.row().has_srgb

@@ -19,6 +19,15 @@ pub const HDR_COLOR: [Format; 4] =
 pub const COMPRESSED: [Format; 5] =
     [Format::Bc1, Format::Bc3, Format::Bc4, Format::Bc5, Format::Bc7];
 
+/// The ASTC formats, in the order of Vulkan's numbers.
+pub const ASTC: [Format; 14] = {
+    use Format::*;
+    [
+        Astc4x4, Astc5x4, Astc5x5, Astc6x5, Astc6x6, Astc8x5, Astc8x6, Astc8x8, Astc10x5, Astc10x6,
+        Astc10x8, Astc10x10, Astc12x10, Astc12x12,
+    ]
+};
+
 /// The type in which a channel is stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]

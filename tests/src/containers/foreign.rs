@@ -91,7 +91,7 @@ fn four_cc(name: &[u8; 4]) -> [u32; 2] {
     [4, u32::from_le_bytes(*name)]
 }
 
-fn read(file: &[u8]) -> Chain {
+pub fn read(file: &[u8]) -> Chain {
     Chain::read(file, DEFAULT_MAX_PIXELS).unwrap()
 }
 
@@ -273,12 +273,12 @@ fn mip_keeps_a_linear_format_and_warns_that_it_replaces_levels() {
 fn info_describes_several_files_of_any_kind_from_their_headers() {
     let folder = Folder::new();
     let volume = Ktx2 { size: [4, 2, 3], ..Ktx2::new(9) }.file(&[0; 24]);
-    let etc2 = Ktx2 { size: [8, 4, 0], ..Ktx2::new(147) }.file(&[0; 16]);
+    let hdr_astc = Ktx2 { size: [4, 4, 0], ..Ktx2::new(1_000_066_000) }.file(&[0; 16]);
     let mut truncated = folder.read("in.png");
     truncated.truncate(100);
     let files = [
         ("a.ktx2", volume),
-        ("b.ktx2", etc2),
+        ("b.ktx2", hdr_astc),
         ("c.dds", dds(2, &[42], &[0; 16])),
         ("d.png", truncated),
     ];
@@ -288,11 +288,8 @@ fn info_describes_several_files_of_any_kind_from_their_headers() {
     let report = folder.succeed("info a.ktx2 b.ktx2 c.dds d.png --json");
     let lines = Vec::from_iter(report.lines().map(|line| line.parse::<Value>().unwrap()));
     let column = |key: &str| Value::from_iter(lines.iter().map(|line| line[key].clone()));
-    assert_eq!(
-        column("format"),
-        Value::from(["r8", "ETC2_R8G8B8_UNORM_BLOCK", "R32_UINT", "rgba8"])
-    );
-    assert_eq!(column("width"), Value::from([4, 8, 2, 37]));
+    assert_eq!(column("format"), Value::from(["r8", "ASTC_4x4_SFLOAT_BLOCK", "R32_UINT", "rgba8"]));
+    assert_eq!(column("width"), Value::from([4, 4, 2, 37]));
     assert_eq!(column("depth"), Value::from([Some(3), None, None, None]));
     assert_eq!(column("bytes"), Value::from_iter(files.iter().map(|(_, file)| file.len())));
 

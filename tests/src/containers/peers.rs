@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{every_variant, texture};
 use crate::command::Folder;
 
-fn ktx(arguments: &str, files: &[&Path]) -> bool {
+pub fn ktx(arguments: &str, files: &[&Path]) -> bool {
     Command::new("ktx").args(arguments.split(' ')).args(files).status().unwrap().success()
 }
 

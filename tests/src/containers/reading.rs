@@ -119,7 +119,7 @@ fn an_inconsistent_header_or_unsupported_format_is_named_in_the_error() {
         (with_u32(&ktx2, 24, 1 << 29), "over the limit"),
         (with_u32(&dds, 140, u32::MAX), "1 to 65536 layers"),
         (with_u32(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
-        (with_u32(&ktx2, 12, 147), "the format ETC2_R8G8B8_UNORM_BLOCK"),
+        (with_u32(&ktx2, 12, 1_000_066_000), "the format ASTC_4x4_SFLOAT_BLOCK"),
         (with_u32(&ktx2, 12, 107), "the format R32G32B32A32_UINT"),
         (with_u32(&with_u32(&ktx2, 12, 0), u32_at(&ktx2, 48) + 12, 166), "Basis Universal"),
         (with_u32(&ktx2, 44, 1), "the supercompression BasisLZ"),

@@ -75,6 +75,7 @@ fn the_report_describes_each_output() {
         "input": "sky.exr", "output": "a.ktx2", "sh": "a.json", "device": "cpu", "width": 4,
         "height": 4, "levels": 1, "layers": 6, "array": false, "cube": true, "format": "rgba16f",
         "color": "linear", "alpha": "weighted", "bottom_up": false, "prefilter": "lambert",
+        "swizzle": "rgba",
     });
     assert_eq!(json(&folder, command), described);
     assert_eq!(folder.succeed(&format!("{command} -q")), "");

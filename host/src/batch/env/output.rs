@@ -6,9 +6,9 @@ use crate::base::{Error, Result};
 use crate::batch::paths::stale_levels;
 use crate::batch::report::Log;
 use crate::io::container::{Container, DdsHeader, SaveOptions};
-use crate::io::require_dds_format;
+use crate::io::{require_astc_contents, require_dds_format};
 use crate::ops::env::EnvOptions;
-use crate::types::{Chain, ChainInfo, FileFormat, Format};
+use crate::types::{Chain, ChainInfo, FileFormat, Format, Layers};
 
 /// A path that suits the options.
 #[derive(Clone, Copy)]
@@ -25,7 +25,12 @@ enum OutputKind {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(path: &'a Path, save: SaveOptions, options: &EnvOptions) -> Result<Self> {
+    pub fn new(
+        path: &'a Path,
+        save: SaveOptions,
+        options: &EnvOptions,
+        is_brdf: bool,
+    ) -> Result<Self> {
         let kind = Container::of(path).map(OutputKind::Chain);
         let kind = kind.or_else(|_| FileFormat::of(path).map(OutputKind::Image)).map_err(|_| {
             let advice = "cannot write an environment there: use a .ktx2 or .dds file, a folder \
@@ -36,6 +41,11 @@ impl<'a> Output<'a> {
             (OutputKind::Image(_), Some(format)) => format.require_filterable(),
             (OutputKind::Chain(Container::Dds), Some(format)) => {
                 require_dds_format(format, save.dds_header)
+            }
+            (OutputKind::Chain(Container::Astc), format) => {
+                let layers =
+                    if is_brdf || options.is_panorama { Layers::Single } else { Layers::Cube };
+                require_astc_contents(format, options.levels.unwrap_or(1), layers)
             }
             _ => Ok(()),
         };

@@ -86,7 +86,12 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         (_, Some(scheme)) if !can_unpack => Err(format!("the supercompression {scheme:?}")),
         (Some(texels), _) => Ok(texels),
     };
-    let swizzle = known.and_then(|texels| swizzle(value("KTXswizzle"), texels));
+    let swizzle = known.and_then(|texels| match value("KTXswizzle") {
+        [] if is_ktx_normal_map(value("KTXwriterScParams"), texels) => {
+            Some(Swizzle::GREEN_IN_ALPHA.0)
+        }
+        stated => swizzle(stated, texels),
+    });
     let working = known.map_or(Format::Rgba8, |texels| texels.format().working());
     let has_color = working.has_alpha() || swizzle.is_some();
     let is_named_srgb = color == Some(Color::Srgb);
@@ -145,6 +150,14 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         tags,
     };
     contents.check().map(|()| contents)
+}
+
+/// Returns whether KTX-Software stored a normal map as luminance and alpha. It writes no swizzle,
+/// so only the encoder's `parameters` show that.
+fn is_ktx_normal_map(parameters: &[u8], texels: TexelLayout) -> bool {
+    let mut words = parameters.split(|byte| b" \0".contains(byte));
+    texels.format().is_astc()
+        && words.any(|word| word == b"--normal-mode" || word == b"--normal_mode")
 }
 
 /// Returns the swizzle of the stored channels that a `KTXswizzle` value specifies, or `None` if it

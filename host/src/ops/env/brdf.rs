@@ -34,7 +34,8 @@ pub struct BrdfTable {
 impl EnvOptions {
     /// Returns the side of the table, after checking it.
     pub(crate) fn brdf_size(&self) -> Result<u32> {
-        let size = self.size.unwrap_or(DEFAULT_SIZE);
+        let step = self.pixels.format.map_or(1, |format| format.width_step(1));
+        let size = self.size.unwrap_or(DEFAULT_SIZE.next_multiple_of(step));
         require!(
             (1..=MAX_SIZE).contains(&size),
             "the size of a BRDF table must be from 1 to {MAX_SIZE}, not {size}"

@@ -176,18 +176,17 @@ impl EnvOptions {
     }
 
     fn default_size(&self, input: SphereGrid) -> u32 {
-        let [across, down] = self.pixels.format.map_or([1, 1], Format::block_size);
+        let compressed = self.pixels.format.filter(|format| format.is_compressed());
+        let step = |aspect| compressed.map_or(1, |format| format.width_step(aspect));
         let side = match self.prefilter {
             Prefilter::Ggx | Prefilter::Charlie => 256,
             Prefilter::Lambert => 32,
             Prefilter::None if input.is_cube() => input.width,
-            Prefilter::None if self.is_panorama => {
-                return input.width.next_multiple_of(if down > 1 { 2 * down } else { 1 });
-            }
+            Prefilter::None if self.is_panorama => return input.width.next_multiple_of(step(2)),
             // This is the power of two nearest to a quarter of the width.
             Prefilter::None => 1 << (input.width / 3).max(1).ilog2(),
         };
-        side.next_multiple_of(across) * if self.is_panorama { 4 } else { 1 }
+        side.next_multiple_of(step(1)) * if self.is_panorama { 4 } else { 1 }
     }
 
     fn layers(&self) -> Layers {

@@ -1,4 +1,4 @@
-//! Any bytes as KTX2 or DDS. What is read must decode, and come back whole from either container.
+//! Any bytes as KTX2, DDS or ASTC. What is read must decode, and come back whole from KTX2 and DDS.
 
 #![no_main]
 
