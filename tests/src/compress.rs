@@ -1,6 +1,7 @@
 //! Block compression.
 
 mod alpha;
+mod astc;
 mod bc6h;
 mod cases;
 mod chains;

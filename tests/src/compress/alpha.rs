@@ -16,7 +16,7 @@ const WITH_ALPHA: [Format; 3] = [Format::Bc1, Format::Bc3, Format::Bc7];
 
 /// Generates shapes with soft edges and a few faint texels. `hidden` gives the colour of texels
 /// whose alpha is 0.
-fn sprite(side: u32, hidden: impl Fn(u32, u32, usize) -> f64 + Sync) -> Image<'static> {
+pub fn sprite(side: u32, hidden: impl Fn(u32, u32, usize) -> f64 + Sync) -> Image<'static> {
     let colours = texels(&assorted(side, side, 6));
     pixels::image(side, side, Format::Rgba8, |x, y, channel| {
         let wave =

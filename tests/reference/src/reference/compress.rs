@@ -37,6 +37,22 @@ pub fn psnr(texels: &[[u8; 4]], others: &[[u8; 4]], channels: usize) -> f64 {
     10.0 * (255.0 * 255.0 * (texels.len() * channels) as f64 / squares as f64).log10()
 }
 
+/// Returns the root mean square of the angle, in degrees, between two normal maps. Each has x in
+/// red and y in green, and z follows from them as in a shader.
+pub fn angular_error(found: &[[u8; 4]], wanted: &[[u8; 4]]) -> f64 {
+    assert_eq!(found.len(), wanted.len());
+    let normal = |texel: &[u8; 4]| {
+        let [x, y] = [texel[0], texel[1]].map(|value| f64::from(value) / 127.5 - 1.0);
+        let flat = x * x + y * y;
+        [x, y, (1.0 - flat).max(0.0).sqrt()].map(|part| part / flat.max(1.0).sqrt())
+    };
+    let squares = found.iter().zip(wanted).map(|(found, wanted)| {
+        let cosine: f64 = normal(found).iter().zip(normal(wanted)).map(|(a, b)| a * b).sum();
+        cosine.min(1.0).acos().to_degrees().powi(2)
+    });
+    (squares.sum::<f64>() / found.len() as f64).sqrt()
+}
+
 /// Returns the PSNR of `found` against `wanted` after both are blended over black and over white.
 pub fn visible_psnr(found: &[[u8; 4]], wanted: &[[u8; 4]]) -> f64 {
     let blend = |texel: &[u8; 4], channel: usize, background: f64| {
