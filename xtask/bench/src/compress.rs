@@ -1,7 +1,9 @@
 //! Measures the quality and speed of block compression.
 
+pub mod astc;
 pub mod batch;
 pub mod bc6h;
+pub mod footprint;
 mod quality;
 mod textures;
 

@@ -43,7 +43,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,env,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -76,6 +76,8 @@ struct Args {
     /// HDR images for the BC6H benchmark
     #[arg(long, num_args = 1..)]
     hdr: Vec<PathBuf>,
+    #[command(flatten)]
+    astc: compress::astc::AstcArgs,
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
@@ -100,6 +102,9 @@ enum Part {
     Bake,
     Compress,
     Bc6h,
+    Astc,
+    /// Only the quality of ASTC, which `astc` includes
+    AstcQuality,
     Env,
     Resample,
     Kuwahara,
@@ -139,6 +144,10 @@ fn main() -> Result<()> {
     if args.only.contains(&Part::Batch) || args.only.contains(&Part::Compress) {
         time_folders(&args, &mut results)?;
     }
+    let times_astc = args.only.contains(&Part::Astc);
+    if times_astc {
+        compress::footprint::on_cpu(&args.textures, &mut results)?;
+    }
     if args.only.contains(&Part::Env) {
         env::on_cpu(&args.panoramas, &mut results)?;
     }
@@ -149,6 +158,13 @@ fn main() -> Result<()> {
     let mut hdr = None;
     if args.only.contains(&Part::Bc6h) {
         hdr = compress::bc6h::on_cpu(&args.hdr, &mut results)?;
+    }
+    let mut astc = None;
+    if times_astc || args.only.contains(&Part::AstcQuality) {
+        astc = compress::astc::rate_quality(&args.astc, &mut results)?.filter(|_| times_astc);
+    }
+    if let Some(astc) = &astc {
+        compress::astc::on_cpu(astc, &mut results)?;
     }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
@@ -173,6 +189,10 @@ fn main() -> Result<()> {
     match GpuBench::open() {
         Ok(bench) => {
             results.gpu = Some(bench.title.clone());
+            // This goes first, because the driver keeps the memory of a kernel's stack frames.
+            if times_astc {
+                compress::footprint::on_gpu(&bench, &args.textures, &mut results)?;
+            }
             if args.only.contains(&Part::Mip) {
                 mip::run(&bench, args.curast.as_deref(), &mut results)?;
             }
@@ -184,6 +204,10 @@ fn main() -> Result<()> {
             }
             if let Some(hdr) = &hdr {
                 compress::bc6h::on_gpu(&bench, hdr, args.nvtt.as_deref(), &mut results)?;
+            }
+            if let Some(astc) = &astc {
+                let nvtt = args.nvtt.as_deref();
+                compress::astc::on_gpu(&bench, astc, &args.textures, nvtt, &mut results)?;
             }
             if let Some(panorama) =
                 args.panoramas.first().filter(|_| args.only.contains(&Part::Env))

@@ -1,4 +1,4 @@
-//! Regenerates the performance page's tables, and the two charts beside it, from saved results.
+//! Regenerates the performance page's tables, and the charts beside it, from saved results.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -42,8 +42,11 @@ fn stale_files(page: &Path) -> Result<Vec<(PathBuf, String)>> {
     let (_, after) = rest.split_once(END).with_context(|| missing(END))?;
 
     let mut files = vec![(page.to_owned(), format!("{before}{START}\n{tables}\n{END}{after}"))];
-    if let Some(svg) = machines.iter().find_map(plot::quality_against_speed) {
+    if let Some(svg) = machines.iter().find_map(plot::bc7) {
         files.push((page.with_file_name("compress.svg"), svg));
+    }
+    if let Some(svg) = machines.iter().find_map(plot::astc) {
+        files.push((page.with_file_name("astc.svg"), svg));
     }
     if !machines.is_empty() {
         files.push((page.with_file_name("targets.svg"), targets::chart(&machines)?));

@@ -1,6 +1,9 @@
-//! Draws `compress.svg`, which plots BC7 quality against encoding speed.
+//! Draws `compress.svg` and `astc.svg`, which plot quality against encoding speed.
 
-use crate::results::{INTEL, MEAN_DECIBELS, MEGAPIXELS, NVTT, QUALITY_NAMES, Results, Table};
+use crate::results::{
+    ASTCENC, INTEL, MEAN_DECIBELS, MEGAPIXELS, NVTT, NVTT_ASTC_PROFILES, QUALITY_NAMES, Results,
+    Table,
+};
 use crate::svg::{document, text};
 
 /// The edges of the plot area, in pixels.
@@ -18,8 +21,8 @@ struct Series<'a> {
     points: Vec<(&'a str, f64, f64)>,
 }
 
-/// Returns the plot's lines, or `None` if the run did not compress textures on a GPU.
-fn series(results: &Results) -> Option<Vec<Series<'_>>> {
+/// Returns BC7's plot, or `None` if the run did not compress textures on a GPU.
+pub fn bc7(results: &Results) -> Option<String> {
     let cells = |table, subject: &'static str| {
         let all = results.figures.iter();
         all.filter(move |figure| figure.table == table && figure.subject == subject)
@@ -41,18 +44,45 @@ fn series(results: &Results) -> Option<Vec<Series<'_>>> {
             Some((name, speed.value, value(Table::PeerProfiles, &speed.case, MEAN_DECIBELS)?))
         }))
     };
-    let mut series = vec![
+    let series = vec![
         Series { name: "intel_tex_2, one thread", color: "#666", points: theirs(INTEL) },
         Series { name: "oxel, one thread", color: "#1565c0", points: ours("one thread")? },
         Series { name: "NVTT, GPU", color: "#2e7d32", points: theirs(NVTT) },
         Series { name: "oxel, GPU", color: "#c84b00", points: ours("GPU, to the host")? },
     ];
-    series.retain(|each| !each.points.is_empty());
-    Some(series)
+    quality_against_speed("BC7", series)
 }
 
-pub fn quality_against_speed(results: &Results) -> Option<String> {
-    let series = series(results)?;
+/// Returns the plot of 6×6 ASTC, or `None` if the run did not time it on a GPU.
+pub fn astc(results: &Results) -> Option<String> {
+    let value = |table, case: &str, subject: &str| {
+        let mut all = results.figures.iter();
+        all.find(|cell| cell.table == table && cell.case == case && cell.subject == subject)
+            .map(|cell| cell.value)
+    };
+    // Each profile's speed is in the row of the quality that it is set against.
+    let points = |speed_column, prefix: &str, profiles: &[&'static str]| {
+        let point = |(&profile, quality)| {
+            let speed = value(Table::AstcMegapixels, &format!("6×6 {quality}"), speed_column)?;
+            let column = format!("{prefix} {profile}");
+            Some((profile, speed, value(Table::AstcDecibels, "6×6, crops", column.trim_start())?))
+        };
+        profiles.iter().zip(QUALITY_NAMES).map(point).collect::<Option<_>>()
+    };
+    let astcenc = points(ASTCENC, ASTCENC, &["fastest", "medium", "thorough"])?;
+    let nvtt = points(NVTT, NVTT, &NVTT_ASTC_PROFILES).unwrap_or_default();
+    let ours = |speed_column| points(speed_column, "", &QUALITY_NAMES);
+    let series = vec![
+        Series { name: "astcenc, one thread", color: "#666", points: astcenc },
+        Series { name: "oxel, one thread", color: "#1565c0", points: ours("one thread")? },
+        Series { name: "NVTT, GPU", color: "#2e7d32", points: nvtt },
+        Series { name: "oxel, GPU", color: "#c84b00", points: ours("GPU, to the host")? },
+    ];
+    quality_against_speed("ASTC 6×6", series)
+}
+
+fn quality_against_speed(format: &str, mut series: Vec<Series>) -> Option<String> {
+    series.retain(|each| !each.points.is_empty());
     // The quality axis has a grid line every 0.5 dB.
     let half_decibels =
         || series.iter().flat_map(|each| &each.points).map(|point| (2.0 * point.2) as i32);
@@ -65,8 +95,9 @@ pub fn quality_against_speed(results: &Results) -> Option<String> {
         BOTTOM + (TOP - BOTTOM) * (2.0 * decibels - f64::from(low)) / f64::from(high - low)
     };
 
+    let caption = format!("{format}, megapixels per second");
     let mut lines = vec![
-        text((LEFT + RIGHT) / 2.0, BOTTOM + 45.0, "middle", "black", "BC7, megapixels per second"),
+        text((LEFT + RIGHT) / 2.0, BOTTOM + 45.0, "middle", "black", &caption),
         text(10.0, TOP - 16.0, "start", "black", "Mean PSNR, dB"),
     ];
     for speed in (DECADES[0]..=DECADES[1]).map(|decade| 10_f64.powi(decade)) {

@@ -19,6 +19,12 @@ pub const MEGAPIXELS: &str = "Mpx/s";
 pub const QUALITY_NAMES: [&str; 3] = ["fast", "normal", "best"];
 /// The columns of Intel's BC6H profiles, which are set against [`QUALITY_NAMES`] in order.
 pub const BC6H_PROFILES: [&str; 3] = ["Intel very_fast", "Intel basic", "Intel slow"];
+/// The column name of Arm's ASTC encoder. In a table of quality, a preset's name follows it.
+pub const ASTCENC: &str = "astcenc";
+/// The ASTC block sizes that are measured. Each of their rows starts with one.
+pub const ASTC_SIZES: [&str; 3] = ["4×4", "6×6", "8×8"];
+/// NVTT's ASTC qualities, which are set against the first of [`QUALITY_NAMES`] in order.
+pub const NVTT_ASTC_PROFILES: [&str; 2] = ["Fastest", "Normal"];
 
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
@@ -71,6 +77,11 @@ pub enum Table {
     CompressMilliseconds,
     Bc6hDecibels,
     Bc6hMegapixels,
+    AstcDecibels,
+    AstcDegrees,
+    AstcMegapixels,
+    CompressMegabytes,
+    ModuleMilliseconds,
     EnvPercent,
     EnvMicroseconds,
     EnvMilliseconds,

@@ -1,6 +1,6 @@
 //! Formats results as the Markdown tables of `docs/performance.md`.
 
-use crate::results::{INTEL, NVTT, Results, Table};
+use crate::results::{ASTCENC, INTEL, NVTT, Results, Table};
 
 /// A computed column: its name, the numerator's column, and the columns whose minimum is the
 /// denominator.
@@ -13,6 +13,7 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         ("one thread ÷ intel_tex_2", "one thread", &[INTEL]),
         ("to the host ÷ NVTT", "GPU, to the host", &[NVTT]),
     ];
+    const ASTC: &[Ratio] = &[("one thread ÷ astcenc", "one thread", &[ASTCENC]), ENCODERS[1]];
     match table {
         Table::GpuMicroseconds => ("Box-filtered mip chains on the GPU, µs", &[FLOOR]),
         Table::PeerMicroseconds => (
@@ -36,6 +37,11 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::CompressMegapixels => ("Compression speed, Mpx/s", ENCODERS),
         Table::Bc6hDecibels => ("BC6H quality over nine exposures, PSNR in dB", &[]),
         Table::Bc6hMegapixels => ("BC6H speed, Mpx/s", ENCODERS),
+        Table::AstcDecibels => ("ASTC quality, mean PSNR in dB", &[]),
+        Table::AstcDegrees => ("ASTC normal maps, RMS angular error in degrees", &[]),
+        Table::AstcMegapixels => ("ASTC speed, Mpx/s", ASTC),
+        Table::CompressMegabytes => ("4096² to a compressed mip chain, peak memory in MB", &[]),
+        Table::ModuleMilliseconds => ("Loading a PTX module with an empty driver cache, ms", &[]),
         Table::CompressMilliseconds => {
             ("Folders of PNG to BC7 mip chains, ms", &[("oxel is faster by", INTEL, &["oxel"])])
         }
@@ -152,9 +158,15 @@ pub fn markdown(results: &Results) -> String {
                     Table::TessellateSegments => 0,
                     Table::CompressDecibels
                     | Table::Bc6hDecibels
+                    | Table::AstcDecibels
+                    | Table::AstcDegrees
                     | Table::FolderDecibels
                     | Table::EnvPercent => 2,
-                    Table::CompressMegapixels | Table::Bc6hMegapixels if value < 10.0 => 2,
+                    Table::CompressMegapixels | Table::Bc6hMegapixels | Table::AstcMegapixels
+                        if value < 10.0 =>
+                    {
+                        2
+                    }
                     Table::MeanDecibels | Table::PeerProfiles if value < 100.0 => 2,
                     _ => usize::from(value < 100.0),
                 };

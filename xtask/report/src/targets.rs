@@ -3,7 +3,9 @@
 use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
-use crate::results::{BC6H_PROFILES, INTEL, NVTT, QUALITY_NAMES, Results, Table};
+use crate::results::{
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, INTEL, NVTT, QUALITY_NAMES, Results, Table,
+};
 use crate::svg::{document, text};
 
 /// The x coordinate of a figure that exactly meets its target.
@@ -46,6 +48,24 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         value(Bc6hDecibels, "", QUALITY_NAMES[quality])?;
         worst(ours.map(|cell| Ok(10_f64.powf((value(Bc6hDecibels, &cell.case, BC6H_PROFILES[quality])? - cell.value) / 10.0))))
     };
+    let column = |table, subject: &'static str| machines.iter().flat_map(|results| &results.figures).filter(move |cell| cell.table == table && cell.subject == subject);
+    let astc_error = |ours, theirs| {
+        value(AstcDecibels, "", ours)?;
+        worst(column(AstcDecibels, ours).map(|cell| Ok(10_f64.powf((value(AstcDecibels, &cell.case, theirs)? - cell.value) / 10.0))))
+    };
+    let astc_speed = |quality, ours, theirs: Option<&str>| {
+        let slowness = |size| {
+            let case = &format!("{size} {quality}");
+            Ok(theirs.map_or(Ok(1.0), |peer| value(AstcMegapixels, case, peer))? / value(AstcMegapixels, case, ours)?)
+        };
+        worst(ASTC_SIZES.map(slowness)).map(f64::recip)
+    };
+    let memory = |side| {
+        value(CompressMegabytes, "", side)?;
+        let bc7 = |case: &str| value(CompressMegabytes, if case.starts_with("Normals") { "Normals, bc7" } else { "Plain, bc7" }, side);
+        worst(column(CompressMegabytes, side).map(|cell| Ok(cell.value / bc7(&cell.case)?)))
+    };
+    let slowest_module = || worst(column(ModuleMilliseconds, "oxel").map(|cell| Ok(cell.value)).chain([value(ModuleMilliseconds, "", "oxel")]));
     let auto = |case| Ok(value(DeviceMilliseconds, case, "auto")? / value(DeviceMilliseconds, case, "cpu")?.min(value(DeviceMilliseconds, case, "cuda")?));
     let formats = ["4096×4096", "4096×4096 to rgba16f", "4096×4096 to bc1", "4096×4096 to bc3", "4096×4096 to bc4", "4096×4096 to bc5", "4096×4096 to bc7", "4096×4096 to bc7, with"];
     let blurs = ["Blur of σ = 4.5", "Blur of σ = 10", "Blur of σ = 50,", "Blur of σ = 500"];
@@ -96,6 +116,20 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         ("BC6H fast, squared error ÷ Intel very_fast's, at worst", bc6h_error(0), AtMost(1.0)),
         ("BC6H normal, squared error ÷ Intel basic's, at worst", bc6h_error(1), AtMost(1.0)),
         ("BC6H best, squared error ÷ Intel slow's, at worst", bc6h_error(2), AtMost(1.0)),
+        ("ASTC fast, Mpx/s, at worst", astc_speed("fast", "GPU", None), AtLeast(2500.0)),
+        ("ASTC normal, Mpx/s, at worst", astc_speed("normal", "GPU", None), AtLeast(700.0)),
+        ("ASTC best, Mpx/s, at worst", astc_speed("best", "GPU", None), AtLeast(100.0)),
+        ("ASTC normal, speed-up over NVTT, at worst", astc_speed("normal", "GPU, to the host", Some(NVTT)), AtLeast(1.0)),
+        ("ASTC fast, one thread, speed-up over astcenc fastest", astc_speed("fast", "one thread", Some(ASTCENC)), AtLeast(1.0)),
+        ("ASTC normal, one thread, speed-up over astcenc medium", astc_speed("normal", "one thread", Some(ASTCENC)), AtLeast(1.5)),
+        ("ASTC fast, squared error ÷ astcenc fastest's, at worst", astc_error("fast", "astcenc fastest"), AtMost(1.0)),
+        // The next two bounds are 0.2 dB and 0.15 dB.
+        ("ASTC normal, squared error ÷ medium's, at worst", astc_error("normal", "astcenc medium"), AtMost(1.047)),
+        ("ASTC best, squared error ÷ thorough's, at worst", astc_error("best", "astcenc thorough"), AtMost(1.035)),
+        ("ASTC best, squared error ÷ medium's, at worst", astc_error("best", "astcenc medium"), AtMost(1.0)),
+        ("ASTC and ETC2, host memory ÷ BC7's, at worst", memory("host"), AtMost(1.25)),
+        ("ASTC and ETC2, GPU memory ÷ BC7's, at worst", memory("GPU"), AtMost(1.25)),
+        ("ASTC and ETC2, ms to load a module, at worst", slowest_module(), AtMost(500.0)),
         ("200 textures to BC7, speed-up over intel_tex_2", speedup(CompressMilliseconds, "200 textures, `auto`", INTEL), AtLeast(10.0)),
         ("A 256² GGX cube from a 4K panorama, µs", value(EnvMicroseconds, "4096×2048 to 256² GGX, 5", "oxel"), AtMost(5000.0)),
         ("A 128² GGX probe, µs", value(EnvMicroseconds, "A 128² cube to GGX, 4", "oxel"), AtMost(300.0)),

@@ -31,6 +31,15 @@ impl Texture {
 }
 
 impl<const BYTES: usize> Texture<BYTES> {
+    /// Crops the texture to its central square, of at most `side`.
+    pub fn central(self, side: u32) -> Self {
+        let side = side.min(self.width).min(self.height);
+        let [left, top] = [self.width, self.height].map(|whole| (whole - side) as usize / 2);
+        let rows = self.texels.chunks(self.width as usize).skip(top).take(side as usize);
+        let texels = rows.flat_map(|row| &row[left..][..side as usize]).copied().collect();
+        Self { texels, width: side, height: side, ..self }
+    }
+
     pub fn image(&self) -> Result<Image<'static>> {
         image(self.width, self.height, self.texels.clone())
     }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytemuck::NoUninit;
 use libloading::Library;
 use oxel::Format;
@@ -90,8 +90,18 @@ impl Nvtt {
         if matches!(format, Format::Bc1 | Format::Bc3) { &QUALITIES } else { &QUALITIES[1..] }
     }
 
-    /// Copies RGBA texels of `u8` or `f32` to the GPU, where NVTT rearranges them into blocks.
+    /// Copies RGBA texels of `u8` or `f32` to the GPU, where NVTT rearranges them into 4×4 blocks.
     pub fn upload<T: NoUninit>(self, texels: &[[T; 4]], width: u32) -> Result<NvttInput> {
+        self.upload_in_blocks(texels, width, [4, 4])
+    }
+
+    /// Works like [`Self::upload`], for blocks of any size.
+    pub fn upload_in_blocks<T: NoUninit>(
+        self,
+        texels: &[[T; 4]],
+        width: u32,
+        [block_width, block_height]: [u32; 2],
+    ) -> Result<NvttInput> {
         let pixels = DeviceBuffer::from_slice(bytemuck::cast_slice(texels.as_flattened()))?;
         let height = texels.len() as u32 / width;
         let image = RefImage {
@@ -108,8 +118,8 @@ impl Nvtt {
                 &image,
                 value_type,
                 1,
-                4,
-                4,
+                block_width as i32,
+                block_height as i32,
                 1.0,
                 1.0,
                 1.0,
@@ -119,7 +129,7 @@ impl Nvtt {
             )
         };
         ensure!(!buffer.is_null(), "NVTT could not make its input buffer");
-        let blocks = width.div_ceil(4) as usize * height.div_ceil(4) as usize;
+        let blocks = width.div_ceil(block_width) as usize * height.div_ceil(block_height) as usize;
         Ok(NvttInput { nvtt: self, buffer, blocks, _pixels: pixels })
     }
 }
@@ -147,7 +157,11 @@ impl NvttInput {
             Format::Bc4 => (6, 8),
             Format::Bc5 => (9, 16),
             Format::Bc6h => (13, 16),
-            _ => (15, 16),
+            Format::Bc7 => (15, 16),
+            Format::Astc4x4 => (17, 16),
+            Format::Astc6x6 => (21, 16),
+            Format::Astc8x8 => (24, 16),
+            _ => bail!("the benchmark does not run NVTT for {format}"),
         };
         let quality = QUALITIES.iter().position(|name| *name == profile);
         let settings = EncodeSettings {
