@@ -9,6 +9,8 @@
 
 #[cfg(feature = "compress_bc6h")]
 pub mod bc6h;
+#[cfg(any(feature = "compress_eac", feature = "compress_etc"))]
+pub mod etc;
 
 use core::num::Wrapping;
 
@@ -238,7 +240,7 @@ fn channels(texel: u32) -> ColorVec<f32, 4> {
     ColorVec::from_fn(|channel| byte_to_float(texel, channel as u32))
 }
 
-/// One thread's block, as RGBA8 words.
+/// One thread's block, with a word for each texel.
 struct ThreadTexels {
     words: PerTexel<u32>,
     valid_mask: f32,

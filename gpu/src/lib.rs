@@ -23,7 +23,13 @@
 
 #[cfg(feature = "bake")]
 pub mod bake;
-#[cfg(any(feature = "compress", feature = "compress_bc6h", feature = "compress_translucent"))]
+#[cfg(any(
+    feature = "compress",
+    feature = "compress_bc6h",
+    feature = "compress_eac",
+    feature = "compress_etc",
+    feature = "compress_translucent"
+))]
 pub mod compress;
 #[cfg(feature = "cube")]
 pub mod cube;

@@ -4,7 +4,7 @@
 //! Every format stores a 4×4 block as one or more pairs of quantised endpoints, plus an index per
 //! texel that selects a point on the line between them. BC7 has [its own fit](mod@line) for that
 //! line, which takes a mode as data, and so has [`bc6h`]. The other formats share a leaner one, in
-//! `palette`.
+//! `palette`. The formats of [`etc`] store colours in other ways.
 //!
 //! The encoders are generic over [`Lanes`], and each SIMD lane encodes a separate block. An 8-bit
 //! channel is a float from 0 to 255. Masks and encoded words are also carried in floats, as *raw
@@ -16,6 +16,7 @@ pub mod bc6h;
 pub mod bc7;
 pub mod block_grid;
 mod color;
+pub mod etc;
 pub mod group;
 pub mod line;
 mod moments;
@@ -197,4 +198,9 @@ fn bit<L: Lanes>(mask: L, number: u32) -> L {
 fn round<L: Lanes>(value: L) -> L {
     let rounder = value.splat(crate::float::ROUND);
     value + rounder - rounder
+}
+
+#[inline(always)]
+fn abs<L: BitLanes>(value: L) -> L {
+    L::with_bits(value.bits() & value.splat_bits(u32::MAX >> 1))
 }

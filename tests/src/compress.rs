@@ -6,6 +6,7 @@ mod bc6h;
 mod cases;
 mod chains;
 mod cli;
+mod etc;
 mod gpus;
 mod options;
 mod palettes;

@@ -11,6 +11,14 @@ pub fn launch_instructions(speed: &GpuSpeed, is_f64: bool) -> f64 {
     LAUNCH_SECONDS * speed.instructions_per_second(is_f64)
 }
 
+/// Returns the number of compressed blocks that one launch may encode, if each takes a thread this
+/// many `instructions`.
+pub fn launch_blocks(speed: &GpuSpeed, instructions: u32) -> u32 {
+    /// The 4×4 blocks of 4096², which fill the largest GPU twenty times over.
+    const MAX_BLOCKS: u32 = 1 << 20;
+    ((launch_instructions(speed, false) / f64::from(instructions)) as u32).clamp(1, MAX_BLOCKS)
+}
+
 /// Real GPUs, with the attributes that their makers publish.
 #[cfg(test)]
 pub mod gpus {

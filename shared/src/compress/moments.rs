@@ -57,7 +57,7 @@ impl<L: Lanes, const N: usize> Moments<L, N> {
     /// Returns an entry of the scatter matrix: the covariance of two channels, times the count
     /// squared.
     #[inline(always)]
-    fn scatter(&self, one: usize, other: usize) -> L {
+    pub fn scatter(&self, one: usize, other: usize) -> L {
         let product = self.products[one.max(other)][one.min(other)];
         product.mul_add(self.count, -(self.sums[one] * self.sums[other]))
     }

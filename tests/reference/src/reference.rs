@@ -4,6 +4,7 @@ pub mod bake;
 pub mod compress;
 pub mod cube;
 pub mod env;
+pub mod etc;
 pub mod fractal;
 pub mod hdr;
 pub mod kuwahara;

@@ -12,7 +12,8 @@ on_every_back_end!(
     the_colour_of_transparent_texels_does_not_affect_visible_ones
 );
 
-const WITH_ALPHA: [Format; 3] = [Format::Bc1, Format::Bc3, Format::Bc7];
+const WITH_ALPHA: [Format; 5] =
+    [Format::Bc1, Format::Bc3, Format::Bc7, Format::Etc2Rgba1, Format::Etc2Rgba];
 
 /// Generates shapes with soft edges and a few faint texels. `hidden` gives the colour of texels
 /// whose alpha is 0.
@@ -121,7 +122,7 @@ fn gain(image: &Image, options: MipOptions) -> f64 {
 #[test]
 fn alpha_weighting_lowers_the_visible_error() {
     let image = sprite(128, |_, _, _| 0.0);
-    for format in [Format::Bc3, Format::Bc7] {
+    for format in [Format::Bc3, Format::Bc7, Format::Etc2Rgba] {
         for quality in QUALITIES {
             let gain = gain(&image, options_for(format).quality(quality));
             assert!(gain > 1.0, "{format} {quality:?}: {gain} dB");
@@ -143,14 +144,16 @@ fn bled_colour_is_preserved_and_unbled_transparent_texels_cause_no_halo() {
     let image = pixels::image(4, 4, Format::Rgba8, |x, _, channel| {
         [[200, 0, 0, 255], [0; 4], [0; 4], [0, 200, 0, 255]][x as usize][channel].into()
     });
-    for format in [Format::Bc3, Format::Bc7] {
+    for format in [Format::Bc3, Format::Bc7, Format::Etc2Rgba] {
         for (before, after) in before_and_after(&image, &options_for(format).bleed(true).levels(1))
         {
             let is_near = (0..3).all(|channel| before[channel].abs_diff(after[channel]) <= 8);
             assert!(is_near, "{format}: {before:?} became {after:?}");
         }
         for [red, green, ..] in decoded(&on_cpu(&image, &options_for(format).levels(1))).remove(0) {
-            assert!(u32::from(red) + u32::from(green) > 180, "{format}: {red} {green}");
+            // ETC2 has no colour between two hues, so the transparent texels get a shade of one.
+            let min = if format == Format::Etc2Rgba { 120 } else { 180 };
+            assert!(u32::from(red) + u32::from(green) > min, "{format}: {red} {green}");
         }
     }
 }

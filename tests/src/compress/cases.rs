@@ -86,7 +86,7 @@ fn a_solid_block_is_exact_except_for_bc1_endpoint_precision() {
 #[test]
 fn opaque_stays_opaque_and_transparent_stays_transparent_on_every_level() {
     for source in [assorted(128, 64, 2), pixels::noise(64, 64, Format::Rgba8, 1)] {
-        for format in [Format::Bc1, Format::Bc3, Format::Bc7] {
+        for format in [Format::Bc1, Format::Bc3, Format::Bc7, Format::Etc2Rgba1, Format::Etc2Rgba] {
             for (quality, (swizzle, alpha)) in
                 QUALITIES.into_iter().flat_map(|each| [(each, ("rgb1", 255)), (each, ("rgb0", 0))])
             {

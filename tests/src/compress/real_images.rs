@@ -62,7 +62,7 @@ fn with_data_fast_bc4_and_bc5_beat_the_peer() {
 fn with_data_foliage_keeps_its_coverage() {
     let leaves = open("foliage_leaves.png");
     let wanted = coverage(&[texels(&leaves)], 128)[0];
-    for format in [Format::Bc1, Format::Bc3, Format::Bc7] {
+    for format in [Format::Bc1, Format::Bc3, Format::Bc7, Format::Etc2Rgba1, Format::Etc2Rgba] {
         for quality in &QUALITIES[..2] {
             let mut levels =
                 decoded(&on_cpu(&leaves, &options_for(format).quality(*quality).coverage(0.5)));

@@ -3,6 +3,7 @@
 pub mod astc;
 pub mod batch;
 pub mod bc6h;
+pub mod etc;
 pub mod footprint;
 mod quality;
 mod textures;
@@ -28,6 +29,20 @@ use crate::timing::host_seconds;
 
 const GPU_SIDE: u32 = 4096;
 const CPU_SIDE: u32 = 768;
+
+/// The flags that name the images for ASTC and ETC2.
+#[derive(clap::Args)]
+pub struct RatedImages {
+    /// Opaque images whose central pixels ASTC and ETC2 are rated and timed on
+    #[arg(long, num_args = 1..)]
+    crops: Vec<PathBuf>,
+    /// More opaque images for ASTC and ETC2, on which the encoders were not tuned
+    #[arg(long, num_args = 1..)]
+    held_out: Vec<PathBuf>,
+    /// Images with alpha, which ASTC and ETC2 are rated on by visible error
+    #[arg(long, num_args = 1..)]
+    cut_outs: Vec<PathBuf>,
+}
 
 /// The textures, and oxel's quality on them in each format.
 pub struct RatedTextures {

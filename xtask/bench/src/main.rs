@@ -43,7 +43,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,env,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -77,7 +77,11 @@ struct Args {
     #[arg(long, num_args = 1..)]
     hdr: Vec<PathBuf>,
     #[command(flatten)]
+    images: compress::RatedImages,
+    #[command(flatten)]
     astc: compress::astc::AstcArgs,
+    #[command(flatten)]
+    etc: compress::etc::EtcArgs,
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
@@ -105,6 +109,7 @@ enum Part {
     Astc,
     /// Only the quality of ASTC, which `astc` includes
     AstcQuality,
+    Etc,
     Env,
     Resample,
     Kuwahara,
@@ -161,10 +166,15 @@ fn main() -> Result<()> {
     }
     let mut astc = None;
     if times_astc || args.only.contains(&Part::AstcQuality) {
-        astc = compress::astc::rate_quality(&args.astc, &mut results)?.filter(|_| times_astc);
+        astc = compress::astc::rate_quality(&args.astc, &args.images, &mut results)?
+            .filter(|_| times_astc);
     }
     if let Some(astc) = &astc {
         compress::astc::on_cpu(astc, &mut results)?;
+    }
+    let mut etc = None;
+    if args.only.contains(&Part::Etc) {
+        etc = compress::etc::on_cpu(&args.etc, &args.images, &mut results)?;
     }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
@@ -208,6 +218,9 @@ fn main() -> Result<()> {
             if let Some(astc) = &astc {
                 let nvtt = args.nvtt.as_deref();
                 compress::astc::on_gpu(&bench, astc, &args.textures, nvtt, &mut results)?;
+            }
+            if let Some(etc) = &etc {
+                compress::etc::on_gpu(&bench, etc, &mut results)?;
             }
             if let Some(panorama) =
                 args.panoramas.first().filter(|_| args.only.contains(&Part::Env))

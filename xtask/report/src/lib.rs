@@ -12,7 +12,7 @@ mod targets;
 
 pub use page::{check_page, update_page};
 pub use results::{
-    ASTC_SIZES, ASTCENC, BC6H_PROFILES, INTEL, INTEL_SLOW, MEAN_DECIBELS, MEGAPIXELS, Missing,
-    NVTT, NVTT_ASTC_PROFILES, QUALITY_NAMES, Results, Table,
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, INTEL, INTEL_SLOW, MEAN_DECIBELS, MEGAPIXELS,
+    Missing, NVTT, NVTT_ASTC_PROFILES, QUALITY_NAMES, Results, Table,
 };
 pub use tables::markdown;

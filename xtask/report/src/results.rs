@@ -25,6 +25,8 @@ pub const ASTCENC: &str = "astcenc";
 pub const ASTC_SIZES: [&str; 3] = ["4×4", "6×6", "8×8"];
 /// NVTT's ASTC qualities, which are set against the first of [`QUALITY_NAMES`] in order.
 pub const NVTT_ASTC_PROFILES: [&str; 2] = ["Fastest", "Normal"];
+/// The columns of the ETC2 peers that are set against [`QUALITY_NAMES`] in order.
+pub const ETC_PEERS: [&str; 3] = ["etcpak", "etc2comp 40", "etc2comp 80"];
 
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
@@ -80,6 +82,9 @@ pub enum Table {
     AstcDecibels,
     AstcDegrees,
     AstcMegapixels,
+    EtcDecibels,
+    EtcMegapixels,
+    EtcPeerKilopixels,
     CompressMegabytes,
     ModuleMilliseconds,
     EnvPercent,

@@ -40,6 +40,11 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::AstcDecibels => ("ASTC quality, mean PSNR in dB", &[]),
         Table::AstcDegrees => ("ASTC normal maps, RMS angular error in degrees", &[]),
         Table::AstcMegapixels => ("ASTC speed, Mpx/s", ASTC),
+        Table::EtcDecibels => ("ETC2 and EAC quality, mean PSNR in dB", &[]),
+        Table::EtcMegapixels => ("ETC2 and EAC speed, Mpx/s", &[]),
+        Table::EtcPeerKilopixels => {
+            ("The ETC2 peers on one thread, thousands of pixels per second", &[])
+        }
         Table::CompressMegabytes => ("4096² to a compressed mip chain, peak memory in MB", &[]),
         Table::ModuleMilliseconds => ("Loading a PTX module with an empty driver cache, ms", &[]),
         Table::CompressMilliseconds => {
@@ -160,9 +165,13 @@ pub fn markdown(results: &Results) -> String {
                     | Table::Bc6hDecibels
                     | Table::AstcDecibels
                     | Table::AstcDegrees
+                    | Table::EtcDecibels
                     | Table::FolderDecibels
                     | Table::EnvPercent => 2,
-                    Table::CompressMegapixels | Table::Bc6hMegapixels | Table::AstcMegapixels
+                    Table::CompressMegapixels
+                    | Table::Bc6hMegapixels
+                    | Table::AstcMegapixels
+                    | Table::EtcMegapixels
                         if value < 10.0 =>
                     {
                         2

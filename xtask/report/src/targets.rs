@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
 use crate::results::{
-    ASTC_SIZES, ASTCENC, BC6H_PROFILES, INTEL, NVTT, QUALITY_NAMES, Results, Table,
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, INTEL, NVTT, QUALITY_NAMES, Results, Table,
 };
 use crate::svg::{document, text};
 
@@ -59,6 +59,11 @@ fn targets(machines: &[Results]) -> Vec<Target> {
             Ok(theirs.map_or(Ok(1.0), |peer| value(AstcMegapixels, case, peer))? / value(AstcMegapixels, case, ours)?)
         };
         worst(ASTC_SIZES.map(slowness)).map(f64::recip)
+    };
+    let etc_error = |quality: usize| {
+        let (ours, theirs) = (QUALITY_NAMES[quality], ETC_PEERS[quality]);
+        value(EtcDecibels, "", theirs)?;
+        worst(column(EtcDecibels, theirs).map(|cell| Ok(10_f64.powf((cell.value - value(EtcDecibels, &cell.case, ours)?) / 10.0))))
     };
     let memory = |side| {
         value(CompressMegabytes, "", side)?;
@@ -127,6 +132,11 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         ("ASTC normal, squared error ÷ medium's, at worst", astc_error("normal", "astcenc medium"), AtMost(1.047)),
         ("ASTC best, squared error ÷ thorough's, at worst", astc_error("best", "astcenc thorough"), AtMost(1.035)),
         ("ASTC best, squared error ÷ medium's, at worst", astc_error("best", "astcenc medium"), AtMost(1.0)),
+        ("ETC2 normal, Mpx/s", value(EtcMegapixels, "etc2-rgb normal", "GPU"), AtLeast(1500.0)),
+        ("ETC2 normal, one thread, Mpx/s", value(EtcMegapixels, "etc2-rgb normal", "one thread"), AtLeast(4.0)),
+        ("ETC2 fast, squared error ÷ etcpak's, at worst", etc_error(0), AtMost(1.0)),
+        ("ETC2 normal, squared error ÷ etc2comp 40's, at worst", etc_error(1), AtMost(1.0)),
+        ("ETC2 best, squared error ÷ etc2comp 80's, at worst", etc_error(2), AtMost(1.0)),
         ("ASTC and ETC2, host memory ÷ BC7's, at worst", memory("host"), AtMost(1.25)),
         ("ASTC and ETC2, GPU memory ÷ BC7's, at worst", memory("GPU"), AtMost(1.25)),
         ("ASTC and ETC2, ms to load a module, at worst", slowest_module(), AtMost(500.0)),

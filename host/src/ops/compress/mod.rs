@@ -2,14 +2,17 @@
 
 mod bc;
 mod bc6h;
+mod etc;
 mod options;
 mod plan;
+mod planes;
 mod range;
 mod runs;
 mod visibility;
 
 use oxel_shared::bake::arrange::SwizzlePass;
 use oxel_shared::compress::BcFormat;
+use oxel_shared::compress::etc::EtcFormat;
 
 pub use self::options::{CompressOptions, Quality};
 pub use self::plan::{CompressPlan, make_on_gpu};
@@ -33,6 +36,7 @@ pub fn encoder(
     }
     let bc = |bc_format| Box::new(bc::BcEncoder::new(bc_format, content, target, options));
     let bc6h = |is_signed| Box::new(bc6h::Bc6hEncoder::new(is_signed, target, options.quality));
+    let etc = |etc_format| Box::new(etc::EtcEncoder::new(etc_format, content, target, options));
     Ok(match format.block_format().expect("`check` has refused any other format") {
         BlockFormat::Bc1 => bc(BcFormat::Bc1),
         BlockFormat::Bc3 => bc(BcFormat::Bc3),
@@ -41,11 +45,11 @@ pub fn encoder(
         BlockFormat::Bc6h => bc6h(false),
         BlockFormat::Bc6hSigned => bc6h(true),
         BlockFormat::Bc7 => bc(BcFormat::Bc7),
-        BlockFormat::Etc2Rgb
-        | BlockFormat::Etc2Rgba1
-        | BlockFormat::Etc2Rgba
-        | BlockFormat::EacR
-        | BlockFormat::EacRg => Err(Error::Invalid(format!("oxel cannot encode {format} yet")))?,
+        BlockFormat::Etc2Rgb => etc(EtcFormat::Rgb),
+        BlockFormat::Etc2Rgba1 => etc(EtcFormat::Rgba1),
+        BlockFormat::Etc2Rgba => etc(EtcFormat::Rgba),
+        BlockFormat::EacR => etc(EtcFormat::R11),
+        BlockFormat::EacRg => etc(EtcFormat::Rg11),
         // ASTC's block size is a run-time value, so one encoder serves every size.
         BlockFormat::Astc => Err(Error::Invalid(format!("oxel cannot encode {format} yet")))?,
     })

@@ -13,7 +13,7 @@
 
 use super::{Rgb, clamp};
 use crate::compress::packed::BitLanes;
-use crate::compress::{ColorVec, TEXELS, round};
+use crate::compress::{ColorVec, TEXELS, abs, round};
 use crate::float::{ROUND, exp2i};
 
 /// Memory for three words for each of a block's texels. The words are raw bits.
@@ -228,11 +228,6 @@ fn log_weight<L: BitLanes>(channel: L, texel_max: L, block_max: L) -> L {
     let loss = (block_max - texel_max).mul_add(channel.splat(TEXEL_LOSS), loss);
     let loss = in_octave.mul_add(channel.splat(OCTAVE_LOSS), loss);
     loss.mul_add(channel.splat(-1.0 / STOP), channel.splat(MAX_LOG_WEIGHT as f32))
-}
-
-#[inline(always)]
-fn abs<L: BitLanes>(value: L) -> L {
-    L::with_bits(value.bits() & value.splat_bits(u32::MAX >> 1))
 }
 
 #[inline(always)]

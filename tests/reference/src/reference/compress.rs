@@ -1,10 +1,13 @@
-//! Decodes compressed blocks with an independent decoder, `bcdec_rs`, and measures their error.
+//! Decodes compressed blocks with independent decoders, and measures their error.
 
 use oxel::Format;
 
 /// Decodes the blocks of one image to RGBA texels, row by row. Channels that `format` lacks are
 /// zero.
 pub fn decode(format: Format, blocks: &[u8], width: u32, height: u32) -> Vec<[u8; 4]> {
+    if matches!(format, Format::Etc2Rgb | Format::Etc2Rgba1 | Format::Etc2Rgba) {
+        return super::etc::decode_color(format, blocks, width, height);
+    }
     let (width, height) = (width as usize, height as usize);
     let mut texels = vec![[0; 4]; width * height];
     let bytes = if matches!(format, Format::Bc1 | Format::Bc4) { 8 } else { 16 };

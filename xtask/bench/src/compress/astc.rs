@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use self::quality::ImageSet;
 use super::quality::{QUALITIES, one_level};
 use super::textures::{Texture, mosaic};
-use super::{GPU_SIDE, rate, rate_to_host};
+use super::{GPU_SIDE, RatedImages, rate, rate_to_host};
 use crate::gpu::GpuBench;
 use crate::peers::nvtt::Nvtt;
 
@@ -33,15 +33,6 @@ pub struct AstcArgs {
     /// The shared library of astcenc 5.2 or 5.3, built for AVX2
     #[arg(long)]
     astcenc: Option<PathBuf>,
-    /// Opaque images whose central 512×512 pixels ASTC is rated and timed on
-    #[arg(long, num_args = 1..)]
-    crops: Vec<PathBuf>,
-    /// More opaque images for ASTC, on which the encoder was not tuned
-    #[arg(long, num_args = 1..)]
-    held_out: Vec<PathBuf>,
-    /// Images with alpha, which ASTC is rated on by visible error
-    #[arg(long, num_args = 1..)]
-    cut_outs: Vec<PathBuf>,
     /// Normal maps, which ASTC is rated on by angular error
     #[arg(long, num_args = 1..)]
     normal_maps: Vec<PathBuf>,
@@ -71,18 +62,22 @@ fn compress(texels: &[[u8; 4]], width: u32, options: &MipOptions) -> Result<Vec<
 }
 
 /// Rates oxel and astcenc, and returns what the timings need.
-pub fn rate_quality(args: &AstcArgs, results: &mut Results) -> Result<Option<Rated>> {
-    let Some(path) = args.astcenc.as_ref().filter(|_| !args.crops.is_empty()) else {
+pub fn rate_quality(
+    args: &AstcArgs,
+    images: &RatedImages,
+    results: &mut Results,
+) -> Result<Option<Rated>> {
+    let Some(path) = args.astcenc.as_ref().filter(|_| !images.crops.is_empty()) else {
         results.skip("ASTC", &anyhow!("no --astcenc or no --crops"));
         return Ok(None);
     };
     let astcenc = Astcenc::load(&std::path::absolute(path)?);
     let astcenc = astcenc.with_context(|| format!("cannot load {}", path.display()))?;
     let mut sets = vec![
-        ImageSet::crops("crops", &args.crops, Content::Data)?,
-        ImageSet::crops("held out", &args.held_out, Content::Data)?,
+        ImageSet::crops("crops", &images.crops, Content::Data)?,
+        ImageSet::crops("held out", &images.held_out, Content::Data)?,
     ];
-    for path in &args.cut_outs {
+    for path in &images.cut_outs {
         sets.push(ImageSet::cut_out(path)?);
     }
     sets.push(ImageSet::crops("normal maps", &args.normal_maps, Content::Normals)?);

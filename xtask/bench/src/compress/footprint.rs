@@ -23,7 +23,7 @@ macro_rules! modules {
 }
 
 /// The name and the text of each PTX module of the two encoders.
-const MODULES: &[(&str, &str)] = &modules!("compress");
+const MODULES: &[(&str, &str)] = &modules!("compress_eac", "compress_etc");
 
 /// Each bake's format, and whether it is of a normal map.
 const BAKES: [(Format, bool); 11] = [

@@ -7,6 +7,7 @@ use oxel::{Format, Image, ImageInfo};
 
 /// An input image, cropped to whole 4×4 blocks. A texel of 4 bytes is RGBA8, and one of 8 is
 /// RGBA16F.
+#[derive(Clone)]
 pub struct Texture<const BYTES: usize = 4> {
     pub name: String,
     pub texels: Vec<[u8; BYTES]>,

@@ -1,6 +1,6 @@
 //! Calls Intel's ISPC texture compressor through `intel_tex_2`.
 
-use intel_tex_2::{Surface, bc1, bc3, bc4, bc5, bc6h, bc7};
+use intel_tex_2::{Surface, bc1, bc3, bc4, bc5, bc6h, bc7, etc1};
 use oxel::Format;
 use oxel_report::{BC6H_PROFILES, INTEL, INTEL_SLOW};
 
@@ -70,4 +70,19 @@ pub fn bc6h(profile: &str, data: &[u8], width: u32) -> Vec<u8> {
     let stride = 8 * width;
     let height = data.len() as u32 / stride;
     bc6h::compress_blocks(&all[index], &Surface { data, width, height, stride })
+}
+
+/// Compresses RGBA8 to ETC1 on the calling thread, with the only settings that there are.
+pub fn etc1(data: &[u8], width: u32) -> Vec<u8> {
+    let stride = 4 * width;
+    let height = data.len() as u32 / stride;
+    clear_stack();
+    etc1::compress_blocks(&etc1::slow_settings(), &Surface { data, width, height, stride })
+}
+
+/// The ETC1 encoder reads uninitialised stack memory. If that memory holds large floats, it fails
+/// an assertion and aborts the process.
+#[inline(never)]
+fn clear_stack() {
+    std::hint::black_box(&mut [0_u8; 1 << 17]);
 }

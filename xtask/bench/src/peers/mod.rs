@@ -6,6 +6,7 @@ pub mod cmgen;
 pub mod cublas;
 pub mod cuda_samples;
 pub mod curast;
+pub mod etc;
 pub mod fast_image_resize;
 pub mod hip_pyramid;
 pub mod intel;

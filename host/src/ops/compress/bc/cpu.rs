@@ -1,13 +1,12 @@
 //! Block compression on the CPU, with one block in each SIMD lane.
 
 mod pair;
-mod planes;
 
 use std::iter::StepBy;
 use std::ops::Range;
 
 use oxel_shared::compress::group::SingleThread;
-use oxel_shared::compress::packed::{BitLanes, PackedBlock, PerTexel};
+use oxel_shared::compress::packed::{PackedBlock, PerTexel};
 use oxel_shared::compress::visibility::{Translucent, is_translucent};
 use oxel_shared::compress::{
     BcFormat, ColorVec, SIDE, Settings, TEXELS, TexelBlock, Workspace, bc7, encode_simple,
@@ -15,9 +14,9 @@ use oxel_shared::compress::{
 use pulp::{Simd, WithSimd};
 
 use self::pair::Pair;
-use self::planes::{Plane, TexelPlanes};
-use crate::base::vector::{Bits, Vector};
+use crate::base::vector::Vector;
 use crate::base::{Progress, Result, simd};
+use crate::ops::compress::planes::{self, PackedBlocks, Plane, TexelPlanes};
 use crate::ops::compress::runs::{RUN, encode_runs};
 use crate::types::{Chain, ChainInfo};
 
@@ -171,26 +170,6 @@ impl<const TRANSLUCENT: bool> WithSimd for Bc7Encoder<'_, TRANSLUCENT> {
             };
             run.store(first, words);
         }
-    }
-}
-
-/// One vector of a run's blocks, whose channels are unpacked at each read.
-#[derive(Clone, Copy)]
-struct PackedBlocks<'a, S> {
-    simd: S,
-    texels: &'a TexelPlanes,
-    first: usize,
-}
-
-impl<S: Simd> PackedBlock<Vector<S>> for PackedBlocks<'_, S> {
-    #[inline(always)]
-    fn word(self, number: usize) -> Bits<S> {
-        Vector::load(self.simd, &self.texels.texels[number].0[self.first..]).bits()
-    }
-
-    #[inline(always)]
-    fn valid_mask(self) -> Vector<S> {
-        Vector::load(self.simd, &self.texels.valid_masks.0[self.first..])
     }
 }
 

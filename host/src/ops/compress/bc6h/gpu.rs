@@ -7,12 +7,10 @@ use oxel_std::launch::Plain;
 use super::instructions;
 use crate::base::Result;
 use crate::ops::stage::GpuChainStage;
-use crate::ops::watchdog::launch_instructions;
-use crate::runtime::{Gpu, GpuChain, GpuImage, GpuSpeed};
+use crate::ops::watchdog::launch_blocks;
+use crate::runtime::{Gpu, GpuChain, GpuImage};
 
 const PTX: &str = include_str!("../../../../ptx/compress_bc6h.ptx");
-/// The blocks of 4096², which fill the largest GPU twenty times over.
-const MAX_LAUNCH_BLOCKS: u32 = 1 << 20;
 
 pub struct Compressor {
     kernel: Plain<compress_bc6h, Gpu>,
@@ -22,15 +20,9 @@ pub struct Compressor {
 
 impl Compressor {
     pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
-        let launch_blocks = launch_blocks(&gpu.speed(), &settings);
+        let launch_blocks = launch_blocks(&gpu.speed(), instructions(&settings));
         Ok(Self { kernel: Plain::new(gpu, PTX)?, settings, launch_blocks })
     }
-}
-
-/// Returns the number of 4×4 blocks that one launch may encode.
-fn launch_blocks(speed: &GpuSpeed, settings: &Settings) -> u32 {
-    let blocks = launch_instructions(speed, false) / f64::from(instructions(settings));
-    (blocks as u32).clamp(1, MAX_LAUNCH_BLOCKS)
 }
 
 impl GpuChainStage for Compressor {

@@ -2,11 +2,12 @@
 //! loads one block into each lane.
 
 use oxel_shared::compress::SIDE;
-use oxel_shared::compress::packed::PerTexel;
+use oxel_shared::compress::packed::{BitLanes, PackedBlock, PerTexel};
+use pulp::Simd;
 
+use super::runs::{Level, RUN};
 use crate::base::simd::{to_raw, vectorised};
-use crate::base::vector::MAX_LANES;
-use crate::ops::compress::runs::{Level, RUN};
+use crate::base::vector::{Bits, MAX_LANES, Vector};
 
 /// One word for each block of a run, as raw bits. The padding keeps the planes in different sets of
 /// the cache.
@@ -20,7 +21,7 @@ impl Plane {
 
 /// The texels of a run of blocks. The entries past its end hold other valid blocks.
 pub struct TexelPlanes {
-    /// RGBA8 words. The channels that the source lacks have unspecified values.
+    /// A word for each texel. The bytes that the source lacks have unspecified values.
     pub texels: PerTexel<Plane>,
     pub valid_masks: Plane,
 }
@@ -62,6 +63,26 @@ impl TexelPlanes {
             self.valid_masks.0[done..][..blocks.max(1)].fill(location.valid_mask());
             done += blocks.max(1);
         }
+    }
+}
+
+/// One vector of a run's blocks, whose channels are unpacked at each read.
+#[derive(Clone, Copy)]
+pub struct PackedBlocks<'a, S> {
+    pub simd: S,
+    pub texels: &'a TexelPlanes,
+    pub first: usize,
+}
+
+impl<S: Simd> PackedBlock<Vector<S>> for PackedBlocks<'_, S> {
+    #[inline(always)]
+    fn word(self, number: usize) -> Bits<S> {
+        Vector::load(self.simd, &self.texels.texels[number].0[self.first..]).bits()
+    }
+
+    #[inline(always)]
+    fn valid_mask(self) -> Vector<S> {
+        Vector::load(self.simd, &self.texels.valid_masks.0[self.first..])
     }
 }
 
