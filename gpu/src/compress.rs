@@ -7,6 +7,15 @@
 //! would cost opaque blocks registers, and a texture without alpha would wait for the driver to
 //! compile code that it never runs.
 
+#[cfg(any(
+    feature = "astc_divide",
+    feature = "astc_divide_alpha",
+    feature = "astc_fit",
+    feature = "astc_fit_alpha",
+    feature = "astc_survey",
+    feature = "astc_survey_alpha"
+))]
+pub mod astc;
 #[cfg(feature = "compress_bc6h")]
 pub mod bc6h;
 #[cfg(any(feature = "compress_eac", feature = "compress_etc"))]
@@ -15,6 +24,7 @@ pub mod etc;
 use core::num::Wrapping;
 
 use bytemuck::NoUninit;
+use glam::UVec2;
 use oxel_shared::bytes::byte_to_float;
 #[cfg(feature = "compress_translucent")]
 use oxel_shared::compress::BcFormat;
@@ -177,18 +187,30 @@ impl BlockAddresses {
         Self::find((texels, texel_bytes), (blocks, job.settings.format.bytes()), pyramid, number)
     }
 
-    /// Finds block `number`, counted through all levels. Each chain is given by its start and the
-    /// size of its elements.
+    /// Finds 4×4 block `number`, counted through all levels. Each chain is given by its start and
+    /// the size of its elements.
     #[inline(always)]
     fn find(
+        texels: (Global<u8>, u32),
+        blocks: (Global<u8>, u32),
+        pyramid: Pyramid,
+        number: u64,
+    ) -> Self {
+        Self::find_sized(texels, blocks, pyramid, UVec2::splat(SIDE), number)
+    }
+
+    /// Like [`Self::find`], for blocks of any width and height.
+    #[inline(always)]
+    fn find_sized(
         (mut texels, texel_bytes): (Global<u8>, u32),
         (mut blocks, bytes): (Global<u8>, u32),
         pyramid: Pyramid,
+        block: UVec2,
         mut number: u64,
     ) -> Self {
         let mut level = 0;
         loop {
-            let grid = BlockGrid::new(pyramid, level);
+            let grid = BlockGrid::new(pyramid, level, block);
             if number < grid.blocks() {
                 let target = blocks.offset(number * u64::from(bytes));
                 return Self { level: texels, texel_bytes, location: grid.locate(number), target };

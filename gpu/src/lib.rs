@@ -24,6 +24,12 @@
 #[cfg(feature = "bake")]
 pub mod bake;
 #[cfg(any(
+    feature = "astc_divide",
+    feature = "astc_divide_alpha",
+    feature = "astc_fit",
+    feature = "astc_fit_alpha",
+    feature = "astc_survey",
+    feature = "astc_survey_alpha",
     feature = "compress",
     feature = "compress_bc6h",
     feature = "compress_eac",

@@ -10,6 +10,7 @@
 //! channel is a float from 0 to 255. Masks and encoded words are also carried in floats, as *raw
 //! bits*: those are only moved or selected, never used in float arithmetic.
 
+pub mod astc;
 mod bc1;
 mod bc4;
 pub mod bc6h;

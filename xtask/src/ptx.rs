@@ -41,7 +41,8 @@ fn modules() -> Result<Vec<Module>> {
     let features = kernels.filter_map(|package| package["features"].as_object()).flatten();
     let operations = features.filter(|(name, _)| *name != "default").map(|(name, _)| Module {
         name: name.clone(),
-        builder: builder("gpu").feature(name),
+        // Unrolling would make the driver take a third longer to compile ASTC's many small loops.
+        builder: builder("gpu").feature(name).unroll(!name.starts_with("astc")),
         committed: root().join(format!("host/ptx/{name}.ptx")),
         architectures: &ARCHITECTURES,
     });

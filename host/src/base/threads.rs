@@ -33,3 +33,16 @@ pub fn alongside<A, B: Send>(
         Ok((here(), other.join().unwrap_or_else(|panic| resume_unwind(panic))))
     })
 }
+
+/// Calls `work` for each item on a new thread of its own, and returns the results in order.
+pub fn in_parallel<I: Send, T: Send>(
+    items: impl Iterator<Item = I>,
+    work: impl Fn(I) -> T + Sync,
+) -> io::Result<Vec<T>> {
+    thread::scope(|scope| {
+        let threads = items.map(|item| start(scope, || work(item)));
+        let results =
+            threads.collect::<io::Result<Vec<_>>>()?.into_iter().map(|other| other.join());
+        Ok(results.map(|result| result.unwrap_or_else(|panic| resume_unwind(panic))).collect())
+    })
+}

@@ -19,6 +19,18 @@ pub fn launch_blocks(speed: &GpuSpeed, instructions: u32) -> u32 {
     ((launch_instructions(speed, false) / f64::from(instructions)) as u32).clamp(1, MAX_BLOCKS)
 }
 
+/// Returns how many times one launch may fill the GPU with `resident_threads` threads that each run
+/// this many `instructions`. It suits a kernel whose few resident threads cannot keep the GPU busy.
+pub fn launch_waves(speed: &GpuSpeed, resident_threads: u32, instructions: u32) -> u32 {
+    /// A thread waits about this many clock cycles for each of its instructions.
+    const LATENCY: f64 = 6.0;
+    /// More would not shorten the end of a launch, during which the GPU is partly idle.
+    const MAX_WAVES: u32 = 256;
+    let cycles = (f64::from(resident_threads) / f64::from(speed.lanes)).max(LATENCY);
+    let wave_seconds = cycles * f64::from(instructions) / speed.clock;
+    ((LAUNCH_SECONDS / wave_seconds) as u32).clamp(1, MAX_WAVES)
+}
+
 /// Real GPUs, with the attributes that their makers publish.
 #[cfg(test)]
 pub mod gpus {

@@ -11,6 +11,8 @@ use crate::mip::{LEVEL_ALIGNMENT, Pyramid};
 pub struct BlockGrid {
     size: UVec2,
     layers: u32,
+    /// The width and height of a block.
+    block: UVec2,
 }
 
 /// The location of one block's texels within a [`BlockGrid`].
@@ -26,16 +28,17 @@ pub struct BlockLocation {
 }
 
 impl BlockGrid {
-    /// Returns the grid of `level`, which may be beyond the last level of `pyramid`.
+    /// Returns the grid of `level`, which may be beyond the last level of `pyramid`. `block` is
+    /// the width and height of a block.
     #[inline(always)]
-    pub fn new(pyramid: Pyramid, level: u32) -> Self {
-        Self { size: pyramid.size(level), layers: pyramid.layers }
+    pub fn new(pyramid: Pyramid, level: u32, block: UVec2) -> Self {
+        Self { size: pyramid.size(level), layers: pyramid.layers, block }
     }
 
     /// Returns the width and height of one layer, in blocks.
     #[inline(always)]
     pub fn dimensions(self) -> UVec2 {
-        (self.size + (SIDE - 1)) / SIDE
+        (self.size + (self.block - 1)) / self.block.max(UVec2::ONE)
     }
 
     /// Returns the number of blocks in all layers.
@@ -58,16 +61,32 @@ impl BlockGrid {
         let row = (number / u64::from(grid.x).max(1)) as u32;
         let column = (number - u64::from(row) * u64::from(grid.x)) as u32;
         let layer = row / grid.y.max(1);
-        let corner = UVec2::new(column, row - layer * grid.y) * SIDE;
+        let corner = UVec2::new(column, row - layer * grid.y) * self.block;
         BlockLocation {
             first: u64::from(layer * size.y + corner.y) * u64::from(size.x) + u64::from(corner.x),
             width: size.x,
             columns_left: size.x - corner.x,
-            last: (size - corner).min(UVec2::splat(SIDE)) - 1,
+            last: (size - corner).min(self.block) - 1,
         }
     }
 }
 
+impl BlockLocation {
+    /// Returns the offset, in texels from the start of the level, of the block's texel at a column
+    /// and row. Those are clamped to the image.
+    #[inline(always)]
+    pub fn texel_at(self, x: u32, y: u32) -> u64 {
+        self.first + u64::from(y.min(self.last.y) * self.width + x.min(self.last.x))
+    }
+
+    /// Returns the number of the block's columns and rows that lie inside the image.
+    #[inline(always)]
+    pub fn extent(self) -> UVec2 {
+        self.last + 1
+    }
+}
+
+/// These methods are for 4×4 blocks only.
 impl BlockLocation {
     /// Returns the offset, in texels from the start of the level, that
     /// [`TexelBlock::texel`](super::TexelBlock::texel) reads.

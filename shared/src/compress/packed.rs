@@ -8,7 +8,7 @@ use core::ops::{Add, BitAnd, BitOr, BitXor, Shl, Shr, Sub};
 
 use super::{SIDE, TEXELS};
 use crate::bytes::byte_to_float;
-use crate::float::{ROUND, reciprocal};
+use crate::float::{ROUND, inverse_sqrt, reciprocal};
 use crate::lanes::Lanes;
 
 /// Lanes of floats whose bits can be used as integers.
@@ -32,6 +32,12 @@ pub trait BitLanes: Lanes {
     /// Returns whether any lane has a bit set.
     fn any_bit(bits: Self::Bits) -> bool;
 
+    /// Like [`Self::from_byte`], but an instruction shorter on a GPU if `index` is a constant.
+    #[inline(always)]
+    fn from_constant_byte(bits: Self::Bits, index: u32) -> Self {
+        Self::from_byte(bits, index)
+    }
+
     /// Returns `value` in every lane. `self` only selects the instruction set.
     #[inline(always)]
     fn splat_bits(self, value: u32) -> Self::Bits {
@@ -48,6 +54,27 @@ pub trait BitLanes: Lanes {
     #[inline(always)]
     fn to_integer(self) -> Self::Bits {
         (self + self.splat(ROUND)).bits() & self.splat_bits(0xffff)
+    }
+
+    /// Returns the number of bits that are set in each lane.
+    #[inline(always)]
+    fn count_ones(bits: Self::Bits) -> Self::Bits {
+        let counts = Self::with_bits(bits).map(
+            #[inline(always)]
+            |lane| f32::from_bits(lane.to_bits().count_ones()),
+        );
+        counts.bits()
+    }
+
+    /// Applies [`inverse_sqrt`] to each lane. On a GPU that needs no branch, unlike an exact root.
+    #[inline(always)]
+    fn inverse_sqrt<const STEPS: usize>(self) -> Self {
+        let mut estimate =
+            Self::with_bits(self.splat(inverse_sqrt::<0>(0.0)).bits() - (self.bits() >> 1));
+        for _ in 0..STEPS {
+            estimate = estimate * (estimate * estimate).mul_add(self.times(-0.5), self.splat(1.5));
+        }
+        estimate
     }
 
     /// Applies [`reciprocal`] to each lane.
@@ -77,6 +104,11 @@ impl BitLanes for f32 {
     #[inline(always)]
     fn from_byte(bits: Self::Bits, index: u32) -> Self {
         byte_to_float(bits.0 >> (8 * index), 0)
+    }
+
+    #[inline(always)]
+    fn from_constant_byte(bits: Self::Bits, index: u32) -> Self {
+        byte_to_float(bits.0, index)
     }
 
     #[inline(always)]

@@ -23,7 +23,7 @@ use crate::lanes::Lanes;
 /// The weight of an alpha error relative to a colour error. Averaged over black and white
 /// backgrounds, the squared contrast summed over three channels ranges from 0.75 for grey to 1.5
 /// for black, white or a saturated colour.
-const ALPHA_WEIGHT: f32 = 1.5;
+pub const ALPHA_WEIGHT: f32 = 1.5;
 /// The scale of an opaque texel: 1 / √[`ALPHA_WEIGHT`].
 const OPAQUE_SCALE: f32 = 0.816_496_6;
 const _: () = assert!((OPAQUE_SCALE * OPAQUE_SCALE * ALPHA_WEIGHT - 1.0).abs() < 1e-6);
@@ -37,7 +37,7 @@ const HIDDEN_FLOOR: f32 = 1.0 / 64.0;
 pub const DRIFT: f32 = 7.0;
 /// The error added when a texel's alpha crosses its bound. It exceeds the total error of any block
 /// that crosses none.
-const CROSSING_PENALTY: f32 = 1e8;
+pub const CROSSING_PENALTY: f32 = 1e8;
 
 /// Describes how a texture's alpha determines the visibility of its colour.
 #[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
@@ -71,6 +71,22 @@ impl Visibility {
         Self { threshold: alpha as f32 - 0.5, slope: 1.0 / alpha as f32, ..self }
     }
 
+    /// Lets alpha 0 and alpha 255 move by any amount.
+    pub fn without_drift_limit(self) -> Self {
+        Self { drift: Self::DATA.drift, ..self }
+    }
+
+    /// Returns whether any texel's alpha has a bound that it must not cross.
+    pub fn has_bounds(&self) -> bool {
+        self.alpha_test().is_some() || self.drift < Self::DATA.drift
+    }
+
+    /// Returns the alpha below which colour is ignored.
+    #[inline(always)]
+    pub(super) fn hidden_below(&self) -> f32 {
+        self.hidden_below
+    }
+
     /// Returns the threshold below which a texel fails the alpha test, if there is a test.
     #[inline(always)]
     pub(super) fn alpha_test(&self) -> Option<f32> {
@@ -79,7 +95,7 @@ impl Visibility {
 
     /// Returns how visible a texel's colour is, up to 1.
     #[inline(always)]
-    fn of_color<L: Lanes>(&self, alpha: L) -> L {
+    pub(super) fn of_color<L: Lanes>(&self, alpha: L) -> L {
         alpha.times(self.slope).max(alpha.splat(self.floor)).min(alpha.splat(1.0))
     }
 
@@ -124,7 +140,7 @@ impl Visibility {
     }
 
     #[inline(always)]
-    fn importance<L: Lanes>(&self, alpha: L) -> Importance<L> {
+    pub(super) fn importance<L: Lanes>(&self, alpha: L) -> Importance<L> {
         let threshold = alpha.splat(self.threshold);
         let one = alpha.splat(1.0);
         let transparent_bound = match self.threshold {
@@ -180,6 +196,13 @@ impl<L: Lanes> Importance<L> {
     pub fn penalty(&self, alpha: L) -> L {
         let margin = (alpha - self.bound) * self.side;
         margin.if_less(alpha.splat(0.499), alpha.splat(CROSSING_PENALTY), alpha.splat(0.0))
+    }
+
+    /// Returns how far `alpha` lies inside the region that has a [penalty](Self::penalty). It is
+    /// negative outside it.
+    #[inline(always)]
+    pub(super) fn excess(&self, alpha: L) -> L {
+        (self.bound - alpha).mul_add(self.side, alpha.splat(0.499))
     }
 }
 

@@ -52,6 +52,7 @@ pub struct PtxBuilder {
     features: Option<Features>,
     ptx_version: Option<[u32; 2]>,
     line_info: bool,
+    unrolls: bool,
     /// Whether to compile the `alloc` crate, and the allocator in `oxel-std`.
     has_heap: bool,
     rustc_flags: Vec<String>,
@@ -71,6 +72,7 @@ impl PtxBuilder {
             features: None,
             ptx_version: None,
             line_info: false,
+            unrolls: true,
             has_heap: false,
             rustc_flags: Vec::new(),
             crate_flags: Vec::new(),
@@ -111,6 +113,12 @@ impl PtxBuilder {
     /// Records each instruction's source line, for Nsight Compute and `compute-sanitizer`.
     pub fn line_info(self, line_info: bool) -> Self {
         Self { line_info, ..self }
+    }
+
+    /// Sets whether the compilers may unroll loops whose length is known only at run time. Turning
+    /// this off gives less code, which the driver compiles sooner on a program's first run.
+    pub fn unroll(self, unrolls: bool) -> Self {
+        Self { unrolls, ..self }
     }
 
     /// Adds flags for rustc. They apply to the kernel crate, its dependencies and `core`.
@@ -165,7 +173,10 @@ impl PtxBuilder {
             (assembly, _) => assembly?,
         };
         let text = fs::read_to_string(&assembly).map_err(io_error_at(&assembly))?;
-        let module = ptx::finish(&text, self.ptx_version)?;
+        let mut module = ptx::finish(&text, self.ptx_version)?;
+        if !self.unrolls {
+            module = ptx::forbid_unrolling(&module);
+        }
         limits::check(&module)?;
         let file = assembly.with_extension("ptx");
         for path in [&file].into_iter().chain(&self.copy_to) {
@@ -184,6 +195,7 @@ impl PtxBuilder {
         features: &Features,
     ) -> Result<PathBuf, Error> {
         let mut hasher = DefaultHasher::new();
+        self.unrolls.hash(&mut hasher);
         (manifest, features, &self.arch, self.ptx_version, self.line_info).hash(&mut hasher);
         (self.has_heap, &self.rustc_flags, &self.crate_flags, &self.cargo_flags).hash(&mut hasher);
         let assembly = target_dir.join(format!("{:016x}.s", hasher.finish()));
@@ -234,6 +246,7 @@ impl PtxBuilder {
             cargo.args(["--features", &others.join(",")]);
         }
         cargo.args(&self.cargo_flags).arg("--").args(&self.crate_flags);
+        cargo.args((!self.unrolls).then_some("-Cllvm-args=-unroll-runtime=false"));
         cargo.arg(format!("--emit=asm={}", assembly.display()));
         let cpu = format!("-Ctarget-cpu={}", self.arch);
         let flags = [&cpu, "-Zunstable-options", "-Cpanic=immediate-abort"];

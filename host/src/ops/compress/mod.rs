@@ -1,5 +1,6 @@
 //! Block compression of a finished chain. Each family of formats has its own encoder module.
 
+mod astc;
 mod bc;
 mod bc6h;
 mod etc;
@@ -51,7 +52,7 @@ pub fn encoder(
         BlockFormat::EacR => etc(EtcFormat::R11),
         BlockFormat::EacRg => etc(EtcFormat::Rg11),
         // ASTC's block size is a run-time value, so one encoder serves every size.
-        BlockFormat::Astc => Err(Error::Invalid(format!("oxel cannot encode {format} yet")))?,
+        BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
     })
 }
 

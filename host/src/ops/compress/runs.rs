@@ -34,7 +34,7 @@ pub fn encode_runs<T>(
     let texel_bytes = info.format.bytes_per_pixel();
     Chain::filled(info, |targets| {
         targets.into_par_iter().enumerate().for_each(|(level, target)| {
-            let grid = BlockGrid::new(info.pyramid, level as u32);
+            let grid = BlockGrid::new(info.pyramid, level as u32, info.format.row().block_size);
             let level = Level { grid, bytes: levels[level].bytes, texel_bytes };
             let runs = target.par_chunks_mut(RUN * block_bytes).enumerate();
             runs.for_each_init(&scratch, |scratch, (run, target)| {

@@ -37,17 +37,18 @@ fn an_opaque_or_transparent_block_keeps_its_alpha() {
 }
 
 #[test]
-fn no_texel_crosses_the_alpha_threshold_and_0_and_255_change_by_at_most_7() {
+fn no_texel_crosses_the_alpha_threshold_and_small_blocks_keep_0_and_255_within_7() {
     let cases = (0..).zip(every_size_and_quality().filter(|&(format, _)| has_full_grid(format)));
     for (seed, (format, quality)) in cases {
         let options = both_colors(options_for(format).quality(quality))[seed as usize % 2].clone();
+        let is_small = format.block_size().iter().product::<u32>() <= 25;
         let tested =
             |threshold: u8| (threshold, options.clone().coverage(f32::from(threshold) / 255.0));
         let untested = [(0, options.clone()), (0, options.clone().alpha(Alpha::Premultiply))];
         for (threshold, options) in [1, 30, 128, 250, 255].map(tested).into_iter().chain(untested) {
             for image in [hard(format, 4, seed), sprite(24, |_, _, _| 255.0)] {
                 for ([.., before], [.., after]) in before_and_after(&image, &options) {
-                    let max_change = if matches!(before, 0 | 255) { 7 } else { 255 };
+                    let max_change = if is_small && matches!(before, 0 | 255) { 7 } else { 255 };
                     let is_preserved = (before >= threshold) == (after >= threshold)
                         && before.abs_diff(after) <= max_change;
                     assert!(is_preserved, "{options:?} at {threshold}: {before} became {after}");

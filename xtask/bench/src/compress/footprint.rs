@@ -23,7 +23,16 @@ macro_rules! modules {
 }
 
 /// The name and the text of each PTX module of the two encoders.
-const MODULES: &[(&str, &str)] = &modules!("compress_eac", "compress_etc");
+const MODULES: &[(&str, &str)] = &modules!(
+    "astc_divide",
+    "astc_divide_alpha",
+    "astc_fit",
+    "astc_fit_alpha",
+    "astc_survey",
+    "astc_survey_alpha",
+    "compress_eac",
+    "compress_etc"
+);
 
 /// Each bake's format, and whether it is of a normal map.
 const BAKES: [(Format, bool); 11] = [
