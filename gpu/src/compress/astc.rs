@@ -40,7 +40,7 @@ pub struct AstcJob {
     /// levels.
     pub first: u64,
     /// The number of blocks that this launch encodes.
-    pub count: u64,
+    pub count: u32,
     /// The dimensions of both chains.
     pub pyramid: Pyramid,
     /// The encoder's parameters.
@@ -176,7 +176,7 @@ unsafe fn with_block<const C: usize>(
     job: &AstcJob,
     step: impl FnOnce(&mut ThreadBlock<C>, Target),
 ) {
-    if u64::from(index_1d()) >= job.count {
+    if index_1d() >= job.count {
         return;
     }
     let settings = &job.settings;

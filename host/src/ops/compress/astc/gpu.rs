@@ -64,7 +64,7 @@ impl Step {
             resident_threads: kernel.resident_blocks() * THREADS,
             // SAFETY: Only `Compressor::run` calls it. That passes a job that lies within both
             // chains, and runs the steps in order.
-            launch: Box::new(move |job| unsafe { kernel.launch_over(job.count as u32, (job,)) }),
+            launch: Box::new(move |job| unsafe { kernel.launch_over(job.count, (job,)) }),
         })
     }
 }
@@ -109,7 +109,7 @@ impl GpuChainStage for Compressor {
                 blocks: chain.memory.global(),
                 tables: self.tables.global(),
                 first,
-                count: self.launch_blocks.min(all - first),
+                count: self.launch_blocks.min(all - first) as u32,
                 pyramid: chain.info.pyramid,
                 settings: self.settings,
             };
