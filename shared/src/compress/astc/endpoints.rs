@@ -27,6 +27,13 @@ pub(super) fn endpoint_mode(format: u32, channels: usize) -> u32 {
     modes >> (4 * format) & 0xf
 }
 
+/// Returns a mode's endpoint ranges with all but the luminance formats ruled out.
+#[inline(always)]
+pub(super) fn luminance_only<L: BitLanes>(ranges: L, channels: usize) -> L {
+    let byte = endpoint_mode(LUMINANCE, channels) / 4;
+    L::with_bits(ranges.bits() & ranges.splat_bits(0xff << (8 * byte)))
+}
+
 /// The error of one channel as a quadratic function of its two endpoints, apart from a constant.
 #[derive(Clone, Copy)]
 pub(super) struct ChannelModel<L> {
@@ -75,8 +82,8 @@ impl<L: BitLanes> ChannelModel<L> {
 /// The error of a partition as a function of its endpoints.
 pub(super) struct Model<L, const C: usize> {
     pub channels: [ChannelModel<L>; C],
-    /// The minimum and maximum alpha of each endpoint.
-    pub alpha_limits: [[L; 2]; 2],
+    /// The maximum for the lower alpha of the two endpoints, and the minimum for the higher.
+    pub alpha_bounds: [L; 2],
 }
 
 /// A partition's quantised endpoints.
@@ -112,27 +119,15 @@ pub(super) fn encode<L: BitLanes, const C: usize>(
     model: &Model<L, C>,
     format: u32,
     ranges: L::Bits,
-    has_chroma: L,
 ) -> Encoded<L> {
-    let zero = has_chroma.splat(0.0);
+    let zero = model.channels[0].coupling.splat(0.0);
     let forbidden = zero.splat(FORBIDDEN);
     let range = L::from_byte(ranges >> (endpoint_mode(format, C) / 4 * 8) as usize, 0);
     let step = table.bytes(range + zero.splat(STEPS as f32)).reciprocal::<2>().times(255.0);
     let is_offset = format == OFFSET || format == LUMINANCE_OFFSET;
     let is_luminance = format == LUMINANCE || format == LUMINANCE_OFFSET;
     let quantizer = Quantizer { table, range, step, is_offset };
-    let mut penalty = range.if_less(zero.splat(MIN_ENDPOINT_RANGE as f32), forbidden, zero);
-    if !is_luminance {
-        penalty = zero.if_less(has_chroma, penalty, forbidden);
-    }
-    let mut colors = [model.channels[0], model.channels[1], model.channels[2]];
-    if is_luminance {
-        // Luminance is quantised as three equal channels, whose order does not matter.
-        let [red, green, blue] = colors;
-        let ideal =
-            color!(end => (red.ideal[end] + green.ideal[end] + blue.ideal[end]).times(1.0 / 3.0)).0;
-        colors = [ChannelModel { ideal, ..green }; 3];
-    }
+    let penalty = range.if_less(zero.splat(MIN_ENDPOINT_RANGE as f32), forbidden, zero);
     let mut best = Encoded { words: [zero; 4], error: zero.splat(f32::MAX) };
     let variants = match format {
         DIRECT => 2 + ORDER_RETRIES,
@@ -147,15 +142,12 @@ pub(super) fn encode<L: BitLanes, const C: usize>(
         if is_retry && !(zero.splat(1.0) - is_settled).any_positive() {
             break;
         }
-        let steps = if is_retry { variant as f32 - 0.25 } else { 0.5 };
-        let min_rise = if is_luminance { -forbidden } else { step.times(steps) };
+        let min_rise = step.times(if is_retry { variant as f32 - 0.25 } else { 0.5 });
         let (pairs, mut error) = match format {
             SCALE => (quantizer.scaled(model), zero),
-            _ => quantizer.rgb(colors, is_contracted, min_rise),
+            DIRECT | OFFSET => quantizer.rgb(model, is_contracted, min_rise),
+            _ => ([quantizer.luminance(model); 3], zero),
         };
-        if is_luminance {
-            error = zero;
-        }
         if is_retry {
             error = is_settled.mul_add(forbidden, error);
         }
@@ -232,6 +224,21 @@ impl<L: BitLanes, T: Table> Quantizer<L, T> {
         Pair { values: [first, second], decoded }
     }
 
+    #[inline(always)]
+    fn luminance<const C: usize>(&self, model: &Model<L, C>) -> Pair<L> {
+        let [red, green, blue] = [model.channels[0], model.channels[1], model.channels[2]];
+        let sums = color!(end => red.ideal[end] + green.ideal[end] + blue.ideal[end]);
+        let grey = ChannelModel { ideal: sums.scaled(self.step.splat(1.0 / 3.0)).0, ..green };
+        let mut pair = self.pair(&grey, self.unlimited());
+        pair.decoded[1] = clamp_to_byte(pair.decoded[1]);
+        pair
+    }
+
+    #[inline(always)]
+    fn unlimited(&self) -> [[L; 2]; 2] {
+        [[self.step.splat(0.0), self.step.splat(255.0)]; 2]
+    }
+
     /// Quantises base-and-scale endpoints: the second endpoint, and a factor that gives the first.
     #[inline(always)]
     fn scaled<const C: usize>(&self, model: &Model<L, C>) -> [Pair<L>; 3] {
@@ -276,16 +283,16 @@ impl<L: BitLanes, T: Table> Quantizer<L, T> {
     /// with blue, and so halves their step. Endpoints whose brightness differs by less than
     /// `min_rise` are moved apart, so that rounding is likely to keep their order.
     #[inline(always)]
-    fn rgb(
+    fn rgb<const C: usize>(
         &self,
-        colors: [ChannelModel<L>; 3],
+        model: &Model<L, C>,
         is_contracted: bool,
         min_rise: L,
     ) -> ([Pair<L>; 3], L) {
         let zero = self.step.splat(0.0);
         let mut rise = zero;
         unrolled!(channel in 3 => {
-            let [start, end] = colors[channel].ideal;
+            let [start, end] = model.channels[channel].ideal;
             let factor = if !is_contracted { 1.0 } else if channel == 2 { -1.0 } else { 2.0 };
             rise = (clamp_to_byte(end) - clamp_to_byte(start)).mul_add(zero.splat(factor), rise);
         });
@@ -294,7 +301,7 @@ impl<L: BitLanes, T: Table> Quantizer<L, T> {
         let mut stored_rise = zero;
         unrolled!(index in 3 => {
             let channel = 2 - index;
-            let mut model = colors[channel];
+            let mut model = model.channels[channel];
             model.ideal = [model.ideal[0] - nudge, model.ideal[1] + nudge];
             model = model.reversed_if(is_contracted);
             let blue = pairs[2].decoded;
@@ -304,7 +311,7 @@ impl<L: BitLanes, T: Table> Quantizer<L, T> {
                     model.ideal[end] = model.ideal[end].mul_add(zero.splat(2.0), zero.splat(0.5) - blue[end]);
                 });
             }
-            let mut pair = self.pair(&model, [[zero, zero.splat(255.0)]; 2]);
+            let mut pair = self.pair(&model, self.unlimited());
             stored_rise = stored_rise + pair.decoded[1] - pair.decoded[0];
             if contracts {
                 unrolled!(end in 2 => pair.decoded[end] = halve(pair.decoded[end] + blue[end]));
@@ -326,22 +333,22 @@ impl<L: BitLanes, T: Table> Quantizer<L, T> {
         let full = zero.splat(255.0);
         // A value that is this far inside a limit has its nearest level inside it too.
         let margin = (self.step - zero.splat(1.0)).min(self.step.times(0.5) + zero.splat(1.0));
-        let mut limits = model.alpha_limits;
-        unrolled!(end in 2 => {
-            let [min, max] = limits[end];
-            limits[end] = [zero.if_less(min, (min + margin).min(full), min), max.if_less(full, (max - margin).max(zero), max)];
-        });
-        let channel = model.channels[C - 1];
-        let mut pair =
-            self.pair(&channel.reversed_if(is_reversed), reversed_if(limits, is_reversed));
-        pair.decoded = reversed_if([pair.decoded[0], clamp_to_byte(pair.decoded[1])], is_reversed);
-        let mut error = channel.error(pair.decoded);
-        unrolled!(end in 2 => {
-            let excess = pair.decoded[end] - clamp(pair.decoded[end], model.alpha_limits[end]);
-            // Even this is better than endpoints that a decoder would misread.
-            error = zero.if_less(excess * excess, zero.splat(1e-3 * FORBIDDEN), error);
-        });
-        (pair, error)
+        let [low_max, high_min] = model.alpha_bounds;
+        let max = low_max.if_less(full, (low_max - margin).max(zero), full);
+        let min = zero.if_less(high_min, (high_min + margin).min(full), zero);
+        let channel = model.channels[C - 1].reversed_if(is_reversed);
+        let [start, end] = channel.ideal;
+        let limits = [
+            [end.if_less(start, min, zero), end.if_less(start, full, max)],
+            [end.if_less(start, zero, min), end.if_less(start, max, full)],
+        ];
+        let Pair { values, decoded: [first, second] } = self.pair(&channel, limits);
+        let second = clamp_to_byte(second);
+        let excess = (first.min(second) - low_max).max(high_min - first.max(second));
+        // Even this penalty leaves them better than endpoints that a decoder would misread.
+        let error =
+            zero.if_less(excess, zero.splat(1e-3 * FORBIDDEN), channel.error([first, second]));
+        (Pair { values, decoded: reversed_if([first, second], is_reversed) }, error)
     }
 }
 

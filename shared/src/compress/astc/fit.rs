@@ -3,6 +3,7 @@
 use bytemuck::NoUninit;
 
 use super::block::{Block, Memory, unpack};
+use super::endpoints::luminance_only;
 use super::line::{Line, Subset};
 use super::tables::{Directory, Grid, MODE_BITS, Mode, Table};
 use super::weights::{Quantizer, Step};
@@ -75,20 +76,7 @@ pub fn fit<L: BitLanes, const C: usize>(
 ) -> [L; 2] {
     let Shape { kind, grid } = shape;
     let Candidate { mode, detail } = candidate;
-    let table = block.table;
     let effort = &block.settings.effort;
-    let modes = block.settings.directory.modes::<C>().modes;
-    let fields: L = table.words(
-        mode,
-        #[inline(always)]
-        |mode| modes + 8 * mode,
-    );
-    let endpoint_ranges: L = table.words(
-        mode,
-        #[inline(always)]
-        |mode| modes + 8 * mode + 4,
-    );
-    let weight_range = L::from_byte(fields.bits(), Mode::WEIGHT_RANGE_BYTE);
     if kind.partitions() > 1 {
         block.set_pattern(kind, detail);
     }
@@ -100,7 +88,7 @@ pub fn fit<L: BitLanes, const C: usize>(
     for iteration in 0..effort.iterations + 1 {
         let is_first = iteration == 0;
         if !is_first {
-            format = block.fit_endpoints(shape, detail, endpoint_ranges.bits());
+            format = block.fit_endpoints(shape, detail, block.endpoint_ranges(mode));
         }
         for plane in 0..kind.planes() {
             let mut limits = [block.zero.splat(-32.0), block.zero.splat(96.0)];
@@ -117,6 +105,7 @@ pub fn fit<L: BitLanes, const C: usize>(
                 let current = (!is_first).then_some((grid, plane));
                 block.store_residuals(line, subset.flag, partition == 0, current);
             }
+            let weight_range = block.weight_range(mode);
             let unquantized = match (is_first, is_decimated) {
                 (true, true) => UNQUANTIZED_SWEEPS,
                 (true, false) => 1,
@@ -136,10 +125,34 @@ pub fn fit<L: BitLanes, const C: usize>(
             }
         }
     }
-    [block.finish(shape, detail, weight_range, effort.exact_sweeps), format]
+    [block.finish(shape, detail, block.weight_range(mode), effort.exact_sweeps), format]
 }
 
 impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> {
+    /// Returns word 0 or 1 of each lane's [`Mode`]. Reading it at each use saves a GPU's registers.
+    #[inline(always)]
+    fn mode_word(&self, mode: L::Bits, word: u32) -> L {
+        let modes = self.settings.directory.modes::<C>();
+        self.table.words(
+            mode,
+            #[inline(always)]
+            |mode| modes.offset(mode) + 4 * word,
+        )
+    }
+
+    #[inline(always)]
+    fn weight_range(&self, mode: L::Bits) -> L {
+        L::from_byte(self.mode_word(mode, 0).bits(), Mode::WEIGHT_RANGE_BYTE)
+    }
+
+    /// Returns the mode's endpoint ranges. A grey block has only those of the luminance formats,
+    /// because the others could tint it.
+    #[inline(always)]
+    fn endpoint_ranges(&self, mode: L::Bits) -> L::Bits {
+        let ranges = self.mode_word(mode, 1);
+        self.zero.if_less(self.has_chroma, ranges, luminance_only(ranges, C)).bits()
+    }
+
     /// Returns the line that a partition's stored endpoints decode to, before rounding.
     #[inline(always)]
     fn stored_line(&self, partition: u32, subset: Subset<L, C>) -> Line<L, C> {

@@ -36,13 +36,12 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         let mut best_format = zero;
         for partition in 0..kind.partitions() {
             let empty = ChannelModel { curvature: [zero; 2], coupling: zero, ideal: [zero; 2] };
-            let mut model = Model { channels: [empty; C], alpha_limits: [[zero; 2]; 2] };
+            let mut model = Model { channels: [empty; C], alpha_bounds: [zero; 2] };
             for plane in 0..kind.planes() {
                 self.regress(grid, plane, Subset::new(kind, detail, partition, plane), &mut model);
             }
             for format in 0..format_count(C) {
-                let Encoded { words, mut error } =
-                    encode(self.table, &model, format, ranges, self.has_chroma);
+                let Encoded { words, mut error } = encode(self.table, &model, format, ranges);
                 let slot = pending + 5 * format;
                 if partition > 0 {
                     error = error + self.memory.load(slot + (partition - 1) * pending_words(C) + 4);
@@ -128,13 +127,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
             model.channels[channel] = new.if_positive(subset.channels[channel], model.channels[channel]);
         });
         if C == 4 {
-            let [low_max, high_min] = self.settings.metric.visibility.endpoint_bounds(alpha_range);
-            let [start, end] = model.channels[C - 1].ideal;
-            let full = zero.splat(255.0);
-            model.alpha_limits = [
-                [end.if_less(start, high_min, zero), end.if_less(start, full, low_max)],
-                [end.if_less(start, zero, high_min), end.if_less(start, low_max, full)],
-            ];
+            model.alpha_bounds = self.settings.metric.visibility.endpoint_bounds(alpha_range);
         }
     }
 }

@@ -254,8 +254,13 @@ impl Modes {
     /// Returns mode `number`.
     #[inline(always)]
     pub fn mode(self, table: impl Table, number: u32) -> Mode {
-        let [fields, endpoint_ranges] = table.read(self.modes + 8 * number);
+        let [fields, endpoint_ranges] = table.read(self.offset(number));
         Mode { fields, endpoint_ranges }
+    }
+
+    #[inline(always)]
+    pub(super) fn offset(self, number: u32) -> u32 {
+        self.modes + size_of::<Mode>() as u32 * number
     }
 }
 
