@@ -67,7 +67,8 @@ impl MipOptions {
     /// Fills in the defaults that depend on `image`'s pixels or on the container. With the result,
     /// [`Device::mip`](crate::Device::mip) makes the same bytes as the `oxel mip` command.
     ///
-    /// - A normal map whose blue channel is all zero is treated as [`Normal::Xy`].
+    /// - A normal map whose blue channel is all zero is treated as [`Normal::Xy`]. For ASTC, which
+    ///   stores no z, so is one with any constant blue.
     /// - With a format set, colour is stored as sRGB if the format has an sRGB form, even when the
     ///   image is linear floats. In any other format it is stored as linear.
     /// - With no format set, a folder keeps the image's format. With the legacy DDS header, `Bgra8`
@@ -92,7 +93,8 @@ impl MipOptions {
         save: SaveOptions,
     ) -> Result<Self> {
         self.check_for(container, save)?;
-        if self.normal.is_some() && self.swizzle.is_none() && has_no_blue(image) {
+        let is_astc = self.pixels.format.is_some_and(Format::is_astc);
+        if self.normal.is_some() && self.swizzle.is_none() && has_no_blue(image, is_astc) {
             self.normal = Some(Normal::Xy);
         }
         if self.pixels.format == Some(Format::Bc6h)
@@ -153,9 +155,14 @@ impl MipOptions {
     }
 }
 
-fn has_no_blue(image: &Image) -> bool {
+/// Returns whether every texel's blue is 0, or with `any_constant`, the same.
+fn has_no_blue(image: &Image, any_constant: bool) -> bool {
     let ImageInfo { format, height, .. } = image.info();
     let sample = format.storage().sample.bytes() as usize;
-    let is_zero = |texel: &[u8]| texel[2 * sample..3 * sample].iter().all(|&byte| byte == 0);
-    format.has_alpha() && (0..height).all(|y| image.row(y).chunks(4 * sample).all(is_zero))
+    let blue = 2 * sample..3 * sample;
+    let is_flat = |y| {
+        let wanted = if any_constant { &image.row(0)[blue.clone()] } else { &[0; 4][..sample] };
+        image.row(y).chunks(4 * sample).all(|texel| texel[blue.clone()] == *wanted)
+    };
+    format.has_alpha() && (0..height).all(is_flat)
 }

@@ -1,6 +1,9 @@
 //! Normal maps, which store x as luminance and y as alpha.
 
-use oxel::{Alpha, Chain, Color, CompressOptions, Device, Format, Image, Normal, Quality};
+use oxel::{
+    Alpha, Chain, Color, CompressOptions, Container, Device, Format, Image, Normal, Quality,
+    SaveOptions,
+};
 use oxel_reference::pixels::{self, hash};
 use oxel_reference::reference::compress::angular_error;
 
@@ -69,6 +72,20 @@ fn only_red_and_green_affect_the_blocks() {
         assert_eq!(Device::cpu().compress(&source, &options).unwrap(), expected);
     }
     assert_eq!(on_cpu(&image, &baked.alpha(Alpha::Weighted)), expected);
+}
+
+#[test]
+fn a_constant_blue_is_not_taken_as_z() {
+    let stored = texels(&bumps(8, 8));
+    let image = pixels::image(8, 8, Format::Rgba8, |x, y, channel| {
+        if channel == 2 { 255.0 } else { stored[(8 * y + x) as usize][channel].into() }
+    });
+    let [xyz, xy] =
+        [Normal::Xyz, Normal::Xy].map(|normal| options_for(Format::Astc4x4).normal(normal));
+    let adapted = |image| {
+        on_cpu(image, &xyz.clone().adapted_to(image, Container::Ktx2, SaveOptions::new()).unwrap())
+    };
+    assert!(adapted(&image) == on_cpu(&image, &xy) && adapted(&image) != on_cpu(&image, &xyz));
 }
 
 #[test]
