@@ -6,6 +6,7 @@
 use bytemuck::NoUninit;
 use oxel_shared::compress::etc::{self, PART_BYTES, Settings};
 use oxel_shared::mip::Pyramid;
+use oxel_shared::storage::Storage;
 use oxel_std::thread::index_1d;
 use oxel_std::{Global, kernel};
 
@@ -15,7 +16,7 @@ use super::{BlockAddresses, THREADS, ThreadTexels};
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct EtcJob {
-    /// The input: a packed mip chain with the texels that the format takes.
+    /// The input: a packed mip chain.
     pub texels: Global<u8>,
     /// The output: a packed mip chain of compressed blocks.
     pub blocks: Global<u8>,
@@ -26,6 +27,8 @@ pub struct EtcJob {
     pub count: u64,
     /// The part of each block that this launch encodes, which is 0 or 1.
     pub part: u32,
+    /// The layout of the input's texels. It is RGBA8 if the format has colour.
+    pub storage: Storage,
     /// The dimensions of both chains.
     pub pyramid: Pyramid,
     /// The encoder's parameters.
@@ -55,8 +58,8 @@ pub unsafe fn compress_etc(job: EtcJob) {
 #[kernel(threads = THREADS, min_blocks = 3)]
 pub unsafe fn compress_eac(job: EtcJob) {
     if u64::from(index_1d()) < job.count {
-        let (block, target) = locate(&job, job.settings.format.texel_bytes());
-        target.store(etc::encode_channel(&block, job.part, &job.settings));
+        let (block, target) = locate(&job, job.storage.bytes());
+        target.store(etc::encode_channel(&block, job.part, job.storage.sample, &job.settings));
     }
 }
 

@@ -104,7 +104,10 @@ impl Bake {
             has_green_in_alpha: false,
             file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
         };
-        let filtered = ChainInfo { format: normals.unwrap_or(format.working()), ..chain };
+        let uncompressed =
+            ChainInfo { format: uncompressed_format(&image, &chain, normals), ..chain };
+        let filtered =
+            ChainInfo { format: normals.unwrap_or(uncompressed.format.working()), ..chain };
         let chain = if options.normal.is_some() { chain.for_normals() } else { chain };
         let is_normals = normals == Some(Format::Rgba8);
         let levels = mip::Recipe::new(image, filtered, filter, pixels.wrap, is_normals);
@@ -118,7 +121,6 @@ impl Bake {
             after.push(Box::new(Cutout::new(filtered, format, pixels.wrap, options.coverage)?));
         }
         let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());
-        let uncompressed = chain.decoded();
         if filtered.format != uncompressed.format || options.tints || first_renormalised.is_some() {
             let stage =
                 finish_stage(filtered.format, uncompressed, options.tints, first_renormalised);
@@ -201,10 +203,20 @@ fn prepare_stage(
 /// converter. All other cases are filtered as floats and renormalised afterwards.
 fn normals_format(image: &ImageInfo, format: Format, resizes: bool, filter: Filter) -> Format {
     let has_bytes = |format: Format| format.storage().sample == Sample::U8;
-    // EAC's three more bits are not worth filtering 8-bit normals in four times the memory.
     let is_8_bit = has_bytes(image.format) && (has_bytes(format) || format == Format::EacRg);
     let is_plain = filter == Filter::Box && !resizes && image.alpha == Alpha::Independent;
     if is_8_bit && is_plain { Format::Rgba8 } else { Format::Rgba32F }
+}
+
+/// Returns the format of `chain` before any compression. 8-bit data stays 8-bit for `EacRg`, because
+/// 16-bit levels would take far more memory than a bake to any other compressed format.
+fn uncompressed_format(image: &ImageInfo, chain: &ChainInfo, normals: Option<Format>) -> Format {
+    let has_same_bytes = image.format.storage().sample == Sample::U8 && image.color == chain.color;
+    match normals {
+        Some(Format::Rgba8) if chain.format == Format::EacRg => Format::Rgba8,
+        None if chain.format == Format::EacRg && has_same_bytes => Format::Rg8,
+        _ => chain.format.decoded(),
+    }
 }
 
 /// Returns the stage that makes `target` from levels that were filtered in the format `working`.

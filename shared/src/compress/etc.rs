@@ -30,6 +30,7 @@ pub use self::two_colors::TwoColorSearch;
 use super::ColorVec;
 use super::packed::{BitLanes, PackedBlock};
 use super::visibility::Visibility;
+use crate::storage::Sample;
 
 /// A format of the ETC2 family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
@@ -41,19 +42,13 @@ pub enum EtcFormat {
     Rgba1,
     /// An EAC block for alpha followed by a block for colour, from RGBA8.
     Rgba,
-    /// An 11-bit EAC block, from R16.
+    /// An 11-bit EAC block, from 8-bit or 16-bit values.
     R11,
-    /// An 11-bit EAC block for red followed by another for green, from RG16.
+    /// An 11-bit EAC block for red followed by another for green.
     Rg11,
 }
 
 impl EtcFormat {
-    /// Returns the size of an input texel, in bytes.
-    #[inline(always)]
-    pub fn texel_bytes(self) -> u32 {
-        if self == Self::R11 { 2 } else { 4 }
-    }
-
     /// Returns the number of EAC blocks that a block starts with.
     #[inline(always)]
     pub fn channels(self) -> u32 {
@@ -118,16 +113,18 @@ pub fn encode_color<L: BitLanes>(block: impl PackedBlock<L>, settings: &Settings
     to_big_endian(best.words)
 }
 
-/// Encodes EAC block `number` of a block, and returns two 32-bit words as raw bits.
+/// Encodes EAC block `number` of a block whose texels have `sample` in each channel, and returns two
+/// 32-bit words as raw bits.
 #[inline(always)]
 pub fn encode_channel<L: BitLanes>(
     block: impl PackedBlock<L>,
     number: u32,
+    sample: Sample,
     settings: &Settings,
 ) -> [L; 2] {
     let source = match settings.format.has_color() {
-        true => eac::Source::Alpha(&settings.visibility),
-        false => eac::Source::Half(number),
+        true => eac::Source::Alpha(settings.visibility),
+        false => eac::Source::Data { channel: number, bits: 8 * sample.bytes() },
     };
     to_big_endian(eac::encode(block, source, &settings.channel))
 }

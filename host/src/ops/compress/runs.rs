@@ -31,7 +31,7 @@ pub fn encode_runs<T>(
     let meter = progress.meter(info.blocks());
     let block_bytes = info.format.row().block_bytes as usize;
     let levels = Vec::from_iter(texels.levels());
-    let texel_bytes = info.format.bytes_per_pixel();
+    let texel_bytes = texels.info.format.bytes_per_pixel();
     Chain::filled(info, |targets| {
         targets.into_par_iter().enumerate().for_each(|(level, target)| {
             let grid = BlockGrid::new(info.pyramid, level as u32, info.format.row().block_size);

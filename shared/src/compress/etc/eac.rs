@@ -46,7 +46,7 @@ pub fn encode<L: BitLanes>(
     // Most alpha is solid, and so needs no search.
     let spread = match source {
         Source::Alpha(_) => channel.max - channel.min,
-        Source::Half(_) => zero.splat(1.0),
+        Source::Data { .. } => zero.splat(1.0),
     };
     let solid =
         [channel.min.to_integer() << 24 | zero.splat_bits(SOLID[0]), zero.splat_bits(SOLID[1])];

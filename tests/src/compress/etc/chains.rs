@@ -111,6 +111,17 @@ fn each_level_and_layer_matches_that_image_alone_and_reads_like_the_reference() 
 }
 
 #[test]
+fn eight_bit_levels_give_the_same_blocks_as_their_16_bit_form() {
+    let source = assorted(22, 13, 4);
+    let data = options_for(Format::EacRg).data().fit(Fit::Keep);
+    for options in [data.clone(), data.normal(Normal::Xy)] {
+        let bytes = on_cpu(&source, &options.clone().format(Format::Rg8));
+        let widened = Device::cpu().compress(&bytes, &CompressOptions::new(Format::EacRg));
+        assert_eq!(on_cpu(&source, &options), widened.unwrap(), "{options:?}");
+    }
+}
+
+#[test]
 fn progress_rises_to_one() {
     let (sender, fractions) = std::sync::mpsc::channel();
     let device = Device::cpu().with_progress(move |fraction| sender.send(fraction).unwrap());

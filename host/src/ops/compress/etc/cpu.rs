@@ -1,6 +1,7 @@
 //! ETC2 and EAC compression on the CPU, with one block in each SIMD lane.
 
 use oxel_shared::compress::etc::{Settings, encode_channel, encode_color};
+use oxel_shared::storage::Sample;
 use pulp::{Simd, WithSimd};
 
 use crate::base::{Progress, Result, simd};
@@ -17,14 +18,15 @@ pub fn make(
 ) -> Result<Chain> {
     let format = settings.format;
     let bytes = format.bytes() as usize;
+    let sample = texels.info.format.storage().sample;
     let scratch = || (TexelPlanes::new(), Box::new([Plane::ZERO; 4]));
     encode_runs(texels, info, progress, scratch, |(texels, words), level, first, target| {
         let count = target.len() / bytes;
         texels.load(level, first, count);
         for (number, target) in (0..).zip(&mut words.as_chunks_mut().0[..bytes / 8]) {
             match number < format.channels() {
-                true => Part::<false> { texels, count, number, settings, target }.encode(),
-                false => Part::<true> { texels, count, number, settings, target }.encode(),
+                true => Part::<false> { texels, count, number, sample, settings, target }.encode(),
+                false => Part::<true> { texels, count, number, sample, settings, target }.encode(),
             }
         }
         planes::store(words, bytes, target);
@@ -36,6 +38,7 @@ struct Part<'a, const IS_COLOR: bool> {
     texels: &'a TexelPlanes,
     count: usize,
     number: u32,
+    sample: Sample,
     settings: &'a Settings,
     target: &'a mut [Plane; 2],
 }
@@ -58,7 +61,7 @@ impl<const IS_COLOR: bool> WithSimd for Part<'_, IS_COLOR> {
             let blocks = PackedBlocks { simd, texels: self.texels, first };
             let [low, high] = match IS_COLOR {
                 true => encode_color(blocks, self.settings),
-                false => encode_channel(blocks, self.number, self.settings),
+                false => encode_channel(blocks, self.number, self.sample, self.settings),
             };
             low.store(&mut self.target[0].0[first..]);
             high.store(&mut self.target[1].0[first..]);

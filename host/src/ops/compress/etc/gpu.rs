@@ -45,6 +45,7 @@ impl GpuChainStage for Compressor {
                 first,
                 count: (all - first).min(self.launch_blocks.into()),
                 part: channels,
+                storage: texels.info.format.storage(),
                 pyramid: chain.info.pyramid,
                 settings: self.settings,
             };

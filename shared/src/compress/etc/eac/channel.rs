@@ -15,11 +15,11 @@ const END_MARGIN: f32 = 0.03;
 
 /// Where the channel is in a texel's word.
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum Source {
     /// The top byte, for an 8-bit block.
-    Alpha(&'a Visibility),
-    /// Half 0 or 1, for an 11-bit block.
-    Half(u32),
+    Alpha(Visibility),
+    /// Channel 0 or 1, of 8 or 16 bits, for an 11-bit block.
+    Data { channel: u32, bits: u32 },
 }
 
 /// The texels that are next to one limit of the range.
@@ -67,10 +67,12 @@ impl<L: BitLanes> Channel<L> {
         let zero = block.valid_mask().splat(0.0);
         let (shift, mask, scale, limits, min_multiplier) = match source {
             Source::Alpha(_) => (24, 0xff, 1.0, [0.0, 255.0], 1.0),
-            Source::Half(half) => {
-                (16 * half, 0xffff, FINE * 2047.0 / 65535.0, [-0.5, 255.375], FINE)
+            Source::Data { channel, bits } => {
+                (bits * channel, (1 << bits) - 1, FINE * 2047.0 / 65535.0, [-0.5, 255.375], FINE)
             }
         };
+        // Bytes are widened exactly, so that they give the same block as their 16-bit form.
+        let widening = if matches!(source, Source::Data { bits: 8, .. }) { 257.0 } else { 1.0 };
         let mut channel = Self {
             texels: [zero; _],
             weights: [zero; _],
@@ -89,7 +91,8 @@ impl<L: BitLanes> Channel<L> {
             #[inline(always)]
             |number| {
                 let stored = block.word(number) >> shift as usize & zero.splat_bits(mask);
-                let stored = L::with_bits(stored | zero.splat(ROUND).bits()) - zero.splat(ROUND);
+                let stored = L::with_bits(stored | zero.splat(ROUND).bits())
+                    .mul_add(zero.splat(widening), zero.splat(-ROUND * widening));
                 let texel = stored.mul_add(zero.splat(scale), zero.splat(limits[0]));
                 channel.texels[number] = texel;
                 channel.min = channel.min.min(texel);
