@@ -87,9 +87,10 @@ fn inputs() -> Folder {
 }
 
 /// Returns files that exercise the readers' less common code paths.
-fn foreign_files() -> [(&'static str, Vec<u8>); 10] {
+fn foreign_files() -> [(&'static str, Vec<u8>); 11] {
     let value = |x, y, channel| hash(5, x, y, channel);
     let bytes = Vec::from_iter((0..256).map(|at| (256.0 * value(at, 0, 0)) as u8));
+    let random_blocks = Vec::from_iter((0..1 << 14).map(|at| (256.0 * value(at, 1, 0)) as u8));
     let colors = RgbaImage::from_raw(8, 8, bytes.clone()).unwrap().into();
     let ktx2 = |vulkan| Ktx2 { size: [8, 8, 0], ..Ktx2::new(vulkan) };
     let associated = Tiff::new(2, 4, SampleFormat::Unsigned, 8).tag(338, &[1]);
@@ -105,6 +106,8 @@ fn foreign_files() -> [(&'static str, Vec<u8>); 10] {
         ("depth.exr", exr::file(&["Z"], false, ::exr::prelude::Encoding::UNCOMPRESSED)),
         ("p3.ktx2", Ktx2 { primaries: 10, transfer: 2, ..ktx2(43) }.file(&bytes)),
         ("swizzled.ktx2", Ktx2 { swizzle: Some("bgr1"), ..ktx2(64) }.file(&bytes)),
+        // About a tenth of these blocks are legal.
+        ("astc.ktx2", Ktx2 { size: [256, 256, 0], ..Ktx2::new(172) }.file(&random_blocks)),
         ("bc6h.dds", dds(16, &[95], &bytes)),
         ("signed.dds", dds(16, &[84], &bytes)),
     ]
