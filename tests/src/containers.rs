@@ -1,7 +1,7 @@
 //! Checks written KTX2 and DDS files field by field, at the offsets in their specifications.
 
 mod astc;
-mod eac;
+mod etc;
 pub mod foreign;
 pub mod peers;
 mod prefilter;

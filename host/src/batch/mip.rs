@@ -10,7 +10,7 @@ use crate::base::{Result, threads};
 use crate::io::OnHeader;
 use crate::io::container::{Container, SaveOptions};
 use crate::texture::options::MipOptions;
-use crate::types::{Alpha, Chain, Color, Image, Layers, Prefilter};
+use crate::types::{Alpha, Chain, Color, Format, Image, Layers, Prefilter};
 
 pub fn run(
     context: &TaskContext,
@@ -115,6 +115,14 @@ fn read(
         log.warn_about(input, chain.warnings());
         if let Some(loss) = lost_levels(&chain) {
             log.warn(format!("{} {loss}", input.display()));
+        }
+        let stays_astc = options.pixels.format.is_some_and(Format::is_astc);
+        if chain.info.has_green_in_alpha && stays_astc && options.normal.is_none() {
+            log.warn(format!(
+                "{} stores y in alpha, and the output stores it in green: set `normal` to keep it \
+                 in alpha",
+                input.display()
+            ));
         }
         if is_stack {
             layers::require_single(&chain, input)?;

@@ -110,5 +110,7 @@ fn every_command_reads_them_as_red_and_green() {
     }
     let differences = folder.chain("a.ktx2").compare(&folder.chain("plain.ktx2")).unwrap();
     assert!(differences[0].psnr > 38.0, "{differences:?}");
+    let unswizzled = folder.run("mip a.ktx2 -o again.ktx2 --format astc6x6");
+    assert!(unswizzled.stderr.contains("stores y in alpha"), "{}", unswizzled.stderr);
     folder.refuse("mip bumps.png -o b.ktx2 --normal --format astc4x4 --bleed", 1, "need alpha");
 }

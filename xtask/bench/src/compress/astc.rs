@@ -20,7 +20,7 @@ use crate::gpu::GpuBench;
 use crate::peers::nvtt::Nvtt;
 
 /// The side of the image that one thread compresses, at each quality.
-const CPU_SIDES: [u32; 3] = [576, 336, 192];
+const CPU_SIDES: [u32; 3] = [864, 528, 288];
 /// The side of the tiles in that image. It is whole blocks of every size that is measured.
 const TILE: u32 = 24;
 /// One in this many rows of the GPU's blocks is compared with the CPU's.
