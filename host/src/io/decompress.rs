@@ -32,8 +32,8 @@ pub fn layer(info: &ChainInfo, level: Level, layer: usize, target: &mut [u8]) {
     });
 }
 
-/// Fills the packed rows of an image of that `width` from `blocks`, which are laid out as in `format`.
-/// `decode` turns one block into its packed texels.
+/// Fills the packed rows of an image of that `width` from `blocks`, which are laid out as in
+/// `format`. `decode` turns one block into its packed texels.
 pub fn each_block(
     format: Format,
     blocks: &[u8],

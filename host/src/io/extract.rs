@@ -16,7 +16,8 @@ use crate::types::{Alpha, Chain, ChainInfo, Encoding, Image, ImageInfo, Level};
 impl Chain {
     /// Returns one layer of one level, with its rows in stored order. `Bgra8` is converted to
     /// `Rgba8`, and `Rgb9E5` and `R11G11B10` to `Rgba32F`. Compressed blocks are decoded to `R8`,
-    /// `Rg8`, `Rgba8`, `R16`, `Rg16` or `Rgba16F`, and any [swizzle](ChainInfo::swizzle) is applied.
+    /// `Rg8`, `Rgba8`, `R16`, `Rg16` or `Rgba16F`, and any [swizzle](ChainInfo::swizzle) is
+    /// applied.
     pub fn image(&self, level: u32, layer: u32) -> Result<Image<'static>> {
         let pyramid = self.info.pyramid;
         require!(

@@ -208,8 +208,8 @@ fn normals_format(image: &ImageInfo, format: Format, resizes: bool, filter: Filt
     if is_8_bit && is_plain { Format::Rgba8 } else { Format::Rgba32F }
 }
 
-/// Returns the format of `chain` before any compression. 8-bit data stays 8-bit for `EacRg`, because
-/// 16-bit levels would take far more memory than a bake to any other compressed format.
+/// Returns the format of `chain` before any compression. 8-bit data stays 8-bit for `EacRg`,
+/// because 16-bit levels would take far more memory than a bake to any other compressed format.
 fn uncompressed_format(image: &ImageInfo, chain: &ChainInfo, normals: Option<Format>) -> Format {
     let has_same_bytes = image.format.storage().sample == Sample::U8 && image.color == chain.color;
     match normals {

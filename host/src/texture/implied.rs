@@ -47,8 +47,8 @@ impl MipOptions {
     }
 }
 
-/// Returns whether `format` has one or two channels, of 8 bits or compressed. They hold data and not
-/// colour.
+/// Returns whether `format` has one or two channels, of 8 bits or compressed. They hold data and
+/// not colour.
 fn is_mask(format: Format) -> bool {
     [Format::R8, Format::Rg8].contains(&format)
         || format.is_compressed() && format.row().channels <= 2

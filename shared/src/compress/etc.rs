@@ -113,8 +113,8 @@ pub fn encode_color<L: BitLanes>(block: impl PackedBlock<L>, settings: &Settings
     to_big_endian(best.words)
 }
 
-/// Encodes EAC block `number` of a block whose texels have `sample` in each channel, and returns two
-/// 32-bit words as raw bits.
+/// Encodes EAC block `number` of a block whose texels have `sample` in each channel, and returns
+/// two 32-bit words as raw bits.
 #[inline(always)]
 pub fn encode_channel<L: BitLanes>(
     block: impl PackedBlock<L>,

@@ -196,7 +196,8 @@ impl Codec {
     /// Returns the number of `blocks` that are illegal, or that hold HDR.
     pub fn count_errors(&self, blocks: &[u8]) -> usize {
         let is_error = |block: &&[u8; 16]| {
-            // SAFETY: Zero is valid for every field, and the structure is larger than the library's.
+            // SAFETY: Zero is valid for every field, and the structure is larger than the
+            // library's.
             let info = unsafe {
                 let mut info: BlockInfo = std::mem::zeroed();
                 assert_eq!((self.library.block_info)(self.context, block, &mut info), 0);

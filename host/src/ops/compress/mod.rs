@@ -24,8 +24,8 @@ use crate::base::{Error, Result, require};
 use crate::types::{BlockFormat, ChainInfo, Color, ImageInfo};
 
 /// Returns the stage that encodes `target` from a chain in its working format, or for `EacRg` also
-/// in `Rg8` or `Rgba8`. `content` describes the image that the chain was made from, whose alpha mode
-/// tells which texels can be seen.
+/// in `Rg8` or `Rgba8`. `content` describes the image that the chain was made from, whose alpha
+/// mode tells which texels can be seen.
 pub fn encoder(
     content: &ImageInfo,
     target: ChainInfo,

@@ -8,8 +8,8 @@ use super::{both_colors, decoded, every_size_and_quality, hard, options_for};
 use crate::compress::alpha::sprite;
 use crate::compress::{QUALITIES, coverage, on_cpu, texels};
 
-/// Returns whether a block can have a weight for each texel. In a larger one, no encoding can follow
-/// an arbitrary alpha channel.
+/// Returns whether a block can have a weight for each texel. In a larger one, no encoding can
+/// follow an arbitrary alpha channel.
 fn has_full_grid(format: Format) -> bool {
     format.block_size().iter().product::<u32>() <= 64
 }
