@@ -4,8 +4,9 @@
 //! parallel. A step leaves its result for the next one in the block's place in the output. Blocks
 //! with alpha have their own three kernels.
 //!
-//! Each thread's working memory is in shared memory, with the threads' words interleaved. So threads
-//! that fit different grids, and index their memory differently, still meet no bank conflict.
+//! Each thread's working memory is in shared memory, with the threads' words interleaved. So
+//! threads that fit different grids, and index their memory differently, still meet no bank
+//! conflict.
 
 use core::num::Wrapping;
 
@@ -52,7 +53,8 @@ pub struct AstcJob {
 /// # Safety
 /// Both chains and the tables must have the layout that `job` describes, and must not overlap. The
 /// job's range of blocks must lie within the chains. In dynamic shared memory, each thread needs
-/// the words for [a survey](astc::survey_words), or for [any fit](astc::fit_words) in the last step.
+/// the words for [a survey](astc::survey_words), or for [any fit](astc::fit_words) in the last
+/// step.
 #[cfg(feature = "astc_divide")]
 #[kernel(threads = THREADS, min_blocks = 12)]
 pub unsafe fn astc_divide(job: AstcJob) {
@@ -62,17 +64,18 @@ pub unsafe fn astc_divide(job: AstcJob) {
 /// Replaces the divisions with candidates, for each block that [is opaque](Settings::is_opaque).
 ///
 /// # Safety
-/// The requirements of [`astc_divide`] apply. [`astc_divide`] must have run the job last.
+/// The requirements of [`astc_divide`] apply.
 #[cfg(feature = "astc_survey")]
 #[kernel(threads = THREADS, min_blocks = 12)]
 pub unsafe fn astc_survey(job: AstcJob) {
     survey::<3>(&job);
 }
 
-/// Replaces the candidates with the encoded block, for each block that [is opaque](Settings::is_opaque).
+/// Replaces the candidates with the encoded block, for each block that [is
+/// opaque](Settings::is_opaque).
 ///
 /// # Safety
-/// The requirements of [`astc_divide`] apply. [`astc_survey`] must have run the job last.
+/// The requirements of [`astc_divide`] apply.
 #[cfg(feature = "astc_fit")]
 #[kernel(threads = THREADS, min_blocks = 12)]
 pub unsafe fn astc_fit(job: AstcJob) {
@@ -92,7 +95,7 @@ pub unsafe fn astc_divide_alpha(job: AstcJob) {
 /// Replaces the divisions with candidates, for each block that is not opaque.
 ///
 /// # Safety
-/// The requirements of [`astc_divide`] apply. [`astc_divide_alpha`] must have run the job last.
+/// The requirements of [`astc_divide`] apply.
 #[cfg(feature = "astc_survey_alpha")]
 #[kernel(threads = THREADS, min_blocks = 12)]
 pub unsafe fn astc_survey_alpha(job: AstcJob) {
@@ -102,7 +105,7 @@ pub unsafe fn astc_survey_alpha(job: AstcJob) {
 /// Replaces the candidates with the encoded block, for each block that is not opaque.
 ///
 /// # Safety
-/// The requirements of [`astc_divide`] apply. [`astc_survey_alpha`] must have run the job last.
+/// The requirements of [`astc_divide`] apply.
 #[cfg(feature = "astc_fit_alpha")]
 #[kernel(threads = THREADS, min_blocks = 12)]
 pub unsafe fn astc_fit_alpha(job: AstcJob) {
@@ -154,7 +157,8 @@ unsafe fn fit_candidates<const C: usize>(
             }
             number = Wrapping(directory.finest_mode);
         }
-        let candidate = Candidate::<f32>::unpack(number);
+        let mut candidate = Candidate::<f32>::unpack(number);
+        candidate.mode.0 = candidate.mode.0.min(directory.modes::<C>().count - 1);
         let shape = Shape::of::<C>(candidate.mode.0, directory, table);
         let [error, format] = astc::fit(block, shape, candidate);
         if error < best_error {

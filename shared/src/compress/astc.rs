@@ -5,8 +5,10 @@
 //! and the endpoints get the bits that the mode leaves. There are hundreds of modes, so the encoder
 //! works in steps:
 //!
-//! 1. [`divide`] finds the channels and the partition patterns that are worth giving their own line.
-//! 2. [`survey`] estimates the error of every mode for each of those, and keeps the best candidates.
+//! 1. [`divide`] finds the channels and the partition patterns that are worth giving their own
+//!    line.
+//! 2. [`survey`] estimates the error of every mode for each of those, and keeps the best
+//!    candidates.
 //! 3. [`fit`] optimises the weights and endpoints of one candidate, and measures its error.
 //! 4. [`pack`] writes the bits of a fitted candidate.
 //!
@@ -23,6 +25,7 @@ mod line;
 mod pack;
 mod queue;
 mod regression;
+mod spread;
 mod survey;
 pub mod tables;
 mod weights;
@@ -119,7 +122,7 @@ pub enum Content {
 
 /// How a block's texels and channels are divided among lines through colour space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum DivisionKind {
     /// One line.
     Single,
     /// One channel has a second plane of weights to itself.
@@ -130,7 +133,7 @@ pub enum Kind {
     ThreePartitions,
 }
 
-impl Kind {
+impl DivisionKind {
     /// The number of kinds.
     pub const COUNT: u32 = 4;
 

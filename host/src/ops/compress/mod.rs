@@ -4,6 +4,7 @@ mod astc;
 mod bc;
 mod bc6h;
 mod etc;
+mod kernel;
 mod options;
 mod plan;
 mod planes;

@@ -147,9 +147,9 @@ impl<'a, L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'a, L, M, T,
         }
         let half = zero.splat(0.5);
         self.min_visibility = total.if_less(half, zero.splat(1.0), zero);
-        let scale = total.at_least(0.5).inverse();
+        let means = sums.scaled(total.at_least(0.5).inverse());
         let mut mean = zero.bits();
-        unrolled!(channel in 3 => mean = mean | (sums[channel] * scale).to_integer() << (8 * channel));
+        unrolled!(channel in 3 => mean = mean | means[channel].to_integer() << (8 * channel));
         let hidden_below = zero.splat(self.settings.metric.visibility.hidden_below()).min(total);
         for number in 0..self.texels() {
             let word = self.word(number);

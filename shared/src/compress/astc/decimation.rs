@@ -10,8 +10,8 @@ use super::unrolled;
 use crate::compress::packed::BitLanes;
 
 impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> {
-    /// Takes each texel's state as a float, and adds to word *n* of the tail the sum of squares that
-    /// grid *n* can represent. Skips the grids that have more than `max_weights` weights.
+    /// Takes each texel's state as a float, and adds to word *n* of the tail the sum of squares
+    /// that grid *n* can represent. Skips the grids that have more than `max_weights` weights.
     #[inline(always)]
     pub(super) fn add_retained_energy(&mut self, max_weights: u32) {
         match self.settings.directory.height {
@@ -82,7 +82,8 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                 if y.is_multiple_of(4) {
                     factors = self.table.read(basis + vector * BASIS_VECTOR_BYTES + 4 * y as u32);
                 }
-                products[y % 2] = column[y].mul_add(self.zero.splat(factors[y % 4]), products[y % 2]);
+                let factor = self.zero.splat(factors[y % 4]);
+                products[y % 2] = column[y].mul_add(factor, products[y % 2]);
             });
             let product = products[0] + products[1];
             sum = product.mul_add(product, sum);

@@ -1,17 +1,18 @@
 //! Finds the ways to divide a block among several lines that suit it.
 //!
-//! A *division* is a [`Kind`] with a *detail*: the channel that gets a second plane, or the number of
-//! a partition pattern. To find patterns, the texels are split by their position along an axis of
-//! their colours. The patterns whose masks differ least from that split are then rated by how well a
-//! line fits each partition.
+//! A *division* is a [`DivisionKind`] with a *detail*: the channel that gets a second plane, or the
+//! number of a partition pattern. To find patterns, the texels are split by their position along an
+//! axis of their colours. The patterns whose masks differ least from that split are then rated by
+//! how well a line fits each partition.
 
 use bytemuck::NoUninit;
 
 use super::block::{Block, INSIDE, Memory};
-use super::line::{Moments, Spread, Subset, scale_color};
+use super::line::Subset;
 use super::queue::Queue;
+use super::spread::{Moments, Spread, scale_color};
 use super::tables::{PATTERN_BITS, PATTERN_GROUP, Patterns, Table};
-use super::{FORBIDDEN, Kind, keyed, take_number, unrolled};
+use super::{DivisionKind, FORBIDDEN, keyed, take_number, unrolled};
 use crate::compress::ColorVec;
 use crate::compress::group::Shortlist;
 use crate::compress::packed::BitLanes;
@@ -25,19 +26,20 @@ pub type Divisions<L> = Queue<L, 16>;
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Search {
-    /// The number of divisions of each [`Kind`]. They must fit in [`Divisions`].
-    pub divisions: [u8; Kind::COUNT as usize],
+    /// The number of divisions of each [`DivisionKind`]. They must fit in [`Divisions`].
+    pub divisions: [u8; DivisionKind::COUNT as usize],
     /// The number of patterns that are rated for the split along the principal axis, and for the
     /// split along the second axis. A number over 8 must be a multiple of 8.
     pub matches: [u32; 2],
-    /// The number of candidates that are fitted. They must fit in [`Candidates`](super::Candidates).
+    /// The number of candidates that are fitted. They must fit in
+    /// [`Candidates`](super::Candidates).
     pub candidates: u32,
 }
 
 impl Search {
     /// Returns the number of divisions of one kind.
     #[inline(always)]
-    pub fn divisions(&self, kind: Kind) -> u32 {
+    pub fn divisions(&self, kind: DivisionKind) -> u32 {
         u32::from_le_bytes(self.divisions) >> (8 * kind as u32) & 0xff
     }
 }
@@ -50,9 +52,9 @@ pub fn divide<L: BitLanes, const C: usize>(
     let search = &block.settings.search;
     let whole = block.moments(INSIDE);
     let mut divisions = Queue([block.zero.bits(); 4]);
-    let mut count = search.divisions(Kind::Single);
-    for number in 1..Kind::COUNT {
-        let kind = Kind::numbered(number);
+    let mut count = search.divisions(DivisionKind::Single);
+    for number in 1..DivisionKind::COUNT {
+        let kind = DivisionKind::numbered(number);
         if search.divisions(kind) == 0 {
             continue;
         }
@@ -76,7 +78,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         let mut ranked = Shortlist::new(self.zero);
         for channel in 0..C as u32 {
             let detail = self.zero.splat_bits(channel);
-            let others = Subset::new(Kind::DualPlane, detail, 0, 0).channels;
+            let others = Subset::new(DivisionKind::DualPlane, detail, 0, 0).channels;
             let (_, along) = spread.principal_axis(others);
             let cost = spread.variance(others) - along + self.tint_penalty(others);
             ranked.add(keyed(cost, detail, PATTERN_BITS));
@@ -93,7 +95,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
 
     /// Sets each texel's partition from the pattern with this number.
     #[inline(always)]
-    pub(super) fn set_pattern(&mut self, kind: Kind, pattern: L::Bits) {
+    pub(super) fn set_pattern(&mut self, kind: DivisionKind, pattern: L::Bits) {
         let directory = &self.settings.directory;
         let patterns = directory.patterns(self.table, kind);
         let words = directory.mask_words();
@@ -104,7 +106,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                 let bits: L = self.table.words(
                     pattern,
                     #[inline(always)]
-                    |pattern| patterns.offset(pattern, mask, word, words),
+                    |pattern| patterns.offset(patterns.limit(pattern), mask, word, words),
                 );
                 masks = [bits.bits(), masks[0]];
             }
@@ -125,7 +127,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
     #[inline(always)]
     fn rank_patterns(
         &mut self,
-        kind: Kind,
+        kind: DivisionKind,
         whole: &Moments<L, C>,
         search: &Search,
     ) -> Shortlist<L> {
@@ -178,7 +180,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
     /// Stores in the tail a mask for each boundary between the partitions, which selects the texels
     /// that lie beyond it on `axis`.
     #[inline(always)]
-    fn store_split(&mut self, kind: Kind, spread: &Spread<L, C>, axis: ColorVec<L, C>) {
+    fn store_split(&mut self, kind: DivisionKind, spread: &Spread<L, C>, axis: ColorVec<L, C>) {
         let zero = self.zero;
         let mut low = zero;
         let mut high = zero;
@@ -190,7 +192,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         let words = self.settings.directory.mask_words();
         for boundary in 0..kind.partitions() - 1 {
             let threshold = match (kind, boundary) {
-                (Kind::TwoPartitions, _) => (low + high).times(0.17),
+                (DivisionKind::TwoPartitions, _) => (low + high).times(0.17),
                 (_, 0) => low.times(0.3),
                 _ => high.times(0.3),
             };
@@ -210,7 +212,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
     #[inline(always)]
     fn match_patterns(
         &self,
-        kind: Kind,
+        kind: DivisionKind,
         patterns: Patterns,
         groups: core::ops::Range<u32>,
     ) -> Shortlist<L> {

@@ -11,7 +11,7 @@ use super::tables::{
     Grid, NEIGHBOUR_STRIDE, RANGE_LEVELS, REPAIRABLE_RANGE, Table, Tap, WEIGHT_LEVELS,
     WEIGHT_NEIGHBOURS,
 };
-use super::{Content, Kind, color, unrolled};
+use super::{Content, DivisionKind, color, unrolled};
 use crate::compress::ColorVec;
 use crate::compress::packed::BitLanes;
 use crate::compress::visibility::Importance;
@@ -100,7 +100,8 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                         let change = levels[option] - old;
                         let first = change.mul_add(zero.splat(factors[0]), first);
                         let sums = [first, change.mul_add(zero.splat(factors[1]), second)];
-                        errors[option] = errors[option] + self.texel_error(&texel, sums, second_plane);
+                        let error = self.texel_error(&texel, sums, second_plane);
+                        errors[option] = errors[option] + error;
                     });
                 }
                 if tap.is_last() && offset.is_multiple_of(16) {
@@ -115,7 +116,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
 
     /// Returns the [infill](Self::infill) of the first plane and of the last.
     #[inline(always)]
-    fn infills(&self, kind: Kind, grid: Grid, number: u32) -> [L; 2] {
+    fn infills(&self, kind: DivisionKind, grid: Grid, number: u32) -> [L; 2] {
         let mut sums = [self.zero; 2];
         for plane in 0..kind.planes() {
             let sum = self.infill(grid, plane, number);
@@ -125,13 +126,15 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
     }
 
     #[inline(always)]
-    fn texel(&self, kind: Kind, number: u32) -> Texel<L, C> {
+    fn texel(&self, kind: DivisionKind, number: u32) -> Texel<L, C> {
         let state = self.state(number);
         let mut words = self.endpoint_words(0);
         for partition in 1..kind.partitions() {
             let member = self.flag(state, partition);
             let others = self.endpoint_words(partition);
-            unrolled!(end in 2 => words[end] = self.zero.bits_if_less(member, others[end], words[end]));
+            unrolled!(end in 2 => {
+                words[end] = self.zero.bits_if_less(member, others[end], words[end]);
+            });
         }
         let start = unpack(words[0]);
         let slope = (unpack(words[1]) - start).scaled(self.zero.splat(1.0 / 64.0));

@@ -6,8 +6,8 @@ use super::block::{Block, Memory, unpack};
 use super::endpoints::luminance_only;
 use super::line::{Line, Subset};
 use super::tables::{Directory, Grid, MODE_BITS, Mode, Table};
-use super::weights::{Quantizer, Step};
-use super::{Kind, color};
+use super::weights::{Update, WeightQuantizer};
+use super::{DivisionKind, color};
 use crate::compress::ColorVec;
 use crate::compress::packed::BitLanes;
 
@@ -40,7 +40,7 @@ impl<L: BitLanes> Candidate<L> {
 /// The part of a mode that decides which instructions a fit runs.
 #[derive(Clone, Copy)]
 pub struct Shape {
-    pub(super) kind: Kind,
+    pub(super) kind: DivisionKind,
     pub(super) grid: Grid,
 }
 
@@ -112,14 +112,14 @@ pub fn fit<L: BitLanes, const C: usize>(
                 (false, _) => 0,
             };
             for sweep in 0..unquantized + 1 {
-                let mut quantizer = Quantizer::whole(weight_range);
+                let mut quantizer = WeightQuantizer::whole(weight_range);
                 if is_first && sweep == unquantized {
                     quantizer = block.search_range(grid, plane, weight_range, effort.range_trials);
                 }
                 let step = match sweep {
-                    _ if sweep == unquantized => Step::Quantized(quantizer),
-                    0 => Step::Average,
-                    _ => Step::Optimal,
+                    _ if sweep == unquantized => Update::Quantized(quantizer),
+                    0 => Update::Average,
+                    _ => Update::Optimal,
                 };
                 block.sweep(grid, plane, step, limits);
             }

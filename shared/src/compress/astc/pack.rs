@@ -1,12 +1,12 @@
 //! Writes the 128 bits of a block.
 
+use super::DivisionKind;
 use super::block::weights_start;
 use super::endpoints::endpoint_mode;
 use super::fit::Candidate;
 use super::tables::{
     Directory, ENDPOINT_LEVELS, QUINT_CODES, STEPS, TRIT_CODES, Table, WEIGHT_LEVELS,
 };
-use super::{Kind, MAX_SIDE};
 
 /// Returns a void-extent block that decodes to the RGBA8 value `color`.
 #[inline(always)]
@@ -34,11 +34,14 @@ pub fn pack<const C: usize>(
     let range = mode.weight_range();
     weights.write_sequence(table, range, kind.planes() * grid_weights, |index| {
         // The two planes alternate.
-        let index =
-            if kind == Kind::DualPlane { index % 2 * grid_weights + index / 2 } else { index };
+        let index = if kind == DivisionKind::DualPlane {
+            index % 2 * grid_weights + index / 2
+        } else {
+            index
+        };
         table.byte(WEIGHT_LEVELS.codes(range) + load(weights_start(directory) + index) as u32)
     });
-    if kind == Kind::DualPlane {
+    if kind == DivisionKind::DualPlane {
         weights.write((detail & 1) << 1 | detail >> 1, 2);
     }
 
@@ -46,8 +49,9 @@ pub fn pack<const C: usize>(
     let mut front = BitWriter::default();
     front.write(mode.bits() | (kind.partitions() - 1) << 11, 13);
     if kind.partitions() > 1 {
+        let patterns = directory.patterns(table, kind);
         // The two zero bits after the index say that all partitions have the same format.
-        front.write(table.read(directory.patterns(table, kind).seeds + 4 * detail), 12);
+        front.write(table.read(patterns.seeds + 4 * patterns.limit(detail)), 12);
     }
     front.write(endpoint_mode, 4);
     let values = endpoint_mode / 4 * 2 + 2;
@@ -64,8 +68,6 @@ pub fn pack<const C: usize>(
     let high = front.words[1] | weights.words[0].reverse_bits();
     [low as u32, (low >> 32) as u32, high as u32, (high >> 32) as u32]
 }
-
-const _: () = assert!(MAX_SIDE * MAX_SIDE <= 0x100, "a tap holds a texel's number in a byte");
 
 #[derive(Default)]
 struct BitWriter {

@@ -1,7 +1,8 @@
 //! A short list of numbers in 128 bits.
 //!
 //! That is the size of an encoded block, so one kernel can pass a list to the next in the block's
-//! place in the output, and the encoder needs no other GPU memory.
+//! place in the output, and the encoder needs no other GPU memory. Another stream could write
+//! there in between, so a number from a list is limited before it is used as an index.
 
 use super::unrolled;
 use crate::compress::packed::BitLanes;

@@ -1,13 +1,14 @@
 //! Fits the endpoints to given weights, and chooses their format.
 
 use super::block::{Block, Memory, pending_words};
-use super::endpoints::{ChannelModel, Encoded, Model, encode, format_count};
+use super::endpoints::{ChannelModel, Encoded, PartitionModel, encode, format_count};
 use super::fit::Shape;
 use super::line::Subset;
 use super::tables::{Grid, Table};
-use super::{color, unrolled};
+use super::unrolled;
 use crate::compress::packed::BitLanes;
 use crate::compress::{ColorVec, round};
+use crate::float::reciprocal;
 
 /// The weighted sums of 1, w and w² over some texels, where w is a texel's interpolation weight.
 #[derive(Clone, Copy)]
@@ -21,6 +22,34 @@ impl<L: BitLanes> WeightSums<L> {
         let product = importance * weight;
         self.0 = [total + importance, sum + product, product.mul_add(weight, squares)];
         product
+    }
+
+    /// Returns the model of a channel c, given the weighted sums of c and of w·c, and the block's
+    /// [decoding](Block::decoding).
+    #[inline(always)]
+    fn model(self, values: L, products: L, [scale, offset]: [f32; 2]) -> ChannelModel<L> {
+        let [total, sum, squares] = self.0;
+        let total = total.at_least(1e-6);
+        let per_total = total.reciprocal::<3>();
+        let per_scale = reciprocal::<3>(scale);
+        let mean_weight = sum * per_total;
+        // The extra variance draws the endpoints together when the weights hardly differ.
+        let variance = (-mean_weight).mul_add(sum, squares).at_least(0.0) + total.times(0.02);
+        let covariance = (-mean_weight).mul_add(values, products);
+        let slope = (covariance * variance.reciprocal::<3>()).times(per_scale);
+        let mean = (values * per_total - total.splat(offset)).times(per_scale);
+        let start = (-slope).mul_add(mean_weight, mean);
+        let position = mean_weight.times(1.0 / 64.0);
+        let rest = total.splat(1.0) - position;
+        let variance = variance.times(1.0 / 4096.0);
+        ChannelModel {
+            curvature: [
+                (total * rest).mul_add(rest, variance),
+                (total * position).mul_add(position, variance),
+            ],
+            coupling: (total * position).mul_add(rest, -variance),
+            ideal: [start, slope.mul_add(total.splat(64.0), start)],
+        }
     }
 }
 
@@ -36,7 +65,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         let mut best_format = zero;
         for partition in 0..kind.partitions() {
             let empty = ChannelModel { curvature: [zero; 2], coupling: zero, ideal: [zero; 2] };
-            let mut model = Model { channels: [empty; C], alpha_bounds: [zero; 2] };
+            let mut model = PartitionModel { channels: [empty; C], alpha_bounds: [zero; 2] };
             for plane in 0..kind.planes() {
                 self.regress(grid, plane, Subset::new(kind, detail, partition, plane), &mut model);
             }
@@ -74,9 +103,14 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
 
     /// Sets the subset's channels of `model`, by a regression of their values on the weights.
     #[inline(always)]
-    fn regress(&self, grid: Grid, plane: u32, subset: Subset<L, C>, model: &mut Model<L, C>) {
+    fn regress(
+        &self,
+        grid: Grid,
+        plane: u32,
+        subset: Subset<L, C>,
+        model: &mut PartitionModel<L, C>,
+    ) {
         let zero = self.zero;
-        let one = zero.splat(1.0);
         let mut color_sums = WeightSums([zero; 3]);
         let mut alpha_sums = color_sums;
         let mut sums = ColorVec::<L, C>::splat(zero);
@@ -99,32 +133,12 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
             sums = color.mul_add_each(factors[0], sums);
             products = color.mul_add_each(factors[1], products);
         }
-        let [scale, offset] = self.decoding();
-        let per_scale = crate::float::reciprocal::<3>(scale);
-        let means: [ColorVec<L, C>; 3] = {
-            let totals: ColorVec<L, C> = color!(channel => if channel == 3 { alpha_sums } else { color_sums }.0[0].at_least(1e-6));
-            let inverses: ColorVec<L, C> = color!(channel => totals[channel].reciprocal::<3>());
-            [totals, inverses, sums * inverses]
-        };
+        let decoding = self.decoding();
         unrolled!(channel in C => {
-            let [_, sum, squares] = if channel == 3 { alpha_sums } else { color_sums }.0;
-            let total = means[0][channel];
-            let mean_weight = sum * means[1][channel];
-            // The extra variance draws the endpoints together when the weights hardly differ.
-            let variance = (-mean_weight).mul_add(sum, squares).at_least(0.0) + total.times(0.02);
-            let covariance = (-mean_weight).mul_add(sums[channel], products[channel]);
-            let slope = (covariance * variance.reciprocal::<3>()).times(per_scale);
-            let mean = (means[2][channel] - zero.splat(offset)).times(per_scale);
-            let start = (-slope).mul_add(mean_weight, mean);
-            let position = mean_weight.times(1.0 / 64.0);
-            let rest = one - position;
-            let variance = variance.times(1.0 / 4096.0);
-            let new = ChannelModel {
-                curvature: [(total * rest).mul_add(rest, variance), (total * position).mul_add(position, variance)],
-                coupling: (total * position).mul_add(rest, -variance),
-                ideal: [start, slope.mul_add(zero.splat(64.0), start)],
-            };
-            model.channels[channel] = new.if_positive(subset.channels[channel], model.channels[channel]);
+            let weights = if channel == 3 { alpha_sums } else { color_sums };
+            let new = weights.model(sums[channel], products[channel], decoding);
+            let old = model.channels[channel];
+            model.channels[channel] = new.if_positive(subset.channels[channel], old);
         });
         if C == 4 {
             model.alpha_bounds = self.settings.metric.visibility.endpoint_bounds(alpha_range);

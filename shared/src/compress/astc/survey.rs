@@ -1,16 +1,17 @@
 //! Estimates the error of every mode, to find the few that are worth fitting.
 //!
-//! The estimate is a sum of four terms: the distance of the texels from their lines, the detail that
-//! the mode's grid loses, the quantisation noise of its weights, and that of its endpoints. The
-//! constants in those terms were tuned for the highest PSNR after fitting.
+//! The estimate is a sum of four terms: the distance of the texels from their lines, the detail
+//! that the mode's grid loses, the quantisation noise of its weights, and that of its endpoints.
+//! The constants in those terms were tuned for the highest PSNR after fitting.
 
 use super::block::{Block, FLAGS, INSIDE, Memory};
 use super::division::Divisions;
 use super::fit::Candidate;
-use super::line::{BestLine, Moments, Projection, Projector, Subset};
+use super::line::{BestLine, Projection, Projector, Subset};
 use super::queue::Queue;
+use super::spread::Moments;
 use super::tables::{MODE_BITS, ModeNoise, PATTERN_BITS, Table};
-use super::{FORBIDDEN, Kind, color, keyed, take_number, unrolled};
+use super::{DivisionKind, FORBIDDEN, color, keyed, take_number, unrolled};
 use crate::compress::ColorVec;
 use crate::compress::group::Shortlist;
 use crate::compress::packed::BitLanes;
@@ -51,8 +52,8 @@ pub fn survey<L: BitLanes, const C: usize>(
     let mut keys = Shortlist::new(zero);
     let mut remaining = divisions;
     let mut count = 0;
-    for number in 0..Kind::COUNT {
-        let kind = Kind::numbered(number);
+    for number in 0..DivisionKind::COUNT {
+        let kind = DivisionKind::numbered(number);
         for _ in 0..search.divisions(kind) {
             let summary = block.summarize(kind, remaining.pop(), &whole);
             block.rate_modes(kind, &summary, count, &mut keys);
@@ -77,7 +78,12 @@ pub fn survey<L: BitLanes, const C: usize>(
 impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> {
     /// Fits the lines of a division, and stores in the tail the energy that each grid retains.
     #[inline(always)]
-    fn summarize(&mut self, kind: Kind, detail: L::Bits, whole: &Moments<L, C>) -> Summary<L> {
+    fn summarize(
+        &mut self,
+        kind: DivisionKind,
+        detail: L::Bits,
+        whole: &Moments<L, C>,
+    ) -> Summary<L> {
         let zero = self.zero;
         let mut summary = Summary {
             line_error: self.tint_penalty(Subset::new(kind, detail, 0, 0).channels),
@@ -153,7 +159,13 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
     }
 
     #[inline(always)]
-    fn rate_modes(&self, kind: Kind, summary: &Summary<L>, division: u32, keys: &mut Shortlist<L>) {
+    fn rate_modes(
+        &self,
+        kind: DivisionKind,
+        summary: &Summary<L>,
+        division: u32,
+        keys: &mut Shortlist<L>,
+    ) {
         let zero = self.zero;
         let directory = &self.settings.directory;
         let modes = directory.modes::<C>();
@@ -204,7 +216,8 @@ impl<L: BitLanes> Summary<L> {
         let mut chroma = totals[0].splat(0.0);
         unrolled!(index in 2 => {
             let vector = [mean, deviation][index];
-            let differences: ColorVec<L, 3> = color!(channel => vector[channel] - vector[(channel + 1) % 3]);
+            let differences: ColorVec<L, 3> =
+                color!(channel => vector[channel] - vector[(channel + 1) % 3]);
             chroma = differences.dot_add(differences, chroma);
         });
         // The error of a line through black is the smaller eigenvalue of the two vectors' Gram

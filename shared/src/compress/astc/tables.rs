@@ -6,7 +6,7 @@
 use bytemuck::{NoUninit, Pod, Zeroable};
 use glam::UVec2;
 
-use super::{Kind, MAX_SIDE};
+use super::{DivisionKind, MAX_SIDE};
 use crate::compress::packed::BitLanes;
 
 /// The number of levels in each range of the integer sequence encoding.
@@ -176,7 +176,7 @@ impl Directory {
 
     /// Returns the patterns for `kind`, which must have several partitions.
     #[inline(always)]
-    pub fn patterns(&self, table: impl Table, kind: Kind) -> Patterns {
+    pub fn patterns(&self, table: impl Table, kind: DivisionKind) -> Patterns {
         let [groups, masks, seeds, masks_per_pattern] =
             table.read(self.patterns + 16 * (kind.partitions() - 2));
         Patterns { groups, masks, seeds, masks_per_pattern }
@@ -212,7 +212,8 @@ impl Grid {
 pub struct Tap(pub f32);
 
 impl Tap {
-    const LAST: u32 = 0x100;
+    /// The flag above the number, which has room for every texel of the largest block.
+    const LAST: u32 = (MAX_SIDE * MAX_SIDE).next_power_of_two();
 
     /// Creates a tap. `is_last` marks the taps in a weight's last group.
     pub fn new(factor: u32, number: u32, is_last: bool) -> Self {
@@ -242,11 +243,14 @@ impl Tap {
 #[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct Modes {
+    /// The number of modes.
+    pub count: u32,
     /// The offset of each [`Mode`].
     pub modes: u32,
     /// The offset of each mode's [`ModeNoise`].
     pub noise: u32,
-    /// The offset of two words for each kind: the number of its first mode, and that after its last.
+    /// The offset of two words for each kind: the number of its first mode, and that after its
+    /// last.
     pub lists: u32,
 }
 
@@ -279,7 +283,13 @@ impl Mode {
     pub(super) const WEIGHT_RANGE_BYTE: u32 = 3;
 
     /// Creates a mode. `bits` is the block mode field that encodes it.
-    pub fn new(bits: u32, kind: Kind, grid: u32, weight_range: u32, ranges: [u8; 4]) -> Self {
+    pub fn new(
+        bits: u32,
+        kind: DivisionKind,
+        grid: u32,
+        weight_range: u32,
+        ranges: [u8; 4],
+    ) -> Self {
         let fields = bits | (kind as u32) << 14 | grid << 16 | weight_range << 24;
         Self { fields, endpoint_ranges: u32::from_le_bytes(ranges) }
     }
@@ -290,8 +300,8 @@ impl Mode {
     }
 
     #[inline(always)]
-    pub(super) fn kind(self) -> Kind {
-        Kind::numbered(self.fields >> 14 & 3)
+    pub(super) fn kind(self) -> DivisionKind {
+        DivisionKind::numbered(self.fields >> 14 & 3)
     }
 
     #[inline(always)]
@@ -338,6 +348,12 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    /// Returns `pattern`, or the last pattern if there is no such one. See [`Queue`](super::Queue).
+    #[inline(always)]
+    pub(super) fn limit(self, pattern: u32) -> u32 {
+        pattern.min(self.groups * PATTERN_GROUP - 1)
+    }
+
     /// Returns the offset of one word of a pattern's mask. A mask has `words` words.
     #[inline(always)]
     pub fn offset(self, pattern: u32, mask: u32, word: u32, words: u32) -> u32 {

@@ -1,8 +1,8 @@
 //! Fits a grid's weights to given lines.
 //!
 //! With the lines fixed, a block's error is a constant plus the sum over its texels of sensitivity
-//! times residual². A *sweep* minimises that for one weight after another, and updates the residuals
-//! as it goes. So each weight makes up for the rounding of those before it.
+//! times residual². A *sweep* minimises that for one weight after another, and updates the
+//! residuals as it goes. So each weight makes up for the rounding of those before it.
 
 use super::block::{Block, Memory};
 use super::line::{Line, Projection, Projector};
@@ -13,7 +13,7 @@ use crate::compress::round;
 
 /// Maps part of a line to a range of weights.
 #[derive(Clone, Copy)]
-pub(super) struct Quantizer<L> {
+pub(super) struct WeightQuantizer<L> {
     range: L,
     /// The old weight that becomes 0.
     start: L,
@@ -21,7 +21,7 @@ pub(super) struct Quantizer<L> {
     length: L,
 }
 
-impl<L: BitLanes> Quantizer<L> {
+impl<L: BitLanes> WeightQuantizer<L> {
     /// Returns the quantiser that keeps the line as it is.
     #[inline(always)]
     pub fn whole(range: L) -> Self {
@@ -31,14 +31,14 @@ impl<L: BitLanes> Quantizer<L> {
 
 /// How a sweep moves a weight.
 #[derive(Clone, Copy)]
-pub(super) enum Step<L> {
+pub(super) enum Update<L> {
     /// By the mean residual of its texels. Unlike the optimal step, this does not overshoot while
     /// the neighbours are still far from their place.
     Average,
     /// To its optimum.
     Optimal,
     /// To the level nearest to its optimum.
-    Quantized(Quantizer<L>),
+    Quantized(WeightQuantizer<L>),
 }
 
 impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> {
@@ -92,12 +92,12 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
 
     /// Moves each weight of a plane once, keeping it between `min` and `max`.
     #[inline(always)]
-    pub(super) fn sweep(&mut self, grid: Grid, plane: u32, step: Step<L>, [min, max]: [L; 2]) {
+    pub(super) fn sweep(&mut self, grid: Grid, plane: u32, step: Update<L>, [min, max]: [L; 2]) {
         let zero = self.zero;
         let weights = self.weights() + plane * grid.weights();
         let per_length = match step {
-            Step::Quantized(quantizer) => quantizer.length.reciprocal::<3>(),
-            Step::Average | Step::Optimal => zero,
+            Update::Quantized(quantizer) => quantizer.length.reciprocal::<3>(),
+            Update::Average | Update::Optimal => zero,
         };
         let is_decimated = grid.weights() < self.texels();
         let mut offset = grid.taps;
@@ -111,7 +111,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                     unrolled!(tap in 4 => {
                         let state = self.state(taps[tap].number());
                         let pull = self.sensitivity(state).times(taps[tap].0);
-                        let reach = if matches!(step, Step::Average) { 16.0 } else { taps[tap].0 };
+                        let reach = if matches!(step, Update::Average) { 16.0 } else { taps[tap].0 };
                         slope = pull.mul_add(self.residual(state), slope);
                         curvature = pull.mul_add(zero.splat(reach), curvature);
                     });
@@ -128,12 +128,12 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
             let old = self.memory.load(weights + number);
             let optimum = (old + optimal_change).max(min).min(max);
             let [stored, new] = match step {
-                Step::Quantized(Quantizer { range, start, length }) => {
+                Update::Quantized(WeightQuantizer { range, start, length }) => {
                     let weight = ((optimum - start) * per_length).max(zero).min(zero.splat(64.0));
                     let level = WEIGHT_LEVELS.quantize(self.table, range, weight);
                     [level, level.mul_add(length, start)]
                 }
-                Step::Average | Step::Optimal => [optimum; 2],
+                Update::Average | Update::Optimal => [optimum; 2],
             };
             self.memory.store(weights + number, stored);
             if !is_decimated {
@@ -160,7 +160,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         plane: u32,
         range: L,
         trials: u32,
-    ) -> Quantizer<L> {
+    ) -> WeightQuantizer<L> {
         let zero = self.zero;
         let first = self.weights() + plane * grid.weights();
         let weights = first..first + grid.weights();
@@ -205,7 +205,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
             shifts = [shifts[0] + 0.754_877_7, shifts[1] + 0.569_840_3];
             shifts = [fraction(shifts[0]), fraction(shifts[1])];
         }
-        Quantizer { range, start: best[0], length: (best[1] * steps).times(1.0 / 64.0) }
+        WeightQuantizer { range, start: best[0], length: (best[1] * steps).times(1.0 / 64.0) }
     }
 }
 

@@ -167,12 +167,12 @@ fn per_lane<T>(items: &[T], value: impl Fn(&T) -> u32) -> [u32; MAX_LANES] {
 fn load_block<'a, S: Simd, const C: usize>(
     simd: S,
     run: &'a mut Run,
-) -> Block<'a, Vector<S>, Lanes<'a, S>, Reader<'a>, C> {
+) -> Block<'a, Vector<S>, WordVectors<'a, S>, Reader<'a>, C> {
     let Scratch { words, planes, extents } = run.scratch;
     let extent = [Vector::load(simd, &extents[0]), Vector::load(simd, &extents[1])];
     let width = run.settings.directory.width;
     Block::load(
-        Lanes(simd, words),
+        WordVectors(simd, words),
         run.table,
         run.settings,
         extent,
@@ -249,9 +249,9 @@ impl<const C: usize> WithSimd for Fit<'_, '_, C> {
 }
 
 /// Working memory as vectors.
-struct Lanes<'a, S>(S, &'a mut Words);
+struct WordVectors<'a, S>(S, &'a mut Words);
 
-impl<S: Simd> Memory<Vector<S>> for Lanes<'_, S> {
+impl<S: Simd> Memory<Vector<S>> for WordVectors<'_, S> {
     #[inline(always)]
     fn load(&self, index: u32) -> Vector<S> {
         Vector::load(self.0, &self.1.0[index as usize % MAX_MEMORY_WORDS * S::F32_LANES..])

@@ -111,3 +111,38 @@ fn metric(image: &ImageInfo, target: ChainInfo, options: &CompressOptions) -> Me
     let is_srgb = (target.color == Color::Srgb).into();
     Metric { visibility, color_weight, crossing_penalty, content, is_srgb }
 }
+
+#[cfg(test)]
+mod tests {
+    use oxel_gpu::compress::astc::THREADS;
+    use oxel_shared::compress::astc::survey_words;
+
+    use super::*;
+    use crate::ops::watchdog::gpus::GTX_1650;
+    use crate::ops::watchdog::launch_waves;
+    use crate::types::{Format, Image};
+
+    /// Every supported GPU gives a thread block 64 KiB of shared memory.
+    #[test]
+    fn every_block_size_fits_the_working_memory() {
+        for format in Format::ALL.iter().filter(|format| format.is_astc()) {
+            let tables = Tables::shared(format.row().block_size, 3);
+            let words =
+                tables.fit_words.into_iter().fold(survey_words(&tables.directory), u32::max);
+            assert!(words as usize <= cpu::MAX_MEMORY_WORDS, "{format}");
+            assert!(4 * THREADS * words <= 64 << 10, "{format}");
+        }
+    }
+
+    /// At 8×8, each of a GTX 1650's 14 multiprocessors holds two warps. On an H200, a warp takes 22
+    /// million cycles for such blocks of foliage at `best`.
+    #[test]
+    fn no_launch_nears_the_watchdog_on_a_small_gpu() {
+        let image = Image::new(ImageInfo::new(1, 1, Format::Rgba8).unwrap(), vec![0; 4]).unwrap();
+        let target = ChainInfo { format: Format::Astc8x8, ..Chain::from(&image).info };
+        let options = CompressOptions::new(target.format).quality(Quality::Best);
+        let encoder = AstcEncoder::new(&image.info(), target, &options);
+        let waves = launch_waves(&GTX_1650, 28 * THREADS, encoder.instructions);
+        assert!(f64::from(waves) * 22e6 / GTX_1650.clock < 0.5, "{waves} waves");
+    }
+}

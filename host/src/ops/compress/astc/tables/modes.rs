@@ -5,7 +5,7 @@ use oxel_shared::compress::astc::tables::{
     Directory, MIN_ENDPOINT_RANGE, MODE_BITS, Mode, ModeNoise, Modes, RANGE_LEVELS, RANGES,
     REPAIRABLE_RANGE, WEIGHT_RANGES,
 };
-use oxel_shared::compress::astc::{Kind, fit_words};
+use oxel_shared::compress::astc::{DivisionKind, fit_words};
 
 use super::Buffer;
 use super::grids::factors;
@@ -15,20 +15,21 @@ use super::ranges::sequence_bits;
 /// chosen, and would need more working memory.
 const MAX_WEIGHTS: [u32; 3] = [64, 60, 48];
 
-/// Returns the sizes of the weight grids, sorted by width and then by height. The smallest grids are
-/// left out, because a larger one can have as many levels.
+/// Returns the sizes of the weight grids, sorted by width and then by height. The smallest grids
+/// are left out, because a larger one can have as many levels.
 pub fn grid_sizes(block: UVec2) -> Vec<UVec2> {
     let min_weights = (block.element_product() / 4).clamp(8, 12);
     let all = (2..=block.x).flat_map(|x| (2..=block.y).map(move |y| UVec2::new(x, y)));
-    let is_valid =
-        |size| (0..WEIGHT_RANGES).any(|range| block_mode(size, range, Kind::Single).is_some());
+    let is_valid = |size| {
+        (0..WEIGHT_RANGES).any(|range| block_mode(size, range, DivisionKind::Single).is_some())
+    };
     all.filter(|&size| size.element_product() >= min_weights && is_valid(size)).collect()
 }
 
 /// A grid and a range of weights, for one kind of block.
 #[derive(Clone, Copy)]
 struct Choice {
-    kind: Kind,
+    kind: DivisionKind,
     size: UVec2,
     range: u32,
 }
@@ -69,7 +70,7 @@ impl ModeList {
     pub fn new(block: UVec2, sizes: &[UVec2], channels: usize, max_partitions: u32) -> Self {
         let gains = Vec::from_iter(sizes.iter().map(|&size| noise_gain(block, size)));
         let mut list = Self::default();
-        let kinds = (0..Kind::COUNT).map(Kind::numbered);
+        let kinds = (0..DivisionKind::COUNT).map(DivisionKind::numbered);
         for kind in kinds.filter(|kind| kind.partitions() <= max_partitions) {
             let first = list.modes.len() as u32;
             for (grid, (&size, &gain)) in (0..).zip(sizes.iter().zip(&gains)) {
@@ -91,6 +92,7 @@ impl ModeList {
 
     pub(super) fn append_to(&self, buffer: &mut Buffer) -> Modes {
         Modes {
+            count: self.modes.len() as u32,
             modes: buffer.append(&self.modes),
             noise: buffer.append(&self.noise),
             lists: buffer.append(&self.lists),
@@ -101,8 +103,9 @@ impl ModeList {
     /// brought inside its bounds if it has a weight for every texel.
     pub fn finest(&self) -> u32 {
         let numbered = (0..).zip(&self.choices);
-        let repairable = numbered
-            .filter(|(_, choice)| choice.kind == Kind::Single && choice.range <= REPAIRABLE_RANGE);
+        let repairable = numbered.filter(|(_, choice)| {
+            choice.kind == DivisionKind::Single && choice.range <= REPAIRABLE_RANGE
+        });
         let finest = repairable.max_by_key(|(_, choice)| (choice.weights(), choice.range));
         finest.expect("every block size has such a mode").0
     }
@@ -117,12 +120,12 @@ impl ModeList {
 }
 
 /// Returns the ranges of the endpoints, if each partition has one to four pairs of values.
-fn endpoint_ranges(kind: Kind, weight_bits: u32) -> [u8; 4] {
+fn endpoint_ranges(kind: DivisionKind, weight_bits: u32) -> [u8; 4] {
     const MAX_VALUES: u32 = 18;
     let header_bits = match kind {
-        Kind::Single => 17,
-        Kind::DualPlane => 19,
-        Kind::TwoPartitions | Kind::ThreePartitions => 29,
+        DivisionKind::Single => 17,
+        DivisionKind::DualPlane => 19,
+        DivisionKind::TwoPartitions | DivisionKind::ThreePartitions => 29,
     };
     [2, 4, 6, 8].map(|values| {
         let values = values * kind.partitions();
@@ -155,7 +158,7 @@ fn noise(weight_range: u32, gain: f32, endpoint_ranges: &[u8]) -> ModeNoise {
 }
 
 /// Returns the block mode field for a grid and a range of weights, if ASTC allows them.
-fn block_mode(size: UVec2, range: u32, kind: Kind) -> Option<u32> {
+fn block_mode(size: UVec2, range: u32, kind: DivisionKind) -> Option<u32> {
     let weights = size.element_product() * kind.planes();
     if weights > 64 || !(24..=96).contains(&sequence_bits(range, weights)) {
         return None;

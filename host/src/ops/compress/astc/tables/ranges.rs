@@ -112,7 +112,8 @@ fn replicate(integer: u32, bits: u32, width: u32) -> u32 {
 }
 
 /// Decodes an integer that has a trit or a quint. `pattern` and `factor` are the specification's B
-/// and C, where the letters name the plain bits from the lowest up. The lowest bit mirrors the value.
+/// and C, where the letters name the plain bits from the lowest up. The lowest bit mirrors the
+/// value.
 fn unscramble(range: u32, integer: u32, pattern: &str, factor: u32) -> u32 {
     let bit = |letter: u8| if letter == b'0' { 0 } else { integer >> (letter - b'a') & 1 };
     let offset = pattern.bytes().fold(0, |value, letter| value << 1 | bit(letter));
