@@ -9,6 +9,8 @@ use super::tables::{MIN_ENDPOINT_RANGE, STEPS, Table};
 use super::{FORBIDDEN, unrolled};
 use crate::compress::packed::BitLanes;
 
+/// The number of bits in a format's number.
+pub(super) const FORMAT_BITS: u32 = 3;
 const LUMINANCE: u32 = 0;
 const SCALE: u32 = 1;
 const DIRECT: u32 = 2;

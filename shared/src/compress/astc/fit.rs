@@ -116,12 +116,12 @@ pub fn fit<L: BitLanes, const C: usize>(
                 if is_first && sweep == unquantized {
                     quantizer = block.search_range(grid, plane, weight_range, effort.range_trials);
                 }
-                let step = match sweep {
+                let update = match sweep {
                     _ if sweep == unquantized => Update::Quantized(quantizer),
                     0 => Update::Average,
                     _ => Update::Optimal,
                 };
-                block.sweep(grid, plane, step, limits);
+                block.sweep(grid, plane, update, limits);
             }
         }
     }

@@ -1,11 +1,11 @@
 //! Fits the endpoints to given weights, and chooses their format.
 
 use super::block::{Block, Memory, pending_words};
-use super::endpoints::{ChannelModel, Encoded, PartitionModel, encode, format_count};
+use super::endpoints::{ChannelModel, Encoded, FORMAT_BITS, PartitionModel, encode, format_count};
 use super::fit::Shape;
 use super::line::Subset;
 use super::tables::{Grid, Table};
-use super::unrolled;
+use super::{keyed, unrolled};
 use crate::compress::packed::BitLanes;
 use crate::compress::{ColorVec, round};
 use crate::float::reciprocal;
@@ -61,8 +61,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         let Shape { kind, grid } = shape;
         let zero = self.zero;
         let pending = self.weights() + kind.planes() * grid.weights();
-        let mut best_error = zero.splat(f32::MAX);
-        let mut best_format = zero;
+        let mut best_key = zero.splat(f32::MAX);
         for partition in 0..kind.partitions() {
             let empty = ChannelModel { curvature: [zero; 2], coupling: zero, ideal: [zero; 2] };
             let mut model = PartitionModel { channels: [empty; C], alpha_bounds: [zero; 2] };
@@ -81,6 +80,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                     self.memory.store(slot + 4, error);
                     continue;
                 }
+                let key = keyed(error, zero.splat_bits(format), FORMAT_BITS);
                 for other in 0..kind.partitions() {
                     unrolled!(word in 4 => {
                         let index = self.tail() + 4 * other + word as u32;
@@ -89,16 +89,15 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                             new = self.memory.load(slot + other * pending_words(C) + word as u32);
                         }
                         if format > 0 {
-                            new = error.if_less(best_error, new, self.memory.load(index));
+                            new = key.if_less(best_key, new, self.memory.load(index));
                         }
                         self.memory.store(index, new);
                     });
                 }
-                best_format = error.if_less(best_error, zero.splat(format as f32), best_format);
-                best_error = best_error.min(error);
+                best_key = best_key.min(key);
             }
         }
-        best_format
+        L::from_byte(best_key.bits() & zero.splat_bits((1 << FORMAT_BITS) - 1), 0)
     }
 
     /// Sets the subset's channels of `model`, by a regression of their values on the weights.

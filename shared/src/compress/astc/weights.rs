@@ -92,13 +92,14 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
 
     /// Moves each weight of a plane once, keeping it between `min` and `max`.
     #[inline(always)]
-    pub(super) fn sweep(&mut self, grid: Grid, plane: u32, step: Update<L>, [min, max]: [L; 2]) {
+    pub(super) fn sweep(&mut self, grid: Grid, plane: u32, update: Update<L>, [min, max]: [L; 2]) {
         let zero = self.zero;
         let weights = self.weights() + plane * grid.weights();
-        let per_length = match step {
+        let per_length = match update {
             Update::Quantized(quantizer) => quantizer.length.reciprocal::<3>(),
             Update::Average | Update::Optimal => zero,
         };
+        let averages = matches!(update, Update::Average);
         let is_decimated = grid.weights() < self.texels();
         let mut offset = grid.taps;
         for number in 0..grid.weights() {
@@ -111,7 +112,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                     unrolled!(tap in 4 => {
                         let state = self.state(taps[tap].number());
                         let pull = self.sensitivity(state).times(taps[tap].0);
-                        let reach = if matches!(step, Update::Average) { 16.0 } else { taps[tap].0 };
+                        let reach = if averages { 16.0 } else { taps[tap].0 };
                         slope = pull.mul_add(self.residual(state), slope);
                         curvature = pull.mul_add(zero.splat(reach), curvature);
                     });
@@ -127,7 +128,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
             };
             let old = self.memory.load(weights + number);
             let optimum = (old + optimal_change).max(min).min(max);
-            let [stored, new] = match step {
+            let [stored, new] = match update {
                 Update::Quantized(WeightQuantizer { range, start, length }) => {
                     let weight = ((optimum - start) * per_length).max(zero).min(zero.splat(64.0));
                     let level = WEIGHT_LEVELS.quantize(self.table, range, weight);
