@@ -105,6 +105,9 @@ impl<L: BitLanes, const C: usize> Spread<L, C> {
         axis = axis * scales;
         for _ in 0..3 {
             axis = self.times(axis).mul_add_each(scales, axis.scaled(zero.splat(0.01)));
+            // A true covariance stays far below this limit. Rounding errors in that of an almost
+            // empty partition could otherwise overflow, and back ends treat NaN differently.
+            axis = color!(channel => axis[channel].max(zero.splat(-1e3)).min(zero.splat(1e3)));
         }
         let scale = axis.dot(axis).at_least(1e-20).inverse_sqrt::<3>();
         let brightening = axis[0] + axis[1] + axis[2];
@@ -159,4 +162,19 @@ pub(super) fn scale_color<L: BitLanes, const C: usize>(
 ) -> ColorVec<L, C> {
     let scales = color!(channel => if channel < 3 { factor } else { factor.splat(1.0) });
     if C == 4 { vector * scales } else { vector }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Rounding can leave an almost empty partition with no variance but a large covariance.
+    #[test]
+    fn the_axis_of_an_invalid_covariance_is_a_unit_vector() {
+        let ones = ColorVec([1.0_f32; 4]);
+        let rows = [0, 1, 2, 3].map(|row| color!(column => if row == column { 0.0 } else { 1e6 }));
+        let spread = Spread { mean: ones, totals: ones, rows, per_color_scale: 1.0 };
+        let (axis, variance) = spread.principal_axis(ones);
+        assert!((axis.dot(axis) - 1.0).abs() < 1e-5 && variance.is_finite(), "{:?}", axis.0);
+    }
 }
