@@ -20,7 +20,7 @@ use crate::runtime::Gpu;
 use crate::types::{Chain, ChainInfo, Color, ImageInfo};
 
 /// The time that one core takes for a GPU thread's instruction, with a block in each SIMD lane.
-const INSTRUCTION_SECONDS: f64 = 13e-12;
+const INSTRUCTION_SECONDS: f64 = 16e-12;
 /// The texels of the largest block in which alpha 0 and 255 stay near their values. In a larger one
 /// that bound would cost one to three decibels of visible error.
 const MAX_DRIFT_LIMITED_TEXELS: u32 = 25;
@@ -44,9 +44,9 @@ impl AstcEncoder {
         let block = target.format.row().block_size;
         let texels = block.element_product();
         let (search, effort, texel_instructions) = match (options.quality, texels) {
-            (Quality::Fast, ..=36) => (search([1, 1, 1, 0], [1, 1], 1), effort(4, 1, 0), 5_000),
+            (Quality::Fast, ..=36) => (search([1, 1, 1, 0], [1, 1], 1), effort(4, 1, 0), 7_000),
             // Partitions gain less in a larger block, and cost more to rate.
-            (Quality::Fast, _) => (search([1, 1, 0, 0], [0, 0], 1), effort(4, 1, 0), 4_000),
+            (Quality::Fast, _) => (search([1, 1, 0, 0], [0, 0], 1), effort(4, 1, 0), 4_500),
             // Only in the smallest block is the decoder's rounding worth an exact sweep.
             (Quality::Normal, 16) => (search([1, 1, 1, 0], [4, 2], 3), effort(4, 1, 1), 13_000),
             (Quality::Normal, _) => (search([1, 1, 1, 0], [4, 2], 3), effort(4, 1, 0), 11_000),
