@@ -23,8 +23,8 @@ use oxel_std::{Global, Shared, kernel};
 
 use super::BlockAddresses;
 
-/// The number of threads in a thread block. A single warp wastes the least shared memory, which
-/// limits the number of resident threads.
+/// The number of threads in a thread block. Shared memory limits the number of resident threads,
+/// and thread blocks of a single warp leave the least of it unused.
 pub const THREADS: u32 = WARP_SIZE;
 
 /// The arguments of an ASTC kernel.

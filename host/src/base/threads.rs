@@ -24,6 +24,7 @@ pub fn start<'scope, T: Send + 'scope>(
 }
 
 /// Calls `here` on this thread while a new thread calls `there`, and returns both results.
+#[cfg(feature = "cli")]
 pub fn alongside<A, B: Send>(
     here: impl FnOnce() -> A,
     there: impl FnOnce() -> B + Send,

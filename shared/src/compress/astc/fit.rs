@@ -85,12 +85,16 @@ pub fn fit<L: BitLanes, const C: usize>(
     }
     let is_decimated = grid.weights() < block.texels();
     let mut format = block.zero;
+    // The first iteration has no endpoints yet. It fits the weights to each subset's principal
+    // axis, and chooses the part of the axis that their levels cover. The later ones share its
+    // loop, so that the code is compiled once.
     for iteration in 0..effort.iterations + 1 {
         let is_first = iteration == 0;
         if !is_first {
             format = block.fit_endpoints(shape, detail, block.endpoint_ranges(mode));
         }
         for plane in 0..kind.planes() {
+            // An unquantised weight may lie up to half a line beyond either end.
             let mut limits = [block.zero.splat(-32.0), block.zero.splat(96.0)];
             for partition in 0..kind.partitions() {
                 let subset = Subset::new(kind, detail, partition, plane);

@@ -101,6 +101,7 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
         };
         let averages = matches!(update, Update::Average);
         let is_decimated = grid.weights() < self.texels();
+        // One pass over a weight's taps finds its optimum, and a second updates their residuals.
         let mut offset = grid.taps;
         for number in 0..grid.weights() {
             let mut cursor = offset;
@@ -111,10 +112,10 @@ impl<L: BitLanes, M: Memory<L>, T: Table, const C: usize> Block<'_, L, M, T, C> 
                     let taps = Tap::read_four(self.table, offset);
                     unrolled!(tap in 4 => {
                         let state = self.state(taps[tap].number());
-                        let pull = self.sensitivity(state).times(taps[tap].0);
-                        let reach = if averages { 16.0 } else { taps[tap].0 };
-                        slope = pull.mul_add(self.residual(state), slope);
-                        curvature = pull.mul_add(zero.splat(reach), curvature);
+                        let influence = self.sensitivity(state).times(taps[tap].0);
+                        let factor = if averages { 16.0 } else { taps[tap].0 };
+                        slope = influence.mul_add(self.residual(state), slope);
+                        curvature = influence.mul_add(zero.splat(factor), curvature);
                     });
                     offset += 16;
                     if taps[0].is_last() {
