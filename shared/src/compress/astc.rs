@@ -7,10 +7,10 @@
 //!
 //! 1. [`divide`] finds the channels and the partition patterns that are worth giving their own
 //!    line.
-//! 2. [`survey`] estimates the error of every mode for each of those, and keeps the best
+//! 2. [`survey()`] estimates the error of every mode for each of those, and keeps the best
 //!    candidates.
-//! 3. [`fit`] optimises the weights and endpoints of one candidate, and measures its error.
-//! 4. [`pack`] writes the bits of a fitted candidate.
+//! 3. [`fit()`] optimises the weights and endpoints of one candidate, and measures its error.
+//! 4. [`pack()`] writes the bits of a fitted candidate.
 //!
 //! The first three are generic over [`Lanes`](crate::lanes::Lanes), with a block in each lane. The
 //! lanes of a fit must agree on its [`Shape`], so a CPU sorts its candidates by shape.
