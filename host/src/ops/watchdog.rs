@@ -24,7 +24,7 @@ pub fn launch_blocks(speed: &GpuSpeed, instructions: u32) -> u32 {
 pub fn launch_waves(speed: &GpuSpeed, resident_threads: u32, instructions: u32) -> u32 {
     /// A thread waits about this many clock cycles for each of its instructions.
     const LATENCY: f64 = 6.0;
-    /// More would not shorten the end of a launch, during which the GPU is partly idle.
+    /// The GPU is partly idle during the last wave. With this many waves, that loss is negligible.
     const MAX_WAVES: u32 = 256;
     let cycles = (f64::from(resident_threads) / f64::from(speed.lanes)).max(LATENCY);
     let wave_seconds = cycles * f64::from(instructions) / speed.clock;

@@ -155,7 +155,7 @@ impl MipOptions {
     }
 }
 
-/// Returns whether every texel's blue is 0, or with `any_constant`, the same.
+/// Returns whether blue is 0 in every texel. With `any_constant`, any one value counts, not only 0.
 fn has_no_blue(image: &Image, any_constant: bool) -> bool {
     let ImageInfo { format, height, .. } = image.info();
     let sample = format.storage().sample.bytes() as usize;

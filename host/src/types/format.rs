@@ -41,7 +41,8 @@ impl Format {
     pub(crate) fn width_step(self, aspect: u32) -> u32 {
         let [width, height] = self.block_size();
         let mut multiples = (1..).map(|count| count * width);
-        multiples.find(|multiple| multiple % (aspect * height) == 0).expect("their product is one")
+        let step = multiples.find(|multiple| multiple % (aspect * height) == 0);
+        step.expect("width × aspect × height is such a multiple")
     }
 
     /// Returns whether engines can sample this format with that transfer function.

@@ -87,7 +87,7 @@ impl<S: Simd> PackedBlock<Vector<S>> for PackedBlocks<'_, S> {
 }
 
 vectorised! {
-    /// Deals the texels at the start of `row` out to the four columns, until they are full.
+    /// Deinterleaves the texels of `row` into the four columns, until those are full.
     fn split_columns(
         row: &[u8],
         texel_bytes: usize,

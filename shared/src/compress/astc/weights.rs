@@ -15,9 +15,9 @@ use crate::compress::round;
 #[derive(Clone, Copy)]
 pub(super) struct WeightQuantizer<L> {
     range: L,
-    /// The old weight that becomes 0.
+    /// The start of the part, as a weight on the whole line.
     start: L,
-    /// The old weights per new weight.
+    /// The length of the part, as a fraction of the whole line.
     length: L,
 }
 
