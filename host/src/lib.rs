@@ -54,7 +54,7 @@ pub use io::drawing::{Drawing, PolylineFormat};
 pub use io::info::{FileInfo, StoredLevel};
 pub use ops::clipping::Clipping;
 pub use ops::compare::Difference;
-pub use ops::compress::{CompressOptions, Quality};
+pub use ops::compress::{CompressOptions, DEFAULT_RDO, Quality};
 pub use ops::env::EnvOptions;
 pub use ops::env::harmonics::Harmonics;
 pub use ops::fractal::animation::Animation;

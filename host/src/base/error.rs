@@ -42,7 +42,7 @@ pub enum Error {
         "{width}x{height} is not in whole blocks of {}x{}, which {} for {format}",
         format.block_size()[0],
         format.block_size()[1],
-        if format.is_mobile() { "WebGPU and wgpu need" } else { "wgpu and Unity need" }
+        who_needs_whole_blocks(*format)
     )]
     PartialBlocks {
         /// The image's width.
@@ -96,6 +96,16 @@ pub enum Error {
         /// The driver's message, or the limit that the job exceeds.
         reason: String,
     },
+}
+
+fn who_needs_whole_blocks(format: Format) -> &'static str {
+    if format == Format::Uastc {
+        "glTF and WebGL need"
+    } else if format.is_mobile() {
+        "WebGPU and wgpu need"
+    } else {
+        "wgpu and Unity need"
+    }
 }
 
 fn describe_need(bytes: u64) -> String {

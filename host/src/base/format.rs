@@ -58,6 +58,7 @@ pub enum BlockFormat {
     EacRg,
     /// Two-dimensional LDR blocks of any size.
     Astc,
+    Uastc,
 }
 
 pub const UNORM: [f32; 2] = [0.0, 1.0];
@@ -200,6 +201,9 @@ formats! {
     Astc12x10 "astc12x10" Blocks(Astc), 12 x 10, 16, 4, Rgba8, UNORM, true, [181, 182], [];
     /// Colour and alpha in 16 bytes per 12×12 block: 0.89 bits per pixel.
     Astc12x12 "astc12x12" Blocks(Astc), 12 x 12, 16, 4, Rgba8, UNORM, true, [183, 184], [];
+    /// Basis Universal's UASTC LDR: colour and alpha in 16 bytes per 4×4 block. No GPU samples it.
+    /// An engine transcodes it, as it loads the texture, to a format that its GPU does sample.
+    Uastc   "uastc"   Blocks(Uastc),  4 x 4, 16, 4, Rgba8,   UNORM,  true,  [],         [];
 }
 
 impl Format {
@@ -247,7 +251,18 @@ impl Format {
         use BlockFormat::*;
         match self.block_format() {
             Some(Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc) => true,
-            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7) | None => false,
+            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7 | Uastc) | None => false,
+        }
+    }
+
+    /// Returns whether [rate-distortion optimisation](crate::MipOptions::rdo) applies to the
+    /// format: BC1, BC3, BC4, BC5, BC7 or UASTC.
+    pub fn supports_rdo(self) -> bool {
+        use BlockFormat::*;
+        match self.block_format() {
+            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc7 | Uastc) => true,
+            Some(Bc6h | Bc6hSigned | Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc)
+            | None => false,
         }
     }
 

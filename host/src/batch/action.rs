@@ -5,11 +5,11 @@ use std::path::Path;
 use super::operation::{Operation, RESIZE_FILTER};
 use super::setting::{Setting, normalized};
 use crate::base::{Error, Result, require};
-use crate::io::container::{Container, SaveOptions};
+use crate::io::container::{Container, DEFAULT_ZSTD, SaveOptions};
 use crate::ops::kuwahara::KuwaharaOptions;
 use crate::ops::resample::{ResampleOptions, Size};
 use crate::texture::options::MipOptions;
-use crate::types::{Alpha, Color, FileFormat, PixelOptions};
+use crate::types::{Alpha, Color, FileFormat, Format, PixelOptions};
 
 /// An operation with its options. Together with the input, it determines the output's bytes.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +70,15 @@ impl Action {
         Ok(Self::Resample(options))
     }
 
+    /// Returns a warning if the action has to ignore a setting that the user may expect to work.
+    pub fn warning(&self) -> Option<String> {
+        let Self::Mip(options, ..) = self else { return None };
+        let format = options.compressed_format()?;
+        (options.rdo > 0.0 && !format.supports_rdo()).then(|| {
+            format!("`rdo` is ignored for {format}: it is for bc1, bc3, bc4, bc5, bc7 and uastc")
+        })
+    }
+
     /// Returns a minimal subset of `settings` that still gives this action, in a fixed order. This
     /// keeps a batch's cache key the same when settings are reordered or a default is spelled out.
     pub fn essential(
@@ -127,15 +136,26 @@ fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Acti
         coverage: find!(settings, Coverage),
         tints: settings.contains(&Setting::TintLevels),
         quality: find!(settings, Quality).unwrap_or(defaults.quality),
+        rdo: find!(settings, Rdo).unwrap_or(defaults.rdo),
         fit: find!(settings, Fit),
         clamps: settings.contains(&Setting::Clamp),
         ..defaults
     };
     let container = Container::of(output)?;
     options.check()?;
-    let save = save_options(settings, output)?;
+    let mut save = save_options(settings, output)?;
+    save.zstd = Some(if container == Container::Ktx2 { zstd_level(&options, save) } else { 0 });
     options.check_for(container, save).map_err(|error| error.in_file(output))?;
     Ok(Action::Mip(options, container, save))
+}
+
+/// Returns the Zstandard level of a KTX2 file, or 0 for none. Rate-distortion optimisation turns
+/// Zstandard on, because it would otherwise lose quality and save nothing.
+fn zstd_level(options: &MipOptions, save: SaveOptions) -> u8 {
+    let format = options.pixels.format;
+    let is_optimised = options.rdo > 0.0 && format.is_some_and(Format::supports_rdo);
+    let level = save.zstd.or(is_optimised.then_some(DEFAULT_ZSTD));
+    level.or(format.and_then(|format| save.zstd_for(format))).unwrap_or(0)
 }
 
 /// Returns the options for saving to `output`, and rejects a setting for another container.
@@ -144,7 +164,8 @@ pub fn save_options(settings: &[Setting], output: &Path) -> Result<SaveOptions> 
     let zstd = find!(settings, Zstd);
     let header = find!(settings, DdsHeader);
     let suit_container = || {
-        require!(zstd.is_none() || container == Some(Container::Ktx2), "`zstd` is for KTX2");
+        let is_off = matches!(zstd, None | Some(0));
+        require!(is_off || container == Some(Container::Ktx2), "`zstd` is for KTX2");
         require!(header.is_none() || container == Some(Container::Dds), "`dds-header` is for DDS");
         Ok(SaveOptions { zstd, dds_header: header.unwrap_or_default() })
     };

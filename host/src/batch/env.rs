@@ -153,8 +153,10 @@ impl EnvTask {
             log.ended("table");
             table
         };
-        output.map_or(Ok(()), |output| output.save(&chain, &mut log))?;
-        log.ended("write");
+        if let Some(output) = output {
+            output.save(&chain, &mut log)?;
+            log.wrote(output.path);
+        }
         Ok(log.into_report(chain.info, chain.made_on()))
     }
 

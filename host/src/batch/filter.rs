@@ -27,7 +27,7 @@ pub fn run(
     let image = filter(context.device, &source).map_err(|error| error.in_file(output))?;
     log.ended("filter");
     image.save(output)?;
-    log.ended("write");
+    log.wrote(output);
     if source.info().has_alpha() && !FileFormat::of(output)?.has_alpha() {
         log.warn(format!("{} cannot hold the alpha of {}", output.display(), input.display()));
     }

@@ -45,7 +45,7 @@ pub fn run(
     drop(image);
     log.ended("mip");
     chain.save_with(output, save)?;
-    log.ended("write");
+    log.wrote(output);
 
     let format = chain.info.format;
     let is_data = options.implies_data()
@@ -116,8 +116,15 @@ fn read(
         if let Some(loss) = lost_levels(&chain) {
             log.warn(format!("{} {loss}", input.display()));
         }
-        let stays_astc = options.pixels.format.is_some_and(Format::is_astc);
-        if chain.info.has_green_in_alpha && stays_astc && options.normal.is_none() {
+        let format = options.pixels.format;
+        let drops_swizzle = chain.info.has_green_in_alpha && options.normal.is_none();
+        if drops_swizzle && format == Some(Format::Uastc) {
+            log.warn(format!(
+                "{} holds two channels, and the output's blue is 0: if it is a normal map, set \
+                 `normal` to store z",
+                input.display()
+            ));
+        } else if drops_swizzle && format.is_some_and(Format::is_astc) {
             log.warn(format!(
                 "{} stores y in alpha, and the output stores it in green: set `normal` to keep it \
                  in alpha",

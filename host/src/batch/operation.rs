@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::setting::{Key, Setting};
 use crate::base::{Result, require};
+use crate::ops::compress::require_rdo_strength;
 use crate::ops::kuwahara::KuwaharaOptions;
 use crate::texture::options::MipOptions;
 use crate::types::{Filter, PixelOptions};
@@ -48,7 +49,7 @@ impl Operation {
         let own: &[Key] = match self {
             Self::Mip => &[
                 Filter, Levels, Round, MaxSize, TintLevels, Coverage, Bleed, Normal, FlipGreen,
-                Format, Swizzle, FlipY, Zstd, DdsHeader, Quality, Fit, Clamp,
+                Format, Swizzle, FlipY, Zstd, DdsHeader, Quality, Rdo, Fit, Clamp,
             ],
             Self::Pyramid => &[Filter, Levels, Round],
             Self::Resize => &[Size, Width, Height, Scale, Filter],
@@ -121,10 +122,10 @@ impl Operation {
                 require!(!key.excludes(other), "`{}` cannot be used with `{}`", names[0], names[1]);
             }
             if let Setting::Zstd(level) = setting {
-                require!(
-                    (1..=22).contains(level),
-                    "`zstd` must be a level from 1 to 22, not {level}"
-                );
+                require!(*level <= 22, "`zstd` must be a level from 1 to 22, or 0, not {level}");
+            }
+            if let Setting::Rdo(strength) = setting {
+                require_rdo_strength(*strength)?;
             }
             let is_zero = [Setting::Levels(0), Setting::MaxSize(0)].contains(setting);
             require!(

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use crate::base::{Error, Result};
+use crate::io::container::Container;
+use crate::types::FileFormat;
 
 /// Rejects an output whose folder cannot be created because a file is in the way, so that no work
 /// is wasted. The folder itself is created later, when the output is written.
@@ -63,4 +65,10 @@ pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
             stale.join(", ")
         )
     })
+}
+
+/// Returns whether `path` has the extension of an image or a texture. `.astc` counts if `takes_astc`
+/// is set.
+pub fn is_image_name(path: &Path, takes_astc: bool) -> bool {
+    FileFormat::of(path).is_ok() || takes_astc && Container::of(path).ok() == Some(Container::Astc)
 }

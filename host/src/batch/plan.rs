@@ -1,7 +1,7 @@
 //! Plans a batch: turns input files and folders into a list of tasks.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf, is_separator};
 
@@ -131,6 +131,7 @@ impl Batch {
             }
         }
         let has_folders = self.inputs.iter().any(|input| input.is_dir());
+        let ignored = BTreeSet::from_iter(tasks.iter().filter_map(Task::warning));
         Ok(BatchPlan {
             tasks,
             unreadable,
@@ -138,6 +139,7 @@ impl Batch {
             warnings: rules
                 .iter()
                 .flat_map(|rules| rules.unused(used.iter(), has_folders))
+                .chain(ignored)
                 .collect(),
             state: State::read(folder).map_err(|error| Error::Io(error).in_file(folder))?,
             folder: self.folder,
@@ -200,7 +202,7 @@ impl BatchPlan {
         self.passed_over.as_deref()
     }
 
-    /// Returns warnings about rules that match no file.
+    /// Returns warnings about rules that match no file, and each distinct [`Task::warning`].
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

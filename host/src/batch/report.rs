@@ -1,6 +1,7 @@
 //! The context that a task runs in, and the report that it returns.
 
 use std::fmt;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -30,6 +31,17 @@ pub struct TaskReport {
     pub warnings: Vec<Warning>,
     /// The name and duration of each step: reading, the operation, and writing.
     pub steps: Vec<(&'static str, Duration)>,
+    /// The size of the output file, in bytes. It is `None` for a folder of levels.
+    pub bytes: Option<u64>,
+}
+
+impl TaskReport {
+    /// Returns the output file's size in bits, divided by the texels of all its levels and layers.
+    pub fn bits_per_texel(&self) -> Option<f64> {
+        let pyramid = self.chain.pyramid;
+        let texels: u64 = (0..pyramid.levels).map(|level| pyramid.texels(level)).sum();
+        self.bytes.map(|bytes| 8.0 * bytes as f64 / texels as f64)
+    }
 }
 
 /// A problem that did not stop the task. Its `Display` form is the message.
@@ -53,17 +65,24 @@ pub struct Log {
     pub warnings: Vec<Warning>,
     steps: Vec<(&'static str, Duration)>,
     step_start: Instant,
+    bytes: Option<u64>,
 }
 
 impl Log {
     pub fn start() -> Self {
-        Self { warnings: Vec::new(), steps: Vec::new(), step_start: Instant::now() }
+        Self { warnings: Vec::new(), steps: Vec::new(), step_start: Instant::now(), bytes: None }
     }
 
     /// Records the duration of the step that has just ended.
     pub fn ended(&mut self, step: &'static str) {
         self.steps.push((step, self.step_start.elapsed()));
         self.step_start = Instant::now();
+    }
+
+    /// Ends the step that wrote `output`, and records the file's size.
+    pub fn wrote(&mut self, output: &Path) {
+        self.ended("write");
+        self.bytes = output.metadata().ok().filter(Metadata::is_file).map(|file| file.len());
     }
 
     pub fn warn(&mut self, message: String) {
@@ -78,7 +97,7 @@ impl Log {
     }
 
     pub fn into_report(self, chain: ChainInfo, made_on: Option<&str>) -> TaskReport {
-        let Self { warnings, steps, .. } = self;
-        TaskReport { chain, made_on: made_on.unwrap_or_default().into(), warnings, steps }
+        let Self { warnings, steps, bytes, .. } = self;
+        TaskReport { chain, made_on: made_on.unwrap_or_default().into(), warnings, steps, bytes }
     }
 }

@@ -66,6 +66,8 @@ impl FileRule {
                         "`{written}` is none of match, skip, {known}"
                     )));
                 }
+                // Removing the setting would leave Zstandard on where that is the default.
+                (_, Some(Key::Zstd), Value::Boolean(false)) => rule.settings.push(Setting::Zstd(0)),
                 (_, Some(key), Value::Boolean(false)) => rule.removed.push(key),
                 (_, Some(key), Value::Boolean(true)) => rule.settings.push(key.without_value()?),
                 (_, Some(key), _) if key.switch().is_some() => return Err(not_a_bool()),

@@ -5,13 +5,10 @@ use std::str::FromStr;
 
 use super::value::Value;
 use crate::base::{Error, Result};
-use crate::io::container::DdsHeader;
-use crate::ops::compress::Quality;
+use crate::io::container::{DEFAULT_ZSTD, DdsHeader};
+use crate::ops::compress::{DEFAULT_RDO, Quality};
 use crate::texture::options::{Fit, Normal, Round};
 use crate::types::{Alpha, Color, Filter, Format, Swizzle, Wrap};
-
-/// The Zstandard level of a `zstd` setting that is given with no value.
-const DEFAULT_ZSTD: u8 = 9;
 
 macro_rules! settings {
     (
@@ -120,6 +117,9 @@ settings! {
         DdsHeader(DdsHeader) "dds-header",
         /// See [`MipOptions::quality`](crate::MipOptions::quality).
         Quality(Quality) "quality",
+        /// See [`MipOptions::rdo`](crate::MipOptions::rdo). In a KTX2 file it also turns Zstandard
+        /// on, unless that is set to 0.
+        Rdo(f32) "rdo",
         /// See [`MipOptions::fit`](crate::MipOptions::fit).
         Fit(Fit) "fit",
         /// The input's transfer function.
@@ -184,7 +184,8 @@ settings! {
 impl Key {
     /// Returns the setting that the key alone stands for, if its value is optional or it has none.
     pub fn alone(self) -> Option<Setting> {
-        let optional = [Setting::Normal(Normal::Xyz), Setting::Zstd(DEFAULT_ZSTD)];
+        let optional =
+            [Setting::Normal(Normal::Xyz), Setting::Zstd(DEFAULT_ZSTD), Setting::Rdo(DEFAULT_RDO)];
         self.switch().or(optional.into_iter().find(|setting| setting.key() == self))
     }
 

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::paths::overwrite_error;
+use super::paths::{is_image_name, overwrite_error};
 use super::patterns::fold_name;
 use super::state;
 use super::task::Task;
 use crate::base::{Error, Result};
-use crate::io::container::Container;
-use crate::types::FileFormat;
 
 pub struct InputFile {
     pub path: PathBuf,
@@ -45,10 +43,7 @@ impl Survey {
     /// Finds the images among `inputs`. A folder's `.astc` files count if `takes_astc` is set.
     pub fn of(inputs: &[PathBuf], output: &Path, takes_astc: bool) -> Result<Self> {
         let mut survey = Self::default();
-        let is_image = |path: &Path| {
-            FileFormat::of(path).is_ok()
-                || takes_astc && Container::of(path).ok() == Some(Container::Astc)
-        };
+        let is_image = |path: &Path| is_image_name(path, takes_astc);
         let output = output.canonicalize().ok();
         let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
         for input in inputs {

@@ -141,6 +141,12 @@ impl Task {
         &self.settings.settings
     }
 
+    /// Returns a warning about a setting that the task ignores. It does not depend on the input, so
+    /// it is not in the task's report, and a batch gives it once.
+    pub fn warning(&self) -> Option<String> {
+        self.settings.action.warning()
+    }
+
     /// Returns the input file, or the first of several layers.
     pub fn input(&self) -> &Path {
         &self.inputs[0]

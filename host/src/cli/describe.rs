@@ -84,6 +84,17 @@ fn image_info(info: ImageInfo) -> (String, Value) {
     (format!("{width}x{height}, {format} {color}, alpha {alpha}"), json)
 }
 
+/// Describes the chain that a task wrote, with the file's size.
+pub fn written_chain(report: &TaskReport) -> (String, Value) {
+    let (mut text, mut json) = chain(report.chain);
+    if let Some((bytes, bits)) = report.bytes.zip(report.bits_per_texel()) {
+        text += &format!(", {bytes} bytes ({bits:.2} bits per texel)");
+    }
+    json["bytes"] = json!(report.bytes);
+    json["bits_per_texel"] = json!(report.bits_per_texel());
+    (text, json)
+}
+
 /// Adds the output's path and the back end to a description.
 pub fn with_origin(
     (text, mut json): (String, Value),
@@ -137,7 +148,7 @@ pub fn print_report(
 ) -> Result<()> {
     print_notes(report, common);
     let description = match [Operation::Mip, Operation::Pyramid].contains(&task.operation()) {
-        true => chain(report.chain),
+        true => written_chain(report),
         false => image_info(report.chain.image(0)),
     };
     let (text, mut json) = with_origin(description, task.output(), &report.made_on);

@@ -104,7 +104,7 @@ impl EnvArgs {
         if let Some(output) = &self.output {
             let text;
             (text, json) =
-                describe::with_origin(describe::chain(report.chain), output, &report.made_on);
+                describe::with_origin(describe::written_chain(&report), output, &report.made_on);
             lines.push(format!("{}: {text}", output.display()));
         }
         lines.extend(self.sh.iter().map(|sh| format!("{}: 9 spherical harmonics", sh.display())));

@@ -13,10 +13,9 @@ use super::errors::{Usage, from_planning, with_advice};
 use super::stdio::or_stdin;
 use super::{describe, flags, progress};
 use crate::base::threads::alongside;
+use crate::batch::paths::is_image_name;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
 use crate::device::Device;
-use crate::io::container::Container;
-use crate::types::FileFormat;
 
 #[derive(clap::Args)]
 pub struct Files {
@@ -42,9 +41,7 @@ pub struct Files {
 
 fn extension(text: &str) -> Result<String, &'static str> {
     let name = format!("a.{}", text.trim_start_matches('.'));
-    let is_known =
-        FileFormat::of(&name).is_ok() || Container::of(&name).ok() == Some(Container::Astc);
-    is_known
+    is_image_name(name.as_ref(), true)
         .then(|| text.into())
         .ok_or("expected ktx2, dds, astc, or an image's extension such as png")
 }
@@ -130,6 +127,7 @@ impl Request<'_> {
         let common = self.common;
         let task = task.max_pixels(common.max_pixels);
         task.check_paths().map_err(from_planning)?;
+        task.warning().inspect(|warning| common.note(&format!("warning: {warning}")));
         if self.files.dry_run {
             task.input().metadata().with_context(|| task.input().display().to_string())?;
             return describe::print_event(Event::WouldWrite(&task), common);

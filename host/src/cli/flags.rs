@@ -110,7 +110,8 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::FlipGreen => (CONTENT, "",
             "Invert green, to convert normals between OpenGL's convention and Direct3D's"),
         Key::Format => (STORAGE, "FMT",
-            "The texture's format: BC for desktops, ASTC for phones, ETC2 and EAC for older phones; \
+            "The texture's format: BC for desktops, ASTC for phones, ETC2 and EAC for older phones, \
+            uastc for glTF and the web; \
             r8, rg8, bc4, bc5, eac-r and eac-rg imply --data; \
             bc6h becomes bc6h-signed if the input has negative values \
             [default: one that engines sample correctly]"),
@@ -119,9 +120,14 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
             where a leading - inverts that channel"),
         Key::FlipY => (STORAGE, "", "Store the bottom row first; green is not inverted"),
         Key::Zstd => (STORAGE, "LEVEL",
-            "Supercompress KTX2 with Zstandard, at a level from 1 to 22 [default: 9]"),
+            "Supercompress KTX2 with Zstandard, at a level from 1 to 22, or 0 for none; \
+            --zstd alone is 9 [default: 9 for uastc and with --rdo, otherwise none]"),
         Key::DdsHeader => (STORAGE, "HEADER", "Which DDS header to write [default: dx10]"),
         Key::Quality => (BLOCKS, "QUALITY", "How hard the encoder searches"),
+        Key::Rdo => (BLOCKS, "STRENGTH",
+            "Give up a little quality for blocks that Zstandard, Deflate and LZ4 compress better, \
+            in bc1, bc3, bc4, bc5, bc7 and uastc; --rdo alone is 1, 0.25 to 10 are useful, \
+            and 0 is off; implies --zstd in KTX2"),
         Key::Fit => (BLOCKS, "FIT",
             "What to do if a side is not a multiple of the block size [default: refuse the image]"),
         Key::Clamp => (BLOCKS, "",
@@ -190,7 +196,9 @@ fn choice_help(key: Key, name: &str) -> Option<&'static str> {
         (Key::Alpha, "independent") => "Alpha is a fourth data channel, and does not affect colour",
         (Key::Fit, "resize") => "Resize to the nearest multiples of the block size",
         (Key::Fit, "pad") => "Repeat the last column and row",
-        (Key::Fit, "keep") => "Keep the size, which WebGPU rejects, and Unity too for BC",
+        (Key::Fit, "keep") => {
+            "Keep the size, which WebGPU rejects, as Unity does for BC and glTF for uastc"
+        }
         (Key::Normal, "xyz") => "Three channels, unless blue is all zero or the format has two",
         (Key::Normal, "xy") => "Two channels: blue is ignored",
         (Key::DdsHeader, "dx10") => "Direct3D 10's header",

@@ -17,6 +17,7 @@ use crate::io::container::Container;
 #[command(after_help = "Examples:\n  oxel mip leaves.png -o leaves.ktx2 --coverage 0.5\n  \
     oxel mip rock.jpg -o rock.dds --format bc7 --filter kaiser --wrap repeat\n  \
     oxel mip rock.jpg -o rock.ktx2 --format astc6x6 --fit keep\n  \
+    oxel mip rock.jpg -o rock.ktx2 --format uastc --rdo\n  \
     oxel mip px.png nx.png py.png ny.png pz.png nz.png -o sky.ktx2 --cube\n  \
     oxel mip art -o baked --rules textures.toml")]
 #[command(args = flags::of(Operation::Mip))]

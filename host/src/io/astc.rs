@@ -7,7 +7,6 @@ use std::io::Write;
 use glam::UVec2;
 
 use super::contents::{ContainerHeader, LevelData};
-use super::decompress::astc::count_flaws;
 use super::input::{damaged, unsupported};
 use super::texels::TexelLayout;
 use crate::base::{Result, require};
@@ -91,9 +90,8 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
     let texels = contents.readable(max_pixels)?;
     let length = contents.levels[0].expect("a complete file has a size") as usize;
     let bytes = || Cow::Borrowed(&file[HEADER_BYTES..]);
-    let chain = contents
+    let (chain, flaws) = contents
         .into_chain(texels, |_| Ok(LevelData { bytes: bytes(), length, stride: length }))?;
     // Only the blocks show that the image is HDR.
-    let [_, hdr] = count_flaws(&chain);
-    if hdr > 0 { Err(unsupported(KIND, "HDR blocks")) } else { Ok(chain) }
+    if flaws.hdr > 0 { Err(unsupported(KIND, "HDR blocks")) } else { Ok(chain) }
 }

@@ -45,7 +45,7 @@ impl Chain {
 
     /// Writes the chain as KTX2.
     pub fn write_ktx2(&self, mut writer: impl Write, options: SaveOptions) -> Result<()> {
-        ktx2::write(self, options.zstd, &mut writer)
+        ktx2::write(self, options.zstd_for(self.info.format), &mut writer)
     }
 
     /// Writes the chain as DDS.

@@ -3,6 +3,10 @@
 use std::path::{Path, is_separator};
 
 use crate::base::{Error, Result};
+use crate::types::Format;
+
+/// The Zstandard level where none is given.
+pub const DEFAULT_ZSTD: u8 = 9;
 
 /// A container that a mip chain can be saved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,17 +60,20 @@ pub enum DdsHeader {
 #[must_use]
 #[non_exhaustive]
 pub struct SaveOptions {
+    /// The Zstandard level, where 0 is none. If it is not set, it follows from the format.
     pub(crate) zstd: Option<u8>,
     pub(crate) dds_header: DdsHeader,
 }
 
 impl SaveOptions {
-    /// Returns the defaults: no supercompression, and the DX10 header.
+    /// Returns the defaults: Zstandard at level 9 for [`Format::Uastc`], no supercompression for
+    /// any other format, and the DX10 header.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Compresses KTX2's levels with Zstandard, at a `level` from 1 to 22.
+    /// Compresses KTX2's levels with Zstandard, at a `level` from 1 to 22. Level 0 turns
+    /// Zstandard off.
     pub fn zstd(self, level: u8) -> Self {
         Self { zstd: Some(level), ..self }
     }
@@ -74,5 +81,10 @@ impl SaveOptions {
     /// Sets which header a DDS file gets.
     pub fn dds_header(self, dds_header: DdsHeader) -> Self {
         Self { dds_header, ..self }
+    }
+
+    /// Returns the Zstandard level for a KTX2 file in `format`, if it is supercompressed.
+    pub(crate) fn zstd_for(self, format: Format) -> Option<u8> {
+        self.zstd.or((format == Format::Uastc).then_some(DEFAULT_ZSTD)).filter(|&level| level > 0)
     }
 }

@@ -7,12 +7,12 @@ use oxel_shared::bake::arrange::{SwizzlePass, SwizzleSource};
 use oxel_shared::mip::{Pyramid, Rounding};
 use rayon::prelude::*;
 
-use super::decompress::astc;
+use super::decompress::Flaws;
 use super::input::unsupported;
 use super::texels::TexelLayout;
 use crate::base::{Error, Result, require_pixel_limit};
 use crate::types::{
-    Alpha, Chain, ChainInfo, Channels, Color, ImageInfo, Layers, Prefilter, Swizzle, Tags,
+    Alpha, Chain, ChainInfo, Channels, Color, Format, ImageInfo, Layers, Prefilter, Swizzle, Tags,
 };
 
 /// A parsed KTX2, DDS or `.astc` header. It can describe a texture that oxel cannot decode.
@@ -80,20 +80,21 @@ impl ContainerHeader {
         self.is_complete.then_some(*texels).ok_or_else(size_mismatch)
     }
 
-    /// Returns whether the texture is ASTC with two channels in luminance and alpha. A chain can
-    /// describe that swizzle, so its blocks are kept.
+    /// Returns whether the texture is ASTC or UASTC with two channels in luminance and alpha. A
+    /// chain can describe that swizzle, so its blocks are kept.
     pub fn has_green_in_alpha(&self) -> bool {
+        let has_luminance = |format: Format| format.is_astc() || format == Format::Uastc;
         self.swizzle == Some(Swizzle::GREEN_IN_ALPHA.0)
-            && self.texels.as_ref().is_ok_and(|texels| texels.format().is_astc())
+            && self.texels.as_ref().is_ok_and(|texels| has_luminance(texels.format()))
     }
 
     /// Builds the chain. `texels` comes from [`Self::readable`], and `stored` returns a level's
-    /// data.
+    /// data. It also returns the counts of blocks that decode to the error colour.
     pub fn into_chain<'a>(
         mut self,
         texels: TexelLayout,
         stored: impl Fn(usize) -> Result<LevelData<'a>> + Sync,
-    ) -> Result<Chain> {
+    ) -> Result<(Chain, Flaws)> {
         let Self { kind, size, layers, color, alpha, is_bottom_up, prefilter, .. } = self;
         let format = texels.format();
         let levels = self.levels.len() as u32;
@@ -126,7 +127,8 @@ impl ContainerHeader {
                 })
             })
         })?;
-        self.tags.warnings.extend(astc::flaws_warning(&chain));
+        let flaws = Flaws::of(&chain);
+        self.tags.warnings.extend(flaws.warning(format));
         if let Some(swizzle) = self.swizzle.filter(|_| !has_green_in_alpha) {
             chain = swizzled(&chain, swizzle, self.alpha)?;
         }
@@ -134,7 +136,7 @@ impl ContainerHeader {
             let warning = format!("{} is read as 0 to 1, instead of -1 to 1", self.format);
             self.tags.warnings.push(warning);
         }
-        Ok(Chain { read_from: Some(kind), tags: self.tags, ..chain })
+        Ok((Chain { read_from: Some(kind), tags: self.tags, ..chain }, flaws))
     }
 }
 

@@ -1,12 +1,54 @@
 //! Decoding compressed blocks to their format's working format.
 
-pub mod astc;
+mod astc;
 pub mod etc;
+mod flaw;
+pub mod uastc;
 
 use rayon::prelude::*;
 
+use self::flaw::Flaw;
 use crate::base::Result;
 use crate::types::{Alpha, BlockFormat, Chain, ChainInfo, Color, Format, Level};
+
+/// The numbers of a chain's blocks that decode to the error colour.
+#[derive(Clone, Copy, Default)]
+pub struct Flaws {
+    illegal: usize,
+    pub hdr: usize,
+}
+
+impl Flaws {
+    /// Counts the flaws of `chain`. Only ASTC and UASTC can have any.
+    pub fn of(chain: &Chain) -> Self {
+        let format = chain.info.format;
+        let flaw = |block: &[u8; 16]| match format.is_astc() {
+            true => astc::flaw(*block, format.block_size()),
+            false => uastc::flaw(block),
+        };
+        let mut flaws = Self::default();
+        for level in chain.levels().filter(|_| format.is_astc() || format == Format::Uastc) {
+            for flaw in Vec::from_par_iter(level.bytes.as_chunks().0.par_iter().filter_map(flaw)) {
+                match flaw {
+                    Flaw::Illegal => flaws.illegal += 1,
+                    Flaw::Hdr => flaws.hdr += 1,
+                }
+            }
+        }
+        flaws
+    }
+
+    /// Returns a warning about a chain in `format`, if it has any flaw.
+    pub fn warning(self, format: Format) -> Option<String> {
+        let Self { illegal, hdr } = self;
+        (illegal + hdr > 0).then(|| match format.is_astc() {
+            true => format!(
+                "some ASTC blocks are read as magenta, as on a GPU: {illegal} illegal and {hdr} HDR"
+            ),
+            false => format!("some UASTC blocks are read as magenta: {illegal} illegal"),
+        })
+    }
+}
 
 /// Decodes every level of a compressed chain.
 pub fn chain(chain: &Chain) -> Result<Chain> {
@@ -62,6 +104,7 @@ pub fn each_block(
 fn decode_block(info: &ChainInfo, block: &[u8], texels: &mut [u8]) {
     let format = info.format;
     let pitch = texels.len() / format.row().block_size.y as usize;
+    let whole_block = || block.try_into().expect("ASTC and UASTC have blocks of 16 bytes");
     match format.block_format().expect("the format is compressed") {
         BlockFormat::Bc1 => {
             bcdec_rs::bc1(block, texels, pitch);
@@ -79,15 +122,14 @@ fn decode_block(info: &ChainInfo, block: &[u8], texels: &mut [u8]) {
         BlockFormat::Etc2Rgba1 => etc::rgba1(block, texels.as_chunks_mut().0),
         BlockFormat::Etc2Rgba => etc::rgba(block, texels.as_chunks_mut().0),
         BlockFormat::EacR | BlockFormat::EacRg => etc::eac(block, false, texels),
-        BlockFormat::Astc => decode_astc(info, block, texels.as_chunks_mut().0),
+        BlockFormat::Astc => {
+            let is_srgb = info.color == Color::Srgb;
+            astc::decode(whole_block(), format.block_size(), is_srgb, texels.as_chunks_mut().0);
+        }
+        BlockFormat::Uastc => texels.copy_from_slice(uastc::decode(&whole_block()).as_flattened()),
     }
-}
-
-/// Decodes a block to packed RGBA8, and applies the chain's swizzle.
-fn decode_astc(info: &ChainInfo, block: &[u8], texels: &mut [[u8; 4]]) {
-    let block = block.try_into().expect("an ASTC block has 16 bytes");
-    astc::decode(block, info.format.block_size(), info.color == Color::Srgb, texels);
     if info.has_green_in_alpha {
+        let texels = texels.as_chunks_mut().0;
         texels.iter_mut().for_each(|texel| *texel = [texel[0], texel[3], 0, u8::MAX]);
     }
 }

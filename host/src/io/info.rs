@@ -137,8 +137,10 @@ impl FileInfo {
             }
         };
         let texels = contents.texels.ok();
-        let is_own = matches!(texels, Some(TexelLayout::Exact(_) | TexelLayout::Opaque(..)))
-            && swizzle.is_none();
+        let is_own = matches!(
+            texels,
+            Some(TexelLayout::Exact(_) | TexelLayout::Opaque(..) | TexelLayout::Uastc(_))
+        ) && swizzle.is_none();
         let format = texels.map(TexelLayout::format);
         let format =
             if swizzle.is_some() { format.map(Format::with_four_channels) } else { format };

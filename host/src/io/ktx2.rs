@@ -2,6 +2,7 @@
 
 mod formats;
 mod read;
+mod uastc;
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -30,16 +31,13 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     let chain = if tags.is_some() { Cow::Borrowed(chain) } else { chain.converted()? };
     let mut info = chain.info;
     if let Some([_, transfer]) = tags
-        && (transfer != TransferFunction::SRGB.value() || info.format.vulkan(info.color).is_none())
+        && (transfer != TransferFunction::SRGB.value() || !has_format(info.format, info.color))
     {
         info.color = Color::Linear;
     }
-    let (format, mut basic, type_size) = describe(&info)?;
+    let (format, mut basic, type_size) = describe(&info, &chain)?;
     if let Some(level) = zstd {
-        require!(
-            (1..=22).contains(&level),
-            "the Zstandard level must be from 1 to 22, not {level}"
-        );
+        require!(level <= 22, "the Zstandard level must be from 1 to 22, or 0, not {level}");
     }
     if (info.color, info.alpha) == (Color::Linear, Alpha::Independent)
         && !info.format.is_hdr_color()
@@ -129,9 +127,14 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     Ok(())
 }
 
-/// Returns the chain's `VkFormat`, its format descriptor and its type size. A format that Vulkan
-/// lacks has no `VkFormat`, and needs a descriptor of its own here.
-fn describe(info: &ChainInfo) -> Result<(Option<ktx2::Format>, Basic, u32)> {
+/// Returns whether KTX2 has a standard descriptor for `format` with that transfer function.
+fn has_format(format: Format, color: Color) -> bool {
+    format.vulkan(color).is_some() || format.is_sampled_as(color)
+}
+
+/// Returns the `VkFormat`, the format descriptor and the type size for storing `chain` as `info`. A
+/// format that Vulkan lacks has no `VkFormat`, and needs a descriptor of its own here.
+fn describe(info: &ChainInfo, chain: &Chain) -> Result<(Option<ktx2::Format>, Basic, u32)> {
     use BlockFormat::*;
     match info.format.block_format() {
         None
@@ -147,6 +150,7 @@ fn describe(info: &ChainInfo) -> Result<(Option<ktx2::Format>, Basic, u32)> {
                 format.and_then(standard).expect("ktx2 describes every VkFormat in the table");
             Ok((format, basic, type_size))
         }
+        Some(Uastc) => Ok((None, uastc::descriptor(info, chain)?, 1)),
     }
 }
 

@@ -5,7 +5,7 @@ use oxel_shared::bake::arrange::SwizzleSource;
 use oxel_shared::mip::{Pyramid, Rounding};
 
 use crate::base::{Result, require};
-use crate::ops::compress::{CompressOptions, Quality};
+use crate::ops::compress::{CompressOptions, Quality, require_rdo_strength};
 use crate::types::{Alpha, Color, Filter, Format, Layers, PixelOptions, Swizzle, pixel_setters};
 
 /// How to round when halving an odd width or height.
@@ -40,7 +40,7 @@ pub enum Fit {
     /// Pads by repeating the last stored column and row. The existing texels do not change.
     Pad,
     /// Keeps the size. Vulkan, Metal and OpenGL accept such textures, but WebGPU and wgpu reject
-    /// them. So does Unity, in the BC formats.
+    /// them. So does Unity in the BC formats, and glTF in UASTC.
     Keep,
 }
 
@@ -68,6 +68,7 @@ pub struct MipOptions {
     pub(crate) coverage: Option<f32>,
     pub(crate) tints: bool,
     pub(crate) quality: Quality,
+    pub(crate) rdo: f32,
     pub(crate) fit: Option<Fit>,
     pub(crate) clamps: bool,
     /// The source texture's format, if [`Self::remaking`] keeps it. An explicit format overrides
@@ -92,6 +93,7 @@ impl Default for MipOptions {
             coverage: None,
             tints: false,
             quality: Quality::default(),
+            rdo: 0.0,
             fit: None,
             clamps: false,
             kept_format: None,
@@ -164,7 +166,7 @@ impl MipOptions {
     /// cancel out are replaced by one that points up, along +z.
     ///
     /// An ASTC format keeps only x and y, which a sampler reads with the chain's
-    /// [swizzle](crate::ChainInfo::swizzle).
+    /// [swizzle](crate::ChainInfo::swizzle). UASTC keeps x, y and z, as glTF requires.
     pub fn normal(self, normal: Normal) -> Self {
         Self { normal: Some(normal), ..self }
     }
@@ -190,6 +192,17 @@ impl MipOptions {
     /// Sets how hard the encoder of a compressed format searches. Other formats ignore this.
     pub fn quality(self, quality: Quality) -> Self {
         Self { quality, ..self }
+    }
+
+    /// Sets the strength of rate-distortion optimisation, which gives up a little quality for
+    /// blocks that Zstandard, Deflate and LZ4 compress better. 0, the default, is off.
+    /// [`DEFAULT_RDO`](crate::DEFAULT_RDO) suits most textures, and useful values are from about
+    /// 0.25 to 10. Formats that do not [support it](Format::supports_rdo) ignore this.
+    ///
+    /// The chain's own size does not change, so save it with
+    /// [Zstandard](crate::SaveOptions::zstd) or put it in a compressed archive.
+    pub fn rdo(self, strength: f32) -> Self {
+        Self { rdo: strength, ..self }
     }
 
     /// Sets what to do when the format is compressed and the width or height is not a multiple of
@@ -231,6 +244,7 @@ impl MipOptions {
             alpha_test: self.coverage,
             clamps: self.clamps,
             is_normal: self.normal.is_some(),
+            rdo: self.rdo,
         })
     }
 
@@ -285,6 +299,7 @@ impl MipOptions {
             !(self.flips_y && self.layers.is_cube()),
             "a cube cannot be flipped: its faces have a fixed orientation"
         );
+        require_rdo_strength(self.rdo)?;
         self.layers.check()?;
         self.pixels.check_colors()
     }

@@ -24,7 +24,8 @@ pub struct ChainInfo {
     pub(crate) alpha: Alpha,
     pub(crate) is_bottom_up: bool,
     pub(crate) prefilter: Prefilter,
-    /// Whether ASTC blocks hold two channels, with red as their luminance and green as their alpha.
+    /// Whether ASTC or UASTC blocks hold two channels: red as their luminance, and green as their
+    /// alpha.
     pub(crate) has_green_in_alpha: bool,
     /// The channels that the image had in its file, if it came from one.
     pub(crate) file: Option<Channels>,
@@ -103,7 +104,8 @@ impl ChainInfo {
     }
 
     /// Returns the swizzle that a sampler must apply to the stored channels. It is `ra01` for a
-    /// normal map in ASTC, which stores x as luminance and y as alpha, and `rgba` otherwise.
+    /// normal map in ASTC, which stores x as luminance and y as alpha, and for UASTC that another
+    /// tool stored in that way. Otherwise it is `rgba`.
     pub fn swizzle(&self) -> Swizzle {
         if self.has_green_in_alpha { Swizzle::GREEN_IN_ALPHA } else { Swizzle::default() }
     }
@@ -132,12 +134,12 @@ impl ChainInfo {
     }
 
     /// Returns the format's number in `container`, or an error if that cannot hold the chain. `api`
-    /// is [`Format::vulkan`] or [`Format::dxgi`].
-    pub(crate) fn number_in(
+    /// looks the number up, as [`Format::vulkan`] and [`Format::dxgi`] do.
+    pub(crate) fn number_in<T>(
         &self,
         container: &str,
-        api: fn(Format, Color) -> Option<u32>,
-    ) -> Result<u32> {
+        api: fn(Format, Color) -> Option<T>,
+    ) -> Result<T> {
         require!(
             self.pyramid.rounding == Rounding::Down,
             "{container} cannot hold levels that are rounded up"
@@ -159,7 +161,7 @@ impl ChainInfo {
         if self.format.is_astc() { self.with_green_in_alpha() } else { self }
     }
 
-    /// Marks a chain of ASTC blocks as holding two channels of data.
+    /// Marks a chain of ASTC or UASTC blocks as holding two channels of data.
     pub(crate) fn with_green_in_alpha(self) -> Self {
         let file = Some(Channels { grey: false, opaque: true, is_texture: true });
         Self { has_green_in_alpha: true, alpha: Alpha::Independent, file, ..self }

@@ -257,8 +257,9 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
     let lengths =
         Vec::from_iter(contents.levels.iter().flatten().map(|&bytes| bytes as usize / layers));
     let stored = &file[range];
-    contents.into_chain(texels, |level| {
+    let (chain, _) = contents.into_chain(texels, |level| {
         let bytes = stored[lengths[..level].iter().sum()..].into();
         Ok(LevelData { bytes, length: lengths[level], stride: stored.len() / layers })
-    })
+    })?;
+    Ok(chain)
 }

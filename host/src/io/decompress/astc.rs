@@ -10,42 +10,10 @@ mod sequence;
 
 use self::header::{Block, Interpolated, MAX_PARTITIONS, MAX_WEIGHTS};
 use self::partition::Partitioning;
-use crate::types::Chain;
+use super::flaw::{ERROR_COLOR, Flaw};
 
-/// The colour of an illegal block, and of any texel with HDR endpoints.
-const ERROR_COLOR: [u8; 4] = [255, 0, 255, 255];
-
-/// The reason why some of a block's texels decode to the error colour.
-enum Flaw {
-    Illegal,
-    Hdr,
-}
-
-/// Returns the number of blocks in `chain` that are illegal, and the number that hold HDR. Both are
-/// 0 unless the chain is ASTC.
-pub fn count_flaws(chain: &Chain) -> [usize; 2] {
-    let format = chain.info.format;
-    let mut counts = [0; 2];
-    for level in chain.levels().filter(|_| format.is_astc()) {
-        let blocks = level.bytes.as_chunks().0.iter();
-        blocks
-            .filter_map(|&block| flaw(block, format.block_size()))
-            .for_each(|flaw| counts[flaw as usize] += 1);
-    }
-    counts
-}
-
-/// Returns a warning if any of `chain`'s blocks decode to the error colour.
-pub fn flaws_warning(chain: &Chain) -> Option<String> {
-    let [illegal, hdr] = count_flaws(chain);
-    (illegal + hdr > 0).then(|| {
-        format!(
-            "some ASTC blocks are read as magenta, as on a GPU: {illegal} illegal and {hdr} HDR"
-        )
-    })
-}
-
-fn flaw(bytes: [u8; 16], size: [u32; 2]) -> Option<Flaw> {
+/// Returns the reason why a block of `size` texels has the error colour, if it has.
+pub fn flaw(bytes: [u8; 16], size: [u32; 2]) -> Option<Flaw> {
     match Block::parse(u128::from_le_bytes(bytes), size) {
         None => Some(Flaw::Illegal),
         Some(Block::Solid(color)) => color.is_none().then_some(Flaw::Hdr),

@@ -13,7 +13,7 @@ use ktx2::{
 use oxel_shared::bake::arrange::SwizzleSource;
 use zstd::zstd_safe::get_frame_content_size;
 
-use super::{PREFILTERED_WRITER, formats};
+use super::{PREFILTERED_WRITER, formats, has_format, uastc};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result};
 use crate::io::contents::{ContainerHeader, LevelData, level_bytes, size_mismatch};
@@ -26,6 +26,10 @@ const MAX_RATIO: u64 = 1 << 15;
 /// The offset of the colour model in a format descriptor. The primaries, transfer function and
 /// flags follow it.
 const MODEL_OFFSET: u64 = 12;
+/// The offset of the byte whose low four bits are the first sample's channel id.
+const CHANNEL_OFFSET: u64 = 31;
+/// The colour models of UASTC HDR, with 4×4 and with 6×6 blocks.
+const UASTC_HDR_MODELS: [u8; 2] = [167, 168];
 
 fn damaged() -> Error {
     Error::Decode("the KTX2 header is damaged or cut short".into())
@@ -66,14 +70,23 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         KeyValueDataIterator::new(keys).find(|pair| pair.0 == key).map_or(&[][..], |pair| pair.1)
     };
 
-    let format = match (header.format, ColorModel::new(model)) {
-        (Some(format), _) => formats::name(format),
-        (_, Some(model @ (ColorModel::ETC1S | ColorModel::UASTC))) => {
-            format!("{model:?} of Basis Universal")
+    let uastc_id = match (header.format, ColorModel::new(model)) {
+        (None, Some(ColorModel::UASTC)) => {
+            let byte = part(start, u64::from(index.dfd_byte_offset) + CHANNEL_OFFSET, 1);
+            Some(byte.ok_or_else(damaged)?[0] & 15)
         }
+        _ => None,
+    };
+    let format = match (header.format, uastc_id) {
+        _ if UASTC_HDR_MODELS.contains(&model) => "UASTC HDR of Basis Universal".into(),
+        (Some(format), _) => formats::name(format),
+        (_, Some(id)) if uastc::texels(id).is_some() => "UASTC of Basis Universal".into(),
+        (_, Some(id)) => format!("UASTC with the undefined channel id {id}"),
+        _ if model == ColorModel::ETC1S.value() => "ETC1S of Basis Universal".into(),
         _ => format!("of colour model {model}, which Vulkan lacks"),
     };
     let (known, color) = header.format.and_then(formats::texels).unzip();
+    let known = known.or(uastc_id.and_then(uastc::texels));
     let (kind, can_unpack) = match scheme {
         None => ("KTX2", true),
         Some(Scheme::Zstandard) => ("KTX2 with Zstandard", true),
@@ -87,6 +100,7 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         (Some(texels), _) => Ok(texels),
     };
     let swizzle = known.and_then(|texels| match value("KTXswizzle") {
+        stated if uastc_id == Some(uastc::RRRG) => swizzle(&with_green_in_alpha(stated), texels),
         [] if is_ktx_normal_map(value("KTXwriterScParams"), texels) => {
             Some(Swizzle::GREEN_IN_ALPHA.0)
         }
@@ -118,7 +132,7 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
             && unpacked(level) / MAX_RATIO <= level.byte_length
             && texels.iter().all(has_size)
     };
-    let has_number = known.is_none_or(|texels| texels.format().vulkan(color).is_some());
+    let has_number = known.is_none_or(|texels| has_format(texels.format(), color));
     let transfer = if is_named_srgb { TransferFunction::SRGB.value() } else { transfer };
     let ktx2 = (profile.is_some() || !has_number).then_some([primaries, transfer]);
     let mut tags = Tags { ktx2, ..Tags::with_profile(profile) };
@@ -160,6 +174,13 @@ fn is_ktx_normal_map(parameters: &[u8], texels: TexelLayout) -> bool {
         && words.any(|word| word == b"--normal-mode" || word == b"--normal_mode")
 }
 
+/// Returns a `KTXswizzle` value for two channels that are stored as luminance and alpha. Writers
+/// call the second channel either `g` or `a`.
+fn with_green_in_alpha(stated: &[u8]) -> Vec<u8> {
+    let stated = stated.get(..4).filter(|&letters| letters != b"rgba").unwrap_or(b"rg01");
+    stated.iter().map(|&letter| if letter == b'g' { b'a' } else { letter }).collect()
+}
+
 /// Returns the swizzle of the stored channels that a `KTXswizzle` value specifies, or `None` if it
 /// changes nothing.
 fn swizzle(value: &[u8], texels: TexelLayout) -> Option<[SwizzleSource; 4]> {
@@ -190,7 +211,7 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
             .then_some(bytes)
     };
     let stored = levels.iter().map(stored).collect::<Option<Vec<_>>>().ok_or_else(size_mismatch)?;
-    contents.into_chain(texels, |level| {
+    let (chain, _) = contents.into_chain(texels, |level| {
         let bytes = match scheme {
             None => Cow::Borrowed(stored[level]),
             Some(scheme) => unpack(scheme, stored[level], levels[level].uncompressed_byte_length)
@@ -203,7 +224,8 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
                 .into(),
         };
         Ok(LevelData { length: bytes.len() / layers, stride: bytes.len() / layers, bytes })
-    })
+    })?;
+    Ok(chain)
 }
 
 fn unpack(scheme: Scheme, packed: &[u8], length: u64) -> Result<Vec<u8>> {

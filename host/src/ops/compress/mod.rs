@@ -16,7 +16,7 @@ use oxel_shared::bake::arrange::SwizzlePass;
 use oxel_shared::compress::BcFormat;
 use oxel_shared::compress::etc::EtcFormat;
 
-pub use self::options::{CompressOptions, Quality};
+pub use self::options::{CompressOptions, DEFAULT_RDO, Quality, require_rdo_strength};
 pub use self::plan::{CompressPlan, make_on_gpu};
 pub use self::range::{has_negative_color, is_in_unit_range};
 use super::arrange::ArrangeLevels;
@@ -55,6 +55,7 @@ pub fn encoder(
         BlockFormat::EacRg => etc(EtcFormat::Rg11),
         // ASTC's block size is a run-time value, so one encoder serves every size.
         BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
+        BlockFormat::Uastc => return Err(Error::Invalid("oxel cannot encode uastc yet".into())),
     })
 }
 

@@ -4,6 +4,10 @@ use crate::base::format::UNORM;
 use crate::base::{Result, require};
 use crate::types::Format;
 
+/// The usual strength of [rate-distortion optimisation](CompressOptions::rdo), which a bare `--rdo`
+/// selects.
+pub const DEFAULT_RDO: f32 = 1.0;
+
 /// How much effort the encoder of a compressed format spends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -28,6 +32,8 @@ pub struct CompressOptions {
     pub(crate) alpha_test: Option<f32>,
     pub(crate) clamps: bool,
     pub(crate) is_normal: bool,
+    /// The strength of rate-distortion optimisation. 0 is off.
+    pub(crate) rdo: f32,
 }
 
 impl CompressOptions {
@@ -40,12 +46,19 @@ impl CompressOptions {
             alpha_test: None,
             clamps: false,
             is_normal: false,
+            rdo: 0.0,
         }
     }
 
     /// Sets how hard the encoder searches.
     pub fn quality(self, quality: Quality) -> Self {
         Self { quality, ..self }
+    }
+
+    /// Sets the strength of rate-distortion optimisation. See
+    /// [`MipOptions::rdo`](crate::MipOptions::rdo).
+    pub fn rdo(self, strength: f32) -> Self {
+        Self { rdo: strength, ..self }
     }
 
     /// Declares that the transparent texels hold [bled](crate::MipOptions::bleed) colour, which the
@@ -70,7 +83,7 @@ impl CompressOptions {
 
     /// Declares that the chain is a normal map, with x in red and y in green. Its values are then
     /// linear data. ASTC minimises the angular error, and keeps only x and y, which a sampler reads
-    /// with the chain's [swizzle](crate::ChainInfo::swizzle).
+    /// with the chain's [swizzle](crate::ChainInfo::swizzle). UASTC keeps x, y and z.
     pub fn normal(self, is_normal: bool) -> Self {
         Self { is_normal, ..self }
     }
@@ -99,6 +112,12 @@ impl CompressOptions {
                 "the alpha-test threshold must be above 0 and at most 1, not {threshold}"
             );
         }
-        Ok(())
+        require_rdo_strength(self.rdo)
     }
+}
+
+pub fn require_rdo_strength(strength: f32) -> Result<()> {
+    let is_valid = strength.is_finite() && strength >= 0.0;
+    require!(is_valid, "the RDO strength must be a finite number of 0 or more, not {strength}");
+    Ok(())
 }
