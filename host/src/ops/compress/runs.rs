@@ -17,6 +17,12 @@ pub struct Level<'a> {
     pub texel_bytes: usize,
 }
 
+/// Estimates the time to encode the chain that `info` describes in the current thread pool, if one
+/// core takes `block_seconds` for a block.
+pub fn chain_seconds(info: ChainInfo, block_seconds: f64) -> f64 {
+    block_seconds * info.blocks() as f64 / rayon::current_num_threads() as f64
+}
+
 /// Makes the chain that `info` describes from `texels`, which is its uncompressed form.
 ///
 /// `encode` receives some `scratch` memory, a level, the number of a run's first block in that

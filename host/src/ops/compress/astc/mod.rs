@@ -12,7 +12,7 @@ use oxel_shared::compress::visibility::{ALPHA_WEIGHT, CROSSING_PENALTY, Visibili
 use self::cpu::Scratch;
 use self::tables::Tables;
 use super::options::{CompressOptions, Quality};
-use super::runs::encode_runs;
+use super::runs::{chain_seconds, encode_runs};
 use super::visibility::visibility;
 use crate::base::{Progress, Result};
 use crate::ops::stage::{ChainStage, GpuChainStage};
@@ -66,7 +66,7 @@ impl ChainStage for AstcEncoder {
 
     fn cpu_seconds(&self) -> f64 {
         let block_seconds = INSTRUCTION_SECONDS * f64::from(self.instructions);
-        block_seconds * self.target.blocks() as f64 / rayon::current_num_threads() as f64
+        chain_seconds(self.target, block_seconds)
     }
 
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {

@@ -8,6 +8,7 @@ use oxel_shared::compress::line::Effort;
 use oxel_shared::compress::{BcFormat, Settings};
 
 use super::options::{CompressOptions, Quality};
+use super::runs::chain_seconds;
 use super::visibility::visibility;
 use crate::base::{Progress, Result};
 use crate::ops::stage::{ChainStage, GpuChainStage};
@@ -49,7 +50,7 @@ impl ChainStage for BcEncoder {
             BcFormat::Bc7 => 20e-9,
         };
         let block_seconds = pass_seconds * f64::from(passes(&self.settings));
-        block_seconds * self.target.blocks() as f64 / rayon::current_num_threads() as f64
+        chain_seconds(self.target, block_seconds)
     }
 
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {

@@ -6,6 +6,7 @@ mod gpu;
 use oxel_shared::compress::bc6h::Settings;
 
 use super::options::Quality;
+use super::runs::chain_seconds;
 use crate::base::{Progress, Result};
 use crate::ops::stage::{ChainStage, GpuChainStage};
 use crate::runtime::Gpu;
@@ -39,7 +40,7 @@ impl ChainStage for Bc6hEncoder {
 
     fn cpu_seconds(&self) -> f64 {
         let block_seconds = INSTRUCTION_SECONDS * f64::from(instructions(&self.settings));
-        block_seconds * self.target.blocks() as f64 / rayon::current_num_threads() as f64
+        chain_seconds(self.target, block_seconds)
     }
 
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {

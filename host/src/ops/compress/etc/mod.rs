@@ -8,6 +8,7 @@ use oxel_shared::compress::etc::{
 };
 
 use super::options::{CompressOptions, Quality};
+use super::runs::chain_seconds;
 use super::visibility::visibility;
 use crate::base::{Progress, Result};
 use crate::ops::stage::{ChainStage, GpuChainStage};
@@ -79,7 +80,7 @@ impl ChainStage for EtcEncoder {
             false => channel * f64::from(format.channels()),
         };
         let block_seconds = INSTRUCTION_SECONDS * instructions;
-        block_seconds * self.target.blocks() as f64 / rayon::current_num_threads() as f64
+        chain_seconds(self.target, block_seconds)
     }
 
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {
