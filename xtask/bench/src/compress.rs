@@ -5,15 +5,19 @@ pub mod batch;
 pub mod bc6h;
 pub mod etc;
 pub mod footprint;
+mod measures;
 mod quality;
-mod textures;
+pub mod rdo;
+pub mod textures;
+pub mod uastc;
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use oxel::gpu::GpuChain;
-use oxel::{Device, Format, Image, ImageInfo};
+use oxel::{Chain, Device, Format, Image, ImageInfo};
 use oxel_cuda::cust::sys;
 use oxel_reference::pixels::COMPRESSED;
 use oxel_report::{INTEL, Missing, NVTT, Results, Table};
@@ -30,16 +34,17 @@ use crate::timing::host_seconds;
 const GPU_SIDE: u32 = 4096;
 const CPU_SIDE: u32 = 768;
 
-/// The flags that name the images for ASTC and ETC2.
+/// The flags that name the images for ASTC, ETC2, UASTC and RDO.
 #[derive(clap::Args)]
 pub struct RatedImages {
-    /// Opaque images whose central pixels ASTC and ETC2 are rated and timed on
+    /// Opaque images whose central pixels ASTC, ETC2, UASTC and RDO are rated and timed on
     #[arg(long, num_args = 1..)]
     crops: Vec<PathBuf>,
-    /// More opaque images for ASTC and ETC2, on which the encoders were not tuned
+    /// More opaque images for those, on which the encoders were not tuned
     #[arg(long, num_args = 1..)]
     held_out: Vec<PathBuf>,
-    /// Images with alpha, which ASTC and ETC2 are rated on by visible error
+    /// Images with alpha, which ASTC and ETC2 are rated on by visible error. UASTC and RDO use
+    /// the first.
     #[arg(long, num_args = 1..)]
     cut_outs: Vec<PathBuf>,
 }
@@ -58,6 +63,16 @@ fn rate(side: u32, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
         seconds = host_seconds(21, run)?;
     }
     Ok(1e-6 * f64::from(side.pow(2)) / seconds)
+}
+
+/// Returns the rate in Mpx/s at which a peer's program compresses the square `texture`. Its time for
+/// one block is subtracted, so that starting the program does not count.
+fn program_rate(texture: &Texture, compress: impl Fn(&Texture) -> Result<Chain>) -> Result<f64> {
+    let block = texture.clone().central(4);
+    let start_up = host_seconds(3, || compress(&block).map(drop))?;
+    let start = Instant::now();
+    compress(texture)?;
+    Ok(1e-6 * texture.texels.len() as f64 / (start.elapsed().as_secs_f64() - start_up))
 }
 
 /// Returns the rate of `run` with the download of the `chain` that it writes, and the chain's
@@ -84,7 +99,7 @@ pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<Option<RatedTe
         results.skip("the encoders", &anyhow!("no --textures"));
         return Ok(None);
     }
-    let textures = paths.par_iter().map(|path| Texture::open(path)).collect::<Result<Vec<_>>>()?;
+    let textures = Texture::open_all(paths)?;
     let mosaic = mosaic(&textures, CPU_SIDE)?;
     let pool = ThreadPoolBuilder::new().num_threads(1).build()?;
     let mut all_ratings = Vec::new();
@@ -134,7 +149,7 @@ pub fn on_gpu(
 ) -> Result<()> {
     let image = &mosaic(&rated.textures, GPU_SIDE)?;
     for &Ratings { format, .. } in &rated.ratings {
-        time_on_gpu(bench, image, format, results)?;
+        time_on_gpu(bench, image, format, Table::CompressMegapixels, results)?;
     }
     match Nvtt::load(nvtt) {
         Ok(nvtt) => measure_nvtt(nvtt, image, rated, results),
@@ -150,6 +165,7 @@ fn time_on_gpu(
     bench: &GpuBench,
     image: &Image,
     format: Format,
+    table: Table,
     results: &mut Results,
 ) -> Result<()> {
     for (name, quality) in QUALITIES {
@@ -167,8 +183,8 @@ fn time_on_gpu(
         let time = bench.time(image.packed().len(), make_buffers, |(source, chain)| {
             Ok(plan.run(source, chain)?)
         })?;
-        results.add(Table::CompressMegapixels, &case, "GPU", f64::from(GPU_SIDE.pow(2)) / time);
-        results.add(Table::CompressMegapixels, &case, "GPU, to the host", to_host);
+        results.add(table, &case, "GPU", f64::from(GPU_SIDE.pow(2)) / time);
+        results.add(table, &case, "GPU, to the host", to_host);
     }
     Ok(())
 }

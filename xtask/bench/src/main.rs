@@ -30,6 +30,7 @@ use clap::{Parser, ValueEnum};
 use oxel::Image;
 use oxel_report::Results;
 
+use crate::compress::footprint::{self, Subject};
 use crate::folders::Textures;
 use crate::gpu::GpuBench;
 
@@ -43,7 +44,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,env,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -82,6 +83,8 @@ struct Args {
     astc: compress::astc::AstcArgs,
     #[command(flatten)]
     etc: compress::etc::EtcArgs,
+    #[command(flatten)]
+    rdo: compress::rdo::RdoArgs,
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
@@ -110,6 +113,10 @@ enum Part {
     /// Only the quality of ASTC, which `astc` includes
     AstcQuality,
     Etc,
+    Uastc,
+    Rdo,
+    /// Only what `rdo` measures without a GPU or a large image
+    RdoQuality,
     Env,
     Resample,
     Kuwahara,
@@ -150,8 +157,11 @@ fn main() -> Result<()> {
         time_folders(&args, &mut results)?;
     }
     let times_astc = args.only.contains(&Part::Astc);
-    if times_astc {
-        compress::footprint::on_cpu(&args.textures, &mut results)?;
+    let footprints =
+        [(Part::Astc, Subject::Mobile), (Part::Uastc, Subject::Uastc), (Part::Rdo, Subject::Rdo)];
+    let footprints = footprints.into_iter().filter(|(part, _)| args.only.contains(part));
+    for (_, subject) in footprints.clone() {
+        footprint::on_cpu(subject, &args.textures, &mut results)?;
     }
     if args.only.contains(&Part::Env) {
         env::on_cpu(&args.panoramas, &mut results)?;
@@ -175,6 +185,12 @@ fn main() -> Result<()> {
     let mut etc = None;
     if args.only.contains(&Part::Etc) {
         etc = compress::etc::on_cpu(&args.etc, &args.images, &mut results)?;
+    }
+    if args.only.contains(&Part::Uastc) {
+        compress::uastc::on_cpu(&args.ktx, &args.images, &mut results)?;
+    }
+    if args.only.contains(&Part::Rdo) || args.only.contains(&Part::RdoQuality) {
+        compress::rdo::on_cpu(&args.rdo, &args.ktx, &args.images, &mut results)?;
     }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
@@ -200,8 +216,8 @@ fn main() -> Result<()> {
         Ok(bench) => {
             results.gpu = Some(bench.title.clone());
             // This goes first, because the driver keeps the memory of a kernel's stack frames.
-            if times_astc {
-                compress::footprint::on_gpu(&bench, &args.textures, &mut results)?;
+            for (_, subject) in footprints {
+                footprint::on_gpu(subject, &bench, &args.textures, &mut results)?;
             }
             if args.only.contains(&Part::Mip) {
                 mip::run(&bench, args.curast.as_deref(), &mut results)?;
@@ -221,6 +237,12 @@ fn main() -> Result<()> {
             }
             if let Some(etc) = &etc {
                 compress::etc::on_gpu(&bench, etc, &mut results)?;
+            }
+            if args.only.contains(&Part::Uastc) {
+                compress::uastc::on_gpu(&bench, &args.textures, &mut results)?;
+            }
+            if args.only.contains(&Part::Rdo) {
+                compress::rdo::on_gpu(&bench, &args.textures, &mut results)?;
             }
             if let Some(panorama) =
                 args.panoramas.first().filter(|_| args.only.contains(&Part::Env))

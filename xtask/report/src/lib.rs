@@ -3,6 +3,7 @@
 //! This crate depends on neither oxel nor its peers (the programs it is compared with), so that
 //! `cargo xtask tables` builds quickly.
 
+mod curves;
 mod page;
 mod plot;
 mod results;
@@ -12,7 +13,8 @@ mod targets;
 
 pub use page::{check_page, update_page};
 pub use results::{
-    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, INTEL, INTEL_SLOW, MEAN_DECIBELS, MEGAPIXELS,
-    Missing, NVTT, NVTT_ASTC_PROFILES, QUALITY_NAMES, Results, Table,
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, BC7ENC, CURVE_COLUMNS, ETC_PEERS, INTEL, INTEL_SLOW,
+    KTX_CREATE, KTX_LEVELS, MEAN_DECIBELS, MEGAPIXELS, Missing, NVTT, NVTT_ASTC_PROFILES,
+    QUALITY_NAMES, RDO_PACKERS, RDO_SIDES, Results, Table,
 };
 pub use tables::markdown;

@@ -27,6 +27,18 @@ pub const ASTC_SIZES: [&str; 3] = ["4×4", "6×6", "8×8"];
 pub const NVTT_ASTC_PROFILES: [&str; 2] = ["Fastest", "Normal"];
 /// The columns of the ETC2 peers that are set against [`QUALITY_NAMES`] in order.
 pub const ETC_PEERS: [&str; 3] = ["etcpak", "etc2comp 40", "etc2comp 80"];
+/// The column name of KTX-Software's UASTC encoder. In a table of quality, a level follows it.
+pub const KTX_CREATE: &str = "ktx create";
+/// The UASTC levels of [`KTX_CREATE`] that are set against [`QUALITY_NAMES`] in order.
+pub const KTX_LEVELS: [u32; 3] = [0, 2, 3];
+/// The name of the peer that has RDO for BC7 and BC1.
+pub const BC7ENC: &str = "bc7enc_rdo";
+/// The columns of [`Table::RdoCurves`]. A row is named like `bc7, crops, oxel 0.5`.
+pub const CURVE_COLUMNS: [&str; 3] = ["bits per texel", "PSNR, dB", "SSIMULACRA 2"];
+/// The lossless compressors in [`Table::RdoPercent`]. The first is what a KTX2 file gets.
+pub const RDO_PACKERS: [&str; 4] = ["Zstandard 9", "Zstandard 19", "Deflate", "LZ4"];
+/// The sides of the images in [`Table::RdoMilliseconds`].
+pub const RDO_SIDES: [u32; 3] = [2048, 4096, 8192];
 
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
@@ -85,6 +97,19 @@ pub enum Table {
     EtcDecibels,
     EtcMegapixels,
     EtcPeerKilopixels,
+    UastcDecibels,
+    UastcBits,
+    TranscodedDecibels,
+    UastcMegapixels,
+    RdoCurves,
+    RdoLeadDecibels,
+    RdoLeadScores,
+    RdoPercent,
+    RdoDecibels,
+    RdoKilopixels,
+    RdoMegapixels,
+    RdoMilliseconds,
+    RdoMegabytes,
     CompressMegabytes,
     ModuleMilliseconds,
     EnvPercent,

@@ -1,4 +1,4 @@
-//! SVG elements that both charts use.
+//! SVG elements that the charts use.
 
 /// Returns an SVG document that draws the elements of `body` on a white background.
 pub fn document(width: f64, height: f64, body: &[String]) -> String {

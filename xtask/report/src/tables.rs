@@ -1,6 +1,6 @@
 //! Formats results as the Markdown tables of `docs/performance.md`.
 
-use crate::results::{ASTCENC, INTEL, NVTT, Results, Table};
+use crate::results::{ASTCENC, INTEL, KTX_CREATE, NVTT, Results, Table};
 
 /// A computed column: its name, the numerator's column, and the columns whose minimum is the
 /// denominator.
@@ -45,6 +45,32 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         Table::EtcPeerKilopixels => {
             ("The ETC2 peers on one thread, thousands of pixels per second", &[])
         }
+        Table::UastcDecibels => ("UASTC quality, mean PSNR in dB", &[]),
+        Table::UastcBits => ("UASTC after Zstandard 19, bits per texel", &[]),
+        Table::TranscodedDecibels => ("UASTC after Khronos's transcoder, mean PSNR in dB", &[]),
+        Table::UastcMegapixels => {
+            ("UASTC speed, Mpx/s", &[("one thread ÷ ktx create", "one thread", &[KTX_CREATE])])
+        }
+        Table::RdoCurves => ("RDO by strength or λ, after Zstandard 19", &[]),
+        Table::RdoLeadDecibels => ("RDO at equal size, dB of PSNR above the peer", &[]),
+        Table::RdoLeadScores => ("RDO at equal size, points of SSIMULACRA 2 above the peer", &[]),
+        Table::RdoPercent => ("The saving of `--rdo`, mean and least of any image, %", &[]),
+        Table::RdoDecibels => ("The quality of `--rdo`, mean PSNR in dB", &[]),
+        Table::RdoKilopixels => (
+            "RDO on one thread at equal size, thousands of pixels per second",
+            &[("oxel is faster by", "oxel", &["peer"])],
+        ),
+        Table::RdoMegapixels => ("`--rdo` on the GPU, Mpx/s", &[]),
+        Table::RdoMilliseconds => {
+            ("`--rdo` on the GPU by size, ms", &[("8192² ÷ 4096²", "8192²", &["4096²"])])
+        }
+        Table::RdoMegabytes => (
+            "4096² to a mip chain with `--rdo`, peak memory in MB",
+            &[
+                ("host, with ÷ without", "host, with", &["host, without"]),
+                ("GPU, with ÷ without", "GPU, with", &["GPU, without"]),
+            ],
+        ),
         Table::CompressMegabytes => ("4096² to a compressed mip chain, peak memory in MB", &[]),
         Table::ModuleMilliseconds => ("Loading a PTX module with an empty driver cache, ms", &[]),
         Table::CompressMilliseconds => {
@@ -166,12 +192,21 @@ pub fn markdown(results: &Results) -> String {
                     | Table::AstcDecibels
                     | Table::AstcDegrees
                     | Table::EtcDecibels
+                    | Table::UastcDecibels
+                    | Table::UastcBits
+                    | Table::TranscodedDecibels
+                    | Table::RdoCurves
+                    | Table::RdoLeadDecibels
+                    | Table::RdoLeadScores
+                    | Table::RdoDecibels
                     | Table::FolderDecibels
                     | Table::EnvPercent => 2,
                     Table::CompressMegapixels
                     | Table::Bc6hMegapixels
                     | Table::AstcMegapixels
                     | Table::EtcMegapixels
+                    | Table::UastcMegapixels
+                    | Table::RdoKilopixels
                         if value < 10.0 =>
                     {
                         2

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
 use crate::results::{
-    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, INTEL, NVTT, QUALITY_NAMES, Results, Table,
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, INTEL, KTX_CREATE, NVTT, QUALITY_NAMES,
+    RDO_PACKERS, Results, Table,
 };
 use crate::svg::{document, text};
 
@@ -70,6 +71,19 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         let bc7 = |case: &str| value(CompressMegabytes, if case.starts_with("Normals") { "Normals, bc7" } else { "Plain, bc7" }, side);
         worst(column(CompressMegabytes, side).map(|cell| Ok(cell.value / bc7(&cell.case)?)))
     };
+    let uastc_error = |table, ours, theirs| {
+        value(table, "", ours)?;
+        worst(column(table, ours).map(|cell| Ok(10_f64.powf((value(table, &cell.case, theirs)? - cell.value) / 10.0))))
+    };
+    let rdo_error = |format| {
+        value(RdoLeadDecibels, format, "a tenth smaller")?;
+        let leads = machines.iter().flat_map(|results| &results.figures).filter(|cell| cell.table == RdoLeadDecibels && cell.case.starts_with(format));
+        worst(leads.map(|cell| Ok(10_f64.powf(-cell.value / 10.0))))
+    };
+    let rdo_size = |subject: &str| worst(["bc1", "bc3", "bc4", "bc5", "bc7", "uastc"].map(|format| Ok(1.0 - value(RdoPercent, format, subject)? / 100.0)));
+    let rdo_speed = |format| ratio(RdoKilopixels, format, "oxel", "peer");
+    let rdo_growth = |format| Ok(ratio(RdoMilliseconds, format, "8192²", "4096²")? / 4.0);
+    let rdo_memory = |with, without| worst(["bc1", "bc4", "bc7", "uastc"].map(|format| ratio(RdoMegabytes, format, with, without)));
     let slowest_module = || worst(column(ModuleMilliseconds, "oxel").map(|cell| Ok(cell.value)).chain([value(ModuleMilliseconds, "", "oxel")]));
     let auto = |case| Ok(value(DeviceMilliseconds, case, "auto")? / value(DeviceMilliseconds, case, "cpu")?.min(value(DeviceMilliseconds, case, "cuda")?));
     let formats = ["4096×4096", "4096×4096 to rgba16f", "4096×4096 to bc1", "4096×4096 to bc3", "4096×4096 to bc4", "4096×4096 to bc5", "4096×4096 to bc7", "4096×4096 to bc7, with"];
@@ -137,9 +151,28 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         ("ETC2 fast, squared error ÷ etcpak's, at worst", etc_error(0), AtMost(1.0)),
         ("ETC2 normal, squared error ÷ etc2comp 40's, at worst", etc_error(1), AtMost(1.0)),
         ("ETC2 best, squared error ÷ etc2comp 80's, at worst", etc_error(2), AtMost(1.0)),
-        ("ASTC and ETC2, host memory ÷ BC7's, at worst", memory("host"), AtMost(1.25)),
-        ("ASTC and ETC2, GPU memory ÷ BC7's, at worst", memory("GPU"), AtMost(1.25)),
-        ("ASTC and ETC2, ms to load a module, at worst", slowest_module(), AtMost(500.0)),
+        ("UASTC normal, Mpx/s", value(UastcMegapixels, "uastc normal", "GPU"), AtLeast(1000.0)),
+        ("UASTC normal, one thread, speed-up over ktx level 2", ratio(UastcMegapixels, "uastc normal", "one thread", KTX_CREATE), AtLeast(4.0)),
+        ("UASTC normal, squared error ÷ level 2's, at worst", uastc_error(UastcDecibels, "normal", "ktx create 2"), AtMost(1.0)),
+        ("UASTC best, squared error ÷ level 3's, at worst", uastc_error(UastcDecibels, "best", "ktx create 3"), AtMost(1.0)),
+        // The bound is 0.2 dB.
+        ("UASTC transcoded, squared error ÷ level 2's, at worst", uastc_error(TranscodedDecibels, "normal", "ktx create 2"), AtMost(1.047)),
+        ("RDO, mean size ÷ that without, worst format", rdo_size(RDO_PACKERS[0]), AtMost(0.9)),
+        ("RDO, size ÷ that without, worst format and image", rdo_size(&format!("{}, least", RDO_PACKERS[0])), AtMost(0.9)),
+        ("RDO of BC7, squared error ÷ bc7enc_rdo's, at worst", rdo_error("bc7"), AtMost(1.0)),
+        ("RDO of BC1, squared error ÷ bc7enc_rdo's, at worst", rdo_error("bc1"), AtMost(1.0)),
+        ("RDO of UASTC, squared error ÷ ktx create's, at worst", rdo_error("uastc"), AtMost(1.0)),
+        ("RDO of BC7, Mpx/s", value(RdoMegapixels, "bc7", "with"), AtLeast(100.0)),
+        ("RDO of UASTC, Mpx/s", value(RdoMegapixels, "uastc", "with"), AtLeast(100.0)),
+        ("RDO of BC7, one thread, speed-up over bc7enc_rdo", rdo_speed("bc7"), AtLeast(5.0)),
+        ("RDO of UASTC, one thread, speed-up over ktx create", rdo_speed("uastc"), AtLeast(5.0)),
+        // Linear time gives 1. The bound allows for noise.
+        ("RDO, time per pixel at 8192² ÷ 4096², at worst", worst(["bc1", "bc7", "uastc"].map(rdo_growth)), AtMost(1.05)),
+        ("RDO, host memory ÷ that without, at worst", rdo_memory("host, with", "host, without"), AtMost(1.5)),
+        ("RDO, GPU memory ÷ that without, at worst", rdo_memory("GPU, with", "GPU, without"), AtMost(1.5)),
+        ("ASTC, ETC2, UASTC: host memory ÷ BC7's, at worst", memory("host"), AtMost(1.25)),
+        ("ASTC, ETC2, UASTC: GPU memory ÷ BC7's, at worst", memory("GPU"), AtMost(1.25)),
+        ("ASTC, ETC2, UASTC, RDO: ms to load a module, at worst", slowest_module(), AtMost(500.0)),
         ("200 textures to BC7, speed-up over intel_tex_2", speedup(CompressMilliseconds, "200 textures, `auto`", INTEL), AtLeast(10.0)),
         ("A 256² GGX cube from a 4K panorama, µs", value(EnvMicroseconds, "4096×2048 to 256² GGX, 5", "oxel"), AtMost(5000.0)),
         ("A 128² GGX probe, µs", value(EnvMicroseconds, "A 128² cube to GGX, 4", "oxel"), AtMost(300.0)),

@@ -10,7 +10,6 @@ use oxel::{Device, Fit, Format, Image, ImageInfo, MipOptions, Quality};
 use oxel_reference::astcenc::{Astcenc, Content, PRESETS};
 use oxel_report::{ASTC_SIZES, ASTCENC, Missing, NVTT, NVTT_ASTC_PROFILES, Results, Table};
 use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
 
 use self::quality::ImageSet;
 use super::quality::{QUALITIES, one_level};
@@ -137,7 +136,7 @@ pub fn on_gpu(
         results.skip("ASTC on the GPU", &anyhow!("no --textures"));
         return Ok(());
     }
-    let textures = paths.par_iter().map(|path| Texture::open(path)).collect::<Result<Vec<_>>>()?;
+    let textures = Texture::open_all(paths)?;
     let image = mosaic(&textures, GPU_SIDE)?;
     let pixels = image.packed();
     let texels = pixels.as_chunks().0;

@@ -60,10 +60,6 @@ impl Sources {
     }
 }
 
-fn open(paths: &[PathBuf]) -> Result<Vec<Texture>> {
-    paths.par_iter().map(|path| Texture::open(path)).collect()
-}
-
 /// Returns `image` as the one level of a chain in the format that the encoder reads.
 fn working_chain(image: &Image, format: Format) -> Result<Chain> {
     let options = match format {
@@ -125,7 +121,10 @@ pub fn on_cpu(
     }
     let peers = &peers(args, results);
     rate_quality(images, peers, results)?;
-    let sources = Sources { opaque: open(&images.crops)?, cut_outs: open(&images.cut_outs)? };
+    let sources = Sources {
+        opaque: Texture::open_all(&images.crops)?,
+        cut_outs: Texture::open_all(&images.cut_outs)?,
+    };
     let pool = ThreadPoolBuilder::new().num_threads(1).build()?;
     for (format, textures) in sources.by_format() {
         let crops =
@@ -161,9 +160,7 @@ fn rate_quality(
     peers: &[(&str, EtcPeer)],
     results: &mut Results,
 ) -> Result<()> {
-    let crops = |paths| -> Result<Vec<_>> {
-        Ok(open(paths)?.into_iter().map(|texture| texture.central(CROP_SIDE)).collect())
-    };
+    let crops = |paths| Texture::crops(paths, CROP_SIDE);
     let (tuned, held_out) = (crops(&images.crops)?, crops(&images.held_out)?);
     let cut_outs = crops(&images.cut_outs)?;
     let small = Vec::from_iter(tuned.iter().map(|crop| crop.clone().central(EAC_CROP_SIDE)));

@@ -1,11 +1,11 @@
-//! Measures what the ASTC and ETC2 encoders cost besides time: peak memory beside BC7's, and the
-//! time that a driver takes to compile their kernels.
+//! Measures what an encoder costs besides time: its peak memory, and the time that a driver takes to
+//! compile its kernels.
 
 use std::path::PathBuf;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, anyhow};
-use oxel::{Fit, Format, Image, MipOptions, Normal};
+use oxel::{DEFAULT_RDO, Fit, Format, Image, MipOptions, Normal};
 use oxel_cuda::cust::memory::mem_get_info;
 use oxel_cuda::cust::module::Module;
 use oxel_report::{Results, Table};
@@ -16,50 +16,66 @@ use super::textures::{Texture, mosaic};
 use crate::gpu::GpuBench;
 use crate::process::Process;
 
-macro_rules! modules {
-    ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../../host/ptx/", $name, ".ptx")))),*]
-    };
+/// The name and the text of each PTX module of every [`Subject`].
+const MODULES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/modules.rs"));
+
+/// What is measured.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    /// ASTC, ETC2 and EAC, with BC7 to compare them with.
+    Mobile,
+    Uastc,
+    /// Rate-distortion optimisation, with the same bakes without it.
+    Rdo,
 }
 
-/// The name and the text of each PTX module of the two encoders.
-const MODULES: &[(&str, &str)] = &modules!(
-    "astc_divide",
-    "astc_divide_alpha",
-    "astc_fit",
-    "astc_fit_alpha",
-    "astc_survey",
-    "astc_survey_alpha",
-    "compress_eac",
-    "compress_etc"
-);
+#[derive(Clone, Copy)]
+struct Bake {
+    format: Format,
+    is_normal: bool,
+    rdo: f32,
+}
 
-/// Each bake's format, and whether it is of a normal map.
-const BAKES: [(Format, bool); 11] = [
-    (Format::Bc7, false),
-    (Format::Astc4x4, false),
-    (Format::Astc6x6, false),
-    (Format::Astc12x12, false),
-    (Format::Etc2Rgb, false),
-    (Format::Etc2Rgba, false),
-    (Format::EacR, false),
-    (Format::EacRg, false),
-    (Format::Bc7, true),
-    (Format::Astc6x6, true),
-    (Format::EacRg, true),
-];
+impl Subject {
+    fn of_module(name: &str) -> Self {
+        let named = [("rdo", Self::Rdo), ("uastc", Self::Uastc)];
+        named.into_iter().find(|row| name.contains(row.0)).map_or(Self::Mobile, |row| row.1)
+    }
 
-fn case((format, is_normal): (Format, bool)) -> String {
-    format!("{}, {format}", if is_normal { "Normals" } else { "Plain" })
+    fn bakes(self) -> Vec<Bake> {
+        use Format::*;
+        let plain = |format| Bake { format, is_normal: false, rdo: 0.0 };
+        let normals = |format| Bake { is_normal: true, ..plain(format) };
+        let both = |format| [plain(format), Bake { rdo: DEFAULT_RDO, ..plain(format) }];
+        match self {
+            Self::Mobile => {
+                let formats = [Bc7, Astc4x4, Astc6x6, Astc12x12, Etc2Rgb, Etc2Rgba, EacR, EacRg];
+                [&formats.map(plain)[..], &[Bc7, Astc6x6, EacRg].map(normals)].concat()
+            }
+            Self::Uastc => vec![plain(Uastc), normals(Uastc)],
+            Self::Rdo => [Bc1, Bc4, Bc7, Uastc].map(both).concat(),
+        }
+    }
+
+    /// Records the memory of `bake`, where `side` is `host` or `GPU`.
+    fn record(self, bake: Bake, side: &str, megabytes: f64, results: &mut Results) {
+        let Bake { format, is_normal, rdo } = bake;
+        if self == Self::Rdo {
+            let column = format!("{side}, {}", if rdo > 0.0 { "with" } else { "without" });
+            results.add(Table::RdoMegabytes, &format.to_string(), &column, megabytes);
+        } else {
+            let case = format!("{}, {format}", if is_normal { "Normals" } else { "Plain" });
+            results.add(Table::CompressMegabytes, &case, side, megabytes);
+        }
+    }
 }
 
 fn image(paths: &[PathBuf]) -> Result<Image<'static>> {
-    let textures = paths.par_iter().map(|path| Texture::open(path));
-    mosaic(&textures.collect::<Result<Vec<_>>>()?, GPU_SIDE)
+    mosaic(&Texture::open_all(paths)?, GPU_SIDE)
 }
 
 /// Measures the peak memory of `oxel mip` on the CPU, for a mosaic of the images at `paths`.
-pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<()> {
+pub fn on_cpu(subject: Subject, paths: &[PathBuf], results: &mut Results) -> Result<()> {
     if paths.is_empty() {
         results.skip("the encoders' memory", &anyhow!("no --textures"));
         return Ok(());
@@ -67,25 +83,35 @@ pub fn on_cpu(paths: &[PathBuf], results: &mut Results) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let input = folder.path().join("mosaic.png");
     image(paths)?.save(&input)?;
-    let measure = |bake @ (format, is_normal)| {
-        let format = format!("--format={format}");
-        let mut flags = vec![&*format, "--fit=keep", "--quality=fast", "--device=cpu", "-q"];
+    let measure = |(index, Bake { format, is_normal, rdo })| {
+        let [format, rdo] = [format!("--format={format}"), format!("--rdo={rdo}")];
+        let mut flags = vec![&*format, &rdo, "--fit=keep", "--quality=fast", "--device=cpu", "-q"];
         flags.extend(bool::then_some(is_normal, "--normal"));
-        Process::mip(&input, &folder.path().join(case(bake) + ".ktx2"), &flags)?.run()
+        // RDO turns Zstandard on, so the bake without it gets Zstandard too.
+        flags.extend((subject == Subject::Rdo).then_some("--zstd"));
+        Process::mip(&input, &folder.path().join(format!("{index}.ktx2")), &flags)?.run()
     };
-    let costs = BAKES.into_par_iter().map(measure).collect::<Result<Vec<_>>>()?;
-    for (bake, cost) in BAKES.into_iter().zip(costs) {
-        results.add(Table::CompressMegabytes, &case(bake), "host", cost.megabytes);
+    let costs = subject.bakes().into_par_iter().enumerate().map(measure);
+    for (bake, cost) in subject.bakes().into_iter().zip(costs.collect::<Result<Vec<_>>>()?) {
+        subject.record(bake, "host", cost.megabytes, results);
     }
     Ok(())
 }
 
 /// Measures the GPU memory of the same bakes, and each module's time to load.
-pub fn on_gpu(bench: &GpuBench, paths: &[PathBuf], results: &mut Results) -> Result<()> {
+pub fn on_gpu(
+    subject: Subject,
+    bench: &GpuBench,
+    paths: &[PathBuf],
+    results: &mut Results,
+) -> Result<()> {
     if !paths.is_empty() {
-        measure_gpu_memory(bench, &image(paths)?, results)?;
+        let image = image(paths)?;
+        for bake in subject.bakes() {
+            subject.record(bake, "GPU", gpu_megabytes(bench, &image, bake)?, results);
+        }
     }
-    for (name, ptx) in MODULES {
+    for (name, ptx) in MODULES.iter().filter(|module| Subject::of_module(module.0) == subject) {
         results.add(
             Table::ModuleMilliseconds,
             &format!("`{name}`"),
@@ -96,19 +122,15 @@ pub fn on_gpu(bench: &GpuBench, paths: &[PathBuf], results: &mut Results) -> Res
     Ok(())
 }
 
-fn measure_gpu_memory(bench: &GpuBench, image: &Image, results: &mut Results) -> Result<()> {
-    for bake @ (format, is_normal) in BAKES {
-        let options = MipOptions::new().format(format).fit(Fit::Keep);
-        let options = if is_normal { options.normal(Normal::Xyz) } else { options };
-        let (free_before, _) = mem_get_info()?;
-        let plan = bench.gpu.plan_mip(image.info(), &options)?;
-        let (source, chain) = (bench.gpu.upload(image)?, plan.alloc_chain()?);
-        plan.run(&source, &chain)?;
-        bench.gpu.synchronize()?;
-        let bytes = free_before.saturating_sub(mem_get_info()?.0);
-        results.add(Table::CompressMegabytes, &case(bake), "GPU", bytes as f64 / 1e6);
-    }
-    Ok(())
+fn gpu_megabytes(bench: &GpuBench, image: &Image, bake: Bake) -> Result<f64> {
+    let options = MipOptions::new().format(bake.format).fit(Fit::Keep).rdo(bake.rdo);
+    let options = if bake.is_normal { options.normal(Normal::Xyz) } else { options };
+    let (free_before, _) = mem_get_info()?;
+    let plan = bench.gpu.plan_mip(image.info(), &options)?;
+    let (source, chain) = (bench.gpu.upload(image)?, plan.alloc_chain()?);
+    plan.run(&source, &chain)?;
+    bench.gpu.synchronize()?;
+    Ok(free_before.saturating_sub(mem_get_info()?.0) as f64 / 1e6)
 }
 
 /// Times the loading of `ptx` and of each kernel in it. A variable with a new name keeps the driver

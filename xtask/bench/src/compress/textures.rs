@@ -1,9 +1,11 @@
 //! The images that the encoders are measured on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use image::{DynamicImage, RgbaImage};
 use oxel::{Format, Image, ImageInfo};
+use rayon::prelude::*;
 
 /// An input image, cropped to whole 4×4 blocks. A texel of 4 bytes is RGBA8, and one of 8 is
 /// RGBA16F.
@@ -28,6 +30,33 @@ impl Texture {
             height,
             has_alpha: decoded.color().has_alpha(),
         })
+    }
+
+    pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        paths.par_iter().map(|path| Self::open(path)).collect()
+    }
+
+    /// Opens each image, and crops it to its central square of at most `side`.
+    pub fn crops(paths: &[PathBuf], side: u32) -> Result<Vec<Self>> {
+        Ok(Self::open_all(paths)?.into_iter().map(|texture| texture.central(side)).collect())
+    }
+
+    /// Returns the [`mosaic`] of `textures` as a texture.
+    pub fn mosaic(textures: &[Self], side: u32) -> Result<Self> {
+        Ok(Self {
+            name: "mosaic".into(),
+            texels: mosaic(textures, side)?.packed().as_chunks().0.to_vec(),
+            width: side,
+            height: side,
+            has_alpha: textures.iter().any(|texture| texture.has_alpha),
+        })
+    }
+
+    /// Saves the texture for a peer to read. The file has alpha only if the texture has.
+    pub fn save_png(&self, path: &Path) -> Result<()> {
+        let rgba = RgbaImage::from_raw(self.width, self.height, self.texels.concat());
+        let rgba = DynamicImage::from(rgba.context("the texture has too few texels")?);
+        Ok(if self.has_alpha { rgba } else { rgba.to_rgb8().into() }.save(path)?)
     }
 }
 

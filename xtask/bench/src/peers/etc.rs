@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use image::ColorType;
 use oxel::Format;
 
-use super::intel;
+use super::{intel, run};
 use crate::timing::host_seconds;
 
 #[derive(Clone, Copy)]
@@ -90,12 +90,4 @@ impl EtcPeer<'_> {
             }
         }
     }
-}
-
-/// Runs `command`, and returns what it printed.
-fn run(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot start {program}"))?;
-    ensure!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
 }

@@ -1,6 +1,7 @@
 //! The peers: other programs that oxel is compared with. Each is timed on pixels that are already
 //! in its device's memory.
 
+pub mod bc7enc;
 pub mod cinelerra;
 pub mod cmgen;
 pub mod cublas;
@@ -10,12 +11,15 @@ pub mod etc;
 pub mod fast_image_resize;
 pub mod hip_pyramid;
 pub mod intel;
+pub mod ktx;
 pub mod npp;
 pub mod nvcc;
 pub mod nvtt;
 pub mod opengl;
 pub mod plain_kuwahara;
 pub mod pytorch;
+
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
@@ -30,6 +34,14 @@ fn load(path: &str, name: &'static str) -> Result<&'static Library> {
     // SAFETY: Loading runs the library's initialisers. The callers load only NVIDIA's
     // libraries, which are designed to be loaded at run time.
     Ok(Box::leak(Box::new(unsafe { Library::new(path) }.context(Missing(name))?)))
+}
+
+/// Runs `command`, and returns what it printed.
+fn run(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot start {program}"))?;
+    ensure!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Checks each RGB value in a peer's level 1 against the `mean` of its four 8-bit source values.

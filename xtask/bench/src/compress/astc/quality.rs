@@ -24,8 +24,7 @@ pub struct ImageSet {
 
 impl ImageSet {
     pub fn crops(name: &str, paths: &[PathBuf], content: Content) -> Result<Self> {
-        let textures = paths.par_iter().map(|path| Ok(Texture::open(path)?.central(CROP_SIDE)));
-        Ok(Self { name: name.into(), content, textures: textures.collect::<Result<_>>()? })
+        Ok(Self { name: name.into(), content, textures: Texture::crops(paths, CROP_SIDE)? })
     }
 
     pub fn cut_out(path: &Path) -> Result<Self> {
