@@ -61,12 +61,14 @@ pub fn descriptor(info: &ChainInfo, chain: &Chain) -> Result<Basic> {
 }
 
 /// Chooses the channel id. An opaque texture is marked as such even if its source had an alpha
-/// channel, because it can then be transcoded to formats of half the size. Grey colour is `RGB`,
-/// because engines transcode `RRR` to formats that hold only linear red.
+/// channel, because it can then be transcoded to formats of half the size.
+///
+/// Grey is `RGB`, unless it was read from a file as `RRR`. Khronos's transcoder gives `RRR` a green
+/// and a blue of 0, and glTF reads roughness and metalness from those.
 fn channel_id(info: &ChainInfo, chain: &Chain) -> u8 {
     match info.file {
         _ if info.has_green_in_alpha => RRRG,
-        Some(Channels { grey: true, opaque: true, .. }) if info.color == Color::Linear => RRR,
+        Some(Channels { grey: true, opaque: true, .. }) if chain.read_from.is_some() => RRR,
         Some(Channels { opaque: true, .. }) => RGB,
         _ if is_opaque(chain) => RGB,
         _ => RGBA,
