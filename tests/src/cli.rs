@@ -11,8 +11,10 @@ fn the_summary_describes_the_output() {
     let folder = Folder::new();
     assert_eq!(
         folder.succeed("mip in.png -o a.ktx2"),
-        "a.ktx2: 37x20, 6 levels, rgba8 srgb, alpha weighted, on cpu\n"
+        "a.ktx2: 37x20, 6 levels, rgba8 srgb, alpha weighted, 4240 bytes (34.75 bits per texel), \
+         on cpu\n"
     );
+    assert_eq!(folder.read("a.ktx2").len(), 4240);
     assert_eq!(folder.succeed("mip in.png -o a.ktx2 -q"), "");
     assert!(folder.run("-v mip in.png -o a.ktx2").stderr.contains("write"));
     assert_eq!(folder.names(""), ["a.ktx2", "in.png"]);

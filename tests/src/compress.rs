@@ -10,6 +10,7 @@ mod etc;
 mod gpus;
 mod options;
 mod palettes;
+mod rdo;
 mod real_images;
 
 use oxel::{Chain, Device, Format, Image, MipOptions, Quality};

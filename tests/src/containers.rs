@@ -6,6 +6,7 @@ pub mod foreign;
 pub mod peers;
 mod prefilter;
 mod reading;
+mod uastc;
 
 use oxel::{
     Alpha, Chain, Color, Device, Fit, Format, Image, Layers, MipOptions, Round, SaveOptions,

@@ -10,6 +10,7 @@ mod compress;
 mod containers;
 mod cube;
 mod endurance;
+mod engines;
 mod env;
 mod files;
 mod fractal;

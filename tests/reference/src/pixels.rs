@@ -126,6 +126,20 @@ pub fn patchy(width: u32, height: u32, format: Format, seed: u64) -> Image<'stat
     })
 }
 
+/// Generates an opaque RGBA8 image like a photograph: waves of colour, under grain whose strength
+/// varies.
+pub fn scenery(width: u32, height: u32, seed: u64) -> Image<'static> {
+    image(width, height, Format::Rgba8, |x, y, channel| {
+        let wave = |number: u32, frequency: f64| {
+            let [along_x, along_y, phase] = [0, 1, 2].map(|part| hash(seed, number, 0, part) - 0.5);
+            (frequency * (along_x * f64::from(x) + along_y * f64::from(y)) + 6.0 * phase).sin()
+        };
+        let color = 50.0 * wave(channel as u32, 0.1) + 25.0 * wave(4, 0.5);
+        let grain = (20.0 + 12.0 * wave(5, 0.1)) * (hash(!seed, x, y, 3) - 0.5);
+        if channel == 3 { 255.0 } else { 128.0 + color + grain + 2.0 * hash(!seed, x, y, channel) }
+    })
+}
+
 /// Generates an RGBA8 image with a wide variety of 4×4 blocks. Each block has one to three regions,
 /// each flat or a gradient, with a varying amount of noise. Its alpha is opaque, transparent, cut
 /// out, or varies like the colour channels.

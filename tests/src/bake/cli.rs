@@ -135,7 +135,11 @@ fn a_file_named_like_a_normal_map_or_mask_gets_a_warning() {
 fn cube_faces_keep_their_order_through_containers_and_extract() {
     let folder = with_faces();
     let summary = folder.succeed(&format!("mip {FACES} -o a.dds --cube --filter box"));
-    assert_eq!(summary, "a.dds: 4x4, a cube, 3 levels, rgba8 srgb, alpha weighted, on cpu\n");
+    assert_eq!(
+        summary,
+        "a.dds: 4x4, a cube, 3 levels, rgba8 srgb, alpha weighted, 652 bytes (41.40 bits per texel), \
+         on cpu\n"
+    );
     folder.warn("mip a.dds -o b.ktx2 --zstd --filter box");
     assert_eq!(folder.chain("a.dds"), folder.chain("b.ktx2"));
     let described = json!({"input": "b.ktx2", "container": "KTX2 with Zstandard", "width": 4, "height": 4, "levels": 3, "layers": 6,

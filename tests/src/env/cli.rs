@@ -69,13 +69,13 @@ fn the_report_describes_each_output() {
     assert_eq!(
         folder.succeed(command),
         "a.ktx2: 4x4, a cube, 1 level, rgba16f linear, alpha weighted, prefiltered with lambert, \
-         on cpu\na.json: 9 spherical harmonics\n"
+         1040 bytes (86.67 bits per texel), on cpu\na.json: 9 spherical harmonics\n"
     );
     let described = json!({
         "input": "sky.exr", "output": "a.ktx2", "sh": "a.json", "device": "cpu", "width": 4,
         "height": 4, "levels": 1, "layers": 6, "array": false, "cube": true, "format": "rgba16f",
         "color": "linear", "alpha": "weighted", "bottom_up": false, "prefilter": "lambert",
-        "swizzle": "rgba",
+        "swizzle": "rgba", "bytes": 1040, "bits_per_texel": 8.0 * 1040.0 / 96.0,
     });
     assert_eq!(json(&folder, command), described);
     assert_eq!(folder.succeed(&format!("{command} -q")), "");

@@ -1,0 +1,3 @@
+//! Drawing oxel's files in an engine.
+
+mod peers;
