@@ -34,7 +34,10 @@ pub mod bake;
     feature = "compress_bc6h",
     feature = "compress_eac",
     feature = "compress_etc",
-    feature = "compress_translucent"
+    feature = "compress_translucent",
+    feature = "uastc_fit",
+    feature = "uastc_fit_alpha",
+    feature = "uastc_hints"
 ))]
 pub mod compress;
 #[cfg(feature = "cube")]

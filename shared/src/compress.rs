@@ -3,7 +3,7 @@
 //!
 //! Every format stores a 4×4 block as one or more pairs of quantised endpoints, plus an index per
 //! texel that selects a point on the line between them. BC7 has [its own fit](mod@line) for that
-//! line, which takes a mode as data, and so has [`bc6h`]. The other formats share a leaner one, in
+//! line, which takes a mode as data and also serves [`uastc`], and so has [`bc6h`]. The other formats share a leaner one, in
 //! `palette`. The formats of [`etc`] store colours in other ways.
 //!
 //! The encoders are generic over [`Lanes`], and each SIMD lane encodes a separate block. An 8-bit

@@ -12,6 +12,7 @@ mod options;
 mod palettes;
 mod rdo;
 mod real_images;
+mod uastc;
 
 use oxel::{Chain, Device, Format, Image, MipOptions, Quality};
 use oxel_reference::reference::compress::decode;

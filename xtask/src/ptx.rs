@@ -42,7 +42,7 @@ fn modules() -> Result<Vec<Module>> {
     let operations = features.filter(|(name, _)| *name != "default").map(|(name, _)| Module {
         name: name.clone(),
         // Unrolling would make the driver take a third longer to compile ASTC's many small loops.
-        builder: builder("gpu").feature(name).unroll(!name.starts_with("astc")),
+        builder: builder("gpu").feature(name).unroll(!name.contains("astc")),
         committed: root().join(format!("host/ptx/{name}.ptx")),
         architectures: &ARCHITECTURES,
     });

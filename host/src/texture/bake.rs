@@ -127,7 +127,7 @@ impl Bake {
             after.push(Box::new(stage));
         }
         if let Some(compression) = options.compression() {
-            after.push(compress::encoder(&swizzled, chain, &compression)?);
+            after.extend(compress::encoder(&swizzled, chain, &compression)?);
         }
         Ok(Self { source, before, levels, after: Pipeline(after), chain })
     }

@@ -12,7 +12,7 @@ use super::quantize::Endpoints;
 use super::visibility::Visibility;
 use super::{ColorVec, round};
 
-const MAX_565: [f32; 3] = [31.0, 63.0, 31.0];
+pub(super) const MAX_565: [f32; 3] = [31.0, 63.0, 31.0];
 /// The fraction of the texels' extent by which each endpoint starts inside it. The best endpoints
 /// are usually the means of the outer clusters, not their extremes.
 const INSET: f32 = 0.08;

@@ -16,7 +16,7 @@ use self::candidates::Candidates;
 use self::layout::Candidate;
 use super::group::{Shortlist, SingleThread, ThreadGroup, key, number};
 use super::line::{Effort, LineFit, LineFitter, nibbles};
-use super::quantize::{FORBIDDEN, Quantizer};
+use super::quantize::{Bc7Coding, FORBIDDEN, Quantizer};
 use super::{ColorVec, Settings, TexelBlock, bit};
 use crate::float::exp2i;
 use crate::lanes::Lanes;
@@ -68,18 +68,18 @@ impl Search {
 
 /// The properties of a block's alpha that decide which modes suit it.
 #[derive(Clone, Copy)]
-struct AlphaStats<L> {
+pub(super) struct AlphaStats<L> {
     /// The maximum alpha minus the minimum.
     range: L,
     /// 0 or 255 if every texel has that alpha, which is then encoded exactly. Otherwise negative.
-    fixed: L,
+    pub fixed: L,
     /// The error of making every texel opaque, as the modes without alpha do.
-    opaque_error: L,
+    pub opaque_error: L,
 }
 
 impl<L: Lanes> AlphaStats<L> {
     #[inline(always)]
-    fn of(block: impl TexelBlock<L>) -> Self {
+    pub fn of(block: impl TexelBlock<L>) -> Self {
         let zero = block.valid_mask().splat(0.0);
         let opaque = block.valid_mask().splat(255.0);
         let mut error = zero;
@@ -173,7 +173,7 @@ impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
     }
 
     #[inline(always)]
-    fn line(&self, candidate: L, part: u32) -> LineFitter<B, L> {
+    fn line(&self, candidate: L, part: u32) -> LineFitter<B, L, Bc7Coding> {
         let [texel_mask, channels, max_value, expansion, max_index, has_p_bit, neither, one, both] =
             L::lanewise(
                 [candidate, self.block.valid_mask(), self.alpha.fixed],
@@ -208,6 +208,7 @@ impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
                 |channel| bit(channels, channel as u32),
             ),
             max_index,
+            coding: Bc7Coding,
             quantizer: Quantizer {
                 max_value,
                 expansion,

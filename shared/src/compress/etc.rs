@@ -16,7 +16,7 @@
 mod eac;
 mod etc1;
 mod layout;
-mod paints;
+pub(super) mod paints;
 mod planar;
 mod texels;
 mod two_colors;
@@ -24,7 +24,10 @@ mod two_colors;
 use bytemuck::NoUninit;
 
 pub use self::eac::ChannelSearch;
+pub(super) use self::eac::tables::OFFSETS;
+pub(super) use self::etc1::DELTAS;
 pub use self::etc1::SubblockSearch;
+pub(super) use self::etc1::subblock::{INNER, OUTER};
 use self::texels::Texels;
 pub use self::two_colors::TwoColorSearch;
 use super::ColorVec;

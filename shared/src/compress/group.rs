@@ -66,8 +66,14 @@ const NUMBER_MASK: u32 = 0x1ff;
 /// are equal. `number` is raw bits, and `cost` must be greater than −1.
 #[inline(always)]
 pub(super) fn key<L: Lanes>(cost: L, number: L) -> L {
+    key_with_mask::<NUMBER_MASK, L>(cost, number)
+}
+
+/// Like [`key`], for a number that takes the bits of `MASK`.
+#[inline(always)]
+pub(super) fn key_with_mask<const MASK: u32, L: Lanes>(cost: L, number: L) -> L {
     let joined = |[cost, number]: [f32; 2]| {
-        [f32::from_bits((cost + 2.0).to_bits() & !NUMBER_MASK | number.to_bits())]
+        [f32::from_bits((cost + 2.0).to_bits() & !MASK | number.to_bits())]
     };
     L::lanewise([cost, number], joined)[0]
 }

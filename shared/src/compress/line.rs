@@ -1,5 +1,5 @@
-//! Fits a line segment to a subset of a BC7 block's texels: two endpoints, and for each texel an
-//! index that selects one of the evenly spaced points between them.
+//! Fits a line segment to a subset of a BC7 or UASTC block's texels: two endpoints, and for each
+//! texel an index that selects one of the evenly spaced points between them.
 //!
 //! A fit starts from the texels' extent along their principal axis, and refines it in *trials*. One
 //! trial:
@@ -23,6 +23,7 @@ use self::projection::{AxisProjection, nearest};
 use self::start::Totals;
 use super::group::ThreadGroup;
 use super::quantize::{Endpoints, QuadraticError, Quantizer};
+use super::uastc::RangeQuantizer;
 use super::visibility::Importance;
 use super::{ColorVec, SIDE, TexelBlock, bit};
 use crate::float::{ROUND, exp2i};
@@ -54,10 +55,35 @@ pub(super) const REGULARIZATION: f32 = 0.004;
 /// two nearest indices always decodes to that side.
 const ALPHA_BIAS: f32 = 0.06;
 
+/// The way that a format stores and decodes a line.
+pub(super) trait LineCoding<L: Lanes>: Copy {
+    /// The bits that each texel has in [`LineFit::indices`].
+    const INDEX_BITS: u32;
+
+    /// Returns the quantiser of a format that stores ASTC's endpoint values instead of BC7's.
+    fn range_quantizer(&self) -> Option<&RangeQuantizer<L>>;
+    /// Returns the interpolation weight of `index`, from 0 to 1. `index_step` is the reciprocal of
+    /// the highest index.
+    fn fraction(&self, index: L, index_step: L) -> L;
+    /// Returns the start and the span that [`Self::decode`] takes.
+    fn line(endpoints: Endpoints<L, 4>) -> [ColorVec<L, 4>; 2];
+    /// Returns the 8-bit colour at `fraction` along a line, with [`ROUND`] added.
+    fn decode(line: [ColorVec<L, 4>; 2], fraction: L) -> ColorVec<L, 4>;
+    /// Returns the alpha at `fraction` that must respect a texel's bound. `decoded` is its value
+    /// from [`Self::decode`].
+    fn bounded_alpha(line: [ColorVec<L, 4>; 2], fraction: L, decoded: L) -> L;
+
+    /// Returns the error by which a trial's `fit` is judged.
+    #[inline(always)]
+    fn judge<B: TexelBlock<L>>(_fitter: &LineFitter<B, L, Self>, fit: &LineFit<L>) -> L {
+        fit.error
+    }
+}
+
 /// A fitting problem: the texels and channels to fit, and the precision available for endpoints and
 /// indices.
 #[derive(Clone, Copy)]
-pub(super) struct LineFitter<B, L> {
+pub(super) struct LineFitter<B, L, C> {
     pub block: B,
     /// The mask of the texels to fit, as raw bits.
     pub texel_mask: L,
@@ -65,7 +91,9 @@ pub(super) struct LineFitter<B, L> {
     pub used: ColorVec<L, 4>,
     /// The highest index, which selects the second endpoint.
     pub max_index: L,
+    /// The endpoint values of the BC7 mode that stores the line, or that it is transcoded to.
     pub quantizer: Quantizer<L>,
+    pub coding: C,
 }
 
 /// The result of a fit: endpoints, indices and the remaining error.
@@ -73,11 +101,12 @@ pub(super) struct LineFitter<B, L> {
 pub(super) struct LineFit<L> {
     pub error: L,
     pub endpoints: Endpoints<L, 4>,
-    /// One integer per row, with four bits per texel. Texels outside the fit's mask have index 0.
+    /// One integer per row, with [`LineCoding::INDEX_BITS`] per texel. Texels outside the fit's mask
+    /// have index 0.
     pub indices: ColorVec<L, 4>,
 }
 
-/// Joins the rows of [`LineFit::indices`] into one integer with four bits per texel.
+/// Joins the rows of [`LineFit::indices`], with four bits per texel, into one integer.
 #[inline(always)]
 pub(super) fn nibbles([a, b, c, d]: [f32; 4]) -> u64 {
     u64::from(a as u32 | (b as u32) << 16) | u64::from(c as u32 | (d as u32) << 16) << 32
@@ -122,7 +151,7 @@ impl<L: Lanes> LineFit<L> {
     }
 }
 
-impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
+impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
     /// Fits the line. The trials are divided among the threads of `group`, and every thread returns
     /// the best result.
     #[inline(always)]
@@ -163,9 +192,13 @@ impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
                     (endpoints, error_model) = self.regress(endpoints, &totals, index_step);
                 }
                 let mut fit = self.measure(
-                    self.quantizer.quantize(endpoints, error_model, self.used),
+                    match self.coding.range_quantizer() {
+                        None => self.quantizer.quantize(endpoints, error_model, self.used),
+                        Some(range) => range.quantize(endpoints, error_model, self.used, trial),
+                    },
                     index_step,
                 );
+                fit.error = C::judge(self, &fit);
                 if is_extra {
                     fit.error = zero.if_less(is_alpha, fit.error, best.error);
                 }
@@ -193,13 +226,6 @@ impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
         [if B::IS_TRANSLUCENT { included * scale * scale } else { included }, included]
     }
 
-    /// Returns the interpolation weight of `index`, from 0 to 1. BC7 rounds it to the nearest 1/64.
-    #[inline(always)]
-    fn fraction(index: L, index_step: L) -> L {
-        let rounder = index_step.splat(ROUND / 64.0);
-        index.mul_add(index_step, rounder) - rounder
-    }
-
     /// Assigns indices from `endpoints`, then solves for the endpoints that best fit those indices.
     /// Also returns the error model around that solution.
     #[inline(always)]
@@ -217,7 +243,7 @@ impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
         self.block.for_each_texel(
             #[inline(always)]
             |number| {
-                let fraction = Self::fraction(
+                let fraction = self.coding.fraction(
                     nearest(projection.position(self.block, number), self.max_index),
                     index_step,
                 );
@@ -264,16 +290,14 @@ impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
         let (zero, one) = (index_step.splat(0.0), index_step.splat(1.0));
         let projection = AxisProjection::new(endpoints, self.max_index, Some(-0.5));
         let rounder = zero.splat(ROUND);
-        // BC7 rounds ties up. Its products are multiples of 1/64, so adding 1/256 to the span
-        // affects only the ties.
-        let span = endpoints[1] - endpoints[0] + ColorVec::splat(zero.splat(1.0 / 256.0));
+        let line = C::line(endpoints);
         let mut error = zero;
         let mut indices = ColorVec::<L, 4>::splat(zero);
         for row in 0..SIDE {
             let mut packed = zero;
             for column in 0..SIDE {
                 let number = row * SIDE + column;
-                let nibble_scale = zero.splat((1 << (4 * column)) as f32);
+                let place = zero.splat((1 << (C::INDEX_BITS * column)) as f32);
                 let texel = self.block.texel(number);
                 let included = bit(self.texel_mask, number);
                 let wanted = ColorVec::from_fn(
@@ -286,13 +310,16 @@ impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
                     position = importance.side.mul_add(zero.splat(ALPHA_BIAS), position);
                 }
                 let below = nearest(position, self.max_index - one);
-                let line = [endpoints[0], span];
-                let low = self.cost(wanted, &importance, line, Self::fraction(below, index_step));
-                let high =
-                    self.cost(wanted, &importance, line, Self::fraction(below + one, index_step));
+                let low =
+                    self.cost(wanted, &importance, line, self.coding.fraction(below, index_step));
+                let high = self.cost(
+                    wanted,
+                    &importance,
+                    line,
+                    self.coding.fraction(below + one, index_step),
+                );
                 error = low.min(high).mul_add(included, error);
-                packed = (high.if_less(low, below + one, below) * included)
-                    .mul_add(nibble_scale, packed);
+                packed = (high.if_less(low, below + one, below) * included).mul_add(place, packed);
             }
             indices = ColorVec([indices[1], indices[2], indices[3], packed]);
         }
@@ -306,17 +333,16 @@ impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
         &self,
         texel: ColorVec<L, 4>,
         importance: &Importance<L>,
-        [first, span]: [ColorVec<L, 4>; 2],
+        line: [ColorVec<L, 4>; 2],
         fraction: L,
     ) -> L {
-        let rounder = fraction.splat(ROUND);
-        let rounded = span.mul_add(fraction, first + ColorVec::splat(rounder));
+        let rounded = C::decode(line, fraction);
         let error = rounded - texel;
         if !B::IS_TRANSLUCENT {
             return error.dot(error);
         }
         let color_error = error.dot_rgb(error) * (importance.scale * importance.scale);
-        let alpha = rounded[3] - rounder;
+        let alpha = C::bounded_alpha(line, fraction, rounded[3]);
         let total_error = error[3].mul_add(error[3], color_error);
         importance.penalty(alpha).mul_add(self.used[3], total_error)
     }

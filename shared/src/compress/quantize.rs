@@ -1,6 +1,9 @@
-//! Quantising endpoints to the values that a BC7 mode can store.
+//! Quantising endpoints to the values that a BC7 mode can store, and decoding its lines.
 
+use super::line::LineCoding;
+use super::uastc::RangeQuantizer;
 use super::{ColorVec, round};
+use crate::float::ROUND;
 use crate::lanes::Lanes;
 
 /// The two endpoints of a line.
@@ -105,5 +108,42 @@ impl<L: Lanes> Quantizer<L> {
             }
         }
         endpoints
+    }
+}
+
+/// The way that BC7 decodes a line.
+#[derive(Clone, Copy)]
+pub struct Bc7Coding;
+
+impl<L: Lanes> LineCoding<L> for Bc7Coding {
+    const INDEX_BITS: u32 = 4;
+
+    #[inline(always)]
+    fn range_quantizer(&self) -> Option<&RangeQuantizer<L>> {
+        None
+    }
+
+    /// BC7 rounds a weight to the nearest 1/64.
+    #[inline(always)]
+    fn fraction(&self, index: L, index_step: L) -> L {
+        let rounder = index_step.splat(ROUND / 64.0);
+        index.mul_add(index_step, rounder) - rounder
+    }
+
+    /// BC7 rounds ties up. Its products are multiples of 1/64, so adding 1/256 to the span affects
+    /// only the ties.
+    #[inline(always)]
+    fn line([first, second]: Endpoints<L, 4>) -> [ColorVec<L, 4>; 2] {
+        [first, second - first + ColorVec::splat(first[0].splat(1.0 / 256.0))]
+    }
+
+    #[inline(always)]
+    fn decode([first, span]: [ColorVec<L, 4>; 2], fraction: L) -> ColorVec<L, 4> {
+        span.mul_add(fraction, first + ColorVec::splat(fraction.splat(ROUND)))
+    }
+
+    #[inline(always)]
+    fn bounded_alpha(_: [ColorVec<L, 4>; 2], _: L, decoded: L) -> L {
+        decoded - decoded.splat(ROUND)
     }
 }

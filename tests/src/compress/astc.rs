@@ -1,13 +1,13 @@
 //! ASTC. Most of these tests use oxel's own decoder, which `peers` compares with the reference.
 
-mod alpha;
+pub(super) mod alpha;
 mod blocks;
 mod cli;
-mod gpus;
+pub(super) mod gpus;
 mod layout;
 mod normals;
 mod peers;
-mod real_images;
+pub(super) mod real_images;
 
 use oxel::{Chain, Color, Fit, Format, Image, MipOptions, Quality};
 use oxel_reference::pixels::{self, ASTC, hash};
@@ -18,7 +18,7 @@ use super::{QUALITIES, texels};
 const KINDS: u32 = 16;
 
 /// Returns options that keep an image's size and its 8-bit values.
-fn options_for(format: Format) -> MipOptions {
+pub(super) fn options_for(format: Format) -> MipOptions {
     super::options_for(format).fit(Fit::Keep)
 }
 
@@ -32,7 +32,7 @@ fn both_colors(options: MipOptions) -> [MipOptions; 2] {
 }
 
 /// Decodes each level of a chain. Within a level, the layers follow one another.
-fn decoded(chain: &Chain) -> Vec<Vec<[u8; 4]>> {
+pub(super) fn decoded(chain: &Chain) -> Vec<Vec<[u8; 4]>> {
     let layers = 0..chain.info().layers().count();
     let level = |level| {
         layers.clone().flat_map(|layer| texels(&chain.image(level, layer).unwrap())).collect()
@@ -42,7 +42,7 @@ fn decoded(chain: &Chain) -> Vec<Vec<[u8; 4]>> {
 
 /// Generates four columns of blocks that are hard to encode, or that lie on the limits of an
 /// encoding. Every four `rows` have each kind. The last column and row of blocks are partial.
-fn hard(format: Format, rows: u32, seed: u64) -> Image<'static> {
+pub(super) fn hard(format: Format, rows: u32, seed: u64) -> Image<'static> {
     let [width, height] = format.block_size();
     let missing = |side: u32| 1 + seed as u32 % (side - 1);
     let size = [4 * width - missing(width), rows * height - missing(height)];
@@ -78,7 +78,7 @@ fn hard(format: Format, rows: u32, seed: u64) -> Image<'static> {
 
 /// Generates a row of 256 solid blocks, in which each channel has every value. The last block and
 /// all rows are partial.
-fn solids(format: Format) -> Image<'static> {
+pub(super) fn solids(format: Format) -> Image<'static> {
     let [width, height] = format.block_size();
     pixels::image(256 * width - 1, height - 1, Format::Rgba8, |x, _, channel| {
         f64::from(x / width * [1, 37, 101, 203][channel] % 256)

@@ -10,6 +10,8 @@ mod plan;
 mod planes;
 mod range;
 mod runs;
+mod scratch;
+mod uastc;
 mod visibility;
 
 use oxel_shared::bake::arrange::SwizzlePass;
@@ -24,14 +26,14 @@ use super::stage::{ChainStage, Pipeline};
 use crate::base::{Error, Result, require};
 use crate::types::{BlockFormat, ChainInfo, Color, ImageInfo};
 
-/// Returns the stage that encodes `target` from a chain in its working format, or for `EacRg` also
+/// Returns the stages that encode `target` from a chain in its working format, or for `EacRg` also
 /// in `Rg8` or `Rgba8`. `content` describes the image that the chain was made from, whose alpha
 /// mode tells which texels can be seen.
 pub fn encoder(
     content: &ImageInfo,
     target: ChainInfo,
     options: &CompressOptions,
-) -> Result<Box<dyn ChainStage>> {
+) -> Result<Vec<Box<dyn ChainStage>>> {
     options.check()?;
     let format = options.format;
     if content.format.is_float() && options.checks_range() {
@@ -40,23 +42,29 @@ pub fn encoder(
     let bc = |bc_format| Box::new(bc::BcEncoder::new(bc_format, content, target, options));
     let bc6h = |is_signed| Box::new(bc6h::Bc6hEncoder::new(is_signed, target, options.quality));
     let etc = |etc_format| Box::new(etc::EtcEncoder::new(etc_format, content, target, options));
-    Ok(match format.block_format().expect("`check` has refused any other format") {
-        BlockFormat::Bc1 => bc(BcFormat::Bc1),
-        BlockFormat::Bc3 => bc(BcFormat::Bc3),
-        BlockFormat::Bc4 => bc(BcFormat::Bc4),
-        BlockFormat::Bc5 => bc(BcFormat::Bc5),
-        BlockFormat::Bc6h => bc6h(false),
-        BlockFormat::Bc6hSigned => bc6h(true),
-        BlockFormat::Bc7 => bc(BcFormat::Bc7),
-        BlockFormat::Etc2Rgb => etc(EtcFormat::Rgb),
-        BlockFormat::Etc2Rgba1 => etc(EtcFormat::Rgba1),
-        BlockFormat::Etc2Rgba => etc(EtcFormat::Rgba),
-        BlockFormat::EacR => etc(EtcFormat::R11),
-        BlockFormat::EacRg => etc(EtcFormat::Rg11),
-        // ASTC's block size is a run-time value, so one encoder serves every size.
-        BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
-        BlockFormat::Uastc => return Err(Error::Invalid("oxel cannot encode uastc yet".into())),
-    })
+    let fit: Box<dyn ChainStage> =
+        match format.block_format().expect("`check` has refused any other format") {
+            BlockFormat::Bc1 => bc(BcFormat::Bc1),
+            BlockFormat::Bc3 => bc(BcFormat::Bc3),
+            BlockFormat::Bc4 => bc(BcFormat::Bc4),
+            BlockFormat::Bc5 => bc(BcFormat::Bc5),
+            BlockFormat::Bc6h => bc6h(false),
+            BlockFormat::Bc6hSigned => bc6h(true),
+            BlockFormat::Bc7 => bc(BcFormat::Bc7),
+            BlockFormat::Etc2Rgb => etc(EtcFormat::Rgb),
+            BlockFormat::Etc2Rgba1 => etc(EtcFormat::Rgba1),
+            BlockFormat::Etc2Rgba => etc(EtcFormat::Rgba),
+            BlockFormat::EacR => etc(EtcFormat::R11),
+            BlockFormat::EacRg => etc(EtcFormat::Rg11),
+            // ASTC's block size is a run-time value, so one encoder serves every size.
+            BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
+            BlockFormat::Uastc => Box::new(uastc::UastcEncoder::new(content, target, options)),
+        };
+    let mut stages = vec![fit];
+    if format.block_format() == Some(BlockFormat::Uastc) {
+        stages.push(Box::new(uastc::UastcHints::new(target, options.quality)));
+    }
+    Ok(stages)
 }
 
 /// The compression of one chain, with every default filled in.
@@ -81,7 +89,7 @@ impl Recipe {
         let color = if format.row().has_srgb { stored } else { Color::Linear };
         let target = ChainInfo { format, color, alpha: source.alpha.for_format(format), ..source };
         let target = if options.is_normal { target.for_normals() } else { target };
-        let mut stages = vec![encoder(&source.image(0), target, options)?];
+        let mut stages = encoder(&source.image(0), target, options)?;
         if source.format != format.working() || decoded != Color::Linear {
             let conversion = format.working().swizzle_from(source.format);
             let swizzle_pass = SwizzlePass { decodes: decoded.transfer(), ..conversion };

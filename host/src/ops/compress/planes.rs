@@ -1,8 +1,8 @@
 //! Converts a run of blocks between its stored layout and a planar one, from which a SIMD vector
 //! loads one block into each lane.
 
-use oxel_shared::compress::SIDE;
 use oxel_shared::compress::packed::{BitLanes, PackedBlock, PerTexel};
+use oxel_shared::compress::{ColorVec, SIDE, TEXELS, TexelBlock};
 use pulp::Simd;
 
 use super::runs::{Level, RUN};
@@ -83,6 +83,44 @@ impl<S: Simd> PackedBlock<Vector<S>> for PackedBlocks<'_, S> {
     #[inline(always)]
     fn valid_mask(self) -> Vector<S> {
         Vector::load(self.simd, &self.texels.valid_masks.0[self.first..])
+    }
+}
+
+/// One vector of blocks, unpacked once for an encoder that reads each texel many times.
+pub struct FloatBlocks<S: Simd> {
+    texels: PerTexel<ColorVec<Vector<S>, 4>>,
+    valid_mask: Vector<S>,
+}
+
+impl<S: Simd> FloatBlocks<S> {
+    #[inline(always)]
+    pub fn new(blocks: PackedBlocks<S>) -> Self {
+        let valid_mask = blocks.valid_mask();
+        let mut texels = [ColorVec([valid_mask; 4]); _];
+        for (number, texel) in texels.iter_mut().enumerate() {
+            *texel = ColorVec::from_fn(
+                #[inline(always)]
+                |channel| blocks.channel(number, channel as u32),
+            );
+        }
+        Self { texels, valid_mask }
+    }
+}
+
+impl<S: Simd> TexelBlock<Vector<S>> for &FloatBlocks<S> {
+    #[inline(always)]
+    fn texel(self, number: u32) -> ColorVec<Vector<S>, 4> {
+        self.texels[(number % TEXELS) as usize]
+    }
+
+    #[inline(always)]
+    fn valid_mask(self) -> Vector<S> {
+        self.valid_mask
+    }
+
+    #[inline(always)]
+    fn rows(self) -> u32 {
+        SIDE
     }
 }
 

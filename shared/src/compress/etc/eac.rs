@@ -7,7 +7,7 @@
 //! many encodings whose extent is near that of the texels.
 
 mod channel;
-mod tables;
+pub mod tables;
 mod walk;
 
 use bytemuck::NoUninit;

@@ -5,7 +5,7 @@
 //! Differential ones have 5, and the second is from 4 codes below the first to 3 above it.
 
 mod guess;
-mod subblock;
+pub mod subblock;
 
 use bytemuck::NoUninit;
 
@@ -39,7 +39,7 @@ pub struct SubblockSearch {
 }
 
 /// The least and the greatest difference of the second subblock's codes from the first's.
-const DELTAS: [f32; 2] = [-4.0, 3.0];
+pub const DELTAS: [f32; 2] = [-4.0, 3.0];
 
 /// Encodes a block. Without an individual mode, the bit that would select it marks opaque blocks.
 #[inline(always)]

@@ -157,6 +157,22 @@ impl<L: BitLanes> Paint<L> {
         }
     }
 
+    /// Adds the squared error along `axis` to the score, less the texel's own square.
+    #[inline(always)]
+    pub fn stressed(self, axis: Rgb<L>) -> Self {
+        let along = self.dot(axis);
+        Self {
+            factors: axis.mul_add(along.times(-2.0), self.factors),
+            constant: along.mul_add(along, self.constant),
+        }
+    }
+
+    /// Returns the dot product of the colour and `weights`.
+    #[inline(always)]
+    pub fn dot(&self, weights: Rgb<L>) -> L {
+        self.factors.dot(weights).times(-0.5)
+    }
+
     #[inline(always)]
     pub fn score(&self, texel: Rgb<L>) -> L {
         self.factors.dot_add(texel, self.constant)

@@ -1,6 +1,6 @@
 //! The starting point of a fit: sums over the texels, and their extent along the principal axis.
 
-use super::{LineFitter, REGULARIZATION};
+use super::{LineCoding, LineFitter, REGULARIZATION};
 use crate::compress::moments::Moments;
 use crate::compress::quantize::Endpoints;
 use crate::compress::{ColorVec, TexelBlock, bit};
@@ -17,7 +17,7 @@ pub struct Totals<L> {
     pub regularization: ColorVec<L, 4>,
 }
 
-impl<B: TexelBlock<L>, L: Lanes> LineFitter<B, L> {
+impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
     /// Returns the texels' totals, and starting endpoints at their extremes along the principal
     /// axis.
     #[inline(always)]

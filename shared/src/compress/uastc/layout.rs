@@ -183,10 +183,12 @@ impl Mode {
         !matches!(self.number, 10..=12)
     }
 
-    /// Returns `block` with all its hints replaced.
+    /// Returns `block` with all its hints replaced. The bits of `hints` that the mode has no room
+    /// for are dropped.
     #[inline(always)]
     pub fn with_hints(&self, block: u128, hints: u32) -> u128 {
         let count = self.selector_offset - self.hints_offset;
+        let hints = field(hints.into(), 0, count.into());
         with_field(block, self.hints_offset.into(), count.into(), hints.into())
     }
 

@@ -15,7 +15,7 @@ fn has_full_grid(format: Format) -> bool {
 }
 
 /// Returns every texel of every level as a pair: before compression and after.
-fn before_and_after(image: &Image, options: &MipOptions) -> Vec<([u8; 4], [u8; 4])> {
+pub fn before_and_after(image: &Image, options: &MipOptions) -> Vec<([u8; 4], [u8; 4])> {
     let [before, after] = [options.clone().format(Format::Rgba8), options.clone()]
         .map(|options| decoded(&on_cpu(image, &options)).concat());
     before.into_iter().zip(after).collect()

@@ -13,7 +13,7 @@ use crate::support::cuda_gpu;
 on_both_gpus!(output_matches_the_cpu, a_plan_leaves_the_blocks_on_the_gpu_and_can_be_reused);
 
 /// Returns `options` with each measure of error that the encoder has.
-fn each_metric(options: MipOptions) -> [MipOptions; 5] {
+pub fn each_metric(options: MipOptions) -> [MipOptions; 5] {
     [
         options.clone().color(Color::Srgb),
         options.clone().data(),

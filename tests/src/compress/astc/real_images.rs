@@ -11,7 +11,7 @@ const SIZES: [Format; 3] = [Format::Astc4x4, Format::Astc6x6, Format::Astc8x8];
 const SIDE: u32 = 240;
 
 /// Returns the central square of an image.
-fn crop(name: &str) -> Image<'static> {
+pub fn crop(name: &str) -> Image<'static> {
     let image = image::open(data(name)).unwrap();
     let square =
         image.crop_imm((image.width() - SIDE) / 2, (image.height() - SIDE) / 2, SIDE, SIDE);

@@ -2,22 +2,17 @@
 
 mod pair;
 
-use std::iter::StepBy;
-use std::ops::Range;
-
 use oxel_shared::compress::group::SingleThread;
-use oxel_shared::compress::packed::{PackedBlock, PerTexel};
-use oxel_shared::compress::visibility::{Translucent, is_translucent};
-use oxel_shared::compress::{
-    BcFormat, ColorVec, SIDE, Settings, TEXELS, TexelBlock, Workspace, bc7, encode_simple,
-};
+use oxel_shared::compress::visibility::Translucent;
+use oxel_shared::compress::{BcFormat, Settings, Workspace, bc7, encode_simple};
 use pulp::{Simd, WithSimd};
 
 use self::pair::Pair;
 use crate::base::vector::Vector;
-use crate::base::{Progress, Result, simd};
-use crate::ops::compress::planes::{self, PackedBlocks, Plane, TexelPlanes};
-use crate::ops::compress::runs::{RUN, encode_runs};
+use crate::base::{Progress, Result};
+use crate::ops::compress::planes::{self, FloatBlocks};
+use crate::ops::compress::runs::encode_runs;
+use crate::ops::compress::scratch::{Run, Scratch, dispatch};
 use crate::types::{Chain, ChainInfo};
 
 /// Compresses `texels`, which is the uncompressed form of the chain that `info` describes.
@@ -31,94 +26,28 @@ pub fn make(
     encode_runs(texels, info, progress, Scratch::new, |scratch, level, first, target| {
         let count = target.len() / bytes;
         scratch.texels.load(level, first, count);
-        scratch.encode(count, settings);
+        encode(Run { scratch, count, settings });
         planes::store(&scratch.words, bytes, target);
     })
 }
 
-/// A run of blocks, before and after it is encoded.
-struct Scratch {
-    texels: Box<TexelPlanes>,
-    words: Box<[Plane; 4]>,
-}
-
-impl Scratch {
-    fn new() -> Self {
-        Self { texels: TexelPlanes::new(), words: Box::new([Plane::ZERO; 4]) }
-    }
-
-    fn encode(&mut self, count: usize, settings: &Settings) {
-        let run = Run { scratch: self, count, settings };
-        match settings.format {
-            BcFormat::Bc1 | BcFormat::Bc3 => dispatch(SimpleEncoder::<true>(run)),
-            BcFormat::Bc4 | BcFormat::Bc5 => dispatch(SimpleEncoder::<false>(run)),
-            BcFormat::Bc7 => self.encode_bc7(count, settings),
-        }
-    }
-
-    fn encode_bc7(&mut self, count: usize, settings: &Settings) {
-        let is_translucent = |&block: &usize| {
-            let word = |number| self.texels.texels[number as usize].0[block].to_bits();
-            settings.weights_by_alpha() && is_translucent(word)
-        };
-        let (translucent, plain): (Vec<_>, _) = (0..count).partition(is_translucent);
-        if translucent.is_empty() {
-            return dispatch(Bc7Encoder::<false>(Run { scratch: self, count, settings }));
-        }
-        self.encode_some::<false>(&plain, settings);
-        self.encode_some::<true>(&translucent, settings);
-    }
-
-    /// Encodes only `blocks`, after moving them together so that they fill the lanes.
-    fn encode_some<const TRANSLUCENT: bool>(&mut self, blocks: &[usize], settings: &Settings) {
-        let mut some = Self::new();
-        for (position, &block) in blocks.iter().enumerate() {
-            some.texels.copy_block(position, &self.texels, block);
-        }
-        let run = Run { scratch: &mut some, count: blocks.len(), settings };
-        dispatch(Bc7Encoder::<TRANSLUCENT>(run));
-        for (plane, encoded) in self.words.iter_mut().zip(&*some.words) {
-            blocks.iter().zip(&encoded.0).for_each(|(&block, &word)| plane.0[block] = word);
-        }
-    }
-}
-
-/// Each encoder stays a function of its own, because LLVM's time grows faster than a function's
-/// size.
-#[inline(never)]
-fn dispatch(encoder: impl WithSimd<Output = ()>) {
-    simd::arch().dispatch(encoder);
-}
-
-/// The job of encoding the first `count` blocks of a run.
-struct Run<'a> {
-    scratch: &'a mut Scratch,
-    count: usize,
-    settings: &'a Settings,
-}
-
-impl Run<'_> {
-    /// Returns the first block of each step of `width` blocks.
-    #[inline(always)]
-    fn steps(&self, width: usize) -> StepBy<Range<usize>> {
-        (0..self.count.min(RUN)).step_by(width)
-    }
-
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S, first: usize) -> PackedBlocks<'_, S> {
-        PackedBlocks { simd, texels: &self.scratch.texels, first }
-    }
-
-    #[inline(always)]
-    fn store<S: Simd>(&mut self, first: usize, words: [Vector<S>; 4]) {
-        for (plane, word) in self.scratch.words.iter_mut().zip(words) {
-            word.store(&mut plane.0[first..]);
+fn encode(run: Run<Settings>) {
+    match run.settings.format {
+        BcFormat::Bc1 | BcFormat::Bc3 => dispatch(SimpleEncoder::<true>(run)),
+        BcFormat::Bc4 | BcFormat::Bc5 => dispatch(SimpleEncoder::<false>(run)),
+        BcFormat::Bc7 => {
+            let weights_by_alpha = run.settings.weights_by_alpha();
+            run.encode_by_alpha(
+                weights_by_alpha,
+                |run| dispatch(Bc7Encoder::<false>(run)),
+                |run| dispatch(Bc7Encoder::<true>(run)),
+            );
         }
     }
 }
 
 /// Encodes BC1 or BC3 if `HAS_COLOR`, and otherwise BC4 or BC5.
-struct SimpleEncoder<'a, const HAS_COLOR: bool>(Run<'a>);
+struct SimpleEncoder<'a, const HAS_COLOR: bool>(Run<'a, Settings>);
 
 impl<const HAS_COLOR: bool> WithSimd for SimpleEncoder<'_, HAS_COLOR> {
     type Output = ();
@@ -152,7 +81,7 @@ impl<const HAS_COLOR: bool> WithSimd for SimpleEncoder<'_, HAS_COLOR> {
 }
 
 /// Encodes BC7 blocks that are all translucent, or of which none is.
-struct Bc7Encoder<'a, const TRANSLUCENT: bool>(Run<'a>);
+struct Bc7Encoder<'a, const TRANSLUCENT: bool>(Run<'a, Settings>);
 
 impl<const TRANSLUCENT: bool> WithSimd for Bc7Encoder<'_, TRANSLUCENT> {
     type Output = ();
@@ -170,43 +99,5 @@ impl<const TRANSLUCENT: bool> WithSimd for Bc7Encoder<'_, TRANSLUCENT> {
             };
             run.store(first, words);
         }
-    }
-}
-
-/// One vector of blocks, unpacked once for an encoder that reads each texel many times.
-struct FloatBlocks<S: Simd> {
-    texels: PerTexel<ColorVec<Vector<S>, 4>>,
-    valid_mask: Vector<S>,
-}
-
-impl<S: Simd> FloatBlocks<S> {
-    #[inline(always)]
-    fn new(blocks: PackedBlocks<S>) -> Self {
-        let valid_mask = blocks.valid_mask();
-        let mut texels = [ColorVec([valid_mask; 4]); _];
-        for (number, texel) in texels.iter_mut().enumerate() {
-            *texel = ColorVec::from_fn(
-                #[inline(always)]
-                |channel| blocks.channel(number, channel as u32),
-            );
-        }
-        Self { texels, valid_mask }
-    }
-}
-
-impl<S: Simd> TexelBlock<Vector<S>> for &FloatBlocks<S> {
-    #[inline(always)]
-    fn texel(self, number: u32) -> ColorVec<Vector<S>, 4> {
-        self.texels[(number % TEXELS) as usize]
-    }
-
-    #[inline(always)]
-    fn valid_mask(self) -> Vector<S> {
-        self.valid_mask
-    }
-
-    #[inline(always)]
-    fn rows(self) -> u32 {
-        SIDE
     }
 }

@@ -14,7 +14,7 @@
 use crate::compress::packed::{BitLanes, PerTexel, for_all_texels};
 
 /// Each table's offsets that are not negative. For each offset m, it also has −1 − m.
-const OFFSETS: [[u32; 4]; 16] = [
+pub const OFFSETS: [[u32; 4]; 16] = [
     [2, 5, 8, 14],
     [2, 6, 9, 12],
     [1, 4, 7, 12],

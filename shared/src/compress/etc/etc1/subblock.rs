@@ -23,8 +23,8 @@ use crate::compress::packed::BitLanes;
 use crate::compress::{ColorVec, abs, round};
 
 /// The magnitudes of the inner and the outer offsets of each table.
-const INNER: [f32; 8] = [2.0, 5.0, 9.0, 13.0, 18.0, 24.0, 33.0, 47.0];
-const OUTER: [f32; 8] = [8.0, 17.0, 29.0, 42.0, 60.0, 80.0, 106.0, 183.0];
+pub const INNER: [f32; 8] = [2.0, 5.0, 9.0, 13.0, 18.0, 24.0, 33.0, 47.0];
+pub const OUTER: [f32; 8] = [8.0, 17.0, 29.0, 42.0, 60.0, 80.0, 106.0, 183.0];
 /// The numbers of the texels in the top left quadrant of a block.
 const QUADRANT: [usize; 4] = [0, 1, 4, 5];
 /// The number of the first texel of each of the other quadrants.

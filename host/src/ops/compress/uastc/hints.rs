@@ -1,0 +1,151 @@
+//! The stage that fills in the transcoding hints of a UASTC chain.
+
+use oxel_gpu::compress::uastc::{HintJob, uastc_hints};
+use oxel_shared::compress::uastc::BLOCK_BYTES;
+use oxel_shared::compress::uastc::hints::{HintSearch, add_hints};
+use oxel_std::launch::Plain;
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use crate::base::vector::Vector;
+use crate::base::{Progress, Result};
+use crate::ops::compress::Quality;
+use crate::ops::compress::planes::{self, Plane};
+use crate::ops::compress::runs::RUN;
+use crate::ops::compress::scratch::dispatch;
+use crate::ops::stage::{ChainStage, GpuChainStage};
+use crate::ops::watchdog::launch_blocks;
+use crate::runtime::{Gpu, GpuChain, GpuImage, GpuSpeed};
+use crate::types::{Chain, ChainInfo};
+
+const PTX: &str = include_str!("../../../../ptx/uastc_hints.ptx");
+
+/// Replaces every block's hints with ones that depend only on its other bits.
+pub struct UastcHints {
+    search: HintSearch,
+    target: ChainInfo,
+}
+
+impl UastcHints {
+    pub fn new(target: ChainInfo, quality: Quality) -> Self {
+        let search = match quality {
+            Quality::Fast => HintSearch { biases: 3, finalists: 1 },
+            Quality::Normal => HintSearch { biases: 32, finalists: 4 },
+            Quality::Best => HintSearch { biases: 32, finalists: 8 },
+        };
+        Self { search, target }
+    }
+
+    /// Estimates the instructions that a GPU thread runs for an opaque block.
+    fn instructions(&self) -> u32 {
+        14_000 + 500 * self.search.biases + 2_500 * self.search.finalists
+    }
+}
+
+impl ChainStage for UastcHints {
+    fn target(&self) -> ChainInfo {
+        self.target
+    }
+
+    fn is_in_place(&self) -> bool {
+        true
+    }
+
+    fn cpu_seconds(&self) -> f64 {
+        super::cpu_seconds(self.instructions(), self.target)
+    }
+
+    fn run_on_cpu(&self, source: &Chain, _: &Progress) -> Result<Chain> {
+        let run_bytes = RUN * BLOCK_BYTES as usize;
+        let levels = Vec::from_iter(source.levels());
+        Chain::filled(self.target, |targets| {
+            targets.into_par_iter().zip(levels).for_each(|(target, level)| {
+                let runs = target.par_chunks_mut(run_bytes).zip(level.bytes.par_chunks(run_bytes));
+                runs.for_each(|(target, source)| add_to_run(source, target, self.search));
+            });
+            Ok(())
+        })
+    }
+
+    fn gpu_bytes(&self) -> u64 {
+        0
+    }
+
+    fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuChainStage>> {
+        Ok(Box::new(GpuHints::new(gpu, &gpu.speed(), self)?))
+    }
+}
+
+/// Copies up to [`RUN`] blocks, with new hints.
+fn add_to_run(source: &[u8], target: &mut [u8], search: HintSearch) {
+    let mut words = [Plane::ZERO; 4];
+    let blocks = source.as_chunks::<4>().0.as_chunks::<4>().0;
+    for (number, block) in blocks.iter().enumerate() {
+        for (plane, &word) in words.iter_mut().zip(block) {
+            plane.0[number] = f32::from_le_bytes(word);
+        }
+    }
+    dispatch(CpuHints { words: &mut words, count: blocks.len(), search });
+    planes::store(&words, BLOCK_BYTES as usize, target);
+}
+
+/// The job of replacing the hints in the first `count` blocks of a run.
+struct CpuHints<'a> {
+    words: &'a mut [Plane; 4],
+    count: usize,
+    search: HintSearch,
+}
+
+impl WithSimd for CpuHints<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        for first in (0..self.count.min(RUN)).step_by(S::F32_LANES) {
+            let mut blocks = [Vector::splat(simd, 0.0); 4];
+            for (word, plane) in blocks.iter_mut().zip(&*self.words) {
+                *word = Vector::load(simd, &plane.0[first..]);
+            }
+            for (word, plane) in add_hints(blocks, self.search).into_iter().zip(&mut *self.words) {
+                word.store(&mut plane.0[first..]);
+            }
+        }
+    }
+}
+
+pub struct GpuHints {
+    kernel: Plain<uastc_hints, Gpu>,
+    search: HintSearch,
+    launch_blocks: u32,
+}
+
+impl GpuHints {
+    /// `speed` sets the size of a launch.
+    pub fn new(gpu: &Gpu, speed: &GpuSpeed, stage: &UastcHints) -> Result<Self> {
+        Ok(Self {
+            kernel: Plain::new(gpu, PTX)?,
+            search: stage.search,
+            // EAC's hints can double the work.
+            launch_blocks: launch_blocks(speed, 2 * stage.instructions()),
+        })
+    }
+}
+
+impl GpuChainStage for GpuHints {
+    unsafe fn run(&self, _: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+        let all = chain.info.blocks();
+        for first in (0..all).step_by(self.launch_blocks as usize) {
+            let job = HintJob {
+                blocks: chain.memory.global(),
+                first,
+                count: (all - first).min(self.launch_blocks.into()) as u32,
+                pyramid: chain.info.pyramid,
+                search: self.search,
+            };
+            // SAFETY: The caller guarantees a chain of this layout, and the range ends at its last
+            // block or before it.
+            unsafe { self.kernel.launch_over(job.count, (job,)) }?;
+        }
+        Ok(())
+    }
+}
