@@ -32,8 +32,9 @@ pub const BLOCK_BYTES: u32 = 16;
 /// The [mask](TexelBlock::valid_mask) of every block. A transcoder fits ETC1 and BC1 to all 16 texels,
 /// so those outside the image should decode like the edge that they repeat.
 pub const VALID_MASK: f32 = f32::from_bits(0xffff);
-/// The [size of a mode](size_factor) scales only the error above this, which protects smooth blocks.
-const UNSCALED_ERROR: f32 = 15.0;
+/// The [size of a mode](size_factor) scales only the part of a block's error in this range. The
+/// lower limit protects smooth blocks, and the upper one limits what any block can lose.
+const SCALED_ERRORS: [f32; 2] = [15.0, 90.0];
 
 /// The encoder's parameters. Together with a block's texels they determine the encoded bits.
 #[derive(Clone, Copy, Debug, NoUninit)]
@@ -157,8 +158,8 @@ fn fit<L: BitLanes, B: TexelBlock<L>>(
         fit.add(part, planes, &line);
         part += 1;
     }
-    let unscaled = error.min(zero.splat(UNSCALED_ERROR));
-    fit.cost = (error - unscaled).mul_add(factor, unscaled);
+    let scaled = (error.min(zero.splat(SCALED_ERRORS[1])) - zero.splat(SCALED_ERRORS[0])).max(zero);
+    fit.cost = scaled.mul_add(factor - one, error);
     fit
 }
 
@@ -168,7 +169,7 @@ fn fit<L: BitLanes, B: TexelBlock<L>>(
 #[inline(always)]
 fn size_factor(mode: u8) -> f32 {
     match mode {
-        1 => 0.57,
+        1 => 0.43,
         5 | 18 => 1.4,
         _ => 1.0,
     }

@@ -11,7 +11,7 @@ use bytemuck::NoUninit;
 
 use super::layout::Mode;
 use crate::compress::packed::{BitLanes, PerTexel, for_all_texels};
-use crate::compress::{ColorVec, TEXELS};
+use crate::compress::{ColorVec, SIDE, TEXELS};
 
 /// The size of the search for ETC1's hints.
 #[derive(Clone, Copy, Debug, NoUninit)]
@@ -80,14 +80,16 @@ fn decode(block: u128) -> [f32; TEXELS as usize + 5] {
     let mut texels = mode.texels(block);
     let mut results = [0.0; TEXELS as usize + 5];
     let mut positions = 0;
-    for_all_texels(
-        #[inline(always)]
-        |number| {
+    // Moving the texels down keeps them in a GPU's registers, without unrolling the loop.
+    for _ in 0..SIDE {
+        let [_, _, _, _, rest @ ..] = results;
+        results[..rest.len()].copy_from_slice(&rest);
+        for column in 0..SIDE {
             let (texel, weight) = texels.next_texel();
-            results[number] = f32::from_bits(texel);
-            positions |= bc1::position(weight) << (2 * number);
-        },
-    );
+            results[(TEXELS - SIDE + column) as usize] = f32::from_bits(texel);
+            positions = positions >> 2 | bc1::position(weight) << 30;
+        }
+    }
     let flag = |is_set| if is_set { 1.0 } else { 0.0 };
     let [.., first, second, all_positions, is_solid, has_all_hints] = &mut results;
     *first = f32::from_bits(texels.endpoints[0][0]);

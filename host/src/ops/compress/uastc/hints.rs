@@ -38,7 +38,7 @@ impl UastcHints {
 
     /// Estimates the instructions that a GPU thread runs for an opaque block.
     fn instructions(&self) -> u32 {
-        14_000 + 500 * self.search.biases + 2_500 * self.search.finalists
+        14_000 + 500 * self.search.biases + 2_100 * self.search.finalists
     }
 }
 

@@ -72,8 +72,8 @@ impl ChainStage for UastcEncoder {
 fn instructions(settings: &Settings) -> u32 {
     let Settings { patterns, finalists, effort, .. } = *settings;
     let families = patterns.iter().filter(|&&count| count > 0).count() as u32;
-    let trials = settings.candidates() + finalists * effort.rounds * effort.trials;
-    2_000 + 6_000 * families + 2_000 * settings.candidates() + 4_500 * trials
+    let final_trials = finalists * effort.rounds * effort.trials;
+    8_000 * families + 9_000 * settings.candidates() + 6_500 * final_trials
 }
 
 /// Estimates the time for a `chain` whose blocks each take a GPU thread this many `instructions`.

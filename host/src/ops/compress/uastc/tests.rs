@@ -20,7 +20,7 @@ fn stages() -> (Chain, UastcEncoder, UastcHints) {
 
 fn split_launches_match_the_cpu(gpu: &Gpu) {
     let (texels, fit, hints) = stages();
-    // At this speed, a launch has three blocks of the fit or seven blocks of hints.
+    // At this speed, a launch has two blocks of the fit or seven blocks of hints.
     let speed = GpuSpeed { lanes: 1, clock: 1.1e6, ..GTX_1650 };
     let source = gpu.upload_chain(&texels).unwrap();
     let blocks = GpuChain::alloc(gpu, fit.target).unwrap();
