@@ -24,6 +24,7 @@ mod moments;
 pub mod packed;
 mod palette;
 mod quantize;
+pub mod rdo;
 pub mod uastc;
 pub mod visibility;
 

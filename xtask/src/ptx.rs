@@ -18,6 +18,9 @@ use crate::{cargo, root, target_dir};
 const ARCHITECTURES: [&str; 6] = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_120"];
 /// The probe kernels are built twice, because `oxel-std` uses different code from `sm_80` on.
 pub const PROBE_ARCHITECTURES: [&str; 2] = ["sm_75", "sm_80"];
+/// The starts of the names of the modules that are built without unrolling. They have many small
+/// loops, and unrolling would make the driver take a third longer to compile them.
+const ROLLED: [&str; 3] = ["astc", "rdo", "uastc"];
 
 /// A PTX module that is committed to the repository.
 struct Module {
@@ -41,8 +44,9 @@ fn modules() -> Result<Vec<Module>> {
     let features = kernels.filter_map(|package| package["features"].as_object()).flatten();
     let operations = features.filter(|(name, _)| *name != "default").map(|(name, _)| Module {
         name: name.clone(),
-        // Unrolling would make the driver take a third longer to compile ASTC's many small loops.
-        builder: builder("gpu").feature(name).unroll(!name.contains("astc")),
+        builder: builder("gpu")
+            .feature(name)
+            .unroll(!ROLLED.iter().any(|start| name.starts_with(start))),
         committed: root().join(format!("host/ptx/{name}.ptx")),
         architectures: &ARCHITECTURES,
     });

@@ -12,6 +12,16 @@ impl Progress {
         Self(Some(Arc::new(report)))
     }
 
+    /// Divides the progress between two steps, of which the first takes this `fraction` of the time.
+    pub fn split(&self, fraction: f64) -> [Self; 2] {
+        let Some(report) = &self.0 else { return Default::default() };
+        let [first, second] = [report.clone(), report.clone()];
+        [
+            Self::with_callback(move |done| first(done * fraction)),
+            Self::with_callback(move |done| second(1.0 - (1.0 - done) * (1.0 - fraction))),
+        ]
+    }
+
     /// Returns a counter for an operation with `total` units of work.
     pub fn meter(&self, total: u64) -> ProgressCounter {
         ProgressCounter { progress: self.clone(), total, done: Mutex::new(0) }

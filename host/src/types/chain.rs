@@ -72,6 +72,11 @@ impl Chain {
         Ok(Self::new(info, Arc::new(base), lower))
     }
 
+    /// Returns one slice per level, to change the pixels in place.
+    pub(crate) fn levels_mut(&mut self) -> Vec<&mut [u8]> {
+        self.info.split(Arc::make_mut(&mut self.base).as_mut_slice(), &mut self.lower)
+    }
+
     /// Returns the chain's format and the sizes of its levels.
     pub fn info(&self) -> ChainInfo {
         self.info

@@ -7,7 +7,7 @@
 //! instructions.
 
 mod candidates;
-mod layout;
+pub(super) mod layout;
 pub(super) mod partitions;
 
 use bytemuck::NoUninit;

@@ -2,10 +2,13 @@
 
 use core::ops::{Add, Index, Mul, Neg, Sub};
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::lanes::Lanes;
 
 /// A colour, or a direction in colour space.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct ColorVec<L, const N: usize>(pub [L; N]);
 
 /// Calls `visit` for the channels `first..N`. It has no loop, because an encoder inlines it

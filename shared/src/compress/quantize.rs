@@ -3,7 +3,7 @@
 use super::line::LineCoding;
 use super::uastc::RangeQuantizer;
 use super::{ColorVec, round};
-use crate::float::ROUND;
+use crate::float::{ROUND, exp2i};
 use crate::lanes::Lanes;
 
 /// The two endpoints of a line.
@@ -41,6 +41,21 @@ pub struct QuadraticError<L> {
     pub first_cost: ColorVec<L, 4>,
     /// The error added by moving the second endpoint by 1 from its optimum.
     pub second_cost: ColorVec<L, 4>,
+}
+
+impl Quantizer<f32> {
+    /// Returns the quantiser for endpoints with this many `bits` in each channel, and this many
+    /// P-bits among them.
+    #[inline(always)]
+    pub fn with_bits(bits: [u32; 4], p_bits: u32) -> Self {
+        let power = |channel: usize, factor: i32| exp2i(8 + factor * bits[channel] as i32);
+        Self {
+            max_value: ColorVec::from_fn(|channel| exp2i(bits[channel] as i32) - 1.0),
+            expansion: ColorVec::from_fn(|channel| power(channel, -1) + power(channel, -2)),
+            has_p_bit: if p_bits > 0 { 1.0 } else { 0.0 },
+            p_bit_costs: [0.0, if p_bits == 1 { FORBIDDEN } else { 0.0 }, 0.0],
+        }
+    }
 }
 
 impl<L: Lanes> Quantizer<L> {

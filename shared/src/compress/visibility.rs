@@ -14,7 +14,7 @@
 //! where scale(a) is a / √`ALPHA_WEIGHT`, clamped to a minimum. In addition, each texel's alpha has
 //! a bound that it must not cross: see [`Importance::penalty`].
 
-use bytemuck::NoUninit;
+use bytemuck::{Pod, Zeroable};
 
 use super::packed::{BitLanes, PackedBlock, PerTexel, for_all_texels};
 use super::{ColorVec, TEXELS, TexelBlock, bit, round};
@@ -30,7 +30,7 @@ const _: () = assert!((OPAQUE_SCALE * OPAQUE_SCALE * ALPHA_WEIGHT - 1.0).abs() <
 /// The minimum visibility of colour that was bled into transparent texels. At a fraction t between
 /// a visible texel and a transparent one, bilinear sampling shows t·(1 − t) of the transparent
 /// texel's error. The mean square of that factor is 1/30.
-const BLED_FLOOR: f32 = 0.18;
+pub(super) const BLED_FLOOR: f32 = 0.18;
 /// The minimum visibility without bleeding. It only prevents a division by zero in the fit.
 const HIDDEN_FLOOR: f32 = 1.0 / 64.0;
 /// The maximum amount by which alpha 0 may rise, or alpha 255 may fall.
@@ -40,7 +40,7 @@ pub const DRIFT: f32 = 7.0;
 pub const CROSSING_PENALTY: f32 = 1e8;
 
 /// Describes how a texture's alpha determines the visibility of its colour.
-#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Visibility {
     /// Halfway between the highest alpha that fails the alpha test and the lowest that passes.
@@ -74,6 +74,12 @@ impl Visibility {
     /// Lets alpha 0 and alpha 255 move by any amount.
     pub fn without_drift_limit(self) -> Self {
         Self { drift: Self::DATA.drift, ..self }
+    }
+
+    /// Lets neither alpha 0 nor alpha 255 move.
+    #[inline(always)]
+    pub(super) fn exact(self) -> Self {
+        Self { drift: 0.0, ..self }
     }
 
     /// Returns whether any texel's alpha has a bound that it must not cross.
@@ -203,6 +209,14 @@ impl<L: Lanes> Importance<L> {
     #[inline(always)]
     pub(super) fn excess(&self, alpha: L) -> L {
         (self.bound - alpha).mul_add(self.side, alpha.splat(0.499))
+    }
+}
+
+impl Importance<f32> {
+    /// Returns the lowest and the highest alpha that have no [penalty](Self::penalty).
+    #[inline(always)]
+    pub(super) fn alpha_bounds(&self) -> [f32; 2] {
+        if self.side > 0.0 { [self.bound + 0.499, f32::MAX] } else { [-1.0, self.bound - 0.499] }
     }
 }
 

@@ -106,7 +106,7 @@ fn a_smooth_gradient_keeps_a_small_largest_error() {
     }
 }
 
-/// Level 0 has more than one chunk of 4,096 blocks.
+/// Level 0 has more than one chunk of 2,048 blocks.
 #[test]
 fn the_bytes_do_not_depend_on_the_number_of_threads() {
     let image = scenery(280, 260, 3);

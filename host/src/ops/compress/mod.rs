@@ -9,6 +9,7 @@ mod options;
 mod plan;
 mod planes;
 mod range;
+mod rdo;
 mod runs;
 mod scratch;
 mod uastc;
@@ -60,7 +61,7 @@ pub fn encoder(
             BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
             BlockFormat::Uastc => Box::new(uastc::UastcEncoder::new(content, target, options)),
         };
-    let mut stages = vec![fit];
+    let mut stages = vec![rdo::Optimizer::wrap(fit, content, options)];
     if format.block_format() == Some(BlockFormat::Uastc) {
         stages.push(Box::new(uastc::UastcHints::new(target, options.quality)));
     }

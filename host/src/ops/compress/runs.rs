@@ -17,6 +17,19 @@ pub struct Level<'a> {
     pub texel_bytes: usize,
 }
 
+impl<'a> Level<'a> {
+    /// Returns the levels of `texels`, which is the uncompressed form of the chain that `info`
+    /// describes.
+    pub fn all(texels: &'a Chain, info: ChainInfo) -> Vec<Self> {
+        let texel_bytes = texels.info.format.bytes_per_pixel();
+        let grid = |level| BlockGrid::new(info.pyramid, level, info.format.row().block_size);
+        let levels = (0..).zip(texels.levels());
+        levels
+            .map(|(number, level)| Self { grid: grid(number), bytes: level.bytes, texel_bytes })
+            .collect()
+    }
+}
+
 /// Estimates the time to encode the chain that `info` describes in the current thread pool, if one
 /// core takes `block_seconds` for a block.
 pub fn chain_seconds(info: ChainInfo, block_seconds: f64) -> f64 {
@@ -36,15 +49,12 @@ pub fn encode_runs<T>(
 ) -> Result<Chain> {
     let meter = progress.meter(info.blocks());
     let block_bytes = info.format.row().block_bytes as usize;
-    let levels = Vec::from_iter(texels.levels());
-    let texel_bytes = texels.info.format.bytes_per_pixel();
+    let levels = Level::all(texels, info);
     Chain::filled(info, |targets| {
-        targets.into_par_iter().enumerate().for_each(|(level, target)| {
-            let grid = BlockGrid::new(info.pyramid, level as u32, info.format.row().block_size);
-            let level = Level { grid, bytes: levels[level].bytes, texel_bytes };
+        levels.par_iter().zip(targets).for_each(|(level, target)| {
             let runs = target.par_chunks_mut(RUN * block_bytes).enumerate();
             runs.for_each_init(&scratch, |scratch, (run, target)| {
-                encode(scratch, &level, (run * RUN) as u64, target);
+                encode(scratch, level, (run * RUN) as u64, target);
                 meter.add((target.len() / block_bytes) as u64);
             });
         });

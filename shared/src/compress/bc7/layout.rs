@@ -61,6 +61,28 @@ impl Candidate {
         Self(mode << 6 | variant)
     }
 
+    /// Returns the mode and variant of an encoded block.
+    #[inline(always)]
+    pub fn of(block: u128) -> Self {
+        let number = (block as u32 | 0x80).trailing_zeros();
+        let variant_mask = (1 << Self::new(number, 0).mode().variant) - 1;
+        Self::new(number, block as u32 >> (number + 1) & variant_mask)
+    }
+
+    /// Returns the offset of the indices, in bits.
+    #[inline(always)]
+    pub fn indices_offset(self) -> u32 {
+        let Mode { subsets, variant, color, alpha, p_bits, .. } = self.mode();
+        self.number() + 1 + u32::from(variant + subsets * (6 * color + 2 * alpha + p_bits))
+    }
+
+    /// Returns the mask of the texels whose index is stored without its top bit.
+    #[inline(always)]
+    pub fn anchors(self) -> u32 {
+        let [_, one, other] = Subset::all(self.mode().subsets.into(), self.variant());
+        1 | 1 << one.anchor() | 1 << other.anchor()
+    }
+
     #[inline(always)]
     fn number(self) -> u32 {
         self.0 >> 6 & 7
@@ -85,6 +107,18 @@ impl Candidate {
     #[inline(always)]
     fn separate_channel(self) -> u32 {
         if self.has_separate_channel() { (self.variant() + 3) & 3 } else { 3 }
+    }
+
+    /// Returns the place of a channel among the stored endpoints, after the rotation.
+    #[inline(always)]
+    fn slot(self, channel: u32) -> u32 {
+        if channel == self.separate_channel() {
+            3
+        } else if channel == 3 {
+            self.separate_channel()
+        } else {
+            channel
+        }
     }
 
     #[inline(always)]
@@ -138,6 +172,40 @@ impl CandidatePart {
         self.subset.texels()
     }
 
+    /// Returns the offset of the array that holds the part's indices, in bits.
+    #[inline(always)]
+    pub fn indices_offset(&self) -> u32 {
+        let first_bits = TEXELS * u32::from(self.candidate.mode().index) - 1;
+        self.candidate.indices_offset() + if self.has_second_indices { first_bits } else { 0 }
+    }
+
+    /// Reads the part's endpoints from an encoded block, as RGBA8. Any channel that the part lacks
+    /// is 255.
+    #[inline(always)]
+    pub fn endpoints(&self, block: u128) -> [u32; 2] {
+        let Self { candidate, number, precision, p_bits, .. } = *self;
+        let mode = candidate.mode();
+        let subsets = u32::from(mode.subsets);
+        let width = precision - p_bits.min(1);
+        let start = candidate.number() + 1 + u32::from(mode.variant) + 2 * number * width;
+        let low_bits = (block >> (candidate.indices_offset() - (subsets - number) * p_bits)) as u32;
+        let expand = |value: u32, low_bit: u32| {
+            let value = if p_bits > 0 { value << 1 | low_bit & 1 } else { value };
+            let high = value << (8 - precision) & 0xff;
+            high | high >> precision
+        };
+        let mut endpoints = [0; 2];
+        for channel in 0..4 {
+            let offset = start + candidate.slot(channel) * 2 * subsets * u32::from(mode.color);
+            let pair = (block >> offset) as u32;
+            let missing = if self.channels >> channel & 1 == 0 { 0xff } else { 0 };
+            endpoints[0] |= (expand(pair, low_bits) | missing) << (8 * channel);
+            endpoints[1] |=
+                (expand(pair >> width, low_bits >> (p_bits / 2)) | missing) << (8 * channel);
+        }
+        endpoints
+    }
+
     /// Returns the block's header bits together with this part's fields. Takes the endpoints as
     /// RGBA8, and the indices with four bits per texel.
     #[inline(always)]
@@ -157,13 +225,7 @@ impl CandidatePart {
         let channel_bits = 2 * subsets * u32::from(mode.color);
         for channel in 0..4 {
             let quantized = |endpoint: u32| (endpoint >> (8 * channel) & 0xff) >> (8 - width);
-            let slot = if channel == candidate.separate_channel() {
-                3
-            } else if channel == 3 {
-                candidate.separate_channel()
-            } else {
-                channel
-            };
+            let slot = candidate.slot(channel);
             let pair =
                 (quantized(first) | quantized(second) << width) * (self.channels >> channel & 1);
             bits |= u128::from(pair) << (start + slot * channel_bits + 2 * number * width);
@@ -173,8 +235,7 @@ impl CandidatePart {
         bits |= u128::from((p_bit(first) | p_bit(second) << 1) & ((1 << p_bits) - 1))
             << (start + number * p_bits);
 
-        let [_, one, other] = Subset::all(subsets, candidate.variant());
-        let anchors = 1 | 1 << one.anchor() | 1 << other.anchor();
+        let anchors = candidate.anchors();
         let mut indices = 0;
         let mut shift = 0;
         for texel in 0..TEXELS {

@@ -114,6 +114,16 @@ pub fn with_field(block: u128, offset: u32, count: u32, value: u128) -> u128 {
     block & !(low_mask(count) << (offset % 128)) | value << (offset % 128)
 }
 
+/// Returns the weight, from 0 to 64, that an `index` of this many `bits` stands for.
+#[inline(always)]
+pub fn weight(index: u32, bits: u8) -> u32 {
+    // Each byte, divided by 4, repeats an index to six bits. Five bits need only be doubled.
+    let factor = (0x08_11_24_54_fc_00_u64 >> (8 * (bits % 8))) as u32 & 0xff;
+    let repeated = (index * factor) >> 2;
+    let upper_step = if bits == 5 { 2 } else { 1 };
+    repeated + if repeated >= 32 { upper_step } else { 0 }
+}
+
 #[inline(always)]
 fn low_mask(count: u32) -> u128 {
     !(u128::MAX << (count % 128))
@@ -238,11 +248,7 @@ impl Mode {
     /// Returns the weight, from 0 to 64, that `index` stands for.
     #[inline(always)]
     pub fn weight(&self, index: u32) -> u32 {
-        // Each byte, divided by 4, repeats an index to six bits. Five bits need only be doubled.
-        let factor = (0x08_11_24_54_fc_00_u64 >> (8 * (self.weight_bits % 8))) as u32 & 0xff;
-        let repeated = (index * factor) >> 2;
-        let upper_step = if self.weight_bits == 5 { 2 } else { 1 };
-        repeated + if repeated >= 32 { upper_step } else { 0 }
+        weight(index, self.weight_bits)
     }
 
     /// Returns the indices of all weights, lowest first, each with the full `weight_bits`.

@@ -79,15 +79,24 @@ fn no_texel_crosses_the_threshold_and_0_and_255_change_by_at_most_7() {
     }
 }
 
+/// A wholly transparent block keeps its colour, and later blocks may borrow from it. So every block
+/// here has a visible texel.
 #[test]
-fn the_colour_of_transparent_texels_does_not_affect_visible_ones() {
-    let [black, noisy] =
-        [0.0, 255.0].map(|amplitude| sprite(32, |x, y, c| amplitude * hash(2, x, y, c)));
+fn the_colour_of_transparent_texels_does_not_affect_the_blocks_that_hold_them() {
+    let colours = texels(&scenery(32, 32, 1));
+    let [black, noisy] = [0.0, 255.0].map(|amplitude| {
+        pixels::image(32, 32, Format::Rgba8, |x, y, channel| {
+            let is_hidden = (x % 4, y % 4) != (1, 2) && hash(1, x / 2, y / 2, 0) < 0.4;
+            match (is_hidden, channel) {
+                (true, 3) => 0.0,
+                (true, _) => amplitude * hash(2, x, y, channel),
+                (false, 3) => 255.0,
+                (false, _) => colours[(32 * y + x) as usize][channel].into(),
+            }
+        })
+    });
     for (_, options) in cases() {
-        let visible = |image| {
-            let texels = decoded(&on_cpu(image, &options)).concat();
-            Vec::from_iter(texels.into_iter().map(|texel| (texel[3] > 0).then_some(texel)))
-        };
-        assert!(visible(&black) == visible(&noisy), "{options:?}");
+        let options = options.levels(1);
+        assert!(on_cpu(&black, &options) == on_cpu(&noisy, &options), "{options:?}");
     }
 }

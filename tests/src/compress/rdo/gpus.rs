@@ -49,7 +49,7 @@ fn plans_can_be_reused(gpu: &Gpu) {
     }
 }
 
-/// Level 0 has several chunks of 4,096 blocks, which end in the middle of a row and of a layer.
+/// Level 0 has several chunks of 2,048 blocks, which end in the middle of a row and of a layer.
 #[test]
 #[ignore = "needs a GPU"]
 fn cuda_matches_the_cpu_for_several_chunks() {
