@@ -1,18 +1,24 @@
+use oxel_shared::compress::uastc::layout::Mode;
+
 use super::gpu::Compressor;
 use super::hints::GpuHints;
 use super::*;
 use crate::ops::watchdog::gpus::GTX_1650;
 use crate::runtime::{GpuChain, GpuSpeed};
 use crate::types::{Format, Image};
-use crate::{Device, MipOptions};
 
 /// Returns a chain of noise with 22 blocks in four levels, and its two stages.
 fn stages() -> (Chain, UastcEncoder, UastcHints) {
-    let noise =
-        (0..4 * 15 * 14_u32).map(|byte| (byte.pow(2).wrapping_mul(0x9e37_79b9) >> 24) as u8);
     let info = ImageInfo::new(15, 14, Format::Rgba8).unwrap();
-    let image = Image::new(info, Vec::from_iter(noise)).unwrap();
-    let texels = Device::cpu().mip(&image, &MipOptions::new()).unwrap();
+    let mut chain = Chain::from(&Image::new(info, vec![0; 4 * 15 * 14]).unwrap()).info;
+    chain.pyramid.levels = 4;
+    let texels = Chain::filled(chain, |levels| {
+        for (number, byte) in (0_u32..).zip(levels.into_iter().flatten()) {
+            *byte = (number.pow(2).wrapping_mul(0x9e37_79b9) >> 24) as u8;
+        }
+        Ok(())
+    });
+    let texels = texels.unwrap();
     let target = ChainInfo { format: Format::Uastc, ..texels.info };
     let options = CompressOptions::new(Format::Uastc).quality(Quality::Fast);
     (texels, UastcEncoder::new(&info, target, &options), UastcHints::new(target, options.quality))
@@ -51,9 +57,18 @@ fn the_hints_depend_only_on_the_other_bits() {
     let (texels, fit, hints) = stages();
     let progress = &Progress::default();
     let bare = fit.run_on_cpu(&texels, progress).unwrap();
-    let once = hints.run_on_cpu(&bare, progress).unwrap();
-    assert!(once != bare);
-    let other = UastcHints::new(fit.target, Quality::Best).run_on_cpu(&bare, progress).unwrap();
-    assert!(other != once);
-    assert_eq!(hints.run_on_cpu(&other, progress).unwrap(), once);
+    let all_set = Chain::filled(bare.info, |targets| {
+        for (target, level) in targets.into_iter().zip(bare.levels()) {
+            for (target, &block) in
+                target.as_chunks_mut().0.iter_mut().zip(level.bytes.as_chunks().0)
+            {
+                let block = u128::from_le_bytes(block);
+                *target = Mode::of(block).with_hints(block, u32::MAX).to_le_bytes();
+            }
+        }
+        Ok(())
+    });
+    let hinted = hints.run_on_cpu(&bare, progress).unwrap();
+    assert!(hinted != bare);
+    assert_eq!(hints.run_on_cpu(&all_set.unwrap(), progress).unwrap(), hinted);
 }
