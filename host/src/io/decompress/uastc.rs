@@ -1,6 +1,7 @@
 //! Decodes UASTC LDR with the `basisu` crate, to the values that Khronos's transcoder gives for
 //! RGBA32.
 
+use basisu::uastc::huff_modes::HUFF_MODES;
 use basisu::uastc::unpack::{unpack_to_block, unpack_uastc};
 use rayon::prelude::*;
 
@@ -19,6 +20,10 @@ pub fn flaw(block: &[u8; 16]) -> Option<Flaw> {
 
 /// Returns whether alpha is 255 throughout a chain of UASTC blocks.
 pub fn is_opaque(chain: &Chain) -> bool {
-    let is_opaque = |block| decode(block).iter().all(|texel| texel[3] == u8::MAX);
+    let is_opaque = |block: &[u8; 16]| {
+        // Only modes 8 to 17 store alpha.
+        !(8..=17).contains(&HUFF_MODES[usize::from(block[0] & 127)])
+            || decode(block).iter().all(|texel| texel[3] == u8::MAX)
+    };
     chain.levels().all(|level| level.bytes.as_chunks().0.par_iter().all(is_opaque))
 }
