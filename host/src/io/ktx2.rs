@@ -173,6 +173,15 @@ fn compress(bytes: &[u8], level: u8, format: Format) -> Result<Vec<u8>> {
         // A section needs no larger table, and each thread has to clear its own.
         compressor.set_parameter(CParameter::HashLog(19))?;
     }
+    // Up to level 16, Zstandard ignores matches of four bytes in a large input. BC1's endpoints and
+    // its indices are that long, and so are many repeats in UASTC.
+    let has_short_matches = matches!(
+        format.block_format(),
+        Some(BlockFormat::Bc1 | BlockFormat::Bc3 | BlockFormat::Uastc)
+    );
+    if has_short_matches && level <= 16 && bytes.len() > 256 << 10 {
+        compressor.set_parameter(CParameter::MinMatch(4))?;
+    }
     let length = compressor.compress_to_buffer(bytes, &mut packed[..])?;
     packed.truncate(length);
     Ok(packed)

@@ -125,6 +125,19 @@ fn every_variant_is_read_back_and_zstandard_is_on_unless_it_is_turned_off() {
     }
 }
 
+/// Each block's first four bytes are one of 64 values, and its other twelve are random.
+#[test]
+fn zstandard_finds_repeats_of_four_bytes_in_a_large_level() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let starts = Vec::from_iter((0..64).map(|_| random.u32(..)));
+    let block = |_| random.u128(..) << 32 | u128::from(starts[random.usize(..64)]);
+    let blocks = Vec::from_iter((0..20_000).map(block));
+    let file = foreign(RGBA, None, &blocks);
+    let plain = zstd::bulk::compress(&file, 9).unwrap().len() as f64;
+    let ratio = ktx2(&read(&file).unwrap()).len() as f64 / plain;
+    assert!(ratio < 0.98, "{ratio}");
+}
+
 #[test]
 fn a_chain_that_a_container_cannot_hold_is_rejected() {
     let image = scenery(12, 12, 1);
@@ -234,7 +247,7 @@ fn the_commands_write_and_read_it() {
     for decoded in ["levels/level_0.png", "b.ktx2"] {
         assert_eq!(folder.chain("a.ktx2").compare(&folder.chain(decoded)).unwrap()[0].largest, 0.0);
     }
-    assert!(folder.succeed("compare a.ktx2 in.png").contains("PSNR"));
+    assert!(folder.succeed("compare a.ktx2 b.ktx2").contains("PSNR"));
 
     scenery(16, 8, 1).save(folder.path("sky.png")).unwrap();
     folder.succeed("env sky.png -o sky.ktx2 --size 8 --format uastc");

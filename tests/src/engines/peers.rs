@@ -27,9 +27,9 @@ enum Bound {
 const TARGETS: [(&str, [&str; 2], Bound); 5] = [
     ("astc", ["RGBA_ASTC_4x4_Format"; 2], Bound::Codes(1)),
     ("none", ["RGBAFormat"; 2], Bound::Codes(1)),
-    ("bptc", ["RGBA_BPTC_Format"; 2], Bound::Decibels(45.0)),
-    ("etc2", ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"], Bound::Decibels(33.0)),
-    ("dxt", ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"], Bound::Decibels(36.0)),
+    ("bptc", ["RGBA_BPTC_Format"; 2], Bound::Decibels(50.0)),
+    ("etc2", ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"], Bound::Decibels(37.5)),
+    ("dxt", ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"], Bound::Decibels(39.5)),
 ];
 
 struct Drawing {

@@ -35,8 +35,8 @@ pub const KTX_LEVELS: [u32; 3] = [0, 2, 3];
 pub const BC7ENC: &str = "bc7enc_rdo";
 /// The columns of [`Table::RdoCurves`]. A row is named like `bc7, crops, oxel 0.5`.
 pub const CURVE_COLUMNS: [&str; 3] = ["bits per texel", "PSNR, dB", "SSIMULACRA 2"];
-/// The lossless compressors in [`Table::RdoPercent`]. The first is what a KTX2 file gets.
-pub const RDO_PACKERS: [&str; 4] = ["Zstandard 9", "Zstandard 19", "Deflate", "LZ4"];
+/// The lossless compressors in [`Table::RdoPercent`]. The first is the file that `--rdo` writes.
+pub const RDO_PACKERS: [&str; 4] = ["KTX2", "Zstandard 19", "Deflate", "LZ4"];
 /// The sides of the images in [`Table::RdoMilliseconds`].
 pub const RDO_SIDES: [u32; 3] = [2048, 4096, 8192];
 

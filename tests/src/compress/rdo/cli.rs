@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use image::{DynamicImage, RgbaImage};
 use oxel::batch::{Operation, Setting, Task};
 use oxel::{DEFAULT_RDO, Format, Image, MipOptions};
 use oxel_reference::pixels::scenery;
@@ -12,7 +13,9 @@ use crate::compress::on_cpu;
 
 fn folder_with(names: &[&str]) -> Folder {
     let folder = Folder::new();
-    names.iter().for_each(|name| scenery(48, 48, 1).save(folder.path(name)).unwrap());
+    let rgba = RgbaImage::from_raw(48, 48, scenery(48, 48, 1).packed().to_vec()).unwrap();
+    let rgb = DynamicImage::from(rgba).into_rgb8();
+    names.iter().for_each(|name| rgb.save(folder.path(name)).unwrap());
     folder
 }
 

@@ -1,11 +1,9 @@
 //! Checks UASTC files against KTX-Software, in both directions.
 
-use std::fs;
-
 use oxel::{Chain, Format, Layers, SaveOptions};
 use oxel_reference::pixels::assorted;
 
-use super::{RRR, RRRG, foreign, read, solid, variants};
+use super::{RGBA, RRR, RRRG, foreign, read, solid, variants};
 use crate::command::Folder;
 use crate::containers::peers::ktx;
 
@@ -57,10 +55,11 @@ fn ktx_transcodes_oxels_files_to_the_texels_that_oxel_decodes() {
 fn ktx_decodes_random_legal_blocks_as_oxel_does() {
     let folder = Folder::new();
     let mut random = fastrand::Rng::with_seed(2);
-    let is_legal = |&block: &u128| read(&foreign(3, None, &[block])).unwrap().warnings().is_empty();
+    let is_legal =
+        |&block: &u128| read(&foreign(RGBA, None, &[block])).unwrap().warnings().is_empty();
     let blocks = Vec::from_iter((0..4000).map(|_| random.u128(..)).filter(is_legal));
     assert!(blocks.len() > 3800);
-    fs::write(folder.path("a.ktx2"), foreign(3, None, &blocks)).unwrap();
+    read(&foreign(RGBA, None, &blocks)).unwrap().save(folder.path("a.ktx2")).unwrap();
     assert_decodes_like_the_transcoder(&folder);
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 use flate2::write::DeflateEncoder;
-use oxel::Chain;
+use oxel::{Chain, SaveOptions};
 use oxel_reference::reference::compress::psnr;
 use ssimulacra2::{ColorPrimaries, Rgb, TransferCharacteristic, compute_frame_ssimulacra2};
 
@@ -13,8 +13,10 @@ use super::textures::Texture;
 /// A lossless compressor.
 #[derive(Clone, Copy)]
 pub enum Packer {
-    /// Zstandard at a level.
-    Zstandard(i32),
+    /// The whole KTX2 file, as `--zstd` writes it.
+    Ktx2,
+    /// Zstandard at level 19, with which sizes are compared with the peers'.
+    Zstandard,
     /// Deflate at level 9.
     Deflate,
     /// LZ4's block format, with its fast compressor.
@@ -22,14 +24,16 @@ pub enum Packer {
 }
 
 impl Packer {
-    /// The setting at which sizes are compared with the peers'.
-    pub const USUAL: Self = Self::Zstandard(19);
-
     /// Returns the size of level 0's blocks after packing, in bits per texel.
     pub fn bits_per_texel(self, chain: &Chain) -> Result<f64> {
         let level = chain.levels().next().context("the chain has no levels")?;
         let packed = match self {
-            Self::Zstandard(setting) => zstd::bulk::compress(level.bytes, setting)?,
+            Self::Ktx2 => {
+                let mut file = Vec::new();
+                chain.write_ktx2(&mut file, SaveOptions::new().zstd(9))?;
+                file
+            }
+            Self::Zstandard => zstd::bulk::compress(level.bytes, 19)?,
             Self::Deflate => {
                 let mut encoder = DeflateEncoder::new(Vec::new(), flate2::Compression::best());
                 encoder.write_all(level.bytes)?;

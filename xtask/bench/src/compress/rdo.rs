@@ -82,7 +82,7 @@ fn peers<'a>(args: &'a RdoArgs, ktx: &'a Path, results: &mut Results) -> Vec<Pee
 /// Records how much smaller the default strength makes `textures` in each format.
 fn rate_savings(textures: &[Texture], results: &mut Results) -> Result<()> {
     // The names of these are in `RDO_PACKERS`.
-    let packers = [Packer::Zstandard(9), Packer::USUAL, Packer::Deflate, Packer::Lz4];
+    let packers = [Packer::Ktx2, Packer::Zstandard, Packer::Deflate, Packer::Lz4];
     let measure = |format, texture: &Texture| -> Result<_> {
         let plain = compress(texture, format, 0.0)?;
         let optimised = compress(texture, format, DEFAULT_RDO)?;

@@ -73,7 +73,7 @@ fn rate_quality(ktx: Ktx, set: &str, textures: &[Texture], results: &mut Results
         for (figure, (_, target)) in transcoded.iter_mut().zip(TARGETS) {
             *figure = decibels(&ktx.transcode(&chain, target)?, texture)?;
         }
-        Ok(([Packer::USUAL.bits_per_texel(&chain)?, decibels(&chain, texture)?], transcoded))
+        Ok(([Packer::Zstandard.bits_per_texel(&chain)?, decibels(&chain, texture)?], transcoded))
     };
     let figures = encoders.par_iter().with_max_len(1).map(|&(_, encoder)| {
         textures.par_iter().with_max_len(1).map(|texture| measure(encoder, texture)).collect()

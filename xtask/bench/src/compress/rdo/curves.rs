@@ -104,7 +104,7 @@ fn curve(
     let point = |&setting: &f32| {
         let figures = textures.par_iter().with_max_len(1).map(|texture| {
             let chain = compress(texture, setting)?;
-            let bits = Packer::USUAL.bits_per_texel(&chain)?;
+            let bits = Packer::Zstandard.bits_per_texel(&chain)?;
             Ok([bits, decibels(&chain, texture)?, perceptual_score(&chain, texture)?])
         });
         let [bits, decibels, score] = means(&figures.collect::<Result<Vec<_>>>()?);
