@@ -97,7 +97,7 @@ fn rate_savings(textures: &[Texture], results: &mut Results) -> Result<()> {
         textures.par_iter().with_max_len(1).map(|texture| measure(format, texture)).collect()
     });
     let figures: Vec<(Vec<_>, Vec<_>)> = figures.collect::<Result<_>>()?;
-    for (format, (savings, mut qualities)) in FORMATS.into_iter().zip(figures) {
+    for (format, (savings, qualities)) in FORMATS.into_iter().zip(figures) {
         let case = &format.to_string();
         for (index, (name, mean)) in RDO_PACKERS.into_iter().zip(means(&savings)).enumerate() {
             let least = savings.iter().map(|row| row[index]).fold(f64::INFINITY, f64::min);
@@ -109,8 +109,12 @@ fn rate_savings(textures: &[Texture], results: &mut Results) -> Result<()> {
         {
             eprintln!("  {case}, {}: {saving:.1?} %, {before:.2} to {after:.2} dB", texture.name);
         }
-        // An image that is reproduced exactly has no PSNR.
-        qualities.retain(|pair| pair.iter().all(|decibels| decibels.is_finite()));
+        // Hidden colour would swamp a cut-out's PSNR, and an image that is reproduced exactly has
+        // none.
+        let rated = qualities.into_iter().zip(textures).filter(|(pair, texture)| {
+            !texture.has_alpha && pair.iter().all(|decibels| decibels.is_finite())
+        });
+        let qualities = Vec::from_iter(rated.map(|(pair, _)| pair));
         for (column, mean) in ["without", "with"].into_iter().zip(means(&qualities)) {
             results.add(Table::RdoDecibels, case, column, mean);
         }
