@@ -99,7 +99,7 @@ pub enum Error {
 }
 
 fn who_needs_whole_blocks(format: Format) -> &'static str {
-    if format == Format::Uastc {
+    if format.is_basis() {
         "glTF and WebGL need"
     } else if format.is_mobile() {
         "WebGPU and wgpu need"

@@ -59,6 +59,8 @@ pub enum BlockFormat {
     /// Two-dimensional LDR blocks of any size.
     Astc,
     Uastc,
+    /// One or two slices of ETC1S.
+    Etc1s,
 }
 
 pub const UNORM: [f32; 2] = [0.0, 1.0];
@@ -204,6 +206,14 @@ formats! {
     /// Basis Universal's UASTC LDR: colour and alpha in 16 bytes per 4×4 block. No GPU samples it.
     /// An engine transcodes it, as it loads the texture, to a format that its GPU does sample.
     Uastc   "uastc"   Blocks(Uastc),  4 x 4, 16, 4, Rgba8,   UNORM,  true,  [],         [];
+    /// Basis Universal's ETC1S: colour in 8 bytes per 4×4 block, which KTX2 stores in about 2 with
+    /// BasisLZ. An engine transcodes it as it does [`Self::Uastc`]. Each block is also valid as
+    /// [`Self::Etc2Rgb`].
+    Etc1s   "etc1s"   Blocks(Etc1s),  4 x 4,  8, 3, Rgba8,   UNORM,  true,  [],         [];
+    /// Two blocks of [`Self::Etc1s`] for each 4×4 block: colour, and then alpha as grey. Two
+    /// channels of data are stored as grey and alpha, with a [swizzle](crate::ChainInfo::swizzle).
+    Etc1sAlpha "etc1s-alpha"
+                      Blocks(Etc1s),  4 x 4, 16, 4, Rgba8,   UNORM,  true,  [],         [];
 }
 
 impl Format {
@@ -245,22 +255,31 @@ impl Format {
         self.block_format() == Some(BlockFormat::Astc)
     }
 
+    pub(crate) fn is_etc1s(self) -> bool {
+        self.block_format() == Some(BlockFormat::Etc1s)
+    }
+
+    /// Returns whether the format is one of Basis Universal's, which an engine transcodes.
+    pub(crate) fn is_basis(self) -> bool {
+        self == Self::Uastc || self.is_etc1s()
+    }
+
     /// Returns whether the format is ASTC, ETC2 or EAC. Of the graphics APIs, only WebGPU needs
     /// level 0 of these to be in whole blocks.
     pub(crate) fn is_mobile(self) -> bool {
         use BlockFormat::*;
         match self.block_format() {
             Some(Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc) => true,
-            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7 | Uastc) | None => false,
+            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc6h | Bc6hSigned | Bc7 | Uastc | Etc1s) | None => false,
         }
     }
 
     /// Returns whether [rate-distortion optimisation](crate::MipOptions::rdo) applies to the
-    /// format: BC1, BC3, BC4, BC5, BC7 or UASTC.
+    /// format: BC1, BC3, BC4, BC5, BC7, UASTC or ETC1S.
     pub fn supports_rdo(self) -> bool {
         use BlockFormat::*;
         match self.block_format() {
-            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc7 | Uastc) => true,
+            Some(Bc1 | Bc3 | Bc4 | Bc5 | Bc7 | Uastc | Etc1s) => true,
             Some(Bc6h | Bc6hSigned | Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc)
             | None => false,
         }

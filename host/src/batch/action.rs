@@ -6,10 +6,11 @@ use super::operation::{Operation, RESIZE_FILTER};
 use super::setting::{Setting, normalized};
 use crate::base::{Error, Result, require};
 use crate::io::container::{Container, DEFAULT_ZSTD, SaveOptions};
+use crate::ops::compress::default_rdo;
 use crate::ops::kuwahara::KuwaharaOptions;
 use crate::ops::resample::{ResampleOptions, Size};
 use crate::texture::options::MipOptions;
-use crate::types::{Alpha, Color, FileFormat, Format, PixelOptions};
+use crate::types::{Alpha, Color, FileFormat, PixelOptions};
 
 /// An operation with its options. Together with the input, it determines the output's bytes.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,13 +71,22 @@ impl Action {
         Ok(Self::Resample(options))
     }
 
-    /// Returns a warning if the action has to ignore a setting that the user may expect to work.
+    /// Returns a warning if a setting will not do what the user may expect.
     pub fn warning(&self) -> Option<String> {
-        let Self::Mip(options, ..) = self else { return None };
+        let Self::Mip(options, _, save) = self else { return None };
         let format = options.compressed_format()?;
-        (options.rdo > 0.0 && !format.supports_rdo()).then(|| {
-            format!("`rdo` is ignored for {format}: it is for bc1, bc3, bc4, bc5, bc7 and uastc")
-        })
+        let warnings = [
+            (options.rdo.is_some() && !format.supports_rdo()).then(|| {
+                format!("`rdo` is ignored for {format}: it is for bc1, bc3, bc4, bc5, bc7, uastc and etc1s")
+            }),
+            (format.is_etc1s() && options.normal.is_some()).then(|| {
+                format!("{format} has one hue for each block, so uastc suits normal maps better")
+            }),
+            (format.is_etc1s() && save.zstd != Some(0)).then(|| {
+                format!("`zstd` is ignored for {format}, which is compressed with BasisLZ")
+            }),
+        ];
+        warnings.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"))
     }
 
     /// Returns a minimal subset of `settings` that still gives this action, in a fixed order. This
@@ -122,6 +132,8 @@ fn size(settings: &[Setting]) -> Option<Size> {
 }
 
 fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Action> {
+    // A strength that changes nothing is dropped, so that it is not in the cache key.
+    let usual_strength = find!(settings, Format).map_or(0.0, default_rdo);
     let options = MipOptions {
         pixels: pixel_options(settings),
         filter: find!(settings, Filter).or(defaults.filter),
@@ -136,7 +148,7 @@ fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Acti
         coverage: find!(settings, Coverage),
         tints: settings.contains(&Setting::TintLevels),
         quality: find!(settings, Quality).unwrap_or(defaults.quality),
-        rdo: find!(settings, Rdo).unwrap_or(defaults.rdo),
+        rdo: find!(settings, Rdo).filter(|&strength| strength != usual_strength),
         fit: find!(settings, Fit),
         clamps: settings.contains(&Setting::Clamp),
         ..defaults
@@ -153,7 +165,8 @@ fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Acti
 /// Zstandard on, because it would otherwise lose quality and save nothing.
 fn zstd_level(options: &MipOptions, save: SaveOptions) -> u8 {
     let format = options.pixels.format;
-    let is_optimised = options.rdo > 0.0 && format.is_some_and(Format::supports_rdo);
+    let is_optimised = options.rdo.is_some()
+        && format.is_some_and(|format| format.supports_rdo() && !format.is_etc1s());
     let level = save.zstd.or(is_optimised.then_some(DEFAULT_ZSTD));
     level.or(format.and_then(|format| save.zstd_for(format))).unwrap_or(0)
 }

@@ -51,7 +51,8 @@ pub fn run(
     let is_data = options.implies_data()
         || (options.pixels.color, options.pixels.alpha)
             == (Some(Color::Linear), Some(Alpha::Independent));
-    if has_alpha && !is_data && !format.has_alpha() {
+    // ETC1S has one slice only if the alpha is opaque.
+    if has_alpha && !is_data && !format.has_alpha() && !format.is_etc1s() {
         log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
     }
     if is_srgb

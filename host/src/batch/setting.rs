@@ -118,7 +118,7 @@ settings! {
         /// See [`MipOptions::quality`](crate::MipOptions::quality).
         Quality(Quality) "quality",
         /// See [`MipOptions::rdo`](crate::MipOptions::rdo). In a KTX2 file it also turns Zstandard
-        /// on, unless that is set to 0.
+        /// on, unless that is set to 0 or the format is ETC1S.
         Rdo(f32) "rdo",
         /// See [`MipOptions::fit`](crate::MipOptions::fit).
         Fit(Fit) "fit",

@@ -141,8 +141,8 @@ impl Task {
         &self.settings.settings
     }
 
-    /// Returns a warning about a setting that the task ignores. It does not depend on the input, so
-    /// it is not in the task's report, and a batch gives it once.
+    /// Returns a warning about a setting that the task ignores or that suits it badly. It does not
+    /// depend on the input, so it is not in the task's report, and a batch gives it once.
     pub fn warning(&self) -> Option<String> {
         self.settings.action.warning()
     }

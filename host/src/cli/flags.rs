@@ -111,9 +111,10 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
             "Invert green, to convert normals between OpenGL's convention and Direct3D's"),
         Key::Format => (STORAGE, "FMT",
             "The texture's format: BC for desktops, ASTC for phones, ETC2 and EAC for older phones, \
-            uastc for glTF and the web; \
+            uastc and the much smaller etc1s for glTF and the web; \
             r8, rg8, bc4, bc5, eac-r and eac-rg imply --data; \
-            bc6h becomes bc6h-signed if the input has negative values \
+            bc6h becomes bc6h-signed if the input has negative values, \
+            and etc1s becomes etc1s-alpha if it has alpha or two channels \
             [default: one that engines sample correctly]"),
         Key::Swizzle => (STORAGE, "RGBA",
             "Source of each output channel: four of r, g, b, a, 0 and 1, \
@@ -127,7 +128,9 @@ fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static str, 
         Key::Rdo => (BLOCKS, "STRENGTH",
             "Give up a little quality for blocks that Zstandard, Deflate and LZ4 compress better, \
             in bc1, bc3, bc4, bc5, bc7 and uastc; --rdo alone is 1, 0.25 to 10 are useful, \
-            and 0 is off; implies --zstd in KTX2"),
+            and 0 is off; implies --zstd in KTX2; \
+            in etc1s it chooses the size, from 0 for the best to 4 for a very small file, \
+            and the default is 1"),
         Key::Fit => (BLOCKS, "FIT",
             "What to do if a side is not a multiple of the block size [default: refuse the image]"),
         Key::Clamp => (BLOCKS, "",

@@ -73,7 +73,7 @@ impl SaveOptions {
     }
 
     /// Compresses KTX2's levels with Zstandard, at a `level` from 1 to 22. Level 0 turns
-    /// Zstandard off.
+    /// Zstandard off. ETC1S ignores this, because it is always compressed with BasisLZ.
     pub fn zstd(self, level: u8) -> Self {
         Self { zstd: Some(level), ..self }
     }
@@ -83,8 +83,9 @@ impl SaveOptions {
         Self { dds_header, ..self }
     }
 
-    /// Returns the Zstandard level for a KTX2 file in `format`, if it is supercompressed.
+    /// Returns the Zstandard level for a KTX2 file in `format`, if it gets Zstandard.
     pub(crate) fn zstd_for(self, format: Format) -> Option<u8> {
-        self.zstd.or((format == Format::Uastc).then_some(DEFAULT_ZSTD)).filter(|&level| level > 0)
+        let level = self.zstd.or((format == Format::Uastc).then_some(DEFAULT_ZSTD));
+        level.filter(|&level| level > 0 && !format.is_etc1s())
     }
 }

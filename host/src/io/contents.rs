@@ -80,10 +80,10 @@ impl ContainerHeader {
         self.is_complete.then_some(*texels).ok_or_else(size_mismatch)
     }
 
-    /// Returns whether the texture is ASTC or UASTC with two channels in luminance and alpha. A
-    /// chain can describe that swizzle, so its blocks are kept.
+    /// Returns whether the texture is ASTC or Basis Universal with two channels in luminance and
+    /// alpha. A chain can describe that swizzle, so its blocks are kept.
     pub fn has_green_in_alpha(&self) -> bool {
-        let has_luminance = |format: Format| format.is_astc() || format == Format::Uastc;
+        let has_luminance = |format: Format| format.is_astc() || format.is_basis();
         self.swizzle == Some(Swizzle::GREEN_IN_ALPHA.0)
             && self.texels.as_ref().is_ok_and(|texels| has_luminance(texels.format()))
     }

@@ -127,6 +127,7 @@ fn decode_block(info: &ChainInfo, block: &[u8], texels: &mut [u8]) {
             astc::decode(whole_block(), format.block_size(), is_srgb, texels.as_chunks_mut().0);
         }
         BlockFormat::Uastc => texels.copy_from_slice(uastc::decode(&whole_block()).as_flattened()),
+        BlockFormat::Etc1s => etc::slices(block, texels.as_chunks_mut().0),
     }
     if info.has_green_in_alpha {
         let texels = texels.as_chunks_mut().0;

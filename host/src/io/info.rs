@@ -139,7 +139,7 @@ impl FileInfo {
         let texels = contents.texels.ok();
         let is_own = matches!(
             texels,
-            Some(TexelLayout::Exact(_) | TexelLayout::Opaque(..) | TexelLayout::Uastc(_))
+            Some(TexelLayout::Exact(_) | TexelLayout::Opaque(..) | TexelLayout::Basis(..))
         ) && swizzle.is_none();
         let format = texels.map(TexelLayout::format);
         let format =

@@ -1,5 +1,7 @@
 //! KTX 2.0.
 
+mod basis;
+mod etc1s;
 mod formats;
 mod read;
 mod uastc;
@@ -54,10 +56,12 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
     let prefiltered = info.prefilter.convention().map(|convention| {
         format!("KTXwriter\0{PREFILTERED_WRITER}{}: {convention}\0", info.prefilter)
     });
+    let is_etc1s = info.format.is_etc1s();
     // KTX2 requires the keys to be sorted.
     let pairs = [
         info.is_bottom_up.then_some(BOTTOM_UP),
-        info.has_green_in_alpha.then_some(GREEN_IN_ALPHA),
+        // ETC1S's descriptor names both channels, and glTF allows no swizzle.
+        (info.has_green_in_alpha && !is_etc1s).then_some(GREEN_IN_ALPHA),
         Some(prefiltered.as_ref().map_or(WRITER, String::as_bytes)),
     ];
     let mut keys = Vec::new();
@@ -66,8 +70,27 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
         keys.resize(keys.len().next_multiple_of(4), 0);
     }
 
+    let levels = Vec::from_iter(chain.levels().map(|level| level.bytes));
+    let (scheme, global, stored) = if is_etc1s {
+        let (global, stored) = etc1s::compress(&chain)?;
+        (
+            Some(SupercompressionScheme::BasisLZ),
+            global,
+            stored.into_iter().map(Cow::Owned).collect(),
+        )
+    } else {
+        let stored = levels.par_iter().map(|&bytes| match zstd {
+            Some(level) => compress(bytes, level, info.format).map(Cow::Owned),
+            None => Ok(Cow::Borrowed(bytes)),
+        });
+        let scheme = zstd.map(|_| SupercompressionScheme::Zstandard);
+        (scheme, Vec::new(), stored.collect::<Result<Vec<_>>>()?)
+    };
+
     let descriptor_at = Header::LENGTH + LevelIndex::LENGTH * chain.levels().len();
     let keys_at = descriptor_at + descriptor.len();
+    let keys_end = keys_at + keys.len();
+    let global_at = if is_etc1s { keys_end.next_multiple_of(8) } else { keys_end };
     let header = Header {
         format,
         type_size,
@@ -77,33 +100,26 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
         layer_count: info.layers.elements().unwrap_or(0),
         face_count: if info.layers.is_cube() { FACES } else { 1 },
         level_count: info.pyramid.levels,
-        supercompression_scheme: zstd.map(|_| SupercompressionScheme::Zstandard),
+        supercompression_scheme: scheme,
         index: Index {
             dfd_byte_offset: descriptor_at as u32,
             dfd_byte_length: descriptor.len() as u32,
             kvd_byte_offset: keys_at as u32,
             kvd_byte_length: keys.len() as u32,
-            sgd_byte_offset: 0,
-            sgd_byte_length: 0,
+            sgd_byte_offset: if is_etc1s { global_at as u64 } else { 0 },
+            sgd_byte_length: global.len() as u64,
         },
     };
-
-    let levels = Vec::from_iter(chain.levels().map(|level| level.bytes));
-    let stored = levels.par_iter().map(|&bytes| match zstd {
-        Some(level) => compress(bytes, level, info.format).map(Cow::Owned),
-        None => Ok(Cow::Borrowed(bytes)),
-    });
-    let stored = stored.collect::<Result<Vec<_>>>()?;
 
     // The smallest level comes first. Without supercompression, each level is aligned to the least
     // common multiple of 4 and the block size.
     let block_bytes = info.format.row().block_bytes as usize;
-    let alignment = if zstd.is_some() {
+    let alignment = if scheme.is_some() {
         1
     } else {
         block_bytes << 2_u32.saturating_sub(block_bytes.trailing_zeros())
     };
-    let mut end = keys_at + keys.len();
+    let mut end = global_at + global.len();
     let mut placed = Vec::new();
     for bytes in stored.iter().rev() {
         let start = end.next_multiple_of(alignment);
@@ -113,18 +129,26 @@ pub fn write(chain: &Chain, zstd: Option<u8>, writer: &mut impl Write) -> Result
 
     writer.write_all(&header.as_bytes())?;
     for (&(_, byte_offset, bytes), level) in placed.iter().rev().zip(levels) {
-        let (byte_length, uncompressed_byte_length) = (bytes.len() as u64, level.len() as u64);
+        let byte_length = bytes.len() as u64;
+        // With BasisLZ, the size depends on the format that a reader transcodes to.
+        let uncompressed_byte_length = if is_etc1s { 0 } else { level.len() as u64 };
         writer.write_all(
             &LevelIndex { byte_offset, byte_length, uncompressed_byte_length }.as_bytes(),
         )?;
     }
     writer.write_all(&descriptor)?;
     writer.write_all(&keys)?;
+    writer.write_all(&vec![0; global_at - keys_end])?;
+    writer.write_all(&global)?;
     for (padding, _, bytes) in placed {
         writer.write_all(&vec![0; padding])?;
         writer.write_all(bytes)?;
     }
     Ok(())
+}
+
+fn part(bytes: &[u8], start: u64, length: u64) -> Option<&[u8]> {
+    bytes.get(start.try_into().ok()?..)?.get(..length.try_into().ok()?)
 }
 
 /// Returns whether KTX2 has a standard descriptor for `format` with that transfer function.
@@ -151,6 +175,7 @@ fn describe(info: &ChainInfo, chain: &Chain) -> Result<(Option<ktx2::Format>, Ba
             Ok((format, basic, type_size))
         }
         Some(Uastc) => Ok((None, uastc::descriptor(info, chain)?, 1)),
+        Some(Etc1s) => Ok((None, etc1s::descriptor(info, chain)?, 1)),
     }
 }
 

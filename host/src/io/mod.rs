@@ -2,6 +2,7 @@
 
 pub mod apng;
 mod astc;
+mod basislz;
 mod chain;
 pub mod container;
 mod contents;

@@ -23,8 +23,8 @@ pub enum TexelLayout {
     Fields(usize, [Option<BitField>; 4]),
     /// The signed form of `EacR` or `EacRg`.
     SignedEac(Format),
-    /// UASTC, and the channels that its descriptor declares.
-    Uastc(Channels),
+    /// UASTC or ETC1S, and the channels that its descriptor declares.
+    Basis(Format, Channels),
     /// A format that the `dds` crate decodes.
     Other(dds::Format),
 }
@@ -69,8 +69,9 @@ impl TexelLayout {
     pub fn format(self) -> Format {
         use dds::Format::*;
         let (sample, channels) = match self {
-            Self::Exact(format) | Self::Opaque(format, _) => return format,
-            Self::Uastc(_) => return Format::Uastc,
+            Self::Exact(format) | Self::Opaque(format, _) | Self::Basis(format, _) => {
+                return format;
+            }
             Self::SignedEac(unsigned) => return unsigned.working(),
             Self::Fields(_, fields) => {
                 let sample = |field: &BitField| match (field.number, field.bits) {
@@ -101,7 +102,7 @@ impl TexelLayout {
         let (grey, opaque) = match self {
             Self::Exact(Format::Bc6h | Format::Bc6hSigned | Format::R11G11B10) => (false, true),
             Self::Exact(_) | Self::Opaque(..) | Self::SignedEac(_) => return None,
-            Self::Uastc(channels) => return Some(channels),
+            Self::Basis(_, channels) => return Some(channels),
             Self::Fields(_, [red, green, _, alpha]) => {
                 (red.is_some() && red == green, alpha.is_none())
             }
@@ -115,7 +116,7 @@ impl TexelLayout {
     /// Returns whether the texels are normalised to −1..=1.
     pub fn is_signed(self) -> bool {
         match self {
-            Self::Exact(_) | Self::Opaque(..) | Self::Uastc(_) => false,
+            Self::Exact(_) | Self::Opaque(..) | Self::Basis(..) => false,
             Self::SignedEac(_) => true,
             Self::Fields(_, fields) => {
                 fields.iter().flatten().any(|field| field.number == NumericType::Signed)
@@ -126,13 +127,12 @@ impl TexelLayout {
 
     pub fn pixel_info(self) -> PixelInfo {
         match self {
-            Self::Exact(format) | Self::SignedEac(format) => {
+            Self::Exact(format) | Self::SignedEac(format) | Self::Basis(format, _) => {
                 match (format.bytes_per_block(), format.block_size()) {
                     (Some(bytes), [x, y]) => PixelInfo::block(bytes as u8, (x as u8, y as u8)),
                     (None, _) => PixelInfo::fixed(format.bytes_per_pixel() as u8),
                 }
             }
-            Self::Uastc(_) => Self::Exact(Format::Uastc).pixel_info(),
             Self::Opaque(_, bytes) | Self::Fields(bytes, _) => PixelInfo::fixed(bytes as u8),
             Self::Other(other) => other.into(),
         }
@@ -145,7 +145,7 @@ impl TexelLayout {
         let pitch = width * storage.bytes() as usize;
         let scratch = || vec![Texel::ZERO; width];
         match self {
-            Self::Exact(_) | Self::Uastc(_) => target.copy_from_slice(stored),
+            Self::Exact(_) | Self::Basis(..) => target.copy_from_slice(stored),
             Self::Opaque(_, bytes) => {
                 for (texel, stored) in target.as_chunks_mut().0.iter_mut().zip(stored.chunks(bytes))
                 {

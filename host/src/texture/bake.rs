@@ -108,7 +108,9 @@ impl Bake {
             ChainInfo { format: uncompressed_format(&image, &chain, normals), ..chain };
         let filtered =
             ChainInfo { format: normals.unwrap_or(uncompressed.format.working()), ..chain };
-        let chain = if options.normal.is_some() { chain.for_normals() } else { chain };
+        let has_two_channels = swizzled.format.storage().channels == 2
+            || options.effective_swizzle()[2..] == [SwizzleSource::ZERO, SwizzleSource::ONE];
+        let chain = chain.for_content(options.normal.is_some(), has_two_channels);
         let is_normals = normals == Some(Format::Rgba8);
         let levels = mip::Recipe::new(image, filtered, filter, pixels.wrap, is_normals);
 

@@ -5,7 +5,7 @@ use super::options::{MipOptions, Normal, Round};
 use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
 use crate::io::{require_astc_contents, require_dds_format};
-use crate::ops::compress::has_negative_color;
+use crate::ops::compress::{has_negative_color, has_transparency};
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
 impl MipOptions {
@@ -76,6 +76,8 @@ impl MipOptions {
     /// - A `.astc` file gets only level 0.
     /// - [`Format::Bc6h`] becomes [`Format::Bc6hSigned`] if the image has a negative colour value,
     ///   unless [`Self::clamp`] is set.
+    /// - [`Format::Etc1s`] becomes [`Format::Etc1sAlpha`] if any texel is not opaque, or if the
+    ///   image has two channels of data.
     ///
     /// ```
     /// use oxel::{Color, Container, Format, Image, ImageInfo, MipOptions, SaveOptions};
@@ -103,7 +105,20 @@ impl MipOptions {
         {
             self = self.format(Format::Bc6hSigned);
         }
-        self.adapted_to_header(image.info(), container, save)
+        Ok(self.adapted_to_header(image.info(), container, save)?.with_needed_slices(image))
+    }
+
+    /// Gives ETC1S a second slice if `image` needs one.
+    fn with_needed_slices(self, image: &Image) -> Self {
+        if self.pixels.format != Some(Format::Etc1s) {
+            return self;
+        }
+        let two_slices = self.clone().format(Format::Etc1sAlpha);
+        // Any error is left for the bake, so that it names the format that was asked for.
+        let is_needed = two_slices.chain_info(image.info()).is_ok_and(|chain| {
+            chain.has_green_in_alpha || has_transparency(image, self.effective_swizzle())
+        });
+        if is_needed { two_slices } else { self }
     }
 
     /// Fills in the defaults of [`Self::adapted_to`] that need no pixels.

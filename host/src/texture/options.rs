@@ -5,7 +5,7 @@ use oxel_shared::bake::arrange::SwizzleSource;
 use oxel_shared::mip::{Pyramid, Rounding};
 
 use crate::base::{Result, require};
-use crate::ops::compress::{CompressOptions, Quality, require_rdo_strength};
+use crate::ops::compress::{CompressOptions, Quality, default_rdo, require_rdo_strength};
 use crate::types::{Alpha, Color, Filter, Format, Layers, PixelOptions, Swizzle, pixel_setters};
 
 /// How to round when halving an odd width or height.
@@ -40,7 +40,7 @@ pub enum Fit {
     /// Pads by repeating the last stored column and row. The existing texels do not change.
     Pad,
     /// Keeps the size. Vulkan, Metal and OpenGL accept such textures, but WebGPU and wgpu reject
-    /// them. So does Unity in the BC formats, and glTF in UASTC.
+    /// them. So does Unity in the BC formats, and glTF in UASTC and ETC1S.
     Keep,
 }
 
@@ -68,7 +68,7 @@ pub struct MipOptions {
     pub(crate) coverage: Option<f32>,
     pub(crate) tints: bool,
     pub(crate) quality: Quality,
-    pub(crate) rdo: f32,
+    pub(crate) rdo: Option<f32>,
     pub(crate) fit: Option<Fit>,
     pub(crate) clamps: bool,
     /// The source texture's format, if [`Self::remaking`] keeps it. An explicit format overrides
@@ -93,7 +93,7 @@ impl Default for MipOptions {
             coverage: None,
             tints: false,
             quality: Quality::default(),
-            rdo: 0.0,
+            rdo: None,
             fit: None,
             clamps: false,
             kept_format: None,
@@ -166,7 +166,7 @@ impl MipOptions {
     /// cancel out are replaced by one that points up, along +z.
     ///
     /// An ASTC format keeps only x and y, which a sampler reads with the chain's
-    /// [swizzle](crate::ChainInfo::swizzle). UASTC keeps x, y and z, as glTF requires.
+    /// [swizzle](crate::ChainInfo::swizzle). UASTC and ETC1S keep x, y and z, as glTF requires.
     pub fn normal(self, normal: Normal) -> Self {
         Self { normal: Some(normal), ..self }
     }
@@ -201,8 +201,11 @@ impl MipOptions {
     ///
     /// The chain's own size does not change, so save it with
     /// [Zstandard](crate::SaveOptions::zstd) or put it in a compressed archive.
+    ///
+    /// In ETC1S the strength chooses the file's size. There the default is `DEFAULT_RDO`, 0 gives
+    /// the largest and best file, and 4 a very small one.
     pub fn rdo(self, strength: f32) -> Self {
-        Self { rdo: strength, ..self }
+        Self { rdo: Some(strength), ..self }
     }
 
     /// Sets what to do when the format is compressed and the width or height is not a multiple of
@@ -244,7 +247,7 @@ impl MipOptions {
             alpha_test: self.coverage,
             clamps: self.clamps,
             is_normal: self.normal.is_some(),
-            rdo: self.rdo,
+            rdo: self.rdo.unwrap_or(default_rdo(format)),
         })
     }
 
@@ -299,7 +302,7 @@ impl MipOptions {
             !(self.flips_y && self.layers.is_cube()),
             "a cube cannot be flipped: its faces have a fixed orientation"
         );
-        require_rdo_strength(self.rdo)?;
+        self.rdo.map_or(Ok(()), require_rdo_strength)?;
         self.layers.check()?;
         self.pixels.check_colors()
     }

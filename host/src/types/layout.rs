@@ -24,8 +24,8 @@ pub struct ChainInfo {
     pub(crate) alpha: Alpha,
     pub(crate) is_bottom_up: bool,
     pub(crate) prefilter: Prefilter,
-    /// Whether ASTC or UASTC blocks hold two channels: red as their luminance, and green as their
-    /// alpha.
+    /// Whether ASTC, UASTC or ETC1S blocks hold two channels: red as their luminance, and green as
+    /// their alpha.
     pub(crate) has_green_in_alpha: bool,
     /// The channels that the image had in its file, if it came from one.
     pub(crate) file: Option<Channels>,
@@ -104,8 +104,8 @@ impl ChainInfo {
     }
 
     /// Returns the swizzle that a sampler must apply to the stored channels. It is `ra01` for a
-    /// normal map in ASTC, which stores x as luminance and y as alpha, and for UASTC that another
-    /// tool stored in that way. Otherwise it is `rgba`.
+    /// normal map in ASTC, which stores x as luminance and y as alpha, for two channels of data
+    /// in ETC1S, and for UASTC that another tool stored in that way. Otherwise it is `rgba`.
     pub fn swizzle(&self) -> Swizzle {
         if self.has_green_in_alpha { Swizzle::GREEN_IN_ALPHA } else { Swizzle::default() }
     }
@@ -156,12 +156,20 @@ impl ChainInfo {
         Self { format: self.format.decoded(), has_green_in_alpha: false, ..self }
     }
 
-    /// Returns how this chain is stored if it is a normal map. ASTC keeps only x and y.
-    pub(crate) fn for_normals(self) -> Self {
-        if self.format.is_astc() { self.with_green_in_alpha() } else { self }
+    /// Returns how this chain is stored if it is a normal map, or if its source has only red and
+    /// green. ASTC keeps only a normal's x and y, and ETC1S gives each of two channels of data a
+    /// slice.
+    pub(crate) fn for_content(self, is_normal: bool, has_two_channels: bool) -> Self {
+        let has_green_in_alpha = match is_normal {
+            true => self.format.is_astc(),
+            false => {
+                has_two_channels && (self.format, self.color) == (Format::Etc1sAlpha, Color::Linear)
+            }
+        };
+        if has_green_in_alpha { self.with_green_in_alpha() } else { self }
     }
 
-    /// Marks a chain of ASTC or UASTC blocks as holding two channels of data.
+    /// Marks a chain of ASTC, UASTC or ETC1S blocks as holding two channels of data.
     pub(crate) fn with_green_in_alpha(self) -> Self {
         let file = Some(Channels { grey: false, opaque: true, is_texture: true });
         Self { has_green_in_alpha: true, alpha: Alpha::Independent, file, ..self }

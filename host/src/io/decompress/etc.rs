@@ -1,4 +1,4 @@
-//! Decodes ETC2 and EAC. ETC1 is a subset of ETC2.
+//! Decodes ETC2 and EAC. ETC1, and so ETC1S, is a subset of ETC2.
 //!
 //! `texture2ddecoder` decodes the colour formats. It gives EAC only 8 bits, so that is done here.
 
@@ -35,6 +35,17 @@ pub fn rgba1(block: &[u8], texels: &mut [[u8; 4]]) {
 
 pub fn rgba(block: &[u8], texels: &mut [[u8; 4]]) {
     decode_color(texture2ddecoder::decode_etc2_rgba8_block, block, texels);
+}
+
+/// Decodes ETC1S. If there is a second slice, its green is alpha.
+pub fn slices(block: &[u8], texels: &mut [[u8; 4]]) {
+    let (color, alpha) = block.split_at(8);
+    rgb(color, texels);
+    if !alpha.is_empty() {
+        let mut greys = [[0; 4]; 16];
+        rgb(alpha, &mut greys);
+        texels.iter_mut().zip(greys).for_each(|(texel, grey)| texel[3] = grey[1]);
+    }
 }
 
 fn decode_color(decode: fn(&[u8], &mut [u32]), block: &[u8], texels: &mut [[u8; 4]]) {

@@ -13,7 +13,7 @@ use ktx2::{
 use oxel_shared::bake::arrange::SwizzleSource;
 use zstd::zstd_safe::get_frame_content_size;
 
-use super::{PREFILTERED_WRITER, formats, has_format, uastc};
+use super::{PREFILTERED_WRITER, etc1s, formats, has_format, part, uastc};
 use crate::base::buffer::zeroed;
 use crate::base::{Error, Result};
 use crate::io::contents::{ContainerHeader, LevelData, level_bytes, size_mismatch};
@@ -26,6 +26,10 @@ const MAX_RATIO: u64 = 1 << 15;
 /// The offset of the colour model in a format descriptor. The primaries, transfer function and
 /// flags follow it.
 const MODEL_OFFSET: u64 = 12;
+/// The offset of the low byte of the descriptor block's size, and that size with two samples.
+const BLOCK_SIZE_OFFSET: u64 = 10;
+const TWO_SAMPLES: u8 = 56;
+const SAMPLE_BYTES: u64 = 16;
 /// The offset of the byte whose low four bits are the first sample's channel id.
 const CHANNEL_OFFSET: u64 = 31;
 /// The colour models of UASTC HDR, with 4×4 and with 6×6 blocks.
@@ -50,10 +54,6 @@ pub fn header_bytes(start: &[u8]) -> Result<u64> {
     Ok(descriptor.max(u64::from(index.kvd_byte_offset) + u64::from(index.kvd_byte_length)))
 }
 
-fn part(bytes: &[u8], start: u64, length: u64) -> Option<&[u8]> {
-    bytes.get(start.try_into().ok()?..)?.get(..length.try_into().ok()?)
-}
-
 /// Reads the header from the `start` of a file of `length` bytes.
 pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
     let (header, levels) = parse(start)?;
@@ -70,28 +70,37 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         KeyValueDataIterator::new(keys).find(|pair| pair.0 == key).map_or(&[][..], |pair| pair.1)
     };
 
-    let uastc_id = match (header.format, ColorModel::new(model)) {
-        (None, Some(ColorModel::UASTC)) => {
-            let byte = part(start, u64::from(index.dfd_byte_offset) + CHANNEL_OFFSET, 1);
-            Some(byte.ok_or_else(damaged)?[0] & 15)
-        }
-        _ => None,
-    };
+    let descriptor =
+        |offset, length| part(start, u64::from(index.dfd_byte_offset) + offset, length);
+    let channel_id = |sample| Some(descriptor(CHANNEL_OFFSET + sample * SAMPLE_BYTES, 1)?[0] & 15);
+    let basis_model = ColorModel::new(model).filter(|_| header.format.is_none());
+    let is_etc1s = basis_model == Some(ColorModel::ETC1S);
+    let is_uastc = basis_model == Some(ColorModel::UASTC);
+    let has_second_sample =
+        descriptor(BLOCK_SIZE_OFFSET, 1).is_some_and(|size| size[0] >= TWO_SAMPLES);
+    let samples = if is_etc1s { 1 + u64::from(has_second_sample) } else { is_uastc.into() };
+    let channel_ids =
+        (0..samples).map(channel_id).collect::<Option<Vec<_>>>().ok_or_else(damaged)?;
+    let uastc_id = channel_ids.first().copied().filter(|_| is_uastc);
+    let is_basis_lz = scheme == Some(Scheme::BasisLZ);
+    let etc1s_texels = etc1s::texels(&channel_ids).filter(|_| is_etc1s && is_basis_lz);
     let format = match (header.format, uastc_id) {
         _ if UASTC_HDR_MODELS.contains(&model) => "UASTC HDR of Basis Universal".into(),
         (Some(format), _) => formats::name(format),
         (_, Some(id)) if uastc::texels(id).is_some() => "UASTC of Basis Universal".into(),
         (_, Some(id)) => format!("UASTC with the undefined channel id {id}"),
-        _ if model == ColorModel::ETC1S.value() => "ETC1S of Basis Universal".into(),
+        _ if etc1s_texels.is_some() => "ETC1S of Basis Universal".into(),
+        _ if is_etc1s && is_basis_lz => format!("ETC1S with the channel ids {channel_ids:?}"),
+        _ if is_etc1s => "ETC1S without BasisLZ".into(),
         _ => format!("of colour model {model}, which Vulkan lacks"),
     };
     let (known, color) = header.format.and_then(formats::texels).unzip();
-    let known = known.or(uastc_id.and_then(uastc::texels));
+    let known = known.or(uastc_id.and_then(uastc::texels)).or(etc1s_texels);
     let (kind, can_unpack) = match scheme {
         None => ("KTX2", true),
         Some(Scheme::Zstandard) => ("KTX2 with Zstandard", true),
         Some(Scheme::ZLIB) => ("KTX2 with zlib", true),
-        Some(Scheme::BasisLZ) => ("KTX2 with BasisLZ", false),
+        Some(Scheme::BasisLZ) => ("KTX2 with BasisLZ", is_etc1s),
         Some(_) => ("KTX2 with a vendor's supercompression", false),
     };
     let texels = match (known, scheme) {
@@ -99,8 +108,9 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         (_, Some(scheme)) if !can_unpack => Err(format!("the supercompression {scheme:?}")),
         (Some(texels), _) => Ok(texels),
     };
+    let is_red_green = uastc_id == Some(uastc::RRRG) || channel_ids.get(1) == Some(&etc1s::GGG);
     let swizzle = known.and_then(|texels| match value("KTXswizzle") {
-        stated if uastc_id == Some(uastc::RRRG) => swizzle(&with_green_in_alpha(stated), texels),
+        stated if is_red_green => swizzle(&with_green_in_alpha(stated), texels),
         [] if is_ktx_normal_map(value("KTXwriterScParams"), texels) => {
             Some(Swizzle::GREEN_IN_ALPHA.0)
         }
@@ -130,7 +140,7 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         };
         level.byte_offset.saturating_add(level.byte_length) <= length
             && unpacked(level) / MAX_RATIO <= level.byte_length
-            && texels.iter().all(has_size)
+            && (is_basis_lz || texels.iter().all(has_size))
     };
     let has_number = known.is_none_or(|texels| has_format(texels.format(), color));
     let transfer = if is_named_srgb { TransferFunction::SRGB.value() } else { transfer };
@@ -211,6 +221,13 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
             .then_some(bytes)
     };
     let stored = levels.iter().map(stored).collect::<Option<Vec<_>>>().ok_or_else(size_mismatch)?;
+    if scheme == Some(Scheme::BasisLZ) {
+        let index = header.index;
+        let global =
+            part(file, index.sgd_byte_offset, index.sgd_byte_length).ok_or_else(damaged)?;
+        let slices = etc1s::Slices::new(&contents, texels.format(), global, &stored)?;
+        return Ok(contents.into_chain(texels, |level| slices.decode(level))?.0);
+    }
     let (chain, _) = contents.into_chain(texels, |level| {
         let bytes = match scheme {
             None => Cow::Borrowed(stored[level]),

@@ -32,7 +32,7 @@ pub struct CompressOptions {
     pub(crate) alpha_test: Option<f32>,
     pub(crate) clamps: bool,
     pub(crate) is_normal: bool,
-    /// The strength of rate-distortion optimisation. 0 is off.
+    /// The strength of rate-distortion optimisation. 0 is off, or in ETC1S the highest quality.
     pub(crate) rdo: f32,
 }
 
@@ -46,7 +46,7 @@ impl CompressOptions {
             alpha_test: None,
             clamps: false,
             is_normal: false,
-            rdo: 0.0,
+            rdo: default_rdo(format),
         }
     }
 
@@ -83,7 +83,7 @@ impl CompressOptions {
 
     /// Declares that the chain is a normal map, with x in red and y in green. Its values are then
     /// linear data. ASTC minimises the angular error, and keeps only x and y, which a sampler reads
-    /// with the chain's [swizzle](crate::ChainInfo::swizzle). UASTC keeps x, y and z.
+    /// with the chain's [swizzle](crate::ChainInfo::swizzle). UASTC and ETC1S keep x, y and z.
     pub fn normal(self, is_normal: bool) -> Self {
         Self { is_normal, ..self }
     }
@@ -114,6 +114,11 @@ impl CompressOptions {
         }
         require_rdo_strength(self.rdo)
     }
+}
+
+/// Returns the strength of rate-distortion optimisation in `format`, where none is given.
+pub fn default_rdo(format: Format) -> f32 {
+    if format.is_etc1s() { DEFAULT_RDO } else { 0.0 }
 }
 
 pub fn require_rdo_strength(strength: f32) -> Result<()> {

@@ -31,3 +31,19 @@ pub fn has_negative_color(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
             texel.rgb.to_array().iter().any(|&value| value < ROUNDS_TO_ZERO)
         })
 }
+
+/// Returns whether any alpha of `image`, after `swizzle`, is under 255 as an 8-bit value.
+pub fn has_transparency(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
+    const ROUNDS_TO_ONE: f32 = 254.5 / 255.0;
+    let info = image.info();
+    let pass =
+        SwizzlePass { swizzle, ..info.format.with_four_channels().swizzle_from(info.format) };
+    let is_own_alpha = swizzle[3] == SwizzleSource::RGBA[3];
+    (info.has_alpha() || !is_own_alpha)
+        && image.any_texel(|mut texel| {
+            if !is_own_alpha {
+                pass.apply(&mut texel);
+            }
+            texel.alpha < ROUNDS_TO_ONE
+        })
+}

@@ -129,9 +129,8 @@ fn passes(content: &ImageInfo, options: &CompressOptions) -> Vec<(Part, Settings
         Some(Bc5) => &[(Part::Bc4, 0), (Part::Bc4, 1)],
         Some(Bc7) => &[(Part::Bc7, 0)],
         Some(Uastc) => &[(Part::Uastc, 0)],
-        Some(Bc6h | Bc6hSigned | Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc) | None => {
-            &[]
-        }
+        Some(Bc6h | Bc6hSigned | Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg | Astc | Etc1s)
+        | None => &[],
     };
     let strength = options.rdo.clamp(STRENGTHS[0], STRENGTHS[1]);
     let pass = |(half, &(part, channel)): (u32, &(Part, u32))| {
