@@ -7,6 +7,7 @@ mod cases;
 mod chains;
 mod cli;
 mod etc;
+mod etc1s;
 mod gpus;
 mod options;
 mod palettes;

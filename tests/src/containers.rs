@@ -2,6 +2,7 @@
 
 mod astc;
 mod etc;
+pub mod etc1s;
 pub mod foreign;
 pub mod peers;
 mod prefilter;

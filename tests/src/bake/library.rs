@@ -85,7 +85,7 @@ fn a_task_can_run_elsewhere_and_be_recorded_here() {
 fn every_setting_survives_the_trip_as_text() {
     let texts = "filter=catmull-rom levels=3 round=up max-size=9 coverage=0.3 normal=xy \
         format=rgba16f swizzle=-rg0-a swizzle=1bgr zstd=22 dds-header=legacy quality=best fit=pad \
-        format=uastc zstd=0 rdo=0.25 \
+        format=uastc format=etc1s format=etc1s-alpha zstd=0 rdo=0.25 \
         color=gamma=2.2 output-color=srgb alpha=premultiply wrap=mirror101 wrap=repeat,clamp \
         size=3x4 scale=0.1 kernel=-0.25,1.5 detail-growth=1.25 flip-y";
     for text in texts.split(' ') {

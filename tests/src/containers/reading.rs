@@ -121,7 +121,7 @@ fn an_inconsistent_header_or_unsupported_format_is_named_in_the_error() {
         (with_u32(&ktx2, 40, 4), "4x4 cannot have 4 levels"),
         (with_u32(&ktx2, 12, 1_000_066_000), "the format ASTC_4x4_SFLOAT_BLOCK"),
         (with_u32(&ktx2, 12, 107), "the format R32G32B32A32_UINT"),
-        (with_u32(&with_u32(&ktx2, 12, 0), u32_at(&ktx2, 48) + 12, 163), "ETC1S of Basis"),
+        (with_u32(&with_u32(&ktx2, 12, 0), u32_at(&ktx2, 48) + 12, 163), "ETC1S without Basis"),
         (with_u32(&ktx2, 44, 1), "the supercompression BasisLZ"),
         (with_u32(&ktx2, 28, 2), "a 3D texture"),
         (with_u32(&dds, 128, 3), "the format R32G32B32A32_UINT"),

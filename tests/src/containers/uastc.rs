@@ -218,7 +218,7 @@ fn other_kinds_of_basis_universal_are_described_and_refused() {
         file
     };
     for (file, name) in [
-        (with_model(163), "ETC1S of Basis Universal"),
+        (with_model(163), "ETC1S without BasisLZ"),
         (with_model(167), "UASTC HDR of Basis Universal"),
         (foreign(9, None, &[0]), "UASTC with the undefined channel id 9"),
     ] {

@@ -32,6 +32,14 @@ const TARGETS: [(&str, [&str; 2], Bound); 5] = [
     ("dxt", ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"], Bound::Decibels(39.5)),
 ];
 
+/// The same for ETC1S.
+const ETC1S_TARGETS: [(&str, [&str; 2], Bound); 4] = [
+    ("none", ["RGBAFormat"; 2], Bound::Codes(1)),
+    ("bptc", ["RGBA_BPTC_Format"; 2], Bound::Decibels(42.0)),
+    ("etc2", ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"], Bound::Decibels(45.0)),
+    ("dxt", ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"], Bound::Decibels(38.0)),
+];
+
 struct Drawing {
     file: String,
     target: &'static str,
@@ -79,6 +87,13 @@ fn bake(folder: &Folder) -> Vec<Drawing> {
             }));
         }
     }
+    for input in ["colour.png", "colour.png --rdo=0", "alpha.png --bleed", "grey.png --data"] {
+        let file = file(format!("{input} --format etc1s"));
+        drawings.extend(ETC1S_TARGETS.map(|(target, formats, bound)| {
+            let format = formats[usize::from(input.starts_with("alpha"))];
+            Drawing { file: file.clone(), target, format, bound }
+        }));
+    }
     for input in ["colour.png", "alpha.png"] {
         // The specification lets each decoder round BC1's palette in its own way.
         for (name, format, codes) in
@@ -98,7 +113,7 @@ fn all_texels(chain: &Chain) -> Vec<u8> {
 
 #[test]
 #[ignore = "needs Node.js, Chromium, and three and playwright-core in `OXEL_NODE_MODULES`"]
-fn three_js_draws_uastc_and_rdo_in_chromium() {
+fn three_js_draws_uastc_etc1s_and_rdo_in_chromium() {
     let folder = Folder::new();
     save_inputs(&folder);
     let drawings = bake(&folder);

@@ -33,7 +33,7 @@ fn mip_accepts_the_released_flags() {
         --array; --coverage 0.5; --bleed; --normal|--normal=xyz|--normal=xy; --flip-green; \
         --flip-y; --swizzle r-gb1; --zstd|--zstd=3; --quality fast|normal|best; \
         --fit resize|pad|keep; --clamp; --fit pad --format r8|rg8|rgba8|bgra8|r16|rg16|rgba16|\
-        r16f|rg16f|rgba16f|r32f|rg32f|rgba32f|rgb9e5|bc1|bc3|bc4|bc5|bc7|BC7|uastc; \
+        r16f|rg16f|rgba16f|r32f|rg32f|rgba32f|rgb9e5|bc1|bc3|bc4|bc5|bc7|BC7|uastc|etc1s; \
         --zstd=0; --fit pad --format bc7 --rdo|--rdo=0|--rdo=2.5";
     assert_accepts("mip in.png -o out.ktx2", &[specific, FILTERS, PIXEL_FLAGS]);
     assert_accepts("mip in.png --output out.dds", &["--dds-header dx10|legacy"]);

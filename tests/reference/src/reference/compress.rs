@@ -5,7 +5,8 @@ use oxel::Format;
 /// Decodes the blocks of one image to RGBA texels, row by row. Channels that `format` lacks are
 /// zero.
 pub fn decode(format: Format, blocks: &[u8], width: u32, height: u32) -> Vec<[u8; 4]> {
-    if matches!(format, Format::Etc2Rgb | Format::Etc2Rgba1 | Format::Etc2Rgba) {
+    use Format::{Etc1s, Etc1sAlpha, Etc2Rgb, Etc2Rgba, Etc2Rgba1};
+    if matches!(format, Etc2Rgb | Etc2Rgba1 | Etc2Rgba | Etc1s | Etc1sAlpha) {
         return super::etc::decode_color(format, blocks, width, height);
     }
     let (width, height) = (width as usize, height as usize);

@@ -53,8 +53,14 @@ fn for_each_texel<T>(
     (0..width * height).map(at).collect()
 }
 
-/// Decodes one image in an ETC2 colour format.
+/// Decodes one image in an ETC2 colour format, or in ETC1S.
 pub fn decode_color(format: Format, blocks: &[u8], width: u32, height: u32) -> Vec<[u8; 4]> {
+    if format == Format::Etc1sAlpha {
+        return for_each_texel(blocks, 16, [width, height], |block, x, y| {
+            let [red, green, blue, _] = Block::new(block).color(false, x, y);
+            [red, green, blue, Block::new(&block[8..]).color(false, x, y)[1]]
+        });
+    }
     if format != Format::Etc2Rgba {
         let texel = |block: &[u8], x, y| Block::new(block).color(format == Format::Etc2Rgba1, x, y);
         return for_each_texel(blocks, 8, [width, height], texel);

@@ -88,6 +88,4 @@ fn ktx_create_writes_files_that_oxel_reads() {
         create(&format!("{flags} --encode uastc"), layers);
         assert_eq!(assert_decodes_like_the_transcoder(&folder).info().layers(), layers);
     }
-    create("R8G8B8_SRGB --assign-tf srgb --encode basis-lz", Layers::Single);
-    folder.refuse("mip a.ktx2 -o c.ktx2", 1, "ETC1S of Basis Universal");
 }
