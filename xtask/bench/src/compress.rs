@@ -3,7 +3,9 @@
 pub mod astc;
 pub mod batch;
 pub mod bc6h;
+mod curve;
 pub mod etc;
+pub mod etc1s;
 pub mod footprint;
 mod measures;
 mod quality;
@@ -17,7 +19,7 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use oxel::gpu::GpuChain;
-use oxel::{Chain, Device, Format, Image, ImageInfo};
+use oxel::{Chain, Device, Format, Image, ImageInfo, MipOptions};
 use oxel_cuda::cust::sys;
 use oxel_reference::pixels::COMPRESSED;
 use oxel_report::{INTEL, Missing, NVTT, Results, Table};
@@ -34,10 +36,10 @@ use crate::timing::host_seconds;
 const GPU_SIDE: u32 = 4096;
 const CPU_SIDE: u32 = 768;
 
-/// The flags that name the images for ASTC, ETC2, UASTC and RDO.
+/// The flags that name the images for ASTC, ETC2, UASTC, RDO and ETC1S.
 #[derive(clap::Args)]
 pub struct RatedImages {
-    /// Opaque images whose central pixels ASTC, ETC2, UASTC and RDO are rated and timed on
+    /// Opaque images whose central pixels ASTC, ETC2, UASTC, RDO and ETC1S are rated and timed on
     #[arg(long, num_args = 1..)]
     crops: Vec<PathBuf>,
     /// More opaque images for those, on which the encoders were not tuned
@@ -63,6 +65,16 @@ fn rate(side: u32, mut run: impl FnMut() -> Result<()>) -> Result<f64> {
         seconds = host_seconds(21, run)?;
     }
     Ok(1e-6 * f64::from(side.pow(2)) / seconds)
+}
+
+/// Returns the rate in Mpx/s at which a plan compresses a square image that is on the GPU.
+fn gpu_rate(bench: &GpuBench, image: &Image, options: &MipOptions) -> Result<f64> {
+    let plan = bench.gpu.plan_mip(image.info(), options)?;
+    let (source, chain) = (bench.gpu.upload(image)?, plan.alloc_chain()?);
+    rate(image.info().width(), || {
+        plan.run(&source, &chain)?;
+        Ok(bench.gpu.synchronize()?)
+    })
 }
 
 /// Returns the rate in Mpx/s at which a peer's program compresses the square `texture`. Its time for

@@ -44,7 +44,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,env,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,etc1s,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -117,6 +117,9 @@ enum Part {
     Rdo,
     /// Only what `rdo` measures without a GPU or a large image
     RdoQuality,
+    Etc1s,
+    /// Only what `etc1s` measures without a GPU or a large image
+    Etc1sQuality,
     Env,
     Resample,
     Kuwahara,
@@ -163,6 +166,9 @@ fn main() -> Result<()> {
     for (_, subject) in footprints.clone() {
         footprint::on_cpu(subject, &args.textures, &mut results)?;
     }
+    if args.only.contains(&Part::Etc1s) {
+        compress::etc1s::time_files(&args.ktx, &args.images, &mut results)?;
+    }
     if args.only.contains(&Part::Env) {
         env::on_cpu(&args.panoramas, &mut results)?;
     }
@@ -192,6 +198,9 @@ fn main() -> Result<()> {
     if args.only.contains(&Part::Rdo) || args.only.contains(&Part::RdoQuality) {
         compress::rdo::on_cpu(&args.rdo, &args.ktx, &args.images, &mut results)?;
     }
+    if args.only.contains(&Part::Etc1s) || args.only.contains(&Part::Etc1sQuality) {
+        compress::etc1s::on_cpu(&args.ktx, &args.images, &mut results)?;
+    }
     if args.only.contains(&Part::Cpu) {
         cpu::run(&mut results)?;
         resample::on_cpu(&mut results)?;
@@ -218,6 +227,10 @@ fn main() -> Result<()> {
             // This goes first, because the driver keeps the memory of a kernel's stack frames.
             for (_, subject) in footprints {
                 footprint::on_gpu(subject, &bench, &args.textures, &mut results)?;
+            }
+            if args.only.contains(&Part::Etc1s) {
+                compress::etc1s::on_gpu(&bench, &args.images, &mut results)?;
+                footprint::on_gpu(Subject::Etc1s, &bench, &[], &mut results)?;
             }
             if args.only.contains(&Part::Mip) {
                 mip::run(&bench, args.curast.as_deref(), &mut results)?;

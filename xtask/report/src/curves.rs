@@ -1,10 +1,31 @@
-//! Draws `rdo.svg`, which plots quality against size for oxel and its peers.
+//! Draws `rdo.svg` and `etc1s.svg`, which plot quality against size for oxel and its peers.
 
 use crate::results::{BC7ENC, CURVE_COLUMNS, KTX_CREATE, Results, Table};
 use crate::svg::{document, text};
 
-/// Each column of panels: a format, and its peer.
-const FORMATS: [(&str, &str); 3] = [("bc7", BC7ENC), ("bc1", BC7ENC), ("uastc", KTX_CREATE)];
+/// A chart with a row of panels for each measure of quality.
+pub struct Chart {
+    pub file: &'static str,
+    table: Table,
+    /// Each column of panels: how its rows of the table start, its title, and its peer.
+    columns: &'static [[&'static str; 3]],
+    size_label: &'static str,
+}
+
+pub const CHARTS: [Chart; 2] = [
+    Chart {
+        file: "rdo.svg",
+        table: Table::RdoCurves,
+        columns: &[["bc7", "BC7", BC7ENC], ["bc1", "BC1", BC7ENC], ["uastc", "UASTC", KTX_CREATE]],
+        size_label: "Bits per texel after Zstandard 19",
+    },
+    Chart {
+        file: "etc1s.svg",
+        table: Table::Etc1sCurves,
+        columns: &[["colour", "Colour", KTX_CREATE], ["data", "Data", KTX_CREATE]],
+        size_label: "Bits per texel in the file",
+    },
+];
 /// Each set of images, with the dash pattern of its lines.
 const SETS: [(&str, &str); 2] = [("crops", "none"), ("held out", "4 3")];
 const OUR_COLOR: &str = "#1565c0";
@@ -48,15 +69,14 @@ impl Axis {
     }
 }
 
-/// Returns the chart, or `None` if the run lacks the curves of any format.
-pub fn chart(results: &Results) -> Option<String> {
-    let legend =
-        "Solid: the crops. Dashed: the held-out crops. Ring: --rdo. Up and left is better.";
+/// Returns the chart, or `None` if the run lacks the curves of any column.
+pub fn draw(chart: &Chart, results: &Results) -> Option<String> {
+    let legend = "Solid: the crops. Dashed: held out. Ring: --rdo. Up and left is better.";
     let mut body = vec![text(ORIGIN[0], 20.0, "start", "black", legend)];
-    for (column, (format, peer)) in (0..).zip(FORMATS) {
+    for (column, &[case, title, peer]) in (0..).zip(chart.columns) {
         let left = ORIGIN[0] + PITCH[0] * f64::from(column);
         body.extend([
-            text(left, 46.0, "start", "black", &format.to_uppercase()),
+            text(left, 46.0, "start", "black", title),
             text(left + 70.0, 46.0, "start", OUR_COLOR, "oxel"),
             text(left + 115.0, 46.0, "start", PEER_COLOR, peer),
         ]);
@@ -64,20 +84,34 @@ pub fn chart(results: &Results) -> Option<String> {
             let mut curves = Vec::new();
             for (set, dashes) in SETS {
                 for (encoder, color) in [(peer, PEER_COLOR), ("oxel", OUR_COLOR)] {
-                    let points = points(results, &format!("{format}, {set}, {encoder} "), measure);
+                    let points = points(
+                        results,
+                        chart.table,
+                        &format!("{case}, {set}, {encoder} "),
+                        measure,
+                    );
                     curves.push(Curve { color, dashes, points });
                 }
             }
-            body.extend(panel(left, ORIGIN[1] + PITCH[1] * f64::from(row), measure, &curves)?);
+            body.extend(panel(
+                left,
+                ORIGIN[1] + PITCH[1] * f64::from(row),
+                [chart.size_label, measure],
+                &curves,
+            )?);
         }
     }
-    Some(document(ORIGIN[0] + 3.0 * PITCH[0] - 30.0, ORIGIN[1] + 2.0 * PITCH[1] - 25.0, &body))
+    Some(document(
+        ORIGIN[0] + chart.columns.len() as f64 * PITCH[0] - 30.0,
+        ORIGIN[1] + 2.0 * PITCH[1] - 25.0,
+        &body,
+    ))
 }
 
 /// Returns the points of the rows that start with `prefix`.
-fn points(results: &Results, prefix: &str, measure: &str) -> Vec<([f64; 2], bool)> {
+fn points(results: &Results, table: Table, prefix: &str, measure: &str) -> Vec<([f64; 2], bool)> {
     let column = |subject| {
-        let cells = results.figures.iter().filter(|cell| cell.table == Table::RdoCurves);
+        let cells = results.figures.iter().filter(|cell| cell.table == table);
         cells.filter(move |cell| cell.case.starts_with(prefix) && cell.subject == subject)
     };
     let pairs = column(CURVE_COLUMNS[0]).zip(column(measure));
@@ -86,7 +120,12 @@ fn points(results: &Results, prefix: &str, measure: &str) -> Vec<([f64; 2], bool
         .collect()
 }
 
-fn panel(left: f64, top: f64, measure: &str, curves: &[Curve]) -> Option<Vec<String>> {
+fn panel(
+    left: f64,
+    top: f64,
+    [size_label, measure]: [&str; 2],
+    curves: &[Curve],
+) -> Option<Vec<String>> {
     let points = curves.iter().flat_map(|curve| &curve.points);
     let sizes = Axis::around(points.clone().map(|point| point.0[0]))?;
     let qualities = Axis::around(points.map(|point| point.0[1]))?;
@@ -96,13 +135,7 @@ fn panel(left: f64, top: f64, measure: &str, curves: &[Curve]) -> Option<Vec<Str
 
     let mut lines = vec![
         text(left, top - 8.0, "start", "#666", measure),
-        text(
-            (left + right) / 2.0,
-            bottom + 36.0,
-            "middle",
-            "#666",
-            "Bits per texel after Zstandard 19",
-        ),
+        text((left + right) / 2.0, bottom + 36.0, "middle", "#666", size_label),
     ];
     for size in sizes.grid() {
         lines.push(format!(r##"<path d="M{:.0} {top}V{bottom}" stroke="#ddd"/>"##, x(size)));

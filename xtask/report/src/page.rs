@@ -48,8 +48,10 @@ fn stale_files(page: &Path) -> Result<Vec<(PathBuf, String)>> {
     if let Some(svg) = machines.iter().find_map(plot::astc) {
         files.push((page.with_file_name("astc.svg"), svg));
     }
-    if let Some(svg) = machines.iter().find_map(curves::chart) {
-        files.push((page.with_file_name("rdo.svg"), svg));
+    for chart in &curves::CHARTS {
+        if let Some(svg) = machines.iter().find_map(|results| curves::draw(chart, results)) {
+            files.push((page.with_file_name(chart.file), svg));
+        }
     }
     if !machines.is_empty() {
         files.push((page.with_file_name("targets.svg"), targets::chart(&machines)?));

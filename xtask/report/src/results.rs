@@ -27,18 +27,22 @@ pub const ASTC_SIZES: [&str; 3] = ["4×4", "6×6", "8×8"];
 pub const NVTT_ASTC_PROFILES: [&str; 2] = ["Fastest", "Normal"];
 /// The columns of the ETC2 peers that are set against [`QUALITY_NAMES`] in order.
 pub const ETC_PEERS: [&str; 3] = ["etcpak", "etc2comp 40", "etc2comp 80"];
-/// The column name of KTX-Software's UASTC encoder. In a table of quality, a level follows it.
+/// The column name of KTX-Software's encoders. In a table of quality, a level follows it.
 pub const KTX_CREATE: &str = "ktx create";
 /// The UASTC levels of [`KTX_CREATE`] that are set against [`QUALITY_NAMES`] in order.
 pub const KTX_LEVELS: [u32; 3] = [0, 2, 3];
 /// The name of the peer that has RDO for BC7 and BC1.
 pub const BC7ENC: &str = "bc7enc_rdo";
-/// The columns of [`Table::RdoCurves`]. A row is named like `bc7, crops, oxel 0.5`.
+/// The columns of [`Table::RdoCurves`] and [`Table::Etc1sCurves`]. A row is named like
+/// `bc7, crops, oxel 0.5`.
 pub const CURVE_COLUMNS: [&str; 3] = ["bits per texel", "PSNR, dB", "SSIMULACRA 2"];
 /// The lossless compressors in [`Table::RdoPercent`]. The first is the file that `--rdo` writes.
 pub const RDO_PACKERS: [&str; 4] = ["KTX2", "Zstandard 19", "Deflate", "LZ4"];
-/// The sides of the images in [`Table::RdoMilliseconds`].
+/// The sides of the images in [`Table::RdoMilliseconds`], and in the tables of ETC1S's growth.
 pub const RDO_SIDES: [u32; 3] = [2048, 4096, 8192];
+/// The columns of [`Table::Etc1sSpan`].
+pub const ETC1S_SPAN: [&str; 3] =
+    ["squared error, `--rdo=0` ÷ q 255", "size, default ÷ q 128", "size, `--rdo=8` ÷ q 32"];
 
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
@@ -110,6 +114,15 @@ pub enum Table {
     RdoMegapixels,
     RdoMilliseconds,
     RdoMegabytes,
+    Etc1sCurves,
+    Etc1sLeadDecibels,
+    Etc1sLeadScores,
+    Etc1sSpan,
+    Etc1sMilliseconds,
+    Etc1sFiles,
+    Etc1sMegapixels,
+    Etc1sGrowthMilliseconds,
+    Etc1sGrowthMegabytes,
     CompressMegabytes,
     ModuleMilliseconds,
     EnvPercent,

@@ -6,6 +6,9 @@ use crate::results::{ASTCENC, INTEL, KTX_CREATE, NVTT, Results, Table};
 /// denominator.
 type Ratio = (&'static str, &'static str, &'static [&'static str]);
 
+const GROWTH: &[Ratio] =
+    &[("4096² ÷ 2048²", "4096²", &["2048²"]), ("8192² ÷ 4096²", "8192²", &["4096²"])];
+
 /// Returns a table's heading, and the ratio columns that follow its measured columns.
 fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
     const FLOOR: Ratio = ("oxel ÷ copy floor", "oxel", &["copy floor"]);
@@ -71,6 +74,23 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
                 ("GPU, with ÷ without", "GPU, with", &["GPU, without"]),
             ],
         ),
+        Table::Etc1sCurves => ("ETC1S files of level 0, by strength or q", &[]),
+        Table::Etc1sLeadDecibels => ("ETC1S at equal file size, dB of PSNR above the peer", &[]),
+        Table::Etc1sLeadScores => {
+            ("ETC1S at equal file size, points of SSIMULACRA 2 above the peer", &[])
+        }
+        Table::Etc1sSpan => ("The span of ETC1S's strengths", &[]),
+        Table::Etc1sMilliseconds => (
+            "A PNG to ETC1S with levels, whole process, ms",
+            &[("`cuda` is faster by", KTX_CREATE, &["cuda"])],
+        ),
+        Table::Etc1sFiles => ("Those files, per texel of level 0", &[]),
+        Table::Etc1sMegapixels => (
+            "ETC1S on one thread, Mpx/s",
+            &[("one thread ÷ ktx create", "one thread", &[KTX_CREATE])],
+        ),
+        Table::Etc1sGrowthMilliseconds => ("ETC1S with levels by size, ms", GROWTH),
+        Table::Etc1sGrowthMegabytes => ("ETC1S with levels by size, peak memory in MB", GROWTH),
         Table::CompressMegabytes => ("4096² to a compressed mip chain, peak memory in MB", &[]),
         Table::ModuleMilliseconds => ("Loading a PTX module with an empty driver cache, ms", &[]),
         Table::CompressMilliseconds => {
@@ -199,6 +219,11 @@ pub fn markdown(results: &Results) -> String {
                     | Table::RdoLeadDecibels
                     | Table::RdoLeadScores
                     | Table::RdoDecibels
+                    | Table::Etc1sCurves
+                    | Table::Etc1sLeadDecibels
+                    | Table::Etc1sLeadScores
+                    | Table::Etc1sSpan
+                    | Table::Etc1sFiles
                     | Table::FolderDecibels
                     | Table::EnvPercent => 2,
                     Table::CompressMegapixels
@@ -207,6 +232,7 @@ pub fn markdown(results: &Results) -> String {
                     | Table::EtcMegapixels
                     | Table::UastcMegapixels
                     | Table::RdoKilopixels
+                    | Table::Etc1sMegapixels
                         if value < 10.0 =>
                     {
                         2

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
 use crate::results::{
-    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, INTEL, KTX_CREATE, NVTT, QUALITY_NAMES,
-    RDO_PACKERS, Results, Table,
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, ETC1S_SPAN, INTEL, KTX_CREATE, NVTT,
+    QUALITY_NAMES, RDO_PACKERS, Results, Table,
 };
 use crate::svg::{document, text};
 
@@ -84,6 +84,9 @@ fn targets(machines: &[Results]) -> Vec<Target> {
     let rdo_speed = |format| ratio(RdoKilopixels, format, "oxel", "peer");
     let rdo_growth = |format| Ok(ratio(RdoMilliseconds, format, "8192²", "4096²")? / 4.0);
     let rdo_memory = |with, without| worst(["bc1", "bc4", "bc7", "uastc"].map(|format| ratio(RdoMegabytes, format, with, without)));
+    let etc1s_error = |case| worst(["q 255", "q 192", "q 128", "q 96", "q 64", "q 32"].map(|level| Ok(10_f64.powf(-value(Etc1sLeadDecibels, case, level)? / 10.0))));
+    let etc1s_span = |subject| worst(column(Etc1sSpan, subject).map(|cell| Ok(cell.value)).chain([value(Etc1sSpan, "", subject)]));
+    let etc1s_growth = |table| worst(column(table, "8192²").map(|cell| Ok(cell.value / 16.0 / value(table, &cell.case, "2048²")?)).chain([value(table, "", "8192²").and(Ok(0.0))]));
     let slowest_module = || worst(column(ModuleMilliseconds, "oxel").map(|cell| Ok(cell.value)).chain([value(ModuleMilliseconds, "", "oxel")]));
     let auto = |case| Ok(value(DeviceMilliseconds, case, "auto")? / value(DeviceMilliseconds, case, "cpu")?.min(value(DeviceMilliseconds, case, "cuda")?));
     let formats = ["4096×4096", "4096×4096 to rgba16f", "4096×4096 to bc1", "4096×4096 to bc3", "4096×4096 to bc4", "4096×4096 to bc5", "4096×4096 to bc7", "4096×4096 to bc7, with"];
@@ -170,9 +173,17 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         ("RDO, time per pixel at 8192² ÷ 4096², at worst", worst(["bc1", "bc7", "uastc"].map(rdo_growth)), AtMost(1.05)),
         ("RDO, host memory ÷ that without, at worst", rdo_memory("host, with", "host, without"), AtMost(1.5)),
         ("RDO, GPU memory ÷ that without, at worst", rdo_memory("GPU, with", "GPU, without"), AtMost(1.5)),
+        ("ETC1S colour, squared error ÷ ktx create's, at worst", etc1s_error("colour, held out"), AtMost(1.0)),
+        ("ETC1S data, squared error ÷ ktx create's, at worst", etc1s_error("data, held out"), AtMost(1.0)),
+        ("ETC1S at --rdo=0, squared error ÷ q 255's", etc1s_span(ETC1S_SPAN[0]), AtMost(1.0)),
+        ("ETC1S at --rdo=8, size ÷ q 32's", etc1s_span(ETC1S_SPAN[2]), AtMost(1.0)),
+        ("A 4096² PNG to ETC1S, speed-up over ktx create", ratio(Etc1sMilliseconds, "4096²", KTX_CREATE, "cuda"), AtLeast(10.0)),
+        ("ETC1S, one thread, speed-up over ktx create", ratio(Etc1sMegapixels, "etc1s", "one thread", KTX_CREATE), AtLeast(2.0)),
+        ("ETC1S, time per pixel at 8192² ÷ 2048², at worst", etc1s_growth(Etc1sGrowthMilliseconds), AtMost(1.05)),
+        ("ETC1S, memory per pixel at 8192² ÷ 2048², at worst", etc1s_growth(Etc1sGrowthMegabytes), AtMost(1.05)),
         ("ASTC, ETC2, UASTC: host memory ÷ BC7's, at worst", memory("host"), AtMost(1.25)),
         ("ASTC, ETC2, UASTC: GPU memory ÷ BC7's, at worst", memory("GPU"), AtMost(1.25)),
-        ("ASTC, ETC2, UASTC, RDO: ms to load a module, at worst", slowest_module(), AtMost(500.0)),
+        ("ASTC, ETC2, Basis, RDO: ms to load a module, at worst", slowest_module(), AtMost(500.0)),
         ("200 textures to BC7, speed-up over intel_tex_2", speedup(CompressMilliseconds, "200 textures, `auto`", INTEL), AtLeast(10.0)),
         ("A 256² GGX cube from a 4K panorama, µs", value(EnvMicroseconds, "4096×2048 to 256² GGX, 5", "oxel"), AtMost(5000.0)),
         ("A 128² GGX probe, µs", value(EnvMicroseconds, "A 128² cube to GGX, 4", "oxel"), AtMost(300.0)),

@@ -27,6 +27,8 @@ pub enum Subject {
     Uastc,
     /// Rate-distortion optimisation, with the same bakes without it.
     Rdo,
+    /// Only its modules. Its memory is measured at several sizes, with its times.
+    Etc1s,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +40,7 @@ struct Bake {
 
 impl Subject {
     fn of_module(name: &str) -> Self {
-        let named = [("rdo", Self::Rdo), ("uastc", Self::Uastc)];
+        let named = [("etc1s", Self::Etc1s), ("rdo", Self::Rdo), ("uastc", Self::Uastc)];
         named.into_iter().find(|row| name.contains(row.0)).map_or(Self::Mobile, |row| row.1)
     }
 
@@ -54,6 +56,7 @@ impl Subject {
             }
             Self::Uastc => vec![plain(Uastc), normals(Uastc)],
             Self::Rdo => [Bc1, Bc4, Bc7, Uastc].map(both).concat(),
+            Self::Etc1s => Vec::new(),
         }
     }
 
@@ -108,7 +111,9 @@ pub fn on_gpu(
     if !paths.is_empty() {
         let image = image(paths)?;
         for bake in subject.bakes() {
-            subject.record(bake, "GPU", gpu_megabytes(bench, &image, bake)?, results);
+            let options = MipOptions::new().format(bake.format).fit(Fit::Keep).rdo(bake.rdo);
+            let options = if bake.is_normal { options.normal(Normal::Xyz) } else { options };
+            subject.record(bake, "GPU", gpu_megabytes(bench, &image, &options)?, results);
         }
     }
     for (name, ptx) in MODULES.iter().filter(|module| Subject::of_module(module.0) == subject) {
@@ -122,11 +127,10 @@ pub fn on_gpu(
     Ok(())
 }
 
-fn gpu_megabytes(bench: &GpuBench, image: &Image, bake: Bake) -> Result<f64> {
-    let options = MipOptions::new().format(bake.format).fit(Fit::Keep).rdo(bake.rdo);
-    let options = if bake.is_normal { options.normal(Normal::Xyz) } else { options };
+/// Returns the GPU memory that a bake takes, with its source and its chain.
+pub fn gpu_megabytes(bench: &GpuBench, image: &Image, options: &MipOptions) -> Result<f64> {
     let (free_before, _) = mem_get_info()?;
-    let plan = bench.gpu.plan_mip(image.info(), &options)?;
+    let plan = bench.gpu.plan_mip(image.info(), options)?;
     let (source, chain) = (bench.gpu.upload(image)?, plan.alloc_chain()?);
     plan.run(&source, &chain)?;
     bench.gpu.synchronize()?;

@@ -5,15 +5,15 @@ mod curves;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use oxel::{Chain, DEFAULT_RDO, Device, Format, Image, ImageInfo, MipOptions};
+use oxel::{Chain, DEFAULT_RDO, Device, Format, MipOptions};
 use oxel_report::{RDO_PACKERS, RDO_SIDES, Results, Table};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use self::curves::{Curves, Peer};
 use super::measures::{Packer, decibels, means};
-use super::textures::{Texture, mosaic};
-use super::{GPU_SIDE, RatedImages, program_rate, rate};
+use super::textures::{Texture, mosaic, repeated};
+use super::{GPU_SIDE, RatedImages, gpu_rate, program_rate, rate};
 use crate::gpu::GpuBench;
 use crate::peers::ktx::Ktx;
 
@@ -177,23 +177,4 @@ pub fn on_gpu(bench: &GpuBench, paths: &[PathBuf], results: &mut Results) -> Res
         }
     }
     Ok(())
-}
-
-/// Returns the rate in Mpx/s at which a plan compresses a square image that is on the GPU.
-fn gpu_rate(bench: &GpuBench, image: &Image, options: &MipOptions) -> Result<f64> {
-    let plan = bench.gpu.plan_mip(image.info(), options)?;
-    let (source, chain) = (bench.gpu.upload(image)?, plan.alloc_chain()?);
-    rate(image.info().width(), || {
-        plan.run(&source, &chain)?;
-        Ok(bench.gpu.synchronize()?)
-    })
-}
-
-/// Fills a square with copies of the square `tile`, so that every size has the same content.
-fn repeated(tile: &Image, side: u32) -> Result<Image<'static>> {
-    let copies = (side / tile.info().width()) as usize;
-    let texels = tile.packed();
-    let rows = texels.chunks(4 * tile.info().width() as usize).map(|row| row.repeat(copies));
-    let texels = Vec::from_iter(rows).concat().repeat(copies);
-    Ok(Image::new(ImageInfo::new(side, side, Format::Rgba8)?, texels)?)
 }

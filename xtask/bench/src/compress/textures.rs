@@ -43,13 +43,18 @@ impl Texture {
 
     /// Returns the [`mosaic`] of `textures` as a texture.
     pub fn mosaic(textures: &[Self], side: u32) -> Result<Self> {
-        Ok(Self {
+        Ok(Self::of(&mosaic(textures, side)?, textures.iter().any(|texture| texture.has_alpha)))
+    }
+
+    /// Copies a mosaic, which is RGBA8.
+    pub fn of(image: &Image, has_alpha: bool) -> Self {
+        Self {
             name: "mosaic".into(),
-            texels: mosaic(textures, side)?.packed().as_chunks().0.to_vec(),
-            width: side,
-            height: side,
-            has_alpha: textures.iter().any(|texture| texture.has_alpha),
-        })
+            texels: image.packed().as_chunks().0.to_vec(),
+            width: image.info().width(),
+            height: image.info().height(),
+            has_alpha,
+        }
     }
 
     /// Saves the texture for a peer to read. The file has alpha only if the texture has.
@@ -97,4 +102,13 @@ pub fn mosaic<const BYTES: usize>(
         (0..side).map(move |x| texels[(row * width + x % width) as usize])
     };
     image(side, side, (0..side).flat_map(row).collect())
+}
+
+/// Fills a square with copies of the square `tile`, so that every size has the same content.
+pub fn repeated(tile: &Image, side: u32) -> Result<Image<'static>> {
+    let copies = (side / tile.info().width()) as usize;
+    let texels = tile.packed();
+    let rows = texels.chunks(4 * tile.info().width() as usize).map(|row| row.repeat(copies));
+    let texels = Vec::from_iter(rows).concat().repeat(copies);
+    Ok(Image::new(ImageInfo::new(side, side, Format::Rgba8)?, texels)?)
 }

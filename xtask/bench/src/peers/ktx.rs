@@ -1,10 +1,10 @@
-//! The UASTC encoder and the transcoder of KTX-Software's `ktx` program, on one thread.
+//! The encoders and the transcoder of KTX-Software's `ktx` program.
 
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use oxel::Chain;
+use oxel::{Chain, Color};
 use oxel_report::Missing;
 
 use super::run;
@@ -19,7 +19,7 @@ impl<'a> Ktx<'a> {
         Ok(Self(program))
     }
 
-    /// Compresses `texture` as data, at a `level` from 0 to 4. A `lambda` of 0 turns
+    /// Compresses `texture` as data on one thread, at a `level` from 0 to 4. A `lambda` of 0 turns
     /// rate-distortion optimisation off.
     pub fn uastc(self, texture: &Texture, level: u32, lambda: f32) -> Result<Chain> {
         let folder = tempfile::tempdir()?;
@@ -35,6 +35,29 @@ impl<'a> Ktx<'a> {
         }
         run(Command::new(self.0).args(flags.split(' ')).args([&input, &output]))?;
         Ok(Chain::open(output)?)
+    }
+
+    /// Returns the command that encodes an opaque image as ETC1S at the default effort. It lacks its
+    /// files.
+    pub fn etc1s_command(self, color: Color, threads: usize) -> Command {
+        let format = if color == Color::Srgb { "SRGB" } else { "UNORM" };
+        let flags = format!(
+            "create --format R8G8B8_{format} --assign-tf {color} --threads {threads} --encode basis-lz"
+        );
+        let mut command = Command::new(self.0);
+        command.args(flags.split(' '));
+        command
+    }
+
+    /// Compresses `texture` to ETC1S on one thread, at a `level` of `--qlevel`. Returns the chain
+    /// with the bytes of its file.
+    pub fn etc1s(self, texture: &Texture, color: Color, level: u8) -> Result<(Chain, u64)> {
+        let folder = tempfile::tempdir()?;
+        let [input, output] = ["in.png", "out.ktx2"].map(|name| folder.path().join(name));
+        texture.save_png(&input)?;
+        let mut command = self.etc1s_command(color, 1);
+        run(command.args(["--qlevel", &level.to_string()]).args([&input, &output]))?;
+        Ok((Chain::open(&output)?, output.metadata()?.len()))
     }
 
     /// Transcodes a UASTC chain to `target`, which is a value of `ktx transcode --target`.

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use oxel::{Chain, Format};
-use oxel_report::{BC7ENC, CURVE_COLUMNS, KTX_CREATE, Results, Table};
+use oxel_report::{BC7ENC, KTX_CREATE, Results, Table};
 use rayon::prelude::*;
 
 use super::compress;
-use crate::compress::measures::{Packer, decibels, means, perceptual_score};
+use crate::compress::curve::{Point, at_size, curve};
+use crate::compress::measures::Packer;
 use crate::compress::textures::Texture;
 use crate::peers::bc7enc;
 use crate::peers::ktx::Ktx;
@@ -63,15 +64,6 @@ impl Peer<'_> {
     }
 }
 
-/// The means over a set of images, at one strength or λ.
-#[derive(Clone, Copy)]
-struct Point {
-    setting: f32,
-    bits: f64,
-    decibels: f64,
-    score: f64,
-}
-
 /// Both encoders' curves on one set of images. Each starts without RDO.
 pub struct Curves<'a> {
     pub peer: Peer<'a>,
@@ -83,48 +75,17 @@ pub struct Curves<'a> {
 /// Measures the curves for each peer and named set of images.
 pub fn measure<'a>(cases: &[(Peer<'a>, (&'a str, &[Texture]))]) -> Result<Vec<Curves<'a>>> {
     let curves = cases.par_iter().with_max_len(1).map(|&(peer, (set, textures))| {
+        let packed =
+            |chain: Chain| Packer::Zstandard.bits_per_texel(&chain).map(|bits| (chain, bits));
+        let theirs = |texture: &_, lambda| packed(peer.compress(texture, lambda)?);
+        let ours = |texture: &_, strength| packed(compress(texture, peer.format(), strength)?);
         let (theirs, ours) = rayon::join(
-            || curve(textures, peer.lambdas(), |texture, lambda| peer.compress(texture, lambda)),
-            || {
-                curve(textures, STRENGTHS, |texture, strength| {
-                    compress(texture, peer.format(), strength)
-                })
-            },
+            || curve(textures, peer.lambdas(), theirs),
+            || curve(textures, STRENGTHS, ours),
         );
         Ok(Curves { peer, set, ours: ours?, theirs: theirs? })
     });
     curves.collect()
-}
-
-fn curve(
-    textures: &[Texture],
-    settings: &[f32],
-    compress: impl Fn(&Texture, f32) -> Result<Chain> + Sync,
-) -> Result<Vec<Point>> {
-    let point = |&setting: &f32| {
-        let figures = textures.par_iter().with_max_len(1).map(|texture| {
-            let chain = compress(texture, setting)?;
-            let bits = Packer::Zstandard.bits_per_texel(&chain)?;
-            Ok([bits, decibels(&chain, texture)?, perceptual_score(&chain, texture)?])
-        });
-        let [bits, decibels, score] = means(&figures.collect::<Result<Vec<_>>>()?);
-        Ok(Point { setting, bits, decibels, score })
-    };
-    settings.par_iter().with_max_len(1).map(point).collect()
-}
-
-/// Interpolates linearly between the two points around a size of `bits`.
-fn at_size(curve: &[Point], bits: f64) -> Option<Point> {
-    let &[from, to] =
-        curve.array_windows().find(|[from, to]| from.bits >= bits && bits > to.bits)?;
-    let fraction = (from.bits - bits) / (from.bits - to.bits);
-    let mix = |from: f64, to: f64| from + fraction * (to - from);
-    Some(Point {
-        setting: mix(from.setting.into(), to.setting.into()) as f32,
-        bits,
-        decibels: mix(from.decibels, to.decibels),
-        score: mix(from.score, to.score),
-    })
 }
 
 impl Curves<'_> {
@@ -143,15 +104,8 @@ impl Curves<'_> {
         for (encoder, curve) in [("oxel", &self.ours), (peer, &self.theirs)] {
             // A curve ends with its first point beyond the sizes that are compared.
             let within = curve.iter().take_while(|point| point.bits >= smallest).count();
-            for &Point { setting, bits, decibels, score } in curve.iter().take(within + 1) {
-                for (column, value) in CURVE_COLUMNS.into_iter().zip([bits, decibels, score]) {
-                    results.add(
-                        Table::RdoCurves,
-                        &format!("{case}, {encoder} {setting}"),
-                        column,
-                        value,
-                    );
-                }
+            for point in curve.iter().take(within + 1) {
+                point.record(Table::RdoCurves, &format!("{case}, {encoder}"), results);
             }
         }
         for (size, bits) in sizes {
