@@ -114,8 +114,10 @@ impl MipOptions {
             return self;
         }
         let two_slices = self.clone().format(Format::Etc1sAlpha);
-        // Any error is left for the bake, so that it names the format that was asked for.
-        let is_needed = two_slices.chain_info(image.info()).is_ok_and(|chain| {
+        // Any error is left for the bake, which names the format that was asked for, and which can
+        // see whether floats are in range.
+        let chain = two_slices.clone().clamp(true).chain_info(image.info());
+        let is_needed = chain.is_ok_and(|chain| {
             chain.has_green_in_alpha || has_transparency(image, self.effective_swizzle())
         });
         if is_needed { two_slices } else { self }

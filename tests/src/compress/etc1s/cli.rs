@@ -39,7 +39,7 @@ fn the_commands_write_and_read_it() {
                 0.0
             );
         }
-        assert!(folder.succeed(&format!("compare a.ktx2 {input}")).contains("PSNR"));
+        assert!(folder.succeed("compare a.ktx2 b.ktx2").contains("level 5"));
     }
     folder.succeed("mip in.png -o a.ktx2 --format etc1s --fit pad");
     let image = Image::open(folder.path("in.png")).unwrap();

@@ -26,7 +26,7 @@ fn cases() -> Vec<(Image<'static>, MipOptions, f64)> {
         (scenery(4, 4, 1), etc1s(), 25.0),
         (scenery(1, 1, 1), etc1s().fit(Fit::Keep), 30.0),
         (flat(256, [200, 100, 50, 255]), etc1s(), 35.0),
-        (flat(64, [200, 100, 50, 77]), etc1s(), 35.0),
+        (flat(64, [200, 100, 50, 77]), etc1s().data(), 35.0),
         (noise(64, 64, Format::Rgba8, 1), etc1s().data().rdo(0.0), 10.0),
         (crowded(), etc1s().rdo(0.0), 22.0),
         (scenery(16384, 4, 1), etc1s(), 25.0),
