@@ -8,8 +8,8 @@ use super::codebooks::{read_endpoints, read_selectors};
 use super::etc1::{endpoint_bytes, selector_bytes};
 use super::huffman::Lookup;
 use super::predictors::{REPEAT, REPEAT_CHUNK_BITS};
+use super::runs::MIN_RUN;
 use super::selector_stream::{HISTORY_SIZE_BITS, LONG_RUN, RUN_CHUNK_BITS};
-use super::slices::MIN_RUN;
 
 /// The global data of a file, with which any of its slices can be decoded.
 pub struct Decoder {

@@ -13,6 +13,7 @@ mod entropy;
 mod etc1;
 mod huffman;
 mod predictors;
+mod runs;
 mod selector_order;
 mod selector_stream;
 mod slices;

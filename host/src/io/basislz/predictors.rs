@@ -11,7 +11,7 @@ use super::bits::chunked_bits;
 use super::distinct::Grid;
 use super::histogram;
 use super::huffman::Code;
-use super::slices::{IN_RUN, MIN_RUN};
+use super::runs::{IN_RUN, MIN_RUN};
 
 /// The predictor of a block whose endpoint is coded as a delta.
 pub const DELTA: u8 = 3;

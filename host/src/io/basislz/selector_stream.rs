@@ -8,7 +8,7 @@ use super::distinct::Grid;
 use super::entropy::{estimated_bits, log2};
 use super::histogram;
 use super::huffman::{Code, MAX_SYMBOLS};
-use super::slices::{IN_RUN, MIN_RUN};
+use super::runs::{IN_RUN, MIN_RUN};
 
 const MAX_HISTORY: usize = 64;
 pub const HISTORY_SIZE_BITS: u32 = 13;

@@ -8,12 +8,8 @@ use super::bits::BitWriter;
 use super::distinct::Grid;
 use super::positions;
 use super::predictors::{DELTA, PredictorStream, REPEAT, REPEAT_CHUNK_BITS, delta};
+use super::runs::{IN_RUN, stored_length};
 use super::selector_stream::{LONG_RUN, RUN_CHUNK_BITS, SelectorStream};
-
-/// The token of an item that an earlier item's run covers.
-pub const IN_RUN: u16 = u16::MAX;
-/// The shortest run of predictor symbols or of selectors.
-pub const MIN_RUN: usize = 3;
 
 pub struct Writer<'a> {
     predictors: &'a PredictorStream,
@@ -81,9 +77,4 @@ impl<'a> Writer<'a> {
         }
         writer
     }
-}
-
-/// Returns the length, less [`MIN_RUN`], of the run that starts at the first of `tokens`.
-fn stored_length(tokens: &[u16]) -> u32 {
-    (1 + tokens[1..].iter().take_while(|&&token| token == IN_RUN).count() - MIN_RUN) as u32
 }
