@@ -20,6 +20,8 @@ pub mod astc;
 pub mod bc6h;
 #[cfg(any(feature = "compress_eac", feature = "compress_etc"))]
 pub mod etc;
+#[cfg(any(feature = "etc1s_link", feature = "etc1s_select", feature = "etc1s_start"))]
+pub mod etc1s;
 #[cfg(any(feature = "rdo_bc1", feature = "rdo_bc4", feature = "rdo_bc7", feature = "rdo_uastc"))]
 pub mod rdo;
 #[cfg(any(feature = "uastc_fit", feature = "uastc_fit_alpha", feature = "uastc_hints"))]

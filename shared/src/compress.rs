@@ -18,6 +18,7 @@ pub mod bc7;
 pub mod block_grid;
 mod color;
 pub mod etc;
+pub mod etc1s;
 pub mod group;
 pub mod line;
 mod moments;

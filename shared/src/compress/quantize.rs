@@ -12,6 +12,13 @@ pub type Endpoints<L, const N: usize> = [ColorVec<L, N>; 2];
 /// A prohibitive cost, for choices that the format cannot store.
 pub const FORBIDDEN: f32 = 1e12;
 
+/// Expands the low 4 to 8 `bits` of `value` to a byte, by repeating it.
+#[inline(always)]
+pub fn expand(value: u32, bits: u32) -> u32 {
+    let high = value << ((8 - bits) % 32) & 0xff;
+    high | high >> (bits % 32)
+}
+
 /// The set of values that an endpoint can take.
 #[derive(Clone, Copy)]
 pub struct Quantizer<L> {

@@ -4,6 +4,7 @@ mod astc;
 mod bc;
 mod bc6h;
 mod etc;
+mod etc1s;
 mod kernel;
 mod options;
 mod plan;
@@ -43,29 +44,25 @@ pub fn encoder(
     let bc = |bc_format| Box::new(bc::BcEncoder::new(bc_format, content, target, options));
     let bc6h = |is_signed| Box::new(bc6h::Bc6hEncoder::new(is_signed, target, options.quality));
     let etc = |etc_format| Box::new(etc::EtcEncoder::new(etc_format, content, target, options));
-    let fit: Box<dyn ChainStage> = match format
-        .block_format()
-        .expect("`check` has refused any other format")
-    {
-        BlockFormat::Bc1 => bc(BcFormat::Bc1),
-        BlockFormat::Bc3 => bc(BcFormat::Bc3),
-        BlockFormat::Bc4 => bc(BcFormat::Bc4),
-        BlockFormat::Bc5 => bc(BcFormat::Bc5),
-        BlockFormat::Bc6h => bc6h(false),
-        BlockFormat::Bc6hSigned => bc6h(true),
-        BlockFormat::Bc7 => bc(BcFormat::Bc7),
-        BlockFormat::Etc2Rgb => etc(EtcFormat::Rgb),
-        BlockFormat::Etc2Rgba1 => etc(EtcFormat::Rgba1),
-        BlockFormat::Etc2Rgba => etc(EtcFormat::Rgba),
-        BlockFormat::EacR => etc(EtcFormat::R11),
-        BlockFormat::EacRg => etc(EtcFormat::Rg11),
-        // ASTC's block size is a run-time value, so one encoder serves every size.
-        BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
-        BlockFormat::Uastc => Box::new(uastc::UastcEncoder::new(content, target, options)),
-        // `target.format.has_alpha()` means two slices. With `target.has_green_in_alpha`, the
-        // first is the source's red as grey, and the second its green.
-        BlockFormat::Etc1s => return Err(Error::Invalid("oxel has no ETC1S encoder yet".into())),
-    };
+    let fit: Box<dyn ChainStage> =
+        match format.block_format().expect("`check` has refused any other format") {
+            BlockFormat::Bc1 => bc(BcFormat::Bc1),
+            BlockFormat::Bc3 => bc(BcFormat::Bc3),
+            BlockFormat::Bc4 => bc(BcFormat::Bc4),
+            BlockFormat::Bc5 => bc(BcFormat::Bc5),
+            BlockFormat::Bc6h => bc6h(false),
+            BlockFormat::Bc6hSigned => bc6h(true),
+            BlockFormat::Bc7 => bc(BcFormat::Bc7),
+            BlockFormat::Etc2Rgb => etc(EtcFormat::Rgb),
+            BlockFormat::Etc2Rgba1 => etc(EtcFormat::Rgba1),
+            BlockFormat::Etc2Rgba => etc(EtcFormat::Rgba),
+            BlockFormat::EacR => etc(EtcFormat::R11),
+            BlockFormat::EacRg => etc(EtcFormat::Rg11),
+            // ASTC's block size is a run-time value, so one encoder serves every size.
+            BlockFormat::Astc => Box::new(astc::AstcEncoder::new(content, target, options)),
+            BlockFormat::Uastc => Box::new(uastc::UastcEncoder::new(content, target, options)),
+            BlockFormat::Etc1s => Box::new(etc1s::Etc1sEncoder::new(content, target, options)),
+        };
     let mut stages = vec![rdo::Optimizer::wrap(fit, content, options)];
     if format.block_format() == Some(BlockFormat::Uastc) {
         stages.push(Box::new(uastc::UastcHints::new(target, options.quality)));

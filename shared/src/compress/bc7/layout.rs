@@ -3,6 +3,7 @@
 
 use super::partitions::Subset;
 use crate::compress::TEXELS;
+use crate::compress::quantize::expand;
 
 /// A row of the specification's mode table. Every field except `subsets` is a number of bits.
 #[derive(Clone, Copy)]
@@ -189,19 +190,17 @@ impl CandidatePart {
         let width = precision - p_bits.min(1);
         let start = candidate.number() + 1 + u32::from(mode.variant) + 2 * number * width;
         let low_bits = (block >> (candidate.indices_offset() - (subsets - number) * p_bits)) as u32;
-        let expand = |value: u32, low_bit: u32| {
-            let value = if p_bits > 0 { value << 1 | low_bit & 1 } else { value };
-            let high = value << (8 - precision) & 0xff;
-            high | high >> precision
+        let to_byte = |value: u32, low_bit: u32| {
+            expand(if p_bits > 0 { value << 1 | low_bit & 1 } else { value }, precision)
         };
         let mut endpoints = [0; 2];
         for channel in 0..4 {
             let offset = start + candidate.slot(channel) * 2 * subsets * u32::from(mode.color);
             let pair = (block >> offset) as u32;
             let missing = if self.channels >> channel & 1 == 0 { 0xff } else { 0 };
-            endpoints[0] |= (expand(pair, low_bits) | missing) << (8 * channel);
+            endpoints[0] |= (to_byte(pair, low_bits) | missing) << (8 * channel);
             endpoints[1] |=
-                (expand(pair >> width, low_bits >> (p_bits / 2)) | missing) << (8 * channel);
+                (to_byte(pair >> width, low_bits >> (p_bits / 2)) | missing) << (8 * channel);
         }
         endpoints
     }

@@ -223,13 +223,6 @@ fn to_byte(value: f32) -> u32 {
     round(value.clamp(0.0, 255.0)) as u32
 }
 
-/// Expands a value of 4 to 8 `bits` to a byte, by repeating it.
-#[inline(always)]
-fn expand(value: u32, bits: u32) -> u32 {
-    let high = value << ((8 - bits) % 32) & 0xff;
-    high | high >> (bits % 32)
-}
-
 /// Returns the position on a line of an `index` of BC1 or BC4. The endpoints have indices 0 and 1,
 /// and the points between them follow in order.
 #[inline(always)]

@@ -2,9 +2,10 @@
 
 use super::{
     ALPHA, COLOR, Codec, Fit, IndexField, Layout, Line, Rgba, endpoints_first_indices,
-    endpoints_first_position, expand, to_rgba,
+    endpoints_first_position, to_rgba,
 };
 use crate::compress::ColorVec;
+use crate::compress::quantize::expand;
 use crate::compress::rdo::Settings;
 
 /// The index that means transparent black in the palette of three colours.
