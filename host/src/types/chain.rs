@@ -23,8 +23,8 @@ pub struct Level<'a> {
     pub rows: u32,
     /// The distance between rows, in bytes. Rows have no padding.
     pub pitch: usize,
-    /// The `VkFormat`. It is `None` for UASTC and ETC1S, for a gamma curve, and for sRGB in a format
-    /// with no sRGB variant.
+    /// The `VkFormat`. It is `None` for UASTC and ETC1S, for a gamma curve, and for sRGB in a
+    /// format with no sRGB variant.
     pub vulkan_format: Option<u32>,
     /// The `DXGI_FORMAT`. It is `None` if Direct3D has none for this format and transfer function.
     pub dxgi_format: Option<u32>,

@@ -165,8 +165,8 @@ fn suitable(choices: Choices) -> impl Iterator<Item = u8> {
     (0..=u8::MAX).zip(&*REQUIRED).filter(move |&(_, bits)| bits & !choices == 0).map(|pair| pair.0)
 }
 
-/// Returns the symbols and tokens of one slice. Each group takes its `best` symbol, unless repeating
-/// the one before is cheaper.
+/// Returns the symbols and tokens of one slice. Each group takes its `best` symbol, unless
+/// repeating the one before is cheaper.
 fn with_repeats(choices: &[Choices], best: &[u8], code: &Code) -> (Vec<u8>, Vec<u16>) {
     let mut symbols = Vec::from_iter(choices.iter().map(|&choices| best[usize::from(choices)]));
     let mut tokens = Vec::from_iter(symbols.iter().map(|&symbol| u16::from(symbol)));

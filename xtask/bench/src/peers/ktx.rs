@@ -37,8 +37,8 @@ impl<'a> Ktx<'a> {
         Ok(Chain::open(output)?)
     }
 
-    /// Returns the command that encodes an opaque image as ETC1S at the default effort. It lacks its
-    /// files.
+    /// Returns the command that encodes an opaque image as ETC1S at the default effort. The caller
+    /// adds the files.
     pub fn etc1s_command(self, color: Color, threads: usize) -> Command {
         let format = if color == Color::Srgb { "SRGB" } else { "UNORM" };
         let flags = format!(
