@@ -136,7 +136,7 @@ fn passes(content: &ImageInfo, options: &CompressOptions) -> Vec<(Part, Settings
     let pass = |(half, &(part, channel)): (u32, &(Part, u32))| {
         let settings = Settings {
             lambda: part.lambda() * strength,
-            target: 1.0 - (part.saving() * strength.min(strength.sqrt())).min(0.5),
+            target: 1.0 - (part.saving() * (strength * strength).min(strength.sqrt())).min(0.5),
             stride: options.format.row().block_bytes,
             offset: 8 * half,
             channel,
