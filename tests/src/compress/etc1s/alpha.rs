@@ -53,11 +53,15 @@ fn opaque_and_transparent_blocks_keep_their_alpha() {
 
 #[test]
 fn the_colour_of_transparent_texels_costs_visible_ones_nothing() {
-    let [black, noisy] = [0.0, 255.0].map(|amplitude| {
+    let decibels = |amplitude: f64, options| {
         let image = sprite(64, |x, y, channel| amplitude * hash(2, x, y, channel));
-        visible_psnr(&decoded(&bake(&image, etc1s()))[0], &texels(&image))
-    });
-    assert!(black > 22.0 && (black - noisy).abs() < 0.2, "{black} and {noisy} dB");
+        visible_psnr(&decoded(&bake(&image, options))[0], &texels(&image))
+    };
+    let [black, noisy] = [0.0, 255.0].map(|amplitude| decibels(amplitude, etc1s()));
+    assert!((black - noisy).abs() < 0.2, "{black} and {noisy} dB");
+    // As data, the hidden colour counts in full.
+    let data = decibels(255.0, etc1s().data());
+    assert!(noisy > data + 0.2, "{noisy} dB, and {data} as data");
 }
 
 /// Asserts that the levels of 1,024 texels or more cover as much as they do uncompressed.

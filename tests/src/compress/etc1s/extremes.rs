@@ -11,9 +11,9 @@ fn flat(side: u32, color: [u8; 4]) -> Image<'static> {
     pixels::image(side, side, Format::Rgba8, |_, _, channel| color[channel].into())
 }
 
-/// Each of the 36,864 blocks has a colour and a contrast of its own, and noise in its brightness.
-fn crowded() -> Image<'static> {
-    pixels::image(768, 768, Format::Rgba8, |x, y, channel| {
+/// Each block has a colour and a contrast of its own, and noise in its brightness.
+fn crowded(side: u32) -> Image<'static> {
+    pixels::image(side, side, Format::Rgba8, |x, y, channel| {
         let contrast = 120.0 * hash(2, x / 4, y / 4, 0);
         let value = 255.0 * hash(1, x / 4, y / 4, channel) + contrast * (hash(3, x, y, 0) - 0.5);
         if channel == 3 { 255.0 } else { value.clamp(0.0, 255.0) }
@@ -28,7 +28,9 @@ fn cases() -> Vec<(Image<'static>, MipOptions, f64)> {
         (flat(256, [200, 100, 50, 255]), etc1s(), 35.0),
         (flat(64, [200, 100, 50, 77]), etc1s().data(), 35.0),
         (noise(64, 64, Format::Rgba8, 1), etc1s().data().rdo(0.0), 10.0),
-        (crowded(), etc1s().rdo(0.0), 22.0),
+        // The first nearly fills both codebooks, and the second has too many endpoints for one.
+        (crowded(504), etc1s().rdo(0.0), 22.0),
+        (crowded(768), etc1s().rdo(0.0), 22.0),
         (scenery(16384, 4, 1), etc1s(), 25.0),
         (scenery(4, 16384, 1), etc1s(), 25.0),
         (scenery(4, 4 * 2048, 1), etc1s().layers(Layers::Array(2048)), 25.0),
@@ -60,7 +62,7 @@ fn one_colour_is_flat_on_every_level_and_takes_little_more_than_the_headers() {
 
 #[test]
 fn noise_nearly_fills_both_codebooks() {
-    let file = file(&bake(&crowded(), etc1s().rdo(0.0)));
+    let file = file(&bake(&crowded(504), etc1s().rdo(0.0)));
     let global = u32::from_le_bytes(file[64..68].try_into().unwrap()) as usize;
     let counts = [0, 2].map(|at| u16::from_le_bytes([file[global + at], file[global + at + 1]]));
     assert!(counts.iter().all(|count| (8192..=16128).contains(count)), "{counts:?}");
