@@ -1,5 +1,8 @@
 //! The two halves of an ETC1S block, as codebook entries and as ETC1's bytes.
 
+use bytemuck::Zeroable;
+use oxel_shared::compress::etc1s::Choice;
+
 /// Red, green and blue in 5 bits each, and the intensity table.
 pub type Endpoint = [u8; 4];
 /// A byte for each row, with two bits for each texel that count from darkest to brightest.
@@ -19,10 +22,8 @@ pub fn endpoint(bytes: [u8; 4]) -> Option<Endpoint> {
 
 /// Returns a block's last four bytes: a plane of signs and a plane of magnitudes, each in columns.
 pub fn selector_bytes(selector: Selector) -> [u8; 4] {
-    let texel = |at: usize| {
-        [0x1_0001, 0x1_0000, 0, 1][usize::from(selector[at % 4] >> (at / 4 * 2) & 3)] << at
-    };
-    (0..16).map(texel).sum::<u32>().to_be_bytes()
+    let choice = Choice { selector: u32::from_le_bytes(selector), ..Choice::zeroed() };
+    ((choice.pack() >> 32) as u32).to_le_bytes()
 }
 
 /// Reverses [`selector_bytes`].
