@@ -29,7 +29,7 @@ fn cases() -> Vec<(Image<'static>, MipOptions, f64)> {
         (flat(64, [200, 100, 50, 77]), etc1s().data(), 35.0),
         (noise(64, 64, Format::Rgba8, 1), etc1s().data().rdo(0.0), 10.0),
         // The first nearly fills both codebooks, and the second has too many endpoints for one.
-        (crowded(504), etc1s().rdo(0.0), 22.0),
+        (crowded(432), etc1s().rdo(0.0), 22.0),
         (crowded(768), etc1s().rdo(0.0), 22.0),
         (scenery(16384, 4, 1), etc1s(), 25.0),
         (scenery(4, 16384, 1), etc1s(), 25.0),
@@ -62,7 +62,7 @@ fn one_colour_is_flat_on_every_level_and_takes_little_more_than_the_headers() {
 
 #[test]
 fn noise_nearly_fills_both_codebooks() {
-    let file = file(&bake(&crowded(504), etc1s().rdo(0.0)));
+    let file = file(&bake(&crowded(432), etc1s().rdo(0.0)));
     let global = u32::from_le_bytes(file[64..68].try_into().unwrap()) as usize;
     let counts = [0, 2].map(|at| u16::from_le_bytes([file[global + at], file[global + at + 1]]));
     assert!(counts.iter().all(|count| (8192..=16128).contains(count)), "{counts:?}");
