@@ -12,10 +12,12 @@ fn flat(side: u32, color: [u8; 4]) -> Image<'static> {
 }
 
 /// Each block has a colour and a contrast of its own, and noise in its brightness.
-fn crowded(side: u32) -> Image<'static> {
+pub fn crowded(side: u32) -> Image<'static> {
     pixels::image(side, side, Format::Rgba8, |x, y, channel| {
-        let contrast = 120.0 * hash(2, x / 4, y / 4, 0);
-        let value = 255.0 * hash(1, x / 4, y / 4, channel) + contrast * (hash(3, x, y, 0) - 0.5);
+        // Nearby positions under one seed are too closely related to give this many entries.
+        let random = |seed: u32| hash(seed.into(), x / 4, y / 4, 0);
+        let noise = random(20 + y % 4 * 4 + x % 4) - 0.5;
+        let value = 255.0 * random(10 + channel as u32) + 120.0 * random(2) * noise;
         if channel == 3 { 255.0 } else { value.clamp(0.0, 255.0) }
     })
 }

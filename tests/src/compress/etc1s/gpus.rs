@@ -4,6 +4,7 @@ use oxel::gpu::Gpu;
 use oxel::{CompressOptions, Device, Fit, Format, Layers, Quality};
 use oxel_reference::pixels::{assorted, noise, scenery};
 
+use super::extremes::crowded;
 use super::{FORMATS, etc1s};
 use crate::compress::alpha::sprite;
 use crate::compress::{QUALITIES, on_cpu, options_for};
@@ -47,6 +48,7 @@ fn cuda_matches_the_cpu_for_large_codebooks_and_extreme_shapes() {
     let device = Device::from(cuda_gpu());
     let mut cases = vec![
         (noise(768, 768, Format::Rgba8, 1), options_for(Format::Etc1sAlpha).data().rdo(0.0)),
+        (crowded(768), etc1s().rdo(0.0)),
         (scenery(16384, 4, 1), etc1s()),
         (scenery(4, 4 * 512, 1), etc1s().layers(Layers::Array(512))),
     ];
