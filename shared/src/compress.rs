@@ -1,10 +1,10 @@
-//! Block compression: BC1, BC3, BC4, BC5, BC6H and BC7, as the Khronos Data Format Specification
-//! defines them.
+//! Block compression, to the formats that the Khronos Data Format Specification defines.
 //!
-//! Every format stores a 4×4 block as one or more pairs of quantised endpoints, plus an index per
-//! texel that selects a point on the line between them. BC7 has [its own fit](mod@line) for that
-//! line, which takes a mode as data and also serves [`uastc`], and so has [`bc6h`]. The other formats share a leaner one, in
-//! `palette`. The formats of [`etc`] store colours in other ways.
+//! The BC formats store a 4×4 block as one or more pairs of quantised endpoints, plus an index per
+//! texel that selects a point on the line between them. BC7 and [`uastc`] share [a fit](mod@line)
+//! for that line, which takes a mode as data. [`bc6h`] has its own, and BC1 to BC5 share a leaner
+//! one, in `palette`. [`astc`], [`etc`] and [`etc1s`] store colours in other ways. [`rdo`] revises
+//! finished blocks so that they compress better.
 //!
 //! The encoders are generic over [`Lanes`], and each SIMD lane encodes a separate block. An 8-bit
 //! channel is a float from 0 to 255. Masks and encoded words are also carried in floats, as *raw

@@ -49,8 +49,8 @@ pub struct Etc1sJob {
 /// Runs a step that touches only the tables.
 ///
 /// # Safety
-/// The tables must be large enough for the step's slots, and the job's items must be the step's. Both
-/// chains must have the layout that `job` describes. No two of these buffers may overlap.
+/// The tables must be large enough for the step's slots, and the job's items must be the step's.
+/// Both chains must have the layout that `job` describes. No two of these buffers may overlap.
 #[cfg(feature = "etc1s_start")]
 #[kernel(threads = THREADS)]
 pub unsafe fn etc1s_tables(job: Etc1sJob) {

@@ -12,7 +12,8 @@ impl Progress {
         Self(Some(Arc::new(report)))
     }
 
-    /// Divides the progress between two steps, of which the first takes this `fraction` of the time.
+    /// Divides the progress between two steps, of which the first takes this `fraction` of the
+    /// time.
     pub fn split(&self, fraction: f64) -> [Self; 2] {
         let Some(report) = &self.0 else { return Default::default() };
         let [first, second] = [report.clone(), report.clone()];

@@ -67,8 +67,8 @@ pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
     })
 }
 
-/// Returns whether `path` has the extension of an image or a texture. `.astc` counts if `takes_astc`
-/// is set.
+/// Returns whether `path` has the extension of an image or a texture. `.astc` counts if
+/// `takes_astc` is set.
 pub fn is_image_name(path: &Path, takes_astc: bool) -> bool {
     FileFormat::of(path).is_ok() || takes_astc && Container::of(path).ok() == Some(Container::Astc)
 }

@@ -101,8 +101,8 @@ pub(super) struct LineFitter<B, L, C> {
 pub(super) struct LineFit<L> {
     pub error: L,
     pub endpoints: Endpoints<L, 4>,
-    /// One integer per row, with [`LineCoding::INDEX_BITS`] per texel. Texels outside the fit's mask
-    /// have index 0.
+    /// One integer per row, with [`LineCoding::INDEX_BITS`] per texel. Texels outside the fit's
+    /// mask have index 0.
     pub indices: ColorVec<L, 4>,
 }
 

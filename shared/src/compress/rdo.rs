@@ -41,7 +41,8 @@ pub const CLASSES: u32 = 4;
 /// The number of trials for a block. The first is of the encoder's block, and the others of the
 /// first class are unused.
 pub const TRIALS: u32 = CLASSES * 4;
-/// A finalist can win only if its estimate is below this multiple of the cost of the encoder's block.
+/// A finalist can win only if its estimate is below this multiple of the cost of the encoder's
+/// block.
 const ESTIMATE_MARGIN: f32 = 1.1;
 
 /// The optimiser's parameters. Together with a chunk's texels and blocks they determine its output.
@@ -121,8 +122,8 @@ pub struct State {
 impl State {
     /// Records that `winner` has replaced the encoder's block, whose size was `old_size` bits.
     ///
-    /// `earlier` gives the block at a distance of 1 or more from the winner. `store` receives a slot
-    /// of the window, the number of one of its words, and that word's new value.
+    /// `earlier` gives the block at a distance of 1 or more from the winner. `store` receives a
+    /// slot of the window, the number of one of its words, and that word's new value.
     #[inline(always)]
     pub fn advance<C: Codec>(
         &mut self,
@@ -176,8 +177,8 @@ impl<'a, C: Codec, T: Texels> Search<'a, C, T> {
         self.state.history.is_repeated_by(self.own)
     }
 
-    /// Returns the size of the encoder's block if a compressor matches it against `source`, which is
-    /// `distance` blocks back. A distance of 0 stands for that of the last match.
+    /// Returns the size of the encoder's block if a compressor matches it against `source`, which
+    /// is `distance` blocks back. A distance of 0 stands for that of the last match.
     #[inline(always)]
     pub fn own_size(&self, source: u128, distance: u32) -> f32 {
         self.state.history.parse(self.codec, self.own, (source, distance), self.settings).size

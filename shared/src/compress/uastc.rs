@@ -1,9 +1,9 @@
 //! UASTC LDR 4×4, as the Khronos Data Format Specification defines it: a subset of ASTC that a
 //! program transcodes to whichever format its GPU has.
 //!
-//! Its modes are close to BC7's, and so is the search. Every candidate mode and pattern gets a quick
-//! [line fit](super::line), and the best ones, the *finalists*, are fitted again with more effort.
-//! One thread encodes a whole block. The fit leaves the transcoding [`hints`] zero.
+//! Its modes are close to BC7's, and so is the search. Every candidate mode and pattern gets a
+//! quick [line fit](super::line), and the best ones, the *finalists*, are fitted again with more
+//! effort. One thread encodes a whole block. The fit leaves the transcoding [`hints`] zero.
 
 mod candidates;
 mod coding;
@@ -29,8 +29,8 @@ use super::{ColorVec, TexelBlock, bit};
 
 /// The size of a block, in bytes.
 pub const BLOCK_BYTES: u32 = 16;
-/// The [mask](TexelBlock::valid_mask) of every block. A transcoder fits ETC1 and BC1 to all 16 texels,
-/// so those outside the image should decode like the edge that they repeat.
+/// The [mask](TexelBlock::valid_mask) of every block. A transcoder fits ETC1 and BC1 to all 16
+/// texels, so those outside the image should decode like the edge that they repeat.
 pub const VALID_MASK: f32 = f32::from_bits(0xffff);
 /// The [size of a mode](size_factor) scales only the part of a block's error in this range. The
 /// lower limit protects smooth blocks, and the upper one limits what any block can lose.

@@ -1,4 +1,5 @@
-//! UASTC's encoder. The `basisu` crate decodes and transcodes its blocks, and shares no code with it.
+//! UASTC's encoder. The `basisu` crate decodes and transcodes its blocks, and shares no code with
+//! it.
 
 mod alpha;
 mod blocks;

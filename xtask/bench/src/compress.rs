@@ -77,8 +77,8 @@ fn gpu_rate(bench: &GpuBench, image: &Image, options: &MipOptions) -> Result<f64
     })
 }
 
-/// Returns the rate in Mpx/s at which a peer's program compresses the square `texture`. Its time for
-/// one block is subtracted, so that starting the program does not count.
+/// Returns the rate in Mpx/s at which a peer's program compresses the square `texture`. Its time
+/// for one block is subtracted, so that starting the program does not count.
 fn program_rate(texture: &Texture, compress: impl Fn(&Texture) -> Result<Chain>) -> Result<f64> {
     let block = texture.clone().central(4);
     let start_up = host_seconds(3, || compress(&block).map(drop))?;

@@ -77,8 +77,8 @@ impl Block {
         block
     }
 
-    /// Gives the block the weight of its most visible texel, and moves the less visible ones towards
-    /// the weighted mean. So a hidden texel's colour has no effect, and leaves no halo.
+    /// Gives the block the weight of its most visible texel, and moves the less visible ones
+    /// towards the weighted mean. So a hidden texel's colour has no effect, and leaves no halo.
     #[inline(always)]
     fn weigh_by_alpha(&mut self, words: &PerTexel<u32>, visibility: &Visibility) {
         let weight = |texel: usize| {

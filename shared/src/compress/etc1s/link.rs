@@ -16,8 +16,8 @@ const LEFT_BITS: f32 = 1.3;
 const ABOVE_BITS: f32 = 1.8;
 const CORNER_BITS: f32 = 3.0;
 /// Any other endpoint costs these bits, plus [`RARITY`] times those that its frequency calls for,
-/// plus its share of [`ENTRY_BITS`]. The values are tuned, as the true cost depends on the order that
-/// the codebook is later given.
+/// plus its share of [`ENTRY_BITS`]. The values are tuned, as the true cost depends on the order
+/// that the codebook is later given.
 const LISTED_BITS: f32 = 4.0;
 const RARITY: f32 = 0.9;
 /// The size of an entry of the codebook.

@@ -1,8 +1,8 @@
 //! The measure of error.
 //!
 //! A block can only vary towards grey, so it must give up some of a colour edge. By plain squared
-//! error it would give up all of an edge between colours whose channels have equal sums, such as red
-//! text on green. So for colour, the squared error in luma is added several times over.
+//! error it would give up all of an edge between colours whose channels have equal sums, such as
+//! red text on green. So for colour, the squared error in luma is added several times over.
 
 use bytemuck::Zeroable;
 

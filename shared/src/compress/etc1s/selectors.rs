@@ -1,8 +1,9 @@
 //! The selector codebook, which k-means finds with each entry's bits added to its distance.
 //!
 //! Every table's inner offsets are about 0.3 of its outer ones. So a selector is a vector v of ±1
-//! and ±0.3, and a block's error is a multiple of |u − v|², where u is its texels' brightness on the
-//! same scale. [`search`] ranks the entries by that, and [`select`] measures the best few exactly.
+//! and ±0.3, and a block's error is a multiple of |u − v|², where u is its texels' brightness on
+//! the same scale. [`search`] ranks the entries by that, and [`select`] measures the best few
+//! exactly.
 //!
 //! The codebook grows from round to round. Each block *proposes* its ideal selector for a random
 //! slot, and an unused slot takes the proposal that would gain the most.
@@ -86,7 +87,8 @@ pub fn search<L: BitLanes, const N: usize>(
 ) -> [L; N] {
     let zero = queries[0].lambda.splat(0.0);
     let length = step.slots / SEGMENTS;
-    // |u|² makes each cost positive, so that its low bits can be replaced without upsetting the order.
+    // |u|² makes each cost positive, so that its low bits can be replaced without upsetting the
+    // order.
     let mut norms = [zero.splat(1.0); N];
     for (norm, query) in norms.iter_mut().zip(queries) {
         for_each_texel(

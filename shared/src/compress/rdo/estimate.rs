@@ -77,7 +77,8 @@ impl<C: Codec, T: Texels> Search<'_, C, T> {
     /// Estimates the cost of borrowing each [part](super::Borrowed) of some blocks of the
     /// window, which are in the same ring as `slot`. `word` loads a word of their slots.
     ///
-    /// Returns keys that hold a cost and a [distance](super::distance). They are positive, and the lowest is the best.
+    /// Returns keys that hold a cost and a [distance](super::distance). They are positive, and the
+    /// lowest is the best.
     #[inline(always)]
     pub fn estimate<L: BitLanes>(&self, slot: u32, word: impl Fn(u32) -> L::Bits) -> [L; 3] {
         let layout = word(LAYOUT);
@@ -132,8 +133,8 @@ impl<C: Codec, T: Texels> Search<'_, C, T> {
         zero.splat(MAX_DISTANCE as f32).if_less(distance, zero.splat(f32::MAX), key)
     }
 
-    /// Adds one line's terms to the errors. `word` loads a word of that line. Unless it `IS_PARTIAL`,
-    /// the line has every texel and channel.
+    /// Adds one line's terms to the errors. `word` loads a word of that line. Unless it
+    /// `IS_PARTIAL`, the line has every texel and channel.
     #[inline(always)]
     fn add_line<L: BitLanes, const IS_PARTIAL: bool>(
         &self,

@@ -78,8 +78,8 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Summarises a block. `word` gives each texel as RGBA8, and `valid_mask` has a bit for each one
-    /// inside the image.
+    /// Summarises a block. `word` gives each texel as RGBA8, and `valid_mask` has a bit for each
+    /// one inside the image.
     #[inline(always)]
     pub fn new<C: Codec>(
         codec: C,

@@ -2,8 +2,8 @@
 //!
 //! One λ for the whole image would give the best PSNR. But errors show as bands and steps where an
 //! image is smooth, so λ falls there. And in a noisy image it would save almost nothing, though
-//! noise hides errors best. So while a chunk is short of its target, λ rises in the blocks that have
-//! detail all over.
+//! noise hides errors best. So while a chunk is short of its target, λ rises in the blocks that
+//! have detail all over.
 
 use super::Settings;
 use crate::float::reciprocal;

@@ -69,8 +69,8 @@ pub fn hash(bits: u128) -> f32 {
 pub struct Rings([u32; 2]);
 
 impl Rings {
-    /// Replaces the oldest block of a ring with the chunk's next block. `store` receives a slot, the
-    /// number of a word, and its value.
+    /// Replaces the oldest block of a ring with the chunk's next block. `store` receives a slot,
+    /// the number of a word, and its value.
     #[inline(always)]
     pub fn add<C: Codec>(&mut self, codec: C, bits: u128, mut store: impl FnMut(u32, u32, u32)) {
         let layout = codec.layout(bits);

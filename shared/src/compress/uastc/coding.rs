@@ -30,7 +30,8 @@ impl<L: BitLanes> LineCoding<L> for Coding<L> {
         Some(&self.range)
     }
 
-    /// In 64ths, every weight is 62 · `index` / the highest index, rounded, plus 2 in the upper half.
+    /// In 64ths, every weight is 62 · `index` / the highest index, rounded, plus 2 in the upper
+    /// half.
     #[inline(always)]
     fn fraction(&self, index: L, index_step: L) -> L {
         let rounder = index.splat(ROUND / 64.0);

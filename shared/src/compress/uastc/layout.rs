@@ -222,7 +222,8 @@ impl Mode {
         }
     }
 
-    /// Returns the mask of the RGBA8 channel that uses the second plane, or 0 if there is one plane.
+    /// Returns the mask of the RGBA8 channel that uses the second plane, or 0 if there is one
+    /// plane.
     #[inline(always)]
     pub fn second_plane_mask(&self, selector: u32) -> u32 {
         match (self.planes, self.channels) {

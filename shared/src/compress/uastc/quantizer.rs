@@ -30,8 +30,8 @@ impl<L: Lanes> RangeQuantizer<L> {
     /// Returns the best storable endpoints near `wanted`, in the channels where `used` is 1. It
     /// rounds the first endpoint both ways, and moves the second to compensate.
     ///
-    /// That can round both ends of a line shorter than one step to the same value. So in even trials
-    /// such a line is rounded outwards, and the weights then reach the values in between.
+    /// That can round both ends of a line shorter than one step to the same value. So in even
+    /// trials such a line is rounded outwards, and the weights then reach the values in between.
     #[inline(always)]
     pub fn quantize(
         &self,

@@ -1,5 +1,5 @@
-//! Measures what an encoder costs besides time: its peak memory, and the time that a driver takes to
-//! compile its kernels.
+//! Measures what an encoder costs besides time: its peak memory, and the time that a driver takes
+//! to compile its kernels.
 
 use std::path::PathBuf;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};

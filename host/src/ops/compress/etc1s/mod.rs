@@ -53,7 +53,8 @@ impl Etc1sEncoder {
         let slots = ((MAX_ENTRIES as f32 / (1.0 + 4.25 * strength)) as u32).max(1024);
         // Spare slots give each block of a tiny image a good chance of its own selector.
         let slots = u64::from(slots).min(8 + 4 * blocks) as u32 / SEGMENTS * SEGMENTS;
-        // Where most blocks can have a selector of their own, it takes more rounds to fill the slots.
+        // Where most blocks can have a selector of their own, it takes more rounds to fill the
+        // slots.
         let extra = if blocks <= 2 * u64::from(slots) { 2 } else { 0 };
         let effort = match options.quality {
             Quality::Fast => Effort { doublings: 5, samples_per_slot: 8, refinements: 0 },

@@ -13,8 +13,8 @@ pub struct Effort {
     pub refinements: u32,
 }
 
-/// The order of the phases of a link. The first two are diagonal neighbours, so each of the last two
-/// sees new endpoints on all four sides.
+/// The order of the phases of a link. The first two are diagonal neighbours, so each of the last
+/// two sees new endpoints on all four sides.
 const PHASES: [u32; 4] = [0, 3, 1, 2];
 
 struct Schedule {

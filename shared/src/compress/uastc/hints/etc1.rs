@@ -1,10 +1,12 @@
-//! The hints for ETC1: how to split the block, the base colours' precision and bias, and the tables.
+//! The hints for ETC1: how to split the block, the base colours' precision and bias, and the
+//! tables.
 //!
 //! A transcoder rounds each subblock's mean to get its base colour, and moves both by one of 32
 //! *biases*. It then gives each texel the paint colour that is nearest in luma.
 //!
-//! The search first finds each subblock's best table around its exact mean. To that error it adds an
-//! estimate for each pair of base colours, and it measures the best pairs with the nearby tables.
+//! The search first finds each subblock's best table around its exact mean. To that error it adds
+//! an estimate for each pair of base colours, and it measures the best pairs with the nearby
+//! tables.
 
 use super::{HintSearch, Words, color};
 use crate::compress::etc::paints::{Paint, Precision, brightness, look_up};

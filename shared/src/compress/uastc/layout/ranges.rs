@@ -1,7 +1,7 @@
 //! The sets of values that an endpoint can take, which are eight of ASTC's ranges.
 //!
-//! A value's *code* is some plain bits, with a trit or a quint above them if the number of levels is
-//! not a power of two.
+//! A value's *code* is some plain bits, with a trit or a quint above them if the number of levels
+//! is not a power of two.
 
 /// The values that one channel of an endpoint can take, from 0 to 255.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
