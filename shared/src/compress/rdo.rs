@@ -35,11 +35,11 @@ use crate::float::reciprocal;
 /// The number of consecutive blocks of a level that are revised together. No block borrows from
 /// another chunk, so chunks can run in any order.
 pub const CHUNK: u32 = 2048;
-/// The window's slots are dealt into this many classes, and each class has one finalist for each
-/// part that can be [`Borrowed`]. That needs no sorting, and always includes the best estimate.
+/// Slot n of the window is in class n % `CLASSES`. For each part that can be [`Borrowed`], the best
+/// slot of each class is a finalist. That needs no sorting, and always includes the best estimate.
 pub const CLASSES: u32 = 4;
-/// The number of trials for a block. The first is of the encoder's block, and the others of the
-/// first class are unused.
+/// The number of trials for a block. Trial 0 measures the encoder's own block, trials 1 to 3 are
+/// unused, and each of the rest builds one finalist.
 pub const TRIALS: u32 = CLASSES * 4;
 /// A finalist can win only if its estimate is below this multiple of the cost of the encoder's
 /// block.

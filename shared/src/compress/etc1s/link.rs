@@ -15,9 +15,9 @@ use crate::float::reciprocal;
 const LEFT_BITS: f32 = 1.3;
 const ABOVE_BITS: f32 = 1.8;
 const CORNER_BITS: f32 = 3.0;
-/// Any other endpoint costs these bits, plus [`RARITY`] times those that its frequency calls for,
-/// plus its share of [`ENTRY_BITS`]. The values are tuned, as the true cost depends on the order
-/// that the codebook is later given.
+/// Any other endpoint is estimated to cost `LISTED_BITS` + `RARITY` · log₂(blocks / uses) +
+/// `ENTRY_BITS` / uses. The constants are tuned, because the true cost depends on how the writer
+/// later orders the codebook.
 const LISTED_BITS: f32 = 4.0;
 const RARITY: f32 = 0.9;
 /// The size of an entry of the codebook.

@@ -39,7 +39,7 @@ const _: () = assert!(super::MAX_ENTRIES <= SEGMENTS * (PLACE_MASK + 1));
 
 /// The size of an entry of the codebook.
 const ENTRY_BITS: f32 = 21.0;
-/// The bits of a selector, as a multiple of those that its frequency calls for. It is tuned.
+/// A selector is estimated to cost this many times log₂(blocks / uses) bits. The value is tuned.
 const RARITY: f32 = 1.1;
 
 /// The inner offsets, as a fraction of the outer ones.

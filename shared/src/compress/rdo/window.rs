@@ -17,8 +17,9 @@ pub const MAX_DISTANCE: u32 = 512;
 pub const NUMBER: u32 = 0;
 /// The word with the block's [`hash`].
 pub const HASH: u32 = 1;
-/// The word whose bytes are the bits that are left to store if the endpoints are borrowed, the same
-/// for the indices, the distance between the values of an endpoint, and these flags.
+/// A word of four bytes. Byte 0 is the number of bits that stay unmatched if a block borrows these
+/// endpoints, and byte 1 the same if it borrows these indices. Byte 2 is the endpoints'
+/// quantisation step, and byte 3 holds the flags below.
 pub const LAYOUT: u32 = 2;
 pub const IS_OPAQUE: u32 = 1 << 24;
 pub const IS_GREY: u32 = 1 << 25;
