@@ -57,6 +57,8 @@ pub mod floor;
 pub mod fractal;
 #[cfg(feature = "kuwahara")]
 pub mod kuwahara;
+#[cfg(feature = "material")]
+pub mod material;
 #[cfg(any(feature = "bake", feature = "mip"))]
 pub mod mip;
 #[cfg(any(

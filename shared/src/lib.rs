@@ -21,6 +21,7 @@ pub mod float;
 pub mod fractal;
 pub mod kuwahara;
 pub mod lanes;
+pub mod material;
 pub mod mip;
 pub mod resample;
 pub mod srgb;
