@@ -5,6 +5,7 @@ use std::io::{self, Seek, Write};
 
 use bytemuck::Pod;
 use image::codecs::jpeg::JpegEncoder;
+use image::codecs::tga::TgaEncoder;
 use image::{ExtendedColorType, ImageError, ImageFormat};
 use oxel_shared::float::Float;
 use oxel_shared::storage::Sample;
@@ -89,10 +90,13 @@ pub fn write(
         return Ok(written.map_err(io::Error::other)?);
     }
     let ImageInfo { width, height, .. } = *info;
-    let written = if format == Jpeg {
-        JpegEncoder::new_with_quality(writer, JPEG_QUALITY).encode(&samples, width, height, color)
-    } else {
-        image::write_buffer_with_format(writer, &samples, width, height, color, format)
+    let written = match format {
+        Jpeg => JpegEncoder::new_with_quality(writer, JPEG_QUALITY)
+            .encode(&samples, width, height, color),
+        // The `image` crate's runs cross the ends of rows, which TGA 2.0 forbids and Pillow
+        // rejects.
+        Tga => TgaEncoder::new(writer).disable_rle().encode(&samples, width, height, color),
+        _ => image::write_buffer_with_format(writer, &samples, width, height, color, format),
     };
     // The `image` crate reports every EXR write failure, even a full disk, as a decoding error.
     written.map_err(|error| match (&error, error.source()) {

@@ -1,9 +1,11 @@
-//! Compares oxel's reading of other tools' files with Pillow and its libtiff, which `.ci/run`
+//! Compares oxel's reading and writing of image files with Pillow and its libtiff, which `.ci/run`
 //! installs.
 
+use std::path::Path;
 use std::process::Command;
 
-use oxel::Image;
+use oxel::{Format, Image};
+use oxel_reference::pixels;
 
 use super::{assert_near, values};
 use crate::support::data;
@@ -19,6 +21,27 @@ wide = image.mode[0] in 'IF'
 samples = image.convert('F').tobytes() if wide else array('f', list(image.convert('RGBA').tobytes()))
 sys.stdout.buffer.write(samples)
 ";
+
+fn read_with_pillow(path: &Path) -> Vec<f64> {
+    let output = Command::new("python3").args(["-c", SCRIPT]).arg(path).output().unwrap();
+    assert!(output.status.success(), "{path:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout.as_chunks().0.iter().map(|&bytes| f64::from(f32::from_le_bytes(bytes))).collect()
+}
+
+#[test]
+#[ignore = "needs Python with Pillow"]
+fn pillow_reads_each_lossless_format_that_oxel_writes() {
+    let folder = tempfile::tempdir().unwrap();
+    // Runs of one colour go on past the ends of the rows.
+    let image = pixels::image(7, 6, Format::Rgba8, |x, y, channel| {
+        f64::from((7 * y + x) / 10 * 40 + 9 + channel as u32)
+    });
+    let expected = Vec::from_iter(image.packed().iter().map(|&value| f64::from(value)));
+    for name in ["a.png", "a.tga", "a.bmp", "a.tif", "a.webp"] {
+        image.save(folder.path().join(name)).unwrap();
+        assert_near(&read_with_pillow(&folder.path().join(name)), &expected, 0.0, name);
+    }
+}
 
 #[test]
 #[ignore = "needs Python with Pillow, and the test data"]
@@ -36,10 +59,7 @@ fn pillow_reads_the_same_pixels() {
         ("wild/bc1_typeless.dds", 255.0, 1.0),
         ("wild/DX9_BC2_UNORM.dds", 255.0, 1.0),
     ] {
-        let output = Command::new("python3").args(["-c", SCRIPT]).arg(data(name)).output().unwrap();
-        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
-        let samples = output.stdout.as_chunks().0.iter();
-        let theirs = Vec::from_iter(samples.map(|&bytes| f64::from(f32::from_le_bytes(bytes))));
+        let theirs = read_with_pillow(&data(name));
         let ours = values(&Image::open(data(name)).unwrap());
         let ours = Vec::from_iter(ours.into_iter().map(|value| value * one));
         assert_near(&ours, &theirs, tolerance + 1e-7 * one, name);
