@@ -60,12 +60,14 @@ pub use ops::env::harmonics::Harmonics;
 pub use ops::fractal::animation::Animation;
 pub use ops::fractal::{FractalOptions, Palette, Precision};
 pub use ops::kuwahara::{KuwaharaLevel, KuwaharaOptions};
+pub use ops::material::heights::NormalMapOptions;
+pub use ops::material::pack::ChannelSource;
 pub use ops::resample::{ResampleOptions, Size};
 pub use ops::tessellate::{Rule, TessellateOptions};
 pub use oxel_shared::tessellate::Curve;
 pub use texture::options::{Fit, MipOptions, Normal, Round};
 pub use types::{
-    Alpha, Chain, ChainInfo, Color, DEFAULT_MAX_PIXELS, FileFormat, Filter, Format, Image,
+    Alpha, Chain, ChainInfo, Channel, Color, DEFAULT_MAX_PIXELS, FileFormat, Filter, Format, Image,
     ImageInfo, Layers, Level, LevelInfo, Polylines, Prefilter, Swizzle, Wrap,
 };
 

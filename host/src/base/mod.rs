@@ -5,6 +5,8 @@
 pub mod buffer;
 pub mod error;
 pub mod format;
+#[cfg(feature = "batch")]
+pub mod paths;
 pub mod pending;
 #[cfg(feature = "cli")]
 pub mod pipe;

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use super::pending::PendingFile;
 use crate::base::error::{Error, Result};
 
+/// The most written files to keep open at once. A process's limit may be as low as 256.
+pub const OPEN_FILES: usize = 128;
+
 /// A complete temporary file and its destination path, which is added to any error.
 pub struct WrittenFile(PendingFile, PathBuf);
 

@@ -1,33 +1,40 @@
 //! Converts settings to the options of an operation.
 
+mod common;
+mod convert;
+mod gltf;
+mod mip;
+
 use std::path::Path;
 
+#[cfg(feature = "cli")]
+pub use self::common::save_options;
+use self::common::{ignored_rdo, pixel_options};
+pub use self::common::{ignored_zstd, zstd_level};
+pub use self::convert::ConvertAction;
+pub use self::gltf::{GltfAction, SlotSettings};
+pub use self::mip::{Conflict, MipAction};
 use super::operation::{Operation, RESIZE_FILTER};
-use super::setting::{Setting, normalized};
+use super::role::Role;
+use super::setting::{Key, Setting, find, normalized};
+use super::source::Source;
 use crate::base::{Error, Result, require};
-use crate::io::container::{Container, DEFAULT_ZSTD, SaveOptions};
-use crate::ops::compress::default_rdo;
+use crate::io::container::Container;
 use crate::ops::kuwahara::KuwaharaOptions;
 use crate::ops::resample::{ResampleOptions, Size};
-use crate::texture::options::MipOptions;
-use crate::types::{Alpha, Color, FileFormat, PixelOptions};
+use crate::texture::options::{MipOptions, Normal};
+use crate::types::{Alpha, Color, FileFormat};
 
-/// An operation with its options. Together with the input, it determines the output's bytes.
+/// An operation with its options. Together with the inputs, it determines the output's bytes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    Mip(MipOptions, Container, SaveOptions),
+    Mip(Box<MipAction>),
+    /// Saves what `pack` or `normal` makes as an image.
+    Image(Source),
     Resample(ResampleOptions),
     Kuwahara(KuwaharaOptions),
-}
-
-/// Returns the value of the last `Setting::$variant` in `$settings`.
-macro_rules! find {
-    ($settings:expr, $variant:ident) => {
-        $settings.iter().rev().find_map(|setting| match setting {
-            Setting::$variant(value) => Some(value.clone()),
-            _ => None,
-        })
-    };
+    Convert(ConvertAction),
+    Gltf(GltfAction),
 }
 
 impl Action {
@@ -35,14 +42,22 @@ impl Action {
     pub fn new(operation: Operation, settings: &[Setting], output: &Path) -> Result<Self> {
         operation.check_each(settings)?;
         let missing = |what| Error::Invalid(format!("{} needs {what}", operation.name()));
+        // A default that is spelled out overrides no target, and suits any output.
+        let defaults = operation.defaults();
+        let settings =
+            &Vec::from_iter(normalized(settings).into_iter().filter(|it| !defaults.contains(it)));
+        let mip = |defaults| Ok(Self::Mip(MipAction::new(defaults, settings, output)?.into()));
         let mut options = match operation {
-            Operation::Mip => return mip(MipOptions::new(), settings, output),
+            Operation::Mip => return mip(MipOptions::new()),
+            Operation::Pack | Operation::Normal => return material(operation, settings, output),
+            Operation::Convert => return ConvertAction::new(settings, output).map(Self::Convert),
+            Operation::Gltf => return GltfAction::new(settings, output).map(Self::Gltf),
             Operation::Pyramid => {
                 if Container::of(output).ok() != Some(Container::Folder) {
                     let advice = "a pyramid is a folder; `oxel mip --filter` makes textures";
                     return Err(Error::Invalid(advice.into()).in_file(output));
                 }
-                return mip(MipOptions::pyramid(), settings, output);
+                return mip(MipOptions::pyramid());
             }
             Operation::Kuwahara => {
                 let options = kuwahara_options(settings)?;
@@ -73,20 +88,13 @@ impl Action {
 
     /// Returns a warning if a setting will not do what the user may expect.
     pub fn warning(&self) -> Option<String> {
-        let Self::Mip(options, _, save) = self else { return None };
-        let format = options.compressed_format()?;
-        let warnings = [
-            (options.rdo.is_some() && !format.supports_rdo()).then(|| {
-                format!("`rdo` is ignored for {format}: it is for bc1, bc3, bc4, bc5, bc7, uastc and etc1s")
-            }),
-            (format.is_etc1s() && options.normal.is_some()).then(|| {
-                format!("{format} has one hue for each block, so uastc suits normal maps better")
-            }),
-            (format.is_etc1s() && save.zstd != Some(0)).then(|| {
-                format!("`zstd` is ignored for {format}, which is compressed with BasisLZ")
-            }),
-        ];
-        warnings.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"))
+        match self {
+            Self::Mip(mip) => mip.warning(),
+            Self::Convert(ConvertAction { encoding: Some(options), .. }) if options.rdo > 0.0 => {
+                ignored_rdo(options.format)
+            }
+            _ => None,
+        }
     }
 
     /// Returns a minimal subset of `settings` that still gives this action, in a fixed order. This
@@ -108,17 +116,6 @@ impl Action {
     }
 }
 
-fn pixel_options(settings: &[Setting]) -> PixelOptions {
-    let is_data = settings.contains(&Setting::Data);
-    PixelOptions {
-        color: find!(settings, Color).map(Color::simplified).or(is_data.then_some(Color::Linear)),
-        output_color: find!(settings, OutputColor).map(Color::simplified),
-        alpha: find!(settings, Alpha).or(is_data.then_some(Alpha::Independent)),
-        format: find!(settings, Format),
-        wrap: find!(settings, Wrap).unwrap_or_default(),
-    }
-}
-
 fn size(settings: &[Setting]) -> Option<Size> {
     let exact = find!(settings, Size);
     let width = exact.map(|[width, _]| width).or(find!(settings, Width));
@@ -131,58 +128,45 @@ fn size(settings: &[Setting]) -> Option<Size> {
     }
 }
 
-fn mip(defaults: MipOptions, settings: &[Setting], output: &Path) -> Result<Action> {
-    // A strength that changes nothing is dropped, so that it is not in the cache key.
-    let usual_strength = find!(settings, Format).map_or(0.0, default_rdo);
-    let options = MipOptions {
-        pixels: pixel_options(settings),
-        filter: find!(settings, Filter).or(defaults.filter),
-        levels: find!(settings, Levels).or(defaults.levels),
-        round: find!(settings, Round).unwrap_or(defaults.round),
-        swizzle: find!(settings, Swizzle),
-        flips_green: settings.contains(&Setting::FlipGreen),
-        flips_y: settings.contains(&Setting::FlipY),
-        max_size: find!(settings, MaxSize),
-        normal: find!(settings, Normal),
-        bleeds: settings.contains(&Setting::Bleed),
-        coverage: find!(settings, Coverage),
-        tints: settings.contains(&Setting::TintLevels),
-        quality: find!(settings, Quality).unwrap_or(defaults.quality),
-        rdo: find!(settings, Rdo).filter(|&strength| strength != usual_strength),
-        fit: find!(settings, Fit),
-        clamps: settings.contains(&Setting::Clamp),
-        ..defaults
+/// Returns the action of `pack` or `normal`, whose output is an image or a texture.
+fn material(operation: Operation, settings: &[Setting], output: &Path) -> Result<Action> {
+    use Key::*;
+    let file = Container::of(output).is_err().then(|| FileFormat::of(output)).transpose()?;
+    let (source, own_keys): (_, &[_]) = match operation {
+        Operation::Pack => (Source::packed(settings), &[R, G, B, A, Size]),
+        _ => (Source::normals(settings, file)?, &[Strength, FlipGreen]),
     };
-    let container = Container::of(output)?;
-    options.check()?;
-    let mut save = save_options(settings, output)?;
-    save.zstd = Some(if container == Container::Ktx2 { zstd_level(&options, save) } else { 0 });
-    options.check_for(container, save).map_err(|error| error.in_file(output))?;
-    Ok(Action::Mip(options, container, save))
+    let mut texture = settings.to_vec();
+    texture.retain(|setting| !own_keys.contains(&setting.key()));
+    if file.is_some() {
+        for key in texture.iter().map(Setting::key) {
+            let is_used = key == Wrap || key == Filter && operation == Operation::Pack;
+            require!(
+                is_used,
+                "`{}` is for a texture, and {} is an image",
+                key.name(),
+                output.display()
+            );
+        }
+        return Ok(Action::Image(source));
+    }
+    let implied = implied_content(operation, settings);
+    let mip = MipAction::new(MipOptions::new(), &[implied, texture].concat(), output)?;
+    Ok(Action::Mip(MipAction { source: Some(source), ..mip }.into()))
 }
 
-/// Returns the Zstandard level of a KTX2 file, or 0 for none. Rate-distortion optimisation turns
-/// Zstandard on, because it would otherwise lose quality and save nothing.
-fn zstd_level(options: &MipOptions, save: SaveOptions) -> u8 {
-    let format = options.pixels.format;
-    let is_optimised = options.rdo.is_some()
-        && format.is_some_and(|format| format.supports_rdo() && !format.is_etc1s());
-    let level = save.zstd.or(is_optimised.then_some(DEFAULT_ZSTD));
-    level.or(format.and_then(|format| save.zstd_for(format))).unwrap_or(0)
-}
-
-/// Returns the options for saving to `output`, and rejects a setting for another container.
-pub fn save_options(settings: &[Setting], output: &Path) -> Result<SaveOptions> {
-    let container = Container::of(output).ok();
-    let zstd = find!(settings, Zstd);
-    let header = find!(settings, DdsHeader);
-    let suit_container = || {
-        let is_off = matches!(zstd, None | Some(0));
-        require!(is_off || container == Some(Container::Ktx2), "`zstd` is for KTX2");
-        require!(header.is_none() || container == Some(Container::Dds), "`dds-header` is for DDS");
-        Ok(SaveOptions { zstd, dds_header: header.unwrap_or_default() })
-    };
-    suit_container().map_err(|error| error.in_file(output))
+/// Returns the settings that say what `pack` or `normal` makes. Packed channels are data, unless
+/// `settings` say that they are colour or normals.
+fn implied_content(operation: Operation, settings: &[Setting]) -> Vec<Setting> {
+    let has_color_role = matches!(find!(settings, Role), Some(Role::Color | Role::Cutout));
+    match find!(settings, Color).or(has_color_role.then_some(Color::Srgb)) {
+        _ if operation == Operation::Normal => vec![Setting::Normal(Normal::Xyz)],
+        // Roughness in alpha must not weight the colour.
+        Some(color) if find!(settings, RoughnessFrom).is_some() => vec![Setting::Color(color)],
+        Some(color) => vec![Setting::Color(color), Setting::Alpha(Alpha::Weighted)],
+        None if find!(settings, Alpha).is_some() || find!(settings, Normal).is_some() => Vec::new(),
+        None => vec![Setting::Data],
+    }
 }
 
 /// Returns the options of an environment map, from the settings that it shares with a mip chain.

@@ -1,4 +1,4 @@
-//! Runs a task that makes one image from another.
+//! Runs a task that writes one image.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::paths::stale_levels;
 use super::report::{Log, TaskContext, TaskReport, Warning};
+use super::source::Source;
 use crate::base::pending::create_folder;
 use crate::base::{Error, Result};
 use crate::device::Device;
@@ -32,6 +33,24 @@ pub fn run(
         log.warn(format!("{} cannot hold the alpha of {}", output.display(), input.display()));
     }
     log.warn_about(output, image.clipping(&source));
+    Ok(log.into_report(ChainInfo::of(&image.info()), image.made_on()))
+}
+
+/// Writes the image that `source` makes.
+pub fn save(context: &TaskContext, source: &Source) -> Result<TaskReport> {
+    let output = context.output;
+    let mut log = Log::start();
+    let image = source.make(context, &mut log)?;
+    log.ended("make");
+    image.save(output)?;
+    log.wrote(output);
+    let file = FileFormat::of(output)?;
+    if image.info().has_alpha() && !file.has_alpha() {
+        log.warn(format!("{} cannot hold alpha", output.display()));
+    }
+    if file == FileFormat::Jpeg || !file.holds(image.info().format) {
+        log.warn(format!("{} cannot hold the values exactly", output.display()));
+    }
     Ok(log.into_report(ChainInfo::of(&image.info()), image.made_on()))
 }
 

@@ -1,40 +1,65 @@
 //! Runs a task that makes a mip chain, from its input files to a container.
 
+use std::path::Path;
 use std::thread;
 
+use super::action::MipAction;
 use super::paths::stale_levels;
-use super::report::{Log, TaskContext, TaskReport, Warning};
+use super::report::{Choice, Log, TaskContext, TaskReport, Warning};
 use super::setting::Setting;
 use super::{layers, names};
-use crate::base::{Result, threads};
+use crate::base::{Error, Result, threads};
 use crate::io::OnHeader;
-use crate::io::container::{Container, SaveOptions};
+use crate::io::container::Container;
+use crate::ops::compress::has_transparency;
+use crate::ops::material::sample::TexelSample;
 use crate::texture::options::MipOptions;
-use crate::types::{Alpha, Chain, Color, Format, Image, Layers, Prefilter};
+use crate::types::{Alpha, Chain, ChainInfo, Color, Format, Image, Layers, Prefilter};
 
-pub fn run(
-    context: &TaskContext,
-    options: &MipOptions,
-    container: Container,
-    save: SaveOptions,
-) -> Result<TaskReport> {
-    let TaskContext { inputs, output, .. } = *context;
+/// Returns what the target of `action` would choose. It decodes the input.
+pub fn choice(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<Option<Choice>> {
+    let Input { image, .. } = read(context, action, layers, &|_, _| (), &mut Log::start())?;
+    Ok(action.for_image(&context.inputs[0], &image, context.output)?.1)
+}
+
+pub fn run(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<TaskReport> {
+    let TaskContext { inputs, output, device, max_pixels } = *context;
+    let MipAction { container, save, .. } = *action;
     let input = &inputs[0];
     let mut log = Log::start();
-    let device = context.device;
-    let source = thread::scope(|scope| {
+    let opened = thread::scope(|scope| {
         let on_header = |header, decode_seconds| {
-            if options.layers == Layers::Single
-                && let Ok(options) = options.clone().adapted_to_header(header, container, save)
+            if layers == Layers::Single
+                && let Ok(options) =
+                    action.options.clone().adapted_to_header(header, container, save)
                 && let Some(warm_up) = device.mip_warm_up(header, options, decode_seconds)
             {
                 // Without the thread, the job loads its own kernels.
                 let _ = threads::start(scope, warm_up);
             }
         };
-        read(context, options, &on_header, &mut log)
+        read(context, action, layers, &on_header, &mut log)
     });
-    let Source { image, options: remaking, has_alpha } = source?;
+    let Input { image, files, has_alpha } = opened?;
+    let (MipAction { options, save, normal_map, .. }, choice) =
+        action.for_image(input, &image, output)?;
+    let is_chosen = choice.map(|choice| log.chose(choice)).is_some();
+    // A target drops an alpha channel only if it looks opaque.
+    let has_alpha =
+        has_alpha && (!is_chosen || has_transparency(&image, options.overall_swizzle()));
+    let mut options = options.layers(layers);
+    if let Some(path) = &normal_map {
+        options = options.roughness_from(&open_normal_map(path, max_pixels, &mut log)?);
+    }
+    let mut remaking = options.clone();
+    for (file, &info) in inputs.iter().zip(&files) {
+        if let Some(loss) = dropped_swizzle(info, &options) {
+            log.warn(format!("{} {loss}", file.display()));
+        }
+        if layers == Layers::Single {
+            remaking = remaking.remaking(info);
+        }
+    }
     device.open()?;
     let adapted = remaking.adapted_to(&image, container, save);
     log.ended("read");
@@ -52,10 +77,16 @@ pub fn run(
         || (options.pixels.color, options.pixels.alpha)
             == (Some(Color::Linear), Some(Alpha::Independent));
     // ETC1S has one slice only if the alpha is opaque.
-    if has_alpha && !is_data && !format.has_alpha() && !format.is_etc1s() {
+    if has_alpha
+        && !is_data
+        && options.output_swizzle.is_none()
+        && !format.has_alpha()
+        && !format.is_etc1s()
+    {
         log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
     }
     if is_srgb
+        && !is_chosen
         && options.stated_color().is_none()
         && let Some((content, setting)) = names::non_color_content(input)
     {
@@ -89,26 +120,59 @@ fn lost_levels(chain: &Chain) -> Option<String> {
     }
 }
 
-struct Source {
+/// Says what happens to the two channels of a texture that stores the second in alpha, if `options`
+/// do not keep them so.
+fn dropped_swizzle(source: ChainInfo, options: &MipOptions) -> Option<&'static str> {
+    match options.pixels.format.filter(|_| source.has_green_in_alpha && options.normal.is_none())? {
+        Format::Uastc => Some(
+            "holds two channels, and the output's blue is 0: if it is a normal map, set `normal` to \
+             store z",
+        ),
+        format => format.is_astc().then_some(
+            "stores y in alpha, and the output stores it in green: set `normal` to keep it in alpha",
+        ),
+    }
+}
+
+fn open_normal_map(path: &Path, max_pixels: u64, log: &mut Log) -> Result<Image<'static>> {
+    let image = Image::open_with_limit(path, max_pixels)?;
+    let sample = TexelSample::of(&image);
+    if sample.is_grey() {
+        return Err(
+            Error::Invalid("it is greyscale, so it cannot be a normal map".into()).in_file(path)
+        );
+    }
+    log.warn_about(path, image.warnings());
+    log.warn_about(
+        path,
+        (!sample.may_hold_normals()).then_some("its pixels do not look like normals"),
+    );
+    Ok(image)
+}
+
+struct Input {
     /// The layers, stacked vertically.
     image: Image<'static>,
-    /// The options, including those inherited from an input that is itself a texture.
-    options: MipOptions,
-    /// Whether any input file has an alpha channel.
+    /// What each input file holds. There are none if the action makes the image.
+    files: Vec<ChainInfo>,
+    /// Whether any input has an alpha channel.
     has_alpha: bool,
 }
 
 fn read(
     context: &TaskContext,
-    options: &MipOptions,
+    action: &MipAction,
+    layers: Layers,
     on_header: OnHeader,
     log: &mut Log,
-) -> Result<Source> {
+) -> Result<Input> {
+    if let Some(source) = &action.source {
+        let image = source.make(context, log)?;
+        return Ok(Input { has_alpha: image.info().has_alpha(), image, files: Vec::new() });
+    }
     let inputs = context.inputs;
-    let is_stack = options.layers != Layers::Single;
     let chains = layers::open(inputs, context.max_pixels, on_header);
-    let mut options = options.clone();
-    let mut images = Vec::new();
+    let (mut images, mut files) = (Vec::new(), Vec::new());
     let mut has_alpha = false;
     for (input, chain) in inputs.iter().zip(chains) {
         let chain = chain?;
@@ -117,28 +181,12 @@ fn read(
         if let Some(loss) = lost_levels(&chain) {
             log.warn(format!("{} {loss}", input.display()));
         }
-        let format = options.pixels.format;
-        let drops_swizzle = chain.info.has_green_in_alpha && options.normal.is_none();
-        if drops_swizzle && format == Some(Format::Uastc) {
-            log.warn(format!(
-                "{} holds two channels, and the output's blue is 0: if it is a normal map, set \
-                 `normal` to store z",
-                input.display()
-            ));
-        } else if drops_swizzle && format.is_some_and(Format::is_astc) {
-            log.warn(format!(
-                "{} stores y in alpha, and the output stores it in green: set `normal` to keep it \
-                 in alpha",
-                input.display()
-            ));
-        }
-        if is_stack {
+        if layers != Layers::Single {
             layers::require_single(&chain, input)?;
-        } else {
-            options = options.remaking(chain.info);
         }
         has_alpha |= image.info().has_alpha() && chain.info.format.has_alpha();
         images.push(image);
+        files.push(chain.info);
     }
-    Ok(Source { image: layers::stack(inputs, images)?, options, has_alpha })
+    Ok(Input { image: layers::stack(inputs, images)?, files, has_alpha })
 }

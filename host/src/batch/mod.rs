@@ -25,8 +25,12 @@
 //! [`BatchPlan::record`] records the result.
 
 mod action;
+mod channel_input;
+mod content;
+mod convert;
 mod env;
 mod filter;
+mod gltf;
 mod layers;
 mod mip;
 mod names;
@@ -35,21 +39,27 @@ pub(crate) mod paths;
 mod patterns;
 mod plan;
 mod report;
+mod role;
 mod rule;
 mod rules;
 mod schedule;
 pub(crate) mod setting;
+mod siblings;
+mod source;
 mod state;
 mod survey;
+mod target;
 mod task;
 pub(crate) mod value;
 
 #[cfg(feature = "cli")]
 pub(crate) use action::{env_options, kuwahara_options, save_options};
+pub use channel_input::ChannelInput;
 pub use env::EnvTask;
 pub use operation::Operation;
 pub use plan::{Batch, BatchPlan};
-pub use report::{TaskReport, Warning};
+pub use report::{Choice, TaskReport, Warning};
+pub use role::{Role, Target};
 pub use rule::FileRule;
 pub use rules::Rules;
 pub use schedule::{Event, Summary};

@@ -3,10 +3,17 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use super::channel_input::ChannelInput;
+use super::paths::is_image_name;
+use super::role::Target;
 use super::setting::{Key, Setting};
 use crate::base::{Result, require};
+use crate::io::container::Container;
+use crate::io::gltf::is_model_name;
 use crate::ops::compress::require_rdo_strength;
 use crate::ops::kuwahara::KuwaharaOptions;
+use crate::ops::material::heights::NormalMapOptions;
+use crate::ops::material::pack::require_constant;
 use crate::texture::options::MipOptions;
 use crate::types::{Filter, PixelOptions};
 
@@ -26,11 +33,30 @@ pub enum Operation {
     Convolve,
     /// Applies the Kuwahara filter.
     Kuwahara,
+    /// Packs channels from the files in its settings, into an image or a texture. See
+    /// [`Task::pack`](super::Task::pack). In a batch, a rule of [`Self::Mip`] packs files.
+    Pack,
+    /// Makes a normal map from a height map, as an image or a texture.
+    Normal,
+    /// Stores a texture in another container or format, and keeps its levels.
+    Convert,
+    /// Bakes the textures of a glTF model to KTX2.
+    Gltf,
 }
 
 impl Operation {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Mip, Self::Pyramid, Self::Resize, Self::Blur, Self::Convolve, Self::Kuwahara];
+    pub(crate) const ALL: [Self; 10] = [
+        Self::Mip,
+        Self::Pyramid,
+        Self::Resize,
+        Self::Blur,
+        Self::Convolve,
+        Self::Kuwahara,
+        Self::Pack,
+        Self::Normal,
+        Self::Convert,
+        Self::Gltf,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -40,6 +66,10 @@ impl Operation {
             Self::Blur => "blur",
             Self::Convolve => "convolve",
             Self::Kuwahara => "kuwahara",
+            Self::Pack => "pack",
+            Self::Normal => "normal",
+            Self::Convert => "convert",
+            Self::Gltf => "gltf",
         }
     }
 
@@ -48,9 +78,72 @@ impl Operation {
         use Key::*;
         let own: &[Key] = match self {
             Self::Mip => &[
-                Filter, Levels, Round, MaxSize, TintLevels, Coverage, Bleed, Normal, FlipGreen,
-                Format, Swizzle, FlipY, Zstd, DdsHeader, Quality, Rdo, Fit, Clamp,
+                Filter,
+                Levels,
+                Round,
+                MaxSize,
+                TintLevels,
+                Coverage,
+                Bleed,
+                Normal,
+                FlipGreen,
+                RoughnessFrom,
+                RoughnessChannel,
+                Format,
+                Swizzle,
+                OutputSwizzle,
+                FlipY,
+                Zstd,
+                DdsHeader,
+                Quality,
+                Rdo,
+                Fit,
+                Clamp,
+                Target,
+                Role,
+                Omit,
             ],
+            Self::Pack => return [vec![R, G, B, A, Size], Self::Mip.keys()].concat(),
+            Self::Normal => {
+                return vec![
+                    Strength,
+                    FlipGreen,
+                    Wrap,
+                    Filter,
+                    Levels,
+                    MaxSize,
+                    Format,
+                    OutputSwizzle,
+                    FlipY,
+                    Zstd,
+                    DdsHeader,
+                    Quality,
+                    Rdo,
+                    Fit,
+                    Target,
+                    Omit,
+                ];
+            }
+            Self::Convert => {
+                return vec![
+                    Format, Zstd, DdsHeader, DropTags, Quality, Rdo, Clamp, Coverage, Normal,
+                    Color, Data,
+                ];
+            }
+            Self::Gltf => {
+                return vec![
+                    KeepOriginals,
+                    AllowFolder,
+                    Target,
+                    Omit,
+                    Filter,
+                    MaxSize,
+                    Format,
+                    Zstd,
+                    Quality,
+                    Rdo,
+                ];
+            }
             Self::Pyramid => &[Filter, Levels, Round],
             Self::Resize => &[Size, Width, Height, Scale, Filter],
             Self::Blur => &[Sigma],
@@ -71,6 +164,11 @@ impl Operation {
         [own, &[Color, OutputColor, Alpha, Data, Wrap]].concat()
     }
 
+    /// Returns the operation whose settings a rule for this one may have.
+    pub(crate) fn for_rules(self) -> Self {
+        if self == Self::Mip { Self::Pack } else { self }
+    }
+
     /// Returns the value of each setting that has a fixed default.
     pub fn defaults(self) -> Vec<Setting> {
         let levels = |options: MipOptions| {
@@ -82,11 +180,12 @@ impl Operation {
             ];
             Vec::from_iter(fixed.into_iter().flatten())
         };
+        let quality = Setting::Quality(MipOptions::new().quality);
         let mut defaults = match self {
-            Self::Mip => {
-                let quality = Setting::Quality(MipOptions::new().quality);
-                [levels(MipOptions::new()), vec![quality]].concat()
-            }
+            Self::Mip | Self::Pack => [levels(MipOptions::new()), vec![quality]].concat(),
+            Self::Normal => vec![Setting::Strength(NormalMapOptions::new().strength), quality],
+            Self::Convert => return vec![quality],
+            Self::Gltf => return vec![Setting::Target(Target::Web), quality],
             Self::Pyramid => levels(MipOptions::pyramid()),
             Self::Resize => vec![Setting::Filter(RESIZE_FILTER)],
             Self::Blur | Self::Convolve => Vec::new(),
@@ -127,6 +226,22 @@ impl Operation {
             if let Setting::Rdo(strength) = setting {
                 require_rdo_strength(*strength)?;
             }
+            if let Setting::R(input) | Setting::G(input) | Setting::B(input) | Setting::A(input) =
+                setting
+                && let ChannelInput::Constant(value) = input
+            {
+                require_constant(*value)?;
+            }
+            if let Setting::Omit(names) = setting {
+                let known = Key::CHOSEN.map(Key::name);
+                for name in names {
+                    require!(
+                        known.contains(&&**name),
+                        "`omit` takes {}, not `{name}`",
+                        known.join(", ")
+                    );
+                }
+            }
             let is_zero = [Setting::Levels(0), Setting::MaxSize(0)].contains(setting);
             require!(
                 !is_zero || self == Self::Kuwahara,
@@ -140,9 +255,29 @@ impl Operation {
     /// Returns the default extension of a batch's output for `input`. `None` means a folder.
     pub(crate) fn extension(self, input: &Path) -> Option<&OsStr> {
         match self {
-            Self::Mip => Some("ktx2".as_ref()),
+            Self::Mip | Self::Pack => Some("ktx2".as_ref()),
+            Self::Normal => Some("png".as_ref()),
             Self::Pyramid => None,
-            Self::Resize | Self::Blur | Self::Convolve | Self::Kuwahara => input.extension(),
+            Self::Resize
+            | Self::Blur
+            | Self::Convolve
+            | Self::Kuwahara
+            | Self::Convert
+            | Self::Gltf => input.extension(),
+        }
+    }
+
+    /// Returns what a batch looks for in a folder: a name for such files, and a test for one.
+    /// `keeps_extension` says whether an output gets its input's extension.
+    pub(crate) fn inputs(self, keeps_extension: bool) -> (&'static str, fn(&Path) -> bool) {
+        match self {
+            Self::Gltf => ("models", is_model_name),
+            Self::Convert => ("textures", |path| Container::of(path).is_ok()),
+            // An image operation cannot write `.astc`.
+            _ if keeps_extension && self != Self::Mip => {
+                ("images", |path| is_image_name(path, false))
+            }
+            _ => ("images", |path| is_image_name(path, true)),
         }
     }
 }

@@ -10,6 +10,8 @@ use globset::GlobBuilder;
 use regex_automata::meta::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::base::paths::absolute;
+
 /// Case-folds and Unicode-normalises `text`, to compare names as Windows and macOS do.
 pub fn fold_name(text: &str) -> String {
     // Convert to upper case first, where σ and ς are the same letter.
@@ -45,7 +47,7 @@ impl Pattern {
         Ok(Self { glob, regex: OnceLock::new() })
     }
 
-    fn matches(&self, path: &str) -> bool {
+    pub fn matches(&self, path: &str) -> bool {
         let compile = || Regex::new(&glob_to_regex(&self.glob).ok()?).ok();
         self.regex.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(path))
     }
@@ -61,6 +63,32 @@ impl Pattern {
             .flat_map(|text| text.split(['*', '?', '/']))
             .filter(|text| !text.is_empty())
     }
+}
+
+/// Returns the part of the file name `name` that the first `*` in the last component of one of
+/// `patterns` matches. If there is none, it returns the name without its extension.
+pub fn star<'a>(patterns: &[Regex], name: &'a str) -> &'a str {
+    let folded = fold_name(name);
+    let matched = patterns.iter().find_map(|regex| {
+        let mut captures = regex.create_captures();
+        regex.captures(&folded, &mut captures);
+        captures.get_group(1)
+    });
+    let Some(span) = matched else { return name.rsplit_once('.').map_or(name, |(stem, _)| stem) };
+    // Folding may change a letter's length, so each end is found again in the name itself.
+    let unfolded = |end| {
+        let mut ends = (0..=name.len()).rev().filter(|&end| name.is_char_boundary(end));
+        ends.find(|&at| fold_name(&name[..at]).len() <= end).unwrap_or(0)
+    };
+    &name[unfolded(span.start)..unfolded(span.end)]
+}
+
+/// Compiles the last component of `pattern` for [`star`], if it has a `*` before its extension.
+pub fn star_regex(pattern: &str) -> Option<Regex> {
+    let name = fold_name(pattern.trim().rsplit(['/', '\\']).next()?);
+    let has_star = name.trim_end_matches(".*").contains('*') && name != "*";
+    let regex = glob_to_regex(&name).ok().filter(|_| has_star)?;
+    Regex::new(&regex.replacen("[^/]*", "([^/]*)", 1)).ok()
 }
 
 /// The advice to give when TOML has read the backslashes of a Windows path as escapes.
@@ -201,17 +229,4 @@ impl Matcher {
         rules.dedup();
         rules
     }
-}
-
-/// Makes `path` absolute and removes each `..`, without resolving links.
-fn absolute(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or(path.into()).components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
-        }
-    }
-    plain
 }

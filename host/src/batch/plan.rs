@@ -1,17 +1,21 @@
 //! Plans a batch: turns input files and folders into a list of tasks.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
+use std::fs::File;
 use std::path::{Path, PathBuf, is_separator};
 
 use super::operation::Operation;
 use super::rules::Rules;
 use super::setting::Setting;
+use super::siblings::Siblings;
 use super::state::{Freshness, Stale, State};
 use super::survey::{InputFile, Survey, UnreadableFolder, require_distinct_outputs};
 use super::task::{Task, TaskSettings};
+use crate::base::paths::absolute;
 use crate::base::{Error, Result, require};
+use crate::io::gltf::is_model_name;
 use crate::types::{DEFAULT_MAX_PIXELS, FileFormat};
 
 /// An operation on many files, whose outputs go to a folder that mirrors the inputs.
@@ -62,7 +66,7 @@ impl Batch {
     }
 
     /// Sets the outputs' extension, such as `dds`. By default, mip chains use `ktx2`, pyramids are
-    /// folders, and other outputs keep their input's extension.
+    /// folders, normal maps use `png`, and other outputs keep their input's extension.
     pub fn extension(self, extension: &str) -> Self {
         Self { extension: Some(extension.trim_start_matches('.').to_ascii_lowercase()), ..self }
     }
@@ -89,10 +93,8 @@ impl Batch {
     pub fn plan(self) -> Result<BatchPlan> {
         self.check()?;
         let Self { operation, folder, rules, .. } = &self;
-        // An image operation cannot write `.astc`, so it cannot keep that extension.
-        let takes_astc = self.output_name("a.astc".as_ref()) != Path::new("a.astc")
-            || *operation == Operation::Mip;
-        let survey = Survey::of(&self.inputs, folder, takes_astc)?;
+        let keeps_extension = self.output_name("a.astc".as_ref()) == Path::new("a.astc");
+        let survey = Survey::of(&self.inputs, folder, operation.inputs(keeps_extension))?;
         let passed_over = survey.passed_over();
         let matching = |InputFile { path, relative_path }: &InputFile| {
             rules
@@ -103,30 +105,47 @@ impl Batch {
 
         // Files with the same rules and the same kind of output share their checked settings.
         let mut shared = HashMap::new();
+        let mut siblings = Siblings::default();
         let mut tasks = Vec::new();
         for found in survey.found {
-            let output = folder.join(self.output_name(found.name()));
+            let matching = matching(&found);
+            let rules = rules.as_ref();
+            let mut name = found.name().to_owned();
+            if let Some(stem) = rules.and_then(|rules| rules.name(&matching, &found.path)) {
+                let extension = found.path.extension().unwrap_or_default().to_string_lossy();
+                name.set_file_name(format!("{stem}.{extension}"));
+            }
+            let output = folder.join(self.output_name(&name));
             let extension = output.extension().map(|extension| extension.to_ascii_lowercase());
-            let settings = match shared.entry((matching(&found), extension)) {
+            let is_kept = rules.is_some_and(|rules| rules.skip(&matching) == Some(false));
+            let own = rules.filter(|rules| rules.name_files(&matching)).map(|_| found.path.clone());
+            let settings = match shared.entry((matching, extension, own)) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
+                    let files = [&*found.path, &output];
                     let settings = match rules {
-                        Some(rules) => rules.apply(&entry.key().0, &self.settings, &output)?,
+                        Some(rules) => {
+                            rules.apply(&entry.key().0, &self.settings, files, &mut siblings)?
+                        }
                         None => Some(TaskSettings::new(*operation, &self.settings, &output)?),
                     };
                     entry.insert(settings)
                 }
             };
-            let task = |settings| Task::sharing(settings, found.path, output);
-            tasks.extend(settings.clone().map(task).map(|task| task.max_pixels(self.max_pixels)));
+            let task =
+                |settings| Task::sharing(settings, found.path, output).max_pixels(self.max_pixels);
+            tasks.extend(settings.clone().map(|settings| (task(settings), is_kept)));
         }
+        let tasks = without_packed_files(tasks);
         require_distinct_outputs(&tasks)?;
 
-        let mut used = Vec::from_iter(shared.into_keys().flat_map(|(matching, _)| matching));
+        let mut used = Vec::from_iter(shared.into_keys().flat_map(|(matching, ..)| matching));
         let mut unreadable = Vec::new();
         for (found, failure) in survey.unreadable {
             match (rules, matching(&found)) {
-                (Some(rules), matching) if rules.skip(&matching) => used.extend(matching),
+                (Some(rules), matching) if rules.skip(&matching) == Some(true) => {
+                    used.extend(matching)
+                }
                 _ => unreadable.push(failure),
             }
         }
@@ -150,6 +169,10 @@ impl Batch {
 
     fn check(&self) -> Result<()> {
         require!(!self.inputs.is_empty(), "a batch needs at least one input");
+        require!(
+            self.operation != Operation::Pack,
+            "a batch packs files with the rules of a mip batch"
+        );
         if let Some(rules) = &self.rules {
             let [theirs, ours] = [rules.operation, self.operation].map(Operation::name);
             require!(theirs == ours, "the rules are for {theirs}, and the batch is for {ours}");
@@ -157,7 +180,7 @@ impl Batch {
         let folder = &self.folder;
         let is_folder = folder.is_dir() || folder.to_string_lossy().ends_with(is_separator);
         require!(
-            is_folder || FileFormat::of(folder).is_err(),
+            is_folder || FileFormat::of(folder).is_err() && !is_model_name(folder),
             "{}: the output of several inputs, or of a folder, must be a folder",
             folder.display()
         );
@@ -171,6 +194,20 @@ impl Batch {
             None => name.with_extension("").join(""),
         }
     }
+}
+
+/// Drops the task of each file that another task packs, unless its flag says that a rule keeps it.
+fn without_packed_files(tasks: Vec<(Task, bool)>) -> Vec<Task> {
+    let settings = tasks.iter().flat_map(|(task, _)| task.settings());
+    let channels = settings.filter(|setting| setting.key().is_channel());
+    let packed: HashSet<_> = channels.filter_map(Setting::file).map(absolute).collect();
+    let is_wanted = |(task, is_kept): &(Task, bool)| {
+        *is_kept
+            || packed.is_empty()
+            || task.operation() == Operation::Pack
+            || !packed.contains(&absolute(task.input()))
+    };
+    tasks.into_iter().filter(is_wanted).map(|(task, _)| task).collect()
 }
 
 /// The tasks of a [`Batch`], with the record of what its output folder was last made from.
@@ -211,7 +248,8 @@ impl BatchPlan {
     /// is, this returns `None`. Otherwise, run the task and then pass the [`Stale`] to
     /// [`Self::record`].
     ///
-    /// It reads the input and the output only if their sizes or times have changed.
+    /// It reads the inputs and the output only if their sizes or times have changed, except for the
+    /// JSON of a model.
     pub fn check(&self, task: &Task) -> Result<Option<Stale>> {
         let output = task.output();
         let name = output.strip_prefix(&self.folder).map_err(|_| {
@@ -224,8 +262,16 @@ impl BatchPlan {
         // A folder of levels is recorded with its final separator.
         let is_folder = output.to_string_lossy().ends_with(is_separator);
         let name = if is_folder { name.join("") } else { name.into() };
-        let freshness = self.state.check(task.input(), &name, &task.cache_key(), self.force);
-        match freshness.map_err(|error| Error::Io(error).in_file(task.input()))? {
+        let inputs = task.inputs()?;
+        let name_the_file = |error| {
+            let unreadable = inputs.iter().find(|input| File::open(input).is_err());
+            Error::Io(error).in_file(unreadable.map_or(task.input(), |input| input))
+        };
+        match self
+            .state
+            .check(&inputs, &name, &task.cache_key(), self.force)
+            .map_err(name_the_file)?
+        {
             Freshness::Stale(stale) => Ok(Some(stale)),
             Freshness::UpToDate(Some(refresh)) if !self.is_dry_run => {
                 self.state

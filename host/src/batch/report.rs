@@ -5,9 +5,10 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::role::Role;
 use super::setting::Setting;
 use crate::device::Device;
-use crate::types::ChainInfo;
+use crate::types::{ChainInfo, Format, ImageInfo};
 
 /// The files, pixel limit and device for one run of a task.
 pub struct TaskContext<'a> {
@@ -23,7 +24,8 @@ pub struct TaskContext<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TaskReport {
-    /// The output's size and format. An image counts as a chain of one level.
+    /// The output's size and format. An image counts as a chain of one level. A model, and a copy
+    /// of a texture that oxel cannot decode, have no chain and report one `R8` texel.
     pub chain: ChainInfo,
     /// The back end that made it: `cpu`, `cuda:N` or `emulator`.
     pub made_on: String,
@@ -31,8 +33,32 @@ pub struct TaskReport {
     pub warnings: Vec<Warning>,
     /// The name and duration of each step: reading, the operation, and writing.
     pub steps: Vec<(&'static str, Duration)>,
-    /// The size of the output file, in bytes. It is `None` for a folder of levels.
+    /// The size of the output file in bytes, with a model's external files. It is `None` for a
+    /// folder of levels.
     pub bytes: Option<u64>,
+    /// What a target chose for the texture, or what was chosen for each of a model's textures.
+    pub choices: Vec<Choice>,
+}
+
+/// Returns the [`TaskReport::chain`] of an output that has none.
+pub fn no_chain() -> ChainInfo {
+    ChainInfo::of(&ImageInfo::new(1, 1, Format::R8).expect("that size is valid"))
+}
+
+/// How a target or a model has one texture baked.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The input file, or a model's image with its slots.
+    pub subject: String,
+    /// What the texture holds.
+    pub role: Role,
+    /// The chosen settings, together with the caller's own.
+    pub settings: Vec<Setting>,
+    /// A reason to doubt the choice, such as a name that disagrees with the pixels.
+    pub warning: Option<String>,
+    /// For a model's texture that has been baked, its chain and its size in bytes.
+    pub stored: Option<(ChainInfo, u64)>,
 }
 
 impl TaskReport {
@@ -66,11 +92,18 @@ pub struct Log {
     steps: Vec<(&'static str, Duration)>,
     step_start: Instant,
     bytes: Option<u64>,
+    choices: Vec<Choice>,
 }
 
 impl Log {
     pub fn start() -> Self {
-        Self { warnings: Vec::new(), steps: Vec::new(), step_start: Instant::now(), bytes: None }
+        Self {
+            warnings: Vec::new(),
+            steps: Vec::new(),
+            step_start: Instant::now(),
+            bytes: None,
+            choices: Vec::new(),
+        }
     }
 
     /// Records the duration of the step that has just ended.
@@ -89,6 +122,11 @@ impl Log {
         self.warnings.push(Warning { message, suggestion: None });
     }
 
+    pub fn chose(&mut self, choice: Choice) {
+        choice.warning.clone().into_iter().for_each(|warning| self.warn(warning));
+        self.choices.push(choice);
+    }
+
     /// Adds each of `warnings`, with the name of the file that it is about.
     pub fn warn_about(&mut self, path: &Path, warnings: impl IntoIterator<Item: fmt::Display>) {
         for warning in warnings {
@@ -97,7 +135,14 @@ impl Log {
     }
 
     pub fn into_report(self, chain: ChainInfo, made_on: Option<&str>) -> TaskReport {
-        let Self { warnings, steps, bytes, .. } = self;
-        TaskReport { chain, made_on: made_on.unwrap_or_default().into(), warnings, steps, bytes }
+        let Self { warnings, steps, bytes, choices, .. } = self;
+        TaskReport {
+            chain,
+            made_on: made_on.unwrap_or_default().into(),
+            warnings,
+            steps,
+            bytes,
+            choices,
+        }
     }
 }

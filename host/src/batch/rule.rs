@@ -24,6 +24,9 @@ pub struct FileRule {
     pub(super) skips: Option<bool>,
     pub(super) settings: Vec<Setting>,
     pub(super) removed: Vec<Key>,
+    /// The patterns of the slots of a model that the rule is limited to, if there are any.
+    pub(super) slots: Vec<String>,
+    pub(super) name: Option<String>,
 }
 
 impl FileRule {
@@ -33,6 +36,10 @@ impl FileRule {
     }
 
     /// Adds a setting. It replaces any conflicting setting from the batch or from an earlier rule.
+    ///
+    /// A file in a setting is relative to the matching file's folder. In its name, `*` stands for
+    /// what the pattern's first `*` matched in that file's name, and a final `.*` for any image's
+    /// extension. If such a setting is added several times, the first whose file exists applies.
     pub fn set(mut self, setting: Setting) -> Self {
         self.settings.push(setting);
         self
@@ -49,8 +56,27 @@ impl FileRule {
         Self { skips: Some(skips), ..self }
     }
 
+    /// Names the output, without its extension. `*` stands for what it does in [`Self::set`].
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Limits a rule of [`Operation::Gltf`] to the slots that match any of `patterns`, such as
+    /// `normalTexture` or `*ColorTexture`.
+    pub fn slots(self, patterns: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { slots: patterns.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Returns whether the rule's settings name files, which differ for each file that it matches.
+    pub(super) fn names_files(&self) -> bool {
+        self.settings.iter().any(|setting| setting.key().has_file())
+    }
+
     fn from_table(table: Table, operation: Operation) -> Result<Self> {
-        let keys = operation.keys();
+        let mut keys = operation.for_rules().keys();
+        // An error lists the operation's own keys first.
+        let own = operation.keys();
+        keys.sort_by_key(|key| !own.contains(key));
         let mut rule = Self::default();
         let mut names = Vec::new();
         for (written, value) in table {
@@ -58,12 +84,15 @@ impl FileRule {
             let key = keys.iter().copied().find(|key| key.name() == name);
             let not_a_bool = || Error::Invalid(format!("`{written}` is true or false"));
             match (&*name, key, value) {
-                ("match", _, value) => rule.patterns = patterns(value)?,
+                ("match", _, value) => rule.patterns = patterns("match", value)?,
+                ("slot", _, value) => rule.slots = patterns("slot", value)?,
+                ("name", _, value) => rule.name = Some(text(value)),
                 ("skip", _, value) => rule.skips = Some(value.as_bool().ok_or_else(not_a_bool)?),
                 (_, None, _) => {
                     let known = Vec::from_iter(keys.iter().map(|key| key.name())).join(", ");
+                    let slot = if operation == Operation::Gltf { ", slot" } else { "" };
                     return Err(Error::Invalid(format!(
-                        "`{written}` is none of match, skip, {known}"
+                        "`{written}` is none of match, skip, {known}, name{slot}"
                     )));
                 }
                 // Removing the setting would leave Zstandard on where that is the default.
@@ -71,14 +100,22 @@ impl FileRule {
                 (_, Some(key), Value::Boolean(false)) => rule.removed.push(key),
                 (_, Some(key), Value::Boolean(true)) => rule.settings.push(key.without_value()?),
                 (_, Some(key), _) if key.switch().is_some() => return Err(not_a_bool()),
+                (_, Some(key), Value::Array(values)) if key.has_file() => {
+                    for value in values {
+                        rule.settings.push(key.with_value(&text(value))?);
+                    }
+                }
                 (_, Some(key), value) => rule.settings.push(key.with_value(&text(value))?),
             }
             names.push(name);
         }
-        require!(names.iter().any(|name| name == "match"), "it has no `match`");
+        if names.iter().all(|name| name != "match") {
+            require!(!rule.slots.is_empty(), "it has no `match`");
+            rule.patterns.push("*".into());
+        }
         for (index, key) in rule.settings.iter().map(Setting::key).enumerate() {
             let is_first = rule.settings[..index].iter().all(|earlier| earlier.key() != key);
-            require!(is_first, "`{}` is set twice", key.name());
+            require!(is_first || key.has_file(), "`{}` is set twice", key.name());
         }
         Ok(rule)
     }
@@ -112,12 +149,12 @@ pub fn in_rule(index: usize, cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("rule {}: {cause}", index + 1))
 }
 
-fn patterns(value: Value) -> Result<Vec<String>> {
+fn patterns(key: &str, value: Value) -> Result<Vec<String>> {
     let values = if let Value::Array(values) = value { values } else { vec![value] };
     let patterns = values.iter().map(|value| value.as_str().map(String::from));
     patterns
         .collect::<Option<_>>()
-        .ok_or(Error::Invalid("`match`: a pattern is text in quotes".into()))
+        .ok_or(Error::Invalid(format!("`{key}`: a pattern is text in quotes")))
 }
 
 /// Returns a TOML value as a setting's text, so that `4`, `"4"`, `[1, 2]` and `"1,2"` all work.

@@ -1,18 +1,21 @@
 //! A list of rules, and how those that match a file override a batch's settings.
 
+mod compiled;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs, slice};
 
-use super::action::Action;
+use self::compiled::Compiled;
+use super::action::{Action, Conflict, SlotSettings};
 use super::operation::Operation;
 use super::patterns::{Matcher, Pattern};
 use super::rule::{self, FileRule, in_rule};
-use super::setting::{Key, Setting};
+use super::setting::{Key, Setting, find};
+use super::siblings::Siblings;
 use super::task::{Task, TaskSettings};
 use crate::base::{Error, Result};
-use crate::types::Alpha;
 
 /// Rules that give settings to files by their paths. Every rule that matches applies, in order.
 pub struct Rules {
@@ -20,17 +23,8 @@ pub struct Rules {
     /// The rules file, for messages.
     path: Option<PathBuf>,
     rules: Vec<FileRule>,
+    compiled: Vec<Compiled>,
     matcher: Matcher,
-}
-
-/// A conflict between settings that are valid together but defeat each other's purpose.
-#[derive(Clone, Copy, PartialEq)]
-enum Conflict {
-    None,
-    /// The later setting replaces the earlier.
-    Mutual,
-    /// A later setting replaces bleeding or coverage, but they never replace an earlier setting.
-    CutOutYields,
 }
 
 impl Rules {
@@ -51,10 +45,9 @@ impl Rules {
         rules: Vec<FileRule>,
         project: impl AsRef<Path>,
     ) -> Result<Self> {
-        let mut patterns = Vec::new();
+        let (mut patterns, mut compiled) = (Vec::new(), Vec::new());
         for (index, rule) in rules.iter().enumerate() {
-            // An invalid value is refused even if no file matches.
-            operation.check_each(&rule.settings).map_err(|error| in_rule(index, error))?;
+            compiled.push(Compiled::new(rule, operation).map_err(|error| in_rule(index, error))?);
             for text in &rule.patterns {
                 let pattern = Pattern::new(text);
                 patterns.push((
@@ -64,7 +57,7 @@ impl Rules {
             }
         }
         let matcher = Matcher::new(patterns, project.as_ref()).map_err(Error::Invalid)?;
-        Ok(Self { operation, path: None, rules, matcher })
+        Ok(Self { operation, path: None, rules, compiled, matcher })
     }
 
     /// Returns the task for one file, with the matching rules applied on top of `settings`. Returns
@@ -76,7 +69,9 @@ impl Rules {
         output: impl Into<PathBuf>,
     ) -> Result<Option<Task>> {
         let (input, output) = (input.into(), output.into());
-        let settings = self.apply(&self.matching(&input, None), settings, &output)?;
+        let matching = self.matching(&input, None);
+        let settings =
+            self.apply(&matching, settings, [&input, &output], &mut Siblings::default())?;
         Ok(settings.map(|settings| Task::sharing(settings, input, output)))
     }
 
@@ -85,9 +80,36 @@ impl Rules {
         self.matcher.matching(file, relative_path)
     }
 
-    /// Returns whether the rules with the indices `matching` skip a file.
-    pub(super) fn skip(&self, matching: &[usize]) -> bool {
-        matching.iter().rev().find_map(|&index| self.rules[index].skips) == Some(true)
+    /// Returns those of the rules `matching` that apply to `slot`, or to a whole file if it is
+    /// `None`.
+    fn applying(&self, matching: &[usize], slot: Option<&str>) -> Vec<usize> {
+        let applies = |index: &usize| {
+            let slots = &self.compiled[*index].slots;
+            slots.is_empty() || slot.is_some_and(|slot| slots.contains(&slot))
+        };
+        matching.iter().copied().filter(applies).collect()
+    }
+
+    fn last_skip(&self, rules: &[usize]) -> Option<bool> {
+        rules.iter().rev().find_map(|&index| self.rules[index].skips)
+    }
+
+    /// Returns whether the rules with the indices `matching` skip a file, if any of them says.
+    pub(super) fn skip(&self, matching: &[usize]) -> Option<bool> {
+        self.last_skip(&self.applying(matching, None))
+    }
+
+    /// Returns whether the settings of the rules `matching` differ for each file.
+    pub(super) fn name_files(&self, matching: &[usize]) -> bool {
+        matching.iter().any(|&index| self.rules[index].names_files())
+    }
+
+    /// Returns the name that the rules `matching` give the output of `input`, without an extension.
+    pub(super) fn name(&self, matching: &[usize], input: &Path) -> Option<String> {
+        let name = |&index: &usize| {
+            Some(self.rules[index].name.as_ref()?.replace('*', &self.compiled[index].star(input)))
+        };
+        matching.iter().rev().find_map(name)
     }
 
     /// Applies the rules with the indices `matching` on top of `base`. Returns `None` if they skip
@@ -96,23 +118,24 @@ impl Rules {
         &self,
         matching: &[usize],
         base: &[Setting],
-        output: &Path,
+        [input, output]: [&Path; 2],
+        siblings: &mut Siblings,
     ) -> Result<Option<Arc<TaskSettings>>> {
-        if self.skip(matching) {
+        if self.skip(matching) == Some(true) {
             return Ok(None);
         }
-        let mut settings = base.to_vec();
-        for FileRule { settings: own, removed, .. } in
-            matching.iter().map(|&index| &self.rules[index])
-        {
-            settings.retain(|older| {
-                let key = older.key();
-                let is_overridden =
-                    own.iter().any(|new| new.key() == key || new.key().excludes(key));
-                !(removed.contains(&key) || is_overridden || self.displaces(own, older, output))
-            });
-            settings.extend_from_slice(own);
-        }
+        let mut checked = || {
+            let mut overlaid =
+                |rules: &[usize]| self.overlaid(rules, base, [input, output], siblings);
+            let mut slots = SlotSettings::new();
+            for &slot in matching.iter().flat_map(|&index| &self.compiled[index].slots) {
+                let rules = self.applying(matching, Some(slot));
+                let is_baked = self.last_skip(&rules) != Some(true);
+                slots.insert(slot.into(), is_baked.then(|| overlaid(&rules)).transpose()?);
+            }
+            let settings = overlaid(&self.applying(matching, None))?;
+            TaskSettings::with_slots(self.operation_for(&settings), &settings, slots, output)
+        };
         let name_the_rules = |error: Error| {
             if matching.is_empty() {
                 return error;
@@ -120,17 +143,69 @@ impl Rules {
             let names = Vec::from_iter(matching.iter().map(|index| format!("rule {}", index + 1)));
             Error::Invalid(self.message(format!("with {}: {error}", names.join(" and "))))
         };
-        TaskSettings::new(self.operation, &settings, output).map(Some).map_err(name_the_rules)
+        checked().map(Some).map_err(name_the_rules)
+    }
+
+    /// Returns the operation of a file with `settings`. With a channel, a mip chain is packed
+    /// first.
+    fn operation_for(&self, settings: &[Setting]) -> Operation {
+        let packs = settings.iter().any(|setting| setting.key().is_channel());
+        if packs { self.operation.for_rules() } else { self.operation }
+    }
+
+    /// Returns `base` with the settings of `rules` on top, in order.
+    fn overlaid(
+        &self,
+        rules: &[usize],
+        base: &[Setting],
+        [input, output]: [&Path; 2],
+        siblings: &mut Siblings,
+    ) -> Result<Vec<Setting>> {
+        let mut settings = base.to_vec();
+        let mut omitted = Vec::new();
+        for &index in rules {
+            let rule @ FileRule { removed, .. } = &self.rules[index];
+            let own = siblings.settings(rule, input, &self.compiled[index].star(input))?;
+            settings.retain(|older| {
+                let key = older.key();
+                let is_overridden =
+                    own.iter().any(|new| new.key() == key || new.key().excludes(key));
+                !(removed.contains(&key) || is_overridden || self.displaces(&own, older, output))
+            });
+            settings.extend(own);
+            omitted.extend(
+                removed
+                    .iter()
+                    .filter(|key| Key::CHOSEN.contains(key))
+                    .map(|key| key.name().to_owned()),
+            );
+        }
+        // What a rule removes, a target must not choose again.
+        let is_targeted = self.operation == Operation::Gltf || find!(settings, Target).is_some();
+        if is_targeted && !omitted.is_empty() {
+            omitted.extend(find!(settings, Omit).unwrap_or_default());
+            omitted.sort();
+            omitted.dedup();
+            settings.push(Setting::Omit(omitted));
+        }
+        Ok(settings)
     }
 
     /// Returns whether a rule's `own` settings conflict with an `older` setting, although each side
     /// is valid alone.
     fn displaces(&self, own: &[Setting], older: &Setting, output: &Path) -> bool {
-        let conflict = |settings: &[Setting]| {
-            Action::new(self.operation, settings, output).ok().map(|action| Conflict::of(&action))
+        let conflict = |settings: &[Setting]| match Action::new(
+            self.operation_for(settings),
+            settings,
+            output,
+        )
+        .ok()?
+        {
+            Action::Mip(mip) => Some(mip.conflict()),
+            _ => Some(Conflict::None),
         };
         let is_valid = |settings| conflict(settings) == Some(Conflict::None);
-        let is_cut_out = [Key::Bleed, Key::Coverage].contains(&older.key());
+        let is_cut_out = older.key().is_cut_out();
         let older = slice::from_ref(older);
         let conflicts = match conflict(&[own, older].concat()) {
             None | Some(Conflict::Mutual) => true,
@@ -171,19 +246,5 @@ impl Rules {
 impl fmt::Debug for Rules {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.debug_list().entries(&self.rules).finish()
-    }
-}
-
-impl Conflict {
-    fn of(action: &Action) -> Self {
-        let Action::Mip(options, ..) = action else { return Self::None };
-        let is_premultiplied =
-            matches!(options.pixels.alpha, Some(Alpha::Premultiply | Alpha::Premultiplied));
-        let lacks_alpha = options.pixels.format.is_some_and(|format| !format.has_alpha());
-        match options.bleeds || options.coverage.is_some() {
-            true if is_premultiplied => Self::Mutual,
-            true if lacks_alpha || options.normal.is_some() => Self::CutOutYields,
-            _ => Self::None,
-        }
     }
 }

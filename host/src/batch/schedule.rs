@@ -37,7 +37,7 @@ pub enum Event<'a> {
     Written(&'a Task, &'a TaskReport),
     /// The task's output is up to date.
     UpToDate(&'a Task),
-    /// The task's output is stale, but this is a dry run.
+    /// The task's output is stale, but this is a dry run. The task is [previewed](Task::previewed).
     WouldWrite(&'a Task),
     /// A task has failed, or a folder could not be listed. The other tasks go on.
     Failed {
@@ -164,8 +164,9 @@ impl Runner<'_> {
     fn update<'p>(&self, task: &Task, own_pool: impl Fn() -> Option<&'p ThreadPool>) -> Result<()> {
         let stale = match self.plan.check(task)? {
             Some(stale) if !self.plan.is_dry_run => stale,
-            unrun => {
-                self.emit(unrun.map_or(Event::UpToDate(task), |_| Event::WouldWrite(task)));
+            Some(_) => return task.previewed().map(|task| self.emit(Event::WouldWrite(&task))),
+            None => {
+                self.emit(Event::UpToDate(task));
                 return Ok(());
             }
         };

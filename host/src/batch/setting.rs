@@ -1,14 +1,28 @@
 //! The settings of a task. Each corresponds to a command-line flag and to a key in a rules file.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use super::channel_input::ChannelInput;
+use super::role::{Role, Target};
 use super::value::Value;
 use crate::base::{Error, Result};
 use crate::io::container::{DEFAULT_ZSTD, DdsHeader};
 use crate::ops::compress::{DEFAULT_RDO, Quality};
 use crate::texture::options::{Fit, Normal, Round};
-use crate::types::{Alpha, Color, Filter, Format, Swizzle, Wrap};
+use crate::types::{Alpha, Channel, Color, Filter, Format, Swizzle, Wrap};
+
+/// Returns the value of the last `Setting::$variant` in `$settings`.
+macro_rules! find {
+    ($settings:expr, $variant:ident) => {
+        $settings.iter().rev().find_map(|setting| match setting {
+            Setting::$variant(value) => Some(value.clone()),
+            _ => None,
+        })
+    };
+}
+pub(super) use find;
 
 macro_rules! settings {
     (
@@ -162,6 +176,31 @@ settings! {
         DetailGrowth(f64) "detail-growth",
         /// See [`KuwaharaOptions::detail_threshold`](crate::KuwaharaOptions::detail_threshold).
         DetailThreshold(f64) "detail-threshold",
+        /// The platform whose format, fit and supercompression each texture gets, by its role. Any
+        /// other setting overrides the target's.
+        Target(Target) "target",
+        /// The texture's role, in place of the one that a target finds from its name and pixels.
+        Role(Role) "role",
+        /// The names of the settings that a target or a model must not choose, such as `coverage`.
+        Omit(Vec<String>) "omit",
+        /// See [`MipOptions::output_swizzle`](crate::MipOptions::output_swizzle).
+        OutputSwizzle(Swizzle) "output-swizzle",
+        /// The file for [`MipOptions::roughness_from`](crate::MipOptions::roughness_from).
+        RoughnessFrom(PathBuf) "roughness-from",
+        /// See [`MipOptions::roughness_channel`](crate::MipOptions::roughness_channel).
+        RoughnessChannel(Channel) "roughness-channel",
+        /// What to pack in red. The default is 0.
+        R(ChannelInput) "r",
+        /// What to pack in green. The default is 0.
+        G(ChannelInput) "g",
+        /// What to pack in blue. The default is 0.
+        B(ChannelInput) "b",
+        /// What to pack in alpha. The default is 1.
+        A(ChannelInput) "a",
+        /// See [`NormalMapOptions::strength`](crate::NormalMapOptions::strength).
+        Strength(f32) "strength",
+        /// A folder outside a model's own, from which its buffers and images may be read.
+        AllowFolder(PathBuf) "allow-folder",
     }
     switches {
         /// See [`MipOptions::tint_levels`](crate::MipOptions::tint_levels).
@@ -178,10 +217,64 @@ settings! {
         Data "data",
         /// A convolution keeps every second texel along each axis.
         Decimate "decimate",
+        /// A model keeps its old images, as a fallback for readers without KTX2.
+        KeepOriginals "keep-originals",
+        /// A conversion may leave out the tags that the new container cannot hold.
+        DropTags "drop-tags",
+    }
+}
+
+impl Setting {
+    /// Returns the image file that the setting makes a task read.
+    pub(super) fn file(&self) -> Option<&Path> {
+        match self {
+            Self::R(input) | Self::G(input) | Self::B(input) | Self::A(input) => input.file(),
+            Self::RoughnessFrom(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Returns the setting with `file` in place of its own, if it has one.
+    pub(super) fn with_file(&self, file: PathBuf) -> Self {
+        let mut setting = self.clone();
+        if let Self::R(ChannelInput::File(path, _))
+        | Self::G(ChannelInput::File(path, _))
+        | Self::B(ChannelInput::File(path, _))
+        | Self::A(ChannelInput::File(path, _))
+        | Self::RoughnessFrom(path) = &mut setting
+        {
+            *path = file;
+        }
+        setting
     }
 }
 
 impl Key {
+    /// The settings that a target or a model may choose.
+    pub const CHOSEN: [Self; 11] = {
+        use Key::*;
+        [Format, Fit, Zstd, Rdo, Coverage, Bleed, Normal, Data, Clamp, Swizzle, Wrap]
+    };
+
+    /// Returns whether the key gives the source of a packed channel.
+    pub fn is_channel(self) -> bool {
+        [Self::R, Self::G, Self::B, Self::A].contains(&self)
+    }
+
+    /// Returns whether the key's value may name an image file.
+    pub fn has_file(self) -> bool {
+        self.is_channel() || self == Self::RoughnessFrom
+    }
+
+    pub fn is_cut_out(self) -> bool {
+        [Self::Bleed, Self::Coverage].contains(&self)
+    }
+
+    /// Returns whether the key applies to a whole model, and not to each of its textures.
+    pub fn is_for_model(self) -> bool {
+        [Self::KeepOriginals, Self::AllowFolder].contains(&self)
+    }
+
     /// Returns the setting that the key alone stands for, if its value is optional or it has none.
     pub fn alone(self) -> Option<Setting> {
         let optional =

@@ -16,6 +16,7 @@ use twox_hash::XxHash3_128;
 
 use crate::base::pending::create_folder;
 use crate::base::sink::Sink;
+use crate::io::gltf::{Document, is_model_name};
 
 const STATE_FILE: &str = ".oxel-state.jsonl";
 const VERSION: u32 = 1;
@@ -41,7 +42,7 @@ struct Record {
     result: Fingerprint,
 }
 
-/// Hashes that identify a file, or all the files in a folder.
+/// Hashes that identify a list of files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Fingerprint {
     /// A hash of the size and timestamps. While it is unchanged, the content is not read again.
@@ -58,7 +59,7 @@ pub struct State {
 
 /// Proof that an output is stale, from [`BatchPlan::check`](super::BatchPlan::check).
 ///
-/// It holds the input's fingerprint from before the task ran. If the input changes while the task
+/// It holds the inputs' fingerprint from before the task ran. If an input changes while the task
 /// runs, the next batch therefore makes the output again.
 #[derive(Debug)]
 pub struct Stale {
@@ -83,11 +84,11 @@ impl State {
         Ok(Self { folder: folder.into(), records: read_records(folder)?.0, log: Mutex::new(None) })
     }
 
-    /// Checks whether the output `name` was made from `input`, as it is now, with the options that
-    /// `cache_key` identifies.
+    /// Checks whether the output `name` was made from `inputs`, as they are now, with the options
+    /// that `cache_key` identifies.
     pub fn check(
         &self,
-        input: &Path,
+        inputs: &[PathBuf],
         name: &Path,
         cache_key: &str,
         force: bool,
@@ -96,10 +97,10 @@ impl State {
         let known = self.records.get(&portable(name));
         let known = known.filter(|record| !force && record.options == options);
         let source =
-            Fingerprint::of(input, known.map(|record| &record.source), TIMESTAMP_RESOLUTION)?;
+            Fingerprint::of(inputs, known.map(|record| &record.source), TIMESTAMP_RESOLUTION)?;
         if let Some(record) = known.filter(|record| record.source.content == source.content)
             && let Ok(result) =
-                Fingerprint::of(&self.folder.join(name), Some(&record.result), Duration::ZERO)
+                Fingerprint::of_output(&self.folder.join(name), Some(&record.result))
             && result.content == record.result.content
         {
             let fresh = Record { source, result, ..record.clone() };
@@ -114,7 +115,7 @@ impl State {
 
     /// Records that an output has been made.
     pub fn record(&self, Stale { name, options, source }: Stale) -> io::Result<()> {
-        let result = Fingerprint::of(&self.folder.join(&name), None, Duration::ZERO)?;
+        let result = Fingerprint::of_output(&self.folder.join(&name), None)?;
         let output = portable(&name);
         self.append(&line(&Record { version: VERSION, output, options, source, result })?)
     }
@@ -186,16 +187,25 @@ fn line(record: &Record) -> io::Result<Vec<u8>> {
 }
 
 impl Fingerprint {
-    /// Fingerprints `path`, reusing `known` if its stamp still matches. The result has a stamp only
-    /// if the last change was more than `min_age` ago.
-    fn of(path: &Path, known: Option<&Self>, min_age: Duration) -> io::Result<Self> {
+    /// Fingerprints an output: a file, all the files in a folder, or a model with its external
+    /// files.
+    fn of_output(path: &Path, known: Option<&Self>) -> io::Result<Self> {
         let mut files = vec![path.to_owned()];
         if path.is_dir() {
             files =
                 fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
             files.retain(|file| file.is_file());
             files.sort();
+        } else if is_model_name(path) {
+            let resources = Document::open(path, None).and_then(|document| document.files());
+            files.extend(resources.map_err(io::Error::other)?);
         }
+        Self::of(&files, known, Duration::ZERO)
+    }
+
+    /// Fingerprints `files`, reusing `known` if its stamp still matches. The result has a stamp
+    /// only if the last change was more than `min_age` ago.
+    fn of(files: &[PathBuf], known: Option<&Self>, min_age: Duration) -> io::Result<Self> {
         let stamps =
             files.iter().map(|file| stamp(&fs::metadata(file)?)).collect::<io::Result<Vec<_>>>()?;
         let is_settled = min_age.is_zero()

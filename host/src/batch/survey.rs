@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::paths::{is_image_name, overwrite_error};
+use super::paths::overwrite_error;
 use super::patterns::fold_name;
 use super::state;
 use super::task::Task;
@@ -40,10 +40,14 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Finds the images among `inputs`. A folder's `.astc` files count if `takes_astc` is set.
-    pub fn of(inputs: &[PathBuf], output: &Path, takes_astc: bool) -> Result<Self> {
+    /// Finds the files among `inputs`. In a folder they are those that `is_input` accepts, which an
+    /// error calls `kind`.
+    pub fn of(
+        inputs: &[PathBuf],
+        output: &Path,
+        (kind, is_input): (&str, fn(&Path) -> bool),
+    ) -> Result<Self> {
         let mut survey = Self::default();
-        let is_image = |path: &Path| is_image_name(path, takes_astc);
         let output = output.canonicalize().ok();
         let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
         for input in inputs {
@@ -54,13 +58,13 @@ impl Survey {
                     "the outputs need a folder of their own, or the next run would read them";
                 return Err(Error::Invalid(reason.into()).in_file(input));
             } else {
-                survey.walk(input, is_output, is_image);
+                survey.walk(input, is_output, is_input);
             }
         }
         if survey.found.is_empty() && survey.unreadable.is_empty() {
             let others =
                 survey.passed_over().map(|others| format!(": {others}")).unwrap_or_default();
-            let reason = format!("the folder contains no images{others}");
+            let reason = format!("the folder contains no {kind}{others}");
             return Err(
                 Error::Io(io::Error::new(io::ErrorKind::NotFound, reason)).in_file(&inputs[0])
             );
@@ -72,7 +76,7 @@ impl Survey {
         &mut self,
         input: &Path,
         is_output: impl Fn(&Path) -> bool,
-        is_image: impl Fn(&Path) -> bool,
+        is_input: impl Fn(&Path) -> bool,
     ) {
         // Hidden files include the `._*.png` files that macOS creates, which are not images.
         let is_hidden = |path: &Path| {
@@ -121,7 +125,7 @@ impl Survey {
             // Check the parent too, because the output of `pyramid` is a folder of levels.
             let kind = if path.ancestors().take(2).any(|path| earlier_outputs.contains(path)) {
                 "from an earlier batch".into()
-            } else if is_image(&path) {
+            } else if is_input(&path) {
                 self.found.push(found(path));
                 continue;
             } else {
@@ -146,8 +150,11 @@ impl Survey {
 /// Names that differ only in case or Unicode normalisation count as equal, because they are equal
 /// on Windows and macOS, where the textures end up.
 pub fn require_distinct_outputs(tasks: &[Task]) -> Result<()> {
-    let inputs: HashSet<_> =
-        tasks.iter().filter_map(|task| task.input().canonicalize().ok()).collect();
+    let inputs: HashSet<_> = tasks
+        .iter()
+        .flat_map(Task::named_files)
+        .filter_map(|file| file.canonicalize().ok())
+        .collect();
     let mut taken = HashMap::new();
     for task in tasks {
         let (input, output) = (task.input(), task.output());

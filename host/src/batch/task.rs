@@ -1,17 +1,18 @@
 //! A task: one output file, and everything needed to make it.
 
+mod json;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::action::Action;
+use super::action::{Action, SlotSettings};
+use super::names::Named;
 use super::operation::Operation;
 use super::paths::{protect_inputs, require_creatable};
-use super::report::{TaskContext, TaskReport};
-use super::setting::Setting;
-use super::{filter, mip};
-use crate::base::{Error, Result, require};
+use super::report::{Choice, TaskContext, TaskReport};
+use super::setting::{Key, Setting};
+use super::{convert, filter, gltf, mip};
+use crate::base::{Result, require};
 use crate::device::Device;
 use crate::types::{DEFAULT_MAX_PIXELS, Layers};
 
@@ -26,8 +27,27 @@ pub struct TaskSettings {
 
 impl TaskSettings {
     pub fn new(operation: Operation, settings: &[Setting], output: &Path) -> Result<Arc<Self>> {
-        let action = Action::new(operation, settings, output)?;
-        let settings = action.essential(operation, settings, output);
+        Self::with_slots(operation, settings, SlotSettings::new(), output)
+    }
+
+    /// Works like [`Self::new`], but gives some of a model's slots settings of their own.
+    pub fn with_slots(
+        operation: Operation,
+        settings: &[Setting],
+        mut slots: SlotSettings,
+        output: &Path,
+    ) -> Result<Arc<Self>> {
+        let checked = |settings: &[Setting]| {
+            let action = Action::new(operation, settings, output)?;
+            Result::Ok((action.essential(operation, settings, output), action))
+        };
+        for settings in slots.values_mut().flatten() {
+            *settings = checked(settings)?.0;
+        }
+        let (settings, mut action) = checked(settings)?;
+        if let Action::Gltf(action) = &mut action {
+            action.slots = slots;
+        }
         Ok(Arc::new(Self { operation, settings, action }))
     }
 }
@@ -55,20 +75,7 @@ pub struct Task {
     pub(super) max_pixels: u64,
     /// Where the Kuwahara filter saves images of its levels.
     dump: Option<PathBuf>,
-}
-
-/// A task in the form that is sent to another process.
-#[derive(Serialize, Deserialize)]
-struct TaskJson {
-    version: String,
-    operation: String,
-    settings: Vec<String>,
-    inputs: Vec<PathBuf>,
-    array: bool,
-    cube: bool,
-    output: PathBuf,
-    max_pixels: u64,
-    dump: Option<PathBuf>,
+    choices: Vec<Choice>,
 }
 
 impl Task {
@@ -85,6 +92,24 @@ impl Task {
         Ok(Self::sharing(TaskSettings::new(operation, settings, &output)?, input.into(), output))
     }
 
+    /// Creates a task of [`Operation::Pack`], whose inputs are the files in `settings`.
+    ///
+    /// ```
+    /// use oxel::batch::Task;
+    ///
+    /// let settings = ["r=ao.png".parse()?, "g=gloss.jpg:-r".parse()?, "b=0".parse()?];
+    /// assert_eq!(Task::pack(&settings, "orm.ktx2")?.inputs()?.len(), 2);
+    /// # Ok::<(), oxel::Error>(())
+    /// ```
+    pub fn pack(settings: &[Setting], output: impl Into<PathBuf>) -> Result<Self> {
+        let output = output.into();
+        let has_channel = settings.iter().any(|setting| setting.key().is_channel());
+        require!(has_channel, "pack needs a source for at least one of `r`, `g`, `b` and `a`");
+        let channels = settings.iter().filter(|setting| setting.key().is_channel());
+        let first = channels.filter_map(Setting::file).next().unwrap_or(&output).to_owned();
+        Self::new(Operation::Pack, settings, first, output)
+    }
+
     pub(super) fn sharing(settings: Arc<TaskSettings>, input: PathBuf, output: PathBuf) -> Self {
         Self {
             settings,
@@ -93,6 +118,7 @@ impl Task {
             output,
             max_pixels: DEFAULT_MAX_PIXELS,
             dump: None,
+            choices: Vec::new(),
         }
     }
 
@@ -108,12 +134,12 @@ impl Task {
         );
         require!(layers.count() == count, "{count} inputs need an array or a cube");
         match &self.settings.action {
-            Action::Mip(options, container, save) => {
-                options.clone().layers(layers).check_for(*container, *save)?;
+            Action::Mip(mip) if mip.source.is_none() => {
+                let options = mip.options.clone().layers(layers);
+                options.check_for(mip.container, mip.save)?;
+                mip.normal_map.iter().try_for_each(|_| options.check_for_roughness())?;
             }
-            Action::Resample(_) | Action::Kuwahara(_) => {
-                require!(layers == Layers::Single, "only a mip chain has layers");
-            }
+            _ => require!(layers == Layers::Single, "only a mip chain has layers"),
         }
         Ok(Self { inputs, layers, ..self })
     }
@@ -147,9 +173,61 @@ impl Task {
         self.settings.action.warning()
     }
 
-    /// Returns the input file, or the first of several layers.
+    /// Returns the input file, or the first of several layers. A task that packs reads only the
+    /// files in its settings, and this is the one that it is reported under.
     pub fn input(&self) -> &Path {
         &self.inputs[0]
+    }
+
+    /// Returns every file that the task reads. For a model, it reads the JSON to find them.
+    pub fn inputs(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::from_iter(self.named_files().map(Path::to_owned));
+        if let Action::Gltf(action) = &self.settings.action {
+            files.extend(gltf::resources(self.input(), action)?);
+        }
+        Ok(files)
+    }
+
+    /// Returns the inputs that are known without reading any.
+    pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
+        let own = self.inputs.iter().filter(|_| self.operation() != Operation::Pack);
+        own.map(PathBuf::as_path).chain(self.settings().iter().filter_map(Setting::file))
+    }
+
+    /// Returns the task with its [choices](Self::choices) made, as a dry run reports it. It reads a
+    /// model, and with a target it decodes the input on the CPU. It writes nothing.
+    pub fn previewed(&self) -> Result<Self> {
+        let device = Device::cpu();
+        let choices = match &self.settings.action {
+            Action::Mip(action) if action.targeted.is_some() => {
+                Vec::from_iter(mip::choice(&self.context(&device), action, self.layers)?)
+            }
+            Action::Gltf(action) => gltf::choices(self.input(), action)?,
+            _ => Vec::new(),
+        };
+        Ok(Self { choices, ..self.clone() })
+    }
+
+    /// Returns how a target or a model would have each texture baked. There are none until the task
+    /// is [previewed](Self::previewed).
+    pub fn choices(&self) -> &[Choice] {
+        &self.choices
+    }
+
+    fn context<'a>(&'a self, device: &'a Device) -> TaskContext<'a> {
+        TaskContext {
+            inputs: &self.inputs,
+            output: &self.output,
+            max_pixels: self.max_pixels,
+            device,
+        }
+    }
+
+    fn slots(&self) -> impl Iterator<Item = (&String, &Option<Vec<Setting>>)> {
+        let action = &self.settings.action;
+        (if let Action::Gltf(action) = action { Some(&action.slots) } else { None })
+            .into_iter()
+            .flatten()
     }
 
     /// Returns the output file or folder.
@@ -158,10 +236,22 @@ impl Task {
     }
 
     /// Returns text that identifies the options, such as `mip format=bc7 bleed`. Together with the
-    /// input, the output's extension and oxel's version, it determines the output's bytes.
+    /// contents of the [inputs](Self::inputs), the output's extension and oxel's version, it
+    /// determines the output's bytes.
     pub fn cache_key(&self) -> String {
         let mut key = self.operation().name().to_owned();
-        key.extend(self.settings().iter().map(|setting| format!(" {setting}")));
+        // A path is left out, so that the key is the same from any folder and on any machine.
+        let text = |settings: &[Setting]| {
+            let kept = settings.iter().filter(|setting| setting.key() != Key::AllowFolder);
+            String::from_iter(kept.map(|setting| format!(" {}", setting.with_file("file".into()))))
+        };
+        key += &text(self.settings());
+        for (slot, settings) in self.slots() {
+            key += &format!(" [{slot}{}]", settings.as_deref().map_or(" skip".into(), text));
+        }
+        if matches!(&self.settings.action, Action::Mip(mip) if mip.targeted.is_some()) {
+            key.extend(Named::of(self.input()).map(|named| format!(" named {named:?}")));
+        }
         key.extend(self.layers.elements().map(|_| " array"));
         key.extend(self.layers.is_cube().then_some(" cube"));
         key
@@ -171,7 +261,7 @@ impl Task {
     /// the task checks this too.
     pub fn check_paths(&self) -> Result<()> {
         for output in self.dump.iter().chain([&self.output]) {
-            protect_inputs(&self.inputs, output)?;
+            protect_inputs(&Vec::from_iter(self.named_files()), output)?;
         }
         require_creatable(&self.output)
     }
@@ -180,14 +270,14 @@ impl Task {
     /// only when it is complete.
     pub fn run(&self, device: &Device) -> Result<TaskReport> {
         self.check_paths()?;
-        let Self { inputs, output, max_pixels, .. } = self;
-        let context = &TaskContext { inputs, output, max_pixels: *max_pixels, device };
+        let context = &self.context(device);
         match (&self.settings.action, &self.dump) {
-            (Action::Mip(options, container, save), _) => {
-                mip::run(context, &options.clone().layers(self.layers), *container, *save)
-            }
+            (Action::Mip(action), _) => mip::run(context, action, self.layers),
+            (Action::Image(source), _) => filter::save(context, source),
+            (Action::Convert(action), _) => convert::run(context, action),
+            (Action::Gltf(action), _) => gltf::run(context, action),
             (Action::Resample(options), _) => {
-                let options = options.clone().max_pixels(*max_pixels);
+                let options = options.clone().max_pixels(self.max_pixels);
                 filter::run(context, |device, image| device.resample(image, &options))
             }
             (Action::Kuwahara(options), None) => {
@@ -196,47 +286,6 @@ impl Task {
             (Action::Kuwahara(options), Some(folder)) => {
                 filter::dump_kuwahara(context, options, folder)
             }
-        }
-    }
-
-    /// Returns the task as one line of JSON, to send to another process or machine that sees the
-    /// same paths. It fails if a path is not Unicode.
-    pub fn to_json(&self) -> Result<String> {
-        let json = TaskJson {
-            version: env!("CARGO_PKG_VERSION").into(),
-            operation: self.operation().name().into(),
-            settings: self.settings().iter().map(Setting::to_string).collect(),
-            inputs: self.inputs.clone(),
-            array: self.layers.elements().is_some(),
-            cube: self.layers.is_cube(),
-            output: self.output.clone(),
-            max_pixels: self.max_pixels,
-            dump: self.dump.clone(),
-        };
-        serde_json::to_string(&json).map_err(|error| Error::Invalid(error.to_string()))
-    }
-
-    /// Parses the output of [`Self::to_json`]. A task from another version of oxel is rejected,
-    /// because this version may write different bytes from those that the sender's plan expects.
-    pub fn from_json(json: &str) -> Result<Self> {
-        let json: TaskJson = serde_json::from_str(json)
-            .map_err(|error| Error::Decode(format!("cannot read the task: {error}")))?;
-        let version = env!("CARGO_PKG_VERSION");
-        require!(
-            json.version == version,
-            "the task is from oxel {}, and this is {version}",
-            json.version
-        );
-        let operation = Operation::ALL.into_iter().find(|known| known.name() == json.operation);
-        let operation = operation
-            .ok_or_else(|| Error::Invalid(format!("there is no operation `{}`", json.operation)))?;
-        let settings = json.settings.iter().map(|text| text.parse()).collect::<Result<Vec<_>>>()?;
-        let task = Self::new(operation, &settings, PathBuf::new(), json.output)?
-            .layered(json.inputs, json.array, json.cube)?
-            .max_pixels(json.max_pixels);
-        match json.dump {
-            Some(folder) => task.dumping_levels(folder),
-            None => Ok(task),
         }
     }
 }

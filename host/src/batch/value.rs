@@ -1,10 +1,14 @@
 //! Parses and prints the values of settings. Rules files and the command line share this syntax.
 
+use std::path::PathBuf;
+
+use super::channel_input::ChannelInput;
+use super::role::{Role, Target};
 use crate::base::Error;
 use crate::io::container::DdsHeader;
 use crate::ops::compress::Quality;
 use crate::texture::options::{Fit, Normal, Round};
-use crate::types::{Alpha, Color, Filter, Format, Swizzle, Wrap};
+use crate::types::{Alpha, Channel, Color, Filter, Format, Swizzle, Wrap};
 
 pub trait Value: Sized {
     /// Parses `text`. The error says what was expected.
@@ -55,6 +59,10 @@ enumerations! {
     Fit { Resize "resize", Pad "pad", Keep "keep" }
     Normal { Xyz "xyz", Xy "xy" }
     Quality { Fast "fast", Normal "normal", Best "best" }
+    Role {
+        Color "color", Cutout "cutout", Normal "normal", Mask "mask", Height "height", Hdr "hdr",
+    }
+    Target { Desktop "desktop", Mobile "mobile", Web "web" }
     Round { Down "down", Up "up" }
     Wrap { Clamp "clamp", Repeat "repeat", Mirror "mirror", Mirror101 "mirror101" }
 }
@@ -94,13 +102,51 @@ impl Value for Format {
     }
 }
 
-impl Value for Swizzle {
+macro_rules! from_str {
+    ($($type:ident),*) => {$(
+        impl Value for $type {
+            fn parse(text: &str) -> Result<Self, String> {
+                text.parse().map_err(|error: Error| error.to_string())
+            }
+
+            fn text(&self) -> String {
+                self.to_string()
+            }
+        }
+    )*};
+}
+
+from_str!(Channel, Swizzle);
+
+impl Value for PathBuf {
     fn parse(text: &str) -> Result<Self, String> {
-        text.parse().map_err(|error: Error| error.to_string())
+        if text.is_empty() { Err("expected a path".into()) } else { Ok(text.into()) }
+    }
+
+    fn text(&self) -> String {
+        self.display().to_string()
+    }
+}
+
+impl Value for ChannelInput {
+    fn parse(text: &str) -> Result<Self, String> {
+        let expected = "expected a number, FILE or FILE:CHANNEL";
+        if text.is_empty() { Err(expected.into()) } else { Ok(Self::parse(text)) }
     }
 
     fn text(&self) -> String {
         self.to_string()
+    }
+}
+
+/// The names of settings.
+impl Value for Vec<String> {
+    fn parse(text: &str) -> Result<Self, String> {
+        Ok(text.split(',').map(|name| name.trim().to_ascii_lowercase()).collect())
+    }
+
+    fn text(&self) -> String {
+        self.join(",")
     }
 }
 

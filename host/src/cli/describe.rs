@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 use super::common::{Common, counted, print_error};
 use super::errors::advice;
-use crate::batch::{Event, Operation, Setting, Task, TaskReport, Warning};
+use crate::batch::value::Value as _;
+use crate::batch::{Choice, Event, Operation, Setting, Task, TaskReport, Warning};
+use crate::io::container::Container;
+use crate::io::info::FileInfo;
 use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers, Prefilter, Swizzle};
 
 pub struct Description {
@@ -27,6 +30,23 @@ pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
 }
 
 impl Description {
+    pub fn of(file: &FileInfo) -> Self {
+        let FileInfo { layers, color, alpha, is_bottom_up, prefilter, swizzle, .. } = *file;
+        let base = file.levels[0];
+        let read_as = file.format.map(|format| format.to_string());
+        Self {
+            size: (base.width, base.height, base.depth),
+            levels: file.levels.len(),
+            layers,
+            format: file.stored_format.clone().or(read_as).unwrap_or_default(),
+            color,
+            alpha,
+            is_bottom_up,
+            prefilter,
+            swizzle,
+        }
+    }
+
     pub fn text_and_json(self) -> (String, Value) {
         let Self { size, levels, layers, format, color, alpha, is_bottom_up, prefilter, swizzle } =
             self;
@@ -147,16 +167,55 @@ pub fn print_report(
     common: &Common,
 ) -> Result<()> {
     print_notes(report, common);
-    let description = match [Operation::Mip, Operation::Pyramid].contains(&task.operation()) {
-        true => written_chain(report),
-        false => image_info(report.chain.image(0)),
+    let is_texture = Container::of(task.output()).is_ok();
+    let bytes = report.bytes.unwrap_or_default();
+    let description = match task.operation() {
+        Operation::Mip | Operation::Pyramid => written_chain(report),
+        Operation::Pack | Operation::Normal if is_texture => written_chain(report),
+        Operation::Convert => {
+            let (text, mut json) = Description::of(&FileInfo::open(task.output())?).text_and_json();
+            json["bytes"] = json!(bytes);
+            (format!("{text}, {bytes} bytes"), json)
+        }
+        Operation::Gltf => (
+            format!("{}, {bytes} bytes", counted(report.choices.len(), "texture")),
+            json!({"bytes": bytes}),
+        ),
+        _ => image_info(report.chain.image(0)),
     };
     let (text, mut json) = with_origin(description, task.output(), &report.made_on);
+    let mut lines = vec![format!("{}: {text}", task.output().display())];
+    let choices = choices(task, &report.choices, &mut json);
+    lines.extend(choices.into_iter().filter(|_| common.verbose));
     json["input"] = path(task.input());
     if let Some(status) = status {
         json["status"] = json!(status);
     }
-    common.report(&[format!("{}: {text}", task.output().display())], &json)
+    common.report(&lines, &json)
+}
+
+/// Adds what a target or a model has chosen to `json`, and returns a line for each choice.
+fn choices(task: &Task, choices: &[Choice], json: &mut Value) -> Vec<String> {
+    let is_model = task.operation() == Operation::Gltf;
+    if is_model {
+        json["textures"] = json!([]);
+    }
+    let describe = |Choice { subject, role, settings, stored, .. }: &Choice| {
+        let flags = Vec::from_iter(settings.iter().map(as_flag));
+        let mut texture = stored.map_or(json!({}), |(info, _)| chain(info).1);
+        let own = if is_model { &mut texture } else { &mut *json };
+        own["role"] = json!(role.text());
+        own["chosen_flags"] = json!(flags);
+        let mut line = format!("{}: {}", role.text(), flags.join(" "));
+        if let Some(textures) = json.get_mut("textures").and_then(Value::as_array_mut) {
+            texture["image"] = json!(subject);
+            texture["bytes"] = json!(stored.map(|(_, bytes)| bytes));
+            textures.push(texture);
+            line = format!("{subject}, as {line}");
+        }
+        format!("  {line}")
+    };
+    choices.iter().map(describe).collect()
 }
 
 /// Prints how a task of a batch has ended.
@@ -179,7 +238,11 @@ pub fn print_event(event: Event, common: &Common) -> Result<()> {
             let line = format!("{output}: to write from {input}{with}{}", flags.join(" "));
             let mut json = json(task, "to write");
             json["flags"] = json!(flags);
-            common.report(&[line], &json)
+            for warning in task.choices().iter().filter_map(|choice| choice.warning.as_ref()) {
+                common.note(&format!("warning: {warning}"));
+            }
+            let lines = [vec![line], choices(task, task.choices(), &mut json)].concat();
+            common.report(&lines, &json)
         }
         Event::Failed { input, output, error } => {
             let error = format!("{error}{}", advice(error).unwrap_or_default());

@@ -16,6 +16,7 @@ use crate::base::threads::alongside;
 use crate::batch::paths::is_image_name;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
 use crate::device::Device;
+use crate::io::gltf::is_model_name;
 
 #[derive(clap::Args)]
 pub struct Files {
@@ -25,7 +26,8 @@ pub struct Files {
     /// The output file, whose extension picks its format; or for a batch, a folder
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// File extension for a batch's outputs [default: ktx2 for mip, otherwise that of each input]
+    /// File extension for a batch's outputs [default: ktx2 for mip, png for normal, otherwise that
+    /// of each input]
     #[arg(long, value_name = "EXT", value_parser = extension, help_heading = "Batches")]
     container: Option<String>,
     /// A TOML file of rules, which set options for the files that match their patterns
@@ -41,9 +43,9 @@ pub struct Files {
 
 fn extension(text: &str) -> Result<String, &'static str> {
     let name = format!("a.{}", text.trim_start_matches('.'));
-    is_image_name(name.as_ref(), true)
+    (is_image_name(name.as_ref(), true) || is_model_name(name.as_ref()))
         .then(|| text.into())
-        .ok_or("expected ktx2, dds, astc, or an image's extension such as png")
+        .ok_or("expected ktx2, dds, astc, gltf, glb, or an image's extension such as png")
 }
 
 impl Files {
@@ -122,21 +124,8 @@ impl Request<'_> {
         Ok(task)
     }
 
-    /// Runs a task that is not in a batch. The GPU opens while the input is read.
     pub fn run_task(&self, task: Task) -> Result<()> {
-        let common = self.common;
-        let task = task.max_pixels(common.max_pixels);
-        task.check_paths().map_err(from_planning)?;
-        task.warning().inspect(|warning| common.note(&format!("warning: {warning}")));
-        if self.files.dry_run {
-            task.input().metadata().with_context(|| task.input().display().to_string())?;
-            return describe::print_event(Event::WouldWrite(&task), common);
-        }
-        let device = common.deferred_device()?;
-        let run = || task.run(&progress::with_bar(device.clone(), common));
-        let (report, _) = alongside(run, || device.open())?;
-        leave_open(device);
-        describe::print_report(&task, &report.map_err(with_advice)?, None, common)
+        run_task(task, self.files.dry_run, self.common)
     }
 
     fn run_batch(&self) -> Result<()> {
@@ -196,6 +185,25 @@ impl Request<'_> {
         ensure!(summary.failed == 0, "{} of {} failed", summary.failed, counted(count, "file"));
         Ok(())
     }
+}
+
+/// Runs a task that is not in a batch. The GPU opens while the input is read.
+pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
+    let task = task.max_pixels(common.max_pixels);
+    task.check_paths().map_err(from_planning)?;
+    task.warning().inspect(|warning| common.note(&format!("warning: {warning}")));
+    if is_dry_run {
+        for input in task.inputs()? {
+            input.metadata().with_context(|| input.display().to_string())?;
+        }
+        let task = task.previewed().map_err(with_advice)?;
+        return describe::print_event(Event::WouldWrite(&task), common);
+    }
+    let device = common.deferred_device()?;
+    let run = || task.run(&progress::with_bar(device.clone(), common));
+    let (report, _) = alongside(run, || device.open())?;
+    leave_open(device);
+    describe::print_report(&task, &report.map_err(with_advice)?, None, common)
 }
 
 /// Leaves the device's GPU for the end of the process to close, which is quicker than freeing each

@@ -35,24 +35,11 @@ impl InfoArgs {
 fn report(path: &Path, common: &Common) -> Result<()> {
     let info = FileInfo::open(or_stdin(path))?;
     let name = path.display().to_string();
-    let FileInfo { bytes, container, layers, color, alpha, is_bottom_up, prefilter, .. } = info;
+    let FileInfo { bytes, container, .. } = info;
     let size = |level: &StoredLevel| (level.width, level.height, level.depth);
     let read_as = info.format.map(|format| format.to_string());
-    let format = info.stored_format.clone().or(read_as.clone()).unwrap_or_default();
     let base_size = size(&info.levels[0]);
-    let levels = info.levels.len();
-    let (summary, mut json) = Description {
-        size: base_size,
-        levels,
-        layers,
-        format,
-        color,
-        alpha,
-        is_bottom_up,
-        prefilter,
-        swizzle: info.swizzle,
-    }
-    .text_and_json();
+    let (summary, mut json) = Description::of(&info).text_and_json();
 
     let mut lines = vec![format!("{name}: {}, {summary}", container.unwrap_or("an image"))];
     for (number, level) in info.levels.iter().enumerate().filter(|_| container.is_some()) {

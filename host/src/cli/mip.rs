@@ -19,6 +19,7 @@ use crate::io::container::Container;
     oxel mip rock.jpg -o rock.ktx2 --format astc6x6 --fit keep\n  \
     oxel mip rock.jpg -o rock.ktx2 --format uastc --rdo\n  \
     oxel mip px.png nx.png py.png ny.png pz.png nz.png -o sky.ktx2 --cube\n  \
+    oxel mip art -o baked --target mobile\n  \
     oxel mip art -o baked --rules textures.toml")]
 #[command(args = flags::of(Operation::Mip))]
 pub struct MipArgs {

@@ -1,6 +1,7 @@
 //! The `oxel` command, which parses flags and prints results. It is not part of the library's API.
 
 mod common;
+mod convert;
 mod describe;
 mod device_name;
 mod devices;
@@ -9,9 +10,11 @@ mod errors;
 mod files;
 mod flags;
 mod fractal;
+mod gltf;
 mod info;
 mod inspect;
 mod kuwahara;
+mod material;
 mod memory;
 mod mip;
 mod movie;
@@ -50,6 +53,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Mip(mip::MipArgs),
+    Gltf(gltf::GltfArgs),
+    Pack(material::PackArgs),
+    Normal(material::NormalArgs),
+    Convert(convert::ConvertArgs),
     Env(env::EnvArgs),
     Resize(resample::ResizeArgs),
     Pyramid(mip::PyramidArgs),
@@ -78,7 +85,11 @@ const QUEUES_VARIABLE: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 /// The process must have no other thread, because this sets an environment variable.
 pub unsafe fn main() -> ExitCode {
     let run = |matches: ArgMatches| {
-        if matches.subcommand_name() == Some("mip") && std::env::var_os(QUEUES_VARIABLE).is_none() {
+        let bakes = matches!(
+            matches.subcommand_name(),
+            Some("mip" | "gltf" | "pack" | "normal" | "convert")
+        );
+        if bakes && std::env::var_os(QUEUES_VARIABLE).is_none() {
             // SAFETY: The caller guarantees that no other thread can be reading the environment.
             unsafe { std::env::set_var(QUEUES_VARIABLE, "2") };
         }
@@ -104,6 +115,10 @@ fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {
     common.start_threads()?;
     match command {
         Command::Mip(args) => args.run(flags, &common),
+        Command::Gltf(args) => args.files.request(Operation::Gltf, flags, &common).run(),
+        Command::Pack(args) => args.run(flags, &common),
+        Command::Normal(args) => args.files.request(Operation::Normal, flags, &common).run(),
+        Command::Convert(args) => args.files.request(Operation::Convert, flags, &common).run(),
         Command::Env(args) => args.run(flags, &common),
         Command::Resize(args) => args.files.request(Operation::Resize, flags, &common).run(),
         Command::Pyramid(args) => args.run(flags, &common),

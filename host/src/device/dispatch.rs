@@ -1,6 +1,5 @@
 //! [`Device`], which runs each operation on the CPU or on a GPU.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use super::cores::Cores;
 use super::cost::Cost;
 use crate::base::prefetch::prefetch;
 use crate::base::{Error, Progress, ProgressCounter, Result, require};
-use crate::ops::compress::{self, CompressOptions};
+use crate::ops::compress;
 use crate::ops::fallback::Fallback;
 use crate::ops::fractal::renderer::Renderer;
 use crate::ops::fractal::{self, FractalOptions};
@@ -24,7 +23,7 @@ use crate::runtime::{Gpu, StreamPool};
 use crate::texture::bake::Bake;
 use crate::texture::options::MipOptions;
 use crate::texture::plan;
-use crate::types::{Alpha, Chain, Image, ImageInfo, Level, PixelOptions, Polylines};
+use crate::types::{Alpha, Chain, Image, ImageInfo, PixelOptions, Polylines};
 
 /// The assumed length of a video, for deciding whether a GPU is worth opening.
 const ASSUMED_VIDEO_FRAMES: usize = 100;
@@ -37,7 +36,7 @@ const ASSUMED_VIDEO_FRAMES: usize = 100;
 #[derive(Clone)]
 pub struct Device {
     choice: BackEndChoice,
-    pub(super) progress: Progress,
+    pub(crate) progress: Progress,
     notice: Arc<dyn Fn(&Error) + Send + Sync>,
     /// The cores of the batch that this device works for, of which each caller holds one.
     cores: Option<Arc<Cores>>,
@@ -85,6 +84,12 @@ impl Device {
     #[cfg(feature = "batch")]
     pub(crate) fn sharing(&self, cores: &Arc<Cores>) -> Self {
         Self { cores: Some(cores.clone()), ..self.clone() }
+    }
+
+    /// Returns a clone that reports no progress, for threads that hold none of a batch's cores.
+    #[cfg(feature = "batch")]
+    pub(crate) fn unshared(&self) -> Self {
+        Self { cores: None, progress: Progress::default(), ..self.clone() }
     }
 
     /// Opens a deferred GPU, or waits for the thread that is opening it.
@@ -166,41 +171,6 @@ impl Device {
             plan::make(gpu, image, &options, &bake)
         })
         .unwrap_or_else(|| bake.run_on_cpu(image, &self.progress))
-    }
-
-    /// Compresses every level and layer of `chain`, with no filtering or resizing.
-    ///
-    /// The chain may have any format, and is decoded first if it is compressed. Its stored values
-    /// are encoded as they are, and keep their transfer function. But in a normal map, and in a
-    /// format of one or two channels, they are linear data, and BC6H decodes them to linear colour.
-    /// Except for data, the file's colour profile is applied first.
-    ///
-    /// ```
-    /// use oxel::{CompressOptions, Device, Format, Image, ImageInfo, MipOptions};
-    ///
-    /// let device = Device::cpu();
-    /// let grey = Image::new(ImageInfo::new(8, 8, Format::Rgba8)?, vec![200; 256])?;
-    /// let levels = device.mip(&grey, &MipOptions::new())?;
-    /// let bc7 = device.compress(&levels, &CompressOptions::new(Format::Bc7))?;
-    /// assert_eq!(bc7, device.mip(&grey, &MipOptions::new().format(Format::Bc7))?);
-    /// # Ok::<(), oxel::Error>(())
-    /// ```
-    pub fn compress(&self, chain: &Chain, options: &CompressOptions) -> Result<Chain> {
-        options.check()?;
-        let mut chain =
-            if options.holds_color() { chain.converted()? } else { Cow::Borrowed(chain) };
-        if chain.info.format != chain.info.format.working() {
-            chain = Cow::Owned(chain.map_levels(|level| Ok(level.clone()))?);
-        }
-        let is_in_range = |level: Level| {
-            compress::is_in_unit_range(chain.info.format, level.bytes.par_chunks(level.pitch))
-        };
-        let clamps = !options.checks_range() || chain.levels().all(is_in_range);
-        let options = options.clone().clamp(clamps);
-        let recipe = compress::Recipe::new(chain.info, &options)?;
-        let cost = Cost::new(recipe.pipeline.cpu_seconds(), recipe.transfer_bytes());
-        self.try_pooled(cost, |gpu| compress::make_on_gpu(gpu, &chain, &recipe))
-            .unwrap_or_else(|| recipe.pipeline.run_on_cpu(chain, &self.progress))
     }
 
     /// Resizes, blurs or convolves `image`.

@@ -2,9 +2,11 @@
 
 mod auto;
 mod chosen;
+mod convert;
 pub(crate) mod cores;
 mod cost;
 mod dispatch;
 mod env;
+mod material;
 
 pub use dispatch::Device;

@@ -13,7 +13,7 @@ use crate::base::{Result, require};
 use crate::types::{Alpha, Chain, Color, Format, Layers, Prefilter, Tags};
 
 pub const MAGIC: &[u8] = &[0x13, 0xab, 0xa1, 0x5c];
-const HEADER_BYTES: usize = 16;
+pub const HEADER_BYTES: usize = 16;
 const KIND: &str = "ASTC";
 /// The header stores each side in 24 bits.
 const MAX_SIDE: u32 = (1 << 24) - 1;
@@ -37,17 +37,20 @@ pub fn write(chain: &Chain, writer: &mut impl Write) -> Result<()> {
         !chain.tags.need_converting(),
         "a .astc file cannot record the texture's colour profile: use KTX2"
     );
-    let UVec2 { x, y } = info.pyramid.base;
+    writer.write_all(&header(info.format, info.pyramid.base)?)?;
+    Ok(writer.write_all(&chain.base)?)
+}
+
+pub fn header(format: Format, UVec2 { x, y }: UVec2) -> Result<Vec<u8>> {
     require!(
         x.max(y) <= MAX_SIDE,
         "{x}x{y} is too large: a .astc file allows at most {MAX_SIDE} pixels per side"
     );
     let mut header = MAGIC.to_vec();
-    header.extend(info.format.block_size().map(|side| side as u8));
+    header.extend(format.block_size().map(|side| side as u8));
     header.push(1);
     header.extend([x, y, 1].into_iter().flat_map(|side| side.to_le_bytes().into_iter().take(3)));
-    writer.write_all(&header)?;
-    Ok(writer.write_all(&chain.base)?)
+    Ok(header)
 }
 
 /// Reads the header from the `start` of a file of `length` bytes.

@@ -67,6 +67,12 @@ impl ContainerHeader {
         }
     }
 
+    /// Returns the format that the texels are read as, if oxel can read them.
+    #[cfg(feature = "batch")]
+    pub fn format(&self) -> Option<Format> {
+        self.texels.as_ref().ok().map(|texels| texels.format())
+    }
+
     /// Checks that oxel can decode the texture within `max_pixels`, and returns its texel layout.
     pub fn readable(&self, max_pixels: u64) -> Result<TexelLayout> {
         let container = self.kind.split(' ').next().unwrap_or_default();

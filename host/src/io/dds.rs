@@ -1,22 +1,28 @@
 //! DDS, with the DX10 header or the legacy one. The data is stored layer by layer, and each layer
 //! has all its levels.
 
+#[cfg(feature = "batch")]
+mod copy;
 mod read;
 
 use std::io::{self, Write};
 use std::ops::Range;
 
 use ddsfile::{
-    AlphaMode, Caps, Caps2, D3D10ResourceDimension, DxgiFormat, FourCC, Header, Header10,
+    AlphaMode, Caps, Caps2, D3D10ResourceDimension, DataFormat, DxgiFormat, FourCC, Header,
+    Header10,
 };
 use ddsfile::{PixelFormat, PixelFormatFlags};
+use glam::UVec2;
 use num_traits::FromPrimitive;
 
+#[cfg(feature = "batch")]
+pub use self::copy::{header_for, levels_of};
 pub use self::read::{HEADER_BYTES, contents, read};
 use super::texels::TexelLayout;
 use crate::base::{Error, Result, require};
 use crate::io::container::DdsHeader;
-use crate::types::{Alpha, Chain, Color, Format, Prefilter};
+use crate::types::{Alpha, Chain, Color, Format, Layers, Prefilter};
 
 pub const MAGIC: &[u8] = b"DDS ";
 const WHOLE_CUBE: Caps2 = Caps2::CUBEMAP.union(Caps2::CUBEMAP_ALLFACES);
@@ -69,52 +75,102 @@ const LEGACY: [(TexelLayout, LegacyFormat); 22] = {
     ]
 };
 
+/// What a DDS header records.
+struct Description {
+    size: UVec2,
+    depth: Option<u32>,
+    levels: u32,
+    layers: Layers,
+    dxgi: u32,
+    /// The bytes of one layer of level 0.
+    base_bytes: usize,
+    /// It is `None` if the format has no alpha.
+    alpha: Option<Alpha>,
+    prefilter: Prefilter,
+    /// The pixel format, if the header is the legacy one.
+    legacy: Option<PixelFormat>,
+}
+
 pub fn write(chain: &Chain, kind: DdsHeader, writer: &mut impl Write) -> Result<()> {
     let chain = chain.converted()?;
     let info = chain.info;
     require_dds_format(info.format, DdsHeader::Dx10)?;
-    let level = chain.info.level(0);
-    let format = DxgiFormat::from_u32(info.number_in("DDS", Format::dxgi)?)
-        .expect("ddsfile knows every format");
-    // `ddsfile` counts a row's bits in 32 bits.
-    require!(level.pitch < 1 << 29, "a row of {} bytes is too long for DDS", level.pitch);
-    // For compressed formats the header stores a layer's size as a `u32`.
-    let fits = !info.format.is_compressed() || level.pitch * (level.rows as usize) < 1 << 32;
-    require!(fits, "a compressed layer of 4 GiB or more is too large for DDS: use KTX2");
-    let levels = Some(info.pyramid.levels);
-    let cube = info.layers.is_cube().then_some(WHOLE_CUBE);
-    let mut header = Header::new_dxgi(level.height, level.width, None, format, levels, None, cube)
-        .expect("ddsfile knows every format's pitch");
-    header.caps.set(Caps::COMPLEX, info.pyramid.levels > 1 || cube.is_some());
-    // If the RGB flag is also set, some readers ignore the DX10 header.
-    (header.spf.flags, header.spf.rgb_bit_count) = (PixelFormatFlags::FOURCC, None);
-    let alpha = match info.alpha {
-        _ if !info.format.has_alpha() => AlphaMode::Unknown,
-        Alpha::Weighted => AlphaMode::Straight,
-        Alpha::Premultiply | Alpha::Premultiplied => AlphaMode::PreMultiplied,
-        Alpha::Independent => AlphaMode::Custom,
+    let description = Description {
+        size: info.pyramid.base,
+        depth: None,
+        levels: info.pyramid.levels,
+        layers: info.layers,
+        dxgi: info.number_in("DDS", Format::dxgi)?,
+        base_bytes: info.level(0).bytes() / info.pyramid.layers as usize,
+        alpha: info.format.has_alpha().then_some(info.alpha),
+        prefilter: info.prefilter,
+        legacy: (kind == DdsHeader::Legacy).then(|| legacy_format(info.format)).transpose()?,
     };
-    let dimension = D3D10ResourceDimension::Texture2D;
-    let elements = info.layers.elements();
-    let mut extension =
-        Some(Header10::new(format, cube.is_some(), dimension, elements.unwrap_or(1), alpha));
-    if kind == DdsHeader::Legacy {
-        require!(elements.is_none(), "the legacy DDS header cannot hold an array");
-        (header.spf, extension) = (legacy_format(info.format)?, None);
-    }
+    writer.write_all(&description.header()?)?;
+    write_levels(&Vec::from_iter(chain.levels().map(|level| level.bytes)), info.layers, writer)
+}
 
-    let mut head = MAGIC.to_vec();
-    header.write(&mut head).map_err(io::Error::other)?;
-    extension.map_or(Ok(()), |extension| extension.write(&mut head)).map_err(io::Error::other)?;
-    if info.prefilter != Prefilter::None {
-        let record = [PREFILTER_MARK, info.prefilter.name().as_bytes()].concat();
-        head[PREFILTER_BYTES][..record.len()].copy_from_slice(&record);
+impl Description {
+    fn header(self) -> Result<Vec<u8>> {
+        let Self { size, depth, levels, layers, base_bytes, prefilter, .. } = self;
+        let format = DxgiFormat::from_u32(self.dxgi).expect("ddsfile knows every format");
+        let is_compressed = format.get_block_size().is_some();
+        let rows =
+            size.y.div_ceil(format.get_pitch_height()) as usize * depth.unwrap_or(1) as usize;
+        let pitch = base_bytes / rows;
+        // `ddsfile` counts a row's bits in 32 bits.
+        require!(pitch < 1 << 29, "a row of {pitch} bytes is too long for DDS");
+        // For compressed formats the header stores a layer's size as a `u32`.
+        let fits = !is_compressed || (base_bytes as u64) < 1 << 32;
+        require!(fits, "a compressed layer of 4 GiB or more is too large for DDS: use KTX2");
+        let shape = layers.is_cube().then_some(WHOLE_CUBE).or(depth.map(|_| Caps2::VOLUME));
+        let mut header = Header::new_dxgi(size.y, size.x, depth, format, Some(levels), None, shape)
+            .expect("ddsfile knows every format's pitch");
+        header.caps.set(Caps::COMPLEX, levels > 1 || shape.is_some());
+        // If the RGB flag is also set, some readers ignore the DX10 header.
+        (header.spf.flags, header.spf.rgb_bit_count) = (PixelFormatFlags::FOURCC, None);
+        let alpha = match self.alpha {
+            None => AlphaMode::Unknown,
+            Some(Alpha::Weighted) => AlphaMode::Straight,
+            Some(Alpha::Premultiply | Alpha::Premultiplied) => AlphaMode::PreMultiplied,
+            Some(Alpha::Independent) => AlphaMode::Custom,
+        };
+        let dimension = match depth {
+            Some(_) => D3D10ResourceDimension::Texture3D,
+            None => D3D10ResourceDimension::Texture2D,
+        };
+        let elements = layers.elements();
+        let mut extension =
+            Some(Header10::new(format, layers.is_cube(), dimension, elements.unwrap_or(1), alpha));
+        if let Some(legacy) = self.legacy {
+            require!(elements.is_none(), "the legacy DDS header cannot hold an array");
+            (header.spf, extension) = (legacy, None);
+        }
+
+        let mut head = MAGIC.to_vec();
+        header.write(&mut head).map_err(io::Error::other)?;
+        extension
+            .map_or(Ok(()), |extension| extension.write(&mut head))
+            .map_err(io::Error::other)?;
+        if prefilter != Prefilter::None {
+            let record = [PREFILTER_MARK, prefilter.name().as_bytes()].concat();
+            head[PREFILTER_BYTES][..record.len()].copy_from_slice(&record);
+        }
+        Ok(head)
     }
-    writer.write_all(&head)?;
-    for layer in 0..info.pyramid.layers as usize {
-        for level in chain.levels() {
-            let bytes = level.pitch * level.rows as usize;
-            writer.write_all(&level.bytes[layer * bytes..][..bytes])?;
+}
+
+/// Writes `levels`, each of which holds all the layers, in the order of DDS.
+pub fn write_levels(
+    levels: &[impl AsRef<[u8]>],
+    layers: Layers,
+    writer: &mut impl Write,
+) -> Result<()> {
+    let layers = layers.count() as usize;
+    for layer in 0..layers {
+        for level in levels.iter().map(AsRef::as_ref) {
+            let bytes = level.len() / layers;
+            writer.write_all(&level[layer * bytes..][..bytes])?;
         }
     }
     Ok(())

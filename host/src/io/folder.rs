@@ -7,12 +7,9 @@ use rayon::prelude::*;
 
 use super::encode;
 use crate::base::pending::create_folder;
-use crate::base::written::WrittenFile;
+use crate::base::written::{OPEN_FILES, WrittenFile};
 use crate::base::{Error, Result};
 use crate::types::Chain;
-
-/// The maximum number of files to keep open. A process's limit may be as low as 256.
-const OPEN_FILES: usize = 128;
 
 /// Saves each layer of each level as a file. Files are written in groups of [`OPEN_FILES`], and
 /// none appears until its whole group is written.

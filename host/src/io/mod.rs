@@ -1,4 +1,4 @@
-//! File formats: KTX2, DDS, `.astc`, image files and SVG.
+//! File formats: KTX2, DDS, `.astc`, image files, glTF and SVG.
 
 pub mod apng;
 mod astc;
@@ -13,6 +13,8 @@ pub mod drawing;
 pub mod encode;
 mod extract;
 mod folder;
+#[cfg(feature = "batch")]
+pub mod gltf;
 mod image_file;
 pub mod info;
 mod input;
@@ -22,6 +24,8 @@ mod open;
 #[cfg(feature = "cli")]
 pub mod raw_video;
 mod texels;
+#[cfg(feature = "batch")]
+pub mod texture_file;
 
 pub use astc::require_astc_contents;
 pub use dds::require_dds_format;

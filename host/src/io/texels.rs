@@ -64,6 +64,19 @@ impl TexelLayout {
         })
     }
 
+    /// Returns the `VkFormat` for which [`Self::of_vulkan`] gives these texels.
+    #[cfg(feature = "batch")]
+    pub fn vulkan(self, color: Color) -> Option<u32> {
+        match (self, color) {
+            (Self::Exact(format), _) => format.vulkan(color),
+            (Self::Opaque(Format::Rgba8, 3), Color::Linear) => Some(23),
+            (Self::Opaque(Format::Rgba8, 3), Color::Srgb) => Some(29),
+            (Self::Opaque(Format::Bgra8, 3), Color::Linear) => Some(30),
+            (Self::Opaque(Format::Bgra8, 3), Color::Srgb) => Some(36),
+            _ => None,
+        }
+    }
+
     /// Returns the format that these texels are decoded to. It loses no precision, unless they are
     /// more precise than an `f32`.
     pub fn format(self) -> Format {

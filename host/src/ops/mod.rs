@@ -10,6 +10,7 @@ pub mod env;
 pub mod fallback;
 pub mod fractal;
 pub mod kuwahara;
+pub mod material;
 pub mod mip;
 mod ptx;
 pub mod resample;

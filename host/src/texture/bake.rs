@@ -6,7 +6,8 @@
 //! | Resize | A maximum size, or a size in whole blocks |
 //! | Levels | Every chain |
 //! | Cut-out | Bleeding and coverage |
-//! | Finish | Tints, normals that were filtered as floats, and formats that cannot be filtered |
+//! | Roughen | Roughness from a normal map |
+//! | Finish | Tints, output swizzles, normals filtered as floats, and unfilterable formats |
 //! | Compress | Compressed formats |
 
 use std::borrow::Cow;
@@ -16,6 +17,7 @@ use oxel_shared::bake::arrange::{RowOrder, SwizzlePass, SwizzleSource};
 use oxel_shared::storage::Sample;
 
 use super::implied::chain_format;
+use super::roughness::roughness_stage;
 use super::sizing::Sizing;
 use crate::base::{Progress, Result, require};
 use crate::ops::arrange::{ArrangeImage, ArrangeLevels};
@@ -24,7 +26,7 @@ use crate::ops::stage::{ChainStage, ImageStage, Pipeline};
 use crate::ops::{compress, mip};
 use crate::texture::options::{MipOptions, Normal};
 use crate::types::{
-    Alpha, Chain, ChainInfo, Channels, Filter, Format, Image, ImageInfo, Prefilter,
+    Alpha, Chain, ChainInfo, Channels, Filter, Format, Image, ImageInfo, Prefilter, Swizzle,
 };
 
 /// The tint colours, which the levels cycle through. Their red components all differ, so that the
@@ -75,8 +77,13 @@ impl Bake {
             "the image is greyscale, so it cannot be a normal map"
         );
         let filter = options.filter_for(&swizzled);
-        let (format, color) = chain_format(&swizzled, &pixels, filter);
+        let stored = options.output_swizzle.map_or(swizzled, |swizzle| moved(swizzled, swizzle));
+        let (format, color) = chain_format(&stored, &pixels, filter);
         let sizing = Sizing::new(UVec2::new(width, height / layers), options)?;
+        require!(
+            options.roughness_from.is_none() || !matches!(sizing, Sizing::Padded(_)),
+            "padding would move the roughness away from its normals: use another fit"
+        );
         let resizes = matches!(sizing, Sizing::Resized(_));
         let normals = options.normal.map(|_| normals_format(&swizzled, format, resizes, filter));
 
@@ -98,19 +105,22 @@ impl Bake {
             layers: options.layers,
             format,
             color,
-            alpha: image.alpha.applied().for_format(format),
+            alpha: stored.alpha.applied().for_format(format),
             is_bottom_up: options.flips_y,
             prefilter: Prefilter::None,
             has_green_in_alpha: false,
-            file: image.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
+            file: stored.file.map(|file| Channels { grey: file.grey && !options.tints, ..file }),
         };
         let uncompressed =
             ChainInfo { format: uncompressed_format(&image, &chain, normals), ..chain };
-        let filtered =
-            ChainInfo { format: normals.unwrap_or(uncompressed.format.working()), ..chain };
+        let working = normals.unwrap_or(filtered_format(uncompressed.format, options));
+        let filtered = ChainInfo { format: working, ..chain };
         let has_two_channels = swizzled.format.storage().channels == 2
             || options.effective_swizzle()[2..] == [SwizzleSource::ZERO, SwizzleSource::ONE];
-        let chain = chain.for_content(options.normal.is_some(), has_two_channels);
+        let chain = match options.output_swizzle {
+            Some(_) => chain,
+            None => chain.for_content(options.normal.is_some(), has_two_channels),
+        };
         let is_normals = normals == Some(Format::Rgba8);
         let levels = mip::Recipe::new(image, filtered, filter, pixels.wrap, is_normals);
 
@@ -122,14 +132,17 @@ impl Bake {
             );
             after.push(Box::new(Cutout::new(filtered, format, pixels.wrap, options.coverage)?));
         }
-        let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());
-        if filtered.format != uncompressed.format || options.tints || first_renormalised.is_some() {
-            let stage =
-                finish_stage(filtered.format, uncompressed, options.tints, first_renormalised);
+        if let Some(stage) = roughness_stage(options, &swizzled, filtered, format)? {
             after.push(Box::new(stage));
         }
+        let first_renormalised = (normals == Some(Format::Rgba32F)).then_some((!resizes).into());
+        let edits =
+            options.tints || options.output_swizzle.is_some() || first_renormalised.is_some();
+        if working != uncompressed.format || edits {
+            after.push(Box::new(finish_stage(working, uncompressed, options, first_renormalised)));
+        }
         if let Some(compression) = options.compression() {
-            after.extend(compress::encoder(&swizzled, chain, &compression)?);
+            after.extend(compress::encoder(&stored, chain, &compression)?);
         }
         Ok(Self { source, before, levels, after: Pipeline(after), chain })
     }
@@ -221,21 +234,45 @@ fn uncompressed_format(image: &ImageInfo, chain: &ChainInfo, normals: Option<For
     }
 }
 
+/// Returns the format that anything but normals is filtered in, on the way to `uncompressed`.
+fn filtered_format(uncompressed: Format, options: &MipOptions) -> Format {
+    let mut format = uncompressed.working();
+    // The swizzle may read any channel.
+    if options.output_swizzle.is_some() {
+        format = format.with_four_channels();
+    }
+    // Roughness would otherwise be rounded to 8 bits twice.
+    if options.roughness_from.is_some() && format.storage().sample == Sample::U8 {
+        format = format.with_sample(Sample::U16);
+    }
+    format
+}
+
 /// Returns the stage that makes `target` from levels that were filtered in the format `working`.
 fn finish_stage(
     working: Format,
     target: ChainInfo,
-    tints: bool,
+    options: &MipOptions,
     first_renormalised: Option<u32>,
 ) -> ArrangeLevels {
+    let conversion = target.format.swizzle_from(working);
+    let output_swizzle = options.output_swizzle.unwrap_or_default().0;
     let pass = |level: u32| SwizzlePass {
         renormalises: first_renormalised.is_some_and(|first| level >= first).into(),
-        tints: tints.into(),
+        tints: options.tints.into(),
         tint: Vec3::from(TINTS[level as usize % TINTS.len()]),
         is_premultiplied: (target.alpha == Alpha::Premultiplied).into(),
-        ..target.format.swizzle_from(working)
+        swizzle: conversion.swizzle.map(|source| source.after(output_swizzle)),
+        ..conversion
     };
     ArrangeLevels { swizzle_passes: (0..target.pyramid.levels).map(pass).collect(), target }
+}
+
+/// Describes `image` after an output swizzle. Any channel that moves into alpha is data.
+fn moved(image: ImageInfo, swizzle: Swizzle) -> ImageInfo {
+    let is_alpha = swizzle.keeps_alpha() || swizzle.0[3] == SwizzleSource::ONE;
+    let alpha = if is_alpha { image.alpha } else { Alpha::Independent };
+    ImageInfo { alpha, ..swizzled(image, swizzle.0) }
 }
 
 /// Describes `image` after `swizzle`. The format widens to four channels only if the result needs

@@ -6,6 +6,7 @@ use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
 use crate::io::{require_astc_contents, require_dds_format};
 use crate::ops::compress::{has_negative_color, has_transparency};
+use crate::ops::material::sample::TexelSample;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
 impl MipOptions {
@@ -18,7 +19,9 @@ impl MipOptions {
         let keeps_format = match source.format.row().encoding {
             // These have no alpha to swizzle into, and their rounding would break a min or max.
             Encoding::SharedExponent | Encoding::PackedFloats => {
-                self.swizzle.unwrap_or_default() == Swizzle::default() && !self.is_min_max()
+                let is_swizzled = self.swizzle.unwrap_or_default() != Swizzle::default()
+                    || self.output_swizzle.is_some();
+                !is_swizzled && !self.is_min_max()
             }
             Encoding::BlueFirst => true,
             Encoding::Plain(_) | Encoding::Blocks(_) => false,
@@ -78,6 +81,8 @@ impl MipOptions {
     ///   unless [`Self::clamp`] is set.
     /// - [`Format::Etc1s`] becomes [`Format::Etc1sAlpha`] if any texel is not opaque, or if the
     ///   image has two channels of data.
+    /// - A [roughness map](Self::roughness_from) counts as grey if its pixels are, even in a file
+    ///   with three channels.
     ///
     /// ```
     /// use oxel::{Color, Container, Format, Image, ImageInfo, MipOptions, SaveOptions};
@@ -99,9 +104,12 @@ impl MipOptions {
         if self.normal.is_some() && self.swizzle.is_none() && has_no_blue(image, is_astc) {
             self.normal = Some(Normal::Xy);
         }
+        if self.roughness_from.is_some() && self.swizzle.is_none() && !self.flips_green {
+            self.has_grey_pixels = TexelSample::of(image).is_grey();
+        }
         if self.pixels.format == Some(Format::Bc6h)
             && !self.clamps
-            && has_negative_color(image, self.effective_swizzle())
+            && has_negative_color(image, self.overall_swizzle())
         {
             self = self.format(Format::Bc6hSigned);
         }
@@ -116,11 +124,14 @@ impl MipOptions {
         let two_slices = self.clone().format(Format::Etc1sAlpha);
         // Any error is left for the bake, which names the format that was asked for, and which can
         // see whether floats are in range.
-        let chain = two_slices.clone().clamp(true).chain_info(image.info());
-        let is_needed = chain.is_ok_and(|chain| {
-            chain.has_green_in_alpha || has_transparency(image, self.effective_swizzle())
-        });
-        if is_needed { two_slices } else { self }
+        let Ok(chain) = two_slices.clone().clamp(true).chain_info(image.info()) else {
+            return self;
+        };
+        if chain.has_green_in_alpha || has_transparency(image, self.overall_swizzle()) {
+            return two_slices;
+        }
+        // The alpha that these would preserve is opaque, or is not stored.
+        Self { bleeds: false, coverage: None, ..self }
     }
 
     /// Fills in the defaults of [`Self::adapted_to`] that need no pixels.
@@ -137,7 +148,11 @@ impl MipOptions {
         let is_legacy = container == Container::Dds && save.dds_header == DdsHeader::Legacy;
         Ok(match (container == Container::Folder, self.pixels.format) {
             // A swizzle may need more channels than the image has.
-            (true, None) if self.swizzle.is_some() && !source.format.has_alpha() => self,
+            (true, None)
+                if self.swizzle.or(self.output_swizzle).is_some() && !source.format.has_alpha() =>
+            {
+                self
+            }
             // Image files can hold formats that engines cannot sample.
             (true, None) => self.format(source.format),
             (false, None) if is_legacy => self.with_legacy_format(source)?,

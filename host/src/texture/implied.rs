@@ -22,7 +22,12 @@ impl MipOptions {
 
     /// Returns whether the options imply that the channels are data, whatever the image.
     pub(crate) fn implies_data(&self) -> bool {
-        self.normal.is_some() || self.is_min_max() || self.pixels.format.is_some_and(is_mask)
+        self.filters_data() || self.pixels.format.is_some_and(Format::is_mask)
+    }
+
+    /// Returns whether the levels are made in a way that suits only data.
+    fn filters_data(&self) -> bool {
+        self.normal.is_some() || self.is_min_max() || self.roughness_from.is_some()
     }
 
     /// Returns the image's transfer function, if the options state or imply it.
@@ -34,9 +39,9 @@ impl MipOptions {
     pub(crate) fn pixels_for(&self, format: Format) -> PixelOptions {
         let pixels =
             PixelOptions { format: self.pixels.format.or(self.kept_format), ..self.pixels };
-        let becomes_mask = pixels.format.is_some_and(|target| target != format && is_mask(target))
+        let becomes_mask = pixels.format.is_some_and(|target| target != format && target.is_mask())
             && pixels.output_color != Some(Color::Srgb);
-        if !(self.normal.is_some() || self.is_min_max() || becomes_mask) {
+        if !(self.filters_data() || becomes_mask) {
             return pixels;
         }
         PixelOptions {
@@ -45,13 +50,6 @@ impl MipOptions {
             ..pixels
         }
     }
-}
-
-/// Returns whether `format` has one or two channels, of 8 bits or compressed. They hold data and
-/// not colour.
-fn is_mask(format: Format) -> bool {
-    [Format::R8, Format::Rg8].contains(&format)
-        || format.is_compressed() && format.row().channels <= 2
 }
 
 /// Returns the format and transfer function of `image`'s chain.

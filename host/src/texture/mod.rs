@@ -5,4 +5,5 @@ mod defaults;
 mod implied;
 pub mod options;
 pub mod plan;
+mod roughness;
 mod sizing;

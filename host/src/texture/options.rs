@@ -6,7 +6,10 @@ use oxel_shared::mip::{Pyramid, Rounding};
 
 use crate::base::{Result, require};
 use crate::ops::compress::{CompressOptions, Quality, default_rdo, require_rdo_strength};
-use crate::types::{Alpha, Color, Filter, Format, Layers, PixelOptions, Swizzle, pixel_setters};
+use crate::ops::material::roughness::NormalMap;
+use crate::types::{
+    Alpha, Channel, Color, Filter, Format, Image, Layers, PixelOptions, Swizzle, pixel_setters,
+};
 
 /// How to round when halving an odd width or height.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,8 +51,9 @@ pub enum Fit {
 ///
 /// Options that are not set are derived from the image. Linear pixels supplied from memory keep
 /// their format, and other images get a format that engines sample correctly. The channels are
-/// treated as [data](Self::data) by default for normal maps, for [`Filter::Min`] and
-/// [`Filter::Max`], and when the format changes to `R8`, `Rg8`, `Bc4`, `Bc5`, `EacR` or `EacRg`.
+/// treated as [data](Self::data) by default for normal maps, for [roughness](Self::roughness_from),
+/// for [`Filter::Min`] and [`Filter::Max`], and when the format changes to `R8`, `Rg8`, `Bc4`,
+/// `Bc5`, `EacR` or `EacRg`.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[non_exhaustive]
@@ -71,6 +75,12 @@ pub struct MipOptions {
     pub(crate) rdo: Option<f32>,
     pub(crate) fit: Option<Fit>,
     pub(crate) clamps: bool,
+    /// It is `None` if it would change nothing.
+    pub(crate) output_swizzle: Option<Swizzle>,
+    pub(crate) roughness_from: Option<NormalMap>,
+    pub(crate) roughness_channel: Option<Channel>,
+    /// Whether [`Self::adapted_to`] found a roughness map to be grey, though its file has colour.
+    pub(crate) has_grey_pixels: bool,
     /// The source texture's format, if [`Self::remaking`] keeps it. An explicit format overrides
     /// it.
     pub(crate) kept_format: Option<Format>,
@@ -96,6 +106,10 @@ impl Default for MipOptions {
             rdo: None,
             fit: None,
             clamps: false,
+            output_swizzle: None,
+            roughness_from: None,
+            roughness_channel: None,
+            has_grey_pixels: false,
             kept_format: None,
         }
     }
@@ -142,6 +156,30 @@ impl MipOptions {
     /// Rearranges the image's channels before any other step.
     pub fn swizzle(self, swizzle: Swizzle) -> Self {
         Self { swizzle: Some(swizzle), ..self }
+    }
+
+    /// Rearranges the channels of the filtered levels, just before they are stored or compressed.
+    /// For example, `1g1r` gives a [normal map](Self::normal) the DXT5nm layout. It replaces the
+    /// layout that ASTC would give a normal map, and the chain does not record it.
+    pub fn output_swizzle(self, swizzle: Swizzle) -> Self {
+        Self { output_swizzle: (swizzle != Swizzle::default()).then_some(swizzle), ..self }
+    }
+
+    /// Treats the image as perceptual roughness, and raises each texel's value by the variance of
+    /// the normals under it in `normal_map`. Highlights then widen with distance, and do not
+    /// sparkle.
+    ///
+    /// The normal map may have any size, and either convention for green. If its blue is all zero,
+    /// z is reconstructed. The image must have one layer.
+    pub fn roughness_from(self, normal_map: &Image) -> Self {
+        Self { roughness_from: Some(NormalMap::new(normal_map)), ..self }
+    }
+
+    /// Sets the channel that [`Self::roughness_from`] changes. An inverted channel holds
+    /// smoothness. The default is green, or red if the format has one channel. In a grey image,
+    /// red, green and blue change together.
+    pub fn roughness_channel(self, channel: Channel) -> Self {
+        Self { roughness_channel: Some(channel), ..self }
     }
 
     /// Inverts green after the swizzle. This converts a normal map between the OpenGL and Direct3D
@@ -240,13 +278,14 @@ impl MipOptions {
 
     /// Returns the options for the encoder, if the format is a compressed one.
     pub(crate) fn compression(&self) -> Option<CompressOptions> {
+        let keeps_alpha = self.output_swizzle.is_none_or(Swizzle::keeps_alpha);
         self.compressed_format().map(|format| CompressOptions {
             format,
             quality: self.quality,
-            is_bled: self.bleeds,
-            alpha_test: self.coverage,
+            is_bled: self.bleeds && keeps_alpha,
+            alpha_test: self.coverage.filter(|_| keeps_alpha),
             clamps: self.clamps,
-            is_normal: self.normal.is_some(),
+            is_normal: self.normal.is_some() && self.output_swizzle.is_none(),
             rdo: self.rdo.unwrap_or(default_rdo(format)),
         })
     }
@@ -298,6 +337,9 @@ impl MipOptions {
                  alpha weighting or resizing"
             );
         }
+        if self.roughness_from.is_some() {
+            self.check_for_roughness()?;
+        }
         require!(
             !(self.flips_y && self.layers.is_cube()),
             "a cube cannot be flipped: its faces have a fixed orientation"
@@ -307,7 +349,25 @@ impl MipOptions {
         self.pixels.check_colors()
     }
 
-    /// Returns the swizzle, including any green flip.
+    /// Rejects the options that cannot be combined with [`Self::roughness_from`].
+    pub(crate) fn check_for_roughness(&self) -> Result<()> {
+        require!(
+            self.normal.is_none() && !self.is_min_max(),
+            "roughness from a normal map cannot be combined with normals, min or max"
+        );
+        require!(self.layers == Layers::Single, "roughness from a normal map needs a single layer");
+        Ok(())
+    }
+
+    /// Returns the source of each stored channel in the image: both swizzles, and any green flip.
+    pub(crate) fn overall_swizzle(&self) -> [SwizzleSource; 4] {
+        self.output_swizzle
+            .unwrap_or_default()
+            .0
+            .map(|source| source.after(self.effective_swizzle()))
+    }
+
+    /// Returns the input's swizzle, including any green flip.
     pub(crate) fn effective_swizzle(&self) -> [SwizzleSource; 4] {
         let [red, green, blue, alpha] = self.swizzle.unwrap_or_default().0;
         [red, if self.flips_green { green.inverted() } else { green }, blue, alpha]

@@ -102,7 +102,6 @@ impl Chain {
     }
 
     /// Borrows level 0 of a chain in a plain format, with its layers stacked vertically.
-    #[cfg(feature = "batch")]
     pub(crate) fn base_image(&self) -> Result<Image<'_>> {
         let info = self.info.image(0);
         Image::borrowed(info, &self.base, info.row_bytes())

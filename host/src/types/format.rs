@@ -50,6 +50,17 @@ impl Format {
         color == Color::Linear || color == Color::Srgb && self.row().has_srgb
     }
 
+    /// Returns whether asking for this format is satisfied by a texture in the format `stored`.
+    pub(crate) fn covers(self, stored: Self) -> bool {
+        self == stored || (self, stored) == (Self::Etc1s, Self::Etc1sAlpha)
+    }
+
+    /// Returns whether the format has one or two channels, of 8 bits or compressed. They hold data
+    /// and not colour.
+    pub(crate) fn is_mask(self) -> bool {
+        [Self::R8, Self::Rg8].contains(&self) || self.is_compressed() && self.row().channels <= 2
+    }
+
     pub(crate) fn require_filterable(self) -> Result<()> {
         require!(
             self == self.working(),

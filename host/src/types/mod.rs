@@ -1,6 +1,7 @@
 //! Images, chains and the descriptions of their pixels, in host memory.
 
 pub mod chain;
+pub mod channel;
 pub mod color;
 mod convert;
 pub mod env_layout;
@@ -21,6 +22,7 @@ pub mod swizzle;
 pub mod tags;
 
 pub use chain::{Chain, Level};
+pub use channel::Channel;
 pub use color::{Alpha, Color};
 pub(crate) use env_layout::EnvLayout;
 pub use file_format::FileFormat;

@@ -33,6 +33,17 @@ impl Swizzle {
         let [red, .., alpha] = SwizzleSource::RGBA;
         Self([red, alpha, SwizzleSource::ZERO, SwizzleSource::ONE])
     };
+
+    /// `rgb1`, which ignores alpha.
+    #[cfg(feature = "batch")]
+    pub(crate) const OPAQUE: Self = {
+        let [red, green, blue, _] = SwizzleSource::RGBA;
+        Self([red, green, blue, SwizzleSource::ONE])
+    };
+
+    pub(crate) fn keeps_alpha(self) -> bool {
+        self.0[3] == SwizzleSource::RGBA[3]
+    }
 }
 
 impl Default for Swizzle {

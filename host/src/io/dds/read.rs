@@ -25,7 +25,7 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
 }
 
 /// Returns the corrected header, and a warning if the correction dropped any levels.
-fn header(start: &[u8], length: u64) -> Result<(Header, Vec<String>)> {
+pub fn header(start: &[u8], length: u64) -> Result<(Header, Vec<String>)> {
     const TEXTURE_2D: u32 = 3;
     let raw = RawHeader::read(&mut &start[Header::MAGIC.len()..]);
     let mut raw = raw.map_err(|_| Error::Decode("the DDS header is cut short".into()))?;
@@ -55,7 +55,7 @@ fn header(start: &[u8], length: u64) -> Result<(Header, Vec<String>)> {
 }
 
 /// Parses the header, and also returns the byte range of the texel data in the file.
-fn parse(start: &[u8], length: u64) -> Result<(ContainerHeader, Range<usize>)> {
+pub fn parse(start: &[u8], length: u64) -> Result<(ContainerHeader, Range<usize>)> {
     let (header, warnings) = header(start, length)?;
     let (kind, (format, texels, color)) = match &header {
         Header::Dx10(header) => ("DDS with the DX10 header", dxgi_texels(header)),

@@ -35,12 +35,12 @@ const CHANNEL_OFFSET: u64 = 31;
 /// The colour models of UASTC HDR, with 4×4 and with 6×6 blocks.
 const UASTC_HDR_MODELS: [u8; 2] = [167, 168];
 
-fn damaged() -> Error {
+pub fn damaged() -> Error {
     Error::Decode("the KTX2 header is damaged or cut short".into())
 }
 
 /// Parses the header and the level index.
-fn parse(start: &[u8]) -> Result<(Header, Vec<LevelIndex>)> {
+pub fn parse(start: &[u8]) -> Result<(Header, Vec<LevelIndex>)> {
     let (header, levels) = start.split_first_chunk().ok_or_else(damaged)?;
     let header = Header::from_bytes(header).map_err(|_| damaged())?;
     let levels = levels.as_chunks().0.iter().map(LevelIndex::from_bytes);
@@ -213,14 +213,7 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
     let texels = contents.readable(max_pixels)?;
     let layers = contents.layers.count() as usize;
     let scheme = header.supercompression_scheme;
-    let stored = |level: &LevelIndex| {
-        let bytes = part(file, level.byte_offset, level.byte_length)?;
-        let agrees =
-            |size: Option<u64>| size.is_none_or(|size| size == level.uncompressed_byte_length);
-        (scheme != Some(Scheme::Zstandard) || get_frame_content_size(bytes).is_ok_and(agrees))
-            .then_some(bytes)
-    };
-    let stored = levels.iter().map(stored).collect::<Option<Vec<_>>>().ok_or_else(size_mismatch)?;
+    let stored = stored_levels(file, scheme, &levels)?;
     if scheme == Some(Scheme::BasisLZ) {
         let index = header.index;
         let global =
@@ -229,20 +222,43 @@ pub fn read(file: &[u8], max_pixels: u64) -> Result<Chain> {
         return Ok(contents.into_chain(texels, |level| slices.decode(level))?.0);
     }
     let (chain, _) = contents.into_chain(texels, |level| {
-        let bytes = match scheme {
-            None => Cow::Borrowed(stored[level]),
-            Some(scheme) => unpack(scheme, stored[level], levels[level].uncompressed_byte_length)
-                .map_err(|error| match error {
-                    Error::Io(error) if error.kind() != std::io::ErrorKind::OutOfMemory => {
-                        Error::Decode(format!("cannot unpack level {level}: {error}"))
-                    }
-                    other => other,
-                })?
-                .into(),
-        };
+        let bytes = unpack_level(scheme, stored[level], &levels, level)?;
         Ok(LevelData { length: bytes.len() / layers, stride: bytes.len() / layers, bytes })
     })?;
     Ok(chain)
+}
+
+/// Returns each level as `file` stores it.
+pub fn stored_levels<'a>(
+    file: &'a [u8],
+    scheme: Option<Scheme>,
+    levels: &[LevelIndex],
+) -> Result<Vec<&'a [u8]>> {
+    let stored = |level: &LevelIndex| {
+        let bytes = part(file, level.byte_offset, level.byte_length)?;
+        let agrees =
+            |size: Option<u64>| size.is_none_or(|size| size == level.uncompressed_byte_length);
+        (scheme != Some(Scheme::Zstandard) || get_frame_content_size(bytes).is_ok_and(agrees))
+            .then_some(bytes)
+    };
+    levels.iter().map(stored).collect::<Option<_>>().ok_or_else(size_mismatch)
+}
+
+/// Undoes the Zstandard or zlib of `level`, if it has any.
+pub fn unpack_level<'a>(
+    scheme: Option<Scheme>,
+    stored: &'a [u8],
+    levels: &[LevelIndex],
+    level: usize,
+) -> Result<Cow<'a, [u8]>> {
+    let Some(scheme) = scheme else { return Ok(stored.into()) };
+    let unpacked = unpack(scheme, stored, levels[level].uncompressed_byte_length);
+    unpacked.map(Cow::Owned).map_err(|error| match error {
+        Error::Io(error) if error.kind() != std::io::ErrorKind::OutOfMemory => {
+            Error::Decode(format!("cannot unpack level {level}: {error}"))
+        }
+        other => other,
+    })
 }
 
 fn unpack(scheme: Scheme, packed: &[u8], length: u64) -> Result<Vec<u8>> {

@@ -26,7 +26,7 @@ pub use self::range::{has_negative_color, has_transparency, is_in_unit_range};
 use super::arrange::ArrangeLevels;
 use super::stage::{ChainStage, Pipeline};
 use crate::base::{Error, Result, require};
-use crate::types::{BlockFormat, ChainInfo, Color, ImageInfo};
+use crate::types::{BlockFormat, ChainInfo, Color, Format, ImageInfo};
 
 /// Returns the stages that encode `target` from a chain in its working format, or for `EacRg` also
 /// in `Rg8` or `Rgba8`. `content` describes the image that the chain was made from, whose alpha
@@ -38,9 +38,7 @@ pub fn encoder(
 ) -> Result<Vec<Box<dyn ChainStage>>> {
     options.check()?;
     let format = options.format;
-    if content.format.is_float() && options.checks_range() {
-        return Err(Error::OutOfRange(format));
-    }
+    require_range(content.format, options)?;
     let bc = |bc_format| Box::new(bc::BcEncoder::new(bc_format, content, target, options));
     let bc6h = |is_signed| Box::new(bc6h::Bc6hEncoder::new(is_signed, target, options.quality));
     let etc = |etc_format| Box::new(etc::EtcEncoder::new(etc_format, content, target, options));
@@ -70,7 +68,15 @@ pub fn encoder(
     Ok(stages)
 }
 
-/// The compression of one chain, with every default filled in.
+/// Refuses floats that the format may not hold.
+fn require_range(source: Format, options: &CompressOptions) -> Result<()> {
+    if source.is_float() && options.checks_range() {
+        return Err(Error::OutOfRange(options.format));
+    }
+    Ok(())
+}
+
+/// The compression or conversion of one chain, with every default filled in.
 pub struct Recipe {
     pub source: ChainInfo,
     pub target: ChainInfo,
@@ -85,16 +91,21 @@ impl Recipe {
             "a plan cannot compress a chain of {}: use Device::compress, which decodes it first",
             source.format
         );
-        // A format with no sRGB form holds HDR colour, which is decoded to linear values, or else
-        // data, whose stored values are kept.
+        // Colour is decoded to linear values for a format with no sRGB form. Data keeps its stored
+        // values.
         let stored = if options.holds_color() { source.color } else { Color::Linear };
-        let decoded = if format.is_hdr_color() { stored } else { Color::Linear };
-        let color = if format.row().has_srgb { stored } else { Color::Linear };
+        let (decoded, color) =
+            if format.row().has_srgb { (Color::Linear, stored) } else { (stored, Color::Linear) };
         let target = ChainInfo { format, color, alpha: source.alpha.for_format(format), ..source };
         let target = target.for_content(options.is_normal, source.channels() == 2);
-        let mut stages = encoder(&source.image(0), target, options)?;
-        if source.format != format.working() || decoded != Color::Linear {
-            let conversion = format.working().swizzle_from(source.format);
+        let mut stages = Vec::new();
+        if format.is_compressed() {
+            stages = encoder(&source.image(0), target, options)?;
+        } else {
+            require_range(source.format, options)?;
+        }
+        if stages.is_empty() || source.format != format.working() || decoded != Color::Linear {
+            let conversion = format.decoded().swizzle_from(source.format);
             let swizzle_pass = SwizzlePass { decodes: decoded.transfer(), ..conversion };
             let swizzle_passes = vec![swizzle_pass; source.levels().len()];
             stages.insert(0, Box::new(ArrangeLevels { swizzle_passes, target: target.decoded() }));

@@ -22,7 +22,8 @@ pub enum Quality {
     Best,
 }
 
-/// How to compress a finished chain, for [`Device::compress`](crate::Device::compress).
+/// How to compress a finished chain, for [`Device::compress`](crate::Device::compress) and
+/// [`Device::convert`](crate::Device::convert).
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct CompressOptions {
@@ -90,7 +91,7 @@ impl CompressOptions {
 
     /// Returns whether the stored values are colour, which has a transfer function and a profile.
     pub(crate) fn holds_color(&self) -> bool {
-        !self.is_normal && (self.format.row().has_srgb || self.format.is_hdr_color())
+        !self.is_normal && !self.format.is_mask()
     }
 
     /// Returns whether floats are refused unless they are known to be from 0 to 1.

@@ -44,6 +44,7 @@ impl Gpu {
         chain: ChainInfo,
         options: &CompressOptions,
     ) -> Result<CompressPlan> {
+        options.check()?;
         CompressPlan::new(self, &Recipe::new(chain, options)?)
     }
 }

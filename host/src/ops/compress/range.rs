@@ -21,29 +21,31 @@ pub fn is_in_unit_range<'a>(format: Format, rows: impl ParallelIterator<Item = &
 /// Returns whether any red, green or blue of `image`, after `swizzle`, is negative as a half float.
 pub fn has_negative_color(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
     const ROUNDS_TO_ZERO: f32 = -exp2i(-25);
-    let format = image.info().format;
-    let pass = SwizzlePass { swizzle, ..format.swizzle_from(format) };
-    format.is_float()
-        && image.any_texel(|mut texel| {
-            if swizzle != SwizzleSource::RGBA {
-                pass.apply(&mut texel);
-            }
-            texel.rgb.to_array().iter().any(|&value| value < ROUNDS_TO_ZERO)
-        })
+    let is_negative =
+        |texel: Texel| texel.rgb.to_array().iter().any(|&value| value < ROUNDS_TO_ZERO);
+    image.info().format.is_float() && any_swizzled(image, swizzle, is_negative)
 }
 
 /// Returns whether any alpha of `image`, after `swizzle`, is under 255 as an 8-bit value.
 pub fn has_transparency(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
     const ROUNDS_TO_ONE: f32 = 254.5 / 255.0;
-    let info = image.info();
-    let pass =
-        SwizzlePass { swizzle, ..info.format.with_four_channels().swizzle_from(info.format) };
-    let is_own_alpha = swizzle[3] == SwizzleSource::RGBA[3];
-    (info.has_alpha() || !is_own_alpha)
-        && image.any_texel(|mut texel| {
-            if !is_own_alpha {
-                pass.apply(&mut texel);
-            }
-            texel.alpha < ROUNDS_TO_ONE
-        })
+    let is_opaque = swizzle[3] == SwizzleSource::ONE
+        || swizzle[3] == SwizzleSource::RGBA[3] && !image.info().has_alpha();
+    !is_opaque && any_swizzled(image, swizzle, |texel| texel.alpha < ROUNDS_TO_ONE)
+}
+
+/// Returns whether `test` accepts any texel of `image` after `swizzle`.
+fn any_swizzled(
+    image: &Image,
+    swizzle: [SwizzleSource; 4],
+    test: impl Fn(Texel) -> bool + Sync,
+) -> bool {
+    let storage = image.info().format.storage();
+    let pass = SwizzlePass { swizzle, ..SwizzlePass::between(storage, storage) };
+    image.any_texel(|mut texel| {
+        if swizzle != SwizzleSource::RGBA {
+            pass.apply(&mut texel);
+        }
+        test(texel)
+    })
 }
