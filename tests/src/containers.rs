@@ -1,6 +1,7 @@
 //! Checks written KTX2 and DDS files field by field, at the offsets in their specifications.
 
 mod astc;
+mod convert;
 mod etc;
 pub mod etc1s;
 pub mod foreign;

@@ -14,9 +14,11 @@ mod engines;
 mod env;
 mod files;
 mod fractal;
+mod gltf;
 mod kit;
 mod kuwahara;
 mod layers;
+mod material;
 mod mip;
 #[cfg(target_os = "linux")]
 mod mishaps;

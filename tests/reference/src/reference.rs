@@ -8,6 +8,7 @@ pub mod etc;
 pub mod fractal;
 pub mod hdr;
 pub mod kuwahara;
+pub mod material;
 pub mod resample;
 pub mod tessellate;
 

@@ -79,6 +79,11 @@ fn inputs() -> Folder {
     let shape = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 40 40">
         <path d="M2 2C30 0 0 30 38 38Q20 40 9 30A6 4 20 0 1 2 20Z" transform="rotate(5)"/></svg>"#;
     fs::write(folder.path("shape.svg"), shape).unwrap();
+    let model = r#"{"asset": {"version": "2.0"}, "images": [{"uri": "cutout.png"}, {"uri": "face.png"}],
+        "textures": [{"source": 0}, {"source": 1}], "materials": [{"alphaMode": "MASK",
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}, "normalTexture": {"index": 1},
+        "occlusionTexture": {"index": 1}}]}"#;
+    fs::write(folder.path("model.gltf"), model).unwrap();
     fs::copy(stored::path("textures/array.dds"), folder.path("blocks.dds")).unwrap();
     for (name, file) in foreign_files() {
         fs::write(folder.path(name), file).unwrap();
