@@ -8,6 +8,7 @@ pub mod etc;
 pub mod etc1s;
 pub mod footprint;
 mod measures;
+pub mod model;
 mod quality;
 pub mod rdo;
 pub mod textures;

@@ -44,7 +44,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,etc1s,env,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,etc1s,gltf,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -85,6 +85,8 @@ struct Args {
     etc: compress::etc::EtcArgs,
     #[command(flatten)]
     rdo: compress::rdo::RdoArgs,
+    #[command(flatten)]
+    model: compress::model::ModelArgs,
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
@@ -120,6 +122,7 @@ enum Part {
     Etc1s,
     /// Only what `etc1s` measures without a GPU or a large image
     Etc1sQuality,
+    Gltf,
     Env,
     Resample,
     Kuwahara,
@@ -168,6 +171,9 @@ fn main() -> Result<()> {
     }
     if args.only.contains(&Part::Etc1s) {
         compress::etc1s::time_files(&args.ktx, &args.images, &mut results)?;
+    }
+    if args.only.contains(&Part::Gltf) {
+        compress::model::run(&args.model, &args.ktx, &mut results)?;
     }
     if args.only.contains(&Part::Env) {
         env::on_cpu(&args.panoramas, &mut results)?;

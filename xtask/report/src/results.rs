@@ -44,6 +44,11 @@ pub const RDO_SIDES: [u32; 3] = [2048, 4096, 8192];
 pub const ETC1S_SPAN: [&str; 3] =
     ["squared error, `--rdo=0` ÷ q 255", "size, default ÷ q 128", "size, `--rdo=8` ÷ q 32"];
 
+/// The name of the peer that bakes a glTF model's textures.
+pub const GLTF_TRANSFORM: &str = "glTF Transform";
+/// The rows of [`Table::ModelMilliseconds`].
+pub const MODEL_SETTINGS: [&str; 2] = ["oxel at the peer's quality", "oxel's defaults"];
+
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
 pub struct Results {
@@ -123,6 +128,8 @@ pub enum Table {
     Etc1sMegapixels,
     Etc1sGrowthMilliseconds,
     Etc1sGrowthMegabytes,
+    ModelMilliseconds,
+    ModelFiles,
     CompressMegabytes,
     ModuleMilliseconds,
     EnvPercent,

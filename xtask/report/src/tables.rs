@@ -1,6 +1,6 @@
 //! Formats results as the Markdown tables of `docs/performance.md`.
 
-use crate::results::{ASTCENC, INTEL, KTX_CREATE, NVTT, Results, Table};
+use crate::results::{ASTCENC, GLTF_TRANSFORM, INTEL, KTX_CREATE, NVTT, Results, Table};
 
 /// A computed column: its name, the numerator's column, and the columns whose minimum is the
 /// denominator.
@@ -91,6 +91,14 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
         ),
         Table::Etc1sGrowthMilliseconds => ("ETC1S with levels by size, ms", GROWTH),
         Table::Etc1sGrowthMegabytes => ("ETC1S with levels by size, peak memory in MB", GROWTH),
+        Table::ModelMilliseconds => (
+            "A glTF model with ten 2048² PNGs to KTX2, whole process, ms",
+            &[
+                ("`cuda` is faster by", GLTF_TRANSFORM, &["cuda"]),
+                ("`cpu` is faster by", GLTF_TRANSFORM, &["cpu"]),
+            ],
+        ),
+        Table::ModelFiles => ("Those textures' size, and their mean PSNR on level 0", &[]),
         Table::CompressMegabytes => ("4096² to a compressed mip chain, peak memory in MB", &[]),
         Table::ModuleMilliseconds => ("Loading a PTX module with an empty driver cache, ms", &[]),
         Table::CompressMilliseconds => {
@@ -224,6 +232,7 @@ pub fn markdown(results: &Results) -> String {
                     | Table::Etc1sLeadScores
                     | Table::Etc1sSpan
                     | Table::Etc1sFiles
+                    | Table::ModelFiles
                     | Table::FolderDecibels
                     | Table::EnvPercent => 2,
                     Table::CompressMegapixels

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 
 use self::Bound::{AtLeast, AtMost};
 use crate::results::{
-    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, ETC1S_SPAN, INTEL, KTX_CREATE, NVTT,
-    QUALITY_NAMES, RDO_PACKERS, Results, Table,
+    ASTC_SIZES, ASTCENC, BC6H_PROFILES, ETC_PEERS, ETC1S_SPAN, GLTF_TRANSFORM, INTEL, KTX_CREATE,
+    MODEL_SETTINGS, NVTT, QUALITY_NAMES, RDO_PACKERS, Results, Table,
 };
 use crate::svg::{document, text};
 
@@ -85,6 +85,8 @@ fn targets(machines: &[Results]) -> Vec<Target> {
     let rdo_growth = |format| Ok(ratio(RdoMilliseconds, format, "8192²", "4096²")? / 4.0);
     let rdo_memory = |with, without| worst(["bc1", "bc4", "bc7", "uastc"].map(|format| ratio(RdoMegabytes, format, with, without)));
     let etc1s_error = |case| worst(["q 255", "q 192", "q 128", "q 96", "q 64", "q 32"].map(|level| Ok(10_f64.powf(-value(Etc1sLeadDecibels, case, level)? / 10.0))));
+    let model_speedup = |device| ratio(ModelMilliseconds, MODEL_SETTINGS[0], GLTF_TRANSFORM, device);
+    let model_size = |case| value(ModelFiles, case, "MB");
     let etc1s_span = |subject| worst(column(Etc1sSpan, subject).map(|cell| Ok(cell.value)).chain([value(Etc1sSpan, "", subject)]));
     let etc1s_growth = |table| worst(column(table, "8192²").map(|cell| Ok(cell.value / 16.0 / value(table, &cell.case, "2048²")?)).chain([value(table, "", "8192²").and(Ok(0.0))]));
     let slowest_module = || worst(column(ModuleMilliseconds, "oxel").map(|cell| Ok(cell.value)).chain([value(ModuleMilliseconds, "", "oxel")]));
@@ -181,6 +183,9 @@ fn targets(machines: &[Results]) -> Vec<Target> {
         ("ETC1S, one thread, speed-up over ktx create", ratio(Etc1sMegapixels, "etc1s", "one thread", KTX_CREATE), AtLeast(2.0)),
         ("ETC1S, time per pixel at 8192² ÷ 2048², at worst", etc1s_growth(Etc1sGrowthMilliseconds), AtMost(1.05)),
         ("ETC1S, memory per pixel at 8192² ÷ 2048², at worst", etc1s_growth(Etc1sGrowthMegabytes), AtMost(1.05)),
+        ("A glTF model with a GPU, speed-up over glTF Transform", model_speedup("cuda"), AtLeast(10.0)),
+        ("A glTF model on the CPU, speed-up over glTF Transform", model_speedup("cpu"), AtLeast(2.0)),
+        ("A glTF model at equal quality, size ÷ glTF Transform's", model_size(MODEL_SETTINGS[0]).and_then(|ours| Ok(ours / model_size(GLTF_TRANSFORM)?)), AtMost(1.0)),
         ("ASTC, ETC2, UASTC: host memory ÷ BC7's, at worst", memory("host"), AtMost(1.25)),
         ("ASTC, ETC2, UASTC: GPU memory ÷ BC7's, at worst", memory("GPU"), AtMost(1.25)),
         ("ASTC, ETC2, Basis, RDO: ms to load a module, at worst", slowest_module(), AtMost(500.0)),
