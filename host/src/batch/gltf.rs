@@ -84,7 +84,8 @@ impl Plan {
         order.sort_by_key(|(job, _)| Reverse(model.image(job.image).len()));
         let next = AtomicUsize::new(0);
         let progress = device.progress.meter(order.len() as u64);
-        let device = &device.unshared();
+        let workers = rayon::current_num_threads().min(MAX_CONCURRENT_IMAGES).min(order.len());
+        let device = &device.for_jobs(workers);
         let work = || {
             while let Some((job, result)) = order.get(next.fetch_add(1, Relaxed)) {
                 let name_it = |error: Error| error.in_file(model.image_name(job.image).as_ref());
@@ -97,7 +98,6 @@ impl Plan {
                 progress.add(1);
             }
         };
-        let workers = rayon::current_num_threads().min(MAX_CONCURRENT_IMAGES);
         rayon::scope(|scope| (0..workers).for_each(|_| scope.spawn(|_| work())));
         results.into_iter().filter_map(OnceLock::into_inner).collect()
     }

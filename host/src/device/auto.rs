@@ -30,9 +30,15 @@ pub struct Auto {
 }
 
 impl Auto {
-    /// Returns the GPU if it is worth using for a job. If the GPU fails to open, `notice` is called
-    /// once with the reason.
-    pub fn gpu_for(&self, cost: &Cost, notice: impl FnOnce(&Error)) -> Option<&StreamPool> {
+    /// Returns the GPU if it is worth using for a job, one of `jobs` that share the current thread
+    /// pool. If the GPU fails to open, `notice` is called once with the reason.
+    pub fn gpu_for(
+        &self,
+        cost: Cost,
+        jobs: usize,
+        notice: impl FnOnce(&Error),
+    ) -> Option<&StreamPool> {
+        let cost = cost.among(jobs as f64, core_fraction().recip());
         let saving = cost.saving(self.speed.get().and_then(Option::as_ref));
         if saving <= 0.0 || self.gpu.get().is_none() && !self.should_open(saving) {
             return None;
@@ -72,14 +78,18 @@ impl Auto {
     /// Returns whether a job that would save `saving` seconds should open the GPU. Only one of the
     /// small jobs waits for it to open, while the others continue on the CPU.
     fn should_open(&self, saving: f64) -> bool {
-        // Assume that the cores outside this pool are busy with other jobs.
-        let core_fraction = (rayon::current_num_threads() as f64 / *CORES as f64).min(1.0);
-        let microseconds = (1e6 * saving.min(STARTUP_SECONDS) * core_fraction) as u64;
+        let microseconds = (1e6 * saving.min(STARTUP_SECONDS) * core_fraction()) as u64;
         let is_due = (self.missed_microseconds.fetch_add(microseconds, Relaxed) + microseconds)
             as f64
             > 1e6 * STARTUP_SECONDS;
         repays_opening(saving, 0.0) || is_due && !self.is_opening.swap(true, Relaxed)
     }
+}
+
+/// Returns the current pool's fraction of the cores. The others are assumed to be busy with other
+/// jobs.
+fn core_fraction() -> f64 {
+    (rayon::current_num_threads() as f64 / *CORES as f64).min(1.0)
 }
 
 /// Returns whether a job's `saving` covers opening and closing a GPU, of which the first
@@ -94,6 +104,20 @@ mod tests {
 
     fn on_every_core<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         rayon::ThreadPoolBuilder::new().num_threads(*CORES).build().unwrap().install(work)
+    }
+
+    #[test]
+    fn jobs_that_share_the_cores_gain_more_from_a_gpu_unless_they_queue_for_it() {
+        let saving = |cpu_seconds, jobs, pools| {
+            Cost { latency_seconds: 0.05, ..Cost::new(cpu_seconds, 0) }
+                .among(jobs, pools)
+                .saving(None)
+        };
+        // A 2048² texture with RDO on 16 cores, alone and as one of a model's ten.
+        assert!(!repays_opening(saving(0.25, 1.0, 1.0), 0.0));
+        assert!(repays_opening(saving(0.25, 10.0, 1.0), 0.0));
+        // A 512² texture with RDO on one core, in batches on 2 and on 16 cores.
+        assert!(saving(0.25, 1.0, 2.0) > 0.0 && saving(0.25, 1.0, 16.0) < 0.0);
     }
 
     #[test]

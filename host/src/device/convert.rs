@@ -86,7 +86,10 @@ impl Device {
         let clamps = !options.checks_range() || chain.levels().all(is_in_range);
         let options = options.clone().clamp(clamps);
         let recipe = compress::Recipe::new(chain.info, &options)?;
-        let cost = Cost::new(recipe.pipeline.cpu_seconds(), recipe.transfer_bytes());
+        let cost = Cost {
+            latency_seconds: recipe.pipeline.gpu_latency_seconds(),
+            ..Cost::new(recipe.pipeline.cpu_seconds(), recipe.transfer_bytes())
+        };
         self.try_pooled(cost, |gpu| compress::make_on_gpu(gpu, &chain, &recipe))
             .unwrap_or_else(|| recipe.pipeline.run_on_cpu(chain, &self.progress))
     }

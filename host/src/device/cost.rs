@@ -1,6 +1,7 @@
 //! Estimates of a job's time on the CPU and on a GPU.
 
 use crate::runtime::GpuSpeed;
+use crate::texture::bake::Bake;
 
 /// The fixed cost of a job on a GPU that is already open: allocation and synchronisation.
 const JOB_OVERHEAD_SECONDS: f64 = 1e-3;
@@ -18,6 +19,8 @@ pub struct Cost<'a> {
     pub cpu_seconds: f64,
     /// The bytes that are copied to a GPU and back.
     pub transfer_bytes: usize,
+    /// The time that the kernels take beyond `kernel_seconds`, on serial work.
+    pub latency_seconds: f64,
     /// Returns the kernels' time on a GPU of the given speed.
     pub kernel_seconds: Box<dyn Fn(&GpuSpeed) -> f64 + Send + 'a>,
 }
@@ -31,7 +34,27 @@ impl Cost<'_> {
         let kernel_seconds = move |speed: &GpuSpeed| {
             (instructions / speed.instructions_per_second(false)).max(bytes / speed.bandwidth)
         };
-        Self { cpu_seconds, transfer_bytes, kernel_seconds: Box::new(kernel_seconds) }
+        Self {
+            cpu_seconds,
+            transfer_bytes,
+            latency_seconds: 0.0,
+            kernel_seconds: Box::new(kernel_seconds),
+        }
+    }
+
+    pub fn of_bake(bake: &Bake) -> Self {
+        let latency_seconds = bake.after.gpu_latency_seconds();
+        Self { latency_seconds, ..Self::new(bake.cpu_seconds(), bake.transfer_bytes()) }
+    }
+
+    /// Returns the cost of this job beside others like it. `jobs` of them share each of `pools`
+    /// thread pools, and all of them take turns on the GPU.
+    pub fn among(self, jobs: f64, pools: f64) -> Self {
+        Self {
+            cpu_seconds: self.cpu_seconds * jobs,
+            latency_seconds: self.latency_seconds * jobs * pools,
+            ..self
+        }
     }
 
     /// Returns the time that an open GPU would save. Without `speed`, which is known only once the
@@ -39,6 +62,10 @@ impl Cost<'_> {
     pub fn saving(&self, speed: Option<&GpuSpeed>) -> f64 {
         let transfer_seconds = self.transfer_bytes as f64 / TRANSFER_BYTES_PER_SECOND;
         let kernel_seconds = speed.map_or(0.0, &self.kernel_seconds);
-        self.cpu_seconds - JOB_OVERHEAD_SECONDS - transfer_seconds - kernel_seconds
+        self.cpu_seconds
+            - JOB_OVERHEAD_SECONDS
+            - transfer_seconds
+            - self.latency_seconds
+            - kernel_seconds
     }
 }

@@ -40,6 +40,8 @@ pub struct Device {
     notice: Arc<dyn Fn(&Error) + Send + Sync>,
     /// The cores of the batch that this device works for, of which each caller holds one.
     cores: Option<Arc<Cores>>,
+    /// The number of jobs that the caller runs at once in one thread pool.
+    jobs: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -51,7 +53,13 @@ enum BackEndChoice {
 
 impl Device {
     fn new(choice: BackEndChoice) -> Self {
-        Self { choice, progress: Progress::default(), notice: Arc::new(|_| ()), cores: None }
+        Self {
+            choice,
+            progress: Progress::default(),
+            notice: Arc::new(|_| ()),
+            cores: None,
+            jobs: 1,
+        }
     }
 
     /// Returns a device that picks the faster back end for each job.
@@ -86,10 +94,11 @@ impl Device {
         Self { cores: Some(cores.clone()), ..self.clone() }
     }
 
-    /// Returns a clone that reports no progress, for threads that hold none of a batch's cores.
+    /// Returns a clone for `jobs` that run at once on the current pool's threads. Those hold none
+    /// of a batch's cores, and report no progress of their own.
     #[cfg(feature = "batch")]
-    pub(crate) fn unshared(&self) -> Self {
-        Self { cores: None, progress: Progress::default(), ..self.clone() }
+    pub(crate) fn for_jobs(&self, jobs: usize) -> Self {
+        Self { cores: None, progress: Progress::default(), jobs, ..self.clone() }
     }
 
     /// Opens a deferred GPU, or waits for the thread that is opening it.
@@ -116,7 +125,7 @@ impl Device {
             BackEndChoice::Gpu(gpu) => gpu.is_cold(),
         };
         let bake = is_cold.then(|| Bake::new(image, &options.clamp(true)))?.ok()?;
-        let cost = Cost::new(bake.cpu_seconds(), bake.transfer_bytes());
+        let cost = Cost::of_bake(&bake);
         if matches!(self.choice, BackEndChoice::Auto(_))
             && !super::auto::repays_opening(cost.saving(None), decode_seconds)
         {
@@ -167,10 +176,8 @@ impl Device {
             options.clamps = compress::is_in_unit_range(image.info().format, rows);
         }
         let bake = Arc::new(Bake::new(image.info(), &options)?);
-        self.try_pooled(Cost::new(bake.cpu_seconds(), bake.transfer_bytes()), |gpu| {
-            plan::make(gpu, image, &options, &bake)
-        })
-        .unwrap_or_else(|| bake.run_on_cpu(image, &self.progress))
+        self.try_pooled(Cost::of_bake(&bake), |gpu| plan::make(gpu, image, &options, &bake))
+            .unwrap_or_else(|| bake.run_on_cpu(image, &self.progress))
     }
 
     /// Resizes, blurs or convolves `image`.
@@ -430,7 +437,7 @@ impl Device {
             BackEndChoice::Cpu => None,
             BackEndChoice::Gpu(gpu) => Some(gpu.pool().and_then(job)),
             BackEndChoice::Auto(auto) => {
-                self.fallback().filter(job(auto.gpu_for(&cost, &*self.notice)?))
+                self.fallback().filter(job(auto.gpu_for(cost, self.jobs, &*self.notice)?))
             }
         }
     }

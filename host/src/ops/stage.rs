@@ -42,6 +42,11 @@ pub trait ChainStage: Send + Sync {
     }
     /// Estimates the stage's running time on the current thread pool.
     fn cpu_seconds(&self) -> f64;
+    /// Estimates the time for which the stage keeps a GPU waiting on serial work, however fast it
+    /// is.
+    fn gpu_latency_seconds(&self) -> f64 {
+        0.0
+    }
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain>;
     /// Returns the GPU memory that [`Self::load`] allocates.
     fn gpu_bytes(&self) -> u64;
@@ -87,6 +92,10 @@ impl Pipeline {
 
     pub fn cpu_seconds(&self) -> f64 {
         self.0.iter().map(|stage| stage.cpu_seconds()).sum()
+    }
+
+    pub fn gpu_latency_seconds(&self) -> f64 {
+        self.0.iter().map(|stage| stage.gpu_latency_seconds()).sum()
     }
 
     pub fn run_on_cpu(&self, mut chain: Cow<Chain>, progress: &Progress) -> Result<Chain> {

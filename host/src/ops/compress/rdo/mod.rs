@@ -54,6 +54,14 @@ impl Part {
             Self::Bc4 => 5e-6,
         }
     }
+
+    /// Returns the time that one warp takes for a block.
+    fn warp_seconds(self) -> f64 {
+        match self {
+            Self::Bc1 | Self::Bc4 => 15e-6,
+            Self::Bc7 | Self::Uastc => 27e-6,
+        }
+    }
 }
 
 pub struct Optimizer {
@@ -87,6 +95,12 @@ impl ChainStage for Optimizer {
 
     fn cpu_seconds(&self) -> f64 {
         self.encoder.cpu_seconds() + self.revising_seconds()
+    }
+
+    /// A warp revises the blocks of its chunk one after another.
+    fn gpu_latency_seconds(&self) -> f64 {
+        let blocks = self.target().blocks().min(CHUNK.into()) as f64;
+        self.passes.iter().map(|(part, _)| blocks * part.warp_seconds()).sum()
     }
 
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {
