@@ -98,7 +98,7 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
                 ("`cpu` is faster by", GLTF_TRANSFORM, &["cpu"]),
             ],
         ),
-        Table::ModelFiles => ("Those textures' size, and their mean PSNR on level 0", &[]),
+        Table::ModelFiles => ("A glTF model's textures: size, and mean PSNR on level 0", &[]),
         Table::CompressMegabytes => ("4096² to a compressed mip chain, peak memory in MB", &[]),
         Table::ModuleMilliseconds => ("Loading a PTX module with an empty driver cache, ms", &[]),
         Table::CompressMilliseconds => {
