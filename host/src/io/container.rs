@@ -8,6 +8,12 @@ use crate::types::Format;
 /// The Zstandard level where none is given.
 pub const DEFAULT_ZSTD: u8 = 9;
 
+/// Returns the Zstandard level to write. UASTC gets Zstandard by default, and level 0 turns it off.
+pub(super) fn zstd_level(requested: Option<u8>, format: Option<Format>) -> Option<u8> {
+    let default = (format == Some(Format::Uastc)).then_some(DEFAULT_ZSTD);
+    requested.or(default).filter(|&level| level > 0)
+}
+
 /// A container that a mip chain can be saved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -85,7 +91,6 @@ impl SaveOptions {
 
     /// Returns the Zstandard level for a KTX2 file in `format`, if it gets Zstandard.
     pub(crate) fn zstd_for(self, format: Format) -> Option<u8> {
-        let level = self.zstd.or((format == Format::Uastc).then_some(DEFAULT_ZSTD));
-        level.filter(|&level| level > 0 && !format.is_etc1s())
+        zstd_level(self.zstd, Some(format)).filter(|_| !format.is_etc1s())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::container::{Container, DEFAULT_ZSTD, DdsHeader, SaveOptions};
+use super::container::{Container, DdsHeader, SaveOptions, zstd_level};
 use super::contents::{ContainerHeader, size_mismatch};
 use super::ktx2::Parts;
 use super::texels::TexelLayout;
@@ -153,8 +153,7 @@ impl TextureFile {
         };
         let (head, written) = match container {
             Container::Ktx2 | Container::Folder => {
-                let default = (self.format() == Some(Format::Uastc)).then_some(DEFAULT_ZSTD);
-                let zstd = zstd.or(default).filter(|&level| level > 0);
+                let zstd = zstd_level(zstd, self.format());
                 return parts.write(zstd, self.format().and_then(Format::block_format), writer);
             }
             Container::Dds => {
