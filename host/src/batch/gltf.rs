@@ -44,7 +44,7 @@ impl Plan {
         let in_alpha = HashSet::<_>::from_iter(in_alpha.map(|usage| usage.image));
         let mut plan = Self { jobs: Vec::new(), uses: Vec::new() };
         let mut slots = Vec::new();
-        // Several of a model's images may be one file.
+        // Several `images` entries may name the same file, and then they share their jobs.
         let (mut first_of_file, mut first_of_image) = (HashMap::new(), HashMap::new());
         let mut jobs_of_image = HashMap::<_, Vec<usize>>::new();
         for usage in uses {

@@ -196,7 +196,8 @@ impl Batch {
     }
 }
 
-/// Drops the task of each file that another task packs, unless its flag says that a rule keeps it.
+/// Drops the tasks of files that are packed into another texture. A task paired with `true` stays,
+/// because a rule keeps it.
 fn without_packed_files(tasks: Vec<(Task, bool)>) -> Vec<Task> {
     let settings = tasks.iter().flat_map(|(task, _)| task.settings());
     let channels = settings.filter(|setting| setting.key().is_channel());

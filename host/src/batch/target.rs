@@ -80,7 +80,7 @@ impl Targeted {
         let content = Content::of(image);
         let named = Named::of(name);
         let (guess, doubt) = match (content.role(named), named) {
-            // The pixels are seen before the swizzle, so they say little.
+            // The pixels were examined before the swizzle, so trust the file name.
             (_, Some(Named::Normal { .. })) if self.has(Key::Swizzle) => (Role::Normal, None),
             (found, _) => found,
         };
@@ -98,7 +98,7 @@ impl Targeted {
         let stated = self.stated_role().or(implied);
         let mut role = stated.unwrap_or(guess);
         let mut traits = content.traits();
-        // Such an alpha is data beside the colour, and not transparency.
+        // With `--alpha independent` or `--roughness-from`, alpha holds data, not transparency.
         let alpha_is_data =
             own.contains(&Setting::Alpha(Alpha::Independent)) || self.has(Key::RoughnessFrom);
         if alpha_is_data && [Role::Color, Role::Cutout].contains(&role) {

@@ -130,7 +130,7 @@ impl MipOptions {
         if chain.has_green_in_alpha || has_transparency(image, self.overall_swizzle()) {
             return two_slices;
         }
-        // The alpha that these would preserve is opaque, or is not stored.
+        // One slice stores no alpha, so bleeding and coverage have nothing to preserve.
         Self { bleeds: false, coverage: None, ..self }
     }
 

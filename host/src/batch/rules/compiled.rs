@@ -46,10 +46,8 @@ impl Compiled {
         }
         if let Some(name) = &rule.name {
             let is_plain = !name.is_empty() && !name.contains(['/', '\\']);
-            require!(
-                is_plain && rule.slots.is_empty(),
-                "`name` is an output's name, with no folder and for no slot"
-            );
+            require!(is_plain, "`name` must be a file name with no folder");
+            require!(rule.slots.is_empty(), "a rule cannot have both `name` and `slot`");
         }
         if rule.name.is_some() || rule.names_files() {
             compiled.stars =

@@ -81,7 +81,7 @@ impl Model {
                 }
                 Place::File(old) if !is_binary => json.set("uri", folder.add(&old, bytes.into())),
                 Place::Chunk => json.set("uri", folder.add("buffer.bin".as_ref(), bytes.into())),
-                // Merging it into the first buffer would change the indices of the others.
+                // Any other buffer becomes a data URI. Merging buffers would renumber them.
                 _ => json.set("uri", uri::of_data(BYTES_TYPE, &bytes)),
             }
         }

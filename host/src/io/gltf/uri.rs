@@ -46,7 +46,7 @@ impl Folders {
         let Ok(path) = percent_decode_str(uri).decode_utf8() else {
             return refuse("is not percent-encoded UTF-8");
         };
-        // Some exporters on Windows write its separator.
+        // Some exporters on Windows write backslashes.
         let path = path.replace('\\', "/");
         if path.starts_with("//") || uri.split_once(':').is_some_and(|(start, _)| is_scheme(start))
         {
