@@ -4,6 +4,7 @@
 mod support;
 
 mod bake;
+mod cancel;
 mod cli;
 mod command;
 mod compress;

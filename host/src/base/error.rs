@@ -96,6 +96,9 @@ pub enum Error {
         /// The driver's message, or the limit that the job exceeds.
         reason: String,
     },
+    /// The work was stopped by [a device's flag](crate::Device::with_cancel).
+    #[error("the work was cancelled")]
+    Cancelled,
 }
 
 fn who_needs_whole_blocks(format: Format) -> &'static str {

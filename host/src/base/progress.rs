@@ -1,25 +1,49 @@
-//! Progress reports for long operations.
+//! Progress reports for long operations, and cancelling them.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// An optional progress callback, which receives a fraction from 0 to 1.
+use super::error::{Error, Result};
+
+/// An optional progress callback, which receives a fraction from 0 to 1, and an optional flag that
+/// cancels the work.
 #[derive(Clone, Default)]
-pub struct Progress(Option<Arc<dyn Fn(f64) + Send + Sync>>);
+pub struct Progress {
+    report: Option<Arc<dyn Fn(f64) + Send + Sync>>,
+    cancel: Option<Arc<AtomicBool>>,
+}
 
 impl Progress {
-    pub fn with_callback(report: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(report)))
+    pub fn with_callback(&self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        Self { report: Some(Arc::new(report)), ..self.clone() }
+    }
+
+    #[cfg(feature = "batch")]
+    pub fn without_callback(&self) -> Self {
+        Self { report: None, ..self.clone() }
+    }
+
+    pub fn with_cancel(&self, cancel: Arc<AtomicBool>) -> Self {
+        Self { cancel: Some(cancel), ..self.clone() }
+    }
+
+    /// Returns [`Error::Cancelled`] if the flag is set.
+    pub fn check(&self) -> Result<()> {
+        match self.cancel.as_ref().is_some_and(|cancel| cancel.load(Relaxed)) {
+            true => Err(Error::Cancelled),
+            false => Ok(()),
+        }
     }
 
     /// Divides the progress between two steps, of which the first takes this `fraction` of the
     /// time.
     pub fn split(&self, fraction: f64) -> [Self; 2] {
-        let Some(report) = &self.0 else { return Default::default() };
+        let Some(report) = &self.report else { return [self.clone(), self.clone()] };
         let [first, second] = [report.clone(), report.clone()];
         [
-            Self::with_callback(move |done| first(done * fraction)),
-            Self::with_callback(move |done| second(1.0 - (1.0 - done) * (1.0 - fraction))),
+            self.with_callback(move |done| first(done * fraction)),
+            self.with_callback(move |done| second(1.0 - (1.0 - done) * (1.0 - fraction))),
         ]
     }
 
@@ -31,7 +55,7 @@ impl Progress {
 
 impl fmt::Debug for Progress {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(if self.0.is_some() { "reported" } else { "not reported" })
+        f.pad(if self.report.is_some() { "reported" } else { "not reported" })
     }
 }
 
@@ -46,15 +70,19 @@ pub struct ProgressCounter {
 }
 
 impl ProgressCounter {
-    pub fn has_callback(&self) -> bool {
-        self.progress.0.is_some()
+    /// Returns whether anyone follows the work or may cancel it. If so, a GPU must be waited for
+    /// before each [`Self::add`].
+    pub fn is_watched(&self) -> bool {
+        self.progress.report.is_some() || self.progress.cancel.is_some()
     }
 
-    pub fn add(&self, units: u64) {
-        if let Some(report) = &self.progress.0 {
+    /// Counts `units` as done. Returns [`Error::Cancelled`] if the rest must not be started.
+    pub fn add(&self, units: u64) -> Result<()> {
+        if let Some(report) = &self.progress.report {
             let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
             *done += units;
             report(*done as f64 / self.total as f64);
         }
+        self.progress.check()
     }
 }

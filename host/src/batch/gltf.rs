@@ -95,7 +95,8 @@ impl Plan {
                 {
                     next.store(order.len(), Relaxed);
                 }
-                progress.add(1);
+                // If the work is cancelled, the next job fails with that error.
+                let _ = progress.add(1);
             }
         };
         rayon::scope(|scope| (0..workers).for_each(|_| scope.spawn(|_| work())));

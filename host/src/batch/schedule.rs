@@ -60,7 +60,8 @@ pub struct Summary {
     pub up_to_date: usize,
     /// The number of tasks that failed, plus the folders that could not be listed.
     pub failed: usize,
-    /// The number of tasks that were never started.
+    /// The number of tasks that were never started, or that the device
+    /// [stopped](Device::with_cancel).
     pub cancelled: usize,
 }
 
@@ -68,7 +69,7 @@ impl BatchPlan {
     /// Checks, runs and records every task, with as many at a time as the current rayon pool has
     /// threads, or up to half as many again while some wait for a GPU. The tasks have threads of
     /// their own, from which `on_event` is called. The last few tasks and any large images also use
-    /// rayon's global pool.
+    /// rayon's global pool or, if the caller is in a pool, a new one of the same size.
     ///
     /// Once `cancel` is set, no further task starts, and those that are running finish. A later run
     /// picks up the rest. The result is an error only if the output folder cannot be written.
@@ -78,6 +79,25 @@ impl BatchPlan {
         cancel: &AtomicBool,
         on_event: impl Fn(Event) + Sync,
     ) -> Result<Summary> {
+        self.prepare_folder()?;
+        let cores = &Arc::new(Cores::new(rayon::current_num_threads()));
+        // The tasks' threads cannot reach the caller's pool.
+        let shared_pool = rayon::current_thread_index()
+            .map(|_| ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build());
+        let runner = Runner {
+            plan: self,
+            device,
+            cores,
+            shared_pool: shared_pool.transpose().map_err(io::Error::other)?,
+            on_event: &on_event,
+            summary: Mutex::default(),
+            large_image_lock: Mutex::default(),
+        };
+        Ok(runner.run(cancel))
+    }
+
+    /// Makes sure that the output folder can be written, and clears up after killed runs.
+    pub(crate) fn prepare_folder(&self) -> Result<()> {
         if !self.is_dry_run {
             self.state
                 .open_for_writing()
@@ -88,16 +108,16 @@ impl BatchPlan {
             });
             folders.collect::<HashSet<_>>().iter().for_each(|folder| remove_leftovers(folder));
         }
-        let cores = &Arc::new(Cores::new(rayon::current_num_threads()));
-        let runner = Runner {
-            plan: self,
-            device: &device.sharing(cores),
-            cores,
-            on_event: &on_event,
-            summary: Mutex::default(),
-            large_image_lock: Mutex::default(),
-        };
-        Ok(runner.run(cancel))
+        Ok(())
+    }
+
+    /// Returns the tasks, largest first, so that no worker is left with a large file at the end.
+    pub(crate) fn largest_first(&self) -> Vec<&Task> {
+        let mut tasks = Vec::from_iter(self.tasks());
+        tasks.sort_by_cached_key(|task| {
+            Reverse(fs::metadata(task.input()).map_or(0, |file| file.len()))
+        });
+        tasks
     }
 }
 
@@ -105,7 +125,9 @@ impl BatchPlan {
 struct Runner<'a> {
     plan: &'a BatchPlan,
     device: &'a Device,
-    cores: &'a Cores,
+    cores: &'a Arc<Cores>,
+    /// Where a task runs on all the cores, if not in rayon's global pool.
+    shared_pool: Option<ThreadPool>,
     on_event: &'a (dyn Fn(Event) + Sync),
     summary: Mutex<Summary>,
     large_image_lock: Mutex<()>,
@@ -116,11 +138,7 @@ impl Runner<'_> {
         for (input, error) in self.plan.unreadable() {
             self.emit(Event::Failed { input, output: None, error });
         }
-        // Largest first, so that no thread is left with a large file at the end.
-        let mut tasks = Vec::from_iter(self.plan.tasks());
-        tasks.sort_by_cached_key(|task| {
-            Reverse(fs::metadata(task.input()).map_or(0, |file| file.len()))
-        });
+        let tasks = self.plan.largest_first();
         let next = AtomicUsize::new(0);
         let threads = rayon::current_num_threads();
         let work = || {
@@ -131,7 +149,9 @@ impl Runner<'_> {
             {
                 // While there is a file for every core, it is faster to run each on one thread.
                 let pool = || (later.len() >= threads).then(|| own_pool.as_ref()).flatten();
-                if let Err(error) = self.update(task, pool) {
+                if let Err(error) = self.update(task, pool)
+                    && !matches!(error.root_cause(), Error::Cancelled)
+                {
                     let (input, output) = (task.input(), Some(task.output()));
                     self.emit(Event::Failed { input, output, error: &error });
                 }
@@ -144,7 +164,8 @@ impl Runner<'_> {
             }
         });
         let summary = self.summary.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Summary { cancelled: tasks.len().saturating_sub(next.into_inner()), ..summary }
+        let ended = summary.written + summary.up_to_date + summary.failed;
+        Summary { cancelled: tasks.len() + self.plan.unreadable().len() - ended, ..summary }
     }
 
     fn emit(&self, event: Event) {
@@ -164,7 +185,10 @@ impl Runner<'_> {
     fn update<'p>(&self, task: &Task, own_pool: impl Fn() -> Option<&'p ThreadPool>) -> Result<()> {
         let stale = match self.plan.check(task)? {
             Some(stale) if !self.plan.is_dry_run => stale,
-            Some(_) => return task.previewed().map(|task| self.emit(Event::WouldWrite(&task))),
+            Some(_) => {
+                let previewed = self.on_all_cores(|_| task.previewed());
+                return previewed.map(|task| self.emit(Event::WouldWrite(&task)));
+            }
             None => {
                 self.emit(Event::UpToDate(task));
                 return Ok(());
@@ -172,11 +196,14 @@ impl Runner<'_> {
         };
         self.emit(Event::Started(task));
         let limited = task.clone().max_pixels(task.max_pixels.min(MAX_CONCURRENT_PIXELS));
-        let run_limited = || self.run_task(&limited);
-        let report = match own_pool().map_or_else(run_limited, |pool| pool.install(run_limited)) {
+        let report = match own_pool() {
+            Some(pool) => pool.install(|| run_task(&limited, &self.device.sharing(self.cores))),
+            None => self.on_all_cores(|device| run_task(&limited, device)),
+        };
+        let report = match report {
             Err(error) if matches!(error.root_cause(), Error::TooLarge { .. }) => {
                 let _lock = self.large_image_lock.lock().unwrap_or_else(PoisonError::into_inner);
-                self.run_task(task)
+                self.on_all_cores(|device| run_task(task, device))
             }
             other => other,
         }?;
@@ -185,13 +212,22 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// Runs `task` and turns a panic into an error, so that it does not end the batch.
-    fn run_task(&self, task: &Task) -> Result<TaskReport> {
-        catch_unwind(AssertUnwindSafe(|| task.run(self.device))).unwrap_or_else(|_| {
-            let bug = io::Error::other("oxel panicked on this file, which is a bug");
-            Err(Error::Io(bug).in_file(task.input()))
-        })
+    fn on_all_cores<T: Send>(&self, work: impl FnOnce(&Device) -> T + Send) -> T {
+        match &self.shared_pool {
+            // A pool's thread must not wait for a core, because the task that holds one may be
+            // suspended lower on the same stack.
+            Some(pool) => pool.install(|| work(self.device)),
+            None => work(&self.device.sharing(self.cores)),
+        }
     }
+}
+
+/// Runs `task` and turns a panic into an error, so that it does not end the batch.
+fn run_task(task: &Task, device: &Device) -> Result<TaskReport> {
+    catch_unwind(AssertUnwindSafe(|| task.run(device))).unwrap_or_else(|_| {
+        let bug = io::Error::other("oxel panicked on this file, which is a bug");
+        Err(Error::Io(bug).in_file(task.input()))
+    })
 }
 
 /// Removes temporary files left by killed runs. A live run holds a lock on its own, so those stay.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use oxel_shared::tessellate::Curve;
 use rayon::prelude::*;
@@ -98,7 +99,7 @@ impl Device {
     /// of a batch's cores, and report no progress of their own.
     #[cfg(feature = "batch")]
     pub(crate) fn for_jobs(&self, jobs: usize) -> Self {
-        Self { cores: None, progress: Progress::default(), jobs, ..self.clone() }
+        Self { cores: None, progress: self.progress.without_callback(), jobs, ..self.clone() }
     }
 
     /// Opens a deferred GPU, or waits for the thread that is opening it.
@@ -147,7 +148,23 @@ impl Device {
     /// Progress is reported for the Kuwahara filter on one image, for a single fractal, and for
     /// compression on the CPU.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        Self { progress: Progress::with_callback(report), ..self }
+        Self { progress: self.progress.with_callback(report), ..self }
+    }
+
+    /// Makes operations stop with [`Error::Cancelled`] once `cancel` is set, usually within a
+    /// second. A bake that is already queued on a GPU finishes, and so does the reading or writing
+    /// of a file. The iterators of frames and passes are stopped by dropping them.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use oxel::{Device, Error, FractalOptions};
+    ///
+    /// let device = Device::cpu().with_cancel(Arc::new(true.into()));
+    /// assert!(matches!(device.fractal(&FractalOptions::mandelbrot()), Err(Error::Cancelled)));
+    /// ```
+    pub fn with_cancel(self, cancel: Arc<AtomicBool>) -> Self {
+        Self { progress: self.progress.with_cancel(cancel), ..self }
     }
 
     /// Sets a callback that receives the reason whenever [`Self::auto`] falls back from a GPU to
@@ -197,7 +214,7 @@ impl Device {
         let cost = Cost::new(resample::cpu::make_seconds(image, &recipe), recipe.transfer_bytes());
         let mut output = self
             .try_pooled(cost, |gpu| resample::gpu::make(gpu, image, &recipe))
-            .unwrap_or_else(|| resample::cpu::make(image, &recipe))?;
+            .unwrap_or_else(|| resample::cpu::make(image, &recipe, &self.progress))?;
         output.made_for = recipe.file;
         Ok(output)
     }
@@ -433,6 +450,9 @@ impl Device {
         cost: Cost,
         job: impl FnOnce(&StreamPool) -> Result<T>,
     ) -> Option<Result<T>> {
+        if let Err(cancelled) = self.progress.check() {
+            return Some(Err(cancelled));
+        }
         match &self.choice {
             BackEndChoice::Cpu => None,
             BackEndChoice::Gpu(gpu) => Some(gpu.pool().and_then(job)),

@@ -6,8 +6,8 @@ use std::path::Path;
 use image::ImageFormat;
 use oxel_shared::texel::Texel;
 
-use crate::base::Result;
 use crate::base::written::WrittenFile;
+use crate::base::{Progress, Result};
 use crate::io::encode::write;
 use crate::ops::resample::{self, ResampleOptions};
 use crate::types::{Alpha, Chain, Color, FileFormat, Image};
@@ -30,7 +30,8 @@ impl Image<'_> {
             }
             let mut options = ResampleOptions::blur(0.0).max_pixels(u64::MAX).for_file(file);
             let image = self.converted_for(&mut options.pixels)?;
-            resample::cpu::make(&image, &resample::Recipe::new(image.info(), &options)?).map(Some)
+            let recipe = resample::Recipe::new(image.info(), &options)?;
+            resample::cpu::make(&image, &recipe, &Progress::default()).map(Some)
         };
         let converted = convert().map_err(|error| error.in_file(path))?;
         let image = converted.as_ref().unwrap_or(self);

@@ -51,13 +51,12 @@ pub fn encode_runs<T>(
     let block_bytes = info.format.row().block_bytes as usize;
     let levels = Level::all(texels, info);
     Chain::filled(info, |targets| {
-        levels.par_iter().zip(targets).for_each(|(level, target)| {
+        levels.par_iter().zip(targets).try_for_each(|(level, target)| {
             let runs = target.par_chunks_mut(RUN * block_bytes).enumerate();
-            runs.for_each_init(&scratch, |scratch, (run, target)| {
+            runs.try_for_each_init(&scratch, |scratch, (run, target)| {
                 encode(scratch, level, (run * RUN) as u64, target);
-                meter.add((target.len() / block_bytes) as u64);
-            });
-        });
-        Ok(())
+                meter.add((target.len() / block_bytes) as u64)
+            })
+        })
     })
 }

@@ -55,7 +55,7 @@ pub fn make(image: &Image, recipe: &Recipe, progress: &Progress) -> Result<Chain
     recipe.output.make_on_cpu(progress, |mut levels| {
         project(&input, recipe, &mut levels)?;
         if let Some(lighting) = &recipe.lighting {
-            prefilter(&input.lights(&lighting.tree), lighting, recipe, &mut levels);
+            prefilter(&input.lights(&lighting.tree), lighting, recipe, &mut levels, progress)?;
         }
         Ok(())
     })
@@ -161,7 +161,13 @@ fn project(input: &Input, recipe: &Recipe, levels: &mut [&mut [u8]]) -> Result<(
     Ok(())
 }
 
-fn prefilter(lights: &[Light], lighting: &Lighting, recipe: &Recipe, levels: &mut [&mut [u8]]) {
+fn prefilter(
+    lights: &[Light],
+    lighting: &Lighting,
+    recipe: &Recipe,
+    levels: &mut [&mut [u8]],
+    progress: &Progress,
+) -> Result<()> {
     // A band is a row of tiles. It makes whole rows of its level.
     let mut bands = Vec::new();
     for band in lighting.tiles.chunk_by(|_, next| next.corner.x > 0) {
@@ -170,11 +176,12 @@ fn prefilter(lights: &[Light], lighting: &Lighting, recipe: &Recipe, levels: &mu
         let pitch = recipe.output.written.level(level).pitch;
         bands.push((band, rows, take(&mut levels[level as usize], rows as usize * pitch)));
     }
-    bands.into_par_iter().for_each(|(band, rows, target)| {
+    bands.into_par_iter().try_for_each(|(band, rows, target)| {
         let width = band[0].grid.width >> band[0].sample_bits;
         let top = band[0].texel_at(0).expect("a tile starts at a texel").y;
         let mut radiance = vec![Texel::ZERO; (width * rows) as usize];
         for tile in band {
+            progress.check()?;
             let list = &lighting.lists[span(tile.first_light, tile.lights)];
             let samples = sum_lights(tile, recipe.source.rotation, list, lights);
             for sample in 0..TILE_SAMPLES {
@@ -185,7 +192,8 @@ fn prefilter(lights: &[Light], lighting: &Lighting, recipe: &Recipe, levels: &mu
             }
         }
         recipe.output.store(&mut radiance, target);
-    });
+        Ok(())
+    })
 }
 
 fn span(first: u32, count: u32) -> Range<usize> {

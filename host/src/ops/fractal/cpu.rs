@@ -43,17 +43,18 @@ impl Canvas {
     }
 
     /// Draws the passes before `end` that have not been drawn yet.
-    pub fn draw_until(&mut self, end: u32, meter: &ProgressCounter) {
+    pub fn draw_until(&mut self, end: u32, meter: &ProgressCounter) -> Result<()> {
         for pass in mem::replace(&mut self.passes_drawn, end)..end {
             if self.recipe.is_f64 {
                 self.draw_in::<f64>(pass, meter)
             } else {
                 self.draw_in::<f32>(pass, meter)
-            }
+            }?;
         }
+        Ok(())
     }
 
-    fn draw_in<T: Real>(&mut self, pass: u32, meter: &ProgressCounter) {
+    fn draw_in<T: Real>(&mut self, pass: u32, meter: &ProgressCounter) -> Result<()> {
         let scene = self.recipe.scene::<T>(pass);
         let size = self.recipe.size();
         let width = size.x as usize;
@@ -61,7 +62,7 @@ impl Canvas {
         let index_of = |at: UVec2| at.y as usize % BAND * width + at.x as usize;
         if pass == 0 {
             let bands = self.current.par_chunks_mut(BAND * width).with_max_len(1).enumerate();
-            return bands.for_each(|(band, pixels)| {
+            return bands.try_for_each(|(band, pixels)| {
                 sample_band(
                     &scene,
                     size,
@@ -70,7 +71,7 @@ impl Canvas {
                     |at, word| pixels[index_of(at)] = word.to_le_bytes(),
                     drop,
                 );
-                meter.add(pixels.len() as u64);
+                meter.add(pixels.len() as u64)
             });
         }
 
@@ -78,7 +79,7 @@ impl Canvas {
         let row = |y: usize| &self.previous[y.min(size.y as usize - 1) * width..][..width];
         let sums = self.sums.par_chunks_mut(BAND * width);
         let bands = self.current.par_chunks_mut(BAND * width).zip(sums).with_max_len(1);
-        bands.enumerate().for_each(|(band, (pixels, sums))| {
+        bands.enumerate().try_for_each(|(band, (pixels, sums))| {
             let mut marks = vec![false; pixels.len()];
             for (y, (pixels, marks)) in
                 (band * BAND..).zip(zip(pixels.chunks_mut(width), marks.chunks_mut(width)))
@@ -99,8 +100,8 @@ impl Canvas {
                 },
                 drop,
             );
-            meter.add(pixels.len() as u64);
-        });
+            meter.add(pixels.len() as u64)
+        })
     }
 
     /// Returns a copy of the image as drawn so far.

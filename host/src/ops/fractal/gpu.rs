@@ -253,9 +253,9 @@ impl SlicedLauncher<'_> {
                     // caller guarantees that `args` has valid buffers of that size.
                     unsafe { kernel.launch_over(part, args)? };
                 }
-                if meter.has_callback() {
+                if meter.is_watched() {
                     plan.gpu.synchronize()?;
-                    meter.add(u64::from(part.x) * u64::from(part.y));
+                    meter.add(u64::from(part.x) * u64::from(part.y))?;
                 }
             }
         }

@@ -38,7 +38,7 @@ impl Renderer {
     pub fn image(&mut self, recipe: &Recipe, meter: impl Fn() -> ProgressCounter) -> Drawn {
         self.try_gpu(recipe, 0..recipe.passes, &meter()).unwrap_or_else(|| {
             let mut canvas = cpu::Canvas::new(recipe)?;
-            canvas.draw_until(recipe.passes, &meter());
+            canvas.draw_until(recipe.passes, &meter())?;
             canvas.into_image()
         })
     }
@@ -53,7 +53,7 @@ impl Renderer {
                     Some(canvas) => canvas,
                     none => none.insert(cpu::Canvas::new(&recipe)?),
                 };
-                canvas.draw_until(pass + 1, &meter);
+                canvas.draw_until(pass + 1, &meter)?;
                 canvas.image()
             })
         };

@@ -121,7 +121,7 @@ impl CpuKuwaharaPlan {
                 }
                 TensorBlur::Wide(resampler) => own.paint.resample(resampler, &mut own.flow)?,
             }
-            paint::run(recipe, k, own, coarse, shares_reference, meter);
+            paint::run(recipe, k, own, coarse, shares_reference, meter)?;
         }
 
         let info = recipe.target;

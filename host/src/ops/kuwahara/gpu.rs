@@ -202,9 +202,9 @@ impl KuwaharaPlan {
         for first in (0..all).step_by(slice as usize) {
             let count = (all - first).min(slice);
             (self.paint)(count, (stage.job, self.brush, PaintSlice { first, keeps_flow }))?;
-            if meter.has_callback() {
+            if meter.is_watched() {
                 self.images.gpu.synchronize()?;
-                meter.add(pixels(first + count) - pixels(first));
+                meter.add(pixels(first + count) - pixels(first))?;
             }
         }
         Ok(())

@@ -23,8 +23,8 @@ use super::Recipe;
 use super::floor;
 use super::resampler::Resampler;
 use super::taps::Taps;
-use crate::base::Result;
 use crate::base::buffer::{take, zeroed};
+use crate::base::{Progress, Result};
 use crate::types::Image;
 
 /// The maximum width of a tile in source positions.
@@ -59,12 +59,12 @@ pub fn make_seconds(image: &Image, recipe: &Recipe) -> f64 {
     }
 }
 
-pub fn make(image: &Image, recipe: &Recipe) -> Result<Image<'static>> {
+pub fn make(image: &Image, recipe: &Recipe, progress: &Progress) -> Result<Image<'static>> {
     let info = recipe.target;
     let mut pixels = zeroed(info.bytes())?;
     let blurred = recipe.coarse.as_ref().map(|coarse| blur::run(coarse, image.rows(), &mut pixels));
     if blurred.transpose()? != Some(true) {
-        run(&recipe.resampler, image.rows(), &mut pixels, &mut [])?;
+        run_until_cancelled(&recipe.resampler, image.rows(), &mut pixels, &mut [], progress)?;
     }
     Ok(Image::new(info, pixels)?.made_by("cpu"))
 }
@@ -77,7 +77,17 @@ pub fn run(
     target: &mut [u8],
     carry: &mut [Texel],
 ) -> Result<()> {
-    filter(resampler, rows, target, carry, None)?;
+    run_until_cancelled(resampler, rows, target, carry, &Progress::default())
+}
+
+fn run_until_cancelled(
+    resampler: &Resampler,
+    rows: (&[u8], usize),
+    target: &mut [u8],
+    carry: &mut [Texel],
+    progress: &Progress,
+) -> Result<()> {
+    filter(resampler, rows, target, carry, None, progress)?;
     if let Some(floor) = &resampler.floor {
         floor::on_cpu(floor, rows, target);
     }
@@ -90,6 +100,7 @@ fn filter(
     target: &mut [u8],
     carry: &mut [Texel],
     test: Option<(AccuracyTest, &AtomicBool)>,
+    progress: &Progress,
 ) -> Result<()> {
     let (bytes, pitch) = rows;
     let texel = resampler.decoder.storage.bytes() as usize;
@@ -100,12 +111,12 @@ fn filter(
         target,
         carry,
         test,
+        progress,
         encoder: resampler.encoder,
         width: resampler.to().x as usize,
     };
     if resampler.fits_tiles(TILE_POSITIONS) {
-        in_tiles(source, &resampler.vertical, &resampler.horizontal, sink);
-        return Ok(());
+        return in_tiles(source, &resampler.vertical, &resampler.horizontal, sink);
     }
 
     let (first, second, lines) = resampler.passes();
@@ -116,17 +127,16 @@ fn filter(
         lines,
         first,
         RowSink { target: &mut [], carry: &mut intermediate, test: None, width, ..sink },
-    );
+    )?;
     let bytes = bytemuck::cast_slice(&intermediate);
     let texel = size_of::<Texel>();
     let source =
         LineSource { bytes, line_step: texel, step: width * texel, decoder: Decoder::CARRY };
     if resampler.horizontal_first {
-        in_tiles(source, second, &Taps::identity(first.outputs)?, sink);
+        in_tiles(source, second, &Taps::identity(first.outputs)?, sink)
     } else {
-        in_lines(source, first.outputs, second, sink);
+        in_lines(source, first.outputs, second, sink)
     }
-    Ok(())
 }
 
 /// The source of a pass, viewed as lines, which are either its columns or its rows.
@@ -147,6 +157,7 @@ struct RowSink<'a> {
     carry: &'a mut [Texel],
     /// A test of the sums, and the flag to set if one fails.
     test: Option<(AccuracyTest, &'a AtomicBool)>,
+    progress: &'a Progress,
     encoder: Encoder,
     width: usize,
 }
@@ -185,14 +196,15 @@ impl<'a> RowSink<'a> {
 }
 
 /// Runs both passes, tile by tile. `horizontal` must be a short filter.
-fn in_tiles(source: LineSource, vertical: &Taps, horizontal: &Taps, sink: RowSink) {
+fn in_tiles(source: LineSource, vertical: &Taps, horizontal: &Taps, sink: RowSink) -> Result<()> {
     let tile =
         horizontal.tile(TILE_GROUPS, if vertical.is_long { 2 * LINES } else { TILE_POSITIONS });
     let band = vertical.groups().div_ceil(rayon::current_num_threads() as u32).min(BAND_GROUPS);
-    sink.bands(vertical.outputs, band * GROUP).for_each_init(
+    sink.bands(vertical.outputs, band * GROUP).try_for_each_init(
         || (Ring::new(source, vertical), vec![TexelQuad::ZERO; (GROUP * tile) as usize]),
         |(ring, outputs), (top, mut sink)| {
             for left in (0..horizontal.groups()).step_by(tile as usize) {
+                sink.progress.check()?;
                 let groups = left..horizontal.groups().min(left + tile);
                 let span = horizontal.span(groups.clone());
                 let width = groups.len();
@@ -207,19 +219,21 @@ fn in_tiles(source: LineSource, vertical: &Taps, horizontal: &Taps, sink: RowSin
                     }
                 }
             }
+            Ok(())
         },
-    );
+    )
 }
 
 /// Runs one pass, writing each line of the source as a row of the output.
-fn in_lines(source: LineSource, lines: u32, taps: &Taps, sink: RowSink) {
+fn in_lines(source: LineSource, lines: u32, taps: &Taps, sink: RowSink) -> Result<()> {
     const RUN: usize = 33;
-    sink.bands(lines, LINES).for_each_init(
+    sink.bands(lines, LINES).try_for_each_init(
         || (Ring::new(source, taps), vec![[TexelQuad::ZERO; RUN]; LINES as usize]),
         |(ring, outputs), (top, mut sink)| {
             let numbers = Vec::from_iter(top..lines.min(top + LINES));
             ring.start(&numbers);
             for start in (0..taps.groups()).step_by(RUN) {
+                sink.progress.check()?;
                 for (place, group) in (0..RUN).zip(start..taps.groups()) {
                     for (row, &quad) in outputs.iter_mut().zip(ring.filter(group)) {
                         row[place] = quad;
@@ -229,6 +243,7 @@ fn in_lines(source: LineSource, lines: u32, taps: &Taps, sink: RowSink) {
                     sink.write(start * GROUP, y, row);
                 }
             }
+            Ok(())
         },
-    );
+    )
 }

@@ -49,10 +49,11 @@ impl<'a> Encoder<'a> {
         Ok(Self { settings, levels, choices, tables: HostTables::new(slots) })
     }
 
-    /// Runs a step. `report` receives the number of items in each batch that is done.
-    pub fn run(&self, step: &Step, report: impl Fn(u64) + Sync) {
+    /// Runs a step. `report` receives the number of items in each batch that is done, and
+    /// its error stops the step.
+    pub fn run(&self, step: &Step, report: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
         let all = step.items(self.choices.len() as u64);
-        (0..all.div_ceil(BATCH as u64)).into_par_iter().for_each(|batch| {
+        (0..all.div_ceil(BATCH as u64)).into_par_iter().try_for_each(|batch| {
             let items = batch * BATCH as u64..all.min((batch + 1) * BATCH as u64);
             let count = items.end - items.start;
             let batch = Batch { encoder: self, step, items };
@@ -64,8 +65,8 @@ impl<'a> Encoder<'a> {
                     batch.items.for_each(|item| step.run_on_tables(&self.tables, item as u32));
                 }
             }
-            report(count);
-        });
+            report(count)
+        })
     }
 
     /// Copies the finished blocks to the levels of the output.

@@ -87,7 +87,7 @@ impl ChainStage for Etc1sEncoder {
         let levels = Level::all(source, self.target);
         let encoder = cpu::Encoder::new(&self.settings, levels, self.slots)?;
         for step in &self.steps {
-            encoder.run(step, |items| meter.add(items * u64::from(instructions(step))));
+            encoder.run(step, |items| meter.add(items * u64::from(instructions(step))))?;
         }
         Chain::filled(self.target, |levels| {
             encoder.store(levels);

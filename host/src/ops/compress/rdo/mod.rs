@@ -110,16 +110,16 @@ impl ChainStage for Optimizer {
         let meter = revising.meter(info.blocks());
         let block_bytes = info.format.row().block_bytes as usize;
         let levels = Level::all(source, info);
-        levels.par_iter().zip(chain.levels_mut()).for_each(|(level, blocks)| {
+        levels.par_iter().zip(chain.levels_mut()).try_for_each(|(level, blocks)| {
             let chunks = blocks.par_chunks_mut(CHUNK as usize * block_bytes).enumerate();
-            chunks.for_each_init(cpu::Scratch::new, |scratch, (number, blocks)| {
+            chunks.try_for_each_init(cpu::Scratch::new, |scratch, (number, blocks)| {
                 let first = number as u64 * u64::from(CHUNK);
                 for (part, settings) in &self.passes {
                     cpu::Chunk { settings, level, first, blocks, scratch }.revise(*part);
                 }
-                meter.add((blocks.len() / block_bytes) as u64);
-            });
-        });
+                meter.add((blocks.len() / block_bytes) as u64)
+            })
+        })?;
         Ok(chain)
     }
 

@@ -55,15 +55,16 @@ impl ChainStage for UastcHints {
         super::cpu_seconds(self.instructions(), self.target)
     }
 
-    fn run_on_cpu(&self, source: &Chain, _: &Progress) -> Result<Chain> {
+    fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {
         let run_bytes = RUN * BLOCK_BYTES as usize;
         let levels = Vec::from_iter(source.levels());
         Chain::filled(self.target, |targets| {
-            targets.into_par_iter().zip(levels).for_each(|(target, level)| {
+            targets.into_par_iter().zip(levels).try_for_each(|(target, level)| {
                 let runs = target.par_chunks_mut(run_bytes).zip(level.bytes.par_chunks(run_bytes));
-                runs.for_each(|(target, source)| add_to_run(source, target, self.search));
-            });
-            Ok(())
+                runs.try_for_each(|(target, source)| {
+                    progress.check().map(|()| add_to_run(source, target, self.search))
+                })
+            })
         })
     }
 

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::planes::Planes;
 use super::{CpuLevel, Recipe, TexelImage};
 use crate::base::vector::{MAX_LANES, Vector};
-use crate::base::{ProgressCounter, simd};
+use crate::base::{ProgressCounter, Result, simd};
 
 /// The size of a tile. With the default reach, all the rows that are read to paint one row of the
 /// tile fit in the L1 cache.
@@ -27,7 +27,7 @@ pub fn run(
     coarse: Option<&CpuLevel>,
     shares_reference: bool,
     meter: &ProgressCounter,
-) {
+) -> Result<()> {
     let job = PaintJob {
         level: &recipe.stages[k].level,
         brush: &recipe.brush,
@@ -38,7 +38,7 @@ pub fn run(
     let width = own.color.width as u32;
     let band = own.color.width * TILE.y as usize;
     let bands = own.paint.texels.par_chunks_mut(band).zip(own.flow.texels.par_chunks_mut(band));
-    bands.enumerate().with_max_len(1).for_each(|(number, (paint, flow))| {
+    bands.enumerate().with_max_len(1).try_for_each(|(number, (paint, flow))| {
         let top = number as u32 * TILE.y;
         let height = (paint.len() / width as usize) as u32;
         let mut planes = Planes::new(job.brush.reach);
@@ -60,8 +60,8 @@ pub fn run(
                 (_, false, false) => arch.dispatch(Painter::<2, 4, false>(tile)),
             }
         }
-        meter.add(paint.len() as u64);
-    });
+        meter.add(paint.len() as u64)
+    })
 }
 
 struct PaintJob<'a> {

@@ -7,9 +7,9 @@ use oxel_shared::texel::Texel;
 
 use super::filter;
 use super::rows::RowDecoder;
-use crate::base::Result;
 use crate::base::buffer::zeroed;
 use crate::base::simd::vectorised;
+use crate::base::{Progress, Result};
 use crate::ops::resample::Resampler;
 use crate::ops::resample::blur::CoarseBlur;
 use crate::types::Image;
@@ -24,12 +24,13 @@ pub fn run(coarse: &CoarseBlur, rows: (&[u8], usize), target: &mut [u8]) -> Resu
     for step in &coarse.steps {
         let rows = if sums.is_empty() { rows } else { (bytemuck::cast_slice(&sums), pitch(step)) };
         let mut next = zeroed(step.outputs())?;
-        filter(step, rows, &mut [], &mut next, None)?;
+        filter(step, rows, &mut [], &mut next, None, &Progress::default())?;
         sums = next;
     }
     let failed = AtomicBool::new(false);
     let rows = (bytemuck::cast_slice(&sums), pitch(&coarse.enlarge));
-    filter(&coarse.enlarge, rows, target, &mut [], coarse.test.map(|test| (test, &failed)))?;
+    let test = coarse.test.map(|test| (test, &failed));
+    filter(&coarse.enlarge, rows, target, &mut [], test, &Progress::default())?;
     Ok(!failed.into_inner())
 }
 
