@@ -72,7 +72,7 @@ impl FromStr for Swizzle {
     fn from_str(text: &str) -> Result<Self> {
         let letters = text.replace([',', ' '], "").to_ascii_lowercase();
         let lookup = |part: &str| {
-            let letter = part.strip_prefix('-').unwrap_or(part).parse().ok()?;
+            let letter: char = part.strip_prefix('-').unwrap_or(part).parse().ok()?;
             LETTERS.iter().find(|row| row.0 == letter).map(|row| row.1)
         };
         let sources = letters.split_inclusive(|letter| letter != '-').map(|part| {
