@@ -2,6 +2,7 @@
 
 use glam::{UVec2, Vec2};
 use oxel_gpu::material::normals_from_heights;
+use oxel_shared::kuwahara::Side;
 use oxel_shared::material::heights::{HeightsToNormals, neighbours};
 use oxel_shared::texel::Texel;
 use oxel_std::launch::Plain;
@@ -149,8 +150,15 @@ impl Recipe {
 
 vectorised! {
     fn row_of_normals(job: &HeightsToNormals, y: u32, rows: &[Vec<Texel>; 3], normals: &mut [Texel]) {
-        for (x, normal) in (0..).zip(normals) {
-            *normal = job.normal(UVec2::new(x, y), #[inline(always)] |x, row| rows[row][x as usize].rgb.x);
+        for x in [0, normals.len() - 1] {
+            normals[x] = job.normal(UVec2::new(x as u32, y), #[inline(always)] |x, row| rows[row][x as usize].rgb.x);
+        }
+        // Every other texel is the middle of an image three texels wide. That has no wrapping, so
+        // the loop vectorises.
+        let narrow = HeightsToNormals { sides: [Side { length: 3, period: 0, reflection: 0 }, job.sides[1]], ..*job };
+        let windows = rows[0].array_windows::<3>().zip(rows[1].array_windows()).zip(rows[2].array_windows());
+        for (normal, ((above, middle), below)) in normals[1..].iter_mut().zip(windows) {
+            *normal = narrow.normal(UVec2::new(1, y), #[inline(always)] |x, row| [above, middle, below][row][x as usize].rgb.x);
         }
     }
 }

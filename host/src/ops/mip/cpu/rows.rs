@@ -61,12 +61,49 @@ impl Row {
     fn fill(&mut self, count: usize, texel: impl Fn(usize) -> Texel) {
         assert!(count <= CAPACITY - MARGIN);
         for x in 0..count {
-            let Texel { rgb, alpha } = texel(x);
-            self.0[0][MARGIN + x] = rgb.x;
-            self.0[1][MARGIN + x] = rgb.y;
-            self.0[2][MARGIN + x] = rgb.z;
-            self.0[3][MARGIN + x] = alpha;
+            self.set(x, texel(x));
         }
+    }
+
+    /// Works like [`Self::fill`], for texels that `C` decodes.
+    #[inline(always)]
+    fn fill_decoded<C: RowConverter>(&mut self, count: usize, texel: impl Fn(usize) -> Texel) {
+        if !C::IN_FOURS {
+            return self.fill(count, texel);
+        }
+        in_fours(
+            count,
+            #[inline(always)]
+            |x| self.set(x, texel(x)),
+        );
+    }
+
+    #[inline(always)]
+    fn set(&mut self, x: usize, Texel { rgb, alpha }: Texel) {
+        self.0[0][MARGIN + x] = rgb.x;
+        self.0[1][MARGIN + x] = rgb.y;
+        self.0[2][MARGIN + x] = rgb.z;
+        self.0[3][MARGIN + x] = alpha;
+    }
+}
+
+/// Calls `convert` with each index below `count`, in a loop that is unrolled four times.
+///
+/// NEON cannot gather, so the compiler does not vectorise a loop that reads tables. But given four
+/// texels in straight-line code, it loads the entries one at a time and vectorises the arithmetic.
+#[inline(always)]
+fn in_fours(count: usize, mut convert: impl FnMut(usize)) {
+    assert!(count <= CAPACITY - MARGIN);
+    let mut x = 0;
+    while x + 3 < count {
+        convert(x);
+        convert(x + 1);
+        convert(x + 2);
+        convert(x + 3);
+        x += 4;
+    }
+    for x in x..count {
+        convert(x);
     }
 }
 
@@ -97,28 +134,28 @@ vectorised! {
         }
     }
 
-    fn decode_rgba8<C: PixelConverter>(converter: C, bytes: &[u8], row: &mut Row) {
-        decode::<4>(converter, bytes, row);
+    fn decode_rgba8<C: RowConverter>(converter: C, bytes: &[u8], row: &mut Row) {
+        decode::<_, 4>(converter, bytes, row);
     }
 
-    fn decode_squares_rgba8<C: PixelConverter>(converter: C, upper: &[u8], lower: &[u8], row: &mut Row) {
+    fn decode_squares_rgba8<C: RowConverter>(converter: C, upper: &[u8], lower: &[u8], row: &mut Row) {
         let upper = upper.as_chunks::<4>().0.as_chunks::<2>().0;
         let lower = &lower.as_chunks::<4>().0.as_chunks::<2>().0[..upper.len()];
-        row.fill(upper.len(), #[inline(always)] |x| {
+        row.fill_decoded::<C>(upper.len(), #[inline(always)] |x| {
             let ([a, b], [c, d]) = (&upper[x], &lower[x]);
             converter.decode_square([[to_raw(a), to_raw(b)], [to_raw(c), to_raw(d)]])
         });
     }
 
-    fn encode_rgba8<C: PixelConverter>(converter: C, row: &Row, level: u32, bytes: &mut [u8]) {
-        encode::<4>(converter, row, level, bytes);
+    fn encode_rgba8<C: RowConverter>(converter: C, row: &Row, level: u32, bytes: &mut [u8]) {
+        encode::<_, 4>(converter, row, level, bytes);
     }
 
     /// Decodes a row as if its transfer function were linear.
     fn decode_linear(converter: General, bytes: &[u8], row: &mut Row) {
         with_constant_storage!(converter.0.source, STORAGE, BYTES => {
             let conversion = Conversion { source: STORAGE, source_transfer: Transfer::LINEAR, ..converter.0 };
-            decode::<BYTES>(General(conversion), bytes, row)
+            decode::<_, BYTES>(General(conversion), bytes, row)
         });
     }
 
@@ -142,7 +179,7 @@ vectorised! {
     fn encode_linear(converter: General, row: &Row, level: u32, bytes: &mut [u8]) {
         with_constant_storage!(converter.0.target, STORAGE, BYTES => {
             let conversion = Conversion { target: STORAGE, target_transfer: Transfer::LINEAR, ..converter.0 };
-            encode::<BYTES>(General(conversion), row, level, bytes)
+            encode::<_, BYTES>(General(conversion), row, level, bytes)
         });
     }
 
@@ -163,9 +200,9 @@ vectorised! {
 }
 
 #[inline(always)]
-fn decode<const BYTES: usize>(converter: impl PixelConverter, bytes: &[u8], row: &mut Row) {
+fn decode<C: RowConverter, const BYTES: usize>(converter: C, bytes: &[u8], row: &mut Row) {
     let (texels, _) = bytes.as_chunks::<BYTES>();
-    row.fill(
+    row.fill_decoded::<C>(
         texels.len(),
         #[inline(always)]
         |x| converter.decode(to_raw(&texels[x])),
@@ -173,14 +210,21 @@ fn decode<const BYTES: usize>(converter: impl PixelConverter, bytes: &[u8], row:
 }
 
 #[inline(always)]
-fn encode<const BYTES: usize>(
-    converter: impl PixelConverter,
+fn encode<C: RowConverter, const BYTES: usize>(
+    converter: C,
     row: &Row,
     level: u32,
     bytes: &mut [u8],
 ) {
     let (targets, _) = bytes.as_chunks_mut::<BYTES>();
     let texel = row.reader(MARGIN, targets.len());
+    if C::IN_FOURS {
+        return in_fours(
+            targets.len(),
+            #[inline(always)]
+            |x| from_raw(converter.encode(texel(x), level), &mut targets[x]),
+        );
+    }
     for (x, target) in targets.iter_mut().enumerate() {
         from_raw(converter.encode(texel(x), level), target);
     }
@@ -194,6 +238,8 @@ pub trait RowConverter: PixelConverter + Send + Sync {
     /// A shortcut to level 1, which saves storing level 0 as floats. Each one adds to the build
     /// time, so only the most common format has it.
     const DECODE_SQUARES: Option<SquareDecoder<Self>> = None;
+    /// Whether the converter's loops need [`in_fours`] in order to vectorise.
+    const IN_FOURS: bool = false;
 
     fn decode_row(self, bytes: &[u8], row: &mut Row);
     fn encode_row(self, row: &Row, level: u32, bytes: &mut [u8]);
@@ -201,6 +247,7 @@ pub trait RowConverter: PixelConverter + Send + Sync {
 
 impl<const SRGB: bool> RowConverter for Rgba8<&Tables, SRGB> {
     const DECODE_SQUARES: Option<SquareDecoder<Self>> = Some(decode_squares_rgba8);
+    const IN_FOURS: bool = SRGB && cfg!(target_arch = "aarch64");
 
     fn decode_row(self, bytes: &[u8], row: &mut Row) {
         decode_rgba8(self, bytes, row);
