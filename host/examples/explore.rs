@@ -10,6 +10,8 @@
 //! | R | Resets the view |
 //! | Escape | Quits |
 
+#![allow(clippy::disallowed_methods, reason = "the last bit does not matter here")]
+
 use std::error::Error;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{env, thread};

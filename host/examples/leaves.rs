@@ -3,6 +3,8 @@
 //! The leaves are an alpha cut-out whose transparent texels are magenta. A mip filter that ignores
 //! alpha lets the magenta leak into the edges.
 
+#![allow(clippy::disallowed_methods, reason = "the last bit does not matter here")]
+
 use std::f32::consts::TAU;
 
 use oxel::{Format, Image, ImageInfo};

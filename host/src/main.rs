@@ -1,5 +1,8 @@
 //! The `oxel` command. Its code is in the library's `cli` module, so that it is compiled once.
 
+// Linking this crate replaces the C runtime's maths functions.
+use oxel_maths as _;
+
 #[global_allocator]
 static ALLOCATOR: oxel::cli::Allocator = oxel::cli::Allocator;
 

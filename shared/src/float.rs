@@ -182,6 +182,7 @@ pub(crate) fn horner<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the platform's functions are the reference")]
 mod tests {
     use super::*;
 

@@ -22,6 +22,8 @@ pub mod fractal;
 pub mod kuwahara;
 pub mod lanes;
 pub mod material;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 pub mod mip;
 pub mod resample;
 pub mod srgb;

@@ -110,6 +110,7 @@ mod build {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the platform's functions are the reference")]
 mod tests {
     use super::*;
 

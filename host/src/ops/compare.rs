@@ -77,7 +77,7 @@ impl Chain {
             let mean = errors.squares[..counted].iter().sum::<f64>()
                 / (ours.texels(level) * counted as u64) as f64;
             Difference {
-                psnr: -10.0 * mean.log10(),
+                psnr: -10.0 * libm::log10(mean),
                 largest: errors.largest[..counted].iter().fold(0.0, |a, &b| b.max(a)),
             }
         };

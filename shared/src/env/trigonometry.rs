@@ -34,6 +34,7 @@ pub fn atan2(y: f32, x: f32) -> f32 {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the platform's functions are the reference")]
 mod tests {
     use super::*;
 

@@ -237,6 +237,7 @@ impl<L: Lanes, const AXES: usize> EllipseRow<L, AXES> {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the platform's functions are the reference")]
 mod tests {
     use super::*;
 

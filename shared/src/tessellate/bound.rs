@@ -155,6 +155,7 @@ fn min<L: Lanes>(one: L, other: L) -> L {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the platform's functions are the reference")]
 mod tests {
     use super::*;
 

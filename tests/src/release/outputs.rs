@@ -79,6 +79,13 @@ fn inputs() -> Folder {
     let shape = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 40 40">
         <path d="M2 2C30 0 0 30 38 38Q20 40 9 30A6 4 20 0 1 2 20Z" transform="rotate(5)"/></svg>"#;
     fs::write(folder.path("shape.svg"), shape).unwrap();
+    // Each of these makes the SVG reader call a trigonometric function.
+    let turns = r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 40 40">
+        <marker id="m" orient="auto"><path d="M0 0L3 1L0 2Z"/></marker>
+        <path d="M0 0H9V7" transform="rotate(90)"/><path d="M0 0V9" transform="skewX(180)"/>
+        <path d="M0 9A9 9 0 1 1 9 0L23 31L37 5" marker-mid="url(#m)" stroke="red"/>
+        <circle r="7"/><ellipse rx="9" ry="4" transform="rotate(270)"/></svg>"##;
+    fs::write(folder.path("turns.svg"), turns).unwrap();
     let model = r#"{"asset": {"version": "2.0"}, "images": [{"uri": "cutout.png"}, {"uri": "face.png"}],
         "textures": [{"source": 0}, {"source": 1}], "materials": [{"alphaMode": "MASK",
         "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}, "normalTexture": {"index": 1},

@@ -20,7 +20,8 @@ impl CubeResampler {
     /// Estimates the running time of [`Self::run_on_cpu`] on the current thread pool.
     pub fn cpu_seconds(&self) -> f64 {
         let outputs = f64::from(self.layers) * f64::from(self.border.texels());
-        let taps = outputs * f64::from(self.supports[0].count).powi(2);
+        let side = f64::from(self.supports[0].count);
+        let taps = outputs * side * side;
         self.stack.as_ref().map_or(0.0, resample::cpu::seconds)
             + 8e-9 * taps / rayon::current_num_threads() as f64
     }
