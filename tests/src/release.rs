@@ -2,5 +2,6 @@
 
 mod api;
 mod flags;
+mod moved;
 mod outputs;
 mod stored;

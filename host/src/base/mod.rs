@@ -5,7 +5,7 @@
 pub mod buffer;
 pub mod error;
 pub mod format;
-#[cfg(feature = "batch")]
+pub mod open;
 pub mod paths;
 pub mod pending;
 #[cfg(feature = "cli")]

@@ -1,10 +1,19 @@
 //! Output that appears only when it is complete.
 
+#[cfg(windows)]
+mod windows;
+
 use std::fs::File;
+#[cfg(not(windows))]
+use std::fs::rename;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
+
+#[cfg(windows)]
+use self::windows::rename;
+use super::paths::canonical;
 
 /// A temporary file that [`Self::commit`] moves to its destination. Dropping it removes the file.
 ///
@@ -21,8 +30,7 @@ impl PendingFile {
     /// Creates a temporary file for `path`, and any missing parent folders. If `path` is a symbolic
     /// link, such as `/dev/stdout`, the commit replaces the link's target.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let destination =
-            if path.is_file() { path.canonicalize() } else { std::path::absolute(path) }?;
+        let destination = if path.is_file() { canonical(path) } else { std::path::absolute(path) }?;
         let folder = destination.parent().unwrap_or(&destination);
         create_folder(folder)?;
         let (file, name) = match unnamed::create(folder) {
@@ -38,7 +46,7 @@ impl PendingFile {
     /// Moves the file to its destination.
     pub fn commit(self) -> io::Result<()> {
         let Self { file, name, destination } = self;
-        let name = match name {
+        let mut name = match name {
             Some(name) => name,
             None if unnamed::link(&file, &destination).is_ok() => return Ok(()),
             // Linking cannot replace an existing file, so link to a temporary name and rename that.
@@ -49,7 +57,10 @@ impl PendingFile {
                 .1
             }
         };
-        name.persist(&destination).map_err(|failure| failure.error)
+        // On Windows, `TempPath::persist` does not prepare paths of over 260 characters.
+        rename(&name, &destination)?;
+        name.disable_cleanup(true);
+        Ok(())
     }
 }
 

@@ -1,13 +1,13 @@
 //! Runs a task that stores a texture in another container or format.
 
-use std::fs;
+use std::io::Read;
 
 use oxel_shared::mip::Pyramid;
 
 use super::action::{ConvertAction, ignored_zstd, zstd_level};
 use super::report::{Log, TaskContext, TaskReport, no_chain};
 use crate::base::written::WrittenFile;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, open};
 use crate::io::container::{Container, DEFAULT_ZSTD, SaveOptions};
 use crate::io::info::FileInfo;
 use crate::io::texture_file::{Repacking, TextureFile};
@@ -20,7 +20,9 @@ pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> 
     let in_input = |error: Error| error.in_file(input);
     let mut log = Log::start();
     let read = || {
-        let mut file = TextureFile::new(fs::read(input)?, max_pixels)?;
+        let mut bytes = Vec::new();
+        open::input(input)?.read_to_end(&mut bytes)?;
+        let mut file = TextureFile::new(bytes, max_pixels)?;
         file.retag(action.color, action.alpha).map(|()| file)
     };
     let mut file = read().map_err(in_input)?;

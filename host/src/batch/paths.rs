@@ -1,8 +1,12 @@
 //! Checks on output paths, and the names of the files in a folder of levels.
 
+#[cfg(feature = "cli")]
+pub mod wildcards;
+
 use std::path::Path;
 use std::{fs, io};
 
+use crate::base::paths::canonical;
 use crate::base::{Error, Result};
 use crate::io::container::Container;
 use crate::types::FileFormat;
@@ -22,13 +26,13 @@ pub fn require_creatable(output: &Path) -> Result<()> {
 /// Rejects an `output` that would overwrite one of `inputs`: either the same file under any name,
 /// or a folder in which an input is named like a level.
 pub fn protect_inputs(inputs: &[impl AsRef<Path>], output: &Path) -> Result<()> {
-    let Ok(output) = output.canonicalize() else { return Ok(()) };
+    let Ok(output) = canonical(output) else { return Ok(()) };
     let is_level = |input: &Path| {
         input.parent() == Some(&output)
             && input.file_name().and_then(|name| level_of(name.to_str()?)).is_some()
     };
     let is_at_risk = |input: &&Path| {
-        input.canonicalize().is_ok_and(|real| real.is_file() && (real == output || is_level(&real)))
+        canonical(input).is_ok_and(|real| real.is_file() && (real == output || is_level(&real)))
     };
     inputs
         .iter()

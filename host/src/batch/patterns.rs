@@ -47,6 +47,16 @@ impl Pattern {
         Ok(Self { glob, regex: OnceLock::new() })
     }
 
+    /// Makes a pattern for one name, in which only `*` and `?` are special.
+    #[cfg(feature = "cli")]
+    pub fn of_wildcards(name: &str) -> Self {
+        let escape = |letter: char| match letter {
+            '*' | '?' => letter.into(),
+            _ => globset::escape(&letter.to_string()),
+        };
+        Self { glob: fold_name(name).chars().map(escape).collect(), regex: OnceLock::new() }
+    }
+
     pub fn matches(&self, path: &str) -> bool {
         let compile = || Regex::new(&glob_to_regex(&self.glob).ok()?).ok();
         self.regex.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(path))

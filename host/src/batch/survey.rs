@@ -10,6 +10,7 @@ use super::paths::overwrite_error;
 use super::patterns::fold_name;
 use super::state;
 use super::task::Task;
+use crate::base::paths::canonical;
 use crate::base::{Error, Result};
 
 pub struct InputFile {
@@ -48,8 +49,8 @@ impl Survey {
         (kind, is_input): (&str, fn(&Path) -> bool),
     ) -> Result<Self> {
         let mut survey = Self::default();
-        let output = output.canonicalize().ok();
-        let is_output = |folder: &Path| output.is_some() && folder.canonicalize().ok() == output;
+        let output = canonical(output).ok();
+        let is_output = |folder: &Path| output.is_some() && canonical(folder).ok() == output;
         for input in inputs {
             if !input.is_dir() {
                 survey.found.push(InputFile { path: input.clone(), relative_path: None });
@@ -150,11 +151,8 @@ impl Survey {
 /// Names that differ only in case or Unicode normalisation count as equal, because they are equal
 /// on Windows and macOS, where the textures end up.
 pub fn require_distinct_outputs(tasks: &[Task]) -> Result<()> {
-    let inputs: HashSet<_> = tasks
-        .iter()
-        .flat_map(Task::named_files)
-        .filter_map(|file| file.canonicalize().ok())
-        .collect();
+    let inputs: HashSet<_> =
+        tasks.iter().flat_map(Task::named_files).filter_map(|file| canonical(file).ok()).collect();
     let mut taken = HashMap::new();
     for task in tasks {
         let (input, output) = (task.input(), task.output());
@@ -165,7 +163,7 @@ pub fn require_distinct_outputs(tasks: &[Task]) -> Result<()> {
             let [other, input, output] = [other, input, output].map(Path::display);
             return Err(Error::Invalid(format!("{other} and {input} would both become {output}")));
         }
-        if output.canonicalize().is_ok_and(|output| inputs.contains(&output)) {
+        if canonical(output).is_ok_and(|output| inputs.contains(&output)) {
             return Err(overwrite_error(output));
         }
     }

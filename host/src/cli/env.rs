@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::ArgMatches;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
 use super::common::Common;
 use super::errors::{Usage, from_planning, with_advice};
+use super::files::input;
 use super::stdio::or_stdin;
 use super::{describe, flags, progress};
 use crate::base::threads::alongside;
@@ -34,7 +35,8 @@ pub struct EnvArgs {
     /// A panorama (2:1), a cross (4:3 or 3:4), a strip (6:1 or 1:6), a KTX2 or DDS cube, a folder of
     /// faces, or six faces: +X, -X, +Y, -Y, +Z, -Z
     #[arg(value_name = "IN", required_unless_present = "brdf")]
-    inputs: Vec<PathBuf>,
+    #[arg(value_parser = input::several(), value_hint = ValueHint::AnyPath)]
+    inputs: Vec<input::Paths>,
     /// A .ktx2 or .dds file, a folder/ of faces, or an image such as .exr for a panorama
     #[arg(short, long, value_name = "OUT", required_unless_present = "sh")]
     output: Option<PathBuf>,
@@ -108,7 +110,8 @@ impl EnvArgs {
             lines.push(format!("{}: {text}", output.display()));
         }
         lines.extend(self.sh.iter().map(|sh| format!("{}: 9 spherical harmonics", sh.display())));
-        json["input"] = json!(self.inputs.first().map(|input| describe::path(input)));
+        json["input"] =
+            json!(self.inputs.iter().flatten().next().map(|input| describe::path(input)));
         json["sh"] = json!(self.sh.as_deref().map(describe::path));
         common.report(&lines, &json)
     }
@@ -124,7 +127,9 @@ impl EnvArgs {
         }
         let mut task = match self.brdf {
             true => EnvTask::brdf_table(options),
-            false => EnvTask::new(self.inputs.iter().map(|input| or_stdin(input)), options),
+            false => {
+                EnvTask::new(self.inputs.iter().flatten().map(|input| or_stdin(input)), options)
+            }
         };
         if let Some(output) = &self.output {
             task = task.output(output, save_options(settings, output)?);

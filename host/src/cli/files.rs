@@ -1,17 +1,20 @@
 //! The input and output arguments of an image command, and running it on one file or on a batch.
 
+pub mod input;
+
 use std::path::{Path, PathBuf, is_separator};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use clap::ArgMatches;
+use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
 use super::common::{Common, counted};
 use super::errors::{Usage, from_planning, with_advice};
 use super::stdio::or_stdin;
 use super::{describe, flags, progress};
+use crate::base::open::STDIN;
 use crate::base::threads::alongside;
 use crate::batch::paths::is_image_name;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
@@ -22,7 +25,8 @@ use crate::io::gltf::is_model_name;
 pub struct Files {
     /// PNG, JPEG, TGA, BMP, TIFF, WebP, HDR, EXR, KTX2, DDS or ASTC files, or folders of them
     #[arg(value_name = "IN", required = true)]
-    pub inputs: Vec<PathBuf>,
+    #[arg(value_parser = input::several(), value_hint = ValueHint::AnyPath)]
+    inputs: Vec<input::Paths>,
     /// The output file, whose extension picks its format; or for a batch, a folder
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
@@ -49,11 +53,19 @@ fn extension(text: &str) -> Result<String, &'static str> {
 }
 
 impl Files {
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inputs.iter().flatten()
+    }
+
+    fn first_input(&self) -> &Path {
+        &self.inputs[0][0]
+    }
+
     /// Returns the only input. `flag` names a flag that supports neither batches nor rules.
     pub fn only_input(&self, flag: &str) -> Result<&Path, Usage> {
         match self.is_batch(false) || self.rules.is_some() {
             true => Err(Usage(format!("{flag} takes one input and one output, and no rules"))),
-            false => Ok(&self.inputs[0]),
+            false => Ok(self.first_input()),
         }
     }
 
@@ -61,7 +73,8 @@ impl Files {
     /// `has_levels` says whether a single output can itself be a folder of levels.
     fn is_batch(&self, has_levels: bool) -> bool {
         let into_folder = self.output.to_string_lossy().ends_with(is_separator) && !has_levels;
-        self.inputs.len() > 1 || self.inputs[0].is_dir() || self.container.is_some() || into_folder
+        let has_several = self.inputs().count() > 1 || self.first_input().is_dir();
+        has_several || self.container.is_some() || into_folder
     }
 
     pub fn request<'a>(
@@ -85,15 +98,15 @@ pub struct Request<'a> {
 impl Request<'_> {
     /// Runs the command on one file or on a batch.
     pub fn run(&self) -> Result<()> {
-        let Files { inputs, output, .. } = self.files;
+        let output = &self.files.output;
         if self.files.is_batch([Operation::Mip, Operation::Pyramid].contains(&self.operation)) {
             return self.run_batch();
         }
         // Report a missing input first. Otherwise a mistyped folder name would be treated as a
         // file, and the error would blame the output.
-        if inputs[0].extension().is_none() {
-            let input = or_stdin(&inputs[0]);
-            input.metadata().with_context(|| input.display().to_string())?;
+        let input = or_stdin(self.files.first_input());
+        if input.extension().is_none() {
+            require_exists(&input)?;
         }
         let output = if self.operation == Operation::Pyramid { &output.join("") } else { output };
         self.task(output)?.map_or(Ok(()), |task| self.run_task(task))
@@ -109,7 +122,7 @@ impl Request<'_> {
         if self.files.container.is_some() {
             Err(Usage("--container is for a batch: one file's format follows from OUT".into()))?;
         }
-        let input = or_stdin(&self.files.inputs[0]);
+        let input = or_stdin(self.files.first_input());
         let Some(rules) = self.rules()? else {
             let task = Task::new(self.operation, &self.settings, input, output);
             return Ok(Some(task.map_err(Usage::from)?));
@@ -130,7 +143,7 @@ impl Request<'_> {
 
     fn run_batch(&self) -> Result<()> {
         let Self { files, common, .. } = *self;
-        let mut batch = Batch::new(self.operation, &files.inputs, &files.output)
+        let mut batch = Batch::new(self.operation, files.inputs(), &files.output)
             .settings(self.settings.clone())
             .max_pixels(common.max_pixels)
             .force(files.force)
@@ -194,7 +207,7 @@ pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
     task.warning().inspect(|warning| common.note(&format!("warning: {warning}")));
     if is_dry_run {
         for input in task.inputs()? {
-            input.metadata().with_context(|| input.display().to_string())?;
+            require_exists(&input)?;
         }
         let task = task.previewed().map_err(with_advice)?;
         return describe::print_event(Event::WouldWrite(&task), common);
@@ -204,6 +217,13 @@ pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
     let (report, _) = alongside(run, || device.open())?;
     leave_open(device);
     describe::print_report(&task, &report.map_err(with_advice)?, None, common)
+}
+
+fn require_exists(input: &Path) -> Result<()> {
+    if input != STDIN {
+        input.metadata().with_context(|| input.display().to_string())?;
+    }
+    Ok(())
 }
 
 /// Leaves the device's GPU for the end of the process to close, which is quicker than freeing each

@@ -1,12 +1,14 @@
 //! `oxel info`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::cli::common::{Common, counted, print_error};
 use crate::cli::describe::{Description, size_text};
+use crate::cli::files::input;
 use crate::cli::stdio::or_stdin;
 use crate::io::info::{FileInfo, StoredLevel};
 use anyhow::{Result, ensure};
+use clap::ValueHint;
 use serde_json::json;
 
 /// Describe textures or images, from their headers
@@ -15,19 +17,21 @@ use serde_json::json;
 pub struct InfoArgs {
     /// KTX2, DDS or ASTC files, or images
     #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
+    #[arg(value_parser = input::several(), value_hint = ValueHint::AnyPath)]
+    files: Vec<input::Paths>,
 }
 
 impl InfoArgs {
     /// Describes each file. If one of several fails, its error is printed and the rest continue.
     pub fn run(self, common: &Common) -> Result<()> {
-        if let [file] = &self.files[..] {
+        let files = self.files.concat();
+        if let [file] = &files[..] {
             return report(file, common);
         }
         let failed =
-            self.files.iter().filter(|file| report(file, common).inspect_err(print_error).is_err());
+            files.iter().filter(|file| report(file, common).inspect_err(print_error).is_err());
         let failed = failed.count();
-        ensure!(failed == 0, "{failed} of {} failed", counted(self.files.len(), "file"));
+        ensure!(failed == 0, "{failed} of {} failed", counted(files.len(), "file"));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use crate::batch::paths::{protect_inputs, require_creatable, stale_levels};
 use crate::cli::common::{Common, counted};
 use crate::cli::describe;
 use crate::cli::errors::{Usage, with_advice};
+use crate::cli::files::input;
 use crate::cli::stdio::or_stdin;
 use crate::io::container::Container;
 use crate::types::{Chain, FileFormat, Format};
@@ -19,6 +20,7 @@ use serde_json::json;
         oxel extract sky.dds -o sheet.png")]
 pub struct ExtractArgs {
     /// A KTX2, DDS or ASTC file
+    #[arg(value_parser = input::one())]
     file: PathBuf,
     /// A folder for level_N.png or layer_L_level_N.png files (.exr for float formats), or an image
     /// file for a contact sheet
@@ -31,8 +33,10 @@ pub struct ExtractArgs {
 #[command(after_help = "Example:\n  oxel compare ours.ktx2 theirs.dds")]
 pub struct CompareArgs {
     /// A KTX2, DDS or ASTC file, or an image
+    #[arg(value_parser = input::one())]
     a: PathBuf,
     /// A second texture or image of the same size
+    #[arg(value_parser = input::one())]
     b: PathBuf,
 }
 

@@ -45,7 +45,7 @@ impl KuwaharaArgs {
                 Ok(Box::new(common.device()?.kuwahara_frames(info, frames, &options)?))
             });
         }
-        if files.inputs.iter().any(|input| is_dash(input)) || is_dash(&files.output) {
+        if files.inputs().any(|input| is_dash(input)) || is_dash(&files.output) {
             Err(Usage("- is for raw frames, and needs their size: --raw WxH".into()))?;
         }
         let Some(folder) = dump else { return request.run() };

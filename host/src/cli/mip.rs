@@ -47,7 +47,7 @@ impl MipArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
         let files = &self.files;
         let request = files.request(Operation::Mip, flags, common);
-        for input in &files.inputs {
+        for input in files.inputs() {
             if let Some(word) = input.to_str()
                 && let Some(key) = optional_value_of(&request.settings, word)
                 && !input.exists()
@@ -59,7 +59,7 @@ impl MipArgs {
             return request.run();
         }
         let Some(task) = request.task(&files.output)? else { return Ok(()) };
-        let inputs = files.inputs.iter().map(|input| or_stdin(input)).collect();
+        let inputs = files.inputs().map(|input| or_stdin(input)).collect();
         request.run_task(task.layered(inputs, self.array, self.cube).map_err(Usage::from)?)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::open::STDIN;
+
 pub fn is_dash(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -13,5 +15,5 @@ pub fn unless_dash(path: &Path) -> Option<&Path> {
 
 /// Returns the path to open for `input`, in which `-` stands for stdin.
 pub fn or_stdin(input: &Path) -> PathBuf {
-    if cfg!(unix) && is_dash(input) { "/dev/stdin".into() } else { input.into() }
+    if is_dash(input) { STDIN.into() } else { input.into() }
 }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use crate::batch::paths::{protect_inputs, require_creatable};
 use crate::cli::common::{Common, counted};
 use crate::cli::errors::{Usage, with_advice};
+use crate::cli::files::input;
 use crate::io::drawing::{Drawing, PolylineFormat};
 use crate::ops::tessellate::{Rule, TessellateOptions};
 use crate::types::FileFormat;
@@ -20,7 +21,7 @@ use serde_json::json;
         oxel tessellate --random 256 --rule curvature -o chain.obj")]
 pub struct TessellateArgs {
     /// An SVG or SVGZ file
-    #[arg(value_name = "IN", required_unless_present = "random")]
+    #[arg(value_name = "IN", required_unless_present = "random", value_parser = input::one())]
     input: Option<PathBuf>,
     /// A .svg, .json or .obj file for the polylines, or a .png preview of them
     #[arg(short, long, value_name = "OUT")]

@@ -1,11 +1,10 @@
 //! An open file of unknown format, and the errors that all readers share.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, open};
 
 pub trait SeekableRead: BufRead + Seek {}
 
@@ -31,9 +30,9 @@ impl Input<'_> {
 pub fn with_file<T>(path: &Path, read: impl FnOnce(Input) -> Result<T>) -> Result<T> {
     let may_be_tga =
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tga"));
-    let open = || {
-        let mut file = File::open(path)?;
-        if file.metadata()?.is_file() {
+    let open_and_read = || {
+        let mut file = open::input(path)?;
+        if open::is_regular(&file)? {
             return read(Input {
                 reader: &mut BufReader::with_capacity(1 << 18, file),
                 may_be_tga,
@@ -44,7 +43,7 @@ pub fn with_file<T>(path: &Path, read: impl FnOnce(Input) -> Result<T>) -> Resul
         file.read_to_end(&mut bytes)?;
         read(Input { reader: &mut Cursor::new(bytes), may_be_tga })
     };
-    catch_decoder_panic(open).map_err(|error| error.in_file(path))
+    catch_decoder_panic(open_and_read).map_err(|error| error.in_file(path))
 }
 
 /// Turns a panic in another crate's decoder into an error, so that one bad file cannot end the

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::glb::{self, Chunk, Chunks};
 use super::json::Json;
 use super::uri::{self, Folders, Location};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, open};
 use crate::io::input::unsupported;
 
 /// A model of which only the JSON has been read.
@@ -81,7 +81,7 @@ pub fn index(
 impl Document {
     /// Reads the model's JSON. Its URIs may refer to its own folder, and to `allowed`.
     pub fn open(path: &Path, allowed: Option<&Path>) -> Result<Self> {
-        let mut reader = BufReader::new(File::open(path)?);
+        let mut reader = BufReader::new(open::input(path)?);
         let (mut text, mut chunks) = (Vec::new(), None);
         if reader.fill_buf()?.starts_with(glb::MAGIC) {
             let (json, rest) = Chunks::open(reader)?;

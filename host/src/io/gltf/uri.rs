@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use data_url::DataUrl;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::base::open::STDIN;
 use crate::base::paths::absolute;
 use crate::base::{Error, Result};
 
@@ -24,10 +25,8 @@ pub enum Location<'a> {
 impl Folders {
     pub fn new(model: &Path, allowed: Option<&Path>) -> Self {
         // A model on stdin or a pipe has no folder of its own, and gets the current one.
-        let own = model
-            .parent()
-            .filter(|_| model.is_file() && model != "/dev/stdin")
-            .unwrap_or("".as_ref());
+        let own =
+            model.parent().filter(|_| model.is_file() && model != STDIN).unwrap_or("".as_ref());
         Self([own].into_iter().chain(allowed).map(Path::to_owned).collect())
     }
 
