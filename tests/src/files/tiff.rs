@@ -98,7 +98,7 @@ impl Tiff {
             return raw.flat_map(|raw| self.bytes(raw, self.bits / 8)).collect();
         }
         let bits = raw.flat_map(|raw| (0..self.bits).rev().map(move |bit| (raw >> bit & 1) as u8));
-        let byte = |bits: &[u8]| (0..).zip(bits).map(|(at, bit)| bit << (7 - at)).sum();
+        let byte = |bits: &[u8]| (0..).zip(bits).map(|(at, bit)| bit << (7 - at)).sum::<u8>();
         Vec::from_iter(bits).chunks(8).map(byte).collect()
     }
 

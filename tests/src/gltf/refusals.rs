@@ -19,6 +19,7 @@ fn a_uri_is_a_relative_path_inside_the_model_s_folder() {
         format!("gltf model/in.gltf -o out.glb{flags}")
     };
     let absolute = folder.path("colour.png").display().to_string();
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut allowable = vec![
         ("../colour.png", "is outside the model's folder"),
         ("my%20maps/%2e%2e/%2E%2E/colour.png", "is outside the model's folder"),

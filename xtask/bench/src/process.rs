@@ -1,5 +1,7 @@
 //! Measures the run time and peak memory of child processes.
 
+mod peak_memory;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -75,22 +77,13 @@ impl Process {
 
     /// Runs the process with its earlier output left in place.
     pub fn run_again(&mut self) -> Result<Cost> {
-        // A child inherits its parent's peak memory use, so reset this process's peak first.
-        fs::write("/proc/self/clear_refs", "5")?;
+        peak_memory::reset()?;
         let start = Instant::now();
-        let child = self.command.stdout(Stdio::null()).spawn()?;
-        let mut status = 0;
-        // SAFETY: `rusage` holds only integers, so all zeros is a valid value. The process ID is
-        // that of our own child, which nothing has waited for yet.
-        let usage = unsafe {
-            let mut usage = std::mem::zeroed();
-            libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage);
-            usage
-        };
-        ensure!(status == 0, "{:?} failed with wait status {status}", self.command.get_program());
+        let (status, bytes) = peak_memory::wait(self.command.stdout(Stdio::null()).spawn()?)?;
+        ensure!(status.success(), "{:?} failed ({status})", self.command.get_program());
         Ok(Cost {
             milliseconds: start.elapsed().as_secs_f64() * 1e3,
-            megabytes: usage.ru_maxrss as f64 * 1024.0 / 1e6,
+            megabytes: bytes as f64 / 1e6,
         })
     }
 }
