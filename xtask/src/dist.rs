@@ -1,13 +1,18 @@
 //! Builds the release archive: the binary, its shell completions and man pages, and the licences.
 
 use std::collections::BTreeSet;
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
-use std::fs;
+use std::env::consts::{ARCH, OS};
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use walkdir::WalkDir;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 use crate::{cargo, root, run, target_dir};
 
@@ -17,40 +22,74 @@ const COMPLETIONS: [(&str, &str); 4] =
 /// A crate's file counts as a licence notice if its lower-case name starts with one of these.
 const NOTICE_PREFIXES: [&str; 5] = ["license", "licence", "copying", "notice", "unlicense"];
 
-pub fn make() -> Result<()> {
-    run(&mut cargo(&["build", "--locked", "--release", "--package=oxel"]))?;
-    let name = format!("oxel-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
+/// Makes the archive for `target`, or for this machine.
+pub fn make(target: Option<&str>) -> Result<()> {
+    let for_target = |command: &str| {
+        let mut cargo = cargo(&[command, "--locked", "--release", "--package=oxel"]);
+        cargo.args(target.map(|target| format!("--target={target}")));
+        cargo
+    };
+    run(&mut for_target("build"))?;
+    let platform = target.map_or(format!("{ARCH}-{OS}"), String::from);
+    let is_windows = platform.contains("windows");
+    let name = format!("oxel-{}-{platform}", env!("CARGO_PKG_VERSION"));
     let dist = target_dir().join("dist");
-    let program = format!("oxel{EXE_SUFFIX}");
+    let program = if is_windows { "oxel.exe" } else { "oxel" };
     let folder = dist.join(&name);
-    let oxel = target_dir().join("release").join(&program);
+    let built = target_dir().join(target.unwrap_or_default()).join("release").join(program);
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
     fs::create_dir_all(folder.join("completions"))?;
-    fs::copy(&oxel, folder.join(program))?;
+    fs::copy(built, folder.join(program))?;
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
         fs::copy(root().join(licence), folder.join(licence))?;
     }
-    fs::write(folder.join("LICENSES-OF-DEPENDENCIES"), notices()?)?;
+    fs::write(folder.join("LICENSES-OF-DEPENDENCIES"), notices(target.unwrap_or("host-tuple"))?)?;
+
+    // `cargo run` uses the target's runner, if it has one.
+    let oxel = |arguments: &[&OsStr]| {
+        let output = stdout_of(for_target("run").args(["--quiet", "--"]).args(arguments));
+        output.with_context(|| format!("cannot run oxel for {platform}: see docs/platforms.md"))
+    };
     for (shell, file) in COMPLETIONS {
-        let script = stdout_of(Command::new(&oxel).args(["completions", shell]))?;
+        let script = oxel(&["completions", shell].map(OsStr::new))?;
         fs::write(folder.join("completions").join(file), script)?;
     }
-    run(Command::new(&oxel).args(["man", "-o"]).arg(folder.join("man")))?;
+    oxel(&["man".as_ref(), "-o".as_ref(), folder.join("man").as_ref()])?;
 
-    let archive = format!("{name}.tar.gz");
-    run(Command::new("tar").args(["-czf", &archive, &name]).current_dir(&dist))?;
+    let archive = format!("{name}.{}", if is_windows { "zip" } else { "tar.gz" });
+    if is_windows {
+        zip(&folder, &dist.join(&archive))?;
+    } else {
+        run(Command::new("tar").args(["-czf", &archive, &name]).current_dir(&dist))?;
+    }
     println!("{}", dist.join(archive).display());
     Ok(())
 }
 
-/// Concatenates the licence files of the crates that are linked into the binary.
-fn notices() -> Result<String> {
+/// Writes an archive that holds `folder` under its own name.
+fn zip(folder: &Path, archive: &Path) -> Result<()> {
+    let mut zip = ZipWriter::new(File::create(archive)?);
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.is_file() {
+            let name = path.strip_prefix(folder.with_file_name(""))?;
+            zip.start_file_from_path(name, SimpleFileOptions::default())?;
+            io::copy(&mut File::open(&path)?, &mut zip)?;
+        }
+    }
+    zip.finish()?;
+    Ok(())
+}
+
+/// Concatenates the licence files of the crates that are linked into the binary for `target`.
+fn notices(target: &str) -> Result<String> {
     let mut tree = cargo(&["tree", "--package=oxel", "--edges=normal,no-proc-macro"]);
-    let tree = stdout_of(tree.args(["--prefix=none", "--no-dedupe", "--format={p}"]))?;
+    tree.args(["--prefix=none", "--no-dedupe", "--format={p}", "--target", target]);
+    let tree = stdout_of(&mut tree)?;
     let linked = BTreeSet::from_iter(tree.lines());
-    let mut metadata = cargo(&["metadata", "--format-version=1", "--filter-platform=host-tuple"]);
+    let mut metadata = cargo(&["metadata", "--format-version=1", "--filter-platform", target]);
     let metadata: Value = serde_json::from_str(&stdout_of(&mut metadata)?)?;
 
     let mut text = String::new();

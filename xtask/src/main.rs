@@ -60,7 +60,12 @@ enum Task {
     /// Rust
     Bundle,
     /// Build a release archive in `target/dist`: the binary, completions, man pages and licences
-    Dist,
+    Dist {
+        /// The target to build for. Cargo must be able to run its programs, with a runner such as
+        /// Wine if need be. For Windows the archive is a .zip [default: this machine]
+        #[arg(long, value_name = "TRIPLE")]
+        target: Option<String>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -90,7 +95,7 @@ fn run_task(task: Task) -> Result<()> {
             if check { oxel_report::check_page(&page) } else { oxel_report::update_page(&page) }
         }
         Task::Bundle => ptx::build(&[]).and_then(|()| bundle::make()),
-        Task::Dist => dist::make(),
+        Task::Dist { target } => dist::make(target.as_deref()),
     }
 }
 
