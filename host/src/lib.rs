@@ -40,6 +40,10 @@ pub mod batch;
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(feature = "python")]
+#[doc(hidden)]
+pub mod python;
+
 pub mod gpu;
 
 #[doc(hidden)]

@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 9] = [
     &["texture"],
     &["device"],
     &["batch"],
-    &["cli"],
+    &["cli", "python"],
     &["gpu"],
 ];
 

@@ -41,49 +41,32 @@ impl Action {
     /// Builds and checks the action for `settings`. The path `output` determines the file format.
     pub fn new(operation: Operation, settings: &[Setting], output: &Path) -> Result<Self> {
         operation.check_each(settings)?;
-        let missing = |what| Error::Invalid(format!("{} needs {what}", operation.name()));
         // A default that is spelled out overrides no target, and suits any output.
         let defaults = operation.defaults();
         let settings =
             &Vec::from_iter(normalized(settings).into_iter().filter(|it| !defaults.contains(it)));
         let mip = |defaults| Ok(Self::Mip(MipAction::new(defaults, settings, output)?.into()));
-        let mut options = match operation {
-            Operation::Mip => return mip(MipOptions::new()),
-            Operation::Pack | Operation::Normal => return material(operation, settings, output),
-            Operation::Convert => return ConvertAction::new(settings, output).map(Self::Convert),
-            Operation::Gltf => return GltfAction::new(settings, output).map(Self::Gltf),
+        match operation {
+            Operation::Mip => mip(MipOptions::new()),
+            Operation::Pack | Operation::Normal => material(operation, settings, output),
+            Operation::Convert => ConvertAction::new(settings, output).map(Self::Convert),
+            Operation::Gltf => GltfAction::new(settings, output).map(Self::Gltf),
             Operation::Pyramid => {
                 if Container::of(output).ok() != Some(Container::Folder) {
                     let advice = "a pyramid is a folder; `oxel mip --filter` makes textures";
                     return Err(Error::Invalid(advice.into()).in_file(output));
                 }
-                return mip(MipOptions::pyramid());
+                mip(MipOptions::pyramid())
             }
             Operation::Kuwahara => {
                 let options = kuwahara_options(settings)?;
-                return Ok(Self::Kuwahara(options.for_file(FileFormat::of(output)?)));
+                Ok(Self::Kuwahara(options.for_file(FileFormat::of(output)?)))
             }
-            Operation::Resize => {
-                let size =
-                    size(settings).ok_or_else(|| missing("a size, width, height or scale"))?;
-                ResampleOptions::resize(size, find!(settings, Filter).unwrap_or(RESIZE_FILTER))
-            }
-            Operation::Blur => {
-                ResampleOptions::blur(find!(settings, Sigma).ok_or_else(|| missing("a sigma"))?)
-            }
-            Operation::Convolve => {
-                let x = find!(settings, Kernel).ok_or_else(|| missing("a kernel"))?;
-                let y = find!(settings, KernelY).unwrap_or(x.clone());
-                match settings.contains(&Setting::Decimate) {
-                    true => ResampleOptions::decimate(&x, &y),
-                    false => ResampleOptions::convolve(&x, &y),
-                }
+            Operation::Resize | Operation::Blur | Operation::Convolve => {
+                let options = resample_options(operation, settings)?;
+                Ok(Self::Resample(options.for_file(FileFormat::of(output)?)))
             }
         }
-        .for_file(FileFormat::of(output)?);
-        options.pixels = pixel_options(settings);
-        options.check()?;
-        Ok(Self::Resample(options))
     }
 
     /// Returns a warning if a setting will not do what the user may expect.
@@ -114,6 +97,28 @@ impl Action {
         }
         kept
     }
+}
+
+/// Returns the checked options of a resize, a blur or a convolution, for no file format in
+/// particular.
+pub fn resample_options(operation: Operation, settings: &[Setting]) -> Result<ResampleOptions> {
+    let missing = |what| Error::Invalid(format!("{} needs {what}", operation.name()));
+    let mut options = if operation == Operation::Resize {
+        let size = size(settings).ok_or_else(|| missing("a size, width, height or scale"))?;
+        ResampleOptions::resize(size, find!(settings, Filter).unwrap_or(RESIZE_FILTER))
+    } else if operation == Operation::Blur {
+        ResampleOptions::blur(find!(settings, Sigma).ok_or_else(|| missing("a sigma"))?)
+    } else {
+        let x = find!(settings, Kernel).ok_or_else(|| missing("a kernel"))?;
+        let y = find!(settings, KernelY).unwrap_or(x.clone());
+        match settings.contains(&Setting::Decimate) {
+            true => ResampleOptions::decimate(&x, &y),
+            false => ResampleOptions::convolve(&x, &y),
+        }
+    };
+    options.pixels = pixel_options(settings);
+    options.check()?;
+    Ok(options)
 }
 
 fn size(settings: &[Setting]) -> Option<Size> {
@@ -168,6 +173,11 @@ fn implied_content(operation: Operation, settings: &[Setting]) -> Vec<Setting> {
         None => vec![Setting::Data],
     }
 }
+
+/// The settings that an environment map shares with a mip chain.
+#[cfg(feature = "cli")]
+pub const ENV_KEYS: [Key; 7] =
+    [Key::Levels, Key::Format, Key::Zstd, Key::DdsHeader, Key::Quality, Key::Clamp, Key::Color];
 
 /// Returns the options of an environment map, from the settings that it shares with a mip chain.
 #[cfg(feature = "cli")]

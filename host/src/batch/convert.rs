@@ -15,7 +15,7 @@ use crate::ops::compress::{default_rdo, has_transparency};
 use crate::types::{ChainInfo, Swizzle};
 
 pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> {
-    let TaskContext { inputs, output, max_pixels, device } = *context;
+    let TaskContext { inputs, output, max_pixels, device, .. } = *context;
     let input = &inputs[0];
     let in_input = |error: Error| error.in_file(input);
     let mut log = Log::start();

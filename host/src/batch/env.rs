@@ -9,6 +9,7 @@ use oxel_shared::bake::arrange::SwizzleSource;
 
 use self::output::Output;
 use super::paths::{protect_inputs, require_creatable};
+use super::reader::Reader;
 use super::report::{Log, TaskReport};
 use crate::base::{Error, Result, require};
 use crate::device::Device;
@@ -134,7 +135,7 @@ impl EnvTask {
         let (files, output, mut options) = self.prepare()?;
         let mut log = Log::start();
         let chain = if let Some([input, ..]) = self.inputs.as_deref() {
-            let image = input::read(&files, &mut options, &mut log)?;
+            let image = input::read(&files, Reader::default(), &mut options, &mut log)?;
             device.open()?;
             log.ended("read");
             let make = |output| self.make(device, &image, options.clone(), output, &mut log);
@@ -158,6 +159,35 @@ impl EnvTask {
             log.wrote(output.path);
         }
         Ok(log.into_report(chain.info, chain.made_on()))
+    }
+
+    /// Returns the chain that [`Self::run`] would save. The task must have an output.
+    #[cfg(feature = "python")]
+    pub(super) fn make_in_memory(
+        &self,
+        reader: Reader,
+        device: &Device,
+        log: &mut Log,
+    ) -> Result<Chain> {
+        let (files, output, mut options) = self.prepare()?;
+        if files.is_empty() {
+            return device.brdf_table(&options);
+        }
+        let image = input::read(&files, reader, &mut options, log)?;
+        self.make(device, &image, options, output.expect("the caller has set one"), log)
+    }
+
+    /// Returns the spherical harmonics that [`Self::run`] would save.
+    #[cfg(feature = "python")]
+    pub(crate) fn harmonics_in_memory(
+        self,
+        reader: Reader,
+        device: &Device,
+    ) -> Result<(crate::ops::env::harmonics::Harmonics, Vec<super::report::Warning>)> {
+        let (files, _, mut options) = self.harmonics("<result>.json").prepare()?;
+        let mut log = Log::start();
+        let image = input::read(&files, reader, &mut options, &mut log)?;
+        Ok((device.env_harmonics(&image, &options)?, log.warnings))
     }
 
     /// Makes the chain for `output`, and warns if it loses light there.

@@ -18,11 +18,10 @@ pub fn run(
     context: &TaskContext,
     filter: impl FnOnce(&Device, &Image) -> Result<Image<'static>>,
 ) -> Result<TaskReport> {
-    let TaskContext { inputs, output, max_pixels, .. } = *context;
+    let TaskContext { inputs, output, .. } = *context;
     let input = &inputs[0];
     let mut log = Log::start();
-    let source = Image::open_with_limit(input, max_pixels)?;
-    log.warn_about(input, source.warnings());
+    let source = context.read_image(&mut log)?;
     context.device.open()?;
     log.ended("read");
     let image = filter(context.device, &source).map_err(|error| error.in_file(output))?;

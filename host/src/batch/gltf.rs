@@ -139,7 +139,7 @@ pub fn choices(input: &Path, action: &GltfAction) -> Result<Vec<Choice>> {
 }
 
 pub fn run(context: &TaskContext, action: &GltfAction) -> Result<TaskReport> {
-    let TaskContext { inputs, output, max_pixels, device } = *context;
+    let TaskContext { inputs, output, max_pixels, device, .. } = *context;
     let input = &inputs[0];
     let in_input = |error: Error| error.in_file(input);
     let mut log = Log::start();

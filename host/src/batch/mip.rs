@@ -10,7 +10,7 @@ use super::setting::Setting;
 use super::{layers, names};
 use crate::base::{Error, Result, threads};
 use crate::io::OnHeader;
-use crate::io::container::Container;
+use crate::io::container::{Container, SaveOptions};
 use crate::ops::compress::has_transparency;
 use crate::ops::material::sample::TexelSample;
 use crate::texture::options::MipOptions;
@@ -23,10 +23,29 @@ pub fn choice(context: &TaskContext, action: &MipAction, layers: Layers) -> Resu
 }
 
 pub fn run(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<TaskReport> {
-    let TaskContext { inputs, output, device, max_pixels } = *context;
+    let output = context.output;
+    let mut log = Log::start();
+    let (chain, save) = make(context, action, layers, &mut log)?;
+    chain.save_with(output, save)?;
+    log.wrote(output);
+    if action.container == Container::Folder
+        && let Some(warning) = stale_levels(output, chain.levels().len())
+    {
+        log.warn(warning);
+    }
+    Ok(log.into_report(chain.info, chain.made_on()))
+}
+
+/// Reads the inputs and makes the chain. Also returns how to save it, which a target may choose.
+pub fn make(
+    context: &TaskContext,
+    action: &MipAction,
+    layers: Layers,
+    log: &mut Log,
+) -> Result<(Chain, SaveOptions)> {
+    let TaskContext { inputs, output, device, .. } = *context;
     let MipAction { container, save, .. } = *action;
     let input = &inputs[0];
-    let mut log = Log::start();
     let opened = thread::scope(|scope| {
         let on_header = |header, decode_seconds| {
             if layers == Layers::Single
@@ -38,7 +57,7 @@ pub fn run(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<
                 let _ = threads::start(scope, warm_up);
             }
         };
-        read(context, action, layers, &on_header, &mut log)
+        read(context, action, layers, &on_header, log)
     });
     let Input { image, files, has_alpha } = opened?;
     let (MipAction { options, save, normal_map, .. }, choice) =
@@ -49,7 +68,7 @@ pub fn run(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<
         has_alpha && (!is_chosen || has_transparency(&image, options.overall_swizzle()));
     let mut options = options.layers(layers);
     if let Some(path) = &normal_map {
-        options = options.roughness_from(&open_normal_map(path, max_pixels, &mut log)?);
+        options = options.roughness_from(&open_normal_map(path, context, log)?);
     }
     let mut remaking = options.clone();
     for (file, &info) in inputs.iter().zip(&files) {
@@ -69,8 +88,6 @@ pub fn run(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<
     let is_srgb = image.info().color == Color::Srgb;
     drop(image);
     log.ended("mip");
-    chain.save_with(output, save)?;
-    log.wrote(output);
 
     let format = chain.info.format;
     let is_data = options.implies_data()
@@ -99,12 +116,7 @@ pub fn run(context: &TaskContext, action: &MipAction, layers: Layers) -> Result<
             suggestion: Some(if container == Container::Folder { Setting::Data } else { setting }),
         });
     }
-    if container == Container::Folder
-        && let Some(warning) = stale_levels(output, chain.levels().len())
-    {
-        log.warn(warning);
-    }
-    Ok(log.into_report(chain.info, chain.made_on()))
+    Ok((chain, save))
 }
 
 /// Says what is lost when only level 0 of `chain` is used, if anything is.
@@ -134,8 +146,8 @@ fn dropped_swizzle(source: ChainInfo, options: &MipOptions) -> Option<&'static s
     }
 }
 
-fn open_normal_map(path: &Path, max_pixels: u64, log: &mut Log) -> Result<Image<'static>> {
-    let image = Image::open_with_limit(path, max_pixels)?;
+fn open_normal_map<'a>(path: &Path, context: &TaskContext<'a>, log: &mut Log) -> Result<Image<'a>> {
+    let image = context.reader.image(path, context.max_pixels)?;
     let sample = TexelSample::of(&image);
     if sample.is_grey() {
         return Err(
@@ -171,7 +183,7 @@ fn read(
         return Ok(Input { has_alpha: image.info().has_alpha(), image, files: Vec::new() });
     }
     let inputs = context.inputs;
-    let chains = layers::open(inputs, context.max_pixels, on_header);
+    let chains = layers::open(inputs, context.reader, context.max_pixels, on_header);
     let (mut images, mut files) = (Vec::new(), Vec::new());
     let mut has_alpha = false;
     for (input, chain) in inputs.iter().zip(chains) {

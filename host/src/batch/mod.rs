@@ -28,16 +28,21 @@ mod action;
 mod channel_input;
 mod content;
 mod convert;
+#[cfg(feature = "cli")]
+pub(crate) mod describe;
 mod env;
 mod filter;
 mod gltf;
-mod layers;
+pub(crate) mod layers;
+#[cfg(feature = "python")]
+pub(crate) mod memory;
 mod mip;
 mod names;
 mod operation;
 pub(crate) mod paths;
 mod patterns;
 mod plan;
+pub(crate) mod reader;
 mod report;
 mod role;
 mod rule;
@@ -53,7 +58,7 @@ mod task;
 pub(crate) mod value;
 
 #[cfg(feature = "cli")]
-pub(crate) use action::{env_options, kuwahara_options, save_options};
+pub(crate) use action::{ENV_KEYS, env_options, kuwahara_options, save_options};
 pub use channel_input::ChannelInput;
 pub use env::EnvTask;
 pub use operation::Operation;

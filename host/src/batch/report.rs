@@ -5,10 +5,12 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::reader::Reader;
 use super::role::Role;
 use super::setting::Setting;
+use crate::base::Result;
 use crate::device::Device;
-use crate::types::{ChainInfo, Format, ImageInfo};
+use crate::types::{ChainInfo, Format, Image, ImageInfo};
 
 /// The files, pixel limit and device for one run of a task.
 pub struct TaskContext<'a> {
@@ -16,8 +18,18 @@ pub struct TaskContext<'a> {
     pub inputs: &'a [PathBuf],
     pub output: &'a Path,
     pub max_pixels: u64,
+    pub reader: Reader<'a>,
     /// Its GPU may still be opening.
     pub device: &'a Device,
+}
+
+impl<'a> TaskContext<'a> {
+    /// Reads the only input, and logs its warnings.
+    pub fn read_image(&self, log: &mut Log) -> Result<Image<'a>> {
+        let image = self.reader.image(&self.inputs[0], self.max_pixels)?;
+        log.warn_about(&self.inputs[0], image.warnings());
+        Ok(image)
+    }
 }
 
 /// The result of a [`Task`](super::Task) that succeeded.

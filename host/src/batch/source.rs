@@ -57,8 +57,7 @@ impl Source {
             Self::Normals(options) => options,
         };
         let input = &context.inputs[0];
-        let heights = Image::open_with_limit(input, context.max_pixels)?;
-        log.warn_about(input, heights.warnings());
+        let heights = context.read_image(log)?;
         if !TexelSample::of(&heights).is_grey() {
             log.warn(format!(
                 "{} is not grey, and its red is taken as the height",
@@ -76,7 +75,7 @@ impl Packing {
         for file in self.channels.iter().filter_map(ChannelInput::file) {
             files.extend((!files.contains(&file)).then_some(file));
         }
-        let opened = files.par_iter().map(|file| Image::open_with_limit(file, context.max_pixels));
+        let opened = files.par_iter().map(|file| context.reader.image(file, context.max_pixels));
         let mut images = Vec::from_par_iter(opened).into_iter().collect::<Result<Vec<_>>>()?;
         let [width, height] = self.size.map_or_else(|| common_size(&files, &images), Ok)?;
         require_pixel_limit(width, height, context.max_pixels)?;

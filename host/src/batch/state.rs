@@ -27,7 +27,7 @@ const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 /// Identifies the bytes that this build writes: oxel's version, and the output hashes that the
 /// tests pin. Any change to an encoder changes those hashes, so a batch never keeps an outdated
 /// output.
-static REVISION: LazyLock<String> = LazyLock::new(|| {
+pub static REVISION: LazyLock<String> = LazyLock::new(|| {
     let rows = include_str!("../../outputs.txt").lines().filter(|row| !row.starts_with('#'));
     let hashes = String::from_iter(rows.filter_map(|row| row.split('|').nth(1)));
     format!("{} {}", env!("CARGO_PKG_VERSION"), hex(XxHash3_128::oneshot(hashes.as_bytes())))

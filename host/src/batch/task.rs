@@ -9,9 +9,10 @@ use super::action::{Action, SlotSettings};
 use super::names::Named;
 use super::operation::Operation;
 use super::paths::{protect_inputs, require_creatable};
+use super::reader::Reader;
 use super::report::{Choice, TaskContext, TaskReport};
 use super::setting::{Key, Setting};
-use super::{convert, filter, gltf, mip};
+use super::{convert, filter, gltf, layers, mip};
 use crate::base::{Result, require};
 use crate::device::Device;
 use crate::types::{DEFAULT_MAX_PIXELS, Layers};
@@ -125,14 +126,7 @@ impl Task {
     /// Replaces the input of a mip task with `inputs`, which are the layers of an array, the faces
     /// of a cube, or, with both flags, the faces of several cubes.
     pub fn layered(self, inputs: Vec<PathBuf>, is_array: bool, is_cube: bool) -> Result<Self> {
-        let count = u32::try_from(inputs.len()).unwrap_or(u32::MAX);
-        let elements = if is_cube { count / Layers::Cube.count() } else { count };
-        let layers = Layers::new(is_array.then_some(elements), is_cube);
-        require!(
-            !is_cube || layers.count() == count,
-            "a cube has six faces, +X -X +Y -Y +Z -Z, and {count} were given"
-        );
-        require!(layers.count() == count, "{count} inputs need an array or a cube");
+        let layers = layers::of(inputs.len(), is_array, is_cube)?;
         match &self.settings.action {
             Action::Mip(mip) if mip.source.is_none() => {
                 let options = mip.options.clone().layers(layers);
@@ -219,6 +213,7 @@ impl Task {
             inputs: &self.inputs,
             output: &self.output,
             max_pixels: self.max_pixels,
+            reader: Reader::default(),
             device,
         }
     }

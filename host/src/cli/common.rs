@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
-use crate::cli::device_name::DeviceName;
+pub use crate::batch::describe::counted;
 use crate::device::Device;
+use crate::device::name::DeviceName;
 use crate::types::DEFAULT_MAX_PIXELS;
 use anyhow::{Context, Result};
 
@@ -50,7 +51,7 @@ impl Common {
 
     /// Returns the device before its GPU, if it has one, is opened.
     pub fn deferred_device(&self) -> Result<Device> {
-        let device = self.device.deferred()?;
+        let device = self.device.deferred("--device cuda")?;
         let is_quiet = self.quiet;
         Ok(device.with_fallback_notice(move |error| {
             if !is_quiet {
@@ -98,10 +99,6 @@ pub fn print_error(error: &anyhow::Error) {
 
 fn print_line(text: &str) {
     let _ = writeln!(io::stderr(), "oxel: {}", one_line(text));
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Escapes control characters. A file name or a decoder's message can contain line breaks and

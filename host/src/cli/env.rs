@@ -14,12 +14,8 @@ use super::stdio::or_stdin;
 use super::{describe, flags, progress};
 use crate::base::threads::alongside;
 use crate::batch::setting::Key;
-use crate::batch::{EnvTask, Operation, Setting, env_options, save_options};
+use crate::batch::{ENV_KEYS, EnvTask, Operation, Setting, env_options, save_options};
 use crate::types::Prefilter;
-
-/// The flags that are shared with `oxel mip`.
-const KEYS: [Key; 7] =
-    [Key::Levels, Key::Format, Key::Zstd, Key::DdsHeader, Key::Quality, Key::Clamp, Key::Color];
 
 /// Make a skybox or image-based lighting from a panorama or a cube
 #[derive(clap::Args)]
@@ -30,7 +26,7 @@ const KEYS: [Key; 7] =
     oxel env --brdf -o brdf.ktx2\n  \
     oxel env px.png nx.png py.png ny.png pz.png nz.png -o panorama.png"
 )]
-#[command(args = flags::among(Operation::Mip, &KEYS).into_iter().map(adapted))]
+#[command(args = flags::among(Operation::Mip, &ENV_KEYS).into_iter().map(adapted))]
 pub struct EnvArgs {
     /// A panorama (2:1), a cross (4:3 or 3:4), a strip (6:1 or 1:6), a KTX2 or DDS cube, a folder of
     /// faces, or six faces: +X, -X, +Y, -Y, +Z, -Z
@@ -94,7 +90,7 @@ fn adapted(flag: clap::Arg) -> clap::Arg {
 
 impl EnvArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
-        let task = self.task(&flags::settings_among(&KEYS, flags), common)?;
+        let task = self.task(&flags::settings_among(&ENV_KEYS, flags), common)?;
         task.check().map_err(from_planning)?;
         let device = common.deferred_device()?;
         let run = || task.run(&progress::with_bar(device.clone(), common));

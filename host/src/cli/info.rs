@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use crate::cli::common::{Common, counted, print_error};
-use crate::cli::describe::{Description, size_text};
+use crate::cli::describe::{self, Description, size_text};
 use crate::cli::files::input;
 use crate::cli::stdio::or_stdin;
 use crate::io::info::{FileInfo, StoredLevel};
 use anyhow::{Result, ensure};
 use clap::ValueHint;
-use serde_json::json;
 
 /// Describe textures or images, from their headers
 #[derive(clap::Args)]
@@ -43,7 +42,7 @@ fn report(path: &Path, common: &Common) -> Result<()> {
     let size = |level: &StoredLevel| (level.width, level.height, level.depth);
     let read_as = info.format.map(|format| format.to_string());
     let base_size = size(&info.levels[0]);
-    let (summary, mut json) = Description::of(&info).text_and_json();
+    let (summary, _) = Description::of(&info).text_and_json();
 
     let mut lines = vec![format!("{name}: {}, {summary}", container.unwrap_or("an image"))];
     for (number, level) in info.levels.iter().enumerate().filter(|_| container.is_some()) {
@@ -60,13 +59,5 @@ fn report(path: &Path, common: &Common) -> Result<()> {
         info.profile.iter().map(|profile| format!("  its colour is converted from {profile}")),
     );
 
-    let level_bytes = Vec::from_iter(info.levels.iter().map(|level| level.bytes));
-    json["input"] = json!(name);
-    json["container"] = json!(container);
-    json["depth"] = json!(base_size.2);
-    json["bytes"] = json!(bytes);
-    json["level_bytes"] = json!(level_bytes);
-    json["read_as"] = json!(read_as);
-    json["profile"] = json!(info.profile);
-    common.report(&lines, &json)
+    common.report(&lines, &describe::file(&info, path))
 }

@@ -3,8 +3,6 @@
 mod common;
 mod convert;
 mod describe;
-mod device_name;
-mod devices;
 mod env;
 mod errors;
 mod files;
@@ -84,6 +82,15 @@ const QUEUES_VARIABLE: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 /// # Safety
 /// The process must have no other thread, because this sets an environment variable.
 pub unsafe fn main() -> ExitCode {
+    // SAFETY: The caller guarantees that there is no other thread.
+    unsafe { exit_status(std::env::args_os()) }.into()
+}
+
+/// Runs a command line like [`run`], prints any error, and returns the exit status.
+///
+/// # Safety
+/// The process must have no other thread, because this sets an environment variable.
+pub unsafe fn exit_status(words: impl IntoIterator<Item = OsString>) -> u8 {
     let run = |matches: ArgMatches| {
         let bakes = matches!(
             matches.subcommand_name(),
@@ -95,13 +102,13 @@ pub unsafe fn main() -> ExitCode {
         }
         run_parsed(&matches)
     };
-    let parsed = Cli::command().try_get_matches().map_err(Into::into);
-    let Err(error) = parsed.and_then(run) else { return ExitCode::SUCCESS };
+    let parsed = Cli::command().try_get_matches_from(words).map_err(Into::into);
+    let Err(error) = parsed.and_then(run) else { return 0 };
     if let Some(error) = error.downcast_ref::<clap::Error>() {
         error.exit();
     }
     common::print_error(&error);
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    if error.is::<Usage>() { 2 } else { 1 }
 }
 
 /// Runs a command line, whose first word is the program's name.
@@ -130,7 +137,10 @@ fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Info(args) => args.run(&common),
         Command::Extract(args) => args.run(&common),
         Command::Compare(args) => args.run(&common),
-        Command::Devices => devices::run(&common),
+        Command::Devices => {
+            let (lines, json) = describe::devices();
+            common.report(&lines, &json)
+        }
         Command::Completions(args) => args.run(Cli::command()),
         Command::Man(args) => args.run(Cli::command()),
     }

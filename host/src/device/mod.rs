@@ -8,5 +8,7 @@ mod cost;
 mod dispatch;
 mod env;
 mod material;
+#[cfg(feature = "cli")]
+pub(crate) mod name;
 
 pub use dispatch::Device;

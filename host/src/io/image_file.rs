@@ -191,6 +191,14 @@ impl ImageHeader {
     }
 }
 
+/// Describes the image that a file with this many `channels` of such samples decodes to. Two
+/// channels are data, and not grey with alpha.
+#[cfg(feature = "python")]
+pub fn describe_samples(size: [u32; 2], channels: usize, sample: Sample) -> Result<ImageInfo> {
+    use ChannelLayout::*;
+    ImageHeader::new(size, sample, [Grey, Pair, Rgb, Rgba][channels - 1]).info()
+}
+
 /// Expands pixels with `N`-byte samples to RGBA, in the same buffer.
 fn to_rgba<const N: usize>(
     mut samples: Vec<u8>,

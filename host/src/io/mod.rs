@@ -31,3 +31,5 @@ pub use astc::require_astc_contents;
 pub use dds::require_dds_format;
 #[cfg(feature = "batch")]
 pub use image_file::OnHeader;
+#[cfg(feature = "python")]
+pub use image_file::describe_samples;

@@ -99,8 +99,7 @@ impl Input<'_> {
         if is_container(&self.signature()?) {
             return open_container(self.reader, max_pixels);
         }
-        let image = ImageFile::open(self, max_pixels)?.decode(max_pixels, on_header)?;
-        Ok(Chain { opened_as: Some(image.clone()), ..Chain::from(&image) })
+        ImageFile::open(self, max_pixels)?.decode(max_pixels, on_header).map(Chain::opened_as)
     }
 }
 

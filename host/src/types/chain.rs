@@ -61,6 +61,11 @@ impl Chain {
         }
     }
 
+    /// Makes the chain of one level that reading an image file gives.
+    pub(crate) fn opened_as(image: Image<'static>) -> Self {
+        Self { opened_as: Some(image.clone()), ..Self::from(&image) }
+    }
+
     /// Allocates a chain, and calls `fill` with one slice per level to write the pixels.
     pub(crate) fn filled(
         info: ChainInfo,

@@ -116,6 +116,14 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// Returns an image that owns its pixels, copying them only if they are borrowed.
+    #[cfg(feature = "batch")]
+    pub(crate) fn into_owned(self) -> Image<'static> {
+        let pixels = Pixels::Owned(self.shared_pixels());
+        let Self { info, made_on, made_for, tags, .. } = self;
+        Image { info, pixels, pitch: info.row_bytes(), made_on, made_for, tags }
+    }
+
     fn bytes(&self) -> &[u8] {
         match &self.pixels {
             Pixels::Owned(pixels) => pixels,

@@ -8,6 +8,8 @@
 //! If `STAND_IN_FREE` gives the bytes that can be allocated at once, launches do nothing instead,
 //! and the process ends by printing the bytes allocated in all, the most at once, and the number of
 //! times that a kernel was set up. `STAND_IN_TOTAL` replaces the 8 GiB that a GPU says it has.
+//!
+//! If `STAND_IN_TRACE` is set, it prints a line for each launch, allocation, copy and wait.
 
 #![allow(non_snake_case)]
 
@@ -112,6 +114,13 @@ fn free_bytes() -> Option<u64> {
     env::var("STAND_IN_FREE").ok()?.parse().ok()
 }
 
+fn trace(call: &str) -> i32 {
+    if env::var_os("STAND_IN_TRACE").is_some() {
+        eprintln!("{call}");
+    }
+    0
+}
+
 fn room() -> Option<u64> {
     env::var("STAND_IN_ROOM").ok()?.parse().ok()
 }
@@ -126,7 +135,7 @@ extern "C" fn cuMemAlloc_v2(address: &mut u64, bytes: u64) -> i32 {
     *address = FIRST_ADDRESS + ALLOCATED.fetch_add(bytes.next_multiple_of(256), Ordering::Relaxed);
     live.insert(*address, bytes);
     PEAK.fetch_max(total, Ordering::Relaxed);
-    0
+    trace("allocate")
 }
 
 #[unsafe(no_mangle)]
@@ -152,36 +161,44 @@ extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: &mut i32) -> i
     answer(blocks, 2)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn cuLaunchKernel() -> i32 {
+fn launch(stream: usize) -> i32 {
     if free_bytes().is_some() {
         // Take long enough for jobs to overlap.
         std::thread::sleep(std::time::Duration::from_millis(5));
-        return 0;
+        return trace(&format!("launch on {stream:#x}"));
     }
     eprintln!("allocated {} bytes", ALLOCATED.load(Ordering::Relaxed));
     std::process::exit(3)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn cuLaunchCooperativeKernel() -> i32 {
-    cuLaunchKernel()
-}
-
-macro_rules! succeed {
+macro_rules! launch {
     ($($name:ident)*) => {$(
+        /// The stream follows the function, the grid, the block and the shared memory.
         #[unsafe(no_mangle)]
-        extern "C" fn $name() -> i32 {
-            0
+        extern "C" fn $name(
+            _: usize, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, stream: usize,
+        ) -> i32 {
+            launch(stream)
         }
     )*};
 }
 
+launch! { cuLaunchKernel cuLaunchCooperativeKernel }
+
+macro_rules! succeed {
+    ($result:expr => $($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> i32 {
+            $result
+        }
+    )*};
+}
+
+succeed! { trace("wait") => cuCtxSynchronize cuEventSynchronize cuStreamSynchronize }
+succeed! { trace("copy") => cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 }
 succeed! {
-    cuCtxGetDevice cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuCtxSetCurrent cuCtxSynchronize
-    cuEventCreate cuEventDestroy_v2 cuEventRecord cuEventSynchronize cuMemFreeHost
-    cuDevicePrimaryCtxRelease_v2 cuMemcpyDtoHAsync_v2
-    cuFuncGetAttribute cuFuncSetAttribute cuMemcpyHtoDAsync_v2
-    cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload cuStreamCreateWithPriority
-    cuStreamDestroy_v2 cuStreamSynchronize
+    0 => cuCtxGetDevice cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuCtxSetCurrent
+    cuEventCreate cuEventDestroy_v2 cuEventRecord cuMemFreeHost cuDevicePrimaryCtxRelease_v2
+    cuFuncGetAttribute cuFuncSetAttribute cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload
+    cuStreamCreateWithPriority cuStreamDestroy_v2
 }

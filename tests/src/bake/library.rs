@@ -77,6 +77,8 @@ fn a_task_can_run_elsewhere_and_be_recorded_here() {
     }
     assert_eq!(written(&folder, "mip art -o out --format bc1"), ["art/b.png"]);
 
+    let other_build = plan.tasks()[0].to_json().unwrap().replace("revision\":\"", "revision\":\"x");
+    assert!(Task::from_json(&other_build).unwrap_err().to_string().contains("writes other bytes"));
     let older = plan.tasks()[0].to_json().unwrap().replace(env!("CARGO_PKG_VERSION"), "0.0.1");
     assert!(Task::from_json(&older).unwrap_err().to_string().contains("from oxel 0.0.1"));
 }

@@ -157,6 +157,10 @@ pub enum Table {
     FirstRunMilliseconds,
     FolderDecibels,
     LargeBatchMilliseconds,
+    PythonCpuMilliseconds,
+    PythonGpuMicroseconds,
+    PythonCallMicroseconds,
+    FarmMilliseconds,
 }
 
 impl Results {

@@ -31,6 +31,18 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
             "Folders of PNG to KTX2 on the CPU, ms",
             &[("oxel is faster by", "ktx create", &["oxel"])],
         ),
+        Table::PythonCpuMilliseconds => (
+            "From Python on one CPU thread, 4096², ms",
+            &[("`data=True` ÷ the faster peer", "oxel, `data=True`", &["Pillow", "OpenCV"])],
+        ),
+        Table::PythonGpuMicroseconds => {
+            ("From Python on the GPU, 4096², µs", &[("oxel is faster by", "PyTorch", &["oxel"])])
+        }
+        Table::PythonCallMicroseconds => ("The host's time in a call on a GPU tensor, µs", &[]),
+        Table::FarmMilliseconds => (
+            "A batch to BC7 on one thread, ms for each file",
+            &[("on Dask ÷ here", "on Dask", &["here"])],
+        ),
         Table::CompressDecibels => ("Compression quality, PSNR in dB", &[]),
         Table::VisibleDecibels => {
             ("Compression quality after blending over black and white, PSNR in dB", &[])
@@ -234,6 +246,7 @@ pub fn markdown(results: &Results) -> String {
                     | Table::Etc1sFiles
                     | Table::ModelFiles
                     | Table::FolderDecibels
+                    | Table::FarmMilliseconds
                     | Table::EnvPercent => 2,
                     Table::CompressMegapixels
                     | Table::Bc6hMegapixels

@@ -5,9 +5,10 @@ use std::{fs, io};
 
 use crate::base::{Error, Result};
 use crate::batch::layers;
+use crate::batch::reader::Reader;
 use crate::batch::report::Log;
 use crate::ops::env::EnvOptions;
-use crate::types::{Alpha, Chain, FACES, FileFormat, Image, Layers, Prefilter};
+use crate::types::{Alpha, FACES, FileFormat, Image, Layers, Prefilter};
 
 /// Each face's name in messages, and the usual words for it in file names.
 const FACE_NAMES: [(&str, [&str; 2]); FACES as usize] = [
@@ -81,11 +82,16 @@ fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Reads one file or six faces, as a panorama or a stack of faces with its colour profile applied.
-pub fn read(files: &[PathBuf], options: &mut EnvOptions, log: &mut Log) -> Result<Image<'static>> {
+pub fn read(
+    files: &[PathBuf],
+    reader: Reader,
+    options: &mut EnvOptions,
+    log: &mut Log,
+) -> Result<Image<'static>> {
     let first = &files[0];
     let stored = match files {
-        [file] => one_file(file, options.max_pixels, log)?,
-        _ => six_faces(files, options.max_pixels, log)?,
+        [file] => one_file(file, reader, options.max_pixels, log)?,
+        _ => six_faces(files, reader, options.max_pixels, log)?,
     };
     let image = stored.as_environment().map_err(|error| error.in_file(first))?;
     log.warn_about(first, image.warnings());
@@ -96,8 +102,8 @@ pub fn read(files: &[PathBuf], options: &mut EnvOptions, log: &mut Log) -> Resul
     Ok(image.into_owned())
 }
 
-fn one_file(file: &Path, max_pixels: u64, log: &mut Log) -> Result<Image<'static>> {
-    let chain = Chain::open_with_limit(file, max_pixels)?;
+fn one_file(file: &Path, reader: Reader, max_pixels: u64, log: &mut Log) -> Result<Image<'static>> {
+    let chain = reader.chain(file, max_pixels, &|_, _| ())?;
     let layers = chain.info.layers;
     if layers.elements().is_some_and(|elements| elements > 1) {
         let reason = format!("it is {layers}, but an environment is one image or one cube");
@@ -109,9 +115,14 @@ fn one_file(file: &Path, max_pixels: u64, log: &mut Log) -> Result<Image<'static
     chain.stacked().map_err(|error| error.in_file(file))
 }
 
-fn six_faces(files: &[PathBuf], max_pixels: u64, log: &mut Log) -> Result<Image<'static>> {
+fn six_faces(
+    files: &[PathBuf],
+    reader: Reader,
+    max_pixels: u64,
+    log: &mut Log,
+) -> Result<Image<'static>> {
     let mut faces = Vec::new();
-    for (file, chain) in files.iter().zip(layers::open(files, max_pixels, &|_, _| ())) {
+    for (file, chain) in files.iter().zip(layers::open(files, reader, max_pixels, &|_, _| ())) {
         let chain = chain?;
         log.warn_about(file, chain.warnings());
         layers::require_single(&chain, file)?;

@@ -9,10 +9,14 @@ use super::{Task, TaskSettings};
 use crate::base::{Error, Result, require};
 use crate::batch::operation::Operation;
 use crate::batch::setting::Setting;
+use crate::batch::state::REVISION;
 
 #[derive(Serialize, Deserialize)]
 struct TaskJson {
     version: String,
+    /// Tells apart builds that have one version but write different bytes.
+    #[serde(default)]
+    revision: Option<String>,
     operation: String,
     settings: Vec<String>,
     inputs: Vec<PathBuf>,
@@ -35,6 +39,7 @@ impl Task {
         }
         let json = TaskJson {
             version: env!("CARGO_PKG_VERSION").into(),
+            revision: Some(REVISION.clone()),
             operation: self.operation().name().into(),
             settings: texts(self.settings()),
             inputs: self.inputs.clone(),
@@ -61,6 +66,10 @@ impl Task {
             json.version == version,
             "the task is from oxel {}, and this is {version}",
             json.version
+        );
+        require!(
+            json.revision.is_none_or(|revision| revision == *REVISION),
+            "the task is from a build of oxel {version} that writes other bytes than this one"
         );
         let operation = Operation::ALL.into_iter().find(|known| known.name() == json.operation);
         let operation = operation

@@ -1,13 +1,12 @@
-//! The value of `--device`.
+//! The name of a device, as the command and the Python module take it.
 
 use std::str::FromStr;
 
+use super::dispatch::Device;
 use crate::base::Error;
-use crate::device::Device;
 use crate::runtime::Gpu;
-use anyhow::Result;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum DeviceName {
     Auto,
     Cpu,
@@ -33,20 +32,22 @@ impl FromStr for DeviceName {
 }
 
 impl DeviceName {
-    /// Returns the device. A GPU is opened only when it is first needed.
-    pub fn deferred(self) -> Result<Device> {
+    /// Returns the device. A GPU is opened only when it is first needed. If it does not open, the
+    /// error starts with `option`, which is how the user asked for it.
+    pub fn deferred(self, option: &'static str) -> Result<Device, Error> {
         Ok(match self {
             Self::Auto => Device::auto(),
             Self::Cpu => Device::cpu(),
             Self::Cuda(index) => Device::deferred(move || {
                 let opened = index.map_or_else(Gpu::fastest, Gpu::open);
-                opened.map_err(|error| Error::Gpu(format!("--device cuda: {error}")))
+                opened.map_err(|error| Error::Gpu(format!("{option}: {error}")))
             }),
             #[cfg(feature = "emulator")]
             Self::Emulator => Gpu::emulator(0).into(),
             #[cfg(not(feature = "emulator"))]
             Self::Emulator => {
-                anyhow::bail!("this oxel has no emulator: build it with `--features emulator`")
+                let reason = "this oxel has no emulator: build it with `--features emulator`";
+                return Err(Error::Gpu(reason.into()));
             }
         })
     }

@@ -1,14 +1,12 @@
-//! `oxel devices`.
+//! Describes this machine's devices.
 
-use anyhow::Result;
 use oxel_cuda::Card;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::cli::common::Common;
 use crate::runtime::gpu;
 
-/// Lists the devices. A machine with no GPU is reported normally, not as an error.
-pub fn run(common: &Common) -> Result<()> {
+/// Returns a line for each device, and the JSON of `oxel devices`. Having no GPU is not an error.
+pub fn devices() -> (Vec<String>, Value) {
     let threads = rayon::current_num_threads();
     let (gpus, no_cuda) = match gpu::cards() {
         Ok(gpus) => (gpus, None),
@@ -44,5 +42,5 @@ pub fn run(common: &Common) -> Result<()> {
             "problem": gpu.problem,
         }));
     }
-    common.report(&lines, &json!({ "threads": threads, "cards": entries, "no_cuda": no_cuda }))
+    (lines, json!({ "threads": threads, "cards": entries, "no_cuda": no_cuda }))
 }

@@ -1,0 +1,244 @@
+//! Describes textures, images and the results of tasks, as text and as JSON. The command prints
+//! these descriptions, and the Python module returns the JSON.
+
+mod comparison;
+mod devices;
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+pub use self::comparison::comparison;
+pub use self::devices::devices;
+use super::operation::Operation;
+use super::report::{Choice, TaskReport};
+use super::setting::Setting;
+use super::task::Task;
+use super::value::Value as _;
+use crate::base::Result;
+use crate::io::container::Container;
+use crate::io::info::FileInfo;
+use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers, Prefilter, Swizzle};
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub struct Description {
+    pub size: (u32, u32, Option<u32>),
+    pub levels: usize,
+    pub layers: Layers,
+    pub format: String,
+    pub color: Color,
+    pub alpha: Alpha,
+    pub is_bottom_up: bool,
+    pub prefilter: Prefilter,
+    pub swizzle: Swizzle,
+}
+
+pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
+    format!("{width}x{height}{}", depth.map(|depth| format!("x{depth}")).unwrap_or_default())
+}
+
+impl Description {
+    pub fn of(file: &FileInfo) -> Self {
+        let FileInfo { layers, color, alpha, is_bottom_up, prefilter, swizzle, .. } = *file;
+        let base = file.levels[0];
+        let read_as = file.format.map(|format| format.to_string());
+        Self {
+            size: (base.width, base.height, base.depth),
+            levels: file.levels.len(),
+            layers,
+            format: file.stored_format.clone().or(read_as).unwrap_or_default(),
+            color,
+            alpha,
+            is_bottom_up,
+            prefilter,
+            swizzle,
+        }
+    }
+
+    pub fn text_and_json(self) -> (String, Value) {
+        let Self { size, levels, layers, format, color, alpha, is_bottom_up, prefilter, swizzle } =
+            self;
+        let parts = [
+            Some(size_text(size)),
+            (layers != Layers::Single).then(|| layers.to_string()),
+            Some(format!("{}, {format} {color}, alpha {alpha}", counted(levels, "level"))),
+            is_bottom_up.then(|| "bottom row first".into()),
+            (prefilter != Prefilter::None).then(|| format!("prefiltered with {prefilter}")),
+            (swizzle != Swizzle::default()).then(|| format!("swizzle {swizzle}")),
+        ];
+        let json = json!({
+            "width": size.0,
+            "height": size.1,
+            "levels": levels,
+            "layers": layers.count(),
+            "array": matches!(layers, Layers::Array(_) | Layers::CubeArray(_)),
+            "cube": matches!(layers, Layers::Cube | Layers::CubeArray(_)),
+            "format": format,
+            "color": color.to_string(),
+            "alpha": alpha.to_string(),
+            "bottom_up": is_bottom_up,
+            "prefilter": prefilter.to_string(),
+            "swizzle": swizzle.to_string(),
+        });
+        (Vec::from_iter(parts.into_iter().flatten()).join(", "), json)
+    }
+}
+
+pub fn chain(info: ChainInfo) -> (String, Value) {
+    let base_level = info.levels().next().expect("a chain has a level");
+    let description = Description {
+        size: (base_level.width, base_level.height, None),
+        levels: info.levels().len(),
+        layers: info.layers(),
+        format: info.format().to_string(),
+        color: info.color(),
+        alpha: info.alpha(),
+        is_bottom_up: info.is_bottom_up(),
+        prefilter: info.prefilter(),
+        swizzle: info.swizzle(),
+    };
+    description.text_and_json()
+}
+
+pub fn image_info(info: ImageInfo) -> (String, Value) {
+    let ImageInfo { width, height, format, color, alpha, .. } = info;
+    let json = json!({
+        "width": width,
+        "height": height,
+        "format": format.to_string(),
+        "color": color.to_string(),
+        "alpha": alpha.to_string(),
+    });
+    (format!("{width}x{height}, {format} {color}, alpha {alpha}"), json)
+}
+
+/// Describes the chain that a task wrote, with the file's size.
+pub fn written_chain(report: &TaskReport) -> (String, Value) {
+    let (mut text, mut json) = chain(report.chain);
+    if let Some((bytes, bits)) = report.bytes.zip(report.bits_per_texel()) {
+        text += &format!(", {bytes} bytes ({bits:.2} bits per texel)");
+    }
+    json["bytes"] = json!(report.bytes);
+    json["bits_per_texel"] = json!(report.bits_per_texel());
+    (text, json)
+}
+
+/// Adds the output's path and the back end to a description.
+pub fn with_origin(
+    (text, mut json): (String, Value),
+    output: &Path,
+    made_on: &str,
+) -> (String, Value) {
+    json["output"] = path(output);
+    json["device"] = json!(made_on);
+    (format!("{text}, on {made_on}"), json)
+}
+
+/// Describes an image that was written to `output`.
+pub fn image(output: &Path, image: &Image) -> (String, Value) {
+    with_origin(image_info(image.info()), output, image.made_on().unwrap_or_default())
+}
+
+pub fn path(path: &Path) -> Value {
+    json!(path.display().to_string())
+}
+
+pub fn as_flag(setting: &Setting) -> String {
+    let key = setting.key();
+    if key.alone().as_ref() == Some(setting) {
+        format!("--{}", key.name())
+    } else {
+        format!("--{setting}")
+    }
+}
+
+/// Returns the JSON of `oxel info` for the file `name`.
+pub fn file(info: &FileInfo, name: &Path) -> Value {
+    let depth = info.levels[0].depth;
+    let (_, mut json) = Description::of(info).text_and_json();
+    json["input"] = path(name);
+    json["container"] = json!(info.container);
+    json["depth"] = json!(depth);
+    json["bytes"] = json!(info.bytes);
+    json["level_bytes"] = Value::from_iter(info.levels.iter().map(|level| level.bytes));
+    json["read_as"] = json!(info.format.filter(|_| depth.is_none()).map(|read| read.to_string()));
+    json["profile"] = json!(info.profile);
+    json
+}
+
+/// Describes what `task` wrote. Each line after the first is a choice of a target or a model.
+pub fn written(task: &Task, report: &TaskReport) -> Result<(Vec<String>, Value)> {
+    let is_texture = Container::of(task.output()).is_ok();
+    let bytes = report.bytes.unwrap_or_default();
+    let description = match task.operation() {
+        Operation::Mip | Operation::Pyramid => written_chain(report),
+        Operation::Pack | Operation::Normal if is_texture => written_chain(report),
+        Operation::Convert => {
+            let (text, mut json) = Description::of(&FileInfo::open(task.output())?).text_and_json();
+            json["bytes"] = json!(bytes);
+            (format!("{text}, {bytes} bytes"), json)
+        }
+        Operation::Gltf => (
+            format!("{}, {bytes} bytes", counted(report.choices.len(), "texture")),
+            json!({"bytes": bytes}),
+        ),
+        _ => image_info(report.chain.image(0)),
+    };
+    let (text, mut json) = with_origin(description, task.output(), &report.made_on);
+    let mut lines = vec![format!("{}: {text}", task.output().display())];
+    lines.extend(choices(task, &report.choices, &mut json));
+    json["input"] = path(task.input());
+    Ok((lines, json))
+}
+
+/// Adds what a target or a model has chosen to `json`, and returns a line for each choice.
+fn choices(task: &Task, choices: &[Choice], json: &mut Value) -> Vec<String> {
+    let is_model = task.operation() == Operation::Gltf;
+    if is_model {
+        json["textures"] = json!([]);
+    }
+    let describe = |Choice { subject, role, settings, stored, .. }: &Choice| {
+        let flags = Vec::from_iter(settings.iter().map(as_flag));
+        let mut texture = stored.map_or(json!({}), |(info, _)| chain(info).1);
+        let own = if is_model { &mut texture } else { &mut *json };
+        own["role"] = json!(role.text());
+        own["chosen_flags"] = json!(flags);
+        let mut line = format!("{}: {}", role.text(), flags.join(" "));
+        if let Some(textures) = json.get_mut("textures").and_then(Value::as_array_mut) {
+            texture["image"] = json!(subject);
+            texture["bytes"] = json!(stored.map(|(_, bytes)| bytes));
+            textures.push(texture);
+            line = format!("{subject}, as {line}");
+        }
+        format!("  {line}")
+    };
+    choices.iter().map(describe).collect()
+}
+
+fn with_status(input: &Path, output: Option<&Path>, status: &str) -> Value {
+    json!({"input": path(input), "output": output.map(path), "status": status})
+}
+
+pub fn up_to_date(task: &Task) -> Value {
+    with_status(task.input(), Some(task.output()), "up to date")
+}
+
+/// Describes a [previewed](Task::previewed) task.
+pub fn to_write(task: &Task) -> (Vec<String>, Value) {
+    let flags = Vec::from_iter(task.settings().iter().map(as_flag));
+    let [input, output] = [task.input(), task.output()].map(Path::display);
+    let with = if flags.is_empty() { "" } else { " with " };
+    let line = format!("{output}: to write from {input}{with}{}", flags.join(" "));
+    let mut json = with_status(task.input(), Some(task.output()), "to write");
+    json["flags"] = json!(flags);
+    ([vec![line], choices(task, task.choices(), &mut json)].concat(), json)
+}
+
+pub fn failed(input: &Path, output: Option<&Path>, error: &str) -> Value {
+    let mut json = with_status(input, output, "failed");
+    json["error"] = json!(error);
+    json
+}

@@ -1,0 +1,135 @@
+//! Curves to polylines.
+
+use std::path::PathBuf;
+
+use glam::Vec2;
+use oxel_shared::tessellate::Curve;
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+
+use super::arrays::Samples;
+use super::options::choose;
+use super::results::HostImage;
+use super::runner::Runner;
+use crate::base::{Error, Result, require};
+use crate::io::drawing::{Drawing, PolylineFormat};
+use crate::ops::tessellate::{Rule, TessellateOptions};
+use crate::types::{DEFAULT_MAX_PIXELS, Polylines};
+
+/// The arguments of `oxel.tessellate`. One that is `None` keeps the library's default.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Subdivision {
+    rule: String,
+    tolerance: Option<f32>,
+    scale: Option<f64>,
+    max_vertices: Option<u32>,
+}
+
+impl Subdivision {
+    fn options(&self) -> Result<TessellateOptions> {
+        let mut options = TessellateOptions::new();
+        if choose("rule", &self.rule, &[("tolerance", false), ("curvature", true)])? {
+            require!(self.tolerance.is_none(), "the curvature rule takes no `tolerance`");
+            options = options.rule(Rule::Curvature);
+        }
+        let options = self.tolerance.into_iter().fold(options, TessellateOptions::tolerance);
+        let options = self.max_vertices.into_iter().fold(options, TessellateOptions::max_vertices);
+        options.check().map(|()| options)
+    }
+}
+
+/// Polylines, with the drawing that they came from if there was one.
+#[pyclass(frozen, module = "oxel._native")]
+pub struct Lines {
+    polylines: Polylines,
+    drawing: Option<Drawing>,
+}
+
+#[pymethods]
+impl Lines {
+    /// Tessellates the SVG at `path`, or else `random` curves.
+    #[staticmethod]
+    fn of_drawing(
+        py: Python,
+        runner: &Runner,
+        path: Option<PathBuf>,
+        random: usize,
+        subdivision: Subdivision,
+    ) -> PyResult<Self> {
+        runner.run(py, |worker| {
+            let (options, scale) = (subdivision.options()?, subdivision.scale);
+            options.check_count(random)?;
+            let drawing = match &path {
+                Some(path) => Drawing::open(path, scale.unwrap_or(1.0))?,
+                None => Drawing::random(random, scale.unwrap_or(Drawing::DEFAULT_RANDOM_SIDE))?,
+            };
+            let left_out = drawing.left_out();
+            if let Some(path) = path.filter(|_| !left_out.is_empty()) {
+                worker.warn(format!("{}: left out {}", path.display(), left_out.join(", ")));
+            }
+            let polylines = drawing.join(&worker.device.tessellate(drawing.curves(), &options)?)?;
+            Ok(Self { polylines, drawing: Some(drawing) })
+        })
+    }
+
+    #[staticmethod]
+    fn of_points(
+        py: Python,
+        runner: &Runner,
+        points: PyBuffer<f32>,
+        subdivision: Subdivision,
+    ) -> PyResult<Self> {
+        let shape = points.shape().to_vec();
+        let coordinates = points.to_vec(py)?;
+        runner.run(py, |worker| {
+            require!(
+                matches!(shape[..], [_, 2..=4, 2]),
+                "curves have the shape (count, 2 to 4 control points, 2), not {shape:?}"
+            );
+            require!(subdivision.scale.is_none(), "`scale` is for an SVG: multiply the points");
+            let curve = |points: &[Vec2]| match *points {
+                [start, end] => Curve::line(start, end),
+                [start, control, end] => Curve::quadratic(start, control, end),
+                _ => Curve::cubic(points[0], points[1], points[2], points[3]),
+            };
+            let curves =
+                Vec::from_iter(bytemuck::cast_slice(&coordinates).chunks(shape[1]).map(curve));
+            let polylines = worker.device.tessellate(&curves, &subdivision.options()?)?;
+            Ok(Self { polylines, drawing: None })
+        })
+    }
+
+    fn vertices(&self) -> Samples {
+        let vertices = self.polylines.vertices();
+        Samples::new(bytemuck::cast_slice(vertices).into(), vec![vertices.len(), 2], "<f4")
+    }
+
+    fn offsets(&self) -> Samples {
+        let offsets = self.polylines.offsets();
+        Samples::new(bytemuck::cast_slice(offsets).into(), vec![offsets.len()], "<u4")
+    }
+
+    fn save(&self, py: Python, runner: &Runner, path: PathBuf) -> PyResult<()> {
+        runner.run(py, |_| {
+            let advice = "cannot write polylines there: use .svg, .json or .obj";
+            let format = PolylineFormat::of(&path);
+            let format = format.ok_or_else(|| Error::Invalid(advice.into()).in_file(&path))?;
+            self.drawing()?.save_polylines(&self.polylines, &path, format)
+        })
+    }
+
+    fn preview(&self, py: Python, runner: &Runner, show_vertices: bool) -> PyResult<HostImage> {
+        runner.run(py, |_| {
+            self.drawing()?.preview_info(DEFAULT_MAX_PIXELS)?;
+            self.drawing()?.preview(&self.polylines, show_vertices).map(HostImage)
+        })
+    }
+}
+
+impl Lines {
+    fn drawing(&self) -> Result<&Drawing> {
+        let reason = "these polylines came from an array, so they have no page to be drawn on";
+        self.drawing.as_ref().ok_or_else(|| Error::Invalid(reason.into()))
+    }
+}

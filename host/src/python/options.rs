@@ -1,0 +1,49 @@
+//! Parses the names of operations and the text of options.
+
+use std::collections::BTreeMap;
+
+use pyo3::prelude::*;
+
+use crate::base::{Error, Result};
+use crate::batch::memory::MemoryTask;
+use crate::batch::value::Value;
+use crate::batch::{ENV_KEYS, Operation, Setting};
+
+pub fn operation(name: &str) -> Result<Operation> {
+    let names = || Operation::ALL.map(Operation::name).join(", ");
+    let found = Operation::ALL.into_iter().find(|operation| operation.name() == name);
+    found.ok_or_else(|| {
+        Error::Invalid(format!("the command must be one of {}, not '{name}'", names()))
+    })
+}
+
+pub fn settings(texts: &[String]) -> Result<Vec<Setting>> {
+    texts.iter().map(|text| text.parse()).collect()
+}
+
+/// Returns the one of `choices` that `text` names, for the argument `name`.
+pub fn choose<T: Copy>(name: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(text));
+    found.map(|&(_, value)| value).ok_or_else(|| {
+        let names = Vec::from_iter(choices.iter().map(|&(choice, _)| choice)).join(", ");
+        Error::Invalid(format!("invalid value '{text}' for `{name}`: expected one of {names}"))
+    })
+}
+
+/// Parses the argument `name`, which is no setting but has the syntax of one.
+pub fn parse<T: Value>(name: &str, text: &str) -> Result<T> {
+    let invalid = |expected| format!("invalid value '{text}' for `{name}`: {expected}");
+    T::parse(text).map_err(|expected| Error::Invalid(invalid(expected)))
+}
+
+/// Returns the settings that `command` takes, in memory or from file to file. Each has its values,
+/// if they form an enumeration.
+#[pyfunction]
+pub fn options(command: &str, in_memory: bool) -> Result<BTreeMap<&'static str, Vec<String>>> {
+    let keys = match (command, in_memory) {
+        ("env", true) => ENV_KEYS.into(),
+        (_, true) => MemoryTask::keys(operation(command)?),
+        (_, false) => operation(command)?.keys(),
+    };
+    Ok(keys.into_iter().map(|key| (key.name(), key.choices())).collect())
+}
