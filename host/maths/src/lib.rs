@@ -1,8 +1,8 @@
 //! Replaces the C runtime's inexact maths functions with those of the `libm` crate, which give the
 //! same bits on every platform.
 //!
-//! oxel's own code calls none of them. But the crates that it uses to read SVG and to write Radiance
-//! HDR call `f64::sin` and the like, which the compiler turns into calls to the C runtime.
+//! oxel's own code calls none of them. But the crates that it uses to read SVG and to write
+//! Radiance HDR call `f64::sin` and the like, which the compiler turns into calls to the C runtime.
 //!
 //! A program opts in with `use oxel_maths as _;`, as the `oxel` command does. The `oxel` library
 //! does not, because the replacements apply to everything that is linked into the program.

@@ -5,9 +5,10 @@ use std::io;
 use std::path::Path;
 
 /// The path that stands for stdin. Windows has none, so there it is a name that no file can have.
+#[cfg(any(windows, feature = "batch"))]
 pub const STDIN: &str = if cfg!(windows) { "<stdin>" } else { "/dev/stdin" };
 
-/// Opens `path` for reading. It may be [`STDIN`].
+/// Opens `path` for reading. It may be `STDIN`.
 pub fn input(path: &Path) -> io::Result<File> {
     #[cfg(windows)]
     if path == STDIN {

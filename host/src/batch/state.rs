@@ -159,7 +159,7 @@ fn open_log(folder: &Path) -> io::Result<File> {
     if count > 2 * records.len() {
         let mut sink = Sink::open(&path)?;
         sink.write_all(&records.values().map(line).collect::<io::Result<Vec<_>>>()?.concat())?;
-        // On Windows, a program that is reading the file can prevent this. The old file still works.
+        // On Windows, a program that has the file open can prevent this. The old file still works.
         let _ = sink.finish();
     }
     File::options().create(true).append(true).open(path)

@@ -10,7 +10,7 @@ use oxel_maths as _;
 fn mul_add_rounds_once() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..1000 {
-        // Subtracting the rounded product leaves its rounding error, which the integers give exactly.
+        // Subtracting the rounded product leaves its rounding error, which integers give exactly.
         let [a, b] = [(); 2].map(|()| random.i64(1 << 23..1 << 24));
         let rounded = a as f32 * b as f32;
         let error = black_box(a as f32).mul_add(b as f32, -rounded);
