@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-import json
 from typing import Any, NamedTuple
 
 from . import _arrays, _call, _native
+from ._described import Described
 from ._errors import ArgumentError
 from ._image import Image
 from ._options import DdsHeader, Path
@@ -35,7 +35,7 @@ class Level(NamedTuple):
     """The stored bytes of every layer: a NumPy array of uint8, or a tensor on the chain's GPU."""
 
 
-class Chain:
+class Chain(Described):
     """An image and its smaller levels, from `mip`, `pyramid`, `env`, `brdf` or `Chain.open`.
 
     A chain that was made from a GPU tensor stays on that GPU. `levels` and `array` then return
@@ -52,29 +52,14 @@ class Chain:
         """Reads a KTX2, DDS or .astc file. An image file becomes a chain of one level."""
         return Chain(_native.HostChain.open(runner(), path, max_pixels))
 
-    @functools.cached_property
-    def _info(self) -> Any:
-        return json.loads(self._layout.describe())
+    def _describe(self) -> str:
+        return self._layout.describe()
 
     def _on_host(self) -> _native.HostChain:
         if self._library:
             return self._layout.filled(self._library.download(self._stored))
         chain: _native.HostChain = self._stored
         return chain
-
-    @property
-    def width(self) -> int:
-        return int(self._info["width"])
-
-    @property
-    def height(self) -> int:
-        """The height of one layer."""
-        return int(self._info["height"])
-
-    @property
-    def format(self) -> str:
-        """The stored format, such as "bc7"."""
-        return str(self._info["format"])
 
     @property
     def info(self) -> dict[str, Any]:

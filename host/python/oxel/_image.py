@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
-import json
 from typing import TYPE_CHECKING, Any
 
 from . import _arrays, _native
+from ._described import Described
 from ._options import Array, Path
 from ._runners import runner
 
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 
-class Image:
+class Image(Described):
     """An image that never changes, with its transfer function and alpha mode.
 
     A notebook shows it, and `numpy.asarray` gives its pixels.
@@ -31,22 +30,8 @@ class Image:
         """Reads an image file, or level 0 of a texture, and turns it upright."""
         return Image(_native.HostImage.open(runner(), path, max_pixels))
 
-    @functools.cached_property
-    def _info(self) -> Any:
-        return json.loads(self._native.describe())
-
-    @property
-    def width(self) -> int:
-        return int(self._info["width"])
-
-    @property
-    def height(self) -> int:
-        return int(self._info["height"])
-
-    @property
-    def format(self) -> str:
-        """The pixel format, such as "rgba8"."""
-        return str(self._info["format"])
+    def _describe(self) -> str:
+        return self._native.describe()
 
     @property
     def color(self) -> str:

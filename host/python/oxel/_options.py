@@ -101,7 +101,12 @@ class Storage(TypedDict, total=False):
     zstd: bool | int
 
 
-class Mip(Pyramid, Storage, total=False):
+class Texture(Common, Storage, total=False):
+    dds_header: DdsHeader
+    clamp: bool
+
+
+class Mip(Pyramid, Texture, total=False):
     max_size: int
     tint_levels: bool
     coverage: float
@@ -113,26 +118,19 @@ class Mip(Pyramid, Storage, total=False):
     swizzle: str
     output_swizzle: str
     flip_y: bool
-    dds_header: DdsHeader
     rdo: bool | float
     fit: Literal["resize", "pad", "keep"]
-    clamp: bool
     target: Target
     role: Literal["color", "cutout", "normal", "mask", "height", "hdr"]
     omit: str | Sequence[str]
 
 
-class Brdf(Common, Storage, total=False):
-    dds_header: DdsHeader
-    clamp: bool
-
-
-class Env(Brdf, total=False):
+class Env(Texture, total=False):
     levels: int
     color: str
 
 
-class Convert(Brdf, total=False):
+class Convert(Texture, total=False):
     drop_tags: bool
     rdo: bool | float
     coverage: float

@@ -24,16 +24,16 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-pub struct Description {
-    pub size: (u32, u32, Option<u32>),
-    pub levels: usize,
-    pub layers: Layers,
-    pub format: String,
-    pub color: Color,
-    pub alpha: Alpha,
-    pub is_bottom_up: bool,
-    pub prefilter: Prefilter,
-    pub swizzle: Swizzle,
+struct Description {
+    size: (u32, u32, Option<u32>),
+    levels: usize,
+    layers: Layers,
+    format: String,
+    color: Color,
+    alpha: Alpha,
+    is_bottom_up: bool,
+    prefilter: Prefilter,
+    swizzle: Swizzle,
 }
 
 pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
@@ -41,7 +41,7 @@ pub fn size_text((width, height, depth): (u32, u32, Option<u32>)) -> String {
 }
 
 impl Description {
-    pub fn of(file: &FileInfo) -> Self {
+    fn of(file: &FileInfo) -> Self {
         let FileInfo { layers, color, alpha, is_bottom_up, prefilter, swizzle, .. } = *file;
         let base = file.levels[0];
         let read_as = file.format.map(|format| format.to_string());
@@ -58,7 +58,7 @@ impl Description {
         }
     }
 
-    pub fn text_and_json(self) -> (String, Value) {
+    fn text_and_json(self) -> (String, Value) {
         let Self { size, levels, layers, format, color, alpha, is_bottom_up, prefilter, swizzle } =
             self;
         let parts = [
@@ -155,10 +155,10 @@ pub fn as_flag(setting: &Setting) -> String {
     }
 }
 
-/// Returns the JSON of `oxel info` for the file `name`.
-pub fn file(info: &FileInfo, name: &Path) -> Value {
+/// Returns the summary and the JSON of `oxel info` for the file `name`.
+pub fn file(info: &FileInfo, name: &Path) -> (String, Value) {
     let depth = info.levels[0].depth;
-    let (_, mut json) = Description::of(info).text_and_json();
+    let (summary, mut json) = Description::of(info).text_and_json();
     json["input"] = path(name);
     json["container"] = json!(info.container);
     json["depth"] = json!(depth);
@@ -166,7 +166,7 @@ pub fn file(info: &FileInfo, name: &Path) -> Value {
     json["level_bytes"] = Value::from_iter(info.levels.iter().map(|level| level.bytes));
     json["read_as"] = json!(info.format.filter(|_| depth.is_none()).map(|read| read.to_string()));
     json["profile"] = json!(info.profile);
-    json
+    (summary, json)
 }
 
 /// Describes what `task` wrote. Each line after the first is a choice of a target or a model.

@@ -35,7 +35,7 @@ pub struct MemoryTask {
     work: Work,
     /// The name of the result in messages. Its extension selects the container.
     output: &'static Path,
-    max_pixels: u64,
+    pub max_pixels: u64,
 }
 
 enum Work {

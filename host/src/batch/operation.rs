@@ -58,6 +58,10 @@ impl Operation {
         Self::Gltf,
     ];
 
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|operation| operation.name() == name)
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Mip => "mip",

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::cli::common::{Common, counted, print_error};
-use crate::cli::describe::{self, Description, size_text};
+use crate::cli::describe::{self, size_text};
 use crate::cli::files::input;
 use crate::cli::stdio::or_stdin;
 use crate::io::info::{FileInfo, StoredLevel};
@@ -40,9 +40,7 @@ fn report(path: &Path, common: &Common) -> Result<()> {
     let name = path.display().to_string();
     let FileInfo { bytes, container, .. } = info;
     let size = |level: &StoredLevel| (level.width, level.height, level.depth);
-    let read_as = info.format.map(|format| format.to_string());
-    let base_size = size(&info.levels[0]);
-    let (summary, _) = Description::of(&info).text_and_json();
+    let (summary, json) = describe::file(&info, path);
 
     let mut lines = vec![format!("{name}: {}, {summary}", container.unwrap_or("an image"))];
     for (number, level) in info.levels.iter().enumerate().filter(|_| container.is_some()) {
@@ -50,8 +48,7 @@ fn report(path: &Path, common: &Common) -> Result<()> {
         lines.push(format!("  level {number}: {}{bytes}", size_text(size(level))));
     }
     lines.push(format!("  file: {bytes} bytes"));
-    let read_as = read_as.filter(|_| base_size.2.is_none());
-    lines.extend(match &read_as {
+    lines.extend(match json["read_as"].as_str() {
         None => Some("  oxel cannot read its texels".into()),
         Some(format) => info.stored_format.as_ref().map(|_| format!("  oxel reads it as {format}")),
     });
@@ -59,5 +56,5 @@ fn report(path: &Path, common: &Common) -> Result<()> {
         info.profile.iter().map(|profile| format!("  its colour is converted from {profile}")),
     );
 
-    common.report(&lines, &describe::file(&info, path))
+    common.report(&lines, &json)
 }

@@ -6,7 +6,7 @@ use super::dispatch::Device;
 use crate::base::Error;
 use crate::runtime::Gpu;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum DeviceName {
     Auto,
     Cpu,

@@ -55,7 +55,7 @@ fn failed(task: &Task, error: &Error) -> Value {
 /// Returns the JSON of `oxel info`.
 #[pyfunction]
 pub fn describe_file(py: Python, runner: &Runner, path: PathBuf) -> PyResult<String> {
-    runner.run(py, |_| Ok(describe::file(&FileInfo::open(&path)?, &path).to_string()))
+    runner.run(py, |_| Ok(describe::file(&FileInfo::open(&path)?, &path).1.to_string()))
 }
 
 /// Makes one output, unless a rule skips it. `layers` says whether the inputs are an array and a

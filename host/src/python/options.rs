@@ -1,6 +1,7 @@
 //! Parses the names of operations and the text of options.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use pyo3::prelude::*;
 
@@ -11,8 +12,7 @@ use crate::batch::{ENV_KEYS, Operation, Setting};
 
 pub fn operation(name: &str) -> Result<Operation> {
     let names = || Operation::ALL.map(Operation::name).join(", ");
-    let found = Operation::ALL.into_iter().find(|operation| operation.name() == name);
-    found.ok_or_else(|| {
+    Operation::named(name).ok_or_else(|| {
         Error::Invalid(format!("the command must be one of {}, not '{name}'", names()))
     })
 }
@@ -21,19 +21,23 @@ pub fn settings(texts: &[String]) -> Result<Vec<Setting>> {
     texts.iter().map(|text| text.parse()).collect()
 }
 
+/// Returns the error for the argument `name`, whose value `text` is not what was `expected`.
+pub fn invalid(name: &str, text: &str, expected: impl Display) -> Error {
+    Error::Invalid(format!("invalid value '{text}' for `{name}`: {expected}"))
+}
+
 /// Returns the one of `choices` that `text` names, for the argument `name`.
 pub fn choose<T: Copy>(name: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
     let found = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(text));
     found.map(|&(_, value)| value).ok_or_else(|| {
         let names = Vec::from_iter(choices.iter().map(|&(choice, _)| choice)).join(", ");
-        Error::Invalid(format!("invalid value '{text}' for `{name}`: expected one of {names}"))
+        invalid(name, text, format!("expected one of {names}"))
     })
 }
 
 /// Parses the argument `name`, which is no setting but has the syntax of one.
 pub fn parse<T: Value>(name: &str, text: &str) -> Result<T> {
-    let invalid = |expected| format!("invalid value '{text}' for `{name}`: {expected}");
-    T::parse(text).map_err(|expected| Error::Invalid(invalid(expected)))
+    T::parse(text).map_err(|expected| invalid(name, text, expected))
 }
 
 /// Returns the settings that `command` takes, in memory or from file to file. Each has its values,

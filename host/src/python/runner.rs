@@ -10,7 +10,8 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::errors::warn;
-use crate::base::{Error, Result, require};
+use super::options::invalid;
+use crate::base::{Result, require};
 use crate::batch::describe;
 use crate::device::Device;
 use crate::device::name::DeviceName;
@@ -19,8 +20,7 @@ use crate::device::name::DeviceName;
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub fn device_name(text: &str) -> Result<DeviceName> {
-    let invalid = |expected| format!("invalid value '{text}' for `device`: {expected}");
-    text.parse().map_err(|expected| Error::Invalid(invalid(expected)))
+    text.parse().map_err(|expected| invalid("device", text, expected))
 }
 
 /// A device and a thread pool.

@@ -58,10 +58,7 @@ enum Made {
 }
 
 #[pyclass(frozen, module = "oxel._native")]
-pub struct Task {
-    task: Arc<MemoryTask>,
-    max_pixels: u64,
-}
+pub struct Task(Arc<MemoryTask>);
 
 #[pymethods]
 impl Task {
@@ -69,12 +66,12 @@ impl Task {
     fn new(command: &str, texts: Vec<String>, max_pixels: u64) -> Result<Self> {
         let settings = options::settings(&texts)?;
         let task = MemoryTask::new(options::operation(command)?, &settings, max_pixels)?;
-        Ok(Self { task: task.into(), max_pixels })
+        Ok(Self(task.into()))
     }
 
     /// Returns a warning about a setting that the task ignores or that suits it badly.
     fn warning(&self) -> Option<String> {
-        self.task.warning()
+        self.0.warning()
     }
 
     #[staticmethod]
@@ -94,7 +91,7 @@ impl Task {
             .panorama(panorama)
             .max_pixels(max_pixels);
         let options = size.into_iter().fold(options, EnvOptions::size);
-        Ok(Self { task: MemoryTask::env(options, &settings)?.into(), max_pixels })
+        Ok(Self(MemoryTask::env(options, &settings)?.into()))
     }
 
     /// Runs the task on the host. `layers` says whether the inputs are an array and a cube. With
@@ -111,9 +108,9 @@ impl Task {
         let layers = layers.map(|(is_array, is_cube)| layers::of(inputs.len(), is_array, is_cube));
         let layers = layers.transpose()?.unwrap_or_default();
         runner.run(py, |worker| {
-            let images = images(&named, self.max_pixels)?;
+            let images = images(&named, self.0.max_pixels)?;
             let (product, warnings) =
-                self.task.run(&inputs, layers, Reader(&images), &worker.device)?;
+                self.0.run(&inputs, layers, Reader(&images), &worker.device)?;
             warnings.iter().for_each(|warning| worker.warn(warning_text(warning)));
             Ok(match product {
                 Product::Image(image) if as_samples => Made::Samples(Samples::of(image)?),
@@ -134,7 +131,7 @@ impl Task {
     ) -> PyResult<tensors::Launched<'py>> {
         let layers = layers.map(|(count, is_array, is_cube)| layers::of(count, is_array, is_cube));
         let layers = layers.transpose()?.unwrap_or_default();
-        tensors::launch(&self.task, library, tensor, stream, device, layers)
+        tensors::launch(&self.0, library, tensor, stream, device, layers)
     }
 }
 
