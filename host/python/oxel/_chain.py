@@ -86,7 +86,7 @@ class Chain(Described):
         The format must be plain R, RG or RGBA. `image` decodes any format.
         """
         if self.format not in _ARRAY_FORMATS:
-            raise ArgumentError(f"{self.format} is no array of pixels: `image` decodes it")
+            raise ArgumentError(f"{self.format} is not plain R, RG or RGBA: `image` decodes it")
         dtype, channels = _ARRAY_FORMATS[self.format]
         level, layer = self._place(level, layer)
         width, height, _, _, data = self.levels[level]

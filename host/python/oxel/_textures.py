@@ -23,7 +23,7 @@ def _make(
     inputs: Inputs,
     layers: tuple[bool, bool] | None,
 ) -> Chain:
-    """Runs `task`. `layers` says whether several inputs are an array and a cube."""
+    """Runs `task`. `layers` is `(is_array, is_cube)`."""
     if library := _arrays.gpu_library(source):
         count = 1
         if source.ndim == 4:

@@ -70,8 +70,8 @@ pub struct ProgressCounter {
 }
 
 impl ProgressCounter {
-    /// Returns whether anyone follows the work or may cancel it. If so, a GPU must be waited for
-    /// before each [`Self::add`].
+    /// Returns whether there is a progress callback or a cancel flag. If so, GPU code must
+    /// synchronise before each [`Self::add`].
     pub fn is_watched(&self) -> bool {
         self.progress.report.is_some() || self.progress.cancel.is_some()
     }

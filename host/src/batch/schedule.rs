@@ -214,8 +214,8 @@ impl Runner<'_> {
 
     fn on_all_cores<T: Send>(&self, work: impl FnOnce(&Device) -> T + Send) -> T {
         match &self.shared_pool {
-            // A pool's thread must not wait for a core, because the task that holds one may be
-            // suspended lower on the same stack.
+            // Do not lend the core during GPU work here. Waiting to get it back could deadlock,
+            // because rayon may have paused the task that holds it to run this one on its thread.
             Some(pool) => pool.install(|| work(self.device)),
             None => work(&self.device.sharing(self.cores)),
         }

@@ -58,8 +58,7 @@ pub fn describe_file(py: Python, runner: &Runner, path: PathBuf) -> PyResult<Str
     runner.run(py, |_| Ok(describe::file(&FileInfo::open(&path)?, &path).1.to_string()))
 }
 
-/// Makes one output, unless a rule skips it. `layers` says whether the inputs are an array and a
-/// cube.
+/// Makes one output, unless a rule skips it. `layers` is `(is_array, is_cube)`.
 #[pyfunction]
 pub fn run_file(
     py: Python,

@@ -35,7 +35,7 @@ pub fn choose<T: Copy>(name: &str, text: &str, choices: &[(&str, T)]) -> Result<
     })
 }
 
-/// Parses the argument `name`, which is no setting but has the syntax of one.
+/// Parses `text`, the value of the argument `name`, as a setting's value would be parsed.
 pub fn parse<T: Value>(name: &str, text: &str) -> Result<T> {
     T::parse(text).map_err(|expected| invalid(name, text, expected))
 }

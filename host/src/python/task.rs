@@ -94,8 +94,8 @@ impl Task {
         Ok(Self(MemoryTask::env(options, &settings)?.into()))
     }
 
-    /// Runs the task on the host. `layers` says whether the inputs are an array and a cube. With
-    /// `as_samples`, an image is returned as the samples of an array.
+    /// Runs the task on the host. `layers` is `(is_array, is_cube)`. With `as_samples`, an image
+    /// is returned as the samples of an array.
     fn run(
         &self,
         py: Python,

@@ -98,7 +98,7 @@ impl Tensor {
         (has_shape && has_whole_pixels && is_aligned && pitch >= image.row_bytes()).then_some(pitch)
     }
 
-    /// Returns whether the tensor has `bytes` in a row, on `device`.
+    /// Returns whether the tensor is on `device`, is contiguous, and is exactly `bytes` long.
     fn is_dense(&self, bytes: usize, device: DLDevice) -> bool {
         let mut elements = 1;
         let is_packed = self.shape.iter().zip(&self.strides).rev().all(|(&length, &stride)| {
@@ -132,8 +132,8 @@ fn queue(device: DLDevice, stream: usize, asked: DeviceName) -> Result<Queue> {
     Ok(Queue::Cuda(index, stream))
 }
 
-/// The result's tensor. An image has this many channels that are worth keeping, and a chain has a
-/// layout.
+/// The result's tensor, how many of its channels to return if it is an image, and its layout if it
+/// is a chain.
 pub type Launched<'py> = (Bound<'py, PyAny>, usize, Option<Layout>);
 
 /// Queues `task` on `stream`, which must be the current one of the tensor's `library`. That is a
@@ -163,7 +163,7 @@ pub fn launch<'py>(
             Tensor::import(&library.call_method1(intern!(py, "packed"), (&object, channels))?)?;
     }
     let unfit =
-        || Error::Invalid("the tensor's library allocated another layout than asked".into());
+        || Error::Invalid("the tensor's library returned a tensor with the wrong layout".into());
     let is_fit = tensor.device == place && tensor.sample() == Some(sample);
     let pitch = tensor.pitch(image).filter(|_| is_fit).ok_or_else(unfit)?;
 

@@ -153,8 +153,8 @@ vectorised! {
         for x in [0, normals.len() - 1] {
             normals[x] = job.normal(UVec2::new(x as u32, y), #[inline(always)] |x, row| rows[row][x as usize].rgb.x);
         }
-        // Every other texel is the middle of an image three texels wide. That has no wrapping, so
-        // the loop vectorises.
+        // Treat each inner texel as the middle of an image three texels wide. That needs no
+        // wrapping, so the loop vectorises.
         let narrow = HeightsToNormals { sides: [Side { length: 3, period: 0, reflection: 0 }, job.sides[1]], ..*job };
         let windows = rows[0].array_windows::<3>().zip(rows[1].array_windows()).zip(rows[2].array_windows());
         for (normal, ((above, middle), below)) in normals[1..].iter_mut().zip(windows) {
