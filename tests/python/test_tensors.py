@@ -122,6 +122,26 @@ def test_no_default_reads_a_tensors_pixels(gpu):
         oxel.mip(floats, format="bc1")
 
 
+@pytest.mark.parametrize(
+    ("shape", "options", "expected"),
+    [
+        ((4, 4, 3), {}, "etc1s"),
+        ((4, 4, 4), {}, "etc1s-alpha"),
+        ((4, 4, 2), {}, "etc1s-alpha"),
+        ((4, 4, 3), {"data": True, "swizzle": "rg01"}, "etc1s-alpha"),
+        ((4, 4, 3), {"swizzle": "rgbr"}, "etc1s-alpha"),
+        ((4, 4, 3), {"data": True, "output_swizzle": "rrrg"}, "etc1s-alpha"),
+        ((4, 4, 4), {"swizzle": "rgb1"}, "etc1s"),
+    ],
+)
+def test_etc1s_has_a_second_slice_if_the_swizzled_texels_need_one(gpu, shape, options, expected):
+    array = noise(shape)
+    options = {"format": "etc1s", "quality": "fast", "levels": 1, **options}
+    ours, theirs = oxel.mip(gpu.up(array), **options), oxel.mip(array, device="cpu", **options)
+    assert (ours.format, theirs.format) == (expected, expected)
+    np.testing.assert_array_equal(gpu.down(ours.levels[0].data), theirs.levels[0].data)
+
+
 def test_a_wrong_tensor_is_told_what_is_taken(gpu):
     rgb = gpu.up(noise((6, 9, 3)))
     for call, message in [

@@ -20,7 +20,7 @@ use crate::ops::resample::gpu::ResamplePlan;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
 use crate::texture::options::Round;
 use crate::texture::plan::MipPlan;
-use crate::types::{Chain, ChainInfo, Color, Format, Image, ImageInfo, Layers};
+use crate::types::{Chain, ChainInfo, Color, Image, ImageInfo, Layers};
 
 /// What a [`MemoryTask`] makes.
 pub enum Product {
@@ -150,12 +150,7 @@ impl MemoryTask {
                 require!(action.targeted.is_none(), "`target` {advice}");
                 require!(action.normal_map.is_none(), "`roughness-from` {advice}");
                 let options = action.options.clone().layers(layers);
-                let mut options =
-                    options.adapted_to_header(image, action.container, action.save)?;
-                let needs_two_slices = image.has_alpha() || image.format.storage().channels == 2;
-                if options.pixels.format == Some(Format::Etc1s) && needs_two_slices {
-                    options = options.format(Format::Etc1sAlpha);
-                }
+                let options = options.adapted_to_gpu_image(image, action.container, action.save)?;
                 GpuPlan::Mip(gpu.plan_mip(image, &options)?.into(), action.save)
             }
             Work::Action(Action::Resample(options)) => {

@@ -113,21 +113,39 @@ impl MipOptions {
         {
             self = self.format(Format::Bc6hSigned);
         }
-        Ok(self.adapted_to_header(image.info(), container, save)?.with_needed_slices(image))
+        let options = self.adapted_to_header(image.info(), container, save)?;
+        let swizzle = options.overall_swizzle();
+        Ok(options.with_needed_slices(image.info(), || has_transparency(image, swizzle)))
     }
 
-    /// Gives ETC1S a second slice if `image` needs one.
-    fn with_needed_slices(self, image: &Image) -> Self {
+    /// Fills in the defaults for an image whose pixels the host cannot read. Any alpha that it has
+    /// counts as transparent.
+    #[cfg(feature = "python")]
+    pub(crate) fn adapted_to_gpu_image(
+        self,
+        source: ImageInfo,
+        container: Container,
+        save: SaveOptions,
+    ) -> Result<Self> {
+        use crate::ops::compress::can_have_transparency;
+
+        let options = self.adapted_to_header(source, container, save)?;
+        let swizzle = options.overall_swizzle();
+        Ok(options.with_needed_slices(source, || can_have_transparency(source, swizzle)))
+    }
+
+    /// Gives ETC1S a second slice if `source` needs one.
+    fn with_needed_slices(self, source: ImageInfo, is_transparent: impl FnOnce() -> bool) -> Self {
         if self.pixels.format != Some(Format::Etc1s) {
             return self;
         }
         let two_slices = self.clone().format(Format::Etc1sAlpha);
         // Any error is left for the bake, which names the format that was asked for, and which can
         // see whether floats are in range.
-        let Ok(chain) = two_slices.clone().clamp(true).chain_info(image.info()) else {
+        let Ok(chain) = two_slices.clone().clamp(true).chain_info(source) else {
             return self;
         };
-        if chain.has_green_in_alpha || has_transparency(image, self.overall_swizzle()) {
+        if chain.has_green_in_alpha || is_transparent() {
             return two_slices;
         }
         // One slice stores no alpha, so bleeding and coverage have nothing to preserve.

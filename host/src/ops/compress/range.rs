@@ -6,7 +6,7 @@ use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
 use crate::base::simd;
-use crate::types::{Format, Image};
+use crate::types::{Format, Image, ImageInfo};
 
 /// Returns whether every value in `rows`, which are in the plain `format`, is from 0 to 1.
 pub fn is_in_unit_range<'a>(format: Format, rows: impl ParallelIterator<Item = &'a [u8]>) -> bool {
@@ -29,9 +29,13 @@ pub fn has_negative_color(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
 /// Returns whether any alpha of `image`, after `swizzle`, is under 255 as an 8-bit value.
 pub fn has_transparency(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
     const ROUNDS_TO_ONE: f32 = 254.5 / 255.0;
-    let is_opaque = swizzle[3] == SwizzleSource::ONE
-        || swizzle[3] == SwizzleSource::RGBA[3] && !image.info().has_alpha();
-    !is_opaque && any_swizzled(image, swizzle, |texel| texel.alpha < ROUNDS_TO_ONE)
+    can_have_transparency(image.info(), swizzle)
+        && any_swizzled(image, swizzle, |texel| texel.alpha < ROUNDS_TO_ONE)
+}
+
+/// Returns whether alpha, after `swizzle`, comes from the pixels of an image like `info` or is 0.
+pub fn can_have_transparency(info: ImageInfo, swizzle: [SwizzleSource; 4]) -> bool {
+    swizzle[3] != SwizzleSource::ONE && (swizzle[3] != SwizzleSource::RGBA[3] || info.has_alpha())
 }
 
 /// Returns whether `test` accepts any texel of `image` after `swizzle`.
