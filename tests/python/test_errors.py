@@ -91,11 +91,13 @@ def test_a_missing_gpu_is_an_error_only_if_it_was_asked_for():
 
 def test_a_warning_points_to_the_caller_every_time():
     Path("rgb.png").rename("wall_normal.png")
+    Path("empty.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
     for call, message in [
         (lambda: oxel.mip("wall_normal.png"), "pass normal=True"),
         (lambda: oxel.mip("rgba.png", format="rgb9e5"), "rgb9e5 cannot hold the alpha"),
         (lambda: oxel.mip("grey.png", format="astc4x4", rdo=1), "`rdo` is ignored"),
         (lambda: oxel.Image.open("rgba.png").save("a.jpg"), "a.jpg cannot hold alpha"),
+        (lambda: oxel.tessellate("empty.svg"), "empty.svg has no visible shapes"),
     ] * 2:
         with pytest.warns(oxel.OxelWarning, match=message) as caught:
             call()

@@ -97,14 +97,8 @@ impl TessellateArgs {
             }
         }
 
-        let left_out = drawing.left_out();
-        if let Some(input) = &input {
-            if !left_out.is_empty() {
-                common.note(&format!("warning: {input}: left out {}", left_out.join(", ")));
-            }
-            if polylines.is_empty() {
-                common.note(&format!("warning: {input} has no visible shapes"));
-            }
+        for warning in self.input.iter().flat_map(|path| drawing.warnings(path)) {
+            common.note(&format!("warning: {warning}"));
         }
         if common.verbose {
             let tessellate = tessellated - read;
@@ -124,7 +118,7 @@ impl TessellateArgs {
             "polylines": count,
             "vertices": vertices,
             "segments": segments,
-            "left_out": left_out,
+            "left_out": drawing.left_out(),
             "device": device,
         });
         let summary = format!(

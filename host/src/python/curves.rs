@@ -64,9 +64,8 @@ impl Lines {
                 Some(path) => Drawing::open(path, scale.unwrap_or(1.0))?,
                 None => Drawing::random(random, scale.unwrap_or(Drawing::DEFAULT_RANDOM_SIDE))?,
             };
-            let left_out = drawing.left_out();
-            if let Some(path) = path.filter(|_| !left_out.is_empty()) {
-                worker.warn(format!("{}: left out {}", path.display(), left_out.join(", ")));
+            for warning in path.iter().flat_map(|path| drawing.warnings(path)) {
+                worker.warn(warning);
             }
             let polylines = drawing.join(&worker.device.tessellate(drawing.curves(), &options)?)?;
             Ok(Self { polylines, drawing: Some(drawing) })

@@ -140,6 +140,20 @@ impl Drawing {
         self.left_out.phrases()
     }
 
+    /// Returns a warning for each way in which the curves fall short of the file at `path`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn warnings(&self, path: &Path) -> Vec<String> {
+        let (name, left_out) = (path.display(), self.left_out());
+        let mut warnings = Vec::new();
+        if !left_out.is_empty() {
+            warnings.push(format!("{name}: left out {}", left_out.join(", ")));
+        }
+        if self.curves.is_empty() {
+            warnings.push(format!("{name} has no visible shapes"));
+        }
+        warnings
+    }
+
     /// Joins `polylines`, one per curve, into one polyline per subpath. A closed subpath's polyline
     /// ends on its first vertex.
     pub fn join(&self, polylines: &Polylines) -> Result<Polylines> {
