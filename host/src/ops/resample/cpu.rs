@@ -62,7 +62,8 @@ pub fn make_seconds(image: &Image, recipe: &Recipe) -> f64 {
 pub fn make(image: &Image, recipe: &Recipe, progress: &Progress) -> Result<Image<'static>> {
     let info = recipe.target;
     let mut pixels = zeroed(info.bytes())?;
-    let blurred = recipe.coarse.as_ref().map(|coarse| blur::run(coarse, image.rows(), &mut pixels));
+    let blurred =
+        recipe.coarse.as_ref().map(|coarse| blur::run(coarse, image.rows(), &mut pixels, progress));
     if blurred.transpose()? != Some(true) {
         run_until_cancelled(&recipe.resampler, image.rows(), &mut pixels, &mut [], progress)?;
     }
@@ -246,4 +247,25 @@ fn in_lines(source: LineSource, lines: u32, taps: &Taps, sink: RowSink) -> Resul
             Ok(())
         },
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Error;
+    use crate::ops::resample::ResampleOptions;
+    use crate::types::{Format, ImageInfo};
+
+    #[test]
+    fn narrow_and_wide_blurs_stop_when_cancelled() {
+        let info = ImageInfo::new(256, 256, Format::R8).unwrap();
+        let image = Image::new(info, vec![128; 256 * 256]).unwrap();
+        let cancelled = Progress::default().with_cancel(AtomicBool::new(true).into());
+        for (sigma, is_coarse) in [(1.0, false), (30.0, true)] {
+            let recipe = Recipe::new(info, &ResampleOptions::blur(sigma)).unwrap();
+            assert_eq!(recipe.coarse.is_some(), is_coarse);
+            let result = make(&image, &recipe, &cancelled);
+            assert!(matches!(result, Err(Error::Cancelled)), "sigma {sigma}");
+        }
+    }
 }

@@ -18,19 +18,24 @@ use crate::types::Image;
 const SAMPLED_ROWS: usize = 16;
 
 /// Blurs `rows` into `target` and returns true, unless the image fails the accuracy test.
-pub fn run(coarse: &CoarseBlur, rows: (&[u8], usize), target: &mut [u8]) -> Result<bool> {
+pub fn run(
+    coarse: &CoarseBlur,
+    rows: (&[u8], usize),
+    target: &mut [u8],
+    progress: &Progress,
+) -> Result<bool> {
     let mut sums = Vec::<Texel>::new();
     let pitch = |step: &Resampler| step.from.x as usize * size_of::<Texel>();
     for step in &coarse.steps {
         let rows = if sums.is_empty() { rows } else { (bytemuck::cast_slice(&sums), pitch(step)) };
         let mut next = zeroed(step.outputs())?;
-        filter(step, rows, &mut [], &mut next, None, &Progress::default())?;
+        filter(step, rows, &mut [], &mut next, None, progress)?;
         sums = next;
     }
     let failed = AtomicBool::new(false);
     let rows = (bytemuck::cast_slice(&sums), pitch(&coarse.enlarge));
     let test = coarse.test.map(|test| (test, &failed));
-    filter(&coarse.enlarge, rows, target, &mut [], test, &Progress::default())?;
+    filter(&coarse.enlarge, rows, target, &mut [], test, progress)?;
     Ok(!failed.into_inner())
 }
 
