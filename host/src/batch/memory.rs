@@ -150,7 +150,8 @@ impl MemoryTask {
                 require!(action.targeted.is_none(), "`target` {advice}");
                 require!(action.normal_map.is_none(), "`roughness-from` {advice}");
                 let options = action.options.clone().layers(layers);
-                let options = options.adapted_to_gpu_image(image, action.container, action.save)?;
+                let options = options.adapted_to_header(image, action.container, action.save)?;
+                let options = options.with_needed_slices(image, None);
                 GpuPlan::Mip(gpu.plan_mip(image, &options)?.into(), action.save)
             }
             Work::Action(Action::Resample(options)) => {

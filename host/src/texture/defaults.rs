@@ -5,7 +5,7 @@ use super::options::{MipOptions, Normal, Round};
 use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
 use crate::io::{require_astc_contents, require_dds_format};
-use crate::ops::compress::{has_negative_color, has_transparency};
+use crate::ops::compress::{can_have_transparency, has_negative_color, has_transparency};
 use crate::ops::material::sample::TexelSample;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
@@ -113,29 +113,13 @@ impl MipOptions {
         {
             self = self.format(Format::Bc6hSigned);
         }
-        let options = self.adapted_to_header(image.info(), container, save)?;
-        let swizzle = options.overall_swizzle();
-        Ok(options.with_needed_slices(image.info(), || has_transparency(image, swizzle)))
+        let source = image.info();
+        Ok(self.adapted_to_header(source, container, save)?.with_needed_slices(source, Some(image)))
     }
 
-    /// Fills in the defaults for an image whose pixels the host cannot read. Any alpha that it has
-    /// counts as transparent.
-    #[cfg(feature = "python")]
-    pub(crate) fn adapted_to_gpu_image(
-        self,
-        source: ImageInfo,
-        container: Container,
-        save: SaveOptions,
-    ) -> Result<Self> {
-        use crate::ops::compress::can_have_transparency;
-
-        let options = self.adapted_to_header(source, container, save)?;
-        let swizzle = options.overall_swizzle();
-        Ok(options.with_needed_slices(source, || can_have_transparency(source, swizzle)))
-    }
-
-    /// Gives ETC1S a second slice if `source` needs one.
-    fn with_needed_slices(self, source: ImageInfo, is_transparent: impl FnOnce() -> bool) -> Self {
+    /// Gives ETC1S a second slice if `source` needs one. If there are no `pixels` to read, any
+    /// alpha counts as transparent.
+    pub(crate) fn with_needed_slices(self, source: ImageInfo, pixels: Option<&Image>) -> Self {
         if self.pixels.format != Some(Format::Etc1s) {
             return self;
         }
@@ -144,6 +128,11 @@ impl MipOptions {
         // see whether floats are in range.
         let Ok(chain) = two_slices.clone().clamp(true).chain_info(source) else {
             return self;
+        };
+        let swizzle = self.overall_swizzle();
+        let is_transparent = || match pixels {
+            Some(image) => has_transparency(image, swizzle),
+            None => can_have_transparency(source, swizzle),
         };
         if chain.has_green_in_alpha || is_transparent() {
             return two_slices;

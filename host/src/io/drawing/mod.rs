@@ -140,7 +140,7 @@ impl Drawing {
         self.left_out.phrases()
     }
 
-    /// Returns a warning for each way in which the curves fall short of the file at `path`.
+    /// Returns warnings that name `path`, if content was left out or no shape is visible.
     #[cfg(feature = "cli")]
     pub(crate) fn warnings(&self, path: &Path) -> Vec<String> {
         let (name, left_out) = (path.display(), self.left_out());

@@ -22,9 +22,9 @@ use oxel_shared::compress::etc::EtcFormat;
 
 pub use self::options::{CompressOptions, DEFAULT_RDO, Quality, default_rdo, require_rdo_strength};
 pub use self::plan::{CompressPlan, make_on_gpu};
-#[cfg(feature = "python")]
-pub use self::range::can_have_transparency;
-pub use self::range::{has_negative_color, has_transparency, is_in_unit_range};
+pub use self::range::{
+    can_have_transparency, has_negative_color, has_transparency, is_in_unit_range,
+};
 use super::arrange::ArrangeLevels;
 use super::stage::{ChainStage, Pipeline};
 use crate::base::{Error, Result, require};

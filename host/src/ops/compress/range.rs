@@ -33,7 +33,7 @@ pub fn has_transparency(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
         && any_swizzled(image, swizzle, |texel| texel.alpha < ROUNDS_TO_ONE)
 }
 
-/// Returns whether alpha, after `swizzle`, comes from the pixels of an image like `info` or is 0.
+/// Returns false if `info` and `swizzle` alone show that every texel is opaque.
 pub fn can_have_transparency(info: ImageInfo, swizzle: [SwizzleSource; 4]) -> bool {
     swizzle[3] != SwizzleSource::ONE && (swizzle[3] != SwizzleSource::RGBA[3] || info.has_alpha())
 }
