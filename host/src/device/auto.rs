@@ -116,8 +116,8 @@ mod tests {
         // A 2048² texture with RDO on 16 cores, alone and as one of a model's ten.
         assert!(!repays_opening(saving(0.25, 1.0, 1.0), 0.0));
         assert!(repays_opening(saving(0.25, 10.0, 1.0), 0.0));
-        // A 512² texture with RDO on one core, in batches on 2 and on 16 cores.
-        assert!(saving(0.25, 1.0, 2.0) > 0.0 && saving(0.25, 1.0, 16.0) < 0.0);
+        // A 512² texture with RDO on one core, in batches on 16 and on 64 cores.
+        assert!(saving(0.25, 1.0, 16.0) > 0.0 && saving(0.25, 1.0, 64.0) < 0.0);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Estimates of a job's time on the CPU and on a GPU.
 
-use crate::runtime::GpuSpeed;
+use crate::runtime::{GpuSpeed, JobKind, SERIAL_JOBS_AT_ONCE};
 use crate::texture::bake::Bake;
 
 /// The fixed cost of a job on a GPU that is already open: allocation and synchronisation.
@@ -12,6 +12,10 @@ const TRANSFER_BYTES_PER_SECOND: f64 = 6e9;
 const INSTRUCTIONS_PER_CORE_SECOND: f64 = 1e11;
 /// The bytes that a job's kernels read and write, for each byte that is transferred.
 const MEMORY_BYTES_PER_TRANSFERRED_BYTE: f64 = 3.0;
+/// A job that copies more than this, which a 2048² texture does not, is never a serial one.
+const MAX_SERIAL_BYTES: usize = 32 << 20;
+/// The jobs whose serial work typically runs side by side, while as many again wait or copy.
+const SERIAL_GROUP: f64 = SERIAL_JOBS_AT_ONCE as f64 / 2.0;
 
 /// What a job would cost on each back end.
 pub struct Cost<'a> {
@@ -47,12 +51,17 @@ impl Cost<'_> {
         Self { latency_seconds, ..Self::new(bake.cpu_seconds(), bake.transfer_bytes()) }
     }
 
+    pub fn job_kind(&self) -> JobKind {
+        let is_serial = self.latency_seconds > 0.0 && self.transfer_bytes <= MAX_SERIAL_BYTES;
+        if is_serial { JobKind::Serial } else { JobKind::Wide }
+    }
+
     /// Returns the cost of this job beside others like it. `jobs` of them share each of `pools`
-    /// thread pools, and all of them take turns on the GPU.
+    /// thread pools, and their serial work takes turns on the GPU in groups.
     pub fn among(self, jobs: f64, pools: f64) -> Self {
         Self {
             cpu_seconds: self.cpu_seconds * jobs,
-            latency_seconds: self.latency_seconds * jobs * pools,
+            latency_seconds: self.latency_seconds * (jobs * pools / SERIAL_GROUP).max(1.0),
             ..self
         }
     }

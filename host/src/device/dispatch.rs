@@ -439,9 +439,10 @@ impl Device {
         cost: Cost,
         job: impl Fn(&Gpu) -> Result<T>,
     ) -> Option<Result<T>> {
+        let kind = cost.job_kind();
         self.try_with_pool(cost, |pool| match &self.cores {
-            Some(cores) => cores.lend(|| pool.run(job)),
-            None => pool.run(job),
+            Some(cores) => cores.lend(|| pool.run(kind, job)),
+            None => pool.run(kind, job),
         })
     }
 

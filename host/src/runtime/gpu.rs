@@ -13,6 +13,7 @@ use super::plans::KeptPlans;
 use super::speed::GpuSpeed;
 use super::staging::{CHUNK_BYTES, Staging};
 use super::stream::{AnyStream, on};
+use super::turns::Turns;
 use crate::base::Result;
 
 /// Lists the NVIDIA GPUs, or returns an error that says why there are none.
@@ -33,10 +34,7 @@ pub struct Gpu {
 /// What the streams of a [`StreamPool`](super::StreamPool) have in common.
 pub(super) struct Shared {
     pub cache: Arc<MemoryCache>,
-    /// The most GPU memory that one stream's plans may hold between jobs.
-    pub plan_bytes: u64,
-    /// Held by the job whose kernels are running.
-    pub kernel_lock: Mutex<()>,
+    pub turns: Turns,
 }
 
 /// What a stream of a [`StreamPool`](super::StreamPool) keeps from one job to the next.
@@ -93,9 +91,9 @@ impl Gpu {
     }
 
     /// Makes this handle allocate from the shared cache, and stage its large copies. Its buffers
-    /// must then be used on no other stream.
-    pub(super) fn pooled(self, shared: &Arc<Shared>) -> Self {
-        let plans = KeptPlans::new(shared.cache.clone(), shared.plan_bytes);
+    /// must then be used on no other stream. Its plans may hold `plan_bytes` between jobs.
+    pub(super) fn pooled(self, shared: &Arc<Shared>, plan_bytes: u64) -> Self {
+        let plans = KeptPlans::new(shared.cache.clone(), plan_bytes);
         let pooled = Pooled { shared: shared.clone(), staging: Mutex::default(), plans };
         Self { pooled: Some(Arc::new(pooled)), ..self }
     }
@@ -138,8 +136,20 @@ impl Gpu {
     /// copies.
     pub(crate) fn in_turn(&self, launch: impl FnOnce() -> Result<()>) -> Result<()> {
         let Some(pooled) = &self.pooled else { return launch() };
-        let _turn = pooled.shared.kernel_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = pooled.shared.turns.take();
         launch()?;
+        self.sleep_until_idle()
+    }
+
+    /// Calls `launch` to queue kernels that are long and leave most of the GPU idle. In a pool,
+    /// where it must be called within [`Self::in_turn`], they run beside those of other jobs.
+    pub(crate) fn side_by_side(&self, launch: impl FnOnce() -> Result<()>) -> Result<()> {
+        let Some(pooled) = &self.pooled else { return launch() };
+        self.sleep_until_idle()?;
+        pooled.shared.turns.share(|| launch().and_then(|()| self.sleep_until_idle()))
+    }
+
+    fn sleep_until_idle(&self) -> Result<()> {
         on!(&self.stream, cuda => Ok(cuda.sleep_until_idle()?), _ => Ok(()))
     }
 

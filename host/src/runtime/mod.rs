@@ -11,10 +11,11 @@ mod pool;
 mod speed;
 mod staging;
 mod stream;
+mod turns;
 mod views;
 
 pub use checks::{LaunchLock, PlanImages};
 pub use gpu::Gpu;
 pub use memory::{DeviceRows, GpuChain, GpuImage, Memory, are_disjoint};
-pub use pool::StreamPool;
+pub use pool::{JobKind, SERIAL_JOBS_AT_ONCE, StreamPool};
 pub use speed::GpuSpeed;

@@ -5,19 +5,33 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, RwLock};
 
 use super::cache::MemoryCache;
 use super::gpu::{Gpu, Shared};
+use super::turns::Turns;
 use crate::base::{Error, Result};
 
 /// The most jobs that run at once. That is enough for uploads, kernels and downloads to overlap,
 /// and more would only take memory and delay the jobs that came first.
 const MAX_JOBS: usize = 4;
+/// The most [serial](JobKind::Serial) jobs that run at once, besides those.
+pub const SERIAL_JOBS_AT_ONCE: usize = 16;
 /// The most GPU memory to keep between jobs. A small GPU keeps an eighth of its memory. Plans may
 /// hold up to half of it.
 const MAX_KEPT_BYTES: u64 = 1 << 30;
+
+/// How a job uses the GPU.
+#[derive(Clone, Copy)]
+pub enum JobKind {
+    /// Its kernels fill the GPU, or it takes much memory.
+    Wide,
+    /// It spends most of its time in [`Gpu::side_by_side`], and takes little memory.
+    Serial,
+}
 
 /// Gives each job a stream of its own, with the staging buffers, memory and plans of earlier jobs.
 pub struct StreamPool {
     gpu: Gpu,
     shared: Arc<Shared>,
+    /// The most GPU memory that the plans of one stream for wide jobs may hold between jobs.
+    plan_bytes: u64,
     streams: Mutex<Streams>,
     has_room: Condvar,
     /// Jobs share this lock, except for one that needs all the GPU's memory.
@@ -28,20 +42,24 @@ pub struct StreamPool {
 struct Streams {
     /// Every stream that the pool has used. The first is the caller's own.
     all: Vec<Gpu>,
-    idle: Vec<Gpu>,
-    /// The number of jobs that are running.
-    busy: usize,
+    /// For each kind of job, its idle streams and the number that are running.
+    idle: [Vec<Gpu>; 2],
+    busy: [usize; 2],
 }
 
 /// A running job's place in the pool, which is given up even if the job panics.
-struct Lease<'a>(&'a StreamPool, Option<Gpu>);
+struct Lease<'a> {
+    pool: &'a StreamPool,
+    kind: usize,
+    gpu: Option<Gpu>,
+}
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        let mut streams = self.0.streams();
-        streams.idle.extend(self.1.take());
-        streams.busy -= 1;
-        self.0.has_room.notify_one();
+        let mut streams = self.pool.streams();
+        streams.idle[self.kind].extend(self.gpu.take());
+        streams.busy[self.kind] -= 1;
+        self.pool.has_room.notify_all();
     }
 }
 
@@ -53,7 +71,8 @@ impl StreamPool {
         let cache = Arc::new(MemoryCache::new(gpu.stream.clone(), limit.unwrap_or(0)));
         let plan_bytes = limit.unwrap_or(MAX_KEPT_BYTES) / 2 / MAX_JOBS as u64;
         Self {
-            shared: Arc::new(Shared { cache, plan_bytes, kernel_lock: Mutex::default() }),
+            shared: Arc::new(Shared { cache, turns: Turns::default() }),
+            plan_bytes,
             gpu,
             streams: Mutex::default(),
             has_room: Condvar::new(),
@@ -84,19 +103,19 @@ impl StreamPool {
     #[cfg(feature = "batch")]
     pub fn warm_up(&self, load: impl FnOnce(&Gpu)) {
         let _sharing = self.memory_lock.read().unwrap_or_else(PoisonError::into_inner);
-        load(&self.gpu.clone().pooled(&self.shared));
+        load(&self.gpu.clone().pooled(&self.shared, 0));
     }
 
     /// Runs `job` once a stream is free. If the GPU runs out of memory, runs it again by itself.
     ///
     /// `job` must use its buffers only on the stream that it is given, and drop them before it
     /// returns, except for those of a plan that [`Gpu::with_plan`] keeps.
-    pub fn run<T>(&self, job: impl Fn(&Gpu) -> Result<T>) -> Result<T> {
-        let mut lease = self.lease();
-        let gpu = match &mut lease.1 {
+    pub fn run<T>(&self, kind: JobKind, job: impl Fn(&Gpu) -> Result<T>) -> Result<T> {
+        let mut lease = self.lease(kind);
+        let gpu = match &mut lease.gpu {
             Some(gpu) => gpu,
             none => {
-                let gpu = self.gpu.with_new_stream()?.pooled(&self.shared);
+                let gpu = self.pooled(self.gpu.with_new_stream()?, kind);
                 self.streams().all.push(gpu.clone());
                 none.insert(gpu)
             }
@@ -113,19 +132,29 @@ impl StreamPool {
     }
 
     /// Waits until another job may run. The lease has no stream if a new one is needed.
-    fn lease(&self) -> Lease<'_> {
-        let is_full = |streams: &mut Streams| streams.busy == MAX_JOBS;
+    fn lease(&self, job: JobKind) -> Lease<'_> {
+        let kind = job as usize;
+        let is_full =
+            |streams: &mut Streams| streams.busy[kind] == [MAX_JOBS, SERIAL_JOBS_AT_ONCE][kind];
         let mut streams = self
             .has_room
             .wait_while(self.streams(), is_full)
             .unwrap_or_else(PoisonError::into_inner);
-        streams.busy += 1;
+        streams.busy[kind] += 1;
         if streams.all.is_empty() {
-            let first = self.gpu.clone().pooled(&self.shared);
+            let first = self.pooled(self.gpu.clone(), job);
             streams.all.push(first.clone());
-            streams.idle.push(first);
+            streams.idle[kind].push(first);
         }
-        Lease(self, streams.idle.pop())
+        Lease { pool: self, kind, gpu: streams.idle[kind].pop() }
+    }
+
+    /// Serial jobs keep no plans, as making one is a small part of their time.
+    fn pooled(&self, gpu: Gpu, kind: JobKind) -> Gpu {
+        match kind {
+            JobKind::Wide => gpu.pooled(&self.shared, self.plan_bytes),
+            JobKind::Serial => gpu.pooled(&self.shared, 0),
+        }
     }
 
     fn streams(&self) -> MutexGuard<'_, Streams> {

@@ -7,6 +7,7 @@ use oxel::{Device, Filter, Format, Image, ImageInfo, MipOptions, Wrap};
 on_both_gpus!(
     large_copies_arrive_whole,
     jobs_shared_by_threads_keep_their_own_pixels,
+    rdo_jobs_shared_by_threads_run_among_others,
     a_kept_plan_serves_only_its_own_size_and_options
 );
 
@@ -43,6 +44,21 @@ fn jobs_shared_by_threads_keep_their_own_pixels(device: &Device) {
                     let expected = Device::cpu().mip(&image, options).unwrap();
                     assert!(device.mip(&image, options).unwrap() == expected, "{seed}");
                 }
+            });
+        }
+    });
+}
+
+/// Jobs with RDO give up their turn midway, and there are more of them than may run at once.
+fn rdo_jobs_shared_by_threads_run_among_others(device: &Device) {
+    thread::scope(|scope| {
+        for seed in 0..24 {
+            scope.spawn(move || {
+                let options = MipOptions::new().format(Format::Bc4).levels(1);
+                let options = options.rdo(if seed % 4 == 0 { 0.0 } else { 8.0 });
+                let image = noise(12, 8, Format::R8, seed);
+                let expected = Device::cpu().mip(&image, &options).unwrap();
+                assert!(device.mip(&image, &options).unwrap() == expected, "{seed}");
             });
         }
     });

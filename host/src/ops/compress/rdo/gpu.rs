@@ -15,6 +15,7 @@ use crate::runtime::{Gpu, GpuChain, GpuImage};
 const BLOCK_INSTRUCTIONS: u32 = 21_000;
 
 pub struct Optimizer {
+    gpu: Gpu,
     encoder: Box<dyn GpuChainStage>,
     passes: Vec<Pass>,
 }
@@ -46,14 +47,12 @@ impl Optimizer {
             Ok(Pass { kernel, settings, launch_chunks: resident * waves })
         };
         let passes = stage.passes.iter().map(pass).collect::<Result<_>>()?;
-        Ok(Self { encoder: stage.encoder.load(gpu)?, passes })
+        Ok(Self { gpu: gpu.clone(), encoder: stage.encoder.load(gpu)?, passes })
     }
-}
 
-impl GpuChainStage for Optimizer {
-    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        // SAFETY: The encoder has this stage's layouts, which the caller guarantees.
-        unsafe { self.encoder.run(texels, None, chain) }?;
+    /// # Safety
+    /// The chains must be separate, be on this GPU, and have the layouts of the stage.
+    unsafe fn revise(&self, texels: &GpuChain, chain: &GpuChain) -> Result<()> {
         let all = chunks(chain.info);
         for &Pass { ref kernel, settings, launch_chunks } in &self.passes {
             for first in (0..all).step_by(launch_chunks as usize) {
@@ -71,6 +70,17 @@ impl GpuChainStage for Optimizer {
             }
         }
         Ok(())
+    }
+}
+
+impl GpuChainStage for Optimizer {
+    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+        // SAFETY: The encoder has this stage's layouts, which the caller guarantees.
+        unsafe { self.encoder.run(texels, None, chain) }?;
+        // SAFETY: The caller guarantees the chains.
+        let revise = || unsafe { self.revise(texels, chain) };
+        let has_room = |pass: &Pass| chunks(chain.info) < pass.kernel.resident_blocks.into();
+        if self.passes.iter().all(has_room) { self.gpu.side_by_side(revise) } else { revise() }
     }
 }
 
