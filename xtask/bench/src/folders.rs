@@ -13,7 +13,7 @@ use tempfile::TempDir;
 /// The number of files in the folder of small textures.
 pub const FILES: usize = 200;
 /// The small textures cycle through these side lengths.
-const SIDES: [u32; 10] = [256, 256, 512, 512, 512, 1024, 1024, 1024, 1024, 2048];
+pub const SIDES: [u32; 10] = [256, 256, 512, 512, 512, 1024, 1024, 1024, 1024, 2048];
 
 /// The source images, and a folder of [`FILES`] small textures that are cut from them.
 pub struct Textures {
@@ -88,7 +88,7 @@ pub fn link(files: &[PathBuf], count: usize, folder: &Path) -> Result<()> {
 ///
 /// Each column of tiles starts at a different row of the source. Otherwise a row would repeat
 /// itself, and the file would be smaller and quicker to decode than a real one.
-fn write_tiled(source: &DynamicImage, side: u32, seed: usize, path: &Path) -> Result<()> {
+pub fn write_tiled(source: &DynamicImage, side: u32, seed: usize, path: &Path) -> Result<()> {
     let channels = usize::from(source.color().channel_count());
     let rows = Vec::from_iter(source.as_bytes().chunks(source.width() as usize * channels));
     let mut pixels = vec![0; side.pow(2) as usize * channels];

@@ -19,6 +19,7 @@ mod kuwahara;
 mod mip;
 mod peers;
 mod process;
+mod project;
 mod resample;
 mod tessellate;
 mod timing;
@@ -44,7 +45,7 @@ struct Args {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "files,batch,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,etc1s,gltf,env,resample,kuwahara,fractal,tessellate,kit,emulator"
+        default_value = "files,batch,project,cpu,mip,bake,compress,bc6h,astc,etc,uastc,rdo,etc1s,gltf,env,resample,kuwahara,fractal,tessellate,kit,emulator"
     )]
     only: Vec<Part>,
     /// Path to KTX-Software's `ktx` program
@@ -87,6 +88,8 @@ struct Args {
     rdo: compress::rdo::RdoArgs,
     #[command(flatten)]
     model: compress::model::ModelArgs,
+    #[command(flatten)]
+    project: project::ProjectArgs,
     /// An alpha-tested foliage texture for the coverage and bleeding benchmarks
     #[arg(long)]
     foliage: Option<PathBuf>,
@@ -106,6 +109,7 @@ struct Args {
 enum Part {
     Files,
     Batch,
+    Project,
     Cpu,
     Mip,
     Bake,
@@ -161,6 +165,9 @@ fn main() -> Result<()> {
     }
     if args.only.contains(&Part::Batch) || args.only.contains(&Part::Compress) {
         time_folders(&args, &mut results)?;
+    }
+    if args.only.contains(&Part::Project) {
+        project::run(&args.project, args.astc.astcenc.as_deref(), &args.ktx, &mut results)?;
     }
     let times_astc = args.only.contains(&Part::Astc);
     let footprints =

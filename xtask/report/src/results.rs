@@ -48,6 +48,8 @@ pub const ETC1S_SPAN: [&str; 3] =
 pub const GLTF_TRANSFORM: &str = "glTF Transform";
 /// The rows of [`Table::ModelMilliseconds`].
 pub const MODEL_SETTINGS: [&str; 2] = ["oxel at the peer's quality", "oxel's defaults"];
+/// The columns of [`Table::ProjectSeconds`].
+pub const PROJECT_COLUMNS: [&str; 3] = ["oxel with the GPU", "oxel on the CPU", "peers"];
 
 /// The measurements from one run, and the hardware they were taken on.
 #[derive(Serialize, Deserialize)]
@@ -92,6 +94,8 @@ pub enum Table {
     PeerMicroseconds,
     BakeMicroseconds,
     BatchMilliseconds,
+    ProjectSeconds,
+    ProjectQuality,
     CompressDecibels,
     VisibleDecibels,
     MeanDecibels,

@@ -1,6 +1,8 @@
 //! Formats results as the Markdown tables of `docs/performance.md`.
 
-use crate::results::{ASTCENC, GLTF_TRANSFORM, INTEL, KTX_CREATE, NVTT, Results, Table};
+use crate::results::{
+    ASTCENC, GLTF_TRANSFORM, INTEL, KTX_CREATE, NVTT, PROJECT_COLUMNS, Results, Table,
+};
 
 /// A computed column: its name, the numerator's column, and the columns whose minimum is the
 /// denominator.
@@ -31,6 +33,14 @@ fn layout(table: Table) -> (&'static str, &'static [Ratio]) {
             "Folders of PNG to KTX2 on the CPU, ms",
             &[("oxel is faster by", "ktx create", &["oxel"])],
         ),
+        Table::ProjectSeconds => (
+            "A whole project, seconds",
+            &[
+                ("faster with the GPU by", PROJECT_COLUMNS[2], &[PROJECT_COLUMNS[0]]),
+                ("faster on the CPU by", PROJECT_COLUMNS[2], &[PROJECT_COLUMNS[1]]),
+            ],
+        ),
+        Table::ProjectQuality => ("The project's quality, on a crop of each map", &[]),
         Table::PythonCpuMilliseconds => (
             "From Python on one CPU thread, 4096², ms",
             &[("`data=True` ÷ the faster peer", "oxel, `data=True`", &["Pillow", "OpenCV"])],
@@ -245,6 +255,7 @@ pub fn markdown(results: &Results) -> String {
                     | Table::Etc1sSpan
                     | Table::Etc1sFiles
                     | Table::ModelFiles
+                    | Table::ProjectQuality
                     | Table::FolderDecibels
                     | Table::FarmMilliseconds
                     | Table::EnvPercent => 2,
@@ -254,6 +265,7 @@ pub fn markdown(results: &Results) -> String {
                     | Table::EtcMegapixels
                     | Table::UastcMegapixels
                     | Table::RdoKilopixels
+                    | Table::ProjectSeconds
                     | Table::Etc1sMegapixels
                         if value < 10.0 =>
                     {

@@ -31,7 +31,7 @@ const SPEEDS: Table = Table::AstcMegapixels;
 pub struct AstcArgs {
     /// The shared library of astcenc 5.2 or 5.3, built for AVX2
     #[arg(long)]
-    astcenc: Option<PathBuf>,
+    pub astcenc: Option<PathBuf>,
     /// Normal maps, which ASTC is rated on by angular error
     #[arg(long, num_args = 1..)]
     normal_maps: Vec<PathBuf>,

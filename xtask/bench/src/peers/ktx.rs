@@ -19,6 +19,12 @@ impl<'a> Ktx<'a> {
         Ok(Self(program))
     }
 
+    /// Runs `ktx create` with `flags`, which are separated by spaces.
+    pub fn create(self, flags: &str, input: &Path, output: &Path) -> Result<()> {
+        run(Command::new(self.0).arg("create").args(flags.split(' ')).args([input, output]))
+            .map(drop)
+    }
+
     /// Compresses `texture` as data on one thread, at a `level` from 0 to 4. A `lambda` of 0 turns
     /// rate-distortion optimisation off.
     pub fn uastc(self, texture: &Texture, level: u32, lambda: f32) -> Result<Chain> {
@@ -27,13 +33,13 @@ impl<'a> Ktx<'a> {
         texture.save_png(&input)?;
         let format = if texture.has_alpha { "R8G8B8A8_UNORM" } else { "R8G8B8_UNORM" };
         let mut flags = format!(
-            "create --format {format} --assign-tf linear --threads 1 --encode uastc \
+            "--format {format} --assign-tf linear --threads 1 --encode uastc \
              --uastc-quality {level}"
         );
         if lambda > 0.0 {
             flags += &format!(" --uastc-rdo --uastc-rdo-m --uastc-rdo-l {lambda}");
         }
-        run(Command::new(self.0).args(flags.split(' ')).args([&input, &output]))?;
+        self.create(&flags, &input, &output)?;
         Ok(Chain::open(output)?)
     }
 
