@@ -29,13 +29,15 @@ class Farm:
         self.client = distributed.Client(self.cluster)
         self.workers = {}
 
-    def add_workers(self, *names):
+    def add_workers(self, *names, **environment):
         for name in names:
             (self.folder / name).mkdir()
             words = [sys.executable, "-m", "distributed.cli.dask_worker", self.address]
             words += ["--name", name, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
             words += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            self.workers[name] = subprocess.Popen(words, cwd=self.folder / name)
+            self.workers[name] = subprocess.Popen(
+                words, cwd=self.folder / name, env=os.environ | environment
+            )
         alive = sum(worker.poll() is None for worker in self.workers.values())
         self.client.wait_for_workers(alive, timeout=120)
 
@@ -103,6 +105,23 @@ def test_a_worker_is_killed_and_the_outputs_and_the_state_are_one_machines(farm)
         assert len(oxel.bake("art", "farmed", **options).up_to_date) == 18
     assert ran.data == []
     assert {result["status"] for result in command(f"{line} farmed")} == {"up to date"}
+
+
+@pytest.mark.skipif(not oxel.devices()["cards"], reason="needs a GPU")
+def test_workers_with_and_without_a_gpu_make_one_machines_outputs(folder):
+    write_art(8, side=768)
+    command("mip art --target desktop --quality best --device cpu -o alone")
+    mixed = Farm(folder)
+    try:
+        mixed.add_workers("with")
+        mixed.add_workers("without", CUDA_VISIBLE_DEVICES="")
+        options = {"target": "desktop", "quality": "best", "executor": mixed.client, "threads": 1}
+        written = oxel.bake("art", "farmed", **options).written
+    finally:
+        mixed.close()
+    assert {result["device"].split(":")[0] for result in written} == {"cpu", "cuda"}
+    assert contents("farmed") == contents("alone")
+    assert state("farmed") == state("alone")
 
 
 def test_a_task_that_was_seen_before_runs_again(farm):
