@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import oxel
-from support import DTYPES, noise
+from support import DTYPES, contents, noise
 
 SHAPES = [(6, 10), (6, 10, 1), (6, 10, 2), (6, 10, 3), (6, 10, 4)]
 
@@ -112,3 +112,22 @@ def test_a_tensor_on_the_cpu_gives_a_tensor():
     ]:
         with pytest.raises(oxel.ArgumentError, match=message):
             oxel.blur(tensor, 1)
+
+
+def test_a_repeated_call_tells_equal_options_of_other_types_apart():
+    image = noise((16, 16, 4)) // 64
+    files = []
+    for zstd in [1, True, 9]:
+        oxel.mip(np.tile(image, (8, 8, 1)).repeat(2, axis=0), zstd=zstd).save(f"{zstd}.ktx2")
+        files.append(contents(f"{zstd}.ktx2"))
+    assert files[0] != files[1] == files[2]
+    assert oxel.resize(image, size=(4, 2)).shape == (2, 4, 4)
+    with pytest.raises(oxel.ArgumentError):
+        oxel.resize(image, size=(4.0, 2))
+
+
+def test_a_kernel_that_changes_between_calls_is_read_again():
+    image, kernel = np.full((2, 2), 0.25, np.float32), np.ones(1)
+    assert oxel.convolve(image, kernel)[0, 0] == 0.25
+    kernel[0] = 2
+    assert oxel.convolve(image, kernel)[0, 0] == 1

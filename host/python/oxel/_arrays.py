@@ -72,6 +72,10 @@ class GpuLibrary(abc.ABC):
         """Returns the handle of the stream that work on `tensor` is queued on."""
 
     @abc.abstractmethod
+    def capsule(self, tensor: Any) -> Any:
+        """Exports `tensor` through DLPack, with no wait, since its own stream will be used."""
+
+    @abc.abstractmethod
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any = None) -> Any:
         """Allocates a contiguous tensor on the GPU of `like`, by default with its dtype."""
 
@@ -102,7 +106,11 @@ class GpuLibrary(abc.ABC):
 class _Torch(GpuLibrary):
     def stream(self, tensor: Any) -> int:
         _require_no_gradient(tensor)
-        return int(self.module.cuda.current_stream(tensor.get_device()).cuda_stream)
+        # Triton gets the handle this way too. `torch.cuda.current_stream` takes 7 times as long.
+        return int(self.module._C._cuda_getCurrentRawStream(tensor.get_device()))
+
+    def capsule(self, tensor: Any) -> Any:
+        return self.module.utils.dlpack.to_dlpack(tensor)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any = None) -> Any:
         return like.new_empty(shape, dtype=dtype)
@@ -119,6 +127,9 @@ class _CuPy(GpuLibrary):
                 "make the call inside `with array.device:`"
             )
         return int(self.module.cuda.get_current_stream().ptr)
+
+    def capsule(self, tensor: Any) -> Any:
+        return tensor.__dlpack__(stream=-1)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any = None) -> Any:
         return self.module.empty(shape, dtype or like.dtype)

@@ -12,6 +12,7 @@ from ._errors import warn
 _COMMON = ("device", "threads", "max_pixels")
 # Their default is not always off, so `False` has to be passed on.
 _OFF_AT_ZERO = ("zstd", "rdo")
+_SCALARS = frozenset([bool, int, float, str, type(None)])
 
 
 @functools.cache
@@ -61,9 +62,25 @@ def max_pixels(options: Mapping[str, Any]) -> int:
     return limit
 
 
-def task(command: str, options: Mapping[str, Any]) -> _native.Task:
+def _checked_task(command: str, /, **options: Any) -> tuple[_native.Task, str | None]:
     require_known(command, options, settings_of(command, True))
     checked = _runners.task(command, settings(options), max_pixels(options))
-    if warning := checked.warning():
+    return checked, checked.warning()
+
+
+# Turning the options into text would be a third of a call on a GPU tensor.
+_remembered_task = functools.lru_cache(maxsize=256, typed=True)(_checked_task)
+
+
+def _is_constant(value: Any) -> bool:
+    """Returns whether equal values of this type always give the same text."""
+    kind = type(value)
+    return kind in _SCALARS or kind is tuple and {int}.issuperset(map(type, value))
+
+
+def task(command: str, options: Mapping[str, Any]) -> _native.Task:
+    make = _remembered_task if all(map(_is_constant, options.values())) else _checked_task
+    checked, warning = make(command, **options)
+    if warning:
         warn(warning)
     return checked

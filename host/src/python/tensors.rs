@@ -4,12 +4,10 @@
 //! the result. So neither side waits for the other, and the library's allocator reuses both tensors
 //! in the stream's order.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDevice, DLDeviceType};
-use dlpark::python::consumer::stream::no_sync;
-use dlpark::python::{DlpackStream, ImportedDlpack, StreamArg, from_dlpack};
+use dlpark::python::{ImportedDlpack, from_dlpack};
 use oxel_shared::storage::Sample;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -26,20 +24,6 @@ use crate::types::{ImageInfo, Layers};
 /// The handle of CUDA's per-thread default stream, which means another stream on each thread.
 const PER_THREAD_STREAM: usize = 2;
 
-/// Tells a producer that there is nothing to order, because its own stream will be used.
-struct SameStream;
-
-// SAFETY: It names no stream. The work is queued on the producer's current one.
-unsafe impl DlpackStream for SameStream {
-    fn as_python_arg(&self, _: Python, _: DLDevice) -> PyResult<StreamArg> {
-        Ok(no_sync())
-    }
-
-    unsafe fn wait_for_producer(&self, _: DLDevice, _: *mut c_void) -> PyResult<bool> {
-        Ok(true)
-    }
-}
-
 /// A tensor that is kept alive.
 struct Tensor {
     _owner: ImportedDlpack,
@@ -52,8 +36,9 @@ struct Tensor {
 }
 
 impl Tensor {
-    fn import(object: &Bound<PyAny>) -> PyResult<Self> {
-        let owner = from_dlpack(object.as_borrowed(), Some(&SameStream), None)?;
+    fn import(library: &Bound<PyAny>, object: &Bound<PyAny>) -> PyResult<Self> {
+        let capsule = library.call_method1(intern!(library.py(), "capsule"), (object,))?;
+        let owner = from_dlpack(capsule.as_borrowed(), None, None)?;
         let invalid = |error| Error::Invalid(format!("the tensor is not valid: {error}"));
         let tensor = owner.validate().map_err(invalid)?;
         Ok(Self {
@@ -147,7 +132,7 @@ pub fn launch<'py>(
     layers: Layers,
 ) -> PyResult<Launched<'py>> {
     let py = library.py();
-    let mut tensor = Tensor::import(&object)?;
+    let mut tensor = Tensor::import(library, &object)?;
     let place = tensor.device;
     let queue = queue(place, stream, device_name(device)?)?;
     let Some(sample) = tensor.sample() else {
@@ -159,8 +144,8 @@ pub fn launch<'py>(
     let kept = unsafe { plan_for(py, task, Key { queue, image, layers }) }?;
     if tensor.pitch(image).is_none() {
         let channels = image.format.storage().channels;
-        tensor =
-            Tensor::import(&library.call_method1(intern!(py, "packed"), (&object, channels))?)?;
+        let packed = library.call_method1(intern!(py, "packed"), (&object, channels))?;
+        tensor = Tensor::import(library, &packed)?;
     }
     let unfit =
         || Error::Invalid("the tensor's library returned a tensor with the wrong layout".into());
@@ -180,7 +165,8 @@ pub fn launch<'py>(
             (result, info.bytes(), 0, Some(layout))
         }
     };
-    let target = Some(Tensor::import(&result)?).filter(|target| target.is_dense(bytes, place));
+    let target =
+        Some(Tensor::import(library, &result)?).filter(|target| target.is_dense(bytes, place));
     let target = target.ok_or_else(unfit)?;
     let [source, target] = [tensor.address, target.address];
     // SAFETY: Both tensors have been checked against the plan, and are on its GPU. Their library
