@@ -1,4 +1,4 @@
-//! Loads the kernels of an encoder that has several, which all take the same job.
+//! Loads an encoder's kernels, and divides its work into launches.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -34,6 +34,12 @@ impl<J> EncoderKernel<J> {
     pub unsafe fn launch(&self, blocks: u32, job: J) -> Result<()> {
         Ok((self.launch)(blocks, job)?)
     }
+}
+
+/// Divides `items` into launches of at most `limit`. Returns the first item and the count of each.
+pub fn launches(items: u64, limit: u64) -> impl Iterator<Item = (u64, u32)> {
+    let limit = limit.min(u32::MAX.into());
+    (0..items).step_by(limit as usize).map(move |first| (first, (items - first).min(limit) as u32))
 }
 
 /// Loads a kernel for each of the `choices`. `has_loaded` records whether this process has asked

@@ -8,7 +8,7 @@ use oxel_std::launch::{Buffer, Plain};
 
 use super::AstcEncoder;
 use crate::base::Result;
-use crate::ops::compress::kernel::{EncoderKernel, load_all};
+use crate::ops::compress::kernel::{EncoderKernel, launches, load_all};
 use crate::ops::stage::GpuChainStage;
 use crate::ops::watchdog::launch_waves;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
@@ -65,14 +65,13 @@ impl Compressor {
 
 impl GpuChainStage for Compressor {
     unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        let all = chain.info.blocks();
-        for first in (0..all).step_by(self.launch_blocks as usize) {
+        for (first, count) in launches(chain.info.blocks(), self.launch_blocks) {
             let job = AstcJob {
                 texels: texels.memory.global(),
                 blocks: chain.memory.global(),
                 tables: self.tables.global(),
                 first,
-                count: self.launch_blocks.min(all - first) as u32,
+                count,
                 pyramid: chain.info.pyramid,
                 settings: self.settings,
             };

@@ -9,7 +9,7 @@ use oxel_std::launch::{Kernel, NoGrid, Plain};
 
 use super::passes;
 use crate::base::Result;
-use crate::ops::compress::kernel::{EncoderKernel, load_all};
+use crate::ops::compress::kernel::{EncoderKernel, launches, load_all};
 use crate::ops::stage::GpuChainStage;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
 
@@ -56,23 +56,22 @@ fn load<K: Kernel<Grid = NoGrid, Args = (CompressJob,)>>(
 
 impl GpuChainStage for Compressor {
     unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        let all = chain.info.blocks();
         for encoder in &self.encoders {
             let resident_threads = u64::from(encoder.resident_blocks * THREADS);
             let slice = resident_threads * LAUNCH_PASSES / u64::from(passes(&self.settings));
-            for first in (0..all).step_by(slice as usize) {
+            for (first, count) in launches(chain.info.blocks(), slice) {
                 let job = CompressJob {
                     texels: texels.memory.global(),
                     blocks: chain.memory.global(),
                     first,
-                    count: slice.min(all - first),
+                    count: count.into(),
                     texel_bytes: texels.info.format.bytes_per_pixel() as u32,
                     pyramid: chain.info.pyramid,
                     settings: self.settings,
                 };
                 // SAFETY: The caller guarantees separate chains of this layout, and the range ends
                 // at their last block or before it.
-                unsafe { encoder.launch(job.count as u32, job) }?;
+                unsafe { encoder.launch(count, job) }?;
             }
         }
         Ok(())

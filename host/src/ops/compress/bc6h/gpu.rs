@@ -6,6 +6,7 @@ use oxel_std::launch::Plain;
 
 use super::instructions;
 use crate::base::Result;
+use crate::ops::compress::kernel::launches;
 use crate::ops::stage::GpuChainStage;
 use crate::ops::watchdog::launch_blocks;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
@@ -27,20 +28,18 @@ impl Compressor {
 
 impl GpuChainStage for Compressor {
     unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        let all = chain.info.blocks();
-        for first in (0..all).step_by(self.launch_blocks as usize) {
-            let count = (all - first).min(self.launch_blocks.into());
+        for (first, count) in launches(chain.info.blocks(), self.launch_blocks.into()) {
             let job = Bc6hJob {
                 texels: texels.memory.global(),
                 blocks: chain.memory.global(),
                 first,
-                count,
+                count: count.into(),
                 pyramid: chain.info.pyramid,
                 settings: self.settings,
             };
             // SAFETY: The caller guarantees separate chains of this layout, and the range ends at
             // their last block or before it.
-            unsafe { self.kernel.launch_over(count as u32, (job,)) }?;
+            unsafe { self.kernel.launch_over(count, (job,)) }?;
         }
         Ok(())
     }

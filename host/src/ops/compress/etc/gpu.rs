@@ -6,6 +6,7 @@ use oxel_std::launch::Plain;
 
 use super::{channel_instructions, color_instructions};
 use crate::base::Result;
+use crate::ops::compress::kernel::launches;
 use crate::ops::stage::GpuChainStage;
 use crate::ops::watchdog::launch_blocks;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
@@ -36,14 +37,13 @@ impl Compressor {
 
 impl GpuChainStage for Compressor {
     unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        let all = chain.info.blocks();
         let channels = self.settings.format.channels();
-        for first in (0..all).step_by(self.launch_blocks as usize) {
+        for (first, count) in launches(chain.info.blocks(), self.launch_blocks.into()) {
             let job = EtcJob {
                 texels: texels.memory.global(),
                 blocks: chain.memory.global(),
                 first,
-                count: (all - first).min(self.launch_blocks.into()),
+                count: count.into(),
                 part: channels,
                 storage: texels.info.format.storage(),
                 pyramid: chain.info.pyramid,
@@ -52,12 +52,12 @@ impl GpuChainStage for Compressor {
             if let Some(kernel) = &self.color {
                 // SAFETY: The caller guarantees separate chains of this layout, and the range ends
                 // at their last block or before it. The format has colour after its channels.
-                unsafe { kernel.launch_over(job.count as u32, (job,)) }?;
+                unsafe { kernel.launch_over(count, (job,)) }?;
             }
             if let Some(kernel) = &self.channel {
                 for part in 0..channels {
                     // SAFETY: The chains and the range are as above, and a block has this channel.
-                    unsafe { kernel.launch_over(job.count as u32, (EtcJob { part, ..job },)) }?;
+                    unsafe { kernel.launch_over(count, (EtcJob { part, ..job },)) }?;
                 }
             }
         }

@@ -8,7 +8,7 @@ use oxel_std::launch::{Buffer, Plain};
 
 use super::{Etc1sEncoder, instructions};
 use crate::base::Result;
-use crate::ops::compress::kernel::{EncoderKernel, load_all};
+use crate::ops::compress::kernel::{EncoderKernel, launches, load_all};
 use crate::ops::stage::GpuChainStage;
 use crate::ops::watchdog::launch_blocks;
 use crate::runtime::{Gpu, GpuChain, GpuImage, GpuSpeed};
@@ -71,14 +71,14 @@ impl GpuChainStage for Compressor {
                     &self.table_kernel
                 }
             };
-            for first in (0..items).step_by(launch_items as usize) {
+            for (first, count) in launches(items, launch_items.into()) {
                 let job = Etc1sJob {
                     texels: texels.memory.global(),
                     blocks: chain.memory.global(),
                     words: self.words.global(),
                     sums: self.sums.global(),
                     first,
-                    count: (items - first).min(launch_items.into()) as u32,
+                    count,
                     pyramid: chain.info.pyramid,
                     step,
                     settings: self.settings,

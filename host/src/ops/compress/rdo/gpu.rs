@@ -6,7 +6,7 @@ use oxel_std::launch::Plain;
 
 use super::{Part, chunks};
 use crate::base::Result;
-use crate::ops::compress::kernel::EncoderKernel;
+use crate::ops::compress::kernel::{EncoderKernel, launches};
 use crate::ops::stage::GpuChainStage;
 use crate::ops::watchdog::launch_waves;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
@@ -56,7 +56,7 @@ impl GpuChainStage for Optimizer {
         unsafe { self.encoder.run(texels, None, chain) }?;
         let all = chunks(chain.info);
         for &Pass { ref kernel, settings, launch_chunks } in &self.passes {
-            for first in (0..all).step_by(launch_chunks as usize) {
+            for (first, count) in launches(all, launch_chunks.into()) {
                 let job = RdoJob {
                     texels: texels.memory.global(),
                     blocks: chain.memory.global(),
@@ -67,7 +67,7 @@ impl GpuChainStage for Optimizer {
                 };
                 // SAFETY: The caller guarantees separate chains of this layout, and the launch ends
                 // at their last chunk or before it.
-                unsafe { kernel.launch((all - first).min(launch_chunks.into()) as u32, job) }?;
+                unsafe { kernel.launch(count, job) }?;
             }
         }
         Ok(())

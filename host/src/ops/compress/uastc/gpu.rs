@@ -9,7 +9,7 @@ use oxel_std::launch::Plain;
 
 use super::instructions;
 use crate::base::Result;
-use crate::ops::compress::kernel::{EncoderKernel, load_all};
+use crate::ops::compress::kernel::{EncoderKernel, launches, load_all};
 use crate::ops::stage::GpuChainStage;
 use crate::ops::watchdog::launch_blocks;
 use crate::runtime::{Gpu, GpuChain, GpuImage, GpuSpeed};
@@ -51,13 +51,12 @@ impl Compressor {
 
 impl GpuChainStage for Compressor {
     unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        let all = chain.info.blocks();
-        for first in (0..all).step_by(self.launch_blocks as usize) {
+        for (first, count) in launches(chain.info.blocks(), self.launch_blocks.into()) {
             let job = UastcJob {
                 texels: texels.memory.global(),
                 blocks: chain.memory.global(),
                 first,
-                count: (all - first).min(self.launch_blocks.into()),
+                count: count.into(),
                 rows: SIDE,
                 pyramid: chain.info.pyramid,
                 settings: self.settings,
@@ -65,7 +64,7 @@ impl GpuChainStage for Compressor {
             for encoder in &self.encoders {
                 // SAFETY: The caller guarantees separate chains of this layout, and the range ends
                 // at their last block or before it.
-                unsafe { encoder.launch(job.count as u32, job) }?;
+                unsafe { encoder.launch(count, job) }?;
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::base::vector::Vector;
 use crate::base::{Progress, Result};
 use crate::ops::compress::Quality;
+use crate::ops::compress::kernel::launches;
 use crate::ops::compress::planes::{self, Plane};
 use crate::ops::compress::runs::RUN;
 use crate::ops::compress::scratch::dispatch;
@@ -134,12 +135,11 @@ impl GpuHints {
 
 impl GpuChainStage for GpuHints {
     unsafe fn run(&self, _: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        let all = chain.info.blocks();
-        for first in (0..all).step_by(self.launch_blocks as usize) {
+        for (first, count) in launches(chain.info.blocks(), self.launch_blocks.into()) {
             let job = HintJob {
                 blocks: chain.memory.global(),
                 first,
-                count: (all - first).min(self.launch_blocks.into()) as u32,
+                count,
                 pyramid: chain.info.pyramid,
                 search: self.search,
             };
