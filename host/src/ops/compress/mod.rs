@@ -63,11 +63,11 @@ pub fn encoder(
             BlockFormat::Uastc => Box::new(uastc::UastcEncoder::new(content, target, options)),
             BlockFormat::Etc1s => Box::new(etc1s::Etc1sEncoder::new(content, target, options)),
         };
-    let mut stages = vec![rdo::Optimizer::wrap(fit, content, options)];
-    if format.block_format() == Some(BlockFormat::Uastc) {
-        stages.push(Box::new(uastc::UastcHints::new(target, options.quality)));
+    let mut stage = rdo::Optimizer::wrap(fit, content, options);
+    if format == Format::Uastc {
+        stage = Box::new(uastc::UastcHints::new(stage, options.quality));
     }
-    Ok(stages)
+    Ok(vec![stage])
 }
 
 /// Refuses floats that the format may not hold.

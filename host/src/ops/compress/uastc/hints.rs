@@ -1,4 +1,4 @@
-//! The stage that fills in the transcoding hints of a UASTC chain.
+//! A stage that runs UASTC's fit, and then fills in the transcoding hints.
 
 use oxel_gpu::compress::uastc::{HintJob, uastc_hints};
 use oxel_shared::compress::uastc::BLOCK_BYTES;
@@ -21,20 +21,31 @@ use crate::types::{Chain, ChainInfo};
 
 const PTX: &str = include_str!("../../../../ptx/uastc_hints.ptx");
 
-/// Replaces every block's hints with ones that depend only on its other bits.
 pub struct UastcHints {
+    /// The stage that makes the blocks.
+    fit: Box<dyn ChainStage>,
     search: HintSearch,
-    target: ChainInfo,
 }
 
 impl UastcHints {
-    pub fn new(target: ChainInfo, quality: Quality) -> Self {
+    pub fn new(fit: Box<dyn ChainStage>, quality: Quality) -> Self {
         let search = match quality {
             Quality::Fast => HintSearch { biases: 3, finalists: 1 },
             Quality::Normal => HintSearch { biases: 32, finalists: 4 },
             Quality::Best => HintSearch { biases: 32, finalists: 8 },
         };
-        Self { search, target }
+        Self { fit, search }
+    }
+
+    /// Replaces every block's hints with ones that depend only on its other bits.
+    pub fn replace_in(&self, chain: &mut Chain, progress: &Progress) -> Result<()> {
+        let meter = progress.meter(chain.info.blocks());
+        chain.levels_mut().into_par_iter().try_for_each(|level| {
+            level.par_chunks_mut(RUN * BLOCK_BYTES as usize).try_for_each(|run| {
+                replace_in_run(run, self.search);
+                meter.add((run.len() / BLOCK_BYTES as usize) as u64)
+            })
+        })
     }
 
     /// Estimates the instructions that a GPU thread runs for an opaque block.
@@ -45,50 +56,43 @@ impl UastcHints {
 
 impl ChainStage for UastcHints {
     fn target(&self) -> ChainInfo {
-        self.target
-    }
-
-    fn is_in_place(&self) -> bool {
-        true
+        self.fit.target()
     }
 
     fn cpu_seconds(&self) -> f64 {
-        super::cpu_seconds(self.instructions(), self.target)
+        self.fit.cpu_seconds() + super::cpu_seconds(self.instructions(), self.target())
+    }
+
+    fn gpu_latency_seconds(&self) -> f64 {
+        self.fit.gpu_latency_seconds()
     }
 
     fn run_on_cpu(&self, source: &Chain, progress: &Progress) -> Result<Chain> {
-        let run_bytes = RUN * BLOCK_BYTES as usize;
-        let levels = Vec::from_iter(source.levels());
-        Chain::filled(self.target, |targets| {
-            targets.into_par_iter().zip(levels).try_for_each(|(target, level)| {
-                let runs = target.par_chunks_mut(run_bytes).zip(level.bytes.par_chunks(run_bytes));
-                runs.try_for_each(|(target, source)| {
-                    progress.check().map(|()| add_to_run(source, target, self.search))
-                })
-            })
-        })
+        let [fitting, hinting] = progress.split(self.fit.cpu_seconds() / self.cpu_seconds());
+        let mut chain = self.fit.run_on_cpu(source, &fitting)?;
+        self.replace_in(&mut chain, &hinting).map(|()| chain)
     }
 
     fn gpu_bytes(&self) -> u64 {
-        0
+        self.fit.gpu_bytes()
     }
 
     fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuChainStage>> {
-        Ok(Box::new(GpuHints::new(gpu, &gpu.speed(), self)?))
+        Ok(Box::new(GpuHints::new(gpu, &gpu.speed(), self.fit.load(gpu)?, self)?))
     }
 }
 
-/// Copies up to [`RUN`] blocks, with new hints.
-fn add_to_run(source: &[u8], target: &mut [u8], search: HintSearch) {
+/// Replaces the hints of up to [`RUN`] blocks.
+fn replace_in_run(run: &mut [u8], search: HintSearch) {
     let mut words = [Plane::ZERO; 4];
-    let blocks = source.as_chunks::<4>().0.as_chunks::<4>().0;
+    let blocks = run.as_chunks::<4>().0.as_chunks::<4>().0;
     for (number, block) in blocks.iter().enumerate() {
         for (plane, &word) in words.iter_mut().zip(block) {
             plane.0[number] = f32::from_le_bytes(word);
         }
     }
     dispatch(CpuHints { words: &mut words, count: blocks.len(), search });
-    planes::store(&words, BLOCK_BYTES as usize, target);
+    planes::store(&words, BLOCK_BYTES as usize, run);
 }
 
 /// The job of replacing the hints in the first `count` blocks of a run.
@@ -116,15 +120,22 @@ impl WithSimd for CpuHints<'_> {
 }
 
 pub struct GpuHints {
+    fit: Box<dyn GpuChainStage>,
     kernel: Plain<uastc_hints, Gpu>,
     search: HintSearch,
     launch_blocks: u32,
 }
 
 impl GpuHints {
-    /// `speed` sets the size of a launch.
-    pub fn new(gpu: &Gpu, speed: &GpuSpeed, stage: &UastcHints) -> Result<Self> {
+    /// `speed` sets the size of a launch, and `fit` is the loaded fit of `stage`.
+    pub fn new(
+        gpu: &Gpu,
+        speed: &GpuSpeed,
+        fit: Box<dyn GpuChainStage>,
+        stage: &UastcHints,
+    ) -> Result<Self> {
         Ok(Self {
+            fit,
             kernel: Plain::new(gpu, PTX)?,
             search: stage.search,
             // EAC's hints can double the work.
@@ -134,7 +145,9 @@ impl GpuHints {
 }
 
 impl GpuChainStage for GpuHints {
-    unsafe fn run(&self, _: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+        // SAFETY: The fit has this stage's layouts, which the caller guarantees.
+        unsafe { self.fit.run(texels, None, chain) }?;
         for (first, count) in launches(chain.info.blocks(), self.launch_blocks.into()) {
             let job = HintJob {
                 blocks: chain.memory.global(),

@@ -21,7 +21,7 @@ use crate::types::{Chain, ChainInfo, ImageInfo};
 /// The time that one core takes for a GPU thread's instruction, with a block in each SIMD lane.
 const INSTRUCTION_SECONDS: f64 = 30e-12;
 
-/// The stage that fits the blocks. It leaves their hints zero, so [`UastcHints`] must follow it.
+/// The stage that fits the blocks. It leaves their hints zero, so [`UastcHints`] must wrap it.
 pub struct UastcEncoder {
     settings: Settings,
     target: ChainInfo,

@@ -7,7 +7,7 @@ use crate::ops::watchdog::gpus::GTX_1650;
 use crate::runtime::{GpuChain, GpuSpeed};
 use crate::types::{Format, Image};
 
-/// Returns a chain of noise with 22 blocks in four levels, and its two stages.
+/// Returns a chain of noise with 22 blocks in four levels, its fit alone, and its whole encoder.
 fn stages() -> (Chain, UastcEncoder, UastcHints) {
     let info = ImageInfo::new(15, 14, Format::Rgba8).unwrap();
     let mut chain = Chain::from(&Image::new(info, vec![0; 4 * 15 * 14]).unwrap()).info;
@@ -21,7 +21,8 @@ fn stages() -> (Chain, UastcEncoder, UastcHints) {
     let texels = texels.unwrap();
     let target = ChainInfo { format: Format::Uastc, ..texels.info };
     let options = CompressOptions::new(Format::Uastc).quality(Quality::Fast);
-    (texels, UastcEncoder::new(&info, target, &options), UastcHints::new(target, options.quality))
+    let fit = || UastcEncoder::new(&info, target, &options);
+    (texels, fit(), UastcHints::new(Box::new(fit()), options.quality))
 }
 
 fn split_launches_match_the_cpu(gpu: &Gpu) {
@@ -30,13 +31,11 @@ fn split_launches_match_the_cpu(gpu: &Gpu) {
     let speed = GpuSpeed { lanes: 1, clock: 1.1e6, ..GTX_1650 };
     let source = gpu.upload_chain(&texels).unwrap();
     let blocks = GpuChain::alloc(gpu, fit.target).unwrap();
-    // SAFETY: The chains are separate, are on this GPU, and have the layouts of the stages.
-    unsafe {
-        Compressor::new(gpu, &speed, fit.settings).unwrap().run(&source, None, &blocks).unwrap();
-        GpuHints::new(gpu, &speed, &hints).unwrap().run(&blocks, None, &blocks).unwrap();
-    }
-    let progress = &Progress::default();
-    let expected = hints.run_on_cpu(&fit.run_on_cpu(&texels, progress).unwrap(), progress);
+    let fit = Box::new(Compressor::new(gpu, &speed, fit.settings).unwrap());
+    let encoder = GpuHints::new(gpu, &speed, fit, &hints).unwrap();
+    // SAFETY: The chains are separate, are on this GPU, and have the layouts of the stage.
+    unsafe { encoder.run(&source, None, &blocks) }.unwrap();
+    let expected = hints.run_on_cpu(&texels, &Progress::default());
     assert_eq!(blocks.download().unwrap(), expected.unwrap());
 }
 
@@ -68,7 +67,9 @@ fn the_hints_depend_only_on_the_other_bits() {
         }
         Ok(())
     });
-    let hinted = hints.run_on_cpu(&bare, progress).unwrap();
+    let hinted = hints.run_on_cpu(&texels, progress).unwrap();
     assert!(hinted != bare);
-    assert_eq!(hints.run_on_cpu(&all_set.unwrap(), progress).unwrap(), hinted);
+    let mut all_set = all_set.unwrap();
+    hints.replace_in(&mut all_set, progress).unwrap();
+    assert_eq!(all_set, hinted);
 }
