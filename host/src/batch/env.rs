@@ -15,7 +15,7 @@ use crate::base::{Error, Result, require};
 use crate::device::Device;
 use crate::io::container::SaveOptions;
 use crate::ops::clipping::Clipping;
-use crate::ops::compress::has_negative_color;
+use crate::ops::compress::signed_if_needed;
 use crate::ops::env::EnvOptions;
 use crate::types::{Chain, ChainInfo, Color, FACES, Format, Image, Prefilter};
 
@@ -201,12 +201,7 @@ impl EnvTask {
     ) -> Result<Chain> {
         let format = match options.pixels.format {
             None => output.default_format(options.chain_info(image.info())?.format),
-            Some(Format::Bc6h)
-                if !self.clamps && has_negative_color(image, SwizzleSource::RGBA) =>
-            {
-                Format::Bc6hSigned
-            }
-            Some(format) => format,
+            Some(format) => signed_if_needed(format, self.clamps, image, SwizzleSource::RGBA),
         };
         options = options.format(format);
         let info = options.chain_info(image.info())?;

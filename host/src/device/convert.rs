@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cost::Cost;
 use super::dispatch::Device;
 use crate::base::Result;
-use crate::ops::compress::{self, CompressOptions, has_negative_color, has_transparency};
+use crate::ops::compress::{self, CompressOptions, has_transparency, signed_if_needed};
 use crate::types::{Chain, Format, Image, ImageInfo, Level};
 
 impl Device {
@@ -65,15 +65,12 @@ impl Device {
         }
         let base = chain.base_image()?;
         let format = match options.format {
-            Format::Bc6h if !options.clamps && has_negative_color(&base, SwizzleSource::RGBA) => {
-                Format::Bc6hSigned
-            }
             Format::Etc1s
                 if chain.info.channels() == 2 || has_transparency(&base, SwizzleSource::RGBA) =>
             {
                 Format::Etc1sAlpha
             }
-            other => other,
+            other => signed_if_needed(other, options.clamps, &base, SwizzleSource::RGBA),
         };
         self.store(chain, &CompressOptions { format, ..options.clone() })
     }

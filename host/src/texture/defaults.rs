@@ -5,7 +5,7 @@ use super::options::{MipOptions, Normal, Round};
 use crate::base::{Result, require};
 use crate::io::container::{Container, DdsHeader, SaveOptions};
 use crate::io::{require_astc_contents, require_dds_format};
-use crate::ops::compress::{can_have_transparency, has_negative_color, has_transparency};
+use crate::ops::compress::{can_have_transparency, has_transparency, signed_if_needed};
 use crate::ops::material::sample::TexelSample;
 use crate::types::{ChainInfo, Color, Encoding, Format, Image, ImageInfo, PixelOptions, Swizzle};
 
@@ -107,12 +107,8 @@ impl MipOptions {
         if self.roughness_from.is_some() && self.swizzle.is_none() && !self.flips_green {
             self.has_grey_pixels = TexelSample::of(image).is_grey();
         }
-        if self.pixels.format == Some(Format::Bc6h)
-            && !self.clamps
-            && has_negative_color(image, self.overall_swizzle())
-        {
-            self = self.format(Format::Bc6hSigned);
-        }
+        let signed = |format| signed_if_needed(format, self.clamps, image, self.overall_swizzle());
+        self.pixels.format = self.pixels.format.map(signed);
         let source = image.info();
         Ok(self.adapted_to_header(source, container, save)?.with_needed_slices(source, Some(image)))
     }

@@ -23,7 +23,7 @@ use oxel_shared::compress::etc::EtcFormat;
 pub use self::options::{CompressOptions, DEFAULT_RDO, Quality, default_rdo, require_rdo_strength};
 pub use self::plan::{CompressPlan, make_on_gpu};
 pub use self::range::{
-    can_have_transparency, has_negative_color, has_transparency, is_in_unit_range,
+    can_have_transparency, has_transparency, is_in_unit_range, signed_if_needed,
 };
 use super::arrange::ArrangeLevels;
 use super::stage::{ChainStage, Pipeline};

@@ -18,12 +18,23 @@ pub fn is_in_unit_range<'a>(format: Format, rows: impl ParallelIterator<Item = &
     !format.is_float() || rows.map_init(Vec::new, check_row).all(|is_in_range| is_in_range)
 }
 
-/// Returns whether any red, green or blue of `image`, after `swizzle`, is negative as a half float.
-pub fn has_negative_color(image: &Image, swizzle: [SwizzleSource; 4]) -> bool {
+/// Returns `format`, but `Bc6hSigned` in place of `Bc6h` if clamping is off and any red, green or
+/// blue of `image`, after `swizzle`, is negative as a half float.
+pub fn signed_if_needed(
+    format: Format,
+    clamps: bool,
+    image: &Image,
+    swizzle: [SwizzleSource; 4],
+) -> Format {
     const ROUNDS_TO_ZERO: f32 = -exp2i(-25);
     let is_negative =
         |texel: Texel| texel.rgb.to_array().iter().any(|&value| value < ROUNDS_TO_ZERO);
-    image.info().format.is_float() && any_swizzled(image, swizzle, is_negative)
+    let may_need_sign = format == Format::Bc6h && !clamps && image.info().format.is_float();
+    if may_need_sign && any_swizzled(image, swizzle, is_negative) {
+        Format::Bc6hSigned
+    } else {
+        format
+    }
 }
 
 /// Returns whether any alpha of `image`, after `swizzle`, is under 255 as an 8-bit value.
