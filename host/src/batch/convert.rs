@@ -42,11 +42,13 @@ pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> 
             let chain = file.decode().map_err(in_input)?;
             log.warn_about(input, &chain.warnings()[file.warnings().len()..]);
             device.open()?;
-            let converted = device.convert(&chain, options).map_err(in_input)?;
+            let converted = device.convert_inspecting(&chain, options, |base, format| {
+                if !format.has_alpha() && has_transparency(base, Swizzle::default().0) {
+                    log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
+                }
+            });
+            let converted = converted.map_err(in_input)?;
             let format = converted.info.format;
-            if !format.has_alpha() && has_transparency(&chain.stacked()?, Swizzle::default().0) {
-                log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
-            }
             made_on = converted.made_on().unwrap_or(&made_on).into();
             if repacking.container == Container::Ktx2 {
                 let zstd = repacking.zstd.or(file.is_deflated().then_some(DEFAULT_ZSTD));

@@ -55,6 +55,17 @@ impl Device {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn convert(&self, chain: &Chain, options: &CompressOptions) -> Result<Chain> {
+        self.convert_inspecting(chain, options, |_, _| ())
+    }
+
+    /// Works like [`Self::convert`]. If the format changes, it first calls `inspect` with the
+    /// decoded level 0 and the new format.
+    pub(crate) fn convert_inspecting(
+        &self,
+        chain: &Chain,
+        options: &CompressOptions,
+        inspect: impl FnOnce(&Image, Format),
+    ) -> Result<Chain> {
         if options.format.covers(chain.info.format) {
             return Ok(chain.clone());
         }
@@ -72,6 +83,7 @@ impl Device {
             }
             other => signed_if_needed(other, options.clamps, &base, SwizzleSource::RGBA),
         };
+        inspect(&base, format);
         self.store(chain, &CompressOptions { format, ..options.clone() })
     }
 
