@@ -14,6 +14,8 @@ pub mod prefetch;
 pub mod progress;
 pub mod simd;
 pub mod sink;
+#[cfg(feature = "batch")]
+pub mod spelling;
 pub mod threads;
 pub mod vector;
 pub mod written;

@@ -7,7 +7,8 @@ use super::channel_input::ChannelInput;
 use super::paths::is_image_name;
 use super::role::Target;
 use super::setting::{Key, Setting};
-use crate::base::{Result, require};
+use crate::base::spelling::{Vocabulary, invalid_value};
+use crate::base::{Error, Result, require};
 use crate::io::container::Container;
 use crate::io::gltf::is_model_name;
 use crate::ops::compress::require_rdo_strength;
@@ -58,8 +59,11 @@ impl Operation {
         Self::Gltf,
     ];
 
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|operation| operation.name() == name)
+    pub(crate) fn named(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|operation| operation.name() == name).ok_or_else(|| {
+            let advice = Vocabulary::Commands.advice(name, &Self::ALL.map(Self::name));
+            Error::Invalid(invalid_value("command", name, advice))
+        })
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -239,11 +243,8 @@ impl Operation {
             if let Setting::Omit(names) = setting {
                 let known = Key::CHOSEN.map(Key::name);
                 for name in names {
-                    require!(
-                        known.contains(&&**name),
-                        "`omit` takes {}, not `{name}`",
-                        known.join(", ")
-                    );
+                    let advice = || Vocabulary::Settings.advice(name, &known);
+                    require!(known.contains(&&**name), "{}", invalid_value("omit", name, advice()));
                 }
             }
             let is_zero = [Setting::Levels(0), Setting::MaxSize(0)].contains(setting);

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf, is_separator};
 
 use super::operation::Operation;
+use super::paths::is_image_name;
 use super::rules::Rules;
 use super::setting::Setting;
 use super::siblings::Siblings;
@@ -14,6 +15,7 @@ use super::state::{Freshness, Stale, State};
 use super::survey::{InputFile, Survey, UnreadableFolder, require_distinct_outputs};
 use super::task::{Task, TaskSettings};
 use crate::base::paths::absolute;
+use crate::base::spelling::invalid_value;
 use crate::base::{Error, Result, require};
 use crate::io::gltf::is_model_name;
 use crate::types::{DEFAULT_MAX_PIXELS, FileFormat};
@@ -176,6 +178,16 @@ impl Batch {
         if let Some(rules) = &self.rules {
             let [theirs, ours] = [rules.operation, self.operation].map(Operation::name);
             require!(theirs == ours, "the rules are for {theirs}, and the batch is for {ours}");
+        }
+        if let Some(extension) = &self.extension {
+            let name = PathBuf::from(format!("a.{extension}"));
+            let expected =
+                "expected ktx2, dds, astc, gltf, glb, or an image's extension such as png";
+            require!(
+                is_image_name(&name, true) || is_model_name(&name),
+                "{}",
+                invalid_value("container", extension, expected)
+            );
         }
         let folder = &self.folder;
         let is_folder = folder.is_dir() || folder.to_string_lossy().ends_with(is_separator);

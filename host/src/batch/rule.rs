@@ -5,6 +5,7 @@ use toml::{Table, Value};
 use super::operation::Operation;
 use super::patterns::BACKSLASH_ADVICE;
 use super::setting::{Key, Setting};
+use crate::base::spelling::Vocabulary;
 use crate::base::{Error, Result, require};
 
 /// Settings for the files whose paths match a pattern.
@@ -89,10 +90,13 @@ impl FileRule {
                 ("name", _, value) => rule.name = Some(text(value)),
                 ("skip", _, value) => rule.skips = Some(value.as_bool().ok_or_else(not_a_bool)?),
                 (_, None, _) => {
-                    let known = Vec::from_iter(keys.iter().map(|key| key.name())).join(", ");
-                    let slot = if operation == Operation::Gltf { ", slot" } else { "" };
+                    let mut known = vec!["match", "skip"];
+                    known.extend(keys.iter().map(|key| key.name()).chain(["name"]));
+                    known.extend((operation == Operation::Gltf).then_some("slot"));
                     return Err(Error::Invalid(format!(
-                        "`{written}` is none of match, skip, {known}, name{slot}"
+                        "{} has no setting `{written}`: {}",
+                        operation.name(),
+                        Vocabulary::Settings.advice(&written, &known)
                     )));
                 }
                 // Removing the setting would leave Zstandard on where that is the default.

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use super::channel_input::ChannelInput;
 use super::role::{Role, Target};
 use super::value::Value;
+use crate::base::spelling::{Vocabulary, invalid_value};
 use crate::base::{Error, Result};
 use crate::io::container::{DEFAULT_ZSTD, DdsHeader};
 use crate::ops::compress::{DEFAULT_RDO, Quality};
@@ -70,7 +71,7 @@ macro_rules! settings {
         }
 
         impl Key {
-            const ALL: &[Self] = &[$(Self::$variant,)* $(Self::$switch,)*];
+            pub const ALL: &[Self] = &[$(Self::$variant,)* $(Self::$switch,)*];
 
             pub fn name(self) -> &'static str {
                 match self {
@@ -256,6 +257,10 @@ impl Key {
         [Format, Fit, Zstd, Rdo, Coverage, Bleed, Normal, Data, Clamp, Swizzle, Wrap]
     };
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|key| key.name() == name)
+    }
+
     /// Returns whether the key gives the source of a packed channel.
     pub fn is_channel(self) -> bool {
         [Self::R, Self::G, Self::B, Self::A].contains(&self)
@@ -300,9 +305,8 @@ impl Key {
 
     /// Parses a value for this key, with a complete message on failure.
     pub fn with_value(self, text: &str) -> Result<Setting> {
-        self.parse(text).map_err(|expected| {
-            Error::Invalid(format!("invalid value '{text}' for `{}`: {expected}", self.name()))
-        })
+        self.parse(text)
+            .map_err(|expected| Error::Invalid(invalid_value(self.name(), text, expected)))
     }
 
     /// Returns the setting that the key alone stands for, or an error if it needs a value.
@@ -327,8 +331,11 @@ impl FromStr for Setting {
     fn from_str(text: &str) -> Result<Self> {
         let (name, value) =
             text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-        let key = Key::ALL.iter().find(|key| key.name() == name);
-        let key = key.ok_or_else(|| Error::Invalid(format!("there is no setting `{name}`")))?;
+        let key = Key::named(name).ok_or_else(|| {
+            let names = Vec::from_iter(Key::ALL.iter().map(|key| key.name()));
+            let advice = Vocabulary::Settings.advice(name, &names);
+            Error::Invalid(format!("there is no setting `{name}`: {advice}"))
+        })?;
         value.map_or_else(|| key.without_value(), |value| key.with_value(value))
     }
 }

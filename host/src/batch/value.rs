@@ -1,14 +1,16 @@
 //! Parses and prints the values of settings. Rules files and the command line share this syntax.
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use super::channel_input::ChannelInput;
 use super::role::{Role, Target};
 use crate::base::Error;
+use crate::base::spelling::{Vocabulary, choose};
 use crate::io::container::DdsHeader;
 use crate::ops::compress::Quality;
 use crate::texture::options::{Fit, Normal, Round};
-use crate::types::{Alpha, Channel, Color, Filter, Format, Swizzle, Wrap};
+use crate::types::{Alpha, Channel, Color, Filter, Format, Prefilter, Swizzle, Wrap};
 
 pub trait Value: Sized {
     /// Parses `text`. The error says what was expected.
@@ -21,16 +23,11 @@ pub trait Value: Sized {
     }
 }
 
-fn choose<T: Value + Copy>(all: &[T], text: &str) -> Result<T, String> {
-    let found = all.iter().find(|value| value.text().eq_ignore_ascii_case(text));
-    found.copied().ok_or_else(|| format!("expected one of {}", T::choices().join(", ")))
-}
-
 macro_rules! enumerations {
     ($($type:ident { $($variant:ident $name:literal),* $(,)? })*) => {$(
         impl Value for $type {
             fn parse(text: &str) -> Result<Self, String> {
-                choose(&[$(Self::$variant),*], text)
+                choose(text, &[$(($name, Self::$variant)),*])
             }
 
             fn text(&self) -> String {
@@ -84,23 +81,35 @@ macro_rules! numbers {
 numbers!(
     u8 "expected a whole number from 0 to 255",
     u32 "expected a whole number from 0 to 4294967295",
+    u64 "expected a whole number, such as 1000",
+    usize "expected a whole number, such as 1000",
+    NonZeroU16 "expected a whole number from 1 to 65535",
     f32 "expected a number, such as 0.5",
     f64 "expected a number, such as 0.5"
 );
 
-impl Value for Format {
-    fn parse(text: &str) -> Result<Self, String> {
-        choose(Self::ALL, text)
-    }
+/// For enumerations that list their values in `ALL`, and are named by `Display`.
+macro_rules! listed {
+    ($($type:ident),*) => {$(
+        impl Value for $type {
+            fn parse(text: &str) -> Result<Self, String> {
+                let names = Self::choices();
+                let choices = names.iter().map(String::as_str).zip(Self::ALL.iter().copied());
+                choose(text, &Vec::from_iter(choices))
+            }
 
-    fn text(&self) -> String {
-        self.to_string()
-    }
+            fn text(&self) -> String {
+                self.to_string()
+            }
 
-    fn choices() -> Vec<String> {
-        Self::ALL.iter().map(Self::text).collect()
-    }
+            fn choices() -> Vec<String> {
+                Self::ALL.iter().map(Self::text).collect()
+            }
+        }
+    )*};
 }
+
+listed!(Format, Prefilter);
 
 macro_rules! from_str {
     ($($type:ident),*) => {$(
@@ -152,12 +161,17 @@ impl Value for Vec<String> {
 
 impl Value for Color {
     fn parse(text: &str) -> Result<Self, String> {
+        const EXPECTED: &str = "expected srgb, linear or gamma=G, such as gamma=2.2";
         let text = text.to_ascii_lowercase();
         match (&*text, text.strip_prefix("gamma=").map(str::parse)) {
             ("srgb", _) => Ok(Self::Srgb),
             ("linear", _) => Ok(Self::Linear),
             (_, Some(Ok(gamma))) => Ok(Self::Gamma(gamma).simplified()),
-            _ => Err("expected srgb, linear or gamma=G, such as gamma=2.2".into()),
+            (_, Some(Err(_))) => Err(EXPECTED.into()),
+            (_, None) => {
+                let question = Vocabulary::Values.question(&text, &["srgb", "linear"], "");
+                Err(question.unwrap_or(EXPECTED.into()))
+            }
         }
     }
 
@@ -170,8 +184,10 @@ impl Value for Color {
 impl Value for [Wrap; 2] {
     fn parse(text: &str) -> Result<Self, String> {
         let (x, y) = text.split_once(',').unwrap_or((text, text));
-        let both = || Some([Wrap::parse(x.trim()).ok()?, Wrap::parse(y.trim()).ok()?]);
-        both().ok_or("expected clamp, repeat, mirror or mirror101, or two with a comma".into())
+        if y.contains(',') {
+            return Err("expected one wrap mode, or two with a comma".into());
+        }
+        Ok([Wrap::parse(x.trim())?, Wrap::parse(y.trim())?])
     }
 
     fn text(&self) -> String {

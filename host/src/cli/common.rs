@@ -1,9 +1,10 @@
 //! The flags that every command takes, and how commands report.
 
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
 
 pub use crate::batch::describe::counted;
+use crate::batch::value::Value;
+use crate::cli::errors::Usage;
 use crate::device::Device;
 use crate::device::name::DeviceName;
 use crate::types::DEFAULT_MAX_PIXELS;
@@ -16,10 +17,11 @@ pub struct Common {
     #[arg(long, global = true, default_value = "auto")]
     device: DeviceName,
     /// Number of CPU threads [default: one per core]
-    #[arg(long, global = true, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, global = true, value_name = "N", value_parser = usize::parse)]
+    threads: Option<usize>,
     /// Refuse an input or an output with more pixels than this
     #[arg(long, global = true, value_name = "N", default_value_t = DEFAULT_MAX_PIXELS)]
+    #[arg(value_parser = u64::parse)]
     pub max_pixels: u64,
     /// Print the report as one line of JSON
     #[arg(long, global = true)]
@@ -34,8 +36,11 @@ pub struct Common {
 
 impl Common {
     pub fn start_threads(&self) -> Result<()> {
+        if self.threads == Some(0) {
+            Err(Usage("`threads` must be at least 1, not 0".into()))?;
+        }
         // Start the pool explicitly, because rayon panics if it fails to start one on demand.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, Into::into));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
         match pool.build_global().as_ref().map_err(std::error::Error::source) {
             Err(Some(cause)) => anyhow::bail!("cannot start the threads: {cause}"),
             // An error with no source means that the pool is already running.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
@@ -14,6 +14,7 @@ use super::stdio::or_stdin;
 use super::{describe, flags, progress};
 use crate::base::threads::alongside;
 use crate::batch::setting::Key;
+use crate::batch::value::Value;
 use crate::batch::{ENV_KEYS, EnvTask, Operation, Setting, env_options, save_options};
 use crate::types::Prefilter;
 
@@ -38,14 +39,14 @@ pub struct EnvArgs {
     output: Option<PathBuf>,
     /// The side of a face, or the width of a panorama [default: keeps the input's detail, but 256
     /// for ggx and charlie, 32 for lambert and 128 for --brdf]
-    #[arg(long, value_name = "N", requires = "output")]
+    #[arg(long, value_name = "N", value_parser = u32::parse, requires = "output")]
     size: Option<u32>,
     /// The lobe to convolve the environment with
-    #[arg(long, value_name = "LOBE", value_parser = prefilter(), ignore_case = true)]
+    #[arg(long, value_name = "LOBE", value_parser = prefilter())]
     #[arg(default_value_t, requires = "output")]
     prefilter: Prefilter,
     /// Turn the environment about +Y, anticlockwise when seen from above
-    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, default_value_t)]
+    #[arg(long, value_name = "DEGREES", value_parser = f32::parse, default_value_t)]
     rotate: f32,
     /// Write an equirectangular panorama, and not a cube; an image as OUT implies this
     #[arg(long, requires = "output")]
@@ -60,16 +61,12 @@ pub struct EnvArgs {
 }
 
 fn prefilter() -> impl TypedValueParser<Value = Prefilter> {
-    let choice = |prefilter: Prefilter| {
-        PossibleValue::new(prefilter.name()).help(match prefilter {
-            Prefilter::None => "Plain mip levels, for a skybox",
-            Prefilter::Ggx => "Specular reflections, from smooth on level 0 to rough on the last",
-            Prefilter::Charlie => "The sheen of cloth, with the same levels as ggx",
-            Prefilter::Lambert => "Diffuse lighting",
-        })
-    };
-    PossibleValuesParser::new(Prefilter::ALL.map(choice))
-        .map(|name| Prefilter::recorded_as(name.to_ascii_lowercase().as_bytes()))
+    flags::listed(&[
+        ("none", "Plain mip levels, for a skybox"),
+        ("ggx", "Specular reflections, from smooth on level 0 to rough on the last"),
+        ("charlie", "The sheen of cloth, with the same levels as ggx"),
+        ("lambert", "Diffuse lighting"),
+    ])
 }
 
 /// Adapts a flag of `oxel mip`, whose meaning or default may differ here.

@@ -16,10 +16,8 @@ use super::stdio::or_stdin;
 use super::{describe, flags, progress};
 use crate::base::open::STDIN;
 use crate::base::threads::alongside;
-use crate::batch::paths::is_image_name;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
 use crate::device::Device;
-use crate::io::gltf::is_model_name;
 
 #[derive(clap::Args)]
 pub struct Files {
@@ -32,7 +30,7 @@ pub struct Files {
     pub output: PathBuf,
     /// File extension for a batch's outputs [default: ktx2 for mip, png for normal, otherwise that
     /// of each input]
-    #[arg(long, value_name = "EXT", value_parser = extension, help_heading = "Batches")]
+    #[arg(long, value_name = "EXT", help_heading = "Batches")]
     container: Option<String>,
     /// A TOML file of rules, which set options for the files that match their patterns
     #[arg(long, value_name = "FILE", help_heading = "Batches")]
@@ -43,13 +41,6 @@ pub struct Files {
     /// List the outputs that would be written, with their options, and write nothing
     #[arg(long, help_heading = "Batches")]
     pub dry_run: bool,
-}
-
-fn extension(text: &str) -> Result<String, &'static str> {
-    let name = format!("a.{}", text.trim_start_matches('.'));
-    (is_image_name(name.as_ref(), true) || is_model_name(name.as_ref()))
-        .then(|| text.into())
-        .ok_or("expected ktx2, dds, astc, gltf, glb, or an image's extension such as png")
 }
 
 impl Files {

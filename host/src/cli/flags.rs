@@ -1,10 +1,12 @@
 //! The flags for the library's settings. The library supplies their names, values and defaults.
 
+mod choices;
 mod help;
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches};
 
+use self::choices::Listed;
+pub use self::choices::listed;
 use self::help::{choice_help, help};
 use crate::batch::setting::Key;
 use crate::batch::{Operation, Setting};
@@ -34,19 +36,8 @@ pub fn among(operation: Operation, keys: &[Key]) -> Vec<Arg> {
 }
 
 fn with_parser(flag: Arg, operation: Operation, key: Key) -> Arg {
-    let choices = key.choices().into_iter();
-    let choices =
-        Vec::from_iter(choices.map(|name| PossibleValue::new(&name).help(choice_help(key, &name))));
-    let flag = match choices.is_empty() {
-        true if operation == Operation::Kuwahara && [Key::Levels, Key::Sectors].contains(&key) => {
-            let expected = "levels must be from 1 to 16, and sectors must be 4 or 8";
-            flag.value_parser(move |text: &str| key.parse(text).map_err(|_| expected))
-        }
-        true => flag.value_parser(move |text: &str| key.parse(text)),
-        false => flag
-            .ignore_case(true)
-            .value_parser(PossibleValuesParser::new(choices).try_map(move |text| key.parse(&text))),
-    };
+    let parse = move |text: &str| key.parse(text);
+    let flag = flag.value_parser(Listed::new(parse, key.choices(), |name| choice_help(key, name)));
     let flag = match key.alone().and_then(|setting| setting.value()) {
         Some(value) => flag.num_args(0..=1).require_equals(true).default_missing_value(value),
         None => flag,

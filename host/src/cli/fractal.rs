@@ -24,14 +24,11 @@ type Point = [f64; 2];
 
 /// Draw the Mandelbrot set or a Julia set, as an image or an animation
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  oxel fractal mandelbrot -o set.png --passes 16\n  \
+#[command(after_help = "Examples:\n  oxel fractal mandelbrot -o set.png --passes 16\n  \
         oxel fractal julia -o julia.png --c -0.4,0.6 --palette fire\n  \
         oxel fractal mandelbrot -o - --center -0.743643887,0.131825904 \
         --frames 600 --zoom 1e6 |\n    \
-        ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - zoom.mp4",
-    allow_negative_numbers = true
-)]
+        ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - zoom.mp4")]
 pub struct FractalArgs {
     /// The set to draw
     set: Set,

@@ -15,13 +15,10 @@ use crate::batch::{Operation, kuwahara_options};
 
 /// Turn a photograph or a video into a painting whose strokes follow its edges
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  oxel kuwahara photo.jpg -o painting.png\n  \
+#[command(after_help = "Examples:\n  oxel kuwahara photo.jpg -o painting.png\n  \
         oxel kuwahara rock.png -o painted.png --levels 1 --radius 8 --wrap repeat\n  \
         ffmpeg -i in.mp4 -f rawvideo -pix_fmt rgba - | oxel kuwahara - -o - --raw 1920x1080 |\n    \
-        ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - out.mp4",
-    allow_negative_numbers = true
-)]
+        ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - out.mp4")]
 #[command(args = flags::of(Operation::Kuwahara))]
 pub struct KuwaharaArgs {
     #[command(flatten)]

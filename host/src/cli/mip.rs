@@ -8,8 +8,7 @@ use super::errors::Usage;
 use super::files::Files;
 use super::flags;
 use super::stdio::or_stdin;
-use crate::batch::setting::Key;
-use crate::batch::{Operation, Setting, Task};
+use crate::batch::{Operation, Task};
 use crate::io::container::Container;
 
 /// Make mip chains: a .ktx2, .dds or .astc texture, a folder/ of levels, or a folder of textures
@@ -47,14 +46,6 @@ impl MipArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
         let files = &self.files;
         let request = files.request(Operation::Mip, flags, common);
-        for input in files.inputs() {
-            if let Some(word) = input.to_str()
-                && let Some(key) = optional_value_of(&request.settings, word)
-                && !input.exists()
-            {
-                Err(Usage(format!("there is no file `{word}`: write --{}={word}", key.name())))?;
-            }
-        }
         if !self.array && !self.cube {
             return request.run();
         }
@@ -62,11 +53,6 @@ impl MipArgs {
         let inputs = files.inputs().map(|input| or_stdin(input)).collect();
         request.run_task(task.layered(inputs, self.array, self.cube).map_err(Usage::from)?)
     }
-}
-
-/// Returns the flag with an optional value that `word` was probably meant for, as in `--zstd 9`.
-fn optional_value_of(settings: &[Setting], word: &str) -> Option<Key> {
-    settings.iter().map(Setting::key).find(|key| key.alone().is_some() && key.parse(word).is_ok())
 }
 
 impl PyramidArgs {

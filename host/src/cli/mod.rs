@@ -21,6 +21,7 @@ mod progress;
 mod resample;
 mod stdio;
 mod tessellate;
+mod usage;
 mod video;
 
 use std::ffi::OsString;
@@ -102,8 +103,7 @@ pub unsafe fn exit_status(words: impl IntoIterator<Item = OsString>) -> u8 {
         }
         run_parsed(&matches)
     };
-    let parsed = Cli::command().try_get_matches_from(words).map_err(Into::into);
-    let Err(error) = parsed.and_then(run) else { return 0 };
+    let Err(error) = parse(words).and_then(run) else { return 0 };
     if let Some(error) = error.downcast_ref::<clap::Error>() {
         error.exit();
     }
@@ -113,7 +113,15 @@ pub unsafe fn exit_status(words: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// Runs a command line, whose first word is the program's name.
 pub fn run(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
-    run_parsed(&Cli::command().try_get_matches_from(words)?)
+    run_parsed(&parse(words)?)
+}
+
+fn parse(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<ArgMatches> {
+    let words = Vec::from_iter(words);
+    // A negative number is then refused as a value, and not as an unknown flag.
+    let mut oxel = Cli::command().mut_subcommands(|command| command.allow_negative_numbers(true));
+    usage::require_attached_values(&oxel, &words)?;
+    oxel.try_get_matches_from_mut(&words).map_err(|error| usage::reworded(error, &oxel, &words))
 }
 
 fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {

@@ -15,6 +15,7 @@ use crate::cli::common::ignore_broken_pipe;
 #[command(after_help = "Example:\n  source <(oxel completions bash)")]
 pub struct CompletionsArgs {
     /// The shell to write the script for
+    #[arg(ignore_case = true)]
     shell: Shell,
 }
 

@@ -6,11 +6,8 @@ use crate::batch::Operation;
 
 /// Make an image larger or smaller
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  oxel resize photo.jpg -o small.png --width 800\n  \
-        oxel resize sprite.png -o big.png --scale 4 --filter nearest",
-    allow_negative_numbers = true
-)]
+#[command(after_help = "Examples:\n  oxel resize photo.jpg -o small.png --width 800\n  \
+        oxel resize sprite.png -o big.png --scale 4 --filter nearest")]
 #[command(args = flags::of(Operation::Resize), group = flags::sizes())]
 pub struct ResizeArgs {
     #[command(flatten)]

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use super::dispatch::Device;
 use crate::base::Error;
+use crate::base::spelling::Vocabulary;
 use crate::runtime::Gpu;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,9 +16,11 @@ pub enum DeviceName {
 }
 
 impl FromStr for DeviceName {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected auto, cpu, cuda, cuda:N or emulator";
+        let name = &*name.to_ascii_lowercase();
         match name {
             "auto" => Ok(Self::Auto),
             "cpu" => Ok(Self::Cpu),
@@ -25,7 +28,11 @@ impl FromStr for DeviceName {
             "emulator" => Ok(Self::Emulator),
             _ => match name.strip_prefix("cuda:").map(str::parse) {
                 Some(Ok(index)) => Ok(Self::Cuda(Some(index))),
-                _ => Err("expected auto, cpu, cuda, cuda:N or emulator"),
+                Some(Err(_)) => Err(EXPECTED.into()),
+                None => {
+                    let names = ["auto", "cpu", "cuda", "emulator"];
+                    Err(Vocabulary::Values.question(name, &names, "").unwrap_or(EXPECTED.into()))
+                }
             },
         }
     }

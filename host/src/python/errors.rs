@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 
 use crate::base::Error;
 use crate::batch::Warning;
+use crate::batch::setting::Key;
 
 import_exception!(oxel._errors, ArgumentError);
 import_exception!(oxel._errors, DecodeError);
@@ -24,7 +25,14 @@ pub fn message(error: &Error) -> String {
         Error::OutOfRange(_) => " (pass clamp=True, or format='bc6h' or 'rgba16f')",
         _ => "",
     };
-    format!("{error}{advice}")
+    with_keywords(format!("{error}{advice}"))
+}
+
+/// Spells each setting that `text` quotes as its keyword argument.
+fn with_keywords(text: String) -> String {
+    let names = Key::ALL.iter().map(|key| key.name()).chain(["c-to", "c-turns", "show-vertices"]);
+    let quoted = names.filter(|name| name.contains('-')).map(|name| format!("`{name}`"));
+    quoted.fold(text, |text, name| text.replace(&name, &name.replace('-', "_")))
 }
 
 impl From<Error> for PyErr {

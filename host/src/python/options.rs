@@ -5,16 +5,13 @@ use std::fmt::Display;
 
 use pyo3::prelude::*;
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, spelling};
 use crate::batch::memory::MemoryTask;
 use crate::batch::value::Value;
 use crate::batch::{ENV_KEYS, Operation, Setting};
 
 pub fn operation(name: &str) -> Result<Operation> {
-    let names = || Operation::ALL.map(Operation::name).join(", ");
-    Operation::named(name).ok_or_else(|| {
-        Error::Invalid(format!("the command must be one of {}, not '{name}'", names()))
-    })
+    Operation::named(name)
 }
 
 pub fn settings(texts: &[String]) -> Result<Vec<Setting>> {
@@ -23,16 +20,12 @@ pub fn settings(texts: &[String]) -> Result<Vec<Setting>> {
 
 /// Returns the error for the argument `name`, whose value `text` is not what was `expected`.
 pub fn invalid(name: &str, text: &str, expected: impl Display) -> Error {
-    Error::Invalid(format!("invalid value '{text}' for `{name}`: {expected}"))
+    Error::Invalid(spelling::invalid_value(name, text, expected))
 }
 
 /// Returns the one of `choices` that `text` names, for the argument `name`.
 pub fn choose<T: Copy>(name: &str, text: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices.iter().find(|(choice, _)| choice.eq_ignore_ascii_case(text));
-    found.map(|&(_, value)| value).ok_or_else(|| {
-        let names = Vec::from_iter(choices.iter().map(|&(choice, _)| choice)).join(", ");
-        invalid(name, text, format!("expected one of {names}"))
-    })
+    spelling::choose(text, choices).map_err(|expected| invalid(name, text, expected))
 }
 
 /// Parses `text`, the value of the argument `name`, as a setting's value would be parsed.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use regex_automata::meta::Regex;
 
+use crate::base::spelling::{Vocabulary, invalid_value};
 use crate::base::{Error, Result, require};
 use crate::batch::operation::Operation;
 use crate::batch::patterns::{Pattern, fold_name, star, star_regex};
@@ -30,11 +31,8 @@ impl Compiled {
                 Pattern::new(text).map_err(|cause| Error::Invalid(format!("`slot`: {cause}")))?;
             let names = || SLOTS.iter().copied().flatten().map(|slot| slot.name);
             let matching = Vec::from_iter(names().filter(|name| pattern.matches(&fold_name(name))));
-            require!(
-                !matching.is_empty(),
-                "`slot`: {text} is none of {}",
-                Vec::from_iter(names()).join(", ")
-            );
+            let advice = || Vocabulary::Values.advice(text, &Vec::from_iter(names()));
+            require!(!matching.is_empty(), "{}", invalid_value("slot", text, advice()));
             compiled.slots.extend(matching);
         }
         for key in rule.settings.iter().map(Setting::key).filter(|_| !rule.slots.is_empty()) {

@@ -71,8 +71,7 @@ impl Task {
             json.revision.is_none_or(|revision| revision == *REVISION),
             "the task is from a build of oxel {version} that writes other bytes than this one"
         );
-        let operation = Operation::named(&json.operation)
-            .ok_or_else(|| Error::Invalid(format!("there is no operation `{}`", json.operation)))?;
+        let operation = Operation::named(&json.operation)?;
         let parse =
             |texts: Vec<String>| texts.iter().map(|text| text.parse()).collect::<Result<Vec<_>>>();
         let slots =
