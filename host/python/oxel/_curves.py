@@ -30,9 +30,12 @@ class Polylines:
         self.vertices = _arrays.to_numpy(lines.vertices())
         self.offsets = _arrays.to_numpy(lines.offsets())
 
-    def save(self, path: Path) -> None:
-        """Writes a .svg, .json or .obj file. The polylines must not have come from an array."""
-        self._native.save(runner(), path)
+    def save(self, path: Path, *, show_vertices: bool = False) -> None:
+        """Writes a .svg, .json or .obj file, or a .png preview.
+
+        The polylines must not have come from an array.
+        """
+        self._native.save(runner(), path, show_vertices)
 
     def preview(self, *, show_vertices: bool = False) -> Image:
         """Draws the polylines on their page. They must not have come from an array."""
@@ -59,18 +62,19 @@ def tessellate(
     max_vertices: int | None = None,
     device: str = "auto",
     threads: int | None = None,
+    max_pixels: int = _native.DEFAULT_MAX_PIXELS,
 ) -> Polylines:
     """Turns curves into polylines that stay within `tolerance` of them, by default 0.25.
 
     An SVG file gives a polyline for each subpath. An array of the shape (curves, points, 2) gives
     one for each curve: a line has 2 control points, a quadratic 3 and a cubic 4. In place of
-    `source`, `random` makes a chain of that many quadratics.
+    `source`, `random` makes a chain of that many quadratics. `max_pixels` limits a preview.
     """
     if (source is None) == (random is None):
         raise ArgumentError("tessellate needs either a source or `random`")
     worker = runner(device, threads)
     given: dict[str, Any] = {"rule": rule, "tolerance": tolerance}
-    given |= {"scale": scale, "max_vertices": max_vertices}
+    given |= {"scale": scale, "max_vertices": max_vertices, "max_pixels": max_pixels}
     if source is None or isinstance(source, str | os.PathLike):
         return Polylines(_native.Lines.of_drawing(worker, source, random or 0, given))
     points = _arrays.to_numpy(source).astype("float32", order="C")

@@ -29,9 +29,13 @@ mod channel_input;
 mod content;
 mod convert;
 #[cfg(feature = "cli")]
+pub(crate) mod curves;
+#[cfg(feature = "cli")]
 pub(crate) mod describe;
 mod env;
 mod filter;
+#[cfg(feature = "cli")]
+pub(crate) mod fractal;
 mod gltf;
 pub(crate) mod layers;
 #[cfg(feature = "python")]

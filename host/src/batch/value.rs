@@ -26,7 +26,7 @@ pub trait Value: Sized {
 macro_rules! enumerations {
     ($($type:ident { $($variant:ident $name:literal),* $(,)? })*) => {$(
         impl Value for $type {
-            fn parse(text: &str) -> Result<Self, String> {
+            fn parse(text: &str) -> std::result::Result<Self, String> {
                 choose(text, &[$(($name, Self::$variant)),*])
             }
 
@@ -42,6 +42,8 @@ macro_rules! enumerations {
         }
     )*};
 }
+#[cfg(feature = "cli")]
+pub(super) use enumerations;
 
 enumerations! {
     Alpha {

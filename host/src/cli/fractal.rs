@@ -6,21 +6,20 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::base::Error;
+use crate::batch::fractal::{FractalRequest, Point, Set};
 use crate::batch::paths::require_creatable;
 use crate::batch::value::Value;
 use crate::cli::common::Common;
 use crate::cli::errors::{Usage, with_advice};
+use crate::cli::flags::listed;
 use crate::cli::movie::Movie;
 use crate::cli::{describe, progress, video};
 use crate::ops::fractal::{FractalOptions, Palette, Precision};
 use crate::types::{FileFormat, Image};
 use anyhow::Result;
-use clap::ValueEnum;
 use serde_json::json;
 
 use self::motion::Motion;
-
-type Point = [f64; 2];
 
 /// Draw the Mandelbrot set or a Julia set, as an image or an animation
 #[derive(clap::Args)]
@@ -31,6 +30,7 @@ type Point = [f64; 2];
         ffmpeg -f rawvideo -pix_fmt rgba -s 1920x1080 -r 30 -i - zoom.mp4")]
 pub struct FractalArgs {
     /// The set to draw
+    #[arg(value_parser = listed::<Set>(&[]))]
     set: Set,
     /// An image file; .exr stores the iteration counts. For an animation: an animated .png, a
     /// folder/, a name containing %04d, or raw frames in a .rgba file or on stdout (-)
@@ -44,17 +44,19 @@ pub struct FractalArgs {
     #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
     center: Option<Point>,
     /// Width of the view along the real axis [default: fits the whole set]
-    #[arg(long, value_name = "W", allow_hyphen_values = true)]
+    #[arg(long, value_name = "W", value_parser = f64::parse, allow_hyphen_values = true)]
     width: Option<f64>,
     /// A Julia set's constant [default: -0.8,0.156]
     #[arg(long, value_name = "X,Y", value_parser = point, allow_hyphen_values = true)]
     c: Option<Point>,
     /// Number of iterations after which a point counts as inside the set; deep zooms need more
     #[arg(long, value_name = "N", default_value_t = defaults().iterations)]
+    #[arg(value_parser = u32::parse)]
     iterations: u32,
     /// Floating-point precision; auto uses f64 where f32 would look blocky
     #[arg(long, value_name = "P", default_value = defaults().precision.to_string())]
-    precision: PrecisionFlag,
+    #[arg(value_parser = listed::<Precision>(&[]))]
+    precision: Precision,
     #[command(flatten)]
     coloring: Coloring,
     #[command(flatten)]
@@ -64,50 +66,29 @@ pub struct FractalArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Colour")]
 struct Coloring {
-    /// A smooth gradient, or Cinelerra's classic bands [default: ocean]
-    #[arg(long, value_name = "NAME")]
-    palette: Option<PaletteFlag>,
+    /// A smooth gradient, Cinelerra's classic bands, or the iteration counts as floats [default: ocean]
+    #[arg(long, value_name = "NAME", value_parser = listed::<Palette>(&[]))]
+    palette: Option<Palette>,
     /// Per-channel multipliers of the iteration count for the classic palette: 0 to 255 [default:
     /// 3,5,7]
     #[arg(long, value_name = "R,G,B", value_parser = multipliers)]
     colors: Option<[u8; 3]>,
     /// Rotate the palette; 256 is one full cycle
     #[arg(long, value_name = "N", default_value_t = defaults().offset, allow_hyphen_values = true)]
+    #[arg(value_parser = f64::parse)]
     offset: f64,
     /// Anti-alias with up to this many samples per pixel: 1 to 4096
     #[arg(long, value_name = "N", default_value_t = defaults().passes)]
+    #[arg(value_parser = u32::parse)]
     passes: u32,
     /// Anti-alias only pixels whose 8-bit value differs from a neighbour's by more than this
     #[arg(long, value_name = "T", default_value_t = defaults().tolerance)]
+    #[arg(value_parser = u8::parse)]
     tolerance: u8,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Set {
-    Mandelbrot,
-    Julia,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum PrecisionFlag {
-    Auto,
-    F32,
-    F64,
 }
 
 fn defaults() -> FractalOptions {
     FractalOptions::mandelbrot()
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum PaletteFlag {
-    Ocean,
-    Fire,
-    Forest,
-    Dusk,
-    #[value(alias = "gray")]
-    Grey,
-    Classic,
 }
 
 /// Parses `N` comma-separated numbers. It accepts the typographic minus sign, which numbers copied
@@ -125,44 +106,22 @@ fn multipliers(text: &str) -> Result<[u8; 3], &'static str> {
     numbers(text).ok_or("expected R,G,B from 0 to 255, such as 3,5,7")
 }
 
-impl Coloring {
-    fn palette(&self) -> Result<Palette, Usage> {
-        Ok(match (self.palette, self.colors) {
-            (Some(PaletteFlag::Classic) | None, Some(colors)) => Palette::Classic(colors),
-            (Some(PaletteFlag::Classic), None) => Palette::CLASSIC,
-            (_, Some(_)) => Err(Usage("--colors is for --palette classic".into()))?,
-            (None, _) => defaults().palette,
-            (Some(PaletteFlag::Ocean), _) => Palette::Ocean,
-            (Some(PaletteFlag::Fire), _) => Palette::Fire,
-            (Some(PaletteFlag::Forest), _) => Palette::Forest,
-            (Some(PaletteFlag::Dusk), _) => Palette::Dusk,
-            (Some(PaletteFlag::Grey), _) => Palette::Grey,
-        })
-    }
-
-    fn is_default(&self) -> bool {
-        self.palette.is_none() && self.colors.is_none() && self.offset == 0.0 && self.passes == 1
-    }
-}
-
 impl FractalArgs {
     pub fn run(self, common: &Common) -> Result<()> {
-        let movie = Movie::of(&self.output, self.motion.is_animated())?;
+        let movie = Movie::of(&self.output, self.motion.frames.is_some())?;
         let file = match &movie {
             Some(movie) => movie.frame_format(),
             None => Some(FileFormat::of(&self.output).map_err(Usage::from)?),
         };
-        let frames = self.frames(file, common)?;
-        let precisions =
-            frames.iter().map(FractalOptions::precision_used).collect::<Result<Vec<_>, _>>();
-        let mut precisions = precisions.map_err(|error| match error {
+        let request = self.request(common);
+        let frames = request.frames_for(file).map_err(|error| match error {
             Error::TooLarge { .. } => with_advice(error),
             _ => Usage::from(error).into(),
         })?;
+        let mut precisions =
+            frames.iter().map(FractalOptions::precision_used).collect::<Result<Vec<_>, _>>()?;
         precisions.dedup();
-        if file == Some(FileFormat::Exr) && (!self.coloring.is_default() || self.motion.cycles()) {
-            common.note("warning: .exr holds the counts, which have no palette and a single pass");
-        }
+        request.warning(file).inspect(|warning| common.note(&format!("warning: {warning}")));
 
         let describe = |image: &Image| {
             let (summary, mut json) = describe::image(&self.output, image);
@@ -176,7 +135,7 @@ impl FractalArgs {
         let started = Instant::now();
         if let Some(movie) = movie {
             let images = device.fractal_frames(&frames)?;
-            let written = movie.write(images, frames.len(), self.motion.fps, common)?;
+            let written = movie.write(images, frames.len(), self.motion.fps.get(), common)?;
             return written.map_or(Ok(()), |written| video::report(&written, common, describe));
         }
         let image = progress::with_bar(device, common).fractal(&frames[0])?;
@@ -189,45 +148,27 @@ impl FractalArgs {
         common.report(&[format!("{}: {summary}", self.output.display())], &json)
     }
 
-    fn frames(
-        &self,
-        file: Option<FileFormat>,
-        common: &Common,
-    ) -> Result<Vec<FractalOptions>, Usage> {
-        let Self { size: [width, height], coloring, motion, .. } = self;
-        if self.set == Set::Mandelbrot && (self.c.is_some() || motion.moves_c()) {
-            Err(Usage(
-                "only a Julia set has a c: in the Mandelbrot set, each pixel is a c".into(),
-            ))?;
+    fn request(&self, common: &Common) -> FractalRequest {
+        let Self { set, center, width, c, ref coloring, ref motion, .. } = *self;
+        FractalRequest {
+            set,
+            size: Some(self.size),
+            center,
+            width,
+            c,
+            iterations: Some(self.iterations),
+            precision: Some(self.precision),
+            palette: coloring.palette,
+            colors: coloring.colors,
+            offset: Some(coloring.offset),
+            passes: Some(coloring.passes),
+            tolerance: Some(coloring.tolerance),
+            max_pixels: common.max_pixels,
+            frames: motion.frames,
+            zoom: motion.zoom,
+            c_to: motion.c_to.clone(),
+            c_turns: motion.c_turns,
+            cycle: motion.cycle,
         }
-        let [x, y] = self.c.unwrap_or(FractalOptions::DEFAULT_JULIA);
-        let mut options = match self.set {
-            Set::Mandelbrot => FractalOptions::mandelbrot(),
-            Set::Julia => FractalOptions::julia(x, y),
-        };
-        if let Some([x, y]) = self.center {
-            options = options.center(x, y);
-        }
-        if let Some(width) = self.width {
-            options = options.width(width);
-        }
-        if let Some(file) = file {
-            options = options.for_file(file);
-        }
-        let precision = match self.precision {
-            PrecisionFlag::Auto => Precision::Auto,
-            PrecisionFlag::F32 => Precision::F32,
-            PrecisionFlag::F64 => Precision::F64,
-        };
-        let first = options
-            .size(*width, *height)
-            .iterations(self.iterations)
-            .precision(precision)
-            .palette(coloring.palette()?)
-            .offset(coloring.offset)
-            .passes(coloring.passes)
-            .tolerance(coloring.tolerance)
-            .max_pixels(common.max_pixels);
-        Ok(motion.animation()?.frames(&first)?)
     }
 }

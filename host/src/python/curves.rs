@@ -8,13 +8,13 @@ use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
 use super::arrays::Samples;
-use super::options::choose;
+use super::options::parse;
 use super::results::HostImage;
 use super::runner::Runner;
 use crate::base::{Error, Result, require};
-use crate::io::drawing::{Drawing, PolylineFormat};
-use crate::ops::tessellate::{Rule, TessellateOptions};
-use crate::types::{DEFAULT_MAX_PIXELS, Polylines};
+use crate::batch::curves::{CurveOutput, CurveRequest};
+use crate::io::drawing::Drawing;
+use crate::types::Polylines;
 
 /// The arguments of `oxel.tessellate`. One that is `None` keeps the library's default.
 #[derive(FromPyObject)]
@@ -24,18 +24,13 @@ pub struct Subdivision {
     tolerance: Option<f32>,
     scale: Option<f64>,
     max_vertices: Option<u32>,
+    max_pixels: u64,
 }
 
 impl Subdivision {
-    fn options(&self) -> Result<TessellateOptions> {
-        let mut options = TessellateOptions::new();
-        if choose("rule", &self.rule, &[("tolerance", false), ("curvature", true)])? {
-            require!(self.tolerance.is_none(), "the curvature rule takes no `tolerance`");
-            options = options.rule(Rule::Curvature);
-        }
-        let options = self.tolerance.into_iter().fold(options, TessellateOptions::tolerance);
-        let options = self.max_vertices.into_iter().fold(options, TessellateOptions::max_vertices);
-        options.check().map(|()| options)
+    fn request(&self) -> Result<CurveRequest> {
+        let Self { tolerance, scale, max_vertices, .. } = *self;
+        Ok(CurveRequest { rule: parse("rule", &self.rule)?, tolerance, scale, max_vertices })
     }
 }
 
@@ -44,6 +39,8 @@ impl Subdivision {
 pub struct Lines {
     polylines: Polylines,
     drawing: Option<Drawing>,
+    /// The limit for a preview.
+    max_pixels: u64,
 }
 
 #[pymethods]
@@ -58,17 +55,14 @@ impl Lines {
         subdivision: Subdivision,
     ) -> PyResult<Self> {
         runner.run(py, |worker| {
-            let (options, scale) = (subdivision.options()?, subdivision.scale);
-            options.check_count(random)?;
-            let drawing = match &path {
-                Some(path) => Drawing::open(path, scale.unwrap_or(1.0))?,
-                None => Drawing::random(random, scale.unwrap_or(Drawing::DEFAULT_RANDOM_SIDE))?,
-            };
+            let request = subdivision.request()?;
+            let options = request.options()?;
+            let drawing = request.drawing(path.as_deref(), random)?;
             for warning in path.iter().flat_map(|path| drawing.warnings(path)) {
                 worker.warn(warning);
             }
             let polylines = drawing.join(&worker.device.tessellate(drawing.curves(), &options)?)?;
-            Ok(Self { polylines, drawing: Some(drawing) })
+            Ok(Self { polylines, drawing: Some(drawing), max_pixels: subdivision.max_pixels })
         })
     }
 
@@ -94,8 +88,9 @@ impl Lines {
             };
             let curves =
                 Vec::from_iter(bytemuck::cast_slice(&coordinates).chunks(shape[1]).map(curve));
-            let polylines = worker.device.tessellate(&curves, &subdivision.options()?)?;
-            Ok(Self { polylines, drawing: None })
+            let polylines =
+                worker.device.tessellate(&curves, &subdivision.request()?.options()?)?;
+            Ok(Self { polylines, drawing: None, max_pixels: subdivision.max_pixels })
         })
     }
 
@@ -109,18 +104,23 @@ impl Lines {
         Samples::new(bytemuck::cast_slice(offsets).into(), vec![offsets.len()], "<u4")
     }
 
-    fn save(&self, py: Python, runner: &Runner, path: PathBuf) -> PyResult<()> {
+    fn save(
+        &self,
+        py: Python,
+        runner: &Runner,
+        path: PathBuf,
+        show_vertices: bool,
+    ) -> PyResult<()> {
         runner.run(py, |_| {
-            let advice = "cannot write polylines there: use .svg, .json or .obj";
-            let format = PolylineFormat::of(&path);
-            let format = format.ok_or_else(|| Error::Invalid(advice.into()).in_file(&path))?;
-            self.drawing()?.save_polylines(&self.polylines, &path, format)
+            let output = CurveOutput::new(&path, show_vertices)?;
+            output.check_size(self.drawing()?, self.max_pixels)?;
+            output.save(self.drawing()?, &self.polylines)
         })
     }
 
     fn preview(&self, py: Python, runner: &Runner, show_vertices: bool) -> PyResult<HostImage> {
         runner.run(py, |_| {
-            self.drawing()?.preview_info(DEFAULT_MAX_PIXELS)?;
+            self.drawing()?.preview_info(self.max_pixels)?;
             self.drawing()?.preview(&self.polylines, show_vertices).map(HostImage)
         })
     }
