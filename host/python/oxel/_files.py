@@ -16,7 +16,7 @@ from ._runners import runner
 Command: TypeAlias = Literal[
     "mip", "pyramid", "resize", "blur", "convolve", "kuwahara", "pack", "normal", "convert", "gltf"
 ]
-# The command's `--json` for one file, with `status` and a list of `warnings`.
+# The command's `--json` for one file, with a list of `warnings`.
 Result: TypeAlias = dict[str, Any]
 
 
@@ -78,7 +78,7 @@ def run(
     inputs = [] if input is None else input
     request = Request.checked(command, command, inputs, output, rules, dry_run, options)
     text = _native.run_file(_call.runner(options), request, (array, cube), dump)
-    return parse_result(text or '{"status": "skipped"}')
+    return parse_result(text)
 
 
 def convert(input: Path, output: Path, **options: Unpack[_options.Convert]) -> Result:

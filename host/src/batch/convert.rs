@@ -5,7 +5,7 @@ use std::io::Read;
 use oxel_shared::mip::Pyramid;
 
 use super::action::{ConvertAction, ignored_zstd, zstd_level};
-use super::report::{Log, TaskContext, TaskReport, no_chain};
+use super::report::{Contents, Log, TaskContext, TaskReport, no_chain};
 use crate::base::written::WrittenFile;
 use crate::base::{Error, Result, open};
 use crate::io::container::{Container, DEFAULT_ZSTD, SaveOptions};
@@ -69,7 +69,9 @@ pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> 
     }
     WrittenFile::new(output, |writer| file.write(repacking, writer))?.commit()?;
     log.wrote(output);
-    Ok(log.into_report(chain_info(&FileInfo::open(output)?), Some(&made_on)))
+    let written = FileInfo::open(output)?;
+    let report = log.into_report(chain_info(&written), Some(&made_on));
+    Ok(TaskReport { contents: Contents::Converted(written), ..report })
 }
 
 /// Describes the chain that reading `file` would give.

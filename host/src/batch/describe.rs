@@ -11,11 +11,10 @@ use serde_json::{Value, json};
 pub use self::comparison::comparison;
 pub use self::devices::devices;
 use super::operation::Operation;
-use super::report::{Choice, TaskReport};
+use super::report::{Choice, Contents, TaskReport, bits_per_texel, file_bytes};
 use super::setting::Setting;
 use super::task::Task;
 use super::value::Value as _;
-use crate::base::Result;
 use crate::io::container::Container;
 use crate::io::info::FileInfo;
 use crate::types::{Alpha, ChainInfo, Color, Image, ImageInfo, Layers, Prefilter, Swizzle};
@@ -117,7 +116,10 @@ pub fn image_info(info: ImageInfo) -> (String, Value) {
 
 /// Describes the chain that a task wrote, with the file's size.
 pub fn written_chain(report: &TaskReport) -> (String, Value) {
-    let (mut text, mut json) = chain(report.chain);
+    let (mut text, mut json) = match &report.contents {
+        Contents::Converted(file) => Description::of(file).text_and_json(),
+        Contents::Chain | Contents::Model => chain(report.chain),
+    };
     if let Some((bytes, bits)) = report.bytes.zip(report.bits_per_texel()) {
         text += &format!(", {bytes} bytes ({bits:.2} bits per texel)");
     }
@@ -126,20 +128,26 @@ pub fn written_chain(report: &TaskReport) -> (String, Value) {
     (text, json)
 }
 
-/// Adds the output's path and the back end to a description.
+/// Completes the description of an output with what every command reports about one.
 pub fn with_origin(
     (text, mut json): (String, Value),
-    output: &Path,
+    input: Option<&Path>,
+    output: Option<&Path>,
     made_on: &str,
 ) -> (String, Value) {
-    json["output"] = path(output);
+    json["status"] = json!("written");
+    json["input"] = json!(input.map(path));
+    json["output"] = json!(output.map(path));
     json["device"] = json!(made_on);
+    if json.get("bytes").is_none() {
+        json["bytes"] = json!(output.and_then(file_bytes));
+    }
     (format!("{text}, on {made_on}"), json)
 }
 
 /// Describes an image that was written to `output`.
-pub fn image(output: &Path, image: &Image) -> (String, Value) {
-    with_origin(image_info(image.info()), output, image.made_on().unwrap_or_default())
+pub fn image(input: Option<&Path>, output: &Path, image: &Image) -> (String, Value) {
+    with_origin(image_info(image.info()), input, Some(output), image.made_on().unwrap_or_default())
 }
 
 pub fn path(path: &Path) -> Value {
@@ -163,6 +171,7 @@ pub fn file(info: &FileInfo, name: &Path) -> (String, Value) {
     json["container"] = json!(info.container);
     json["depth"] = json!(depth);
     json["bytes"] = json!(info.bytes);
+    json["bits_per_texel"] = json!(bits_per_texel(info));
     json["level_bytes"] = Value::from_iter(info.levels.iter().map(|level| level.bytes));
     json["read_as"] = json!(info.format.filter(|_| depth.is_none()).map(|read| read.to_string()));
     json["profile"] = json!(info.profile);
@@ -170,28 +179,28 @@ pub fn file(info: &FileInfo, name: &Path) -> (String, Value) {
 }
 
 /// Describes what `task` wrote. Each line after the first is a choice of a target or a model.
-pub fn written(task: &Task, report: &TaskReport) -> Result<(Vec<String>, Value)> {
+pub fn written(task: &Task, report: &TaskReport) -> (Vec<String>, Value) {
     let is_texture = Container::of(task.output()).is_ok();
     let bytes = report.bytes.unwrap_or_default();
     let description = match task.operation() {
-        Operation::Mip | Operation::Pyramid => written_chain(report),
+        Operation::Mip | Operation::Pyramid | Operation::Convert => written_chain(report),
         Operation::Pack | Operation::Normal if is_texture => written_chain(report),
-        Operation::Convert => {
-            let (text, mut json) = Description::of(&FileInfo::open(task.output())?).text_and_json();
-            json["bytes"] = json!(bytes);
-            (format!("{text}, {bytes} bytes"), json)
-        }
         Operation::Gltf => (
             format!("{}, {bytes} bytes", counted(report.choices.len(), "texture")),
             json!({"bytes": bytes}),
         ),
         _ => image_info(report.chain.image(0)),
     };
-    let (text, mut json) = with_origin(description, task.output(), &report.made_on);
+    let (text, mut json) =
+        with_origin(description, input_of(task), Some(task.output()), &report.made_on);
     let mut lines = vec![format!("{}: {text}", task.output().display())];
     lines.extend(choices(task, &report.choices, &mut json));
-    json["input"] = path(task.input());
-    Ok((lines, json))
+    (lines, json)
+}
+
+/// Returns the file that `task` is reported under. A task that packs only constants has none.
+fn input_of(task: &Task) -> Option<&Path> {
+    task.named_files().next().map(|_| task.input())
 }
 
 /// Adds what a target or a model has chosen to `json`, and returns a line for each choice.
@@ -226,13 +235,19 @@ pub fn up_to_date(task: &Task) -> Value {
     with_status(task.input(), Some(task.output()), "up to date")
 }
 
+/// Describes an input that a rule skips.
+pub fn skipped(input: &Path, output: &Path) -> Value {
+    with_status(input, Some(output), "skipped")
+}
+
 /// Describes a [previewed](Task::previewed) task.
 pub fn to_write(task: &Task) -> (Vec<String>, Value) {
     let flags = Vec::from_iter(task.settings().iter().map(as_flag));
-    let [input, output] = [task.input(), task.output()].map(Path::display);
+    let from = input_of(task).map(|input| format!(" from {}", input.display())).unwrap_or_default();
     let with = if flags.is_empty() { "" } else { " with " };
-    let line = format!("{output}: to write from {input}{with}{}", flags.join(" "));
+    let line = format!("{}: to write{from}{with}{}", task.output().display(), flags.join(" "));
     let mut json = with_status(task.input(), Some(task.output()), "to write");
+    json["input"] = json!(input_of(task).map(path));
     json["flags"] = json!(flags);
     ([vec![line], choices(task, task.choices(), &mut json)].concat(), json)
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::action::{GltfAction, MipAction};
 use super::paths::protect_inputs;
-use super::report::{Choice, Log, TaskContext, TaskReport, no_chain};
+use super::report::{Choice, Contents, Log, TaskContext, TaskReport, no_chain};
 use crate::base::{Error, Result};
 use crate::device::Device;
 use crate::io::gltf::{Content, Document, Model, TextureUse};
@@ -174,5 +174,5 @@ pub fn run(context: &TaskContext, action: &GltfAction) -> Result<TaskReport> {
     log.wrote(output);
     // A GPU's name sorts after the CPU's, and is the one to report if both were used.
     let report = log.into_report(no_chain(), Some(made_on.last().map_or("cpu", String::as_str)));
-    Ok(TaskReport { bytes: Some(bytes), ..report })
+    Ok(TaskReport { bytes: Some(bytes), contents: Contents::Model, ..report })
 }

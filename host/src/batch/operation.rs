@@ -1,7 +1,7 @@
 //! The operations that make one file from another, and the settings that each takes.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::channel_input::ChannelInput;
 use super::paths::is_image_name;
@@ -255,6 +255,12 @@ impl Operation {
             );
         }
         Ok(())
+    }
+
+    /// Returns the output that `path` stands for. For a pyramid, any name but a texture's is a
+    /// folder, even without a final `/`.
+    pub(crate) fn output(self, path: PathBuf) -> PathBuf {
+        if self == Self::Pyramid && Container::of(&path).is_err() { path.join("") } else { path }
     }
 
     /// Returns the default extension of a batch's output for `input`. `None` means a folder.

@@ -76,3 +76,12 @@ pub fn stale_levels(folder: &Path, levels: usize) -> Option<String> {
 pub fn is_image_name(path: &Path, takes_astc: bool) -> bool {
     FileFormat::of(path).is_ok() || takes_astc && Container::of(path).ok() == Some(Container::Astc)
 }
+
+/// Refuses an input that is missing, without opening it.
+#[cfg(feature = "cli")]
+pub fn require_exists(input: &Path) -> Result<()> {
+    if input != crate::base::open::STDIN {
+        input.metadata().map_err(|error| Error::Io(error).in_file(input))?;
+    }
+    Ok(())
+}

@@ -10,6 +10,7 @@ use super::role::Role;
 use super::setting::Setting;
 use crate::base::Result;
 use crate::device::Device;
+use crate::io::info::FileInfo;
 use crate::types::{ChainInfo, Format, Image, ImageInfo};
 
 /// The files, pixel limit and device for one run of a task.
@@ -50,6 +51,30 @@ pub struct TaskReport {
     pub bytes: Option<u64>,
     /// What a target chose for the texture, or what was chosen for each of a model's textures.
     pub choices: Vec<Choice>,
+    pub(super) contents: Contents,
+}
+
+/// What describes a task's output.
+#[derive(Clone, Debug)]
+pub(super) enum Contents {
+    /// [`TaskReport::chain`].
+    Chain,
+    /// The header of a converted texture, which oxel may be unable to decode.
+    Converted(FileInfo),
+    Model,
+}
+
+/// Returns the size of `file` in bits, divided by the texels of all its levels and layers.
+pub fn bits_per_texel(file: &FileInfo) -> f64 {
+    let texels = file.levels.iter().map(|level| {
+        f64::from(level.width) * f64::from(level.height) * f64::from(level.depth.unwrap_or(1))
+    });
+    8.0 * file.bytes as f64 / (texels.sum::<f64>() * f64::from(file.layers.count()))
+}
+
+/// Returns the size of the file at `path`, if it is a regular file.
+pub fn file_bytes(path: &Path) -> Option<u64> {
+    path.metadata().ok().filter(Metadata::is_file).map(|file| file.len())
 }
 
 /// Returns the [`TaskReport::chain`] of an output that has none.
@@ -75,10 +100,17 @@ pub struct Choice {
 
 impl TaskReport {
     /// Returns the output file's size in bits, divided by the texels of all its levels and layers.
+    /// A folder of levels and a model have no such figure.
     pub fn bits_per_texel(&self) -> Option<f64> {
-        let pyramid = self.chain.pyramid;
-        let texels: u64 = (0..pyramid.levels).map(|level| pyramid.texels(level)).sum();
-        self.bytes.map(|bytes| 8.0 * bytes as f64 / texels as f64)
+        match &self.contents {
+            Contents::Chain => {
+                let pyramid = self.chain.pyramid;
+                let texels: u64 = (0..pyramid.levels).map(|level| pyramid.texels(level)).sum();
+                self.bytes.map(|bytes| 8.0 * bytes as f64 / texels as f64)
+            }
+            Contents::Converted(file) => Some(bits_per_texel(file)),
+            Contents::Model => None,
+        }
     }
 }
 
@@ -127,7 +159,7 @@ impl Log {
     /// Ends the step that wrote `output`, and records the file's size.
     pub fn wrote(&mut self, output: &Path) {
         self.ended("write");
-        self.bytes = output.metadata().ok().filter(Metadata::is_file).map(|file| file.len());
+        self.bytes = file_bytes(output);
     }
 
     pub fn warn(&mut self, message: String) {
@@ -155,6 +187,7 @@ impl Log {
             steps,
             bytes,
             choices,
+            contents: Contents::Chain,
         }
     }
 }

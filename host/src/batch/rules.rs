@@ -68,7 +68,7 @@ impl Rules {
         input: impl Into<PathBuf>,
         output: impl Into<PathBuf>,
     ) -> Result<Option<Task>> {
-        let (input, output) = (input.into(), output.into());
+        let (input, output) = (input.into(), self.operation.output(output.into()));
         let matching = self.matching(&input, None);
         let settings =
             self.apply(&matching, settings, [&input, &output], &mut Siblings::default())?;
@@ -235,6 +235,12 @@ impl Rules {
             })
         };
         unused.chunks(if has_folders { 1 } else { usize::MAX }).map(warning).collect()
+    }
+
+    /// Returns warnings about the rules that do not match a task's only `input`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn unused_by(&self, input: &Path) -> Vec<String> {
+        self.unused(self.matching(input, None).iter(), false)
     }
 
     /// Prefixes `text` with the name of the rules file, if there is one.

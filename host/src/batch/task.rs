@@ -81,15 +81,15 @@ pub struct Task {
 
 impl Task {
     /// Creates a task, and checks `settings` against the file format of `output`. A path that ends
-    /// in `/` is a folder of levels. If a setting is repeated, the last one wins. No file is read
-    /// yet.
+    /// in `/` is a folder of levels, and a pyramid's needs no `/`. If a setting is repeated, the last
+    /// one wins. No file is read yet.
     pub fn new(
         operation: Operation,
         settings: &[Setting],
         input: impl Into<PathBuf>,
         output: impl Into<PathBuf>,
     ) -> Result<Self> {
-        let output = output.into();
+        let output = operation.output(output.into());
         Ok(Self::sharing(TaskSettings::new(operation, settings, &output)?, input.into(), output))
     }
 
@@ -200,6 +200,14 @@ impl Task {
             _ => Vec::new(),
         };
         Ok(Self { choices, ..self.clone() })
+    }
+
+    /// Works like [`Self::previewed`], after making sure that the task has its files.
+    #[cfg(feature = "cli")]
+    pub(crate) fn dry_run(&self) -> Result<Self> {
+        self.check_paths()?;
+        self.inputs()?.iter().try_for_each(|input| super::paths::require_exists(input))?;
+        self.previewed()
     }
 
     /// Returns how a target or a model would have each texture baked. There are none until the task

@@ -1,7 +1,6 @@
 //! Prints the results of tasks.
 
 use anyhow::{Result, anyhow};
-use serde_json::json;
 
 use super::common::{Common, print_error};
 use super::errors::advice;
@@ -23,20 +22,12 @@ pub fn print_notes(report: &TaskReport, common: &Common) {
     }
 }
 
-/// Prints the result of a task. In a batch, its JSON has a `status`.
-pub fn print_report(
-    task: &Task,
-    report: &TaskReport,
-    status: Option<&str>,
-    common: &Common,
-) -> Result<()> {
+/// Prints the result of a task.
+pub fn print_report(task: &Task, report: &TaskReport, common: &Common) -> Result<()> {
     print_notes(report, common);
-    let (mut lines, mut json) = written(task, report)?;
+    let (mut lines, json) = written(task, report);
     if !common.verbose {
         lines.truncate(1);
-    }
-    if let Some(status) = status {
-        json["status"] = json!(status);
     }
     common.report(&lines, &json)
 }
@@ -45,7 +36,7 @@ pub fn print_report(
 pub fn print_event(event: Event, common: &Common) -> Result<()> {
     match event {
         Event::Started(_) => Ok(()),
-        Event::Written(task, report) => print_report(task, report, Some("written"), common),
+        Event::Written(task, report) => print_report(task, report, common),
         Event::UpToDate(task) => {
             let line = common.verbose.then(|| format!("{}: up to date", task.output().display()));
             common.report(line.as_slice(), &up_to_date(task))

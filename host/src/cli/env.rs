@@ -94,17 +94,13 @@ impl EnvArgs {
         let report = alongside(run, || device.open())?.0.map_err(with_advice)?;
         describe::print_notes(&report, common);
 
-        let mut lines = Vec::new();
-        let mut json = json!({"output": null, "device": report.made_on});
-        if let Some(output) = &self.output {
-            let text;
-            (text, json) =
-                describe::with_origin(describe::written_chain(&report), output, &report.made_on);
-            lines.push(format!("{}: {text}", output.display()));
-        }
+        let input = self.inputs.iter().flatten().next().map(PathBuf::as_path);
+        let output = self.output.as_deref();
+        let chain = output.map(|_| describe::written_chain(&report)).unwrap_or_default();
+        let (text, mut json) = describe::with_origin(chain, input, output, &report.made_on);
+        let mut lines =
+            Vec::from_iter(output.map(|output| format!("{}: {text}", output.display())));
         lines.extend(self.sh.iter().map(|sh| format!("{}: 9 spherical harmonics", sh.display())));
-        json["input"] =
-            json!(self.inputs.iter().flatten().next().map(|input| describe::path(input)));
         json["sh"] = json!(self.sh.as_deref().map(describe::path));
         common.report(&lines, &json)
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf, is_separator};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
@@ -14,8 +14,8 @@ use super::common::{Common, counted};
 use super::errors::{Usage, from_planning, with_advice};
 use super::stdio::or_stdin;
 use super::{describe, flags, progress};
-use crate::base::open::STDIN;
 use crate::base::threads::alongside;
+use crate::batch::paths::require_exists;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
 use crate::device::Device;
 
@@ -99,7 +99,6 @@ impl Request<'_> {
         if input.extension().is_none() {
             require_exists(&input)?;
         }
-        let output = if self.operation == Operation::Pyramid { &output.join("") } else { output };
         self.task(output)?.map_or(Ok(()), |task| self.run_task(task))
     }
 
@@ -119,11 +118,12 @@ impl Request<'_> {
             return Ok(Some(task.map_err(Usage::from)?));
         };
         let task = rules.task(&self.settings, &input, output).map_err(Usage::from)?;
-        for warning in rules.unused(rules.matching(&input, None).iter(), false) {
+        for warning in rules.unused_by(&input) {
             self.common.note(&format!("warning: {warning}"));
         }
         if task.is_none() {
             self.common.note(&format!("{}: a rule skips it", input.display()));
+            self.common.report(&[], &describe::skipped(&input, output))?;
         }
         Ok(task)
     }
@@ -197,24 +197,14 @@ pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
     task.check_paths().map_err(from_planning)?;
     task.warning().inspect(|warning| common.note(&format!("warning: {warning}")));
     if is_dry_run {
-        for input in task.inputs()? {
-            require_exists(&input)?;
-        }
-        let task = task.previewed().map_err(with_advice)?;
+        let task = task.dry_run().map_err(with_advice)?;
         return describe::print_event(Event::WouldWrite(&task), common);
     }
     let device = common.deferred_device()?;
     let run = || task.run(&progress::with_bar(device.clone(), common));
     let (report, _) = alongside(run, || device.open())?;
     leave_open(device);
-    describe::print_report(&task, &report.map_err(with_advice)?, None, common)
-}
-
-fn require_exists(input: &Path) -> Result<()> {
-    if input != STDIN {
-        input.metadata().with_context(|| input.display().to_string())?;
-    }
-    Ok(())
+    describe::print_report(&task, &report.map_err(with_advice)?, common)
 }
 
 /// Leaves the device's GPU for the end of the process to close, which is quicker than freeing each

@@ -124,7 +124,7 @@ impl FractalArgs {
         request.warning(file).inspect(|warning| common.note(&format!("warning: {warning}")));
 
         let describe = |image: &Image| {
-            let (summary, mut json) = describe::image(&self.output, image);
+            let (summary, mut json) = describe::image(None, &self.output, image);
             let precision = Vec::from_iter(precisions.iter().map(Precision::to_string)).join("+");
             json["precision"] = json!(precision);
             json["iterations"] = json!(self.iterations);

@@ -68,9 +68,9 @@ impl ExtractArgs {
             stale_levels(&self.output, chain.levels().len())
                 .inspect(|stale| common.note(&format!("warning: {stale}")));
         }
-        let (_, mut json) = describe::chain(chain.info());
-        json["input"] = json!(self.file.display().to_string());
-        json["output"] = json!(name);
+        let description = describe::chain(chain.info());
+        let (_, mut json) =
+            describe::with_origin(description, Some(&self.file), Some(&self.output), "cpu");
         json["pictures"] = json!(image_count);
         let kind = if sheet.is_some() { "a contact sheet of " } else { "" };
         common.report(&[format!("{name}: {kind}{}", counted(image_count, "image"))], &json)

@@ -8,8 +8,7 @@ use super::errors::Usage;
 use super::files::Files;
 use super::flags;
 use super::stdio::or_stdin;
-use crate::batch::{Operation, Task};
-use crate::io::container::Container;
+use crate::batch::Operation;
 
 /// Make mip chains: a .ktx2, .dds or .astc texture, a folder/ of levels, or a folder of textures
 #[derive(clap::Args)]
@@ -39,7 +38,7 @@ pub struct MipArgs {
 #[command(args = flags::of(Operation::Pyramid))]
 pub struct PyramidArgs {
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
 }
 
 impl MipArgs {
@@ -52,17 +51,5 @@ impl MipArgs {
         let Some(task) = request.task(&files.output)? else { return Ok(()) };
         let inputs = files.inputs().map(|input| or_stdin(input)).collect();
         request.run_task(task.layered(inputs, self.array, self.cube).map_err(Usage::from)?)
-    }
-}
-
-impl PyramidArgs {
-    pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
-        // Reject a texture's name. Any other name is treated as a folder, even without a final `/`.
-        if let Ok(Container::Ktx2 | Container::Dds | Container::Astc) =
-            Container::of(&self.files.output)
-        {
-            Task::new(Operation::Pyramid, &[], "", &self.files.output).map_err(Usage::from)?;
-        }
-        self.files.request(Operation::Pyramid, flags, common).run()
     }
 }

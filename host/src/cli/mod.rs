@@ -136,7 +136,7 @@ fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Convert(args) => args.files.request(Operation::Convert, flags, &common).run(),
         Command::Env(args) => args.run(flags, &common),
         Command::Resize(args) => args.files.request(Operation::Resize, flags, &common).run(),
-        Command::Pyramid(args) => args.run(flags, &common),
+        Command::Pyramid(args) => args.files.request(Operation::Pyramid, flags, &common).run(),
         Command::Blur(args) => args.files.request(Operation::Blur, flags, &common).run(),
         Command::Convolve(args) => args.files.request(Operation::Convolve, flags, &common).run(),
         Command::Kuwahara(args) => args.run(flags, &common),

@@ -8,6 +8,7 @@ use crate::batch::curves::{CurveOutput, CurveRequest, RuleName};
 use crate::batch::paths::{protect_inputs, require_creatable};
 use crate::batch::value::Value;
 use crate::cli::common::{Common, counted};
+use crate::cli::describe;
 use crate::cli::errors::{Usage, with_advice};
 use crate::cli::files::input;
 use crate::cli::flags::listed;
@@ -97,23 +98,26 @@ impl TessellateArgs {
         let count = polylines.len();
         let vertices = polylines.vertices().len();
         let segments = vertices - count;
-        let device = polylines.made_on();
-        let name = self.output.display().to_string();
         let json = json!({
-            "input": input.map(|input| input.display().to_string()),
-            "output": name,
             "curves": curves,
             "polylines": count,
             "vertices": vertices,
             "segments": segments,
             "left_out": drawing.left_out(),
-            "device": device,
         });
         let summary = format!(
-            "{name}: {} as {} in {}, on {device}",
+            "{}: {} as {} in {}",
+            self.output.display(),
             counted(curves, "curve"),
             counted(segments, "segment"),
             counted(count, "polyline")
+        );
+        let output = Some(&*self.output);
+        let (summary, json) = describe::with_origin(
+            (summary, json),
+            self.input.as_deref(),
+            output,
+            polylines.made_on(),
         );
         common.report(&[summary], &json)
     }

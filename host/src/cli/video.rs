@@ -39,11 +39,7 @@ pub fn run(
     let Some(written) = write(writer, frames, &name(output, "stdout"), counter)? else {
         return Ok(());
     };
-    report(&written, common, |frame| {
-        let (words, mut json) = describe::image(output, frame);
-        json["input"] = describe::path(input);
-        (words, json)
-    })
+    report(&written, common, |frame| describe::image(Some(input), output, frame))
 }
 
 /// Opens the destination for raw frames: a file, or stdout for `-`.

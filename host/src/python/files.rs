@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::errors::{message, warning_text};
 use super::options;
@@ -34,11 +34,10 @@ impl Request {
     }
 }
 
-fn written(task: &Task, report: &TaskReport) -> Result<Value> {
-    let (_, mut json) = describe::written(task, report)?;
-    json["status"] = json!("written");
+fn written(task: &Task, report: &TaskReport) -> Value {
+    let (_, mut json) = describe::written(task, report);
     json["warnings"] = report.warnings.iter().map(warning_text).collect();
-    Ok(json)
+    json
 }
 
 fn to_write(previewed: &Task) -> Value {
@@ -66,7 +65,7 @@ pub fn run_file(
     request: Request,
     layers: (bool, bool),
     dump: Option<PathBuf>,
-) -> PyResult<Option<String>> {
+) -> PyResult<String> {
     runner.run(py, |worker| {
         let Request { inputs, output, .. } = &request;
         let operation = options::operation(&request.command)?;
@@ -78,9 +77,14 @@ pub fn run_file(
             ))?,
             (_, None, _) => Err(Error::Invalid(format!("{} needs an input", request.command)))?,
             (_, Some(input), None) => Some(Task::new(operation, &settings, input, output)?),
-            (_, Some(input), Some(rules)) => rules.task(&settings, input, output)?,
+            (_, Some(input), Some(rules)) => {
+                rules.unused_by(input).into_iter().for_each(|warning| worker.warn(warning));
+                rules.task(&settings, input, output)?
+            }
         };
-        let Some(mut task) = task else { return Ok(None) };
+        let Some(mut task) = task else {
+            return Ok(describe::skipped(&inputs[0], output).to_string());
+        };
         if inputs.len() > 1 || layers != (false, false) {
             task = task.layered(inputs.clone(), layers.0, layers.1)?;
         }
@@ -88,10 +92,10 @@ pub fn run_file(
         let task = task.max_pixels(request.max_pixels);
         task.warning().into_iter().for_each(|warning| worker.warn(warning));
         let json = match request.dry_run {
-            true => to_write(&task.previewed()?),
-            false => written(&task, &task.run(&worker.device)?)?,
+            true => to_write(&task.dry_run()?),
+            false => written(&task, &task.run(&worker.device)?),
         };
-        Ok(Some(json.to_string()))
+        Ok(json.to_string())
     })
 }
 
@@ -100,7 +104,7 @@ pub fn run_file(
 pub fn run_json(py: Python, runner: &Runner, task: &str) -> PyResult<String> {
     runner.run(py, |worker| {
         let task = Task::from_json(task)?;
-        let json = task.run(&worker.device).and_then(|report| written(&task, &report));
+        let json = task.run(&worker.device).map(|report| written(&task, &report));
         Ok(json.unwrap_or_else(|error| failed(&task, &error)).to_string())
     })
 }
@@ -152,9 +156,7 @@ impl FileBatch {
             let on_event = |event: Event| {
                 let json = match event {
                     Event::Started(_) => return,
-                    Event::Written(task, report) => {
-                        written(task, report).unwrap_or_else(|error| failed(task, &error))
-                    }
+                    Event::Written(task, report) => written(task, report),
                     Event::UpToDate(task) => describe::up_to_date(task),
                     Event::WouldWrite(task) => to_write(task),
                     Event::Failed { input, output, error } => {
