@@ -19,11 +19,6 @@ impl Progress {
         Self { report: Some(Arc::new(report)), ..self.clone() }
     }
 
-    #[cfg(feature = "batch")]
-    pub fn without_callback(&self) -> Self {
-        Self { report: None, ..self.clone() }
-    }
-
     pub fn with_cancel(&self, cancel: Arc<AtomicBool>) -> Self {
         Self { cancel: Some(cancel), ..self.clone() }
     }
@@ -45,6 +40,25 @@ impl Progress {
             self.with_callback(move |done| first(done * fraction)),
             self.with_callback(move |done| second(1.0 - (1.0 - done) * (1.0 - fraction))),
         ]
+    }
+
+    /// Divides the progress among jobs that may run at once, in proportion to their `weights`.
+    #[cfg(feature = "batch")]
+    pub fn among(&self, weights: &[u64]) -> Vec<Self> {
+        if self.report.is_none() {
+            return vec![self.clone(); weights.len()];
+        }
+        let meter = Arc::new(self.meter(weights.iter().sum()));
+        let job = |&weight: &u64| {
+            let meter = meter.clone();
+            let counted = std::sync::atomic::AtomicU64::new(0);
+            self.with_callback(move |fraction| {
+                let done = (fraction * weight as f64) as u64;
+                // The job has the cancel flag too, and checks it itself.
+                let _ = meter.add(done.saturating_sub(counted.fetch_max(done, Relaxed)));
+            })
+        };
+        weights.iter().map(job).collect()
     }
 
     /// Returns a counter for an operation with `total` units of work.

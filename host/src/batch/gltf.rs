@@ -83,11 +83,14 @@ impl Plan {
         let mut order = Vec::from_iter(self.jobs.iter().zip(&results));
         order.sort_by_key(|(job, _)| Reverse(model.image(job.image).len()));
         let next = AtomicUsize::new(0);
-        let progress = device.progress.meter(order.len() as u64);
+        // The size of an image's file stands in for the time that it takes.
+        let weights = order.iter().map(|(job, _)| 1 + model.image(job.image).len() as u64);
+        let shares = device.progress.among(&Vec::from_iter(weights));
+        let order = Vec::from_iter(order.into_iter().zip(shares));
         let workers = rayon::current_num_threads().min(MAX_CONCURRENT_IMAGES).min(order.len());
-        let device = &device.for_jobs(workers);
         let work = || {
-            while let Some((job, result)) = order.get(next.fetch_add(1, Relaxed)) {
+            while let Some(((job, result), share)) = order.get(next.fetch_add(1, Relaxed)) {
+                let device = &device.for_job(workers, share.clone());
                 let name_it = |error: Error| error.in_file(model.image_name(job.image).as_ref());
                 if result
                     .get_or_init(|| job.bake(model, device, max_pixels).map_err(name_it))
@@ -95,8 +98,8 @@ impl Plan {
                 {
                     next.store(order.len(), Relaxed);
                 }
-                // If the work is cancelled, the next job fails with that error.
-                let _ = progress.add(1);
+                // A GPU reports nothing on the way. If the work is cancelled, the next job fails.
+                let _ = share.meter(1).add(1);
             }
         };
         rayon::scope(|scope| (0..workers).for_each(|_| scope.spawn(|_| work())));

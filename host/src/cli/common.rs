@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use crate::base::threads::alongside;
 pub use crate::batch::describe::counted;
 use crate::batch::value::Value;
 use crate::cli::errors::Usage;
+use crate::cli::progress::StatusLine;
 use crate::device::Device;
 use crate::device::name::DeviceName;
 use crate::types::DEFAULT_MAX_PIXELS;
@@ -32,6 +34,8 @@ pub struct Common {
     /// Also print how long each step took
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    #[arg(skip)]
+    pub status: StatusLine,
 }
 
 impl Common {
@@ -58,11 +62,21 @@ impl Common {
     pub fn deferred_device(&self) -> Result<Device> {
         let device = self.device.deferred("--device cuda")?;
         let is_quiet = self.quiet;
+        let status = self.status.clone();
         Ok(device.with_fallback_notice(move |error| {
             if !is_quiet {
-                print_line(&format!("warning: {error}; the CPU takes over"));
+                status.suspend(|| print_line(&format!("warning: {error}; the CPU takes over")));
             }
         }))
+    }
+
+    /// Runs `work` on the device, and shows its progress. The GPU opens while the work reads its
+    /// input.
+    pub fn on_device<T>(&self, work: impl FnOnce(&Device) -> T) -> Result<T> {
+        let device = self.status.watch(self.deferred_device()?);
+        let (result, _) = alongside(|| work(&device), || device.open())?;
+        leave_open(device);
+        Ok(result)
     }
 
     /// Prints a command's result, in the form that the flags ask for.
@@ -77,20 +91,31 @@ impl Common {
         lines: &[String],
         json: &serde_json::Value,
     ) -> Result<()> {
-        let printed = match (self.json, self.quiet) {
+        let printed = self.status.suspend(|| match (self.json, self.quiet) {
             (true, _) => writeln!(stream, "{json}"),
             (_, true) => Ok(()),
             _ => lines.iter().try_for_each(|line| writeln!(stream, "{}", one_line(line))),
-        };
+        });
         ignore_broken_pipe(printed).context("cannot print the report")
     }
 
     /// Prints a message on stderr, unless `--quiet` is set.
     pub fn note(&self, message: &str) {
         if !self.quiet {
-            print_line(message);
+            self.status.suspend(|| print_line(message));
         }
     }
+
+    /// Prints an error that does not end the command.
+    pub fn print_error(&self, error: &anyhow::Error) {
+        self.status.suspend(|| print_error(error));
+    }
+}
+
+/// Leaves the device's GPU for the end of the process to close, which is quicker than freeing each
+/// of its allocations.
+pub fn leave_open(device: Device) {
+    std::mem::forget(device);
 }
 
 /// Treats a broken pipe as success, because it only means that the reader wants no more output.

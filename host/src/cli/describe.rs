@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 
-use super::common::{Common, print_error};
+use super::common::Common;
 use super::errors::advice;
 pub use crate::batch::describe::*;
 use crate::batch::{Event, Task, TaskReport, Warning};
@@ -50,7 +50,7 @@ pub fn print_event(event: Event, common: &Common) -> Result<()> {
         }
         Event::Failed { input, output, error } => {
             let error = format!("{error}{}", advice(error).unwrap_or_default());
-            print_error(&anyhow!("{error}"));
+            common.print_error(&anyhow!("{error}"));
             common.report(&[], &failed(input, output, &error))
         }
     }

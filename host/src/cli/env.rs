@@ -11,8 +11,7 @@ use super::common::Common;
 use super::errors::{Usage, from_planning, with_advice};
 use super::files::input;
 use super::stdio::or_stdin;
-use super::{describe, flags, progress};
-use crate::base::threads::alongside;
+use super::{describe, flags};
 use crate::batch::setting::Key;
 use crate::batch::value::Value;
 use crate::batch::{ENV_KEYS, EnvTask, Operation, Setting, env_options, save_options};
@@ -89,9 +88,7 @@ impl EnvArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
         let task = self.task(&flags::settings_among(&ENV_KEYS, flags), common)?;
         task.check().map_err(from_planning)?;
-        let device = common.deferred_device()?;
-        let run = || task.run(&progress::with_bar(device.clone(), common));
-        let report = alongside(run, || device.open())?.0.map_err(with_advice)?;
+        let report = common.on_device(|device| task.run(device))?.map_err(with_advice)?;
         describe::print_notes(&report, common);
 
         let input = self.inputs.iter().flatten().next().map(PathBuf::as_path);

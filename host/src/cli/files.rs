@@ -3,17 +3,17 @@
 pub mod input;
 
 use std::path::{Path, PathBuf, is_separator};
-use std::sync::OnceLock;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
 use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
-use super::common::{Common, counted};
+use super::common::{Common, counted, leave_open};
 use super::errors::{Usage, from_planning, with_advice};
 use super::stdio::or_stdin;
-use super::{describe, flags, progress};
+use super::{describe, flags};
 use crate::base::threads::alongside;
 use crate::batch::paths::require_exists;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
@@ -150,16 +150,18 @@ impl Request<'_> {
 
         let device = if files.dry_run { Device::cpu() } else { common.deferred_device()? };
         let count = plan.tasks().len() + plan.unreadable().len();
-        let bar = progress::files(count, common);
+        let bar = common.status.files(count);
         let cancel = AtomicBool::new(false);
-        let print_failure = OnceLock::new();
+        // Its lock also keeps the lines of one event together.
+        let print_failure = Mutex::new(None);
         let on_event = |event: Event| {
             // A GPU that does not open fails every task, and is reported once.
             if matches!(event, Event::Failed { .. }) && device.open().is_err() {
                 cancel.store(true, Relaxed);
             } else if !matches!(event, Event::Started(_)) {
-                if let Err(error) = bar.suspend(|| describe::print_event(event, common)) {
-                    print_failure.get_or_init(|| error);
+                let mut failure = print_failure.lock().expect("printing does not panic");
+                if let Err(error) = describe::print_event(event, common) {
+                    failure.get_or_insert(error);
                     cancel.store(true, Relaxed);
                 }
                 bar.inc(1);
@@ -167,11 +169,10 @@ impl Request<'_> {
         };
         let (summary, opened) =
             alongside(|| plan.run(&device, &cancel, on_event), || device.open())?;
-        drop(bar);
         opened?;
         let summary = summary?;
         leave_open(device);
-        print_failure.into_inner().map_or(Ok(()), Err)?;
+        print_failure.into_inner().expect("printing does not panic").map_or(Ok(()), Err)?;
 
         if common.json {
             plan.passed_over().inspect(|others| common.note(others));
@@ -191,7 +192,7 @@ impl Request<'_> {
     }
 }
 
-/// Runs a task that is not in a batch. The GPU opens while the input is read.
+/// Runs a task that is not in a batch.
 pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
     let task = task.max_pixels(common.max_pixels);
     task.check_paths().map_err(from_planning)?;
@@ -200,15 +201,6 @@ pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
         let task = task.dry_run().map_err(with_advice)?;
         return describe::print_event(Event::WouldWrite(&task), common);
     }
-    let device = common.deferred_device()?;
-    let run = || task.run(&progress::with_bar(device.clone(), common));
-    let (report, _) = alongside(run, || device.open())?;
-    leave_open(device);
+    let report = common.on_device(|device| task.run(device))?;
     describe::print_report(&task, &report.map_err(with_advice)?, common)
-}
-
-/// Leaves the device's GPU for the end of the process to close, which is quicker than freeing each
-/// of its allocations.
-fn leave_open(device: Device) {
-    std::mem::forget(device);
 }

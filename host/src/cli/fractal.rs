@@ -13,7 +13,7 @@ use crate::cli::common::Common;
 use crate::cli::errors::{Usage, with_advice};
 use crate::cli::flags::listed;
 use crate::cli::movie::Movie;
-use crate::cli::{describe, progress, video};
+use crate::cli::{describe, video};
 use crate::ops::fractal::{FractalOptions, Palette, Precision};
 use crate::types::{FileFormat, Image};
 use anyhow::Result;
@@ -138,7 +138,7 @@ impl FractalArgs {
             let written = movie.write(images, frames.len(), self.motion.fps.get(), common)?;
             return written.map_or(Ok(()), |written| video::report(&written, common, describe));
         }
-        let image = progress::with_bar(device, common).fractal(&frames[0])?;
+        let image = common.status.watch(device).fractal(&frames[0])?;
         let drawn = started.elapsed();
         image.save(&self.output)?;
         if common.verbose {

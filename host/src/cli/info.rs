@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::cli::common::{Common, counted, print_error};
+use crate::cli::common::{Common, counted};
 use crate::cli::describe::{self, size_text};
 use crate::cli::files::input;
 use crate::cli::stdio::or_stdin;
@@ -27,8 +27,9 @@ impl InfoArgs {
         if let [file] = &files[..] {
             return report(file, common);
         }
-        let failed =
-            files.iter().filter(|file| report(file, common).inspect_err(print_error).is_err());
+        let failed = files.iter().filter(|file| {
+            report(file, common).inspect_err(|error| common.print_error(error)).is_err()
+        });
         let failed = failed.count();
         ensure!(failed == 0, "{failed} of {} failed", counted(files.len(), "file"));
         Ok(())

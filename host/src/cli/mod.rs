@@ -32,6 +32,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::common::Common;
 use self::errors::Usage;
 pub use self::memory::Allocator;
+use self::progress::StatusLine;
 use crate::batch::Operation;
 
 /// GPU imaging with every kernel written in Rust, and bit-identical results on the CPU.
@@ -125,26 +126,31 @@ fn parse(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<ArgMatches
 }
 
 fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {
-    let Cli { command, common } = Cli::from_arg_matches(matches)?;
+    let Cli { command, mut common } = Cli::from_arg_matches(matches)?;
     let (_, flags) = matches.subcommand().expect("clap requires a command");
     common.start_threads()?;
+    common.status = StatusLine::new(!common.quiet);
+    common.status.during(|| run_command(command, flags, &common))
+}
+
+fn run_command(command: Command, flags: &ArgMatches, common: &Common) -> anyhow::Result<()> {
     match command {
-        Command::Mip(args) => args.run(flags, &common),
-        Command::Gltf(args) => args.files.request(Operation::Gltf, flags, &common).run(),
-        Command::Pack(args) => args.run(flags, &common),
-        Command::Normal(args) => args.files.request(Operation::Normal, flags, &common).run(),
-        Command::Convert(args) => args.files.request(Operation::Convert, flags, &common).run(),
-        Command::Env(args) => args.run(flags, &common),
-        Command::Resize(args) => args.files.request(Operation::Resize, flags, &common).run(),
-        Command::Pyramid(args) => args.files.request(Operation::Pyramid, flags, &common).run(),
-        Command::Blur(args) => args.files.request(Operation::Blur, flags, &common).run(),
-        Command::Convolve(args) => args.files.request(Operation::Convolve, flags, &common).run(),
-        Command::Kuwahara(args) => args.run(flags, &common),
-        Command::Fractal(args) => args.run(&common),
-        Command::Tessellate(args) => args.run(&common),
-        Command::Info(args) => args.run(&common),
-        Command::Extract(args) => args.run(&common),
-        Command::Compare(args) => args.run(&common),
+        Command::Mip(args) => args.run(flags, common),
+        Command::Gltf(args) => args.files.request(Operation::Gltf, flags, common).run(),
+        Command::Pack(args) => args.run(flags, common),
+        Command::Normal(args) => args.files.request(Operation::Normal, flags, common).run(),
+        Command::Convert(args) => args.files.request(Operation::Convert, flags, common).run(),
+        Command::Env(args) => args.run(flags, common),
+        Command::Resize(args) => args.files.request(Operation::Resize, flags, common).run(),
+        Command::Pyramid(args) => args.files.request(Operation::Pyramid, flags, common).run(),
+        Command::Blur(args) => args.files.request(Operation::Blur, flags, common).run(),
+        Command::Convolve(args) => args.files.request(Operation::Convolve, flags, common).run(),
+        Command::Kuwahara(args) => args.run(flags, common),
+        Command::Fractal(args) => args.run(common),
+        Command::Tessellate(args) => args.run(common),
+        Command::Info(args) => args.run(common),
+        Command::Extract(args) => args.run(common),
+        Command::Compare(args) => args.run(common),
         Command::Devices => {
             let (lines, json) = describe::devices();
             common.report(&lines, &json)

@@ -8,7 +8,6 @@ use std::thread;
 use crate::base::pending::create_folder;
 use crate::cli::common::Common;
 use crate::cli::errors::Usage;
-use crate::cli::progress;
 use crate::cli::stdio::is_dash;
 use crate::cli::video::{self, Written};
 use crate::io::apng::save_animated_png;
@@ -72,7 +71,7 @@ impl<'a> Movie<'a> {
         fps: u16,
         common: &Common,
     ) -> Result<Option<Written>> {
-        let bar = progress::frames(Some(count as u64), common);
+        let bar = common.status.frames(Some(count as u64));
         let name = video::name(self.path, "stdout");
         let last = match &self.format {
             MovieFormat::Raw => return video::write(video::open(self.path)?, frames, &name, bar),
@@ -89,9 +88,7 @@ impl<'a> Movie<'a> {
                 let last = names.write(frames, &bar)?;
                 if names.path(count).exists() {
                     let next = names.path(count).display().to_string();
-                    bar.suspend(|| {
-                        common.note(&format!("warning: {next} is from an earlier, longer run"))
-                    });
+                    common.note(&format!("warning: {next} is from an earlier, longer run"));
                 }
                 last
             }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use crate::base::Error;
 use crate::batch::paths::protect_inputs;
 use crate::cli::common::Common;
+use crate::cli::describe;
 use crate::cli::errors::{Usage, from_planning, with_advice};
 use crate::cli::stdio::unless_dash;
-use crate::cli::{describe, progress};
 use crate::io::raw_video::{self, RawWriter};
 use crate::types::{Image, ImageInfo};
 use anyhow::Result;
@@ -35,7 +35,7 @@ pub fn run(
     let frames = raw_video::read(unless_dash(input), info)?;
     let writer = open(output)?;
     let frames = filter(info, Box::new(frames))?;
-    let counter = progress::frames(None, common);
+    let counter = common.status.frames(None);
     let Some(written) = write(writer, frames, &name(output, "stdout"), counter)? else {
         return Ok(());
     };

@@ -84,11 +84,11 @@ impl Device {
         Self { cores: Some(cores.clone()), ..self.clone() }
     }
 
-    /// Returns a clone for `jobs` that run at once on the current pool's threads. Those hold none
-    /// of a batch's cores, and report no progress of their own.
+    /// Returns a clone for one of `jobs` that run at once on the current pool's threads. It holds
+    /// none of a batch's cores, and reports to its own `progress`.
     #[cfg(feature = "batch")]
-    pub(crate) fn for_jobs(&self, jobs: usize) -> Self {
-        Self { cores: None, progress: self.progress.without_callback(), jobs, ..self.clone() }
+    pub(crate) fn for_job(&self, jobs: usize, progress: Progress) -> Self {
+        Self { cores: None, progress, jobs, ..self.clone() }
     }
 
     /// Opens a deferred GPU, or waits for the thread that is opening it.
@@ -132,8 +132,8 @@ impl Device {
     /// Sets a progress callback, which receives a fraction that rises to 1. It may be called from
     /// any thread.
     ///
-    /// Progress is reported for the Kuwahara filter on one image, for a single fractal, and for
-    /// compression on the CPU.
+    /// Progress is reported for the Kuwahara filter on one image, for a single fractal, for
+    /// compression on the CPU, and for a model's textures.
     pub fn with_progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
         Self { progress: self.progress.with_callback(report), ..self }
     }
