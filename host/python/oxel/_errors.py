@@ -44,7 +44,8 @@ class BatchError(Error):
 
     def __str__(self) -> str:
         failed = self.summary.failed
-        lines = [f"{len(failed)} of {len(self.summary.results)} files failed:"]
+        count = len(self.summary.results)
+        lines = [f"{len(failed)} of {count} file{'s' * (count != 1)} failed:"]
         lines += [result["error"] for result in failed[:10]]
         return "\n  ".join(lines + ["..."] * (len(failed) > 10))
 

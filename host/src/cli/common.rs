@@ -28,7 +28,7 @@ pub struct Common {
     /// Print the report as one line of JSON
     #[arg(long, global = true)]
     pub json: bool,
-    /// Print errors only
+    /// Print errors only, and show no progress
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
     /// Also print how long each step took

@@ -79,6 +79,10 @@ fn adapted(flag: clap::Arg) -> clap::Arg {
         "format" => flag.help(
             "The texture's format [default: rgba16f, but rgba8 for an 8-bit input with no prefilter]",
         ),
+        "zstd" => flag.help(
+            "Supercompress KTX2 with Zstandard, at a level from 1 to 22, or 0 for none; \
+            --zstd alone is 9 [default: 9 for uastc, otherwise none]",
+        ),
         "clamp" => flag.help("Keep bc6h unsigned even if the input has negative values"),
         _ => flag,
     }

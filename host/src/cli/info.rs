@@ -15,7 +15,7 @@ use clap::ValueHint;
 #[command(after_help = "Examples:\n  oxel info leaves.ktx2 --json\n  oxel info baked/*.dds")]
 pub struct InfoArgs {
     /// KTX2, DDS or ASTC files, or images
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "IN", required = true)]
     #[arg(value_parser = input::several(), value_hint = ValueHint::AnyPath)]
     files: Vec<input::Paths>,
 }

@@ -19,7 +19,7 @@ use serde_json::json;
         oxel extract sky.dds -o sheet.png")]
 pub struct ExtractArgs {
     /// A KTX2, DDS or ASTC file
-    #[arg(value_parser = input::one())]
+    #[arg(value_name = "IN", value_parser = input::one())]
     file: PathBuf,
     /// A folder for level_N.png or layer_L_level_N.png files (.exr for float formats), or an image
     /// file for a contact sheet

@@ -45,6 +45,14 @@ pub fn help(operation: Operation, key: Key) -> (Option<&'static str>, &'static s
             "The new format; with the texture's own, or with none, the blocks are copied bit for bit"),
         Key::Format if operation == Operation::Gltf => (STORAGE, "FMT",
             "etc1s or uastc, for every texture [default: etc1s for colour, uastc for normals and data]"),
+        Key::Format if operation == Operation::Normal => (STORAGE, "FMT",
+            "The texture's format, such as bc5 for desktops, astc4x4 or eac-rg for phones, \
+            or uastc for the web [default: one that engines sample correctly]"),
+        Key::OutputSwizzle if operation == Operation::Normal => (STORAGE, "RGBA",
+            "Source of each stored channel: four of r, g, b, a, 0 and 1, where a leading - inverts \
+            that channel; 1g1r gives the DXT5nm layout"),
+        Key::Data if operation == Operation::Convert => (PIXELS, "",
+            "Treat the channels as data, such as a mask: linear, with independent alpha"),
         Key::Zstd if operation == Operation::Convert => (STORAGE, "LEVEL",
             "Supercompress KTX2 with Zstandard, at a level from 1 to 22, or 0 for none; \
             --zstd alone is 9 [default: as the input is, but 9 when encoding uastc or with --rdo]"),
