@@ -98,6 +98,7 @@ CASES = {
     "tessellate --random 5 -o @.json --tolerance 2 --scale 100": lambda: oxel.tessellate(
         random=5, tolerance=2, scale=100
     ),
+    "tessellate --random 5 -o @.png --scale 16": lambda: oxel.tessellate(random=5, scale=16),
     "tessellate --random 5 -o @.png --rule curvature --scale 32 --show-vertices": lambda: (
         oxel.tessellate(random=5, rule="curvature", scale=32).preview(show_vertices=True)
     ),
@@ -181,7 +182,7 @@ def test_from_file_to_file_the_bytes_and_the_json_are_the_commands(line):
     Path(theirs["output"]).unlink()
     ours = FILE_CASES[line]()
     assert contents(ours["output"]) == expected
-    assert ours == {**theirs, "status": "written", "warnings": []}
+    assert ours == {**theirs, "warnings": []}
 
 
 def test_a_dry_run_and_a_rule_that_skips_write_nothing():
@@ -189,7 +190,9 @@ def test_a_dry_run_and_a_rule_that_skips_write_nothing():
     [theirs] = command("gltf model.gltf -o out.glb --dry-run")
     assert without(oxel.gltf("model.gltf", "out.glb", dry_run=True), "warnings") == theirs
     Path("rules.toml").write_text("[[rule]]\nmatch = 'rgb.*'\nskip = true")
-    assert oxel.run("mip", "rgb.png", "out.ktx2", rules="rules.toml")["status"] == "skipped"
+    skipped = oxel.run("mip", "rgb.png", "out.ktx2", rules="rules.toml")
+    assert [without(skipped, "warnings")] == command("mip rgb.png -o out.ktx2 --rules rules.toml")
+    assert skipped["status"] == "skipped"
     assert not list(Path().glob("out.*"))
 
 

@@ -1,6 +1,7 @@
 """Each kind of mistake has its exception, which says what to do."""
 
 import pickle
+import subprocess
 import warnings
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import PIL.Image
 import pytest
 
 import oxel
-from support import contents, noise
+from support import SCRIPTS, contents, noise
 
 pytestmark = pytest.mark.usefixtures("files")
 RGB = noise((6, 10, 3))
@@ -26,7 +27,7 @@ MISTAKES = [
     (lambda: oxel.blur(RGB[:0], 1), Argument, "no pixels"),
     (lambda: oxel.blur(PIL.Image.fromarray(RGB), 1), TypeError, "NumPy array.*not PIL.Image"),
     (lambda: oxel.blur(RGB, -1), Argument, "sigma must be from 0"),
-    (lambda: oxel.blur(RGB, 1, device="gpu"), Argument, "expected auto, cpu, cuda"),
+    (lambda: oxel.blur(RGB, 1, device="gpu"), Argument, "did you mean `cuda`"),
     (lambda: oxel.blur(RGB, 1, threads=0), Argument, "`threads` must be at least 1"),
     (lambda: oxel.resize(RGB), Argument, "needs a size"),
     (lambda: oxel.resize(RGB, widht=3), TypeError, "'widht'. Did you mean 'width'"),
@@ -36,7 +37,8 @@ MISTAKES = [
     (lambda: oxel.resize(RGB, scale=9, max_pixels=99), oxel.LimitError, "max_pixels raises it"),
     (lambda: oxel.blur(np.broadcast_to(RGB[:1, :1], (10**5, 10**5, 3)), 1), oxel.LimitError, "lim"),
     (lambda: oxel.convolve(RGB, np.ones((3, 3))), Argument, "separable"),
-    (lambda: oxel.mip(RGB, format="bc8"), Argument, "expected one of .*bc7"),
+    (lambda: oxel.mip(RGB, format="png"), Argument, "expected one of .*bc7"),
+    (lambda: oxel.mip(RGB, max_size=0), Argument, "`max_size` must be at least 1"),
     (lambda: oxel.mip(RGB, format="bc7"), Argument, "^<array>: 10x6 .*pass fit="),
     (lambda: oxel.mip(RGB, bleed="no"), Argument, "takes no value"),
     (lambda: oxel.mip([RGB, RGB]), Argument, "2 inputs need an array or a cube"),
@@ -62,7 +64,10 @@ MISTAKES = [
     (lambda: oxel.tessellate(np.zeros((3, 5, 2))), Argument, "2 to 4 control points"),
     (lambda: oxel.tessellate([[[0, 0], [np.nan, 0]]]), Argument, "curve 0"),
     (lambda: oxel.tessellate(random=9, max_vertices=9), oxel.LimitError, "max_vertices raises"),
-    (lambda: oxel.run("mips", "rgb.png", "a.ktx2"), Argument, "one of mip, pyramid"),
+    (lambda: oxel.run("mips", "rgb.png", "a.ktx2"), Argument, "did you mean `mip`"),
+    (lambda: oxel.run("mip", "gone.png", "a.dds", dry_run=True), FileNotFoundError, "gone.png"),
+    (lambda: oxel.fractal_frames("julia", 2), Argument, "needs `zoom`, `c_to`, `c_turns` or"),
+    (lambda: oxel.tessellate(random=1, max_pixels=9).save("a.png"), oxel.LimitError, "a.png: "),
     (lambda: oxel.run("blur", "rgb.png", "rgb.png", sigma=1), Argument, "would be overwritten"),
     (lambda: oxel.bake(".", "baked", rules="gone.toml"), FileNotFoundError, "gone.toml"),
 ]
@@ -76,6 +81,30 @@ def test_a_mistake_raises_its_kind(call, kind, message):
         call()
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
     assert contents(".") == before
+
+
+SHARED_MISTAKES = {
+    "mip rgb.png -o a.dds --format dxt5": lambda: oxel.mip(RGB, format="dxt5"),
+    "mip rgb.png -o a.dds --target ios": lambda: oxel.mip(RGB, target="ios"),
+    "mip rgb.png -o a.dds --max-size big": lambda: oxel.mip(RGB, max_size="big"),
+    "mip rgb.png -o a.dds --data --color srgb": lambda: oxel.mip(RGB, data=True, color="srgb"),
+    "mip rgb.png -o a.dds --threads 0": lambda: oxel.mip(RGB, threads=0),
+    "mip rgb.png -o out --container ktx": lambda: oxel.bake("rgb.png", "out", container="ktx"),
+    "env sky.png -o a.dds --prefilter gxg": lambda: oxel.env("sky.png", prefilter="gxg"),
+    "fractal julia -o a.png --palette fier": lambda: oxel.fractal("julia", palette="fier"),
+    "fractal julia -o a.png --frames 2": lambda: oxel.fractal_frames("julia", 2),
+    "tessellate --random 1 -o a.svg --scale 0": lambda: oxel.tessellate(random=1, scale=0),
+    "tessellate --random 1 -o a.dxf": lambda: oxel.tessellate(random=1).save("a.dxf"),
+}
+
+
+@pytest.mark.parametrize("line", SHARED_MISTAKES)
+def test_a_mistake_has_the_commands_words(line):
+    words = [SCRIPTS / "oxel", *line.split()]
+    printed = subprocess.run(words, check=False, capture_output=True, text=True).stderr
+    with pytest.raises(Argument) as raised:
+        SHARED_MISTAKES[line]()
+    assert printed.replace("`--", "`").replace("-", "_") == f"oxel: {raised.value}\n"
 
 
 @pytest.mark.skipif(bool(oxel.devices()["cards"]), reason="needs a machine with no GPU")

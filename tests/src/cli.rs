@@ -1,10 +1,67 @@
 //! The `oxel` command, run as a user would.
 
+mod help;
+mod mistakes;
+#[cfg(target_os = "linux")]
+mod progress;
+mod reports;
+
 use std::fs;
 
 use oxel::{Alpha, Color, Device, Image, MipOptions};
+use serde_json::json;
 
 use crate::command::Folder;
+
+/// Returns the commands that `oxel --help` lists.
+fn commands(folder: &Folder) -> Vec<String> {
+    let help = folder.succeed("--help");
+    let listed = help.split_once("Commands:\n").unwrap().1.lines();
+    let names = listed.map_while(|line| line.split_whitespace().next());
+    names.filter(|name| *name != "help").map(String::from).collect()
+}
+
+/// A flag, as its command's help shows it.
+struct Flag {
+    name: String,
+    /// The name of its value, if it takes one.
+    value: Option<String>,
+    /// Its default, if that is one word.
+    default: Option<String>,
+    choices: Option<String>,
+}
+
+fn flags_of(folder: &Folder, command: &str) -> Vec<Flag> {
+    let help = folder.succeed(&format!("{command} -h"));
+    let flag = |line: &str| {
+        let line = line.strip_prefix("  ")?.get(4..).filter(|line| line.starts_with("--"))?;
+        let (usage, help) = line.split_once("  ").unwrap();
+        let between =
+            |text: &str, start, end| Some(text.split_once(start)?.1.split_once(end)?.0.to_owned());
+        // Only some commands spell out a default that depends on the input.
+        let is_fixed = |default: &String| !default.contains(' ') && !usage.starts_with("--filter");
+        Some(Flag {
+            name: usage.split([' ', '[']).next()?.into(),
+            value: between(usage, "<", ">"),
+            default: between(help, "[default: ", "]").filter(is_fixed),
+            choices: between(help, "[possible values: ", "]"),
+        })
+    };
+    help.lines().filter_map(flag).collect()
+}
+
+/// Writes a model with one material for each of `images`.
+fn write_model(folder: &Folder, name: &str, images: &[&str]) {
+    let each =
+        |item: &dyn Fn(usize) -> serde_json::Value| Vec::from_iter((0..images.len()).map(item));
+    let model = json!({
+        "asset": {"version": "2.0"},
+        "images": each(&|index| json!({"uri": images[index]})),
+        "textures": each(&|index| json!({"source": index})),
+        "materials": each(&|index| json!({"emissiveTexture": {"index": index}})),
+    });
+    fs::write(folder.path(name), model.to_string()).unwrap();
+}
 
 #[test]
 fn the_summary_describes_the_output() {
@@ -172,11 +229,8 @@ fn invalid_flags_are_usage_errors() {
 fn every_command_has_an_example_a_man_page_and_completions() {
     let folder = Folder::new();
     folder.succeed("man -o pages");
-    let help = folder.succeed("--help");
     let script = folder.succeed("completions bash");
-    let listed = help.split_once("Commands:\n").unwrap().1.lines();
-    let names = listed.map_while(|line| line.split_whitespace().next());
-    let names = Vec::from_iter(names.filter(|name| *name != "help"));
+    let names = commands(&folder);
     assert!(names.len() >= 14 && script.contains("--coverage"), "{names:?}");
     for name in names {
         let help = folder.succeed(&format!("{name} --help"));

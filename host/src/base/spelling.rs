@@ -45,6 +45,8 @@ const VALUES: Synonyms = &[
     ("astc", "astc4x4 astc6x6 astc8x8"),
     ("etc", "etc2-rgb etc2-rgba etc1s"),
     ("etc1", "etc2-rgb etc1s"),
+    ("etc2rgb8", "etc2-rgb"),
+    ("etc2rgba8", "etc2-rgba"),
     ("basis basisu ktx2", "uastc etc1s"),
     ("basislz", "etc1s"),
     ("rgb rgb8 rgba r8g8b8a8", "rgba8"),
@@ -116,7 +118,9 @@ impl Vocabulary {
             match edits {
                 Some(0) => Some((0, 0)),
                 _ if meant.iter().any(|meant| meant == name) => Some((1, 0)),
-                _ if typed.len() >= 3 && name.starts_with(typed) => Some((2, 0)),
+                _ if typed.len() >= 3 && (name.starts_with(typed) || name.ends_with(typed)) => {
+                    Some((2, 0))
+                }
                 Some(1) => Some((3, 0)),
                 // As in `VK_FORMAT_BC7_SRGB_BLOCK`. The longest name explains the most.
                 _ if name.len() >= 3 && typed.contains(name) => Some((4, typed.len() - name.len())),

@@ -109,7 +109,7 @@ fn an_invalid_rule_is_reported_before_any_work() {
     for (text, cause) in [
         (
             "[[rule]]\nmatch = '*'\nnormals = true",
-            "rule 1: `normals` is none of match, skip, filter",
+            "rule 1: mip has no setting `normals`: did you mean `normal`?",
         ),
         (
             "[[rule]]\nmatch = '*'\n[[rule]]\nmatch = 'none'\nformat = 'bc9'",
@@ -118,7 +118,7 @@ fn an_invalid_rule_is_reported_before_any_work() {
         ("[[rule]]\nmatch = '*'\nbleed = 'yes'", "rule 1: `bleed` is true or false"),
         ("[[rule]]\nmatch = '*'\ncoverage = '0,5'", "rule 1: invalid value '0,5'"),
         ("[[rule]]\nmatch = '*'\ncoverage = 50", "with rule 1: a coverage threshold"),
-        ("[[rule]]\nmatch = '*'\noutput = 'elsewhere'", "rule 1: `output` is none of"),
+        ("[[rule]]\nmatch = '*'\noutput = 'elsewhere'", "rule 1: mip has no setting `output`"),
         ("[[rule]]\nnormal = true", "rule 1: it has no `match`"),
         ("[[rule]]\nmatch = '[a'", "rule 1: `match`: [a: unclosed"),
         ("[[rule]]\n\nmatch = *.png", "line 3: "),

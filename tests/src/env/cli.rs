@@ -75,7 +75,7 @@ fn the_report_describes_each_output() {
         "input": "sky.exr", "output": "a.ktx2", "sh": "a.json", "device": "cpu", "width": 4,
         "height": 4, "levels": 1, "layers": 6, "array": false, "cube": true, "format": "rgba16f",
         "color": "linear", "alpha": "weighted", "bottom_up": false, "prefilter": "lambert",
-        "swizzle": "rgba", "bytes": 1040, "bits_per_texel": 8.0 * 1040.0 / 96.0,
+        "swizzle": "rgba", "status": "written", "bytes": 1040, "bits_per_texel": 8.0 * 1040.0 / 96.0,
     });
     assert_eq!(json(&folder, command), described);
     assert_eq!(folder.succeed(&format!("{command} -q")), "");
@@ -92,7 +92,10 @@ fn harmonics_follow_the_rotation_and_need_no_other_output() {
     let report = json(&folder, "env sky.exr --sh a.json --rotate 40");
     assert_eq!(
         report,
-        json!({"input": "sky.exr", "output": null, "sh": "a.json", "device": "cpu"})
+        json!({
+            "status": "written", "input": "sky.exr", "output": null, "bytes": null, "sh": "a.json",
+            "device": "cpu",
+        })
     );
     assert_eq!(folder.read("a.json"), folder.read("library.json"));
 }
@@ -237,7 +240,7 @@ fn mistakes_in_the_flags_are_refused_before_the_input_is_read() {
         ("gone.hdr -o a.ktx2 --size 0", "at least 1"),
         ("gone.hdr -o a.ktx2 --levels 0", "at least 1"),
         ("gone.hdr -o a.ktx2 --rotate inf", "finite angle"),
-        ("gone.hdr -o a.ktx2 --prefilter phong", "possible values: none, ggx, charlie, lambert"),
+        ("gone.hdr -o a.ktx2 --prefilter phong", "expected one of none, ggx, charlie, lambert"),
         ("gone.hdr -o a.ktx2 --size 30 --format bc6h", "4x4 blocks"),
         ("gone.hdr -o a.ktx2 --zstd=23", "from 1 to 22"),
         ("gone.hdr -o a.dds --zstd", "`zstd` is for KTX2"),

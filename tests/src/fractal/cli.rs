@@ -62,6 +62,8 @@ fn exr_holds_the_raw_counts() {
     let read = || image::open(folder.path("out.exr")).unwrap().into_rgb32f().into_raw();
     folder.succeed("fractal mandelbrot -o out.exr --size 1x2 --center 0,1.000000015 --width 1e-8");
     assert_eq!(read(), [23.0, 23.0, 23.0, 24.0, 24.0, 24.0]);
+    folder.succeed("fractal mandelbrot -o out.ktx2 --size 1x1 --center 1,0 --palette counts");
+    assert_eq!(folder.chain("out.ktx2").levels().next().unwrap().bytes, 3_f32.to_le_bytes());
 
     let run =
         folder.run("fractal mandelbrot -o out.exr --size 40x30 --iterations 70001 --passes 4");
@@ -87,15 +89,16 @@ fn invalid_flags_are_rejected_and_nothing_is_written() {
         ("julia -o a.png --width -1e-3", 2, "width must be a finite number above 0"),
         ("mandelbrot -o a.png --width 1e-15", 2, "the minimum width is 8.6e-13"),
         ("julia -o a.png --colors 1,2,256", 2, "from 0 to 255"),
-        ("julia -o a.png --colors 1,2,3 --palette fire", 2, "--colors is for --palette classic"),
+        ("julia -o a.png --colors 1,2,3 --palette fire", 2, "`colors` is for the classic palette"),
+        ("julia -o a.png --palette counts", 2, "the counts are floats"),
         ("julia -o a.png --passes 0", 2, "passes must be from 1 to 4096"),
         ("julia -o a.gif", 2, "a.gif: cannot write an image there"),
         ("julia -o a.webp --size 20000x9", 2, "WebP allows at most 16384"),
         ("julia -o a.png --size 99999x99999", 1, "--max-pixels"),
         ("julia -o in.png/a.png --size 4x4", 1, "in.png/a.png: "),
         ("julia -o a.png --zoom 2", 2, "--frames"),
-        ("julia -o a.png --frames 5", 2, "--frames needs"),
-        ("julia -o a.png --frames 0 --zoom 2", 2, "1..=100000"),
+        ("julia -o a.png --frames 5", 2, "`frames` needs"),
+        ("julia -o a.png --frames 0 --zoom 2", 2, "1 to 100000 frames"),
         ("julia -o a.png --frames 5 --zoom -2", 2, "the zoom must be a finite number above 0"),
         ("julia -o a.png --frames 5 --cycle inf", 2, "finite numbers"),
         ("julia -o a.jpg --frames 5 --zoom 2", 2, "a.jpg: frames go to"),

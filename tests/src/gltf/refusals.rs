@@ -108,7 +108,7 @@ fn settings_that_gltf_cannot_hold_and_outputs_over_inputs_are_refused() {
         ("a.glb --target mobile", 2, "its only target is web"),
         ("a.glb --omit fit", 2, "cannot be left out"),
         ("a.glb --max-size 2", 2, "at least 4"),
-        ("a.glb --rules rules.toml", 2, "albedo is none of baseColorTexture"),
+        ("a.glb --rules rules.toml", 2, "'albedo' for `slot`: expected one of baseColor"),
         ("a.ktx2", 2, "use a .gltf or .glb file"),
         ("in.gltf", 2, "would be overwritten"),
         ("a.gltf --keep-originals", 1, "colour.png: it is an input"),

@@ -84,7 +84,8 @@ fn the_random_chain_is_one_polyline() {
     assert_eq!(json_polylines(&folder.read("a.json")), chain);
     let vertices = chain[0].len();
     let summary = json!({"input": null, "output": "a.json", "curves": 256, "polylines": 1,
-        "vertices": vertices, "segments": vertices - 1, "left_out": [], "device": "cpu"});
+        "vertices": vertices, "segments": vertices - 1, "left_out": [], "device": "cpu",
+        "status": "written", "bytes": folder.read("a.json").len()});
     assert_eq!(serde_json::from_str::<Value>(&report).unwrap(), summary);
 
     folder.succeed("tessellate --random 300 -o a.json");
@@ -115,8 +116,8 @@ fn an_error_names_its_cause_and_keeps_the_old_file() {
         ("in.svg -o a.json --tolerance 0", 2, "the tolerance must be a finite number above 0"),
         ("in.svg -o a.json --tolerance -1e-3", 2, "the tolerance must be"),
         ("in.svg -o a.json --tolerance nan", 2, "the tolerance must be"),
-        ("in.svg -o a.json --tolerance 1 --rule curvature", 2, "no --tolerance"),
-        ("in.svg -o a.json --scale -2", 2, "--scale"),
+        ("in.svg -o a.json --tolerance 1 --rule curvature", 2, "no `tolerance`"),
+        ("in.svg -o a.json --scale -2", 2, "`scale` must be"),
         ("in.svg -o a.json --show-vertices", 2, "is for a .png"),
         ("in.svg -o a.json --random 5", 2, "cannot be used with"),
         ("-o a.json", 2, "IN"),
