@@ -5,7 +5,7 @@ use std::io::Read;
 use oxel_shared::mip::Pyramid;
 
 use super::action::{ConvertAction, ignored_zstd, zstd_level};
-use super::report::{Log, TaskContext, TaskReport, no_chain};
+use super::report::{Contents, Log, TaskContext, TaskReport, no_chain};
 use crate::base::written::WrittenFile;
 use crate::base::{Error, Result, open};
 use crate::io::container::{Container, DEFAULT_ZSTD, SaveOptions};
@@ -42,11 +42,13 @@ pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> 
             let chain = file.decode().map_err(in_input)?;
             log.warn_about(input, &chain.warnings()[file.warnings().len()..]);
             device.open()?;
-            let converted = device.convert(&chain, options).map_err(in_input)?;
+            let converted = device.convert_inspecting(&chain, options, |base, format| {
+                if !format.has_alpha() && has_transparency(base, Swizzle::default().0) {
+                    log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
+                }
+            });
+            let converted = converted.map_err(in_input)?;
             let format = converted.info.format;
-            if !format.has_alpha() && has_transparency(&chain.stacked()?, Swizzle::default().0) {
-                log.warn(format!("{format} cannot hold the alpha of {}", input.display()));
-            }
             made_on = converted.made_on().unwrap_or(&made_on).into();
             if repacking.container == Container::Ktx2 {
                 let zstd = repacking.zstd.or(file.is_deflated().then_some(DEFAULT_ZSTD));
@@ -67,7 +69,9 @@ pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> 
     }
     WrittenFile::new(output, |writer| file.write(repacking, writer))?.commit()?;
     log.wrote(output);
-    Ok(log.into_report(chain_info(&FileInfo::open(output)?), Some(&made_on)))
+    let written = FileInfo::open(output)?;
+    let report = log.into_report(chain_info(&written), Some(&made_on));
+    Ok(TaskReport { contents: Contents::Converted(written), ..report })
 }
 
 /// Describes the chain that reading `file` would give.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
@@ -11,9 +11,9 @@ use super::common::Common;
 use super::errors::{Usage, from_planning, with_advice};
 use super::files::input;
 use super::stdio::or_stdin;
-use super::{describe, flags, progress};
-use crate::base::threads::alongside;
+use super::{describe, flags};
 use crate::batch::setting::Key;
+use crate::batch::value::Value;
 use crate::batch::{ENV_KEYS, EnvTask, Operation, Setting, env_options, save_options};
 use crate::types::Prefilter;
 
@@ -38,14 +38,14 @@ pub struct EnvArgs {
     output: Option<PathBuf>,
     /// The side of a face, or the width of a panorama [default: keeps the input's detail, but 256
     /// for ggx and charlie, 32 for lambert and 128 for --brdf]
-    #[arg(long, value_name = "N", requires = "output")]
+    #[arg(long, value_name = "N", value_parser = u32::parse, requires = "output")]
     size: Option<u32>,
     /// The lobe to convolve the environment with
-    #[arg(long, value_name = "LOBE", value_parser = prefilter(), ignore_case = true)]
+    #[arg(long, value_name = "LOBE", value_parser = prefilter())]
     #[arg(default_value_t, requires = "output")]
     prefilter: Prefilter,
     /// Turn the environment about +Y, anticlockwise when seen from above
-    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true, default_value_t)]
+    #[arg(long, value_name = "DEGREES", value_parser = f32::parse, default_value_t)]
     rotate: f32,
     /// Write an equirectangular panorama, and not a cube; an image as OUT implies this
     #[arg(long, requires = "output")]
@@ -60,16 +60,12 @@ pub struct EnvArgs {
 }
 
 fn prefilter() -> impl TypedValueParser<Value = Prefilter> {
-    let choice = |prefilter: Prefilter| {
-        PossibleValue::new(prefilter.name()).help(match prefilter {
-            Prefilter::None => "Plain mip levels, for a skybox",
-            Prefilter::Ggx => "Specular reflections, from smooth on level 0 to rough on the last",
-            Prefilter::Charlie => "The sheen of cloth, with the same levels as ggx",
-            Prefilter::Lambert => "Diffuse lighting",
-        })
-    };
-    PossibleValuesParser::new(Prefilter::ALL.map(choice))
-        .map(|name| Prefilter::recorded_as(name.to_ascii_lowercase().as_bytes()))
+    flags::listed(&[
+        ("none", "Plain mip levels, for a skybox"),
+        ("ggx", "Specular reflections, from smooth on level 0 to rough on the last"),
+        ("charlie", "The sheen of cloth, with the same levels as ggx"),
+        ("lambert", "Diffuse lighting"),
+    ])
 }
 
 /// Adapts a flag of `oxel mip`, whose meaning or default may differ here.
@@ -83,6 +79,10 @@ fn adapted(flag: clap::Arg) -> clap::Arg {
         "format" => flag.help(
             "The texture's format [default: rgba16f, but rgba8 for an 8-bit input with no prefilter]",
         ),
+        "zstd" => flag.help(
+            "Supercompress KTX2 with Zstandard, at a level from 1 to 22, or 0 for none; \
+            --zstd alone is 9 [default: 9 for uastc, otherwise none]",
+        ),
         "clamp" => flag.help("Keep bc6h unsigned even if the input has negative values"),
         _ => flag,
     }
@@ -92,22 +92,16 @@ impl EnvArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
         let task = self.task(&flags::settings_among(&ENV_KEYS, flags), common)?;
         task.check().map_err(from_planning)?;
-        let device = common.deferred_device()?;
-        let run = || task.run(&progress::with_bar(device.clone(), common));
-        let report = alongside(run, || device.open())?.0.map_err(with_advice)?;
+        let report = common.on_device(|device| task.run(device))?.map_err(with_advice)?;
         describe::print_notes(&report, common);
 
-        let mut lines = Vec::new();
-        let mut json = json!({"output": null, "device": report.made_on});
-        if let Some(output) = &self.output {
-            let text;
-            (text, json) =
-                describe::with_origin(describe::written_chain(&report), output, &report.made_on);
-            lines.push(format!("{}: {text}", output.display()));
-        }
+        let input = self.inputs.iter().flatten().next().map(PathBuf::as_path);
+        let output = self.output.as_deref();
+        let chain = output.map(|_| describe::written_chain(&report)).unwrap_or_default();
+        let (text, mut json) = describe::with_origin(chain, input, output, &report.made_on);
+        let mut lines =
+            Vec::from_iter(output.map(|output| format!("{}: {text}", output.display())));
         lines.extend(self.sh.iter().map(|sh| format!("{}: 9 spherical harmonics", sh.display())));
-        json["input"] =
-            json!(self.inputs.iter().flatten().next().map(|input| describe::path(input)));
         json["sh"] = json!(self.sh.as_deref().map(describe::path));
         common.report(&lines, &json)
     }

@@ -3,23 +3,21 @@
 pub mod input;
 
 use std::path::{Path, PathBuf, is_separator};
-use std::sync::OnceLock;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{ArgMatches, ValueHint};
 use serde_json::json;
 
-use super::common::{Common, counted};
+use super::common::{Common, counted, leave_open};
 use super::errors::{Usage, from_planning, with_advice};
 use super::stdio::or_stdin;
-use super::{describe, flags, progress};
-use crate::base::open::STDIN;
+use super::{describe, flags};
 use crate::base::threads::alongside;
-use crate::batch::paths::is_image_name;
+use crate::batch::paths::require_exists;
 use crate::batch::{Batch, Event, Operation, Rules, Setting, Task};
 use crate::device::Device;
-use crate::io::gltf::is_model_name;
 
 #[derive(clap::Args)]
 pub struct Files {
@@ -32,7 +30,7 @@ pub struct Files {
     pub output: PathBuf,
     /// File extension for a batch's outputs [default: ktx2 for mip, png for normal, otherwise that
     /// of each input]
-    #[arg(long, value_name = "EXT", value_parser = extension, help_heading = "Batches")]
+    #[arg(long, value_name = "EXT", help_heading = "Batches")]
     container: Option<String>,
     /// A TOML file of rules, which set options for the files that match their patterns
     #[arg(long, value_name = "FILE", help_heading = "Batches")]
@@ -43,13 +41,6 @@ pub struct Files {
     /// List the outputs that would be written, with their options, and write nothing
     #[arg(long, help_heading = "Batches")]
     pub dry_run: bool,
-}
-
-fn extension(text: &str) -> Result<String, &'static str> {
-    let name = format!("a.{}", text.trim_start_matches('.'));
-    (is_image_name(name.as_ref(), true) || is_model_name(name.as_ref()))
-        .then(|| text.into())
-        .ok_or("expected ktx2, dds, astc, gltf, glb, or an image's extension such as png")
 }
 
 impl Files {
@@ -108,7 +99,6 @@ impl Request<'_> {
         if input.extension().is_none() {
             require_exists(&input)?;
         }
-        let output = if self.operation == Operation::Pyramid { &output.join("") } else { output };
         self.task(output)?.map_or(Ok(()), |task| self.run_task(task))
     }
 
@@ -128,11 +118,12 @@ impl Request<'_> {
             return Ok(Some(task.map_err(Usage::from)?));
         };
         let task = rules.task(&self.settings, &input, output).map_err(Usage::from)?;
-        for warning in rules.unused(rules.matching(&input, None).iter(), false) {
+        for warning in rules.unused_by(&input) {
             self.common.note(&format!("warning: {warning}"));
         }
         if task.is_none() {
             self.common.note(&format!("{}: a rule skips it", input.display()));
+            self.common.report(&[], &describe::skipped(&input, output))?;
         }
         Ok(task)
     }
@@ -159,16 +150,18 @@ impl Request<'_> {
 
         let device = if files.dry_run { Device::cpu() } else { common.deferred_device()? };
         let count = plan.tasks().len() + plan.unreadable().len();
-        let bar = progress::files(count, common);
+        let bar = common.status.files(count);
         let cancel = AtomicBool::new(false);
-        let print_failure = OnceLock::new();
+        // Its lock also keeps the lines of one event together.
+        let print_failure = Mutex::new(None);
         let on_event = |event: Event| {
             // A GPU that does not open fails every task, and is reported once.
             if matches!(event, Event::Failed { .. }) && device.open().is_err() {
                 cancel.store(true, Relaxed);
             } else if !matches!(event, Event::Started(_)) {
-                if let Err(error) = bar.suspend(|| describe::print_event(event, common)) {
-                    print_failure.get_or_init(|| error);
+                let mut failure = print_failure.lock().expect("printing does not panic");
+                if let Err(error) = describe::print_event(event, common) {
+                    failure.get_or_insert(error);
                     cancel.store(true, Relaxed);
                 }
                 bar.inc(1);
@@ -176,11 +169,10 @@ impl Request<'_> {
         };
         let (summary, opened) =
             alongside(|| plan.run(&device, &cancel, on_event), || device.open())?;
-        drop(bar);
         opened?;
         let summary = summary?;
         leave_open(device);
-        print_failure.into_inner().map_or(Ok(()), Err)?;
+        print_failure.into_inner().expect("printing does not panic").map_or(Ok(()), Err)?;
 
         if common.json {
             plan.passed_over().inspect(|others| common.note(others));
@@ -200,34 +192,15 @@ impl Request<'_> {
     }
 }
 
-/// Runs a task that is not in a batch. The GPU opens while the input is read.
+/// Runs a task that is not in a batch.
 pub fn run_task(task: Task, is_dry_run: bool, common: &Common) -> Result<()> {
     let task = task.max_pixels(common.max_pixels);
     task.check_paths().map_err(from_planning)?;
     task.warning().inspect(|warning| common.note(&format!("warning: {warning}")));
     if is_dry_run {
-        for input in task.inputs()? {
-            require_exists(&input)?;
-        }
-        let task = task.previewed().map_err(with_advice)?;
+        let task = task.dry_run().map_err(with_advice)?;
         return describe::print_event(Event::WouldWrite(&task), common);
     }
-    let device = common.deferred_device()?;
-    let run = || task.run(&progress::with_bar(device.clone(), common));
-    let (report, _) = alongside(run, || device.open())?;
-    leave_open(device);
-    describe::print_report(&task, &report.map_err(with_advice)?, None, common)
-}
-
-fn require_exists(input: &Path) -> Result<()> {
-    if input != STDIN {
-        input.metadata().with_context(|| input.display().to_string())?;
-    }
-    Ok(())
-}
-
-/// Leaves the device's GPU for the end of the process to close, which is quicker than freeing each
-/// of its allocations.
-fn leave_open(device: Device) {
-    std::mem::forget(device);
+    let report = common.on_device(|device| task.run(device))?;
+    describe::print_report(&task, &report.map_err(with_advice)?, common)
 }

@@ -19,7 +19,7 @@ use serde_json::json;
         oxel extract sky.dds -o sheet.png")]
 pub struct ExtractArgs {
     /// A KTX2, DDS or ASTC file
-    #[arg(value_parser = input::one())]
+    #[arg(value_name = "IN", value_parser = input::one())]
     file: PathBuf,
     /// A folder for level_N.png or layer_L_level_N.png files (.exr for float formats), or an image
     /// file for a contact sheet
@@ -68,9 +68,9 @@ impl ExtractArgs {
             stale_levels(&self.output, chain.levels().len())
                 .inspect(|stale| common.note(&format!("warning: {stale}")));
         }
-        let (_, mut json) = describe::chain(chain.info());
-        json["input"] = json!(self.file.display().to_string());
-        json["output"] = json!(name);
+        let description = describe::chain(chain.info());
+        let (_, mut json) =
+            describe::with_origin(description, Some(&self.file), Some(&self.output), "cpu");
         json["pictures"] = json!(image_count);
         let kind = if sheet.is_some() { "a contact sheet of " } else { "" };
         common.report(&[format!("{name}: {kind}{}", counted(image_count, "image"))], &json)

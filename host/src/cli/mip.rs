@@ -8,9 +8,7 @@ use super::errors::Usage;
 use super::files::Files;
 use super::flags;
 use super::stdio::or_stdin;
-use crate::batch::setting::Key;
-use crate::batch::{Operation, Setting, Task};
-use crate::io::container::Container;
+use crate::batch::Operation;
 
 /// Make mip chains: a .ktx2, .dds or .astc texture, a folder/ of levels, or a folder of textures
 #[derive(clap::Args)]
@@ -40,43 +38,18 @@ pub struct MipArgs {
 #[command(args = flags::of(Operation::Pyramid))]
 pub struct PyramidArgs {
     #[command(flatten)]
-    files: Files,
+    pub files: Files,
 }
 
 impl MipArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
         let files = &self.files;
         let request = files.request(Operation::Mip, flags, common);
-        for input in files.inputs() {
-            if let Some(word) = input.to_str()
-                && let Some(key) = optional_value_of(&request.settings, word)
-                && !input.exists()
-            {
-                Err(Usage(format!("there is no file `{word}`: write --{}={word}", key.name())))?;
-            }
-        }
         if !self.array && !self.cube {
             return request.run();
         }
         let Some(task) = request.task(&files.output)? else { return Ok(()) };
         let inputs = files.inputs().map(|input| or_stdin(input)).collect();
         request.run_task(task.layered(inputs, self.array, self.cube).map_err(Usage::from)?)
-    }
-}
-
-/// Returns the flag with an optional value that `word` was probably meant for, as in `--zstd 9`.
-fn optional_value_of(settings: &[Setting], word: &str) -> Option<Key> {
-    settings.iter().map(Setting::key).find(|key| key.alone().is_some() && key.parse(word).is_ok())
-}
-
-impl PyramidArgs {
-    pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
-        // Reject a texture's name. Any other name is treated as a folder, even without a final `/`.
-        if let Ok(Container::Ktx2 | Container::Dds | Container::Astc) =
-            Container::of(&self.files.output)
-        {
-            Task::new(Operation::Pyramid, &[], "", &self.files.output).map_err(Usage::from)?;
-        }
-        self.files.request(Operation::Pyramid, flags, common).run()
     }
 }

@@ -21,6 +21,7 @@ mod progress;
 mod resample;
 mod stdio;
 mod tessellate;
+mod usage;
 mod video;
 
 use std::ffi::OsString;
@@ -31,6 +32,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::common::Common;
 use self::errors::Usage;
 pub use self::memory::Allocator;
+use self::progress::StatusLine;
 use crate::batch::Operation;
 
 /// GPU imaging with every kernel written in Rust, and bit-identical results on the CPU.
@@ -102,8 +104,7 @@ pub unsafe fn exit_status(words: impl IntoIterator<Item = OsString>) -> u8 {
         }
         run_parsed(&matches)
     };
-    let parsed = Cli::command().try_get_matches_from(words).map_err(Into::into);
-    let Err(error) = parsed.and_then(run) else { return 0 };
+    let Err(error) = parse(words).and_then(run) else { return 0 };
     if let Some(error) = error.downcast_ref::<clap::Error>() {
         error.exit();
     }
@@ -113,30 +114,43 @@ pub unsafe fn exit_status(words: impl IntoIterator<Item = OsString>) -> u8 {
 
 /// Runs a command line, whose first word is the program's name.
 pub fn run(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<()> {
-    run_parsed(&Cli::command().try_get_matches_from(words)?)
+    run_parsed(&parse(words)?)
+}
+
+fn parse(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<ArgMatches> {
+    let words = Vec::from_iter(words);
+    // A negative number is then refused as a value, and not as an unknown flag.
+    let mut oxel = Cli::command().mut_subcommands(|command| command.allow_negative_numbers(true));
+    usage::require_attached_values(&oxel, &words)?;
+    oxel.try_get_matches_from_mut(&words).map_err(|error| usage::reworded(error, &oxel, &words))
 }
 
 fn run_parsed(matches: &ArgMatches) -> anyhow::Result<()> {
-    let Cli { command, common } = Cli::from_arg_matches(matches)?;
+    let Cli { command, mut common } = Cli::from_arg_matches(matches)?;
     let (_, flags) = matches.subcommand().expect("clap requires a command");
     common.start_threads()?;
+    common.status = StatusLine::new(!common.quiet);
+    common.status.during(|| run_command(command, flags, &common))
+}
+
+fn run_command(command: Command, flags: &ArgMatches, common: &Common) -> anyhow::Result<()> {
     match command {
-        Command::Mip(args) => args.run(flags, &common),
-        Command::Gltf(args) => args.files.request(Operation::Gltf, flags, &common).run(),
-        Command::Pack(args) => args.run(flags, &common),
-        Command::Normal(args) => args.files.request(Operation::Normal, flags, &common).run(),
-        Command::Convert(args) => args.files.request(Operation::Convert, flags, &common).run(),
-        Command::Env(args) => args.run(flags, &common),
-        Command::Resize(args) => args.files.request(Operation::Resize, flags, &common).run(),
-        Command::Pyramid(args) => args.run(flags, &common),
-        Command::Blur(args) => args.files.request(Operation::Blur, flags, &common).run(),
-        Command::Convolve(args) => args.files.request(Operation::Convolve, flags, &common).run(),
-        Command::Kuwahara(args) => args.run(flags, &common),
-        Command::Fractal(args) => args.run(&common),
-        Command::Tessellate(args) => args.run(&common),
-        Command::Info(args) => args.run(&common),
-        Command::Extract(args) => args.run(&common),
-        Command::Compare(args) => args.run(&common),
+        Command::Mip(args) => args.run(flags, common),
+        Command::Gltf(args) => args.files.request(Operation::Gltf, flags, common).run(),
+        Command::Pack(args) => args.run(flags, common),
+        Command::Normal(args) => args.files.request(Operation::Normal, flags, common).run(),
+        Command::Convert(args) => args.files.request(Operation::Convert, flags, common).run(),
+        Command::Env(args) => args.run(flags, common),
+        Command::Resize(args) => args.files.request(Operation::Resize, flags, common).run(),
+        Command::Pyramid(args) => args.files.request(Operation::Pyramid, flags, common).run(),
+        Command::Blur(args) => args.files.request(Operation::Blur, flags, common).run(),
+        Command::Convolve(args) => args.files.request(Operation::Convolve, flags, common).run(),
+        Command::Kuwahara(args) => args.run(flags, common),
+        Command::Fractal(args) => args.run(common),
+        Command::Tessellate(args) => args.run(common),
+        Command::Info(args) => args.run(common),
+        Command::Extract(args) => args.run(common),
+        Command::Compare(args) => args.run(common),
         Command::Devices => {
             let (lines, json) = describe::devices();
             common.report(&lines, &json)

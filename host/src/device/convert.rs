@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cost::Cost;
 use super::dispatch::Device;
 use crate::base::Result;
-use crate::ops::compress::{self, CompressOptions, has_negative_color, has_transparency};
+use crate::ops::compress::{self, CompressOptions, has_transparency, signed_if_needed};
 use crate::types::{Chain, Format, Image, ImageInfo, Level};
 
 impl Device {
@@ -55,6 +55,17 @@ impl Device {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn convert(&self, chain: &Chain, options: &CompressOptions) -> Result<Chain> {
+        self.convert_inspecting(chain, options, |_, _| ())
+    }
+
+    /// Works like [`Self::convert`]. If the format changes, it first calls `inspect` with the
+    /// decoded level 0 and the new format.
+    pub(crate) fn convert_inspecting(
+        &self,
+        chain: &Chain,
+        options: &CompressOptions,
+        inspect: impl FnOnce(&Image, Format),
+    ) -> Result<Chain> {
         if options.format.covers(chain.info.format) {
             return Ok(chain.clone());
         }
@@ -65,16 +76,14 @@ impl Device {
         }
         let base = chain.base_image()?;
         let format = match options.format {
-            Format::Bc6h if !options.clamps && has_negative_color(&base, SwizzleSource::RGBA) => {
-                Format::Bc6hSigned
-            }
             Format::Etc1s
                 if chain.info.channels() == 2 || has_transparency(&base, SwizzleSource::RGBA) =>
             {
                 Format::Etc1sAlpha
             }
-            other => other,
+            other => signed_if_needed(other, options.clamps, &base, SwizzleSource::RGBA),
         };
+        inspect(&base, format);
         self.store(chain, &CompressOptions { format, ..options.clone() })
     }
 
