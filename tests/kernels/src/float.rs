@@ -69,3 +69,10 @@ pub unsafe fn doubles(out: Global<[f64; FUNCTIONS]>, pairs: Global<[f64; 2]>) {
     let [x, y] = pairs.offset(thread::index()).load();
     out.offset(thread::index()).store(every_function!(GpuFloat, x, y));
 }
+
+/// Casts each float to `i32` and to `u32`, which the builder shortens to one instruction each.
+#[kernel]
+pub unsafe fn casts(out: Global<[u32; 2]>, floats: Global<f32>) {
+    let float = floats.offset(thread::index()).load();
+    out.offset(thread::index()).store([float as i32 as u32, float as u32]);
+}

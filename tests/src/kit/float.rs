@@ -8,7 +8,7 @@ use oxel_std::launch::Buffer;
 
 use super::probe;
 
-on_both_gpus!(singles_have_the_same_bits, doubles_have_the_same_bits);
+on_both_gpus!(singles_have_the_same_bits, doubles_have_the_same_bits, casts_saturate_as_in_rust);
 
 const PAIRS: u32 = 1024;
 
@@ -58,3 +58,13 @@ macro_rules! same_bits {
 
 same_bits!(singles_have_the_same_bits, f32, singles);
 same_bits!(doubles_have_the_same_bits, f64, doubles);
+
+/// The floats are the 8 around each of the limits, around infinity, among the NaNs and around zero.
+fn casts_saturate_as_in_rust(gpu: &Gpu) {
+    let limits = [2_f32.powi(31), 2_f32.powi(32), f32::INFINITY, f32::NAN, 1.0, 255.5, 1e-44, 1e30];
+    let around = |limit: f32| (0..8).map(move |step| f32::from_bits(limit.to_bits() + step - 4));
+    let floats = Vec::from_iter(limits.into_iter().flat_map(around).flat_map(|x| [x, -x]));
+    let buffer = Buffer::from_slice(gpu, &floats).unwrap();
+    let expected = Vec::from_iter(floats.iter().map(|&x| [x as i32 as u32, x as u32]));
+    assert_eq!(probe!(gpu, casts, 1, floats.len() as u32, buffer.global()), expected);
+}

@@ -10,6 +10,7 @@
 //! # Ok::<(), oxel_builder::Error>(())
 //! ```
 
+mod casts;
 mod cuda_builder;
 mod error;
 mod features;

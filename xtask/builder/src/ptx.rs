@@ -1,6 +1,7 @@
 //! Post-processes rustc's assembly into the final PTX module.
 
 use crate::Error;
+use crate::casts::shorten_casts;
 use crate::module::{self, Variable};
 use crate::spaces::move_statics;
 
@@ -22,7 +23,7 @@ const DEFAULT_VERSION: [u32; 2] = [7, 0];
 pub fn finish(assembly: &str, version: Option<[u32; 2]>) -> Result<String, Error> {
     let mut signatures = Vec::new();
     let mut module = String::new();
-    for line in move_statics(&apply_markers(assembly)).split_inclusive('\n') {
+    for line in move_statics(&shorten_casts(&apply_markers(assembly))).split_inclusive('\n') {
         match signature(line) {
             Some(comment) => signatures.push(comment),
             None => module += line,

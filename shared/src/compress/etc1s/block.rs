@@ -81,21 +81,26 @@ impl Block {
     /// towards the weighted mean. So a hidden texel's colour has no effect, and leaves no halo.
     #[inline(always)]
     fn weigh_by_alpha(&mut self, words: &PerTexel<u32>, visibility: &Visibility) {
-        let weight = |texel: usize| {
-            let alpha = (words[texel] >> 24) as f32;
-            let shown = visibility.of_color(alpha);
-            if alpha < visibility.hidden_below() { 0 } else { (shown * shown * 255.0) as i32 + 1 }
-        };
+        let mut weights = [0; TEXELS as usize];
+        for_each_texel(
+            #[inline(always)]
+            |texel| {
+                let alpha = (words[texel] >> 24) as f32;
+                let shown = visibility.of_color(alpha);
+                let is_visible = i32::from(alpha >= visibility.hidden_below());
+                weights[texel] = is_visible * ((shown * shown * 255.0) as i32 + 1);
+            },
+        );
         let (mut total, mut max) = (0, 0);
         let mut sums = [0; 3];
         for_each_texel(
             #[inline(always)]
             |texel| {
-                (total, max) = (total + weight(texel), max.max(weight(texel)));
+                (total, max) = (total + weights[texel], max.max(weights[texel]));
                 for_each_channel::<3>(
                     0,
                     #[inline(always)]
-                    |channel| sums[channel] += weight(texel) * self.channels[channel][texel],
+                    |channel| sums[channel] += weights[texel] * self.channels[channel][texel],
                 );
             },
         );
@@ -113,7 +118,7 @@ impl Block {
                     #[inline(always)]
                     |texel| {
                         let value = &mut self.channels[channel][texel];
-                        *value = ((*value as f32 - mean) * (weight(texel) as f32 * per_max)
+                        *value = ((*value as f32 - mean) * (weights[texel] as f32 * per_max)
                             + mean
                             + 0.5) as i32;
                     },
