@@ -82,11 +82,12 @@ pub fn make(
     device.open()?;
     let adapted = remaking.adapted_to(&image, container, save);
     log.ended("read");
-    let chain = adapted.and_then(|options| device.mip(&image, &options));
-    let chain = chain.map_err(|error| error.in_file(input))?;
-    log.warn_about(output, chain.clipping(&image));
     let is_srgb = image.info().color == Color::Srgb;
-    drop(image);
+    // Only floats can be clipped.
+    let floats = image.info().format.is_float().then(|| image.clone());
+    let chain = adapted.and_then(|options| device.mip_owned(image, &options));
+    let chain = chain.map_err(|error| error.in_file(input))?;
+    log.warn_about(output, floats.and_then(|floats| chain.clipping(&floats)));
     log.ended("mip");
 
     let format = chain.info.format;

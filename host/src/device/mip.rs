@@ -26,15 +26,20 @@ impl Device {
     /// # Ok::<(), oxel::Error>(())
     /// ```
     pub fn mip(&self, image: &Image, options: &MipOptions) -> Result<Chain> {
+        self.mip_owned(image.clone(), options)
+    }
+
+    /// Works like [`Self::mip`], but can free the image before the chain is finished.
+    pub(crate) fn mip_owned(&self, mut image: Image, options: &MipOptions) -> Result<Chain> {
         let mut options = options.clone();
         options.pixels = options.pixels_for(image.info().format);
-        let image = &*image.converted_for(&mut options.pixels)?;
+        image = image.converted_for(&mut options.pixels)?.into_owned();
         if options.compression().is_some_and(|options| options.checks_range()) {
             let rows = (0..image.info().height).into_par_iter().map(|y| image.row(y));
             options.clamps = compress::is_in_unit_range(image.info().format, rows);
         }
         let bake = Arc::new(Bake::new(image.info(), &options)?);
-        self.try_pooled(Cost::of_bake(&bake), |gpu| plan::make(gpu, image, &options, &bake))
+        self.try_pooled(Cost::of_bake(&bake), |gpu| plan::make(gpu, &image, &options, &bake))
             .unwrap_or_else(|| bake.run_on_cpu(image, &self.progress))
     }
 }

@@ -169,8 +169,8 @@ impl Bake {
         before + mip::cpu::seconds(&self.levels) + self.after.cpu_seconds()
     }
 
-    pub fn run_on_cpu(&self, source: &Image, progress: &Progress) -> Result<Chain> {
-        let mut image = source.clone();
+    /// Takes the image, so that its memory is freed once a stage has replaced it.
+    pub fn run_on_cpu(&self, mut image: Image, progress: &Progress) -> Result<Chain> {
         for stage in &self.before {
             image = stage.run_on_cpu(&image)?;
         }

@@ -60,7 +60,9 @@ impl Gpu {
 impl MipPlan {
     /// Returns the GPU memory that a plan for `bake` allocates.
     fn bytes(bake: &Bake) -> Result<u64> {
-        let before = bake.before.iter().map(|stage| stage.gpu_bytes() + stage.target().bytes());
+        let images = bake.before.iter().rev().skip(prepares_base(bake).into());
+        let images = images.map(|stage| stage.target().bytes());
+        let before = bake.before.iter().map(|stage| stage.gpu_bytes()).chain(images);
         let filtered = if bake.after.is_in_place() { 0 } else { bake.levels.chain.bytes() as u64 };
         Ok(before.sum::<u64>()
             + GpuMipLevels::bytes(&bake.levels)?
@@ -69,10 +71,16 @@ impl MipPlan {
     }
 
     fn new(gpu: &Gpu, bake: Arc<Bake>) -> Result<Self> {
-        let before = bake.before.iter();
-        let before =
-            before.map(|stage| Ok((stage.load(gpu)?, GpuImage::alloc(gpu, stage.target())?)));
         let filtered = (!bake.after.is_in_place()).then_some(bake.levels.chain);
+        let filtered = filtered.map(|info| GpuChain::alloc(gpu, info)).transpose()?;
+        let base = filtered.as_ref().filter(|_| prepares_base(&bake)).map(GpuChain::base);
+        let before = bake.before.iter().enumerate().map(|(index, stage)| {
+            let image = match &base {
+                Some(base) if index + 1 == bake.before.len() => base.clone(),
+                _ => GpuImage::alloc(gpu, stage.target())?,
+            };
+            Ok((stage.load(gpu)?, image))
+        });
         let levels = GpuMipLevels::new(gpu, bake.levels)?;
         let mut after = bake.after.load(gpu)?;
         if let Some(sums) = levels.square_sums() {
@@ -83,7 +91,7 @@ impl MipPlan {
         Ok(Self {
             before: before.collect::<Result<_>>()?,
             levels,
-            filtered: filtered.map(|info| GpuChain::alloc(gpu, info)).transpose()?,
+            filtered,
             after,
             launch_lock: LaunchLock::default(),
             gpu: gpu.clone(),
@@ -122,6 +130,7 @@ impl MipPlan {
             true if in_place && self.before.is_empty() && self.filtered.is_none() => {
                 BaseLevel::Keep
             }
+            true if prepares_base(&self.bake) => BaseLevel::Keep,
             true => BaseLevel::Copy,
             false => BaseLevel::Convert,
         };
@@ -154,7 +163,8 @@ impl MipPlan {
             source.memory.is_on(&self.gpu) && chain.memory.is_on(&self.gpu),
             "the image, the chain and the plan are not all on one GPU"
         );
-        let kept_bytes = if base == BaseLevel::Keep { info.level(1).offset } else { 0 };
+        let keeps_callers_base = base == BaseLevel::Keep && self.filtered.is_none();
+        let kept_bytes = if keeps_callers_base { info.level(1).offset } else { 0 };
         require!(
             source.addresses().end <= chain.address() + kept_bytes as u64
                 || source.address() >= chain.address() + info.bytes() as u64,
@@ -163,8 +173,8 @@ impl MipPlan {
 
         let _lock = self.launch_lock.take();
         for (stage, image) in &self.before {
-            // SAFETY: The caller's source was checked above. Every other image is a separate
-            // allocation that this plan made for the stage that writes it.
+            // SAFETY: The caller's source was checked above. Every other image is separate memory
+            // of this plan, with the size and format of the stage that writes it.
             unsafe { stage.run(source, image) }?;
             source = image;
         }
@@ -183,6 +193,16 @@ impl MipPlan {
             self.after.run(filtered, uncopied_base, chain)
         }
     }
+}
+
+/// Returns whether the last stage before the levels writes straight into level 0 of the plan's own
+/// chain, which saves an image and a copy.
+fn prepares_base(bake: &Bake) -> bool {
+    let shape = |image: ImageInfo| (image.width, image.height, image.format);
+    let base = shape(bake.levels.chain.image(0));
+    !bake.after.is_in_place()
+        && bake.levels.conversion.is_identity()
+        && bake.before.last().is_some_and(|stage| shape(stage.target()) == base)
 }
 
 impl fmt::Debug for MipPlan {
