@@ -243,8 +243,11 @@ impl Operation {
             if let Setting::Omit(names) = setting {
                 let known = Key::CHOSEN.map(Key::name);
                 for name in names {
-                    let advice = || Vocabulary::Settings.advice(name, &known);
-                    require!(known.contains(&&**name), "{}", invalid_value("omit", name, advice()));
+                    let message = || match Vocabulary::Settings.question(name, &known, "") {
+                        Some(question) => invalid_value("omit", name, question),
+                        None => format!("`omit` takes {}, not `{name}`", known.join(", ")),
+                    };
+                    require!(known.contains(&&**name), "{}", message());
                 }
             }
             let is_zero = [Setting::Levels(0), Setting::MaxSize(0)].contains(setting);

@@ -82,7 +82,7 @@ macro_rules! numbers {
 
 numbers!(
     u8 "expected a whole number from 0 to 255",
-    u32 "expected a whole number from 0 to 4294967295",
+    u32 "expected a whole number, such as 4",
     u64 "expected a whole number, such as 1000",
     usize "expected a whole number, such as 1000",
     NonZeroU16 "expected a whole number from 1 to 65535",

@@ -63,7 +63,10 @@ pub fn reworded(error: clap::Error, oxel: &Command, words: &[OsString]) -> anyho
         }
         (ErrorKind::MissingSubcommand, _) => "a command is needed: `oxel --help` lists them".into(),
         (ErrorKind::UnknownArgument, _) if argument.starts_with('-') => {
-            format!("{name} has no flag `{argument}`: {}", flag_advice(&argument, oxel, command))
+            match flag_advice(&argument, oxel, command) {
+                Some(advice) => format!("{name} has no flag `{argument}`: {advice}"),
+                None => format!("`{argument}` must come after `{name}`"),
+            }
         }
         (ErrorKind::UnknownArgument, _) => format!("{name} takes no further input: `{argument}`"),
         (ErrorKind::MissingRequiredArgument, _) => {
@@ -88,17 +91,21 @@ pub fn reworded(error: clap::Error, oxel: &Command, words: &[OsString]) -> anyho
     Usage(message).into()
 }
 
-fn flag_advice(typed: &str, oxel: &Command, command: &Command) -> String {
+/// Returns `None` if `command` does have the flag, which must then have come too early.
+fn flag_advice(typed: &str, oxel: &Command, command: &Command) -> Option<String> {
     let arguments = command.get_arguments().chain(oxel.get_arguments());
     let mut names = Vec::from_iter(arguments.filter_map(clap::Arg::get_long).chain(["help"]));
     names.sort_unstable();
     names.dedup();
+    if typed.strip_prefix("--").is_some_and(|name| names.contains(&name)) {
+        return None;
+    }
     let line = match command.get_name() {
         "oxel" => "oxel".into(),
         name => format!("oxel {name}"),
     };
     let question = Vocabulary::Settings.question(typed, &names, "--");
-    question.unwrap_or_else(|| format!("`{line} --help` lists its flags"))
+    Some(question.unwrap_or_else(|| format!("`{line} --help` lists its flags")))
 }
 
 /// Returns the name in an argument's usage, such as `--zstd` in `--zstd[=<LEVEL>]`, or `IN` in

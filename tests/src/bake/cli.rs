@@ -144,9 +144,12 @@ fn cube_faces_keep_their_order_through_containers_and_extract() {
     assert_eq!(folder.chain("a.dds"), folder.chain("b.ktx2"));
     let described = json!({"input": "b.ktx2", "container": "KTX2 with Zstandard", "width": 4, "height": 4, "levels": 3, "layers": 6,
         "array": false, "cube": true, "format": "rgba8", "color": "srgb", "alpha": "weighted", "bottom_up": false,
-        "prefilter": "none", "swizzle": "rgba", "bits_per_texel": 8.0 * folder.read("b.ktx2").len() as f64 / 126.0,
+        "prefilter": "none", "swizzle": "rgba",
         "depth": null, "bytes": folder.read("b.ktx2").len(), "level_bytes": [384, 96, 24], "read_as": "rgba8", "profile": null});
-    assert_eq!(json(&folder, "info b.ktx2"), described);
+    let mut info = json(&folder, "info b.ktx2");
+    let bits = info.as_object_mut().unwrap().remove("bits_per_texel").unwrap().as_f64().unwrap();
+    assert!((bits * 126.0 / 8.0 - folder.read("b.ktx2").len() as f64).abs() < 1e-9, "{bits}");
+    assert_eq!(info, described);
 
     assert_eq!(folder.succeed("extract b.ktx2 -o out"), "out: 18 images\n");
     assert_eq!(folder.names("out").len(), 18);

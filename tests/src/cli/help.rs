@@ -25,6 +25,7 @@ fn a_flag_has_the_same_values_and_default_in_every_command() {
         "env --size",
         "fractal --size",
         "fractal --tolerance",
+        "gltf --rdo",
         "gltf --target",
         "kuwahara --levels",
         "pyramid --filter",

@@ -44,7 +44,7 @@ fn a_mistyped_value_gets_the_same_advice_everywhere() {
         ("wrap", "clamp,tile", "did you mean `repeat`?"),
         ("color", "lineer", "did you mean `linear`?"),
         ("quality", "", "expected one of fast, normal, best"),
-        ("levels", "-1", "expected a whole number from 0 to 4294967295"),
+        ("levels", "-1", "expected a whole number, such as 4"),
     ] {
         let expected = format!("invalid value '{typed}' for `{key}`: {advice}");
         assert_eq!(format!("{key}={typed}").parse::<Setting>().unwrap_err().to_string(), expected);
@@ -86,6 +86,7 @@ fn each_kind_of_mistake_on_a_command_line_says_what_to_do() {
         ("help tesselate", "there is no command `tesselate`: did you mean `tessellate`?"),
         ("--json", "a command is needed: `oxel --help` lists them"),
         ("--verison", "oxel has no flag `--verison`: did you mean `--version`?"),
+        ("--format bc7 mip in.png", "`--format` must come after `mip`"),
         ("env in.png --rdo", "env has no flag `--rdo`: `oxel env --help` lists its flags"),
         ("info in.png --jsno", "info has no flag `--jsno`: did you mean `--json`?"),
         ("devices --device gpu", "invalid value 'gpu' for `--device`: did you mean `cuda`?"),

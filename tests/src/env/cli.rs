@@ -233,7 +233,7 @@ fn alpha_is_dropped_with_a_warning() {
 fn mistakes_in_the_flags_are_refused_before_the_input_is_read() {
     let folder = Folder::new();
     for (arguments, cause) in [
-        ("-o a.ktx2", "<IN>"),
+        ("-o a.ktx2", "env needs `IN`"),
         ("gone.hdr", "--output"),
         ("gone.hdr gone.hdr -o a.ktx2", "one file or six faces"),
         ("gone.hdr -o faces", "faces: cannot write an environment there"),

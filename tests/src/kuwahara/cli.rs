@@ -44,10 +44,10 @@ fn an_out_of_range_value_is_rejected_with_its_valid_range() {
     let help = Folder::new().succeed("kuwahara --help");
     for (flag, symbol, values, range) in [
         ("radius", "(r)", "0.9 65 -1 nan", "from 1 to 64"),
-        ("levels", "levels)", "0 17 -1 2.5", "from 1 to 16"),
+        ("levels", "levels)", "0 17", "from 1 to 16"),
         ("sharpness", "(q)", "-1 33 inf", "from 0 to 32"),
         ("eccentricity", "(1/α)", "-0.5 4.1", "from 0 to 4"),
-        ("sectors", "(N)", "6 0 -8", "4 or 8"),
+        ("sectors", "(N)", "6 0", "4 or 8"),
         ("smoothing", "(ρ)", "-1 33", "from 0 to 32"),
         ("noise", "(τw)", "0 2", "from 0.0001 to 1"),
         ("detail", "(ps)", "-1 101", "from 0 to 100"),
@@ -60,6 +60,9 @@ fn an_out_of_range_value_is_rejected_with_its_valid_range() {
             assert_eq!(run.code, 2, "{flag} {value}");
             assert!(run.stderr.contains(&format!("{flag} must be {range}")), "{}", run.stderr);
         }
+    }
+    for flag in ["--levels -1", "--levels 2.5", "--sectors -8"] {
+        folder.refuse(&format!("kuwahara missing.png -o out.png {flag}"), 2, "a whole number");
     }
     assert_eq!(folder.names(""), ["in.png"]);
 }
