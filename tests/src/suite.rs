@@ -24,6 +24,7 @@ mod mip;
 #[cfg(target_os = "linux")]
 mod mishaps;
 mod properties;
+mod random_flags;
 mod release;
 mod resample;
 mod resident;
