@@ -199,8 +199,8 @@ fn convert(case: &mut Case) -> String {
         true => format!("-o ./out/a.{}", case.pick("ktx2 ktx2 dds")),
         false => texture_output(case, "out/a"),
     };
-    let rare =
-        case.flags(0.08, &[RDO, "coverage 0.5 1", "normal xyz xy", "color srgb linear", "data"]);
+    let content = case.random.choice(["normal xyz xy", "color srgb linear", "data"]).unwrap();
+    let rare = case.flags(0.1, &[RDO, "coverage 0.5 1"]) + &case.flags(0.25, &[content]);
     let clamp = case.flags(if output.contains("--format") { 0.7 } else { 0.05 }, &["clamp"]);
     format!("convert {input} {output}{rare}{clamp}{}", case.flags(0.7, &["drop-tags"]))
 }
