@@ -18,13 +18,12 @@ use crate::types::{Alpha, Color, Filter, Format, Image};
 const CUTOUT_THRESHOLD: f32 = 0.5;
 
 /// Returns the format for a role. A mask keeps red, green and blue even if it is grey, because
-/// engines read roughness from green and metalness from blue.
+/// engines read roughness from green and metalness from blue. The tests in `engines` draw each.
 fn format(target: Target, role: Role, traits: Traits) -> Format {
     use {Format::*, Role::*, Target::*};
     match (role, target, traits.sample) {
         (Color | Cutout | Mask, Desktop, _) => Bc7,
-        (Color, Mobile, _) if !traits.has_alpha => Astc6x6,
-        (Mask, Mobile, _) if traits.is_grey && !traits.has_alpha => Astc6x6,
+        // wgpu needs whole blocks, and 6×6 divides no power of two. three.js lacks 8×8.
         (Color | Cutout | Mask, Mobile, _) => Astc4x4,
         (Color | Cutout, Web, _) => Etc1s,
         (Normal, Desktop, _) => Bc5,
@@ -33,12 +32,12 @@ fn format(target: Target, role: Role, traits: Traits) -> Format {
         (Normal | Mask, Web, _) | (Height, Web, Sample::U8) => Uastc,
         (Height, Desktop, Sample::U8) => Bc4,
         (Height, Mobile, Sample::U8) => EacR,
-        (Height, Desktop, Sample::U16) => R16,
-        (Height, Desktop, Sample::F32) => R32F,
+        // Floats hold all 16 bits, and three.js and WebGPU lack `R16`.
+        (Height, Desktop, Sample::U16 | Sample::F32) => R32F,
         // Of the deep formats, only this one can be filtered on every phone and in every browser.
         (Height, ..) => R16F,
         (Hdr, Desktop, _) if !traits.has_alpha => Bc6h,
-        (Hdr, Mobile, _) if !traits.has_alpha => Rgb9E5,
+        // three.js draws a background in either packed float format as black.
         (Hdr, ..) => Rgba16F,
     }
 }
@@ -164,10 +163,8 @@ impl Targeted {
             Role::Normal => Some(Setting::Normal(Normal::Xyz)),
             Role::Mask | Role::Height => Some(Setting::Data),
         });
-        if let Some(format) = format.filter(|format| format.is_compressed()) {
-            // A phone's own APIs take partial blocks, and 6×6 divides no power of two.
-            let keeps_size = self.target == Target::Mobile && format.is_mobile();
-            choices.push(Setting::Fit(if keeps_size { Fit::Keep } else { Fit::Resize }));
+        if format.is_some_and(Format::is_compressed) {
+            choices.push(Setting::Fit(Fit::Resize));
             choices
                 .extend((traits.sample.is_float() && role != Role::Hdr).then_some(Setting::Clamp));
         }

@@ -11,7 +11,7 @@ const room = new THREE.PMREMGenerator(renderer).fromScene(new RoomEnvironment(),
 });
 const loader = new GLTFLoader().setKTX2Loader(new KTX2Loader().detectSupport(renderer));
 
-function draw(model, side) {
+function render(model, side) {
   const scene = new THREE.Scene();
   scene.environment = room.texture;
   scene.environmentIntensity = 0.4;
@@ -34,25 +34,21 @@ function draw(model, side) {
   const gl = renderer.getContext();
   const pixels = new Uint8Array(4 * side * side);
   gl.readPixels(0, 0, side, side, gl.RGBA, gl.UNSIGNED_BYTE, pixels);
-  return [...pixels];
+  return pixels.toBase64();
 }
 
-// Returns JSON with each job's RGBA8 pixels, bottom row first, and how many compressed textures its
-// materials have. A job may name a material's map to draw without.
-export async function drawAll(jobs) {
-  const results = [];
-  for (const { file, side, without } of jobs) {
-    const { scene } = await loader.loadAsync(file);
-    const compressed = new Set();
-    scene.traverse(({ material = {} }) => {
-      if (without) {
-        material[without] = null;
-      }
-      for (const map of Object.values(material).filter((value) => value?.isCompressedTexture)) {
-        compressed.add(map.source);
-      }
-    });
-    results.push({ compressed: compressed.size, pixels: draw(scene, side) });
-  }
-  return JSON.stringify(results);
+// Returns the RGBA8 pixels, bottom row first, and how many compressed textures the materials have.
+// A job may name a material's map to draw without.
+export async function draw({ file, side, without }) {
+  const { scene } = await loader.loadAsync(file);
+  const compressed = new Set();
+  scene.traverse(({ material = {} }) => {
+    if (without) {
+      material[without] = null;
+    }
+    for (const map of Object.values(material).filter((value) => value?.isCompressedTexture)) {
+      compressed.add(map.source);
+    }
+  });
+  return { compressed: compressed.size, pixels: render(scene, side) };
 }

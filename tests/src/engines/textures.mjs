@@ -1,60 +1,51 @@
-// Runs in the browser: loads textures with KTX2Loader, and draws each level at 1:1.
+// Runs in the browser: draws a texture's levels side by side and its layers in rows, at 1:1.
 
 import * as THREE from "three";
-import { KTX2Loader } from "three/addons/loaders/KTX2Loader.js";
+import { loadFile, readPixels, renderer } from "/stage.mjs";
 
-const renderer = new THREE.WebGLRenderer();
+const uniforms = { map: { value: null }, level: { value: 0 }, layer: { value: 0 } };
 
-// The sampler decodes sRGB, so the shader encodes it again. A wrong colour space then shows.
-const material = new THREE.ShaderMaterial({
-  uniforms: { map: { value: null }, level: { value: 0 }, isSrgb: { value: false } },
-  vertexShader: "void main() { gl_Position = vec4(position, 1.0); }",
-  fragmentShader: `
-    uniform sampler2D map;
-    uniform int level;
-    uniform bool isSrgb;
-    void main() {
-      vec4 texel = texelFetch(map, ivec2(gl_FragCoord.xy), level);
-      gl_FragColor = isSrgb ? sRGBTransferOETF(texel) : texel;
-    }`,
-  blending: THREE.NoBlending,
-});
-const quad = new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material);
-quad.frustumCulled = false;
-
-// Returns a loader that believes the GPU has only the format `target`, such as "astc".
-function loaderFor(target) {
-  const loader = new KTX2Loader().setWorkerLimit(1).detectSupport(renderer);
-  for (const key of Object.keys(loader.workerConfig)) {
-    loader.workerConfig[key] = key === `${target}Supported`;
-  }
-  return loader;
+function quadFor(sampler, coordinates) {
+  const material = new THREE.ShaderMaterial({
+    uniforms,
+    vertexShader: "out vec2 at; void main() { at = uv; gl_Position = vec4(position, 1.0); }",
+    fragmentShader: `
+      in vec2 at;
+      uniform ${sampler} map;
+      uniform float level, layer;
+      void main() { gl_FragColor = textureLod(map, ${coordinates}, level); }`,
+    blending: THREE.NoBlending,
+  });
+  const quad = new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material);
+  quad.frustumCulled = false;
+  return quad;
 }
+const single = quadFor("sampler2D", "at");
+const layered = quadFor("sampler2DArray", "vec3(at, layer)");
+renderer.autoClear = false;
 
-function drawLevel({ width, height }, level) {
-  const target = new THREE.WebGLRenderTarget(width, height);
-  const texels = new Uint8Array(4 * width * height);
-  material.uniforms.level.value = level;
-  renderer.setRenderTarget(target);
-  renderer.render(quad, new THREE.Camera());
-  renderer.readRenderTargetPixels(target, 0, 0, width, height, texels);
-  target.dispose();
-  return [...texels];
-}
-
-// Returns JSON with each job's GPU format, and the RGBA8 texels of all its levels.
-export async function drawAll(jobs) {
-  const loaders = {};
-  const results = [];
-  for (const { file, target, isSrgb } of jobs) {
-    loaders[target] ??= loaderFor(target);
-    const texture = await loaders[target].loadAsync(file);
-    material.uniforms.map.value = texture;
-    material.uniforms.isSrgb.value = isSrgb;
-    const [format] = Object.entries(THREE).find(
-      ([name, value]) => name.endsWith("Format") && value === texture.format,
-    );
-    results.push({ format, texels: texture.mipmaps.flatMap(drawLevel) });
+// Returns the name of the GPU's format, and the sampled values. The job gives each level's size.
+export async function draw(job) {
+  const { sizes, layers } = job;
+  const texture = await loadFile(job);
+  const width = sizes.reduce((sum, [width]) => sum + width, 0);
+  const top = sizes[0][1];
+  const options = { type: THREE.FloatType, depthBuffer: false };
+  const target = new THREE.WebGLRenderTarget(width, layers * top, options);
+  uniforms.map.value = texture;
+  for (let layer = 0; layer < layers; layer++) {
+    let left = 0;
+    for (const [level, [width, height]] of sizes.entries()) {
+      uniforms.level.value = level;
+      uniforms.layer.value = layer;
+      target.viewport.set(left, layer * top, width, height);
+      renderer.setRenderTarget(target);
+      renderer.render(layers > 1 ? layered : single, new THREE.Camera());
+      left += width;
+    }
   }
-  return JSON.stringify(results);
+  const [format] = Object.entries(THREE).find(
+    ([name, value]) => name.endsWith("Format") && value === texture.format,
+  ) ?? ["none"];
+  return { format, pixels: readPixels(target) };
 }

@@ -118,7 +118,7 @@ fn the_role_follows_from_the_name_and_the_pixels() {
 
 /// The table of the manual: each input, and its flags for desktop, mobile and web.
 const TABLE: [(&str, &str, [&str; 3]); 10] = [
-    ("colour", "a_diff.png", ["bc7", "astc6x6 --fit keep --zstd", "etc1s"]),
+    ("colour", "a_diff.png", ["bc7", "astc4x4 --zstd", "etc1s"]),
     ("smoke", "smoke.png", ["bc7 --bleed", "astc4x4 --bleed --zstd", "etc1s --bleed"]),
     (
         "cut-out",
@@ -131,15 +131,11 @@ const TABLE: [(&str, &str, [&str; 3]); 10] = [
         "b_n.exr",
         ["bc5 --normal --clamp", "eac-rg --normal --zstd --clamp", "uastc --normal --rdo --clamp"],
     ),
-    (
-        "grey",
-        "a_roughness.png",
-        ["bc7 --data", "astc6x6 --data --fit keep --zstd", "uastc --data --rdo"],
-    ),
+    ("grey", "a_roughness.png", ["bc7 --data", "astc4x4 --data --zstd", "uastc --data --rdo"]),
     ("colour", "a_orm.png", ["bc7 --data", "astc4x4 --data --zstd", "uastc --data --rdo"]),
     ("grey", "a_height.png", ["bc4", "eac-r --zstd", "uastc --data"]),
-    ("deep", "terrain.png", ["r16 --data", "r16f --data --zstd", "r16f --data --zstd"]),
-    ("bright", "sky.exr", ["bc6h", "rgb9e5 --zstd", "rgba16f --zstd"]),
+    ("deep", "terrain.png", ["r32f --data", "r16f --data --zstd", "r16f --data --zstd"]),
+    ("bright", "sky.exr", ["bc6h", "rgba16f --zstd", "rgba16f --zstd"]),
 ];
 
 fn art() -> Folder {
@@ -270,8 +266,14 @@ fn flags_and_rules_override_a_target() {
 #[test]
 fn a_target_fits_odd_sizes_and_names_what_it_cannot_do() {
     let folder = art();
-    for (target, size) in [("desktop", "36x20"), ("mobile", "37x20"), ("web", "36x20")] {
-        assert!(folder.succeed(&format!("mip in.png -o a.ktx2 --target {target}")).contains(size));
+    for (flags, size) in [
+        ("desktop", "36x20"),
+        ("mobile", "36x20"),
+        ("web", "36x20"),
+        ("mobile --format astc6x6", "36x18"),
+        ("mobile --format astc6x6 --fit keep", "37x20"),
+    ] {
+        assert!(folder.succeed(&format!("mip in.png -o a.ktx2 --target {flags}")).contains(size));
     }
     save(&folder, "normals", "a_nor_dx_1k.png");
     assert!(folder.warn("mip a_nor_dx_1k.png -o a.ktx2 --target web").contains("flip-green"));
@@ -284,7 +286,7 @@ fn a_target_fits_odd_sizes_and_names_what_it_cannot_do() {
                 .contains("its role is color")
         );
     }
-    folder.refuse("mip art -o out --target mobile --container dds", 2, "DDS cannot hold astc6x6");
+    folder.refuse("mip art -o out --target mobile --container dds", 2, "DDS cannot hold astc4x4");
     folder.refuse("mip art -o out --role normal", 2, "`role` needs a `target`");
     folder.refuse("mip art -o out --target web --omit levels", 2, "not `levels`");
     fs::write(folder.path("art/broken.png"), "no image").unwrap();

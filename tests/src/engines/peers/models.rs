@@ -4,10 +4,10 @@ use std::{env, fs};
 
 use image::RgbaImage;
 use oxel_reference::reference::compress::psnr;
-use serde_json::{Value, json};
+use serde_json::json;
 use walkdir::WalkDir;
 
-use super::{draw, node};
+use super::{draw, node, pixels};
 use crate::command::Folder;
 use crate::containers::peers::ktx;
 use crate::gltf::Opened;
@@ -52,7 +52,7 @@ fn baked() -> (Folder, Vec<Vec<String>>) {
 #[ignore = "needs the test data, `ktx`, Node.js, and gltf-validator in `OXEL_NODE_MODULES`"]
 fn the_validators_find_no_new_error() {
     let (folder, models) = baked();
-    let validate = |files: &[String]| node(&folder, include_str!("../validate.mjs"), files);
+    let validate = |files: &[String]| node(&folder, "validate.mjs", files);
     for files in models {
         let errors = validate(&files);
         assert!(errors.iter().all(|own| *own == errors[0]), "{files:?}: {errors:#?}");
@@ -65,7 +65,6 @@ fn the_validators_find_no_new_error() {
     assert_ne!(validate(&["0/b.gltf".into()]), [json!([])]);
 }
 
-/// Set `OXEL_SCREENSHOTS` to a folder to keep the drawings.
 #[test]
 #[ignore = "needs the test data, Node.js, Chromium, and three and playwright-core in `OXEL_NODE_MODULES`"]
 fn three_js_draws_them_like_their_originals() {
@@ -76,12 +75,10 @@ fn three_js_draws_them_like_their_originals() {
         let lacking =
             maps.iter().map(|map| json!({"file": files[1], "side": SIDE, "without": map}));
         let jobs = Vec::from_iter(whole.chain(lacking));
-        let results = draw(&folder, include_str!("../models.mjs"), jobs.clone());
-        let pixels =
-            |result: &Value| serde_json::from_value::<Vec<u8>>(result["pixels"].clone()).unwrap();
-        let original = pixels(&results[0]);
+        let results = draw(&folder, "models.mjs", &jobs);
+        let original = pixels(&results[0]).unwrap();
         for (index, (job, result)) in jobs.iter().zip(&results).enumerate() {
-            let drawn = pixels(result);
+            let drawn = pixels(result).unwrap();
             // The empty background would raise the PSNR.
             let pairs = original.as_chunks::<4>().0.iter().zip(drawn.as_chunks::<4>().0);
             let (before, after): (Vec<_>, Vec<_>) =

@@ -1,140 +1,170 @@
-//! What three.js draws of a texture is compared with oxel's own decoding.
+//! three.js samples every level of every format, and of what each target gives.
 
-use oxel::{Chain, Color, Format};
-use oxel_reference::pixels::{self, scenery};
-use oxel_reference::reference::compress::psnr;
-use serde_json::json;
+use oxel::{Color, Format};
+use serde_json::{Value, json};
 
+use super::art::{self, TARGETS, bake};
+use super::check_in_chromium;
+use super::drawing::Outcome::{self, *};
+use super::drawing::{Case, Drawing};
 use crate::command::Folder;
 
-const SIDE: u32 = 64;
+const REJECTED: Outcome = Fails("Unsupported vkFormat");
 
-/// How near the drawn texels must be to the decoded ones.
-#[derive(Clone, Copy, Debug)]
-enum Bound {
-    /// The largest difference on any level.
-    Codes(u8),
-    /// The least PSNR of level 0, where a transcoder encodes the texels again.
-    Decibels(f64),
+/// Returns a job that loads `file` with the recipe `load`, which gets `argument`.
+fn job(
+    folder: &Folder,
+    file: &str,
+    load: &str,
+    argument: Value,
+    outcome: Outcome,
+) -> (Value, Case) {
+    let chain = folder.chain(file);
+    let sizes = Vec::from_iter(chain.levels().map(|level| [level.width, level.height]));
+    let layers = chain.levels().next().unwrap().layers;
+    let name = format!("three {load} {} {file}", argument.as_str().unwrap_or_default());
+    let job =
+        json!({"file": file, "load": load, "argument": argument, "sizes": sizes, "layers": layers});
+    (job, Case { name, wanted: Drawing::sheet(&chain), outcome })
 }
 
-/// Each GPU format that the loader may be limited to, the name of the format that three.js then
-/// uses for an opaque texture and for one with alpha, and the bound.
-const TARGETS: [(&str, [&str; 2], Bound); 5] = [
-    ("astc", ["RGBA_ASTC_4x4_Format"; 2], Bound::Codes(1)),
-    ("none", ["RGBAFormat"; 2], Bound::Codes(1)),
-    ("bptc", ["RGBA_BPTC_Format"; 2], Bound::Decibels(50.0)),
-    ("etc2", ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"], Bound::Decibels(37.5)),
-    ("dxt", ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"], Bound::Decibels(39.5)),
-];
-
-/// The same for ETC1S.
-const ETC1S_TARGETS: [(&str, [&str; 2], Bound); 4] = [
-    ("none", ["RGBAFormat"; 2], Bound::Codes(1)),
-    ("bptc", ["RGBA_BPTC_Format"; 2], Bound::Decibels(42.0)),
-    ("etc2", ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"], Bound::Decibels(45.0)),
-    ("dxt", ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"], Bound::Decibels(38.0)),
-];
-
-struct Drawing {
-    file: String,
-    target: &'static str,
-    format: &'static str,
-    bound: Bound,
+/// Returns how well a format is drawn, if it loads.
+fn drawn(format: Format) -> Outcome {
+    use Format::*;
+    match format {
+        Uastc => Decibels(45.0),
+        Etc1s | Etc1sAlpha => Decibels(40.0),
+        _ => Within(2.0),
+    }
 }
 
-fn save_inputs(folder: &Folder) {
-    let colours = scenery(SIDE, SIDE, 1);
-    colours.save(folder.path("colour.png")).unwrap();
-    let value = |x: u32, y: u32, channel: usize| {
-        f64::from(colours.packed()[4 * (SIDE * y + x) as usize + channel])
+/// Returns a job for a KTX2 file, with the outcome that the manual gives for its format.
+fn ktx2_job(folder: &Folder, file: &str) -> (Value, Case) {
+    use Format::*;
+    let info = folder.chain(file).info();
+    let outcome = match info.format() {
+        Bgra8 | R16 | Rg16 | Bc6h | Bc6hSigned | Etc2Rgba1 => REJECTED,
+        Etc2Rgb | Etc2Rgba if info.color() == Color::Linear => REJECTED,
+        format if ![[1, 1], [4, 4], [6, 6]].contains(&format.block_size()) => REJECTED,
+        // Chromium has `EXT_texture_norm16` only on some GPUs.
+        Rgba16 => Black,
+        format => drawn(format),
     };
-    let alpha = pixels::image(SIDE, SIDE, Format::Rgba8, |x, y, channel| match channel {
-        3 => (4.0 * value(y, x, 0) - 380.0).clamp(0.0, 255.0),
-        _ => value(x, y, channel),
-    });
-    alpha.save(folder.path("alpha.png")).unwrap();
-    // Blue is 0, so oxel reconstructs z.
-    let normals = pixels::image(SIDE, SIDE, Format::Rgba8, |x, y, channel| {
-        let [along_x, along_y] = [x, y].map(|position| 0.3 * (0.1 * f64::from(position)).sin());
-        127.5 + 127.5 * [along_x, along_y, -1.0, 1.0][channel]
-    });
-    normals.save(folder.path("normals.png")).unwrap();
-    let grey = image::GrayImage::from_fn(SIDE, SIDE, |x, y| [value(x, y, 1) as u8].into());
-    grey.save(folder.path("grey.png")).unwrap();
-}
-
-/// Bakes the files, and returns each way in which one is drawn.
-fn bake(folder: &Folder) -> Vec<Drawing> {
-    let mut count = 0;
-    let mut file = |arguments: String| {
-        count += 1;
-        let name = format!("{count}{}.ktx2", arguments.replace(' ', ""));
-        folder.succeed(&format!("mip {arguments} -o {name}"));
-        name
-    };
-    let mut drawings = Vec::new();
-    for input in ["colour.png", "alpha.png --bleed", "normals.png --normal", "grey.png --data"] {
-        for rdo in ["--rdo=0", "--rdo"] {
-            let file = file(format!("{input} --format uastc {rdo}"));
-            drawings.extend(TARGETS.map(|(target, formats, bound)| {
-                let format = formats[usize::from(input.starts_with("alpha"))];
-                Drawing { file: file.clone(), target, format, bound }
-            }));
-        }
-    }
-    for input in ["colour.png", "colour.png --rdo=0", "alpha.png --bleed", "grey.png --data"] {
-        let file = file(format!("{input} --format etc1s"));
-        drawings.extend(ETC1S_TARGETS.map(|(target, formats, bound)| {
-            let format = formats[usize::from(input.starts_with("alpha"))];
-            Drawing { file: file.clone(), target, format, bound }
-        }));
-    }
-    for input in ["colour.png", "alpha.png"] {
-        // The specification lets each decoder round BC1's palette in its own way.
-        for (name, format, codes) in
-            [("bc7", "RGBA_BPTC_Format", 1), ("bc1", "RGBA_S3TC_DXT1_Format", 2)]
-        {
-            let file = file(format!("{input} --format {name} --rdo"));
-            drawings.push(Drawing { file, target: "none", format, bound: Bound::Codes(codes) });
-        }
-    }
-    drawings
-}
-
-fn all_texels(chain: &Chain) -> Vec<u8> {
-    let level = |level| chain.image(level, 0).unwrap().packed().to_vec();
-    (0..chain.levels().len() as u32).flat_map(level).collect()
+    job(folder, file, "loadTexture", Value::Null, outcome)
 }
 
 #[test]
 #[ignore = "needs Node.js, Chromium, and three and playwright-core in `OXEL_NODE_MODULES`"]
-fn three_js_draws_uastc_etc1s_and_rdo_in_chromium() {
-    let folder = Folder::new();
-    save_inputs(&folder);
-    let drawings = bake(&folder);
-    let jobs = drawings.iter().map(|Drawing { file, target, .. }| {
-        let is_srgb = folder.chain(file).info().color() == Color::Srgb;
-        json!({"file": file, "target": target, "isSrgb": is_srgb})
-    });
-    let results = super::draw(&folder, include_str!("../textures.mjs"), jobs.collect());
-    let mut failures = Vec::new();
-    for (Drawing { file, target, format, bound }, result) in drawings.into_iter().zip(results) {
-        assert_eq!(result["format"], format, "{file} through {target}");
-        let drawn: Vec<u8> = serde_json::from_value(result["texels"].clone()).unwrap();
-        let decoded = all_texels(&folder.chain(&file));
-        assert_eq!(drawn.len(), decoded.len(), "{file} through {target}");
-        let largest = drawn.iter().zip(&decoded).map(|(a, &b)| a.abs_diff(b)).max().unwrap();
-        let [drawn, decoded] =
-            [&drawn, &decoded].map(|bytes| &bytes.as_chunks().0[..SIDE.pow(2) as usize]);
-        let decibels = psnr(drawn, decoded, 4);
-        let line = format!("{file} as {format}: {decibels:.1} dB, and at most {largest} codes off");
-        println!("{line}");
-        match bound {
-            Bound::Codes(max) if largest <= max => {}
-            Bound::Decibels(min) if decibels >= min => {}
-            _ => failures.push(line),
+fn three_js_draws_the_formats_that_the_manual_lists() {
+    let folder = art::folder();
+    let files = art::every_format(&folder);
+    let mut jobs = Vec::from_iter(files.iter().map(|file| ktx2_job(&folder, file)));
+    let mut add = |flags: &str, extension, load, argument, outcome| {
+        let file = bake(&folder, &format!("mip {flags}"), extension);
+        jobs.push(job(&folder, &file, load, argument, outcome));
+    };
+
+    for format in ["bc1", "bc7"] {
+        let flags = format!("smoke.png --format {format} --rdo");
+        add(&flags, "ktx2", "loadTexture", Value::Null, Within(2.0));
+    }
+    add("smoke.png --format bc7 --levels 3", "ktx2", "loadTexture", Value::Null, Within(2.0));
+    // WebGL needs whole blocks in BC alone. Here ETC1S and UASTC become BC7.
+    for (format, outcome) in [
+        ("bc1", Black),
+        ("bc7", Black),
+        ("uastc", Black),
+        ("etc1s", Black),
+        ("astc6x6", Within(2.0)),
+        ("etc2-rgb", Within(2.0)),
+    ] {
+        let flags = format!("odd/albedo.png --format {format} --fit keep");
+        add(&flags, "ktx2", "loadTexture", Value::Null, outcome);
+    }
+    for format in [Format::Bc7, Format::Astc4x4, Format::Rgba8, Format::Uastc] {
+        let flags = format!("albedo.png smoke.png leaves.png --array --format {format}");
+        let unaided = if format == Format::Uastc { drawn(format) } else { Black };
+        add(&flags, "ktx2", "loadTexture", Value::Null, unaided);
+        add(&flags, "ktx2", "loadArray", 3.into(), drawn(format));
+    }
+    add("sky.exr --format bc6h", "dds", "loadDds", "".into(), Within(2.0));
+    add("signed.exr --format bc6h-signed", "dds", "loadDds", "".into(), Within(2.0));
+    add("albedo.png --format bc7", "dds", "loadDds", "srgb".into(), Black);
+
+    // The legacy header has no sRGB tag, so these files are decoded from a KTX2 twin.
+    for (flags, load, outcome) in [
+        ("smoke.png --format bgra8", "loadDds", Within(2.0)),
+        ("smoke.png --format bc3", "loadDds", Within(2.0)),
+        ("albedo.png --format bc1", "loadDds", Within(2.0)),
+        ("leaves.png --format bc1", "loadDds", Below(20.0)),
+        ("albedo.png --format bc1", "bare", Below(20.0)),
+    ] {
+        let twin = bake(&folder, &format!("mip {flags}"), "ktx2");
+        let (mut job, case) = job(&folder, &twin, load, "srgb".into(), outcome);
+        job["file"] = bake(&folder, &format!("mip {flags} --dds-header legacy"), "dds").into();
+        jobs.push((job, case));
+    }
+
+    let sound = bake(&folder, "mip albedo.png --format bc7", "ktx2");
+    let (mut damaged, case) = job(&folder, &sound, "loadTexture", Value::Null, Below(40.0));
+    damaged["file"] = art::damaged(&folder, &sound).into();
+    jobs.push((damaged, case));
+    check_in_chromium(&folder, "textures.mjs", jobs);
+}
+
+#[test]
+#[ignore = "needs Node.js, Chromium, and three and playwright-core in `OXEL_NODE_MODULES`"]
+fn three_js_draws_what_each_target_gives() {
+    let folder = art::folder();
+    let mut jobs = Vec::new();
+    for file in TARGETS.iter().flat_map(|target| art::every_role(&folder, target)) {
+        let format = folder.chain(&file).info().format();
+        jobs.push(if format == Format::Bc6h {
+            let dds = bake(&folder, &format!("convert {file}"), "dds");
+            job(&folder, &dds, "loadDds", "".into(), drawn(format))
+        } else {
+            job(&folder, &file, "loadTexture", Value::Null, drawn(format))
+        });
+    }
+    check_in_chromium(&folder, "textures.mjs", jobs);
+}
+
+/// Each GPU format that the loader may be limited to, three.js's name for it without and with
+/// alpha, and the outcomes for UASTC and for ETC1S, which never becomes ASTC.
+const TRANSCODED: [(&str, [&str; 2], [Option<Outcome>; 2]); 5] = [
+    ("astc", ["RGBA_ASTC_4x4_Format"; 2], [Some(Within(1.5)), None]),
+    ("none", ["RGBAFormat"; 2], [Some(Within(1.5)); 2]),
+    ("bptc", ["RGBA_BPTC_Format"; 2], [Some(Decibels(45.0)), Some(Decibels(40.0))]),
+    (
+        "etc2",
+        ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"],
+        [Some(Decibels(35.0)), Some(Decibels(45.0))],
+    ),
+    (
+        "dxt",
+        ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"],
+        [Some(Decibels(35.0)), Some(Decibels(35.0))],
+    ),
+];
+
+#[test]
+#[ignore = "needs Node.js, Chromium, and three and playwright-core in `OXEL_NODE_MODULES`"]
+fn three_js_transcodes_uastc_and_etc1s_for_each_gpu() {
+    let folder = art::folder();
+    let mut jobs = Vec::new();
+    let mut formats = Vec::new();
+    for input in ["albedo.png", "smoke.png --bleed", "normal.png --normal", "height.png --data"] {
+        for (column, format) in ["uastc", "etc1s"].into_iter().enumerate() {
+            for rdo in ["--rdo=0", "--rdo"] {
+                let file = bake(&folder, &format!("mip {input} --format {format} {rdo}"), "ktx2");
+                for (target, names, outcomes) in TRANSCODED {
+                    let Some(outcome) = outcomes[column] else { continue };
+                    jobs.push(job(&folder, &file, "transcode", target.into(), outcome));
+                    formats.push(names[usize::from(input.starts_with("smoke"))]);
+                }
+            }
         }
     }
-    assert!(failures.is_empty(), "{failures:#?}");
+    let results = check_in_chromium(&folder, "textures.mjs", jobs);
+    assert_eq!(Vec::from_iter(results.iter().map(|result| result["format"].clone())), formats);
 }
