@@ -42,6 +42,9 @@ const shows = {
   },
   background: (scene, background) => Object.assign(scene, { background }),
   environment: (scene, environment) => Object.assign(scene, { environment }),
+  mappedEnvironment(scene, texture) {
+    scene.environment = Object.assign(texture, { mapping: THREE.CubeReflectionMapping });
+  },
   envMap: (_, envMap, material) => Object.assign(material, { envMap }),
 };
 
@@ -63,5 +66,8 @@ const scenes = {
 };
 
 export async function draw(job) {
-  return { pixels: scenes[job.scene](await loadFile(job), job) };
+  const texture = await loadFile(job);
+  const pixels = scenes[job.scene](texture, job);
+  texture.dispose();
+  return { pixels };
 }

@@ -47,5 +47,7 @@ export async function draw(job) {
   const [format] = Object.entries(THREE).find(
     ([name, value]) => name.endsWith("Format") && value === texture.format,
   ) ?? ["none"];
+  // A texture that fails to bind would otherwise be drawn as this one.
+  texture.dispose();
   return { format, pixels: readPixels(target) };
 }

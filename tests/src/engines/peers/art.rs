@@ -61,7 +61,7 @@ fn save_roles(folder: &Folder, name: &str, width: u32, height: u32) {
     let deep = |x, y| Luma([u16::from_be_bytes([value(x, y, 1), value(x, y, 0)])]);
     ImageBuffer::from_fn(width, height, deep).save(path("terrain.png")).unwrap();
     let normals = pixels::image(width, height, Format::Rgba8, |x, y, channel| {
-        let [along_x, along_y] = [x, y].map(|at| 0.6 * (0.2 * f64::from(at)).sin());
+        let [along_x, along_y] = [x, y].map(|at| 0.6 * (0.1 * f64::from(at)).sin());
         unit([along_x, along_y, 1.0]).get(channel).map_or(255.0, |part| 127.5 + 127.5 * part)
     });
     normals.save(path("normal.png")).unwrap();
@@ -87,7 +87,7 @@ pub fn folder() -> Folder {
 pub fn bake(folder: &Folder, command: &str, extension: &str) -> String {
     let words = command.split([' ', '/', '.', '=']).map(|word| word.trim_start_matches('-'));
     let name = format!("{}.{extension}", Vec::from_iter(words).join("_"));
-    folder.succeed(&format!("{command} -o {name}"));
+    folder.succeed(&format!("{command} -o {name} --quiet"));
     name
 }
 

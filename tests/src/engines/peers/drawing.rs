@@ -3,7 +3,7 @@
 use std::env;
 
 use image::RgbaImage;
-use oxel::{Chain, Color};
+use oxel::{Chain, Color, Format};
 use oxel_reference::reference::bake::values;
 use oxel_reference::reference::{from_linear, light_to_srgb, to_linear};
 
@@ -64,7 +64,8 @@ impl Drawing {
             let difference = (wanted - found).abs() / wanted.abs().max(1.0);
             if difference.is_nan() { f64::INFINITY } else { difference }
         };
-        let pairs = self.pixels.iter().zip(drawn);
+        // An empty background would raise the PSNR.
+        let pairs = self.pixels.iter().zip(drawn).filter(|&(a, b)| [*a, *b] != [[0.0; 4]; 2]);
         let all = Vec::from_iter(pairs.flat_map(|(a, b)| {
             [0, 1, 2, 3].map(|channel| difference(channel, a[channel], b[channel]))
         }));
@@ -97,6 +98,27 @@ pub enum Outcome {
     Black,
     /// The engine reports an error with this text.
     Fails(&'static str),
+}
+
+impl Outcome {
+    /// Returns how near to oxel's decoding a sampler that has `format` must come.
+    pub fn of(format: Format) -> Self {
+        use Format::*;
+        match format {
+            // A transcoder encodes the texels again.
+            Uastc => Self::Decibels(50.0),
+            Etc1s | Etc1sAlpha => Self::Decibels(42.0),
+            // A decoder may round these in its own way, or keep more than 8 bits.
+            Bc1 | Bc1Rgb | Bc3 | Bc4 | Bc5 => Self::Within(1.5),
+            _ if format.to_string().starts_with("astc") => Self::Within(1.5),
+            // Decoding sRGB, or widening the 11 bits of EAC, is approximate.
+            Rgba8 | Bgra8 | Bc7 | Etc2Rgb | Etc2Rgba1 | Etc2Rgba | EacR | EacRg => {
+                Self::Within(0.5)
+            }
+            // This is half of a 16-bit code.
+            _ => Self::Within(0.002),
+        }
+    }
 }
 
 pub struct Case {

@@ -52,7 +52,9 @@ fn three_js_draws_cut_outs_and_lights_normal_maps() {
     let mut jobs = Vec::new();
     let targets = TARGETS.map(|target| format!("--target {target}"));
     for flags in targets.iter().map(String::as_str).chain(["--coverage 0.5"]) {
-        jobs.extend([0, 2].map(|level| cut_out(&folder, flags, level, Decibels(35.0))));
+        // Transcoding ETC1S moves the alpha of a few texels across the threshold.
+        let outcome = if flags.ends_with("web") { Decibels(28.0) } else { Within(1.5) };
+        jobs.extend([0, 2].map(|level| cut_out(&folder, flags, level, outcome)));
     }
     // The alpha test has nothing to cut if the loader drops alpha, as it does in BC1 from DDS.
     let (mut opaque, case) = cut_out(&folder, "--coverage 0.5 --format bc1", 0, Below(10.0));
@@ -62,7 +64,7 @@ fn three_js_draws_cut_outs_and_lights_normal_maps() {
     jobs.push((opaque, case));
 
     for flags in targets.iter().map(String::as_str).chain(["--normal", "--normal --format rg8"]) {
-        jobs.push(lit(&folder, &format!("{flags} --flip-y"), Decibels(40.0)));
+        jobs.push(lit(&folder, &format!("{flags} --flip-y"), Decibels(48.0)));
     }
     jobs.push(lit(&folder, "--normal", Below(20.0)));
     jobs.push(lit(&folder, "--normal --flip-y --format astc4x4", Below(20.0)));

@@ -71,7 +71,7 @@ fn job(file: &str, names: &str, wanted: Drawing, outcome: Outcome) -> (Value, Ca
     (job, Case { name: format!("three {names} {file} {outcome:?}"), wanted, outcome })
 }
 
-const SHOWN: Outcome = Decibels(38.0);
+const SHOWN: Outcome = Decibels(44.0);
 const WRONG: Outcome = Below(20.0);
 
 fn panoramas(folder: &Folder) -> Vec<(Value, Case)> {
@@ -114,7 +114,7 @@ fn cubes(folder: &Folder) -> Vec<(Value, Case)> {
     add(&floats, "loadCube background sky", AHEAD, WRONG);
     add(&floats, "bare background sky", AHEAD, WRONG);
 
-    folder.succeed("mip sky.exr -o dim.ktx2 --format bc7 --clamp");
+    folder.succeed("mip sky.exr -o dim.ktx2 --format bc7 --clamp --quiet");
     for format in ["rgba8", "bc7", "astc4x4", "uastc"] {
         let file = bake(folder, &format!("env dim.ktx2 --size 32 --format {format}"), "ktx2");
         add(&file, "loadCube cube sky", AHEAD, SHOWN);
@@ -125,8 +125,9 @@ fn cubes(folder: &Folder) -> Vec<(Value, Case)> {
     add(&dds, "loadDds cube metal", BEHIND, SHOWN);
     add(&dds, "loadDds envMap mirror", BEHIND_AND_MIRRORED, SHOWN);
     add(&dds, "bare envMap mirror", BEHIND, SHOWN);
+    add(&dds, "bare environment metal", BEHIND, Black);
+    add(&dds, "bare mappedEnvironment metal", BEHIND_AND_MIRRORED, SHOWN);
     add(&dds, "bare background sky", AHEAD, Fails("TypeError"));
-    add(&dds, "bare environment metal", BEHIND, Fails("TypeError"));
     jobs
 }
 
@@ -149,10 +150,10 @@ fn prefiltered(folder: &Folder) -> Vec<(Value, Case)> {
         let file = bake(folder, &command, extension);
         let levels = Sky::levels(&folder.chain(&file));
         for (show, roughness, outcome) in [
-            ("prefiltered", 0.2, Decibels(35.0)),
-            ("prefiltered", 0.5, Decibels(35.0)),
-            ("prefiltered", 1.0, Decibels(35.0)),
-            ("flagsOnly", 0.5, Below(30.0)),
+            ("prefiltered", 0.2, Decibels(42.0)),
+            ("prefiltered", 0.5, Decibels(42.0)),
+            ("prefiltered", 1.0, Decibels(42.0)),
+            ("flagsOnly", 0.5, Below(25.0)),
         ] {
             let wanted = reflected(&levels, roughness);
             let (mut job, mut case) = job(&file, &format!("{load} {show} metal"), wanted, outcome);
@@ -168,7 +169,7 @@ fn prefiltered(folder: &Folder) -> Vec<(Value, Case)> {
 #[ignore = "needs Node.js, Chromium, and three and playwright-core in `OXEL_NODE_MODULES`"]
 fn three_js_draws_panoramas_cubes_and_prefiltered_cubes() {
     let folder = art::folder();
-    // The jobs that throw come last, as they leave the renderer in the middle of a frame.
+    // The job that throws comes last, as it leaves the renderer in the middle of a frame.
     let jobs = [panoramas, prefiltered, cubes].into_iter().flat_map(|jobs| jobs(&folder));
     check_in_chromium(&folder, "scenes.mjs", jobs.collect());
 }

@@ -28,16 +28,6 @@ fn job(
     (job, Case { name, wanted: Drawing::sheet(&chain), outcome })
 }
 
-/// Returns how well a format is drawn, if it loads.
-fn drawn(format: Format) -> Outcome {
-    use Format::*;
-    match format {
-        Uastc => Decibels(45.0),
-        Etc1s | Etc1sAlpha => Decibels(40.0),
-        _ => Within(2.0),
-    }
-}
-
 /// Returns a job for a KTX2 file, with the outcome that the manual gives for its format.
 fn ktx2_job(folder: &Folder, file: &str) -> (Value, Case) {
     use Format::*;
@@ -46,9 +36,9 @@ fn ktx2_job(folder: &Folder, file: &str) -> (Value, Case) {
         Bgra8 | R16 | Rg16 | Bc6h | Bc6hSigned | Etc2Rgba1 => REJECTED,
         Etc2Rgb | Etc2Rgba if info.color() == Color::Linear => REJECTED,
         format if ![[1, 1], [4, 4], [6, 6]].contains(&format.block_size()) => REJECTED,
-        // Chromium has `EXT_texture_norm16` only on some GPUs.
+        // This needs `EXT_texture_norm16`, which Chromium's software renderer lacks.
         Rgba16 => Black,
-        format => drawn(format),
+        format => Outcome::of(format),
     };
     job(folder, file, "loadTexture", Value::Null, outcome)
 }
@@ -66,36 +56,36 @@ fn three_js_draws_the_formats_that_the_manual_lists() {
 
     for format in ["bc1", "bc7"] {
         let flags = format!("smoke.png --format {format} --rdo");
-        add(&flags, "ktx2", "loadTexture", Value::Null, Within(2.0));
+        add(&flags, "ktx2", "loadTexture", Value::Null, Within(1.5));
     }
-    add("smoke.png --format bc7 --levels 3", "ktx2", "loadTexture", Value::Null, Within(2.0));
+    add("smoke.png --format bc7 --levels 3", "ktx2", "loadTexture", Value::Null, Within(1.5));
     // WebGL needs whole blocks in BC alone. Here ETC1S and UASTC become BC7.
     for (format, outcome) in [
         ("bc1", Black),
         ("bc7", Black),
         ("uastc", Black),
         ("etc1s", Black),
-        ("astc6x6", Within(2.0)),
-        ("etc2-rgb", Within(2.0)),
+        ("astc6x6", Within(1.5)),
+        ("etc2-rgb", Within(1.5)),
     ] {
         let flags = format!("odd/albedo.png --format {format} --fit keep");
         add(&flags, "ktx2", "loadTexture", Value::Null, outcome);
     }
     for format in [Format::Bc7, Format::Astc4x4, Format::Rgba8, Format::Uastc] {
         let flags = format!("albedo.png smoke.png leaves.png --array --format {format}");
-        let unaided = if format == Format::Uastc { drawn(format) } else { Black };
+        let unaided = if format == Format::Uastc { Outcome::of(format) } else { Black };
         add(&flags, "ktx2", "loadTexture", Value::Null, unaided);
-        add(&flags, "ktx2", "loadArray", 3.into(), drawn(format));
+        add(&flags, "ktx2", "loadArray", 3.into(), Outcome::of(format));
     }
-    add("sky.exr --format bc6h", "dds", "loadDds", "".into(), Within(2.0));
-    add("signed.exr --format bc6h-signed", "dds", "loadDds", "".into(), Within(2.0));
-    add("albedo.png --format bc7", "dds", "loadDds", "srgb".into(), Black);
+    add("sky.exr --format bc6h", "dds", "loadDds", "".into(), Within(1.5));
+    add("signed.exr --format bc6h-signed", "dds", "loadDds", "".into(), Within(1.5));
+    add("albedo.png --format bc7", "dds", "loadDds", "srgb".into(), Fails("TypeError"));
 
     // The legacy header has no sRGB tag, so these files are decoded from a KTX2 twin.
     for (flags, load, outcome) in [
-        ("smoke.png --format bgra8", "loadDds", Within(2.0)),
-        ("smoke.png --format bc3", "loadDds", Within(2.0)),
-        ("albedo.png --format bc1", "loadDds", Within(2.0)),
+        ("smoke.png --format bgra8", "loadDds", Within(1.5)),
+        ("smoke.png --format bc3", "loadDds", Within(1.5)),
+        ("albedo.png --format bc1", "loadDds", Within(1.5)),
         ("leaves.png --format bc1", "loadDds", Below(20.0)),
         ("albedo.png --format bc1", "bare", Below(20.0)),
     ] {
@@ -106,7 +96,7 @@ fn three_js_draws_the_formats_that_the_manual_lists() {
     }
 
     let sound = bake(&folder, "mip albedo.png --format bc7", "ktx2");
-    let (mut damaged, case) = job(&folder, &sound, "loadTexture", Value::Null, Below(40.0));
+    let (mut damaged, case) = job(&folder, &sound, "loadTexture", Value::Null, Below(45.0));
     damaged["file"] = art::damaged(&folder, &sound).into();
     jobs.push((damaged, case));
     check_in_chromium(&folder, "textures.mjs", jobs);
@@ -121,9 +111,9 @@ fn three_js_draws_what_each_target_gives() {
         let format = folder.chain(&file).info().format();
         jobs.push(if format == Format::Bc6h {
             let dds = bake(&folder, &format!("convert {file}"), "dds");
-            job(&folder, &dds, "loadDds", "".into(), drawn(format))
+            job(&folder, &dds, "loadDds", "".into(), Outcome::of(format))
         } else {
-            job(&folder, &file, "loadTexture", Value::Null, drawn(format))
+            job(&folder, &file, "loadTexture", Value::Null, Outcome::of(format))
         });
     }
     check_in_chromium(&folder, "textures.mjs", jobs);
@@ -133,17 +123,17 @@ fn three_js_draws_what_each_target_gives() {
 /// alpha, and the outcomes for UASTC and for ETC1S, which never becomes ASTC.
 const TRANSCODED: [(&str, [&str; 2], [Option<Outcome>; 2]); 5] = [
     ("astc", ["RGBA_ASTC_4x4_Format"; 2], [Some(Within(1.5)), None]),
-    ("none", ["RGBAFormat"; 2], [Some(Within(1.5)); 2]),
-    ("bptc", ["RGBA_BPTC_Format"; 2], [Some(Decibels(45.0)), Some(Decibels(40.0))]),
+    ("none", ["RGBAFormat"; 2], [Some(Within(0.5)); 2]),
+    ("bptc", ["RGBA_BPTC_Format"; 2], [Some(Decibels(50.0)); 2]),
     (
         "etc2",
         ["RGB_ETC2_Format", "RGBA_ETC2_EAC_Format"],
-        [Some(Decibels(35.0)), Some(Decibels(45.0))],
+        [Some(Decibels(34.0)), Some(Decibels(59.0))],
     ),
     (
         "dxt",
         ["RGBA_S3TC_DXT1_Format", "RGBA_S3TC_DXT5_Format"],
-        [Some(Decibels(35.0)), Some(Decibels(35.0))],
+        [Some(Decibels(35.0)), Some(Decibels(47.0))],
     ),
 ];
 

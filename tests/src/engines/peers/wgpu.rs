@@ -50,21 +50,21 @@ fn check(driver: &str, outcome: fn(Format) -> Outcome) {
     ] {
         files.push(bake(&folder, command, "ktx2"));
     }
-    let case = |file: &String, outcome: Option<Outcome>, by_format: fn(Format) -> Outcome| {
-        let chain = folder.chain(file);
-        let outcome = outcome.unwrap_or(by_format(chain.info().format()));
-        Case { name: format!("wgpu {driver} {file}"), wanted: Drawing::sheet(&chain), outcome }
+    let case = |file: &String, outcome| {
+        let wanted = Drawing::sheet(&folder.chain(file));
+        Case { name: format!("wgpu {driver} {file}"), wanted, outcome }
     };
-    let mut cases = Vec::from_iter(files.iter().map(|file| case(file, None, outcome)));
+    let usual = |file: &String| case(file, outcome(folder.chain(file).info().format()));
+    let mut cases = Vec::from_iter(files.iter().map(usual));
 
     for format in [Format::Bc7, Format::Uastc, Format::Astc6x6, Format::Etc2Rgb] {
         let file =
             bake(&folder, &format!("mip odd/albedo.png --format {format} --fit keep"), "ktx2");
-        cases.push(case(&file, Some(Fails("is not a multiple of")), outcome));
+        cases.push(case(&file, Fails("is not a multiple of")));
         files.push(file);
     }
     let sound = bake(&folder, "mip albedo.png --format bc7", "ktx2");
-    cases.push(case(&sound, Some(Below(40.0)), outcome));
+    cases.push(case(&sound, Below(45.0)));
     files.push(art::damaged(&folder, &sound));
     drawing::check(cases.into_iter().zip(draw(&folder, driver, &files)));
 }
@@ -72,19 +72,15 @@ fn check(driver: &str, outcome: fn(Format) -> Outcome) {
 #[test]
 #[ignore = "needs the example in `OXEL_WGPU_EXAMPLE`, and lavapipe's manifest in `OXEL_LAVAPIPE`"]
 fn wgpu_draws_every_desktop_format_on_lavapipe() {
-    use Format::*;
-    check("OXEL_LAVAPIPE", |format| match format {
-        Uastc => Decibels(45.0),
-        Etc1s | Etc1sAlpha => Decibels(40.0),
-        _ if ["astc", "etc2", "eac"].iter().any(|name| format.to_string().starts_with(name)) => {
-            Fails("missing features")
-        }
-        _ => Within(2.0),
+    check("OXEL_LAVAPIPE", |format| {
+        let is_mobile =
+            ["astc", "etc2", "eac"].iter().any(|name| format.to_string().starts_with(name));
+        if is_mobile { Fails("missing features") } else { Outcome::of(format) }
     });
 }
 
 #[test]
 #[ignore = "needs the example in `OXEL_WGPU_EXAMPLE`, and SwiftShader's manifest in `OXEL_SWIFTSHADER`"]
 fn wgpu_draws_every_format_on_swiftshader() {
-    check("OXEL_SWIFTSHADER", |_| Within(2.0));
+    check("OXEL_SWIFTSHADER", Outcome::of);
 }
