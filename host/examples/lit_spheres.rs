@@ -1,4 +1,4 @@
-//! Lights a row of spheres with what `oxel env` makes, as a shader would. `docs/env.md` has the
+//! Lights a row of spheres with what `oxel env` makes, as a shader would. `docs/light-a-scene.md` has the
 //! commands. Run it in the folder that holds their four files.
 
 use glam::Vec3;

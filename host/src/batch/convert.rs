@@ -49,6 +49,12 @@ pub fn run(context: &TaskContext, action: &ConvertAction) -> Result<TaskReport> 
             });
             let converted = converted.map_err(in_input)?;
             let format = converted.info.format;
+            let [width, height] = converted.info.pyramid.base.to_array();
+            let [block_width, block_height] = format.block_size();
+            if !width.is_multiple_of(block_width) || !height.is_multiple_of(block_height) {
+                let problem = Error::PartialBlocks { width, height, format };
+                log.warn(format!("{}: {problem}: `mip` can resize it", output.display()));
+            }
             made_on = converted.made_on().unwrap_or(&made_on).into();
             if repacking.container == Container::Ktx2 {
                 let zstd = repacking.zstd.or(file.is_deflated().then_some(DEFAULT_ZSTD));

@@ -125,6 +125,10 @@ impl TextureFile {
             Container::Astc => {
                 let number = self.format().and_then(|format| format.vulkan(contents.color));
                 let unfit = || Error::Invalid(format!("KTX2 cannot hold {}", contents.format));
+                if number.is_some() {
+                    // This refuses HDR blocks, which the LDR format would show as magenta.
+                    astc::read(&self.bytes, u64::MAX)?;
+                }
                 let bytes = contents.levels[0].ok_or_else(size_mismatch)? as usize;
                 (number.ok_or_else(unfit)?, vec![self.bytes[astc::HEADER_BYTES..][..bytes].into()])
             }

@@ -158,3 +158,10 @@ fn every_command_reads_an_astc_file() {
     assert_eq!((volume.format, volume.levels[0].depth), (None, Some(6)));
     assert_eq!(volume.stored_format.unwrap(), "astc3x3x3");
 }
+
+#[test]
+fn hdr_blocks_are_not_converted_to_an_ldr_texture() {
+    let folder = Folder::new();
+    fs::write(folder.path("sky.astc"), file([4, 4, 1], [4, 4, 1], &hdr())).unwrap();
+    folder.refuse("convert sky.astc -o sky.ktx2", 1, "ASTC with HDR blocks");
+}

@@ -312,3 +312,12 @@ fn with_data_other_writers_files_keep_their_texels_in_the_other_container() {
     }
     assert!(count >= 16, "{count}");
 }
+
+#[test]
+fn encoding_a_size_that_is_not_whole_blocks_warns() {
+    let folder = Folder::new();
+    folder.succeed("mip in.png -o odd.ktx2");
+    let warning = folder.warn("convert odd.ktx2 -o blocks.ktx2 --format bc3");
+    assert!(warning.contains("37x20 is not in whole blocks of 4x4"), "{warning}");
+    folder.succeed("convert blocks.ktx2 -o blocks.dds");
+}
