@@ -201,7 +201,7 @@ def test_descriptions_have_the_commands_json():
     assert [oxel.info("a.ktx2")] == command("info a.ktx2")
     assert [oxel.devices()] == command("devices")
     chain = oxel.Chain.open("a.ktx2")
-    expected = without(written, "input", "output", "bytes", "bits_per_texel")
+    expected = without(written, "status", "input", "output", "bytes", "bits_per_texel")
     # VK_FORMAT_BC3_SRGB_BLOCK and DXGI_FORMAT_BC3_UNORM_SRGB.
     assert chain.info == {**expected, "device": None, "vulkan_format": 138, "dxgi_format": 78}
 
