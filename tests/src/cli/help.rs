@@ -22,6 +22,7 @@ fn help_mentions_only_flags_that_the_command_has() {
 fn a_flag_has_the_same_values_and_default_in_every_command() {
     // These mean something else in the command, or have a default that suits only its work.
     let own_meanings = [
+        "convert --dds-header",
         "env --size",
         "fractal --size",
         "fractal --tolerance",
@@ -32,9 +33,11 @@ fn a_flag_has_the_same_values_and_default_in_every_command() {
         "pyramid --levels",
         "pyramid --round",
         "resize --filter",
+        "tessellate --scale",
     ];
     let folder = Folder::new();
     let mut first = BTreeMap::new();
+    let mut differences = Vec::new();
     for command in commands(&folder) {
         for flag in flags_of(&folder, &command) {
             if own_meanings.contains(&&*format!("{command} {}", flag.name)) {
@@ -45,8 +48,11 @@ fn a_flag_has_the_same_values_and_default_in_every_command() {
             let traits = (flag.value, flag.default, choices);
             let (other, expected) =
                 first.entry(flag.name.clone()).or_insert((command.clone(), traits.clone()));
-            assert_eq!(&traits, expected, "{} in {command} and {other}", flag.name);
+            if traits != *expected {
+                differences.push(format!("{} in {command} and {other}: {traits:?}", flag.name));
+            }
         }
     }
+    assert!(differences.is_empty(), "{differences:#?}");
     assert_eq!(first["--quality"].1.1.as_deref(), Some("normal"));
 }
