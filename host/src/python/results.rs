@@ -106,11 +106,13 @@ impl Layout {
 
     /// Returns the chain whose packed levels are `bytes`.
     fn filled(&self, py: Python, bytes: PyBuffer<u8>) -> PyResult<HostChain> {
-        let bytes = bytes.to_vec(py)?;
+        let scattered = || Error::Invalid("the bytes are not contiguous".into());
+        let bytes = bytes.as_slice(py).ok_or_else(scattered)?;
         let fill = |levels: Vec<&mut [u8]>| {
             require!(bytes.len() == self.info.bytes(), "the bytes are not this chain's");
             for (level, target) in self.info.levels().zip(levels) {
-                target.copy_from_slice(&bytes[level.offset..][..target.len()]);
+                let pairs = target.iter_mut().zip(&bytes[level.offset..]);
+                pairs.for_each(|(target, byte)| *target = byte.get());
             }
             Ok(())
         };

@@ -141,12 +141,12 @@ impl Gpu {
         self.sleep_until_idle()
     }
 
-    /// Calls `launch` to queue kernels that are long and leave most of the GPU idle. In a pool,
-    /// where it must be called within [`Self::in_turn`], they run beside those of other jobs.
+    /// Calls `launch` to queue one kernel that is long and leaves most of the GPU idle. In a pool,
+    /// where it must be called within [`Self::in_turn`], it runs beside those of other jobs.
     pub(crate) fn side_by_side(&self, launch: impl FnOnce() -> Result<()>) -> Result<()> {
         let Some(pooled) = &self.pooled else { return launch() };
         self.sleep_until_idle()?;
-        pooled.shared.turns.share(|| launch().and_then(|()| self.sleep_until_idle()))
+        pooled.shared.turns.share(launch, |launched| launched.and(self.sleep_until_idle()))
     }
 
     fn sleep_until_idle(&self) -> Result<()> {

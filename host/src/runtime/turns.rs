@@ -25,10 +25,15 @@ struct State {
     gathered: usize,
     overtaking: usize,
     groups_started: u64,
+    /// The jobs of the running group that have yet to launch.
+    launching: usize,
 }
 
 /// Ends the running job's turn when it is dropped.
 pub struct Turn<'a>(&'a Turns);
+
+/// Counts a job's launch as done when it is dropped, even by a panic.
+struct Launch<'a>(&'a Turns);
 
 impl Turns {
     fn state(&self) -> MutexGuard<'_, State> {
@@ -41,15 +46,23 @@ impl Turns {
         Turn(self)
     }
 
-    /// Calls `serial` beside the other jobs that do so, and then waits to be alone again. The
-    /// caller must hold a [`Turn`].
-    pub fn share<T>(&self, serial: impl FnOnce() -> T) -> T {
+    /// Calls `launch` and then `wait` beside the other jobs that do so, and waits to be alone
+    /// again. The caller must hold a [`Turn`].
+    ///
+    /// The whole group launches before any of it waits. Streams share a few hardware queues, and
+    /// the event that a wait records would hold up the launches behind it.
+    pub fn share<L, T>(&self, launch: impl FnOnce() -> L, wait: impl FnOnce(L) -> T) -> T {
         let mut state = self.state();
         let group = state.groups_started;
         state.gathered += 1;
         self.leave(&mut state);
         drop(self.changed.wait_while(state, |state| state.groups_started == group));
-        let output = serial();
+        let launched = {
+            let _launch = Launch(self);
+            launch()
+        };
+        drop(self.changed.wait_while(self.state(), |state| state.launching > 0));
+        let output = wait(launched);
         let mut state = self.state();
         self.leave(&mut state);
         self.wait_alone(state);
@@ -69,7 +82,8 @@ impl Turns {
     fn leave(&self, state: &mut State) {
         state.running -= 1;
         if state.gathered > 0 && (state.queued == 0 || state.overtaking >= MAX_OVERTAKING) {
-            state.running += std::mem::take(&mut state.gathered);
+            state.launching = std::mem::take(&mut state.gathered);
+            state.running = state.launching;
             state.overtaking = 0;
             state.groups_started += 1;
         }
@@ -80,6 +94,13 @@ impl Turns {
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
         self.0.leave(&mut self.0.state());
+    }
+}
+
+impl Drop for Launch<'_> {
+    fn drop(&mut self) {
+        self.0.state().launching -= 1;
+        self.0.changed.notify_all();
     }
 }
 
@@ -108,11 +129,14 @@ mod tests {
                 scope.spawn(|| {
                     let _turn = turns.take();
                     alone();
-                    turns.share(|| {
-                        inside.fetch_add(1, SeqCst);
+                    let launch = || inside.fetch_add(1, SeqCst);
+                    let launched_before_waiting = turns.share(launch, |_| {
+                        let launched = inside.load(SeqCst);
                         barrier.wait();
                         inside.fetch_sub(1, SeqCst);
+                        launched
                     });
+                    assert_eq!(launched_before_waiting, 3);
                     alone();
                 });
             }

@@ -142,7 +142,7 @@ impl Bake {
             after.push(Box::new(finish_stage(working, uncompressed, options, first_renormalised)));
         }
         if let Some(compression) = options.compression() {
-            after.extend(compress::encoder(&stored, chain, &compression)?);
+            after.push(compress::encoder(&stored, chain, &compression)?);
         }
         Ok(Self { source, before, levels, after: Pipeline(after), chain })
     }

@@ -30,14 +30,14 @@ use super::stage::{ChainStage, Pipeline};
 use crate::base::{Error, Result, require};
 use crate::types::{BlockFormat, ChainInfo, Color, Format, ImageInfo};
 
-/// Returns the stages that encode `target` from a chain in its working format, or for `EacRg` also
+/// Returns the stage that encodes `target` from a chain in its working format, or for `EacRg` also
 /// in `Rg8` or `Rgba8`. `content` describes the image that the chain was made from, whose alpha
 /// mode tells which texels can be seen.
 pub fn encoder(
     content: &ImageInfo,
     target: ChainInfo,
     options: &CompressOptions,
-) -> Result<Vec<Box<dyn ChainStage>>> {
+) -> Result<Box<dyn ChainStage>> {
     options.check()?;
     let format = options.format;
     require_range(content.format, options)?;
@@ -67,7 +67,7 @@ pub fn encoder(
     if format == Format::Uastc {
         stage = Box::new(uastc::UastcHints::new(stage, options.quality));
     }
-    Ok(vec![stage])
+    Ok(stage)
 }
 
 /// Refuses floats that the format may not hold.
@@ -102,7 +102,7 @@ impl Recipe {
         let target = target.for_content(options.is_normal, source.channels() == 2);
         let mut stages = Vec::new();
         if format.is_compressed() {
-            stages = encoder(&source.image(0), target, options)?;
+            stages.push(encoder(&source.image(0), target, options)?);
         } else {
             require_range(source.format, options)?;
         }

@@ -68,7 +68,7 @@ impl Output {
         let mut stages = Vec::new();
         if chain.format.is_compressed() {
             let options = compression(chain.format, quality);
-            stages = compress::encoder(&written.image(0), chain, &options)?;
+            stages.push(compress::encoder(&written.image(0), chain, &options)?);
         }
         let encoder = Encoder { transfer: chain.color.transfer(), pass };
         Ok(Self { chain, written, encoder, compression: Pipeline(stages) })

@@ -49,13 +49,14 @@ impl Optimizer {
         let passes = stage.passes.iter().map(pass).collect::<Result<_>>()?;
         Ok(Self { gpu: gpu.clone(), encoder: stage.encoder.load(gpu)?, passes })
     }
+}
 
-    /// # Safety
-    /// The chains must be separate, be on this GPU, and have the layouts of the stage.
-    unsafe fn revise(&self, texels: &GpuChain, chain: &GpuChain) -> Result<()> {
-        let all = chunks(chain.info);
+impl GpuChainStage for Optimizer {
+    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
+        // SAFETY: The encoder has this stage's layouts, which the caller guarantees.
+        unsafe { self.encoder.run(texels, None, chain) }?;
         for &Pass { ref kernel, settings, launch_chunks } in &self.passes {
-            for (first, count) in launches(all, launch_chunks.into()) {
+            for (first, count) in launches(chunks(chain.info), launch_chunks.into()) {
                 let job = RdoJob {
                     texels: texels.memory.global(),
                     blocks: chain.memory.global(),
@@ -66,21 +67,12 @@ impl Optimizer {
                 };
                 // SAFETY: The caller guarantees separate chains of this layout, and the launch ends
                 // at their last chunk or before it.
-                unsafe { kernel.launch(count, job) }?;
+                let launch = || unsafe { kernel.launch(count, job) };
+                let leaves_room = count < kernel.resident_blocks;
+                if leaves_room { self.gpu.side_by_side(launch) } else { launch() }?;
             }
         }
         Ok(())
-    }
-}
-
-impl GpuChainStage for Optimizer {
-    unsafe fn run(&self, texels: &GpuChain, _: Option<&GpuImage>, chain: &GpuChain) -> Result<()> {
-        // SAFETY: The encoder has this stage's layouts, which the caller guarantees.
-        unsafe { self.encoder.run(texels, None, chain) }?;
-        // SAFETY: The caller guarantees the chains.
-        let revise = || unsafe { self.revise(texels, chain) };
-        let has_room = |pass: &Pass| chunks(chain.info) < pass.kernel.resident_blocks.into();
-        if self.passes.iter().all(has_room) { self.gpu.side_by_side(revise) } else { revise() }
     }
 }
 
@@ -101,7 +93,7 @@ mod tests {
         let texels = texels.unwrap();
         let target = ChainInfo { format: Format::Bc3, ..texels.info };
         let options = CompressOptions::new(target.format);
-        let encoder = encoder(&info, target, &options).unwrap().remove(0);
+        let encoder = encoder(&info, target, &options).unwrap();
         let stage = super::super::Optimizer {
             encoder,
             passes: super::super::passes(&info, &options.rdo(20.0)),
