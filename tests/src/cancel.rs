@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use oxel::batch::{Batch, Event, Operation, Setting};
 use oxel::{
-    Device, EnvOptions, Error, Format, FractalOptions, KuwaharaOptions, MipOptions,
+    Device, EnvOptions, Error, Filter, Format, FractalOptions, KuwaharaOptions, Layers, MipOptions,
     ResampleOptions, Result,
 };
 
@@ -69,6 +69,30 @@ fn every_encoder_stops_after_the_blocks_in_hand() {
         let options = MipOptions::new().format(format).rdo(1.0);
         assert_cancelled(on_one_thread(|| device.mip(&image, &options)));
         assert_eq!(reports.load(Relaxed), 1, "{format}");
+    }
+}
+
+/// Runs `work` on a CPU device that is cancelled part of the way through its first parallel loop.
+fn cancelled_in_the_first_loop<T: Send>(work: impl FnOnce(&Device) -> T + Send) -> T {
+    // A pool that takes its oldest job first runs the spawned one before a loop's second half.
+    #[allow(deprecated)]
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).breadth_first().build().unwrap();
+    let cancel = Arc::new(AtomicBool::new(false));
+    let device = Device::cpu().with_cancel(cancel.clone());
+    pool.install(|| {
+        rayon::spawn(move || cancel.store(true, Relaxed));
+        work(&device)
+    })
+}
+
+#[test]
+fn filtered_levels_and_cubes_stop_within_a_pass() {
+    // Each bake has a single pass, over an image that is tall enough to be split.
+    for (image, layers) in
+        [(texture(8, 1200, 1), Layers::Single), (texture(16, 96, 1), Layers::Cube)]
+    {
+        let options = MipOptions::new().filter(Filter::Kaiser).levels(2).layers(layers);
+        assert_cancelled(cancelled_in_the_first_loop(|device| device.mip(&image, &options)));
     }
 }
 

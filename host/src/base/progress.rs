@@ -76,6 +76,11 @@ impl ProgressCounter {
         self.progress.report.is_some() || self.progress.cancel.is_some()
     }
 
+    /// Returns the progress that this counts for, for a step that only checks for cancelling.
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     /// Counts `units` as done. Returns [`Error::Cancelled`] if the rest must not be started.
     pub fn add(&self, units: u64) -> Result<()> {
         if let Some(report) = &self.progress.report {

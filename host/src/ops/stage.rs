@@ -18,7 +18,7 @@ pub trait ImageStage: Send + Sync {
     fn target(&self) -> ImageInfo;
     /// Estimates the stage's running time on the current thread pool.
     fn cpu_seconds(&self) -> f64;
-    fn run_on_cpu(&self, source: &Image) -> Result<Image<'static>>;
+    fn run_on_cpu(&self, source: &Image, progress: &Progress) -> Result<Image<'static>>;
     /// Returns the GPU memory that [`Self::load`] allocates.
     fn gpu_bytes(&self) -> u64;
     fn load(&self, gpu: &Gpu) -> Result<Box<dyn GpuImageStage>>;

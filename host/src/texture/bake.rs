@@ -172,9 +172,9 @@ impl Bake {
     pub fn run_on_cpu(&self, source: &Image, progress: &Progress) -> Result<Chain> {
         let mut image = source.clone();
         for stage in &self.before {
-            image = stage.run_on_cpu(&image)?;
+            image = stage.run_on_cpu(&image, progress)?;
         }
-        let levels = mip::cpu::make(&image, &self.levels)?;
+        let levels = mip::cpu::make(&image, &self.levels, progress)?;
         drop(image);
         self.after.run_on_cpu(Cow::Owned(levels), progress)
     }

@@ -34,7 +34,7 @@ impl ImageStage for ArrangeImage {
         TEXEL_SECONDS * texels / rayon::current_num_threads() as f64
     }
 
-    fn run_on_cpu(&self, source: &Image) -> Result<Image<'static>> {
+    fn run_on_cpu(&self, source: &Image, _progress: &Progress) -> Result<Image<'static>> {
         let mut pixels = zeroed(self.target.bytes())?;
         let row = |y| source.row(self.rows.source(y));
         cpu::arrange(&self.swizzle_pass, row, &mut pixels, self.target.row_bytes());

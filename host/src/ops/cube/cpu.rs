@@ -8,9 +8,9 @@ use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
 use super::CubeResampler;
-use crate::base::Result;
 use crate::base::buffer::take;
 use crate::base::simd::{to_raw, vectorised};
+use crate::base::{Progress, Result};
 use crate::ops::resample::{self, floor};
 
 /// An image's bytes and the distance between its rows.
@@ -33,9 +33,10 @@ impl CubeResampler {
         [source, stored]: [Rows; 2],
         target: &mut [u8],
         mut carry: &mut [Texel],
+        progress: &Progress,
     ) -> Result<()> {
         if let Some(stack) = &self.stack {
-            resample::cpu::run(stack, source, target, carry)?;
+            resample::cpu::run(stack, source, target, carry, progress)?;
         }
         if let Some(floor) = &self.stack_floor {
             floor::on_cpu(floor, stored, target);
@@ -44,10 +45,10 @@ impl CubeResampler {
         let carried = side.min(carry.len());
         let rows = target.chunks_mut(side * self.border.encoder.storage.bytes() as usize);
         let rows = Vec::from_iter(rows.map(|row| (row, take(&mut carry, carried))));
-        rows.into_par_iter().enumerate().for_each(|(y, (target, carry))| {
+        rows.into_par_iter().enumerate().try_for_each(|(y, (target, carry))| {
             filter_row(self, source, stored, y as u32, target, carry);
-        });
-        Ok(())
+            progress.check()
+        })
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::CubeResampler;
 use super::gpu::GpuCubeResampler;
-use crate::base::Result;
 use crate::base::buffer::zeroed;
+use crate::base::{Progress, Result};
 use crate::ops::resample::Resampler;
 use crate::ops::stage::{GpuImageStage, ImageStage};
 use crate::runtime::{Gpu, GpuImage};
@@ -31,9 +31,9 @@ impl ImageStage for ResizeCubes {
         self.resampler.cpu_seconds()
     }
 
-    fn run_on_cpu(&self, image: &Image) -> Result<Image<'static>> {
+    fn run_on_cpu(&self, image: &Image, progress: &Progress) -> Result<Image<'static>> {
         let mut pixels = zeroed(self.target.bytes())?;
-        self.resampler.run_on_cpu([image.rows(); 2], &mut pixels, &mut [])?;
+        self.resampler.run_on_cpu([image.rows(); 2], &mut pixels, &mut [], progress)?;
         Image::new(self.target, pixels)
     }
 

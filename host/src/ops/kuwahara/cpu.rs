@@ -80,9 +80,14 @@ impl TexelImage {
         rows.for_each(|(y, row)| write(y as u32, row));
     }
 
-    fn resample(&self, resampler: &Resampler, target: &mut Self) -> Result<()> {
+    fn resample(
+        &self,
+        resampler: &Resampler,
+        target: &mut Self,
+        meter: &ProgressCounter,
+    ) -> Result<()> {
         let rows = (cast_slice(&self.texels), self.width * size_of::<Texel>());
-        resample::cpu::run(resampler, rows, &mut [], &mut target.texels)
+        resample::cpu::run(resampler, rows, &mut [], &mut target.texels, meter.progress())
     }
 }
 
@@ -104,7 +109,7 @@ impl CpuKuwaharaPlan {
         let shares_reference = recipe.brush.shares_reference() && levels[0].color.is_opaque();
         for (k, stage) in recipe.stages.iter().enumerate() {
             if let (Some(reduce), [own, coarse, ..]) = (&stage.reduce, &mut levels[k..]) {
-                own.color.resample(reduce, &mut coarse.color)?;
+                own.color.resample(reduce, &mut coarse.color, meter)?;
             }
         }
         for (k, stage) in recipe.stages.iter().enumerate().rev() {
@@ -119,7 +124,9 @@ impl CpuKuwaharaPlan {
                 TensorBlur::Short(smoothing) => {
                     own.flow.for_rows(|y, row| flow::smooth(level, smoothing, &own.paint, y, row));
                 }
-                TensorBlur::Wide(resampler) => own.paint.resample(resampler, &mut own.flow)?,
+                TensorBlur::Wide(resampler) => {
+                    own.paint.resample(resampler, &mut own.flow, meter)?
+                }
             }
             paint::run(recipe, k, own, coarse, shares_reference, meter)?;
         }

@@ -21,8 +21,8 @@ use rayon::prelude::*;
 
 use self::rows::{Row, RowConverter};
 use super::{Recipe, cubes, filtered};
-use crate::base::Result;
 use crate::base::buffer::{take, zeroed};
+use crate::base::{Progress, Result};
 use crate::types::{Chain, Filter, Image};
 
 /// The number of levels that a stage makes.
@@ -47,26 +47,34 @@ pub fn seconds(recipe: &Recipe) -> f64 {
     1e-9 * nanoseconds * passes * texels / rayon::current_num_threads() as f64
 }
 
-pub fn make(image: &Image, recipe: &Recipe) -> Result<Chain> {
+pub fn make(image: &Image, recipe: &Recipe, progress: &Progress) -> Result<Chain> {
     let tables = &*TABLES;
     let weighting = recipe.conversion.weighting;
     let plain = General(recipe.conversion);
     match recipe.conversion.unchanged_format() {
-        _ if recipe.is_normals => make_with(Normals, image, recipe),
-        _ if recipe.filter.is_min_max() => {
-            make_with(MinMax { inner: plain, is_max: recipe.filter == Filter::Max }, image, recipe)
-        }
+        _ if recipe.is_normals => make_with(Normals, image, recipe, progress),
+        _ if recipe.filter.is_min_max() => make_with(
+            MinMax { inner: plain, is_max: recipe.filter == Filter::Max },
+            image,
+            recipe,
+            progress,
+        ),
         Some((Sample::U8, 4, Transfer::SRGB)) => {
-            make_with(Rgba8::<_, true> { tables, weighting }, image, recipe)
+            make_with(Rgba8::<_, true> { tables, weighting }, image, recipe, progress)
         }
         Some((Sample::U8, 4, Transfer::LINEAR)) => {
-            make_with(Rgba8::<_, false> { tables, weighting }, image, recipe)
+            make_with(Rgba8::<_, false> { tables, weighting }, image, recipe, progress)
         }
-        _ => make_with(plain, image, recipe),
+        _ => make_with(plain, image, recipe, progress),
     }
 }
 
-fn make_with(converter: impl RowConverter, image: &Image, recipe: &Recipe) -> Result<Chain> {
+fn make_with(
+    converter: impl RowConverter,
+    image: &Image,
+    recipe: &Recipe,
+    progress: &Progress,
+) -> Result<Chain> {
     let info = recipe.chain;
     let pyramid = recipe.chain.pyramid;
     let converts = !recipe.conversion.is_identity();
@@ -79,8 +87,8 @@ fn make_with(converter: impl RowConverter, image: &Image, recipe: &Recipe) -> Re
     let mut lower = zeroed(info.lower_bytes() as u64)?;
     let mut levels = info.split(&mut base, &mut lower);
     match recipe.crosses_edges() {
-        true => cubes::on_cpu(image, recipe, levels.split_off(1)),
-        false => make_layers(converter, image, recipe, levels),
+        true => cubes::on_cpu(image, recipe, levels.split_off(1), progress),
+        false => make_layers(converter, image, recipe, levels, progress),
     }?;
     Ok(Chain::new(info, if converts { Arc::new(base) } else { image.shared_pixels() }, lower))
 }
@@ -91,6 +99,7 @@ fn make_layers(
     image: &Image,
     recipe: &Recipe,
     levels: Vec<&mut [u8]>,
+    progress: &Progress,
 ) -> Result<()> {
     let pyramid = recipe.chain.pyramid;
     let mut layers = Vec::from_iter((0..pyramid.layers).map(|_| Vec::new()));
@@ -104,7 +113,7 @@ fn make_layers(
         let mut base = levels.remove(0);
         let mut carry = Vec::new();
         if let Some(resamplers) = &resamplers {
-            return filtered::on_cpu(image, recipe, resamplers, levels);
+            return filtered::on_cpu(image, recipe, resamplers, levels, progress);
         }
         for (top, levels) in (0..).step_by(DEPTH as usize).zip(levels.chunks_mut(DEPTH as usize)) {
             let bottom = top + levels.len() as u32;

@@ -7,8 +7,8 @@ use oxel_shared::texel::Texel;
 use oxel_std::launch::Buffer;
 
 use super::{Recipe, filtered};
-use crate::base::Result;
 use crate::base::buffer::zeroed;
+use crate::base::{Progress, Result};
 use crate::ops::cube::CubeResampler;
 use crate::ops::cube::gpu::GpuCubeResampler;
 use crate::ops::resample::floor;
@@ -33,7 +33,12 @@ fn levels(recipe: &Recipe) -> Result<Vec<(CubeResampler, u64)>> {
 }
 
 /// Writes every level after level 0.
-pub fn on_cpu(image: &Image, recipe: &Recipe, lower: Vec<&mut [u8]>) -> Result<()> {
+pub fn on_cpu(
+    image: &Image,
+    recipe: &Recipe,
+    lower: Vec<&mut [u8]>,
+    progress: &Progress,
+) -> Result<()> {
     let mut above = image.rows();
     let mut carry = Vec::<Texel>::new();
     let mut carry_pitch = 0;
@@ -41,7 +46,7 @@ pub fn on_cpu(image: &Image, recipe: &Recipe, lower: Vec<&mut [u8]>) -> Result<(
         let source =
             if carry.is_empty() { above } else { (bytemuck::cast_slice(&carry), carry_pitch) };
         let mut sums = zeroed(carry_texels)?;
-        resampler.run_on_cpu([source, above], target, &mut sums)?;
+        resampler.run_on_cpu([source, above], target, &mut sums, progress)?;
         above = (&*target, recipe.chain.level(level).pitch);
         (carry, carry_pitch) = (sums, resampler.side() as usize * size_of::<Texel>());
     }

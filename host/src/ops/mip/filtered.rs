@@ -13,8 +13,8 @@ use oxel_std::Global;
 use oxel_std::launch::Buffer;
 
 use super::Recipe;
-use crate::base::Result;
 use crate::base::buffer::zeroed;
+use crate::base::{Progress, Result};
 use crate::ops::resample::floor::{self, Floor};
 use crate::ops::resample::gpu::{GpuFloor, GpuResampler, GpuSmallLevels, LevelTarget};
 use crate::ops::resample::{self, Resampler, Shape};
@@ -67,6 +67,7 @@ pub fn on_cpu(
     recipe: &Recipe,
     resamplers: &[Resampler],
     mut lower: Vec<&mut [u8]>,
+    progress: &Progress,
 ) -> Result<()> {
     let info = &recipe.chain;
     let mut above = image.rows();
@@ -80,6 +81,7 @@ pub fn on_cpu(
             if carry.is_empty() { above } else { carried },
             target,
             &mut sums,
+            progress,
         )?;
         (above, carry) = ((&**target, info.level(level).pitch), sums);
     }

@@ -65,23 +65,15 @@ pub fn make(image: &Image, recipe: &Recipe, progress: &Progress) -> Result<Image
     let blurred =
         recipe.coarse.as_ref().map(|coarse| blur::run(coarse, image.rows(), &mut pixels, progress));
     if blurred.transpose()? != Some(true) {
-        run_until_cancelled(&recipe.resampler, image.rows(), &mut pixels, &mut [], progress)?;
+        run(&recipe.resampler, image.rows(), &mut pixels, &mut [], progress)?;
     }
     Ok(Image::new(info, pixels)?.made_by("cpu"))
 }
 
 /// Resamples `rows`, which holds the source's bytes and pitch, into `target`. Unless `carry` is
-/// empty, it receives the same result as unrounded floats.
+/// empty, it receives the same result as unrounded floats. It checks `progress` for cancelling,
+/// but reports nothing to it.
 pub fn run(
-    resampler: &Resampler,
-    rows: (&[u8], usize),
-    target: &mut [u8],
-    carry: &mut [Texel],
-) -> Result<()> {
-    run_until_cancelled(resampler, rows, target, carry, &Progress::default())
-}
-
-fn run_until_cancelled(
     resampler: &Resampler,
     rows: (&[u8], usize),
     target: &mut [u8],

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::gpu::GpuResampler;
 use super::{Recipe, cpu};
-use crate::base::Result;
 use crate::base::buffer::zeroed;
+use crate::base::{Progress, Result};
 use crate::ops::stage::{GpuImageStage, ImageStage};
 use crate::runtime::{DeviceRows, Gpu, GpuImage};
 use crate::types::{Image, ImageInfo};
@@ -27,12 +27,13 @@ impl ImageStage for ResizeLayers {
         f64::from(self.layers) * cpu::seconds(&self.layer.resampler)
     }
 
-    fn run_on_cpu(&self, image: &Image) -> Result<Image<'static>> {
+    fn run_on_cpu(&self, image: &Image, progress: &Progress) -> Result<Image<'static>> {
         let Recipe { resampler, source, target, .. } = &self.layer;
         let mut pixels = zeroed(self.target.bytes())?;
         let layers = pixels.par_chunks_mut(target.bytes() as usize).enumerate();
         layers.try_for_each(|(layer, target)| {
-            cpu::run(resampler, image.layer(layer as u32, source.height).rows(), target, &mut [])
+            let layer = image.layer(layer as u32, source.height);
+            cpu::run(resampler, layer.rows(), target, &mut [], progress)
         })?;
         Image::new(self.target, pixels)
     }
