@@ -11,6 +11,7 @@ use self::output::Output;
 use super::paths::{protect_inputs, require_creatable};
 use super::reader::Reader;
 use super::report::{Log, TaskReport};
+use crate::base::written::WrittenFile;
 use crate::base::{Error, Result, require};
 use crate::device::Device;
 use crate::io::container::SaveOptions;
@@ -134,6 +135,8 @@ impl EnvTask {
     pub fn run(&self, device: &Device) -> Result<TaskReport> {
         let (files, output, mut options) = self.prepare()?;
         let mut log = Log::start();
+        // The harmonics appear last, so that a failed write does not pair them with an old texture.
+        let mut harmonics_file = None;
         let chain = if let Some([input, ..]) = self.inputs.as_deref() {
             let image = input::read(&files, Reader::default(), &mut options, &mut log)?;
             device.open()?;
@@ -142,12 +145,16 @@ impl EnvTask {
             let chain = output.map(make).transpose().map_err(|error| error.in_file(input))?;
             if let Some(path) = &self.harmonics {
                 let harmonics = device.env_harmonics(&image, &options);
-                harmonics.map_err(|error| error.in_file(input))?.save(path)?;
+                harmonics_file =
+                    Some(harmonics.map_err(|error| error.in_file(input))?.write(path)?);
                 log.ended("harmonics");
             }
             match chain {
                 Some(chain) => chain,
-                None => return Ok(log.into_report(ChainInfo::of(&image.info()), Some("cpu"))),
+                None => {
+                    harmonics_file.map_or(Ok(()), WrittenFile::commit)?;
+                    return Ok(log.into_report(ChainInfo::of(&image.info()), Some("cpu")));
+                }
             }
         } else {
             let table = device.brdf_table(&options)?;
@@ -158,6 +165,7 @@ impl EnvTask {
             output.save(&chain, &mut log)?;
             log.wrote(output.path);
         }
+        harmonics_file.map_or(Ok(()), WrittenFile::commit)?;
         Ok(log.into_report(chain.info, chain.made_on()))
     }
 

@@ -69,6 +69,11 @@ impl Harmonics {
     /// Writes the coefficients as JSON, together with their convention. The file appears only once
     /// it is complete.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write(path.as_ref())?.commit()
+    }
+
+    /// Writes the file of [`Self::save`], but leaves it to the caller to make it appear.
+    pub(crate) fn write(&self, path: &Path) -> Result<WrittenFile> {
         let scales: [f32; 9] = std::array::from_fn(|index| scale(index) as f32);
         let factors = COSINE_LOBE.map(|factor| (PI * factor) as f32);
         let coefficients = self.coefficients.map(|color| format!("    {color:?}")).join(",\n");
@@ -78,7 +83,7 @@ impl Harmonics {
              \"scales\": {scales:?},\n  \"irradiance_factors\": {factors:?},\n  \
              \"coefficients\": [\n{coefficients}\n  ]\n}}\n"
         );
-        WrittenFile::new(path.as_ref(), |writer| Ok(writer.write_all(json.as_bytes())?))?.commit()
+        WrittenFile::new(path, |writer| Ok(writer.write_all(json.as_bytes())?))
     }
 }
 
