@@ -4,6 +4,7 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
 
+use super::threads::cannot_start;
 use crate::base::error::Result;
 
 /// Produces each item on another thread while the caller uses the previous one. The thread stops
@@ -19,8 +20,8 @@ pub fn prefetch<T: Send + 'static>(
                 break;
             }
         }
-    })?;
-    Ok(Prefetch { receiver, producer: Some(producer) })
+    });
+    Ok(Prefetch { receiver, producer: Some(producer.map_err(cannot_start)?) })
 }
 
 /// The iterator that [`prefetch`] returns. Dropping it early does not join the producer thread,

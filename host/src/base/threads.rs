@@ -14,13 +14,19 @@ pub fn start<'scope, T: Send + 'scope>(
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> io::Result<ScopedJoinHandle<'scope, T>> {
     let (starting, started) = mpsc::channel::<()>();
-    let handle = thread::Builder::new().spawn_scoped(scope, move || {
+    let spawned = thread::Builder::new().spawn_scoped(scope, move || {
         drop(starting);
         work()
-    })?;
+    });
+    let handle = spawned.map_err(cannot_start)?;
     // Nothing is sent, so this returns when the sender is dropped.
     let _ = started.recv();
     Ok(handle)
+}
+
+/// Adds what failed to the system's error, which says only that a resource is unavailable.
+pub fn cannot_start(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot start a thread: {error}"))
 }
 
 /// Calls `here` on this thread while a new thread calls `there`, and returns both results.
