@@ -19,6 +19,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::plan::BatchPlan;
 use super::report::TaskReport;
 use super::task::Task;
+use crate::base::threads::start;
 use crate::base::{Error, Result};
 use crate::device::Device;
 use crate::device::cores::Cores;
@@ -93,7 +94,7 @@ impl BatchPlan {
             summary: Mutex::default(),
             large_image_lock: Mutex::default(),
         };
-        Ok(runner.run(cancel))
+        runner.run(cancel)
     }
 
     /// Makes sure that the output folder can be written, and clears up after killed runs.
@@ -134,7 +135,7 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn run(self, cancel: &AtomicBool) -> Summary {
+    fn run(self, cancel: &AtomicBool) -> Result<Summary> {
         for (input, error) in self.plan.unreadable() {
             self.emit(Event::Failed { input, output: None, error });
         }
@@ -159,13 +160,14 @@ impl Runner<'_> {
             }
         };
         thread::scope(|scope| {
-            for _ in 0..(threads + threads / 2).min(tasks.len()) {
-                scope.spawn(work);
-            }
-        });
+            let count = (threads + threads / 2).min(tasks.len());
+            let mut workers = (0..count).map(|_| start(scope, work).map(drop));
+            // If memory is short, the workers that did start do all the tasks.
+            workers.next().transpose().map(|_| workers.try_for_each(|started| started).ok())
+        })?;
         let summary = self.summary.into_inner().unwrap_or_else(PoisonError::into_inner);
         let ended = summary.written + summary.up_to_date + summary.failed;
-        Summary { cancelled: tasks.len() + self.plan.unreadable().len() - ended, ..summary }
+        Ok(Summary { cancelled: tasks.len() + self.plan.unreadable().len() - ended, ..summary })
     }
 
     fn emit(&self, event: Event) {
