@@ -2,6 +2,7 @@
 
 mod cases;
 mod cli;
+mod css;
 mod properties;
 mod resident;
 mod svg;

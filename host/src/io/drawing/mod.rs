@@ -1,11 +1,13 @@
 //! A drawing: curves joined into subpaths, and the size of their page.
 
+mod cascade;
 mod css;
 mod left_out;
 mod numbers;
 mod outlines;
 mod preview;
 mod random;
+mod sheet;
 mod survey;
 mod text;
 
@@ -24,6 +26,7 @@ use usvg::{ImageHrefResolver, Options, Resolvers, Tree};
 use self::left_out::LeftOut;
 pub use self::text::PolylineFormat;
 use crate::base::buffer::zeroed;
+use crate::base::threads::cannot_start;
 use crate::base::{Error, Result, require};
 use crate::types::Polylines;
 use crate::types::polylines::require_curves;
@@ -81,18 +84,22 @@ impl Drawing {
         let text = css::simplified(&text);
         thread::scope(|scope| {
             let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES);
-            let parsing = parser.spawn_scoped(scope, || Self::parse(&text, scale))?;
-            parsing.join().unwrap_or_else(|panic| resume_unwind(panic))
+            let parsing = parser.spawn_scoped(scope, || Self::parse(&text, scale));
+            parsing.map_err(cannot_start)?.join().unwrap_or_else(|panic| resume_unwind(panic))
         })
     }
 
     fn parse(text: &str, scale: f64) -> Result<Self> {
         let damaged =
             |cause: &dyn fmt::Display| Error::Decode(format!("cannot read it as SVG: {cause}"));
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let document =
-            Document::parse_with_options(text, options).map_err(|error| damaged(&error))?;
+        let parse = |text| {
+            let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+            Document::parse_with_options(text, options).map_err(|error| damaged(&error))
+        };
+        let document = parse(text)?;
         let left_out = survey::survey(&document)?;
+        let inlined = cascade::inlined(&document)?;
+        let document = inlined.as_deref().map_or(Ok(document), parse)?;
 
         let options = Options { style_sheet: Some(NO_BACKGROUND.into()), ..Options::default() };
         let image_href = ImageHrefResolver {

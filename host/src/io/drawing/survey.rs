@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use simplecss::{DeclarationTokenizer, StyleSheet};
+use simplecss::DeclarationTokenizer;
 use usvg::roxmltree::{Document, Node};
 
 use super::left_out::{LeftOut, LeftOutKind};
-use super::numbers;
+use super::{numbers, sheet};
 use crate::base::{Error, Result};
 
 const SVG: &str = "http://www.w3.org/2000/svg";
@@ -61,8 +61,8 @@ pub fn survey(document: &Document) -> Result<LeftOut> {
                 check_style(element, style, &mut left_out)?;
             }
             "style" => {
-                let sheet = StyleSheet::parse(element.text().unwrap_or_default());
-                let declarations = sheet.rules.iter().flat_map(|rule| &rule.declarations);
+                let rules = sheet::rules(element.text().unwrap_or_default());
+                let declarations = rules.iter().flat_map(|rule| &rule.declarations);
                 let values = declarations.map(|declaration| (declaration.name, declaration.value));
                 check_style(element, values, &mut left_out)?;
             }
