@@ -69,7 +69,7 @@ impl Tiff {
     }
 
     /// Returns every combination of tiling, planarity, byte order, BigTIFF and compression.
-    fn layouts(self) -> impl Iterator<Item = Self> {
+    pub fn layouts(self) -> impl Iterator<Item = Self> {
         (0..48).map(move |choice: usize| Self {
             is_tiled: choice & 1 != 0,
             is_planar: choice & 2 != 0,
@@ -303,6 +303,20 @@ fn associated_alpha_gives_the_same_texture_as_straight_alpha() {
             options,
         );
     }
+}
+
+#[test]
+fn a_second_entry_for_the_height_is_reported_as_damage() {
+    // An unknown entry is turned into a second ImageLength, which the `tiff` crate prefers.
+    let tiff = Tiff { is_tiled: true, size: [5, 3], ..Tiff::new(1, 2, SampleFormat::Unsigned, 4) };
+    let mut file = Tiff { is_planar: true, ..tiff }
+        .tag(EXTRA_SAMPLES, &[STRAIGHT])
+        .tag(0xfedc, &[3])
+        .file(thirds);
+    let at = file.windows(4).rposition(|bytes| bytes == [0xdc, 0xfe, 3, 0]).unwrap();
+    file[at..][..2].copy_from_slice(&257_u16.to_le_bytes());
+    let error = open("a.tif", &file).unwrap_err().to_string();
+    assert!(error.contains("contradict each other"), "{error}");
 }
 
 #[test]

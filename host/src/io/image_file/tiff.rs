@@ -215,6 +215,16 @@ impl TiffLayout {
         [self.tile[0], self.tile[1].saturating_mul(self.tiles[0]).saturating_mul(self.tiles[1])]
     }
 
+    /// Returns the number of samples that each pixel has in one plane.
+    fn samples_in_plane(&self) -> usize {
+        if self.is_planar { 1 } else { self.samples }
+    }
+
+    /// Returns the bytes in one row of a tile, in one plane.
+    fn pitch(&self) -> usize {
+        (self.tile[0] as usize * self.samples_in_plane() * self.bits).div_ceil(8)
+    }
+
     /// Returns all samples in the host's byte order. In a planar file, the planes follow one
     /// another.
     fn decompress(&self, mut file: Vec<u8>) -> Result<Vec<u8>> {
@@ -235,8 +245,13 @@ impl TiffLayout {
         (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (usize::MAX, usize::MAX);
         let mut decoder =
             Decoder::new(Cursor::new(file)).map_err(convert_error)?.with_limits(limits);
-        let mut samples =
-            zeroed(decoder.image_buffer_layout().map_err(convert_error)?.complete_len as u64)?;
+        let bytes = decoder.image_buffer_layout().map_err(convert_error)?.complete_len;
+        // The crate may read another entry than this module did, such as the second of two widths.
+        let planes = if self.is_planar { self.samples } else { 1 };
+        if self.pitch().checked_mul(height as usize * planes) != Some(bytes) {
+            return Err(damaged("TIFF", "the entries of its directory contradict each other"));
+        }
+        let mut samples = zeroed(bytes as u64)?;
         decoder.read_image_bytes(&mut samples).map_err(convert_error)?;
         Ok(samples)
     }

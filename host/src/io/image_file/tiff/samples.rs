@@ -37,8 +37,8 @@ impl TiffLayout {
             return Ok(all);
         }
         let [width, height] = self.tile.map(|side| side as usize);
-        let in_row = if self.is_planar { 1 } else { self.samples };
-        let pitch = (width * in_row * self.bits).div_ceil(8);
+        let in_row = self.samples_in_plane();
+        let pitch = self.pitch();
         let plane_bytes = self.column()[1] as usize * pitch;
         // Fills one row of one tile, whose first plane starts at `stored`.
         let fill = |pixels: &mut [u8], stored: &[u8]| {
