@@ -1,6 +1,8 @@
 //! Problems in a command's environment, such as a full disk or too little memory. Each must give a
 //! clear message, lose no file and leave none behind.
 
+mod outputs;
+
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Stdio};
