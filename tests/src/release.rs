@@ -1,7 +1,8 @@
-//! Compatibility with the released version: its outputs, stored files, flags and API.
+//! Compatibility with the released version: its outputs, stored files, flags, reports and API.
 
 mod api;
 mod flags;
 mod moved;
 mod outputs;
-mod stored;
+mod reports;
+pub mod stored;

@@ -77,7 +77,7 @@ fn the_filter_commands_accept_the_released_flags() {
 #[test]
 fn the_other_commands_accept_the_released_flags() {
     let specific = "--center -0.5,0.1; --width 2; --iterations 50; --precision auto|f32|f64; \
-        --palette ocean|fire|forest|dusk|grey|classic; --colors 3,5,7; --offset 9; \
+        --palette ocean|fire|forest|dusk|grey|gray|classic; --colors 3,5,7; --offset 9; \
         --passes 2 --tolerance 4; --frames 2 --fps 10 --zoom 2; --frames 2 --cycle 1";
     assert_accepts("fractal mandelbrot -o out.png --size 8x4", &[specific]);
     let specific = "--c -0.8,0.2; --frames 2 --c-to 0,1; --frames 2 --c-turns 1";

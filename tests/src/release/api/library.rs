@@ -12,6 +12,7 @@ use std::panic::UnwindSafe;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use bytemuck::Pod;
 use oxel::gpu::*;
 use oxel::*;
 use oxel_std::launch::Stream;
@@ -218,6 +219,11 @@ signatures! {
     ResampleOptions::for_file: fn(ResampleOptions, FileFormat) -> ResampleOptions;
     ResampleOptions::max_pixels: fn(ResampleOptions, u64) -> ResampleOptions;
     ResampleOptions::check: fn(&ResampleOptions) -> Result<()>;
+    Curve::line: fn(Vec2, Vec2) -> Curve;
+    Curve::quadratic: fn(Vec2, Vec2, Vec2) -> Curve;
+    Curve::cubic: fn(Vec2, Vec2, Vec2, Vec2) -> Curve;
+    Curve::points: fn(&Curve) -> &[Vec2];
+    Curve::least_tolerance: fn(&Curve) -> f32;
     Polylines::vertices: fn(&Polylines) -> &[Vec2];
     Polylines::offsets: fn(&Polylines) -> &[u32];
     Polylines::len: fn(&Polylines) -> usize;
@@ -315,6 +321,7 @@ traits! {
     Size: Send + Sync + UnwindSafe + Clone + Copy + Debug + PartialEq;
     Wrap: Send + Sync + UnwindSafe + Clone + Copy + Debug + Default + PartialEq + Eq + Hash;
     Polylines: Send + Sync + UnwindSafe + Clone + PartialEq + Debug;
+    Curve: Send + Sync + UnwindSafe + Clone + Copy + Debug + PartialEq + Pod;
     Rule: Send + Sync + UnwindSafe + Clone + Copy + Debug + PartialEq;
     TessellateOptions: Send + Sync + UnwindSafe + Clone + Debug + PartialEq + Default;
 }
