@@ -23,6 +23,7 @@ mod material;
 mod mip;
 #[cfg(target_os = "linux")]
 mod mishaps;
+mod mutations;
 mod properties;
 mod random_flags;
 mod release;

@@ -1,4 +1,6 @@
-//! A folder in which the fuzzers run the command.
+//! What the fuzzers share with each other and with the tests.
+
+pub mod parsers;
 
 use std::ffi::OsString;
 use std::{env, fs};

@@ -22,7 +22,7 @@ pub struct Case {
 impl Case {
     pub fn new(seed: u64, max_scale: u32) -> Self {
         let random = Rng::with_seed(Rng::with_seed(seed).u64(..));
-        let scale = if seed % 3 == 0 { max_scale } else { 1 };
+        let scale = if seed.is_multiple_of(3) { max_scale } else { 1 };
         Self { folder: tempfile::tempdir().unwrap(), random, scale }
     }
 
