@@ -79,7 +79,9 @@ fn every_report_has_the_released_keys() {
         (
             "tessellate a.svg -o a.json",
             &none,
-            json!({"input": "a.svg", "polylines": 1, "vertices": -1, "segments": -1, "left_out": []}),
+            json!({
+                "input": "a.svg", "polylines": 1, "vertices": -1, "segments": -1, "left_out": [],
+            }),
         ),
     ] {
         let run = folder.run(&format!("{command} --json --device cpu"));
