@@ -172,9 +172,9 @@ impl Bake {
     /// Takes the image, so that its memory is freed once a stage has replaced it.
     pub fn run_on_cpu(&self, mut image: Image, progress: &Progress) -> Result<Chain> {
         for stage in &self.before {
-            image = stage.run_on_cpu(&image)?;
+            image = stage.run_on_cpu(&image, progress)?;
         }
-        let levels = mip::cpu::make(&image, &self.levels)?;
+        let levels = mip::cpu::make(&image, &self.levels, progress)?;
         drop(image);
         self.after.run_on_cpu(Cow::Owned(levels), progress)
     }
