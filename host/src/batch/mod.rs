@@ -26,13 +26,13 @@
 
 mod action;
 mod channel_input;
-mod content;
 mod convert;
 #[cfg(feature = "cli")]
 pub(crate) mod curves;
 #[cfg(feature = "cli")]
 pub(crate) mod describe;
 mod env;
+mod evidence;
 mod filter;
 #[cfg(feature = "cli")]
 pub(crate) mod fractal;

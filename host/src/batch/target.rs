@@ -4,7 +4,7 @@ use std::path::Path;
 
 use oxel_shared::storage::Sample;
 
-use super::content::{Content, Traits};
+use super::evidence::{Evidence, Traits};
 use super::names::Named;
 use super::role::{Role, Target};
 use super::setting::{Key, Setting, find, normalized};
@@ -76,9 +76,9 @@ impl Targeted {
     /// Returns the role and the traits of `image`, which is called `name`, and any warning.
     pub fn classify(&self, name: &Path, image: &Image) -> (Role, Traits, Option<String>) {
         let own = &self.own;
-        let content = Content::of(image);
+        let evidence = Evidence::of(image);
         let named = Named::of(name);
-        let (guess, doubt) = match (content.role(named), named) {
+        let (guess, doubt) = match (evidence.role(named), named) {
             // The pixels were examined before the swizzle, so trust the file name.
             (_, Some(Named::Normal { .. })) if self.has(Key::Swizzle) => (Role::Normal, None),
             (found, _) => found,
@@ -90,13 +90,13 @@ impl Targeted {
             || self.has(Key::RoughnessFrom)
             || find!(own, Filter).is_some_and(Filter::is_min_max);
         let implied = match guess {
-            _ if is_color => Some(content.color_role()),
+            _ if is_color => Some(evidence.color_role()),
             Role::Height if is_data => Some(Role::Height),
             _ => is_data.then_some(Role::Mask),
         };
         let stated = self.stated_role().or(implied);
         let mut role = stated.unwrap_or(guess);
-        let mut traits = content.traits();
+        let mut traits = evidence.traits();
         // With `--alpha independent` or `--roughness-from`, alpha holds data, not transparency.
         let alpha_is_data =
             own.contains(&Setting::Alpha(Alpha::Independent)) || self.has(Key::RoughnessFrom);

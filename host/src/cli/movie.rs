@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use crate::base::pending::create_folder;
+use crate::base::threads::cannot_start;
 use crate::cli::common::Common;
 use crate::cli::errors::Usage;
 use crate::cli::stdio::is_dash;
@@ -156,7 +157,8 @@ impl FrameNames {
             }
         };
         thread::scope(|scope| {
-            let start = |_| thread::Builder::new().spawn_scoped(scope, encode);
+            let start =
+                |_| thread::Builder::new().spawn_scoped(scope, encode).map_err(cannot_start);
             let encoders = (0..rayon::current_num_threads().min(MAX_ENCODERS)).map(start);
             encoders.collect::<io::Result<Vec<_>>>()?.into_iter().try_fold(None, |any, encoder| {
                 let last: crate::base::Result<_> = encoder.join().expect("encoding does not panic");

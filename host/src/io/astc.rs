@@ -72,6 +72,8 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
         .try_fold(16_u64, |bytes, axis| bytes.checked_mul(size[axis].div_ceil(block[axis]).into()));
     Ok(ContainerHeader {
         kind: KIND,
+        is_deflated: false,
+        has_legacy_header: false,
         size: UVec2::new(width, height),
         depth: (depth > 1 || !is_flat).then_some(depth),
         levels: vec![bytes],

@@ -74,7 +74,7 @@ impl TextureFile {
 
     /// Returns whether the levels are compressed with Zstandard or zlib.
     pub fn is_deflated(&self) -> bool {
-        ["KTX2 with Zstandard", "KTX2 with zlib"].contains(&self.contents.kind)
+        self.contents.is_deflated
     }
 
     /// States the transfer function and the alpha mode, which a legacy DDS or a `.astc` file lacks.
@@ -141,8 +141,8 @@ impl TextureFile {
     pub fn write(&self, repacking: Repacking, writer: &mut impl Write) -> Result<()> {
         let Repacking { container, zstd, dds_header, drops_tags } = repacking;
         let contents = &self.contents;
-        let is_legacy = contents.kind.ends_with("legacy header");
-        let own_header = if is_legacy { DdsHeader::Legacy } else { DdsHeader::Dx10 };
+        let own_header =
+            if contents.has_legacy_header { DdsHeader::Legacy } else { DdsHeader::Dx10 };
         let dds_header = dds_header.unwrap_or(own_header);
         let changes_nothing = container == self.container
             && dds_header == own_header

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::arrays::{Array, Samples};
 use super::options;
 use super::runner::{Runner, Worker};
-use crate::base::{Result, require};
+use crate::base::{Error, Result, require};
 use crate::batch::{Operation, Setting, describe, save_options};
 use crate::device::Device;
 use crate::io::container::SaveOptions;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::mip::MipAction;
 use crate::base::{Error, Result, require};
-use crate::batch::content::Traits;
+use crate::batch::evidence::Traits;
 use crate::batch::role::{Role, Target};
 use crate::batch::setting::{Key, Setting, find};
 use crate::batch::target::Targeted;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::common::{ignored_rdo, ignored_zstd, pixel_options, save_options, zstd_level};
 use crate::base::{Result, require};
-use crate::batch::content::Traits;
+use crate::batch::evidence::Traits;
 use crate::batch::report::Choice;
 use crate::batch::role::Role;
 use crate::batch::setting::{Key, Setting, find};

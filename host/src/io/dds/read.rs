@@ -91,6 +91,8 @@ pub fn parse(start: &[u8], length: u64) -> Result<(ContainerHeader, Range<usize>
     levels.truncate(max as usize);
     let contents = ContainerHeader {
         kind,
+        is_deflated: false,
+        has_legacy_header: header.dx9().is_some(),
         size,
         depth,
         levels,

@@ -152,6 +152,8 @@ pub fn contents(start: &[u8], length: u64) -> Result<ContainerHeader> {
     let counted = header.level_count.max(1) as usize;
     let contents = ContainerHeader {
         kind,
+        is_deflated: matches!(scheme, Some(Scheme::Zstandard | Scheme::ZLIB)),
+        has_legacy_header: false,
         size,
         depth,
         is_complete: levels.len() == counted && (0..32).zip(&levels).all(is_complete),

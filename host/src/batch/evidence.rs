@@ -12,21 +12,19 @@ use crate::types::{Alpha, Color, Image, ImageInfo};
 pub struct Traits {
     pub has_alpha: bool,
     pub is_premultiplied: bool,
-    pub is_grey: bool,
     pub sample: Sample,
 }
 
 impl Traits {
-    pub const OPAQUE: Self =
-        Self { has_alpha: false, is_premultiplied: false, is_grey: false, sample: Sample::U8 };
+    pub const OPAQUE: Self = Self { has_alpha: false, is_premultiplied: false, sample: Sample::U8 };
 }
 
-pub struct Content<'a> {
+pub struct Evidence<'a> {
     image: &'a Image<'a>,
     sample: TexelSample,
 }
 
-impl<'a> Content<'a> {
+impl<'a> Evidence<'a> {
     pub fn of(image: &'a Image) -> Self {
         Self { image, sample: TexelSample::of(image) }
     }
@@ -36,7 +34,6 @@ impl<'a> Content<'a> {
         Traits {
             has_alpha: !self.sample.is_opaque(),
             is_premultiplied: self.image.info().alpha == Alpha::Premultiplied,
-            is_grey: self.sample.is_grey(),
             sample,
         }
     }
