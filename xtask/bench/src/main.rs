@@ -126,6 +126,8 @@ enum Part {
     Etc1s,
     /// Only what `etc1s` measures without a GPU or a large image
     Etc1sQuality,
+    /// Only the memory and the module loads that `astc`, `uastc`, `rdo` and `etc1s` measure
+    Footprints,
     Gltf,
     Env,
     Resample,
@@ -172,7 +174,8 @@ fn main() -> Result<()> {
     let times_astc = args.only.contains(&Part::Astc);
     let footprints =
         [(Part::Astc, Subject::Mobile), (Part::Uastc, Subject::Uastc), (Part::Rdo, Subject::Rdo)];
-    let footprints = footprints.into_iter().filter(|(part, _)| args.only.contains(part));
+    let has_footprint = |part| args.only.contains(&part) || args.only.contains(&Part::Footprints);
+    let footprints = footprints.into_iter().filter(|&(part, _)| has_footprint(part));
     for (_, subject) in footprints.clone() {
         footprint::on_cpu(subject, &args.textures, &mut results)?;
     }
@@ -243,6 +246,8 @@ fn main() -> Result<()> {
             }
             if args.only.contains(&Part::Etc1s) {
                 compress::etc1s::on_gpu(&bench, &args.images, &mut results)?;
+            }
+            if has_footprint(Part::Etc1s) {
                 footprint::on_gpu(Subject::Etc1s, &bench, &[], &mut results)?;
             }
             if args.only.contains(&Part::Mip) {
