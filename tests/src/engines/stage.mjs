@@ -1,4 +1,4 @@
-// Runs in the browser: the renderer, the manual's recipes, and the ways in which a job loads a file.
+// Runs in the browser: the renderer, the manual's recipes, and the ways to load a file.
 
 import * as THREE from "three";
 import { DDSLoader } from "three/addons/loaders/DDSLoader.js";
