@@ -119,9 +119,12 @@ fn three_js_draws_what_each_target_gives() {
     check_in_chromium(&folder, "textures.mjs", jobs);
 }
 
-/// Each GPU format that the loader may be limited to, three.js's name for it without and with
-/// alpha, and the outcomes for UASTC and for ETC1S, which never becomes ASTC.
-const TRANSCODED: [(&str, [&str; 2], [Option<Outcome>; 2]); 5] = [
+/// The outcomes for UASTC and for ETC1S, which never becomes ASTC.
+type Outcomes = [Option<Outcome>; 2];
+
+/// Each GPU format that the loader may be limited to, and three.js's name for it without and with
+/// alpha.
+const TRANSCODED: [(&str, [&str; 2], Outcomes); 5] = [
     ("astc", ["RGBA_ASTC_4x4_Format"; 2], [Some(Within(1.5)), None]),
     ("none", ["RGBAFormat"; 2], [Some(Within(0.5)); 2]),
     ("bptc", ["RGBA_BPTC_Format"; 2], [Some(Decibels(50.0)); 2]),
