@@ -10,8 +10,9 @@ use super::source::Source;
 use crate::base::pending::create_folder;
 use crate::base::{Error, Result};
 use crate::device::Device;
+use crate::ops::compress::has_transparency;
 use crate::ops::kuwahara::KuwaharaOptions;
-use crate::types::{ChainInfo, FileFormat, Image};
+use crate::types::{ChainInfo, FileFormat, Image, Swizzle};
 
 /// Reads the input, and writes the image that `filter` makes from it.
 pub fn run(
@@ -28,7 +29,7 @@ pub fn run(
     log.ended("filter");
     image.save(output)?;
     log.wrote(output);
-    if source.info().has_alpha() && !FileFormat::of(output)?.has_alpha() {
+    if !FileFormat::of(output)?.has_alpha() && has_transparency(&source, Swizzle::default().0) {
         log.warn(format!("{} cannot hold the alpha of {}", output.display(), input.display()));
     }
     log.warn_about(output, image.clipping(&source));

@@ -63,9 +63,10 @@ pub fn make(
     let (MipAction { options, save, normal_map, .. }, choice) =
         action.for_image(input, &image, output)?;
     let is_chosen = choice.map(|choice| log.chose(choice)).is_some();
-    // A target drops an alpha channel only if it looks opaque.
-    let has_alpha =
-        has_alpha && (!is_chosen || has_transparency(&image, options.overall_swizzle()));
+    // Nothing is lost with an alpha channel that is opaque.
+    let may_lose_alpha = has_alpha
+        && options.pixels.format.is_some_and(|format| !format.has_alpha())
+        && has_transparency(&image, options.overall_swizzle());
     let mut options = options.layers(layers);
     if let Some(path) = &normal_map {
         options = options.roughness_from(&open_normal_map(path, context, log)?);
@@ -95,7 +96,7 @@ pub fn make(
         || (options.pixels.color, options.pixels.alpha)
             == (Some(Color::Linear), Some(Alpha::Independent));
     // ETC1S has one slice only if the alpha is opaque.
-    if has_alpha
+    if may_lose_alpha
         && !is_data
         && options.output_swizzle.is_none()
         && !format.has_alpha()

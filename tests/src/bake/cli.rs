@@ -250,3 +250,12 @@ fn an_error_names_its_cause_and_writes_nothing() {
         folder.refuse(arguments, code, cause);
     }
 }
+
+#[test]
+fn dropping_an_opaque_alpha_channel_draws_no_warning() {
+    let folder = Folder::new();
+    let opaque = image::RgbaImage::from_pixel(4, 4, [9, 9, 9, 255].into());
+    opaque.save(folder.path("opaque.png")).unwrap();
+    folder.succeed("mip opaque.png -o a.dds --format rgb9e5");
+    folder.succeed("resize opaque.png -o a.jpg --width 2");
+}
