@@ -1,6 +1,8 @@
 //! The flags that every command takes, and how commands report.
 
 use std::io::{self, Write};
+use std::sync::mpsc;
+use std::thread;
 
 use crate::base::threads::alongside;
 pub use crate::batch::describe::counted;
@@ -45,6 +47,17 @@ impl Common {
         }
         // Start the pool explicitly, because rayon panics if it fails to start one on demand.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
+        // One thread at a time, so that only one can report that memory has run out.
+        let pool = pool.spawn_handler(|worker| {
+            let (starting, started) = mpsc::channel::<()>();
+            thread::Builder::new().spawn(move || {
+                drop(starting);
+                worker.run();
+            })?;
+            // Nothing is sent, so this returns when the sender is dropped.
+            let _ = started.recv();
+            Ok(())
+        });
         match pool.build_global().as_ref().map_err(std::error::Error::source) {
             Err(Some(cause)) => anyhow::bail!("cannot start the threads: {cause}"),
             // An error with no source means that the pool is already running.

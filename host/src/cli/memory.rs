@@ -5,7 +5,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::{self, Write};
-use std::process;
+use std::{fmt, panic, process};
 
 use crate::base::buffer::allocation_is_fallible;
 
@@ -14,12 +14,28 @@ pub struct Allocator;
 
 fn exit_if_null(memory: *mut u8, bytes: usize) -> *mut u8 {
     if memory.is_null() && !allocation_is_fallible() {
-        // Hold the lock until the process exits, so that no other thread prints another line.
-        let mut stderr = io::stderr().lock();
-        let _ = writeln!(stderr, "oxel: out of memory: cannot allocate {bytes} bytes");
-        process::exit(1);
+        exit(format_args!("cannot allocate {bytes} bytes"));
     }
     memory
+}
+
+/// Exits in the same way if a new thread finds no memory for its signal stack. The standard library
+/// maps that without the allocator, and panics.
+pub fn exit_when_a_thread_lacks_memory() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if panic.payload_as_str().is_some_and(|message| message.contains("alternative stack")) {
+            exit(format_args!("cannot start a thread"));
+        }
+        report(panic);
+    }));
+}
+
+fn exit(cause: fmt::Arguments) -> ! {
+    // Hold the lock until the process exits, so that no other thread prints another line.
+    let mut stderr = io::stderr().lock();
+    let _ = writeln!(stderr, "oxel: out of memory: {cause}");
+    process::exit(1)
 }
 
 // SAFETY: Each method returns what the system's allocator gives for the same arguments, or does not

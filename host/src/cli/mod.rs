@@ -84,6 +84,7 @@ const QUEUES_VARIABLE: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
 /// # Safety
 /// The process must have no other thread, because this sets an environment variable.
 pub unsafe fn main() -> ExitCode {
+    memory::exit_when_a_thread_lacks_memory();
     // SAFETY: The caller guarantees that there is no other thread.
     unsafe { exit_status(std::env::args_os()) }.into()
 }
