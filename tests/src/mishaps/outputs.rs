@@ -104,6 +104,11 @@ fn is_one_line(message: &str) -> bool {
     message.starts_with("oxel: ") && message.lines().count() == 1
 }
 
+/// glibc aborts by itself if memory runs out within a few kilobytes of a thread's start.
+fn is_glibcs_abort(code: Option<i32>, message: &str) -> bool {
+    code.is_none() && message.contains("failed to register TLS destructor: out of memory")
+}
+
 #[test]
 fn a_full_disk_keeps_every_old_output() {
     for command in COMMANDS {
@@ -133,6 +138,7 @@ fn too_little_memory_keeps_every_old_output() {
             let has_cause =
                 ["allocate", "memory", "cannot start"].map(|cause| message.contains(cause));
             code == Some(1) && is_one_line(message) && has_cause.contains(&true)
+                || is_glibcs_abort(code, message)
         });
     }
 }
@@ -154,7 +160,7 @@ fn a_batch_with_too_little_memory_leaves_only_whole_outputs() {
         fs::create_dir(folder.path("out")).unwrap();
         let (code, message) = run_with_limits(&folder, &format!("ulimit -d {limit}"), command);
         let is_clean = matches!(code, Some(0 | 1)) && message.lines().all(is_one_line);
-        assert!(is_clean, "{limit}: {code:?}, {message}");
+        assert!(is_clean || is_glibcs_abort(code, &message), "{limit}: {code:?}, {message}");
         assert!(textures().all(|(path, bytes)| whole[&path] == bytes), "{limit}");
         code == Some(0) && textures().count() == 3
     };
