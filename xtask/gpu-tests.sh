@@ -20,6 +20,8 @@ sanitize() {
     compute-sanitizer --tool "$1" --error-exitcode 1 "$bundle/oxel-tests" --quiet --ignored \
         --test-threads=1 ::cuda:: --skip a_shape_that_cannot_run "${@:2}"
 }
+# The sanitizer takes too long over the usual number of random flag sets.
+export OXEL_FLAG_SETS=30
 sanitize memcheck
 sanitize synccheck
 # It looks within a block, so the hundreds of launches on two streams would add only time, as would

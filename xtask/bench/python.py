@@ -6,6 +6,7 @@ python xtask/bench/python.py PHOTOGRAPH -o docs/benchmarks/NAME.json --only cpu,
 import argparse
 import json
 import logging
+import operator
 import os
 import platform
 import statistics
@@ -101,14 +102,12 @@ def on_a_gpu(rgb: Pixels, record: Record) -> None:
 
     def on_the_host(work: Callable[[], object]) -> float:
         """Returns the microseconds until one call returns, on an idle GPU."""
-        times = []
-        for _ in range(2000):
-            torch.cuda.synchronize()
-            start = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - start)
-        return 1e6 * statistics.median(times)
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        work()
+        return 1e6 * (time.perf_counter() - start)
 
+    calls: dict[tuple[str, str], Callable[[], object]] = {}
     rgba = torch.from_numpy(np.dstack([rgb, np.full_like(rgb[..., 0], 255)])).cuda()
     for dtype, image in [("uint8", rgba), ("float16", rgba.half() / 255), ("float32", rgba / 255)]:
         jobs: dict[str, Callable[[Any], Any]] = {
@@ -121,9 +120,7 @@ def on_a_gpu(rgb: Pixels, record: Record) -> None:
             case = f"{job}, RGBA {dtype}"
             record("python_gpu_microseconds", case, "oxel", on_the_stream(partial(ours, image)))
             for library, tensor in [("PyTorch", image), ("CuPy", cupy.from_dlpack(image))]:
-                record(
-                    "python_call_microseconds", case, library, on_the_host(partial(ours, tensor))
-                )
+                calls[case, library] = partial(ours, tensor)
             if dtype == "uint8":
                 continue  # PyTorch filters only floats on a GPU.
             taps = torch.exp(-0.5 * (torch.arange(-12, 13, device="cuda") / 3) ** 2)
@@ -144,6 +141,16 @@ def on_a_gpu(rgb: Pixels, record: Record) -> None:
             layouts = [interleaved, interleaved.contiguous()]
             best = min(on_the_stream(partial(theirs, planes), 10) for planes in layouts)
             record("python_gpu_microseconds", case, "PyTorch", best)
+
+    for library, tensor in [("PyTorch", rgba), ("CuPy", cupy.from_dlpack(rgba))]:
+        calls["The library's own `tensor + 1`", library] = partial(operator.add, tensor, 1)
+    # The calls take turns, so that any drift in the host's speed affects them equally.
+    times: dict[tuple[str, str], list[float]] = {key: [] for key in calls}
+    for _ in range(40):
+        for key, call in calls.items():
+            times[key] += [on_the_host(call) for _ in range(100)]
+    for (case, library), samples in times.items():
+        record("python_call_microseconds", case, library, statistics.median(samples))
 
 
 def on_a_farm(rgb: Pixels, record: Record) -> None:

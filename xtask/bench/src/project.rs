@@ -20,7 +20,6 @@ use crate::folders::{SIDES, write_tiled};
 use crate::peers::ktx::Ktx;
 use crate::process::{Process, has_gpu, take_turns};
 
-const TARGETS: [&str; 3] = ["desktop", "mobile", "web"];
 /// One texture in this many is 4096².
 const LARGE_STEP: usize = 125;
 const GPU_ROUNDS: usize = 3;
@@ -33,6 +32,9 @@ pub struct ProjectArgs {
     /// The number of textures in the project
     #[arg(long, default_value_t = 500)]
     project_size: usize,
+    /// The targets to bake the project for. The peers take minutes for each.
+    #[arg(long, value_delimiter = ',', default_value = "desktop,mobile,web")]
+    project_targets: Vec<String>,
 }
 
 /// One texture of the project.
@@ -92,7 +94,7 @@ pub fn run(
     let pixels: f64 = files.iter().map(|file| f64::from(file.side).powi(2)).sum();
     let has_gpu = has_gpu()?;
 
-    for target in TARGETS {
+    for target in &args.project_targets {
         let case = format!("{} PNGs, {:.0} Mpx, `--target {target}`", files.len(), pixels / 1e6);
         let outputs = tempfile::tempdir()?;
         let [auto, cpu, theirs] = ["auto", "cpu", "peers"].map(|name| outputs.path().join(name));

@@ -255,7 +255,6 @@ pub fn markdown(results: &Results) -> String {
                     | Table::Etc1sSpan
                     | Table::Etc1sFiles
                     | Table::ModelFiles
-                    | Table::ProjectQuality
                     | Table::FolderDecibels
                     | Table::FarmMilliseconds
                     | Table::EnvPercent => 2,
@@ -265,7 +264,6 @@ pub fn markdown(results: &Results) -> String {
                     | Table::EtcMegapixels
                     | Table::UastcMegapixels
                     | Table::RdoKilopixels
-                    | Table::ProjectSeconds
                     | Table::Etc1sMegapixels
                         if value < 10.0 =>
                     {

@@ -5,6 +5,12 @@ use std::process::{Child, ExitStatus};
 
 /// Call this before starting a child. On Linux, a child inherits its parent's peak.
 pub fn reset() -> io::Result<()> {
+    // The new peak is what is resident now, so first return the memory that glibc has kept.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: The call only releases memory that is already free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
     if cfg!(target_os = "linux") { std::fs::write("/proc/self/clear_refs", "5") } else { Ok(()) }
 }
 
