@@ -20,8 +20,10 @@ pub struct ContainerHeader {
     /// The container and its variant, such as `KTX2 with Zstandard`.
     pub kind: &'static str,
     /// Whether the levels are compressed with Zstandard or zlib.
+    #[cfg_attr(not(feature = "batch"), expect(dead_code))]
     pub is_deflated: bool,
     /// Whether it is a DDS file without the DX10 header.
+    #[cfg_attr(not(feature = "batch"), expect(dead_code))]
     pub has_legacy_header: bool,
     pub size: UVec2,
     /// The depth, if the texture is 3D.
