@@ -10,7 +10,7 @@ use serde_json::json;
 use super::arrays::{Array, Samples};
 use super::options;
 use super::runner::{Runner, Worker};
-use crate::base::{Error, Result, require};
+use crate::base::{Result, require};
 use crate::batch::{Operation, Setting, describe, save_options};
 use crate::device::Device;
 use crate::io::container::SaveOptions;
@@ -106,13 +106,11 @@ impl Layout {
 
     /// Returns the chain whose packed levels are `bytes`.
     fn filled(&self, py: Python, bytes: PyBuffer<u8>) -> PyResult<HostChain> {
-        let scattered = || Error::Invalid("the bytes are not contiguous".into());
-        let bytes = bytes.as_slice(py).ok_or_else(scattered)?;
+        let bytes = bytes.to_vec(py)?;
         let fill = |levels: Vec<&mut [u8]>| {
             require!(bytes.len() == self.info.bytes(), "the bytes are not this chain's");
             for (level, target) in self.info.levels().zip(levels) {
-                let pairs = target.iter_mut().zip(&bytes[level.offset..]);
-                pairs.for_each(|(target, byte)| *target = byte.get());
+                target.copy_from_slice(&bytes[level.offset..][..target.len()]);
             }
             Ok(())
         };
