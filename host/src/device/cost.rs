@@ -12,9 +12,9 @@ const TRANSFER_BYTES_PER_SECOND: f64 = 6e9;
 const INSTRUCTIONS_PER_CORE_SECOND: f64 = 1e11;
 /// The bytes that a job's kernels read and write, for each byte that is transferred.
 const MEMORY_BYTES_PER_TRANSFERRED_BYTE: f64 = 3.0;
-/// A job that copies more than this, which a 2048² texture does not, is never a serial one.
+/// The most bytes that a [serial](JobKind::Serial) job may copy. It allows a 2048² texture.
 const MAX_SERIAL_BYTES: usize = 32 << 20;
-/// The jobs whose serial work typically runs side by side, while as many again wait or copy.
+/// The typical number of serial kernels that run at once. The other half of the jobs wait or copy.
 const SERIAL_GROUP: f64 = SERIAL_JOBS_AT_ONCE as f64 / 2.0;
 
 /// What a job would cost on each back end.

@@ -11,7 +11,7 @@ use crate::base::{Error, Result};
 /// The most jobs that run at once. That is enough for uploads, kernels and downloads to overlap,
 /// and more would only take memory and delay the jobs that came first.
 const MAX_JOBS: usize = 4;
-/// The most [serial](JobKind::Serial) jobs that run at once, besides those.
+/// The most [serial](JobKind::Serial) jobs that run at once, in addition to `MAX_JOBS`.
 pub const SERIAL_JOBS_AT_ONCE: usize = 16;
 /// The most GPU memory to keep between jobs. A small GPU keeps an eighth of its memory. Plans may
 /// hold up to half of it.

@@ -6,7 +6,7 @@
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// The most turns that may go ahead of the serial kernels, while more of those gather.
+/// The most other jobs that may use the GPU while serial kernels wait to start as a group.
 const MAX_OVERTAKING: usize = 64;
 
 #[derive(Default)]
@@ -21,8 +21,9 @@ struct State {
     running: usize,
     /// The jobs that wait to have the GPU to themselves.
     queued: usize,
-    /// The jobs that wait to run as the next group, and the turns that have gone ahead of them.
+    /// The jobs that wait to run as the next group.
     gathered: usize,
+    /// The turns that other jobs have taken while that group has waited.
     overtaking: usize,
     groups_started: u64,
     /// The jobs of the running group that have yet to launch.
