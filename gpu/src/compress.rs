@@ -1,11 +1,9 @@
 //! Compresses every level and layer of a mip chain in one launch.
 //!
-//! The BC7 kernels first copy a block's texels to shared memory, where a group of lanes loops over
-//! them. Those for BC1 to BC5 unroll every loop over the texels, and so keep them in registers.
+//! The kernels for BC1 to BC5 unroll every loop over the texels, and so keep them in registers.
 //!
-//! Translucent blocks have separate kernels in a separate PTX module. Otherwise their weighting
-//! would cost opaque blocks registers, and a texture without alpha would wait for the driver to
-//! compile code that it never runs.
+//! Translucent blocks have separate kernels. Otherwise their weighting would cost opaque blocks
+//! registers, and a texture without alpha would wait for the driver to compile it.
 
 #[cfg(any(
     feature = "astc_divide",
@@ -18,6 +16,8 @@
 pub mod astc;
 #[cfg(feature = "compress_bc6h")]
 pub mod bc6h;
+#[cfg(feature = "compress_bc7")]
+pub mod bc7;
 #[cfg(any(feature = "compress_eac", feature = "compress_etc"))]
 pub mod etc;
 #[cfg(any(feature = "etc1s_link", feature = "etc1s_select", feature = "etc1s_start"))]
@@ -32,21 +32,17 @@ use core::num::Wrapping;
 use bytemuck::NoUninit;
 use glam::UVec2;
 use oxel_shared::bytes::byte_to_float;
-#[cfg(feature = "compress_translucent")]
+#[cfg(feature = "compress")]
 use oxel_shared::compress::BcFormat;
 use oxel_shared::compress::block_grid::{BlockGrid, BlockLocation};
-use oxel_shared::compress::group::{GROUP_SIZE, ThreadGroup};
 use oxel_shared::compress::packed::{PackedBlock, PerTexel, for_all_texels};
-use oxel_shared::compress::visibility::{Translucent, is_translucent};
-use oxel_shared::compress::{
-    ColorVec, SIDE, Settings, TEXELS, TexelBlock, Workspace, bc7, encode_simple,
-};
+use oxel_shared::compress::visibility::is_translucent;
+use oxel_shared::compress::{ColorVec, SIDE, Settings, TEXELS, Workspace, encode_simple};
 use oxel_shared::mip::Pyramid;
-#[cfg(any(feature = "compress", feature = "compress_translucent"))]
+use oxel_std::Global;
+#[cfg(feature = "compress")]
 use oxel_std::kernel;
-use oxel_std::thread::{index_1d, thread_idx_x};
-use oxel_std::warp::{lane_id, sync_warp, warp_shuffle_idx, warp_shuffle_xor, warp_vote_ballot};
-use oxel_std::{Global, Shared, shared_array};
+use oxel_std::thread::index_1d;
 
 use crate::surface::Surface;
 
@@ -89,43 +85,19 @@ pub unsafe fn compress_simple(job: CompressJob) {
     encode_per_thread::<false>(&job);
 }
 
-/// Encodes BC7, with [`GROUP_SIZE`] lanes per 4×4 block. Skips the blocks that
-/// [`compress_bc7_translucent`] encodes.
-///
-/// # Safety
-/// Both chains must have the layout that `job` describes and must not overlap. The job's range of
-/// blocks must lie within them.
-#[cfg(feature = "compress")]
-#[kernel(threads = THREADS, min_blocks = 3)]
-pub unsafe fn compress_bc7(job: CompressJob) {
-    encode_per_group::<false>(&job);
-}
-
 /// Encodes the translucent blocks of BC3, for settings that [weight by
 /// alpha](Settings::weights_by_alpha).
 ///
 /// # Safety
 /// Both chains must have the layout that `job` describes and must not overlap. The job's range of
 /// blocks must lie within them.
-#[cfg(feature = "compress_translucent")]
+#[cfg(feature = "compress")]
 #[kernel(threads = THREADS, min_blocks = 3)]
 pub unsafe fn compress_bc3_translucent(job: CompressJob) {
     encode_per_thread::<true>(&CompressJob {
         settings: Settings { format: BcFormat::Bc3, ..job.settings },
         ..job
     });
-}
-
-/// Encodes the translucent blocks of BC7, for settings that [weight by
-/// alpha](Settings::weights_by_alpha).
-///
-/// # Safety
-/// Both chains must have the layout that `job` describes and must not overlap. The job's range of
-/// blocks must lie within them.
-#[cfg(feature = "compress_translucent")]
-#[kernel(threads = THREADS, min_blocks = 2)]
-pub unsafe fn compress_bc7_translucent(job: CompressJob) {
-    encode_per_group::<true>(&job);
 }
 
 #[inline(always)]
@@ -145,35 +117,6 @@ unsafe fn encode_per_thread<const TRANSLUCENT: bool>(job: &CompressJob) {
     match settings.format.bytes() {
         8 => addresses.target.cast().store([words[0], words[1]]),
         _ => addresses.target.cast().store(words),
-    }
-}
-
-#[inline(always)]
-unsafe fn encode_per_group<const TRANSLUCENT: bool>(job: &CompressJob) {
-    let all = shared_array![[f32; 4]; THREADS / GROUP_SIZE * GROUP_STRIDE];
-    let texels = all.offset(thread_idx_x() / GROUP_SIZE * GROUP_STRIDE);
-    let group = WarpGroup(lane_id());
-    if u64::from(index_1d() / GROUP_SIZE) >= job.count {
-        return;
-    }
-    let addresses = BlockAddresses::new(job, index_1d() / GROUP_SIZE);
-    let settings = &job.settings;
-    for pass in 0..TEXELS / GROUP_SIZE {
-        let number = pass * GROUP_SIZE + group.rank();
-        texels.offset(number).store(channels(addresses.texel(number)).0);
-    }
-    sync_warp(group.mask());
-    let block = GroupTexels { texels, location: addresses.location };
-    let alpha_word = |number| (block.texel(number)[3] as u32) << 24;
-    if TRANSLUCENT != (settings.weights_by_alpha() && is_translucent(alpha_word)) {
-        return;
-    }
-    let words = match TRANSLUCENT {
-        true => bc7::encode(Translucent::new(block, settings.visibility), group, settings),
-        false => bc7::encode(block, group, settings),
-    };
-    if group.rank() == 0 {
-        addresses.target.cast().store(words);
     }
 }
 
@@ -283,77 +226,5 @@ impl PackedBlock<f32> for &ThreadTexels {
     #[inline(always)]
     fn valid_mask(self) -> f32 {
         self.valid_mask
-    }
-}
-
-/// One group's block in shared memory, as floats.
-#[derive(Clone, Copy)]
-struct GroupTexels {
-    texels: Shared<[f32; 4]>,
-    location: BlockLocation,
-}
-
-impl TexelBlock<f32> for GroupTexels {
-    #[inline(always)]
-    fn texel(self, number: u32) -> ColorVec<f32, 4> {
-        // SAFETY: `encode_per_group` stores all 16 texels and synchronises the group before it
-        // creates `self`, and nothing writes them afterwards.
-        ColorVec(unsafe { self.texels.offset(number).load() })
-    }
-
-    #[inline(always)]
-    fn valid_mask(self) -> f32 {
-        self.location.valid_mask()
-    }
-
-    #[inline(always)]
-    fn rows(self) -> u32 {
-        self.location.rows()
-    }
-}
-
-/// A group of [`GROUP_SIZE`] adjacent lanes of a warp. The field is this thread's lane ID.
-#[derive(Clone, Copy)]
-struct WarpGroup(u32);
-
-impl WarpGroup {
-    #[inline(always)]
-    fn mask(self) -> u32 {
-        ((1 << GROUP_SIZE) - 1) << (self.0 - self.rank())
-    }
-}
-
-impl ThreadGroup<f32> for WarpGroup {
-    const SIZE: u32 = GROUP_SIZE;
-
-    #[inline(always)]
-    fn rank(self) -> u32 {
-        self.0 % GROUP_SIZE
-    }
-
-    #[inline(always)]
-    fn min(self, mut value: f32) -> f32 {
-        for bit in 0..GROUP_SIZE.ilog2() {
-            // SAFETY: The mask names exactly this group's lanes, and `ThreadGroup` requires them
-            // all to call `min` together.
-            value =
-                value.min(unsafe { warp_shuffle_xor(self.mask(), value, 1 << bit, GROUP_SIZE) }.0);
-        }
-        value
-    }
-
-    #[inline(always)]
-    fn argmin(self, value: f32) -> u32 {
-        // SAFETY: Every lane in the mask reaches this vote, because `ThreadGroup` requires the
-        // whole group to call `argmin` together.
-        let votes = unsafe { warp_vote_ballot(self.mask(), value == self.min(value)) };
-        (votes & self.mask()).trailing_zeros() % GROUP_SIZE
-    }
-
-    #[inline(always)]
-    fn broadcast(self, value: f32, rank: u32) -> f32 {
-        // SAFETY: `ThreadGroup` requires the whole group to call `broadcast` together, so every
-        // lane in the mask, including the source, reaches this shuffle.
-        unsafe { warp_shuffle_idx(self.mask(), value, rank, GROUP_SIZE) }.0
     }
 }

@@ -32,6 +32,7 @@ pub mod bake;
     feature = "astc_survey_alpha",
     feature = "compress",
     feature = "compress_bc6h",
+    feature = "compress_bc7",
     feature = "compress_eac",
     feature = "etc1s_link",
     feature = "etc1s_select",
@@ -41,7 +42,6 @@ pub mod bake;
     feature = "rdo_bc7",
     feature = "rdo_uastc",
     feature = "compress_etc",
-    feature = "compress_translucent",
     feature = "uastc_fit",
     feature = "uastc_fit_alpha",
     feature = "uastc_hints"

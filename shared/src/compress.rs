@@ -48,6 +48,9 @@ pub trait TexelBlock<L: Lanes>: Copy {
     /// Whether the texels differ in [importance](Self::importance). If they do not, the encoder
     /// minimises plain squared error, and the weighting code is compiled out.
     const IS_TRANSLUCENT: bool = false;
+    /// The number of channels to fit. It is 3 if the block's alpha is known to be all 0 or all 255,
+    /// which gives the same bits with the code for alpha compiled out.
+    const CHANNELS: usize = 4;
 
     /// Returns texel `number`. Coordinates outside the image are clamped to its edge.
     fn texel(self, number: u32) -> ColorVec<L, 4>;

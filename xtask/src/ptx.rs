@@ -20,7 +20,7 @@ const ARCHITECTURES: [&str; 6] = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "
 pub const PROBE_ARCHITECTURES: [&str; 2] = ["sm_75", "sm_80"];
 /// The starts of the names of the modules that are built without unrolling. They have many small
 /// loops, and unrolling would make the driver take a third longer to compile them.
-const ROLLED: [&str; 3] = ["astc", "rdo", "uastc"];
+const ROLLED: [&str; 4] = ["astc", "compress_bc7", "rdo", "uastc"];
 
 /// A PTX module that is committed to the repository.
 struct Module {

@@ -9,12 +9,13 @@
 mod candidates;
 pub(super) mod layout;
 pub(super) mod partitions;
+mod ranking;
 
 use bytemuck::NoUninit;
 
 use self::candidates::Candidates;
 use self::layout::Candidate;
-use super::group::{Shortlist, SingleThread, ThreadGroup, key, number};
+use super::group::{Shortlist, ThreadGroup, key, number};
 use super::line::{Effort, LineFit, LineFitter, nibbles};
 use super::quantize::{Bc7Coding, FORBIDDEN, Quantizer};
 use super::{ColorVec, Settings, TexelBlock, bit};
@@ -119,38 +120,38 @@ pub fn encode<L: Lanes, B: TexelBlock<L>, T: ThreadGroup<L>>(
     let encoder = Bc7Encoder { block, alpha };
     let mut candidates = Candidates::new(block, search, alpha);
     let mut finalists = Shortlist::new(zero);
-    while candidates.has_next() {
-        let mut own = None;
-        for rank in 0..T::SIZE {
-            if candidates.has_next() {
-                let candidate = candidates.next(group);
-                own = if rank == group.rank() { Some(candidate) } else { own };
-            }
-        }
-        if let Some(candidate) = own {
-            finalists
-                .add(key(encoder.fit::<false>(candidate, SingleThread, search.quick).0, candidate));
-        }
-    }
-
+    let mut finalists_left = search.finalists;
     let mut min_error = zero.splat(f32::MAX);
     let mut words = ColorVec::splat(zero);
-    for _ in 0..search.finalists {
-        let candidate = finalists.take(group).map(|key| f32::from_bits(number(key)));
-        let (error, packed) = encoder.fit::<true>(candidate, group, effort);
-        (min_error, words) = (min_error.min(error), packed.where_less(error, min_error, words));
+    // Both stages share one call of `fit`, which is most of the code that a GPU's driver compiles.
+    while finalists_left > 0 {
+        let is_final = !candidates.has_next();
+        let own = if is_final {
+            finalists_left -= 1;
+            Some(finalists.take(group).map(|key| f32::from_bits(number(key))))
+        } else {
+            candidates.deal(group)
+        };
+        let Some(candidate) = own else { continue };
+        let effort = if is_final { effort } else { search.quick };
+        let (error, packed) = encoder.fit(candidate, is_final.then_some(group), effort);
+        if is_final {
+            (min_error, words) = (min_error.min(error), packed.where_less(error, min_error, words));
+        } else {
+            finalists.add(key(error, candidate));
+        }
     }
     words.0
 }
 
 impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
-    /// Fits every part of a candidate and returns the total error. With `PACKS` it also returns the
-    /// encoded words, which are otherwise zero.
+    /// Fits every part of a candidate and returns the total error. A finalist is fitted by the whole
+    /// `group`, and its encoded words are returned too. Otherwise they are zero.
     #[inline(always)]
-    fn fit<const PACKS: bool>(
+    fn fit(
         &self,
         candidate: L,
-        group: impl ThreadGroup<L>,
+        group: Option<impl ThreadGroup<L>>,
         effort: Effort,
     ) -> (L, ColorVec<L, 4>) {
         let zero = candidate.splat(0.0);
@@ -164,7 +165,7 @@ impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
         while (parts - zero.splat(part as f32)).any_positive() {
             let fit = self.line(candidate, part).fit(group, effort);
             error = error + fit.error;
-            if PACKS {
+            if group.is_some() {
                 words = self.pack(candidate, part, &fit, words);
             }
             part += 1;
@@ -174,11 +175,21 @@ impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
 
     #[inline(always)]
     fn line(&self, candidate: L, part: u32) -> LineFitter<B, L, Bc7Coding> {
-        let [texel_mask, channels, max_value, expansion, max_index, has_p_bit, neither, one, both] =
+        // This reads a table. Kept apart from it, the rest compiles to SIMD instructions.
+        let [texel_mask] = L::lanewise(
+            [candidate, self.block.valid_mask()],
+            #[inline(always)]
+            |[candidate, valid]| {
+                [f32::from_bits(
+                    Candidate(candidate.to_bits()).part(part).texels() & valid.to_bits(),
+                )]
+            },
+        );
+        let [channels, max_value, expansion, max_index, has_p_bit, neither, one, both] =
             L::lanewise(
-                [candidate, self.block.valid_mask(), self.alpha.fixed],
+                [candidate, self.alpha.fixed],
                 #[inline(always)]
-                |[candidate, valid_mask, fixed_alpha]| {
+                |[candidate, fixed_alpha]| {
                     let part = Candidate(candidate.to_bits()).part(part);
                     let is_fixed = fixed_alpha >= 0.0;
                     let bits = part.precision as i32;
@@ -186,7 +197,6 @@ impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
                     let is_constrained = is_fixed && part.channels & 8 != 0;
                     let cost = |is_forbidden| if is_forbidden { FORBIDDEN } else { 0.0 };
                     [
-                        f32::from_bits(part.texels() & valid_mask.to_bits()),
                         f32::from_bits(if is_fixed { part.channels & 7 } else { part.channels }),
                         exp2i(bits) - 1.0,
                         exp2i(8 - bits) + exp2i(8 - 2 * bits),

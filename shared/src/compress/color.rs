@@ -60,11 +60,21 @@ impl<L: Lanes, const N: usize> ColorVec<L, N> {
 
     /// Returns `start` plus the dot product.
     #[inline(always)]
-    pub(super) fn dot_add(self, other: Self, mut start: L) -> L {
+    pub(super) fn dot_add(self, other: Self, start: L) -> L {
+        self.dot_add_over(N, other, start)
+    }
+
+    /// Returns `start` plus the dot product over the first `channels`, which should be a constant.
+    #[inline(always)]
+    pub(super) fn dot_add_over(self, channels: usize, other: Self, mut start: L) -> L {
         for_each_channel::<N>(
             0,
             #[inline(always)]
-            |channel| start = self[channel].mul_add(other[channel], start),
+            |channel| {
+                if channel < channels {
+                    start = self[channel].mul_add(other[channel], start);
+                }
+            },
         );
         start
     }
@@ -77,13 +87,16 @@ impl<L: Lanes, const N: usize> ColorVec<L, N> {
     /// Returns the dot product over red, green and blue.
     #[inline(always)]
     pub(super) fn dot_rgb(self, other: Self) -> L {
-        let mut sum = self[0].splat(0.0);
-        for_each_channel::<3>(
-            0,
+        self.dot_add_over(3, other, self[0].splat(0.0))
+    }
+
+    /// Drops the last channels, or adds channels of 0.
+    #[inline(always)]
+    pub(super) fn resized<const M: usize>(self) -> ColorVec<L, M> {
+        ColorVec::from_fn(
             #[inline(always)]
-            |channel| sum = self[channel].mul_add(other[channel], sum),
-        );
-        sum
+            |channel| if channel < N { self[channel] } else { self[0].splat(0.0) },
+        )
     }
 
     #[inline(always)]

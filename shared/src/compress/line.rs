@@ -152,14 +152,17 @@ impl<L: Lanes> LineFit<L> {
 }
 
 impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
-    /// Fits the line. The trials are divided among the threads of `group`, and every thread returns
-    /// the best result.
+    /// Fits the line. If there is a `group`, the trials are divided among its threads, and every
+    /// thread returns the best result.
     #[inline(always)]
-    pub fn fit<T: ThreadGroup<L>>(&self, group: T, effort: Effort) -> LineFit<L> {
+    pub fn fit<T: ThreadGroup<L>>(&self, group: Option<T>, effort: Effort) -> LineFit<L> {
         let zero = self.max_index.splat(0.0);
         let index_step = self.max_index.inverse();
-        let (totals, endpoints) =
-            if B::IS_TRANSLUCENT { self.start_weighted() } else { self.start() };
+        let (totals, endpoints) = match (B::IS_TRANSLUCENT, B::CHANNELS) {
+            (true, _) => self.start_weighted(),
+            (false, 3) => self.start::<3>(),
+            (false, _) => self.start::<4>(),
+        };
         let mut best =
             LineFit { error: zero.splat(f32::MAX), endpoints, indices: ColorVec::splat(zero) };
 
@@ -175,7 +178,7 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
                 if is_extra { Effort::EXTREMES } else { effort };
             let [first, second] = best.endpoints;
             let stride = (second - first).scaled(index_step);
-            let mut trial = group.rank();
+            let (mut trial, step) = group.map_or((0, 1), |group| (group.rank(), T::SIZE));
             while trial < trials {
                 let [low, high] = jitter(round, trial, trials);
                 let mut endpoints = [
@@ -193,7 +196,12 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
                 }
                 let mut fit = self.measure(
                     match self.coding.range_quantizer() {
-                        None => self.quantizer.quantize(endpoints, error_model, self.used),
+                        None => self.quantizer.quantize_over(
+                            B::CHANNELS,
+                            endpoints,
+                            error_model,
+                            self.used,
+                        ),
                         Some(range) => range.quantize(endpoints, error_model, self.used, trial),
                     },
                     index_step,
@@ -203,9 +211,11 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
                     fit.error = zero.if_less(is_alpha, fit.error, best.error);
                 }
                 best = best.better_of(&fit);
-                trial += T::SIZE;
+                trial += step;
             }
-            best = best.best_of(group);
+            if let Some(group) = group {
+                best = best.best_of(group);
+            }
         }
         best
     }
@@ -236,7 +246,7 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
         index_step: L,
     ) -> (Endpoints<L, 4>, QuadraticError<L>) {
         let zero = index_step.splat(0.0);
-        let projection = AxisProjection::new(endpoints, self.max_index, None);
+        let projection = AxisProjection::new::<B>(endpoints, self.max_index, None);
         let mut sums = [zero; 2];
         let mut squares = [zero; 2];
         let mut products = ColorVec::splat(zero);
@@ -288,7 +298,7 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
     #[inline(always)]
     fn measure(&self, endpoints: Endpoints<L, 4>, index_step: L) -> LineFit<L> {
         let (zero, one) = (index_step.splat(0.0), index_step.splat(1.0));
-        let projection = AxisProjection::new(endpoints, self.max_index, Some(-0.5));
+        let projection = AxisProjection::new::<B>(endpoints, self.max_index, Some(-0.5));
         let rounder = zero.splat(ROUND);
         let line = C::line(endpoints);
         let mut error = zero;
@@ -339,7 +349,7 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
         let rounded = C::decode(line, fraction);
         let error = rounded - texel;
         if !B::IS_TRANSLUCENT {
-            return error.dot(error);
+            return error.dot_add_over(B::CHANNELS, error, fraction.splat(0.0));
         }
         let color_error = error.dot_rgb(error) * (importance.scale * importance.scale);
         let alpha = C::bounded_alpha(line, fraction, rounded[3]);

@@ -99,6 +99,18 @@ impl<L: Lanes> Quantizer<L> {
         error_model: QuadraticError<L>,
         used: ColorVec<L, 4>,
     ) -> Endpoints<L, 4> {
+        self.quantize_over(4, wanted, error_model, used)
+    }
+
+    /// Like [`Self::quantize`], where `used` is known to be 0 after the first `channels`.
+    #[inline(always)]
+    pub fn quantize_over(
+        &self,
+        channels: usize,
+        wanted: Endpoints<L, 4>,
+        error_model: QuadraticError<L>,
+        used: ColorVec<L, 4>,
+    ) -> Endpoints<L, 4> {
         let zero = self.has_p_bit.splat(0.0);
         let mut endpoints = wanted;
         let mut min_costs = ColorVec::<L, 4>::splat(zero.splat(f32::MAX));
@@ -116,8 +128,8 @@ impl<L: Lanes> Quantizer<L> {
                 let second = self.nearest(second_wanted, second_bit as f32) * used;
                 let costs = ((second - second_wanted) * (second - second_wanted))
                     .mul_add_each(error_model.second_cost, first_costs);
-                let total_cost = costs
-                    .dot_add(used, if second_bit == 0 { p_bit_costs[0] } else { p_bit_costs[1] });
+                let p_bit_cost = if second_bit == 0 { p_bit_costs[0] } else { p_bit_costs[1] };
+                let total_cost = costs.dot_add_over(channels, used, p_bit_cost);
                 for channel in 0..4 {
                     let cost = zero.if_less(self.has_p_bit, total_cost, costs[channel]);
                     let min_cost = min_costs[channel];
@@ -128,6 +140,9 @@ impl<L: Lanes> Quantizer<L> {
                     min_costs.0[channel] = cost.min(min_cost);
                 }
             }
+        }
+        if channels < 4 {
+            (endpoints[0].0[3], endpoints[1].0[3]) = (zero, zero);
         }
         endpoints
     }

@@ -213,10 +213,45 @@ impl<L: Lanes> Importance<L> {
 }
 
 impl Importance<f32> {
+    /// Returns the fields, for a kernel to keep in shared memory.
+    #[inline(always)]
+    pub fn to_array(self) -> [f32; 4] {
+        [self.scale, self.bound, self.side, 0.0]
+    }
+
+    /// Undoes [`Self::to_array`].
+    #[inline(always)]
+    pub fn from_array([scale, bound, side, _]: [f32; 4]) -> Self {
+        Self { scale, bound, side }
+    }
+
     /// Returns the lowest and the highest alpha that have no [penalty](Self::penalty).
     #[inline(always)]
     pub(super) fn alpha_bounds(&self) -> [f32; 2] {
         if self.side > 0.0 { [self.bound + 0.499, f32::MAX] } else { [-1.0, self.bound - 0.499] }
+    }
+}
+
+/// BC7's view of a block that is not [translucent](is_translucent), whose alpha needs no fit.
+#[derive(Clone, Copy)]
+pub struct FixedAlpha<B>(pub B);
+
+impl<B: TexelBlock<L>, L: Lanes> TexelBlock<L> for FixedAlpha<B> {
+    const CHANNELS: usize = 3;
+
+    #[inline(always)]
+    fn texel(self, number: u32) -> ColorVec<L, 4> {
+        self.0.texel(number)
+    }
+
+    #[inline(always)]
+    fn valid_mask(self) -> L {
+        self.0.valid_mask()
+    }
+
+    #[inline(always)]
+    fn rows(self) -> u32 {
+        self.0.rows()
     }
 }
 

@@ -11,6 +11,7 @@ use crate::support::{cuda_gpu, for_cases};
 on_both_gpus!(
     output_matches_the_cpu,
     output_matches_the_cpu_with_random_options,
+    bc7_matches_the_cpu_with_any_mix_of_alpha,
     a_plan_can_be_reused
 );
 
@@ -69,6 +70,22 @@ fn a_plan_can_be_reused(gpu: &Gpu) {
     let image = assorted(16, 12, 1);
     assert!(plan.run(&chain.base(), &chain).is_err());
     assert!(chain.base().download().is_err() && chain.base().write(&image).is_err());
+}
+
+/// A GPU sorts each 32 blocks of BC7 by their alpha, so some runs here are all of one kind.
+fn bc7_matches_the_cpu_with_any_mix_of_alpha(device: &Device) {
+    let image = pixels::image(132, 20, Format::Rgba8, |x, y, channel| {
+        let is_translucent = [false, true, x >= 124, x / 4 % 3 == 0, x < 4][y as usize / 4];
+        if channel < 3 || is_translucent {
+            f64::from((x * 37 + y * y * 11 + channel as u32 * 50) % 256)
+        } else {
+            255.0
+        }
+    });
+    for alpha in [Alpha::Weighted, Alpha::Independent] {
+        let options = options_for(Format::Bc7).quality(oxel::Quality::Fast).alpha(alpha);
+        assert_eq!(device.mip(&image, &options).unwrap(), on_cpu(&image, &options), "{alpha:?}");
+    }
 }
 
 /// The chain is large enough to need several launches on any GPU.

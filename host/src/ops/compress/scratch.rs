@@ -38,22 +38,19 @@ pub struct Run<'a, T> {
 }
 
 impl<T> Run<'_, T> {
-    /// Encodes the translucent blocks with `translucent` if `weights_by_alpha`, and all the other
+    /// Encodes the translucent blocks with `translucent` if `splits`, and all the other
     /// blocks with `plain`.
-    pub fn encode_by_alpha(
-        mut self,
-        weights_by_alpha: bool,
-        plain: fn(Run<T>),
-        translucent: fn(Run<T>),
-    ) {
+    pub fn encode_by_alpha(mut self, splits: bool, plain: fn(Run<T>), translucent: fn(Run<T>)) {
         let is_translucent = |&block: &usize| {
             let word = |number| self.scratch.texels.texels[number as usize].0[block].to_bits();
-            weights_by_alpha && is_translucent(word)
+            splits && is_translucent(word)
         };
         let (translucent_blocks, plain_blocks): (Vec<_>, _) =
             (0..self.count).partition(is_translucent);
         if translucent_blocks.is_empty() {
             return plain(self);
+        } else if plain_blocks.is_empty() {
+            return translucent(self);
         }
         self.encode_some(&plain_blocks, plain);
         self.encode_some(&translucent_blocks, translucent);

@@ -7,33 +7,40 @@ use crate::compress::quantize::expand;
 
 /// A row of the specification's mode table. Every field except `subsets` is a number of bits.
 #[derive(Clone, Copy)]
-#[repr(align(8))]
 struct Mode {
-    subsets: u8,
+    subsets: u32,
     /// The bits of the partition number, or of the rotation and index selection.
-    variant: u8,
-    color: u8,
-    alpha: u8,
+    variant: u32,
+    color: u32,
+    alpha: u32,
     /// The P-bits per subset: 2 if each endpoint has its own, and 1 if they share one.
-    p_bits: u8,
-    index: u8,
-    second_index: u8,
+    p_bits: u32,
+    index: u32,
+    second_index: u32,
 }
 
-const fn mode([subsets, variant, color, alpha, p_bits, index, second_index]: [u8; 7]) -> Mode {
-    Mode { subsets, variant, color, alpha, p_bits, index, second_index }
-}
-
-static MODES: [Mode; 8] = [
-    mode([3, 4, 4, 0, 2, 3, 0]),
-    mode([2, 6, 6, 0, 1, 3, 0]),
-    mode([3, 6, 5, 0, 0, 2, 0]),
-    mode([2, 6, 7, 0, 2, 2, 0]),
-    mode([1, 3, 5, 6, 0, 2, 3]),
-    mode([1, 2, 7, 8, 0, 2, 2]),
-    mode([1, 0, 7, 7, 2, 4, 0]),
-    mode([2, 6, 5, 5, 2, 2, 0]),
+/// The fields of [`Mode`], in order, for each of the eight modes.
+const MODES: [[u32; 7]; 8] = [
+    [3, 4, 4, 0, 2, 3, 0],
+    [2, 6, 6, 0, 1, 3, 0],
+    [3, 6, 5, 0, 0, 2, 0],
+    [2, 6, 7, 0, 2, 2, 0],
+    [1, 3, 5, 6, 0, 2, 3],
+    [1, 2, 7, 8, 0, 2, 2],
+    [1, 0, 7, 7, 2, 4, 0],
+    [2, 6, 5, 5, 2, 2, 0],
 ];
+
+/// Returns a column of [`MODES`] with four bits for each mode. A shift then finds an entry, which
+/// unlike a load works for all lanes of a SIMD vector at once.
+const fn column(field: usize) -> u32 {
+    let (mut nibbles, mut mode) = (0, 0);
+    while mode < MODES.len() {
+        nibbles |= MODES[mode][field] << (4 * mode);
+        mode += 1;
+    }
+    nibbles
+}
 
 /// A mode and its variant, packed as `mode * 64 + variant`. The variant is the partition number, or
 /// the rotation and index selection.
@@ -74,13 +81,13 @@ impl Candidate {
     #[inline(always)]
     pub fn indices_offset(self) -> u32 {
         let Mode { subsets, variant, color, alpha, p_bits, .. } = self.mode();
-        self.number() + 1 + u32::from(variant + subsets * (6 * color + 2 * alpha + p_bits))
+        self.number() + 1 + variant + subsets * (6 * color + 2 * alpha + p_bits)
     }
 
     /// Returns the mask of the texels whose index is stored without its top bit.
     #[inline(always)]
     pub fn anchors(self) -> u32 {
-        let [_, one, other] = Subset::all(self.mode().subsets.into(), self.variant());
+        let [_, one, other] = Subset::all(self.mode().subsets, self.variant());
         1 | 1 << one.anchor() | 1 << other.anchor()
     }
 
@@ -91,7 +98,16 @@ impl Candidate {
 
     #[inline(always)]
     fn mode(self) -> Mode {
-        MODES[self.number() as usize]
+        let entry = |column: u32| column >> (4 * self.number()) & 0xf;
+        Mode {
+            subsets: entry(const { column(0) }),
+            variant: entry(const { column(1) }),
+            color: entry(const { column(2) }),
+            alpha: entry(const { column(3) }),
+            p_bits: entry(const { column(4) }),
+            index: entry(const { column(5) }),
+            second_index: entry(const { column(6) }),
+        }
     }
 
     #[inline(always)]
@@ -130,7 +146,7 @@ impl Candidate {
     /// Returns the number of parts.
     #[inline(always)]
     pub fn parts(self) -> u32 {
-        u32::from(self.mode().subsets) + u32::from(self.has_separate_channel())
+        self.mode().subsets + u32::from(self.has_separate_channel())
     }
 
     /// Returns part `number`. A part beyond the last has no texels.
@@ -139,7 +155,7 @@ impl Candidate {
         let mode = self.mode();
         let has_separate_channel = self.has_separate_channel();
         let is_separate = has_separate_channel && number == 1;
-        let [first, second, third] = Subset::all(mode.subsets.into(), self.variant());
+        let [first, second, third] = Subset::all(mode.subsets, self.variant());
         let has_second_indices = has_separate_channel && is_separate != (self.variant() & 4 != 0);
         let all = if self.has_alpha() { 0b1111 } else { 0b0111 };
         CandidatePart {
@@ -157,11 +173,9 @@ impl Candidate {
             } else {
                 all ^ u32::from(has_separate_channel) << self.separate_channel()
             },
-            precision: u32::from(
-                if is_separate { mode.alpha } else { mode.color } + mode.p_bits.min(1),
-            ),
-            p_bits: mode.p_bits.into(),
-            index_bits: if has_second_indices { mode.second_index } else { mode.index }.into(),
+            precision: if is_separate { mode.alpha } else { mode.color } + mode.p_bits.min(1),
+            p_bits: mode.p_bits,
+            index_bits: if has_second_indices { mode.second_index } else { mode.index },
             has_second_indices,
         }
     }
@@ -176,7 +190,7 @@ impl CandidatePart {
     /// Returns the offset of the array that holds the part's indices, in bits.
     #[inline(always)]
     pub fn indices_offset(&self) -> u32 {
-        let first_bits = TEXELS * u32::from(self.candidate.mode().index) - 1;
+        let first_bits = TEXELS * self.candidate.mode().index - 1;
         self.candidate.indices_offset() + if self.has_second_indices { first_bits } else { 0 }
     }
 
@@ -186,16 +200,16 @@ impl CandidatePart {
     pub fn endpoints(&self, block: u128) -> [u32; 2] {
         let Self { candidate, number, precision, p_bits, .. } = *self;
         let mode = candidate.mode();
-        let subsets = u32::from(mode.subsets);
+        let subsets = mode.subsets;
         let width = precision - p_bits.min(1);
-        let start = candidate.number() + 1 + u32::from(mode.variant) + 2 * number * width;
+        let start = candidate.number() + 1 + mode.variant + 2 * number * width;
         let low_bits = (block >> (candidate.indices_offset() - (subsets - number) * p_bits)) as u32;
         let to_byte = |value: u32, low_bit: u32| {
             expand(if p_bits > 0 { value << 1 | low_bit & 1 } else { value }, precision)
         };
         let mut endpoints = [0; 2];
         for channel in 0..4 {
-            let offset = start + candidate.slot(channel) * 2 * subsets * u32::from(mode.color);
+            let offset = start + candidate.slot(channel) * 2 * subsets * mode.color;
             let pair = (block >> offset) as u32;
             let missing = if self.channels >> channel & 1 == 0 { 0xff } else { 0 };
             endpoints[0] |= (to_byte(pair, low_bits) | missing) << (8 * channel);
@@ -217,11 +231,11 @@ impl CandidatePart {
                 (second, first, nibbles ^ (max_index * 0x1111_1111_1111_1111));
         }
         let mut bits = u128::from((candidate.variant() << 1 | 1) << candidate.number());
-        let subsets = u32::from(mode.subsets);
-        let start = candidate.number() + 1 + u32::from(mode.variant);
+        let subsets = mode.subsets;
+        let start = candidate.number() + 1 + mode.variant;
 
         let width = precision - p_bits.min(1);
-        let channel_bits = 2 * subsets * u32::from(mode.color);
+        let channel_bits = 2 * subsets * mode.color;
         for channel in 0..4 {
             let quantized = |endpoint: u32| (endpoint >> (8 * channel) & 0xff) >> (8 - width);
             let slot = candidate.slot(channel);
@@ -229,21 +243,41 @@ impl CandidatePart {
                 (quantized(first) | quantized(second) << width) * (self.channels >> channel & 1);
             bits |= u128::from(pair) << (start + slot * channel_bits + 2 * number * width);
         }
-        let start = start + 3 * channel_bits + 2 * subsets * u32::from(mode.alpha);
+        let start = start + 3 * channel_bits + 2 * subsets * mode.alpha;
         let p_bit = |endpoint: u32| endpoint >> (8 - precision) & 1;
         bits |= u128::from((p_bit(first) | p_bit(second) << 1) & ((1 << p_bits) - 1))
             << (start + number * p_bits);
 
-        let anchors = candidate.anchors();
-        let mut indices = 0;
-        let mut shift = 0;
-        for texel in 0..TEXELS {
-            indices |= ((nibbles >> (4 * texel) & max_index)
-                * u64::from(self.texels() >> texel & 1))
-                << shift;
-            shift += index_bits - (anchors >> texel & 1);
+        let mut indices = pack_indices(nibbles & (spread(self.texels()) * max_index), index_bits);
+        // Dropping the highest anchor's top bit first leaves the others in their places.
+        let mut anchors = candidate.anchors();
+        while anchors != 0 {
+            let texel = anchors.ilog2();
+            let below = (1 << (texel * index_bits + index_bits - 1)) - 1;
+            indices = indices & below | indices >> 1 & !below;
+            anchors ^= 1 << texel;
         }
-        let skipped = if self.has_second_indices { TEXELS * u32::from(mode.index) - 1 } else { 0 };
+        let skipped = if self.has_second_indices { TEXELS * mode.index - 1 } else { 0 };
         bits | u128::from(indices) << (start + subsets * p_bits + skipped)
     }
+}
+
+/// Moves each of the 16 bits of `mask` to the lowest bit of a nibble.
+#[inline(always)]
+fn spread(mask: u32) -> u64 {
+    let mut bits = u64::from(mask);
+    bits = (bits | bits << 24) & 0x0000_00ff_0000_00ff;
+    bits = (bits | bits << 12) & 0x000f_000f_000f_000f;
+    bits = (bits | bits << 6) & 0x0303_0303_0303_0303;
+    (bits | bits << 3) & 0x1111_1111_1111_1111
+}
+
+/// Closes the gaps between 16 `nibbles`, of which only the low `index_bits` may be set.
+#[inline(always)]
+fn pack_indices(nibbles: u64, index_bits: u32) -> u64 {
+    let close =
+        |bits: u64, low: u64, run: u32| bits & low | (bits & !low) >> (run * (4 - index_bits));
+    let pairs = close(nibbles, 0x0f0f_0f0f_0f0f_0f0f, 1);
+    let rows = close(pairs, 0x00ff_00ff_00ff_00ff, 2);
+    close(close(rows, 0x0000_ffff_0000_ffff, 4), 0xffff_ffff, 8)
 }

@@ -9,7 +9,7 @@ impl Subset {
     /// Returns the subsets of `partition`, one of the 64 partitions into `count` subsets. Entries
     /// beyond `count` are empty.
     #[inline(always)]
-    pub fn all(count: u32, partition: u32) -> [Self; 3] {
+    pub const fn all(count: u32, partition: u32) -> [Self; 3] {
         let partition = partition as usize % 64;
         let (second, third) = match count {
             1 => (0, 0),
@@ -20,7 +20,7 @@ impl Subset {
     }
 
     #[inline(always)]
-    pub fn texels(self) -> u32 {
+    pub const fn texels(self) -> u32 {
         self.0 & 0xffff
     }
 

@@ -23,11 +23,16 @@ pub struct AxisProjection<L> {
 impl<L: Lanes> AxisProjection<L> {
     /// Creates a projection that adds `shift` to every position.
     #[inline(always)]
-    pub fn new([first, second]: Endpoints<L, 4>, max_index: L, shift: Option<f32>) -> Self {
+    pub fn new<B: TexelBlock<L>>(
+        [first, second]: Endpoints<L, 4>,
+        max_index: L,
+        shift: Option<f32>,
+    ) -> Self {
         let span = second - first;
-        let slope = span.scaled(max_index * span.dot_add(span, max_index.splat(1e-9)).inverse());
-        let start = -slope.dot(first);
         let zero = max_index.splat(0.0);
+        let length = span.dot_add_over(B::CHANNELS, span, zero.splat(1e-9));
+        let slope = span.scaled(max_index * length.inverse());
+        let start = -slope.dot_add_over(B::CHANNELS, first, zero);
         let alpha = span[3].mul_add(span[3], max_index.splat(1e-12));
         Self {
             slope,
@@ -45,7 +50,7 @@ impl<L: Lanes> AxisProjection<L> {
     pub fn position<B: TexelBlock<L>>(&self, block: B, number: u32) -> L {
         let texel = block.texel(number);
         if !B::IS_TRANSLUCENT {
-            return texel.dot_add(self.slope, self.start);
+            return texel.dot_add_over(B::CHANNELS, self.slope, self.start);
         }
         let scale = block.importance(number).scale;
         let offset = texel - self.first;

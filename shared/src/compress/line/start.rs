@@ -19,29 +19,29 @@ pub struct Totals<L> {
 
 impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
     /// Returns the texels' totals, and starting endpoints at their extremes along the principal
-    /// axis.
+    /// axis. Only the first `N` channels may be in use.
     #[inline(always)]
-    pub(super) fn start(&self) -> (Totals<L>, Endpoints<L, 4>) {
+    pub(super) fn start<const N: usize>(&self) -> (Totals<L>, Endpoints<L, 4>) {
         let zero = self.max_index.splat(0.0);
         let mut moments = Moments::empty(zero);
         self.block.for_each_texel(
             #[inline(always)]
             |number| {
-                moments.add(self.block.texel(number), bit(self.texel_mask, number));
+                moments.add(self.block.texel(number).resized::<N>(), bit(self.texel_mask, number));
             },
         );
         let count = moments.count.max(zero.splat(1.0));
-        let mean = (moments.sums * self.used).scaled(count.inverse());
-        let unit = moments.unit_axis(self.used);
+        let mean = (moments.sums * self.used.resized()).scaled(count.inverse());
+        let unit = moments.unit_axis(self.used.resized());
         let start = -unit.dot(mean);
         let [low, high] = self.extent(
             zero.splat(1.0),
             #[inline(always)]
-            |number| self.block.texel(number).dot_add(unit, start),
+            |number| self.block.texel(number).resized().dot_add(unit, start),
         );
         let regularization = ColorVec::splat(zero.splat(REGULARIZATION));
-        let totals = Totals { count: ColorVec::splat(count), mean, regularization };
-        (totals, [unit.mul_add(low, mean), unit.mul_add(high, mean)])
+        let totals = Totals { count: ColorVec::splat(count), mean: mean.resized(), regularization };
+        (totals, [unit.mul_add(low, mean).resized(), unit.mul_add(high, mean).resized()])
     }
 
     /// Does the same as [`Self::start`] for a translucent block, where each texel's colour is

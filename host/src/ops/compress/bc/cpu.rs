@@ -3,7 +3,7 @@
 mod pair;
 
 use oxel_shared::compress::group::SingleThread;
-use oxel_shared::compress::visibility::Translucent;
+use oxel_shared::compress::visibility::{FixedAlpha, Translucent};
 use oxel_shared::compress::{BcFormat, Settings, Workspace, bc7, encode_simple};
 use pulp::{Simd, WithSimd};
 
@@ -36,12 +36,11 @@ fn encode(run: Run<Settings>) {
         BcFormat::Bc1 | BcFormat::Bc3 => dispatch(SimpleEncoder::<true>(run)),
         BcFormat::Bc4 | BcFormat::Bc5 => dispatch(SimpleEncoder::<false>(run)),
         BcFormat::Bc7 => {
-            let weights_by_alpha = run.settings.weights_by_alpha();
-            run.encode_by_alpha(
-                weights_by_alpha,
-                |run| dispatch(Bc7Encoder::<false>(run)),
-                |run| dispatch(Bc7Encoder::<true>(run)),
-            );
+            let translucent: fn(Run<Settings>) = match run.settings.weights_by_alpha() {
+                true => |run| dispatch(Bc7Encoder::<true, true>(run)),
+                false => |run| dispatch(Bc7Encoder::<true, false>(run)),
+            };
+            run.encode_by_alpha(true, |run| dispatch(Bc7Encoder::<false, false>(run)), translucent);
         }
     }
 }
@@ -80,10 +79,13 @@ impl<const HAS_COLOR: bool> WithSimd for SimpleEncoder<'_, HAS_COLOR> {
     }
 }
 
-/// Encodes BC7 blocks that are all translucent, or of which none is.
-struct Bc7Encoder<'a, const TRANSLUCENT: bool>(Run<'a, Settings>);
+/// Encodes BC7 blocks that are all translucent, or of which none is. Translucent blocks may have
+/// their colour `WEIGHTED` by alpha.
+struct Bc7Encoder<'a, const TRANSLUCENT: bool, const WEIGHTED: bool>(Run<'a, Settings>);
 
-impl<const TRANSLUCENT: bool> WithSimd for Bc7Encoder<'_, TRANSLUCENT> {
+impl<const TRANSLUCENT: bool, const WEIGHTED: bool> WithSimd
+    for Bc7Encoder<'_, TRANSLUCENT, WEIGHTED>
+{
     type Output = ();
 
     #[inline(always)]
@@ -92,10 +94,12 @@ impl<const TRANSLUCENT: bool> WithSimd for Bc7Encoder<'_, TRANSLUCENT> {
         let settings = run.settings;
         for first in run.steps(S::F32_LANES) {
             let blocks = &FloatBlocks::new(run.load(simd, first));
-            let words = if TRANSLUCENT {
+            let words = if WEIGHTED {
                 bc7::encode(Translucent::new(blocks, settings.visibility), SingleThread, settings)
-            } else {
+            } else if TRANSLUCENT {
                 bc7::encode(blocks, SingleThread, settings)
+            } else {
+                bc7::encode(FixedAlpha(blocks), SingleThread, settings)
             };
             run.store(first, words);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use oxel_gpu::compress::{self as kernels, CompressJob, THREADS};
+use oxel_gpu::compress::{self as kernels, CompressJob, THREADS, bc7};
 use oxel_shared::compress::group::GROUP_SIZE;
 use oxel_shared::compress::{BcFormat, Settings};
 use oxel_std::launch::{Kernel, NoGrid, Plain};
@@ -14,13 +14,23 @@ use crate::ops::stage::GpuChainStage;
 use crate::runtime::{Gpu, GpuChain, GpuImage};
 
 const PTX: &str = include_str!("../../../../ptx/compress.ptx");
-const TRANSLUCENT_PTX: &str = include_str!("../../../../ptx/compress_translucent.ptx");
+const BC7_PTX: &str = include_str!("../../../../ptx/compress_bc7.ptx");
 /// The work per resident thread in one launch, in passes over a block. It takes some tens of
 /// milliseconds.
 const LAUNCH_PASSES: u64 = 4000;
 
-/// For BC3 and for BC7, whether this process has started to load both kernels.
-static HAS_LOADED_BOTH: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+/// A kernel.
+#[derive(Clone, Copy)]
+enum Kind {
+    Simple,
+    Bc3Translucent,
+    Bc7FixedAlpha,
+    Bc7DataAlpha,
+    Bc7WeightedAlpha,
+}
+
+/// For each [`Kind`], whether this process has started to load the set of kernels that it ends.
+static HAS_LOADED: [AtomicBool; 5] = [const { AtomicBool::new(false) }; 5];
 
 pub struct Compressor {
     settings: Settings,
@@ -30,17 +40,21 @@ pub struct Compressor {
 
 impl Compressor {
     pub fn new(gpu: &Gpu, settings: Settings) -> Result<Self> {
-        let is_bc7 = settings.format == BcFormat::Bc7;
-        let load = |is_translucent| match (is_bc7, is_translucent) {
-            (true, false) => load::<kernels::compress_bc7>(gpu, PTX, GROUP_SIZE),
-            (false, false) => load::<kernels::compress_simple>(gpu, PTX, 1),
-            (true, true) => {
-                load::<kernels::compress_bc7_translucent>(gpu, TRANSLUCENT_PTX, GROUP_SIZE)
-            }
-            (false, true) => load::<kernels::compress_bc3_translucent>(gpu, TRANSLUCENT_PTX, 1),
+        let kinds: &[Kind] = match (settings.format, settings.weights_by_alpha()) {
+            (BcFormat::Bc7, true) => &[Kind::Bc7FixedAlpha, Kind::Bc7WeightedAlpha],
+            (BcFormat::Bc7, false) => &[Kind::Bc7FixedAlpha, Kind::Bc7DataAlpha],
+            (_, true) => &[Kind::Simple, Kind::Bc3Translucent],
+            (_, false) => &[Kind::Simple],
         };
-        let choices = [false, true].into_iter().take(1 + usize::from(settings.weights_by_alpha()));
-        let encoders = load_all(&HAS_LOADED_BOTH[usize::from(is_bc7)], choices, load)?;
+        let load = |kind: &Kind| match kind {
+            Kind::Simple => load::<kernels::compress_simple>(gpu, PTX, 1),
+            Kind::Bc3Translucent => load::<kernels::compress_bc3_translucent>(gpu, PTX, 1),
+            Kind::Bc7FixedAlpha => load::<bc7::bc7_fixed_alpha>(gpu, BC7_PTX, GROUP_SIZE),
+            Kind::Bc7DataAlpha => load::<bc7::bc7_data_alpha>(gpu, BC7_PTX, GROUP_SIZE),
+            Kind::Bc7WeightedAlpha => load::<bc7::bc7_weighted_alpha>(gpu, BC7_PTX, GROUP_SIZE),
+        };
+        let has_loaded = &HAS_LOADED[kinds[kinds.len() - 1] as usize];
+        let encoders = load_all(has_loaded, kinds.iter(), load)?;
         Ok(Self { settings, encoders })
     }
 }

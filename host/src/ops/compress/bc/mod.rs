@@ -47,7 +47,7 @@ impl ChainStage for BcEncoder {
             BcFormat::Bc1 | BcFormat::Bc4 | BcFormat::Bc5 => 5e-9,
             // Most blocks are opaque, and need no passes for their alpha.
             BcFormat::Bc3 => 3e-9,
-            BcFormat::Bc7 => 20e-9,
+            BcFormat::Bc7 => 15e-9,
         };
         let block_seconds = pass_seconds * f64::from(passes(&self.settings));
         chain_seconds(self.target, block_seconds)
