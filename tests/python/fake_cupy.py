@@ -35,7 +35,14 @@ class _Mirror(np.ndarray):
 class ndarray:
     device = SimpleNamespace(id=0)
 
-    def __init__(self, mirror, view):
+    def __init__(self, shape, dtype):
+        mirror = _Mirror(int(np.prod(shape)) * np.dtype(dtype).itemsize, uint8)
+        mirror[...] = 0xA5
+        mirror.memory = _native.EmulatedMemory(mirror.size)
+        mirror.memory.write(mirror.tobytes())
+        self._show(mirror, mirror.view(dtype).reshape(shape))
+
+    def _show(self, mirror, view):
         self._memory, self._mirror, self._view = mirror.memory, mirror, view
         self.shape, self.ndim, self.dtype = view.shape, view.ndim, view.dtype
 
@@ -50,7 +57,9 @@ class ndarray:
 
     def _with(self, view):
         assert np.shares_memory(view, self._mirror)
-        return ndarray(self._mirror, view)
+        other = object.__new__(ndarray)
+        other._show(self._mirror, view)
+        return other
 
     def __getitem__(self, index):
         return self._with(self._view[index])
@@ -76,12 +85,7 @@ class ndarray:
         return capsule
 
 
-def empty(shape, dtype):
-    mirror = _Mirror(int(np.prod(shape)) * np.dtype(dtype).itemsize, uint8)
-    mirror[...] = 0xA5
-    mirror.memory = _native.EmulatedMemory(mirror.size)
-    mirror.memory.write(mirror.tobytes())
-    return ndarray(mirror, mirror.view(dtype).reshape(shape))
+empty = ndarray
 
 
 def asarray(values):

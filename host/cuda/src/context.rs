@@ -23,13 +23,16 @@ pub struct PrimaryContext {
 }
 
 /// Keeps a context current on this thread, and restores the previous one when dropped.
-pub struct ContextGuard(());
+pub struct ContextGuard {
+    has_pushed: bool,
+}
 
 impl Drop for ContextGuard {
     fn drop(&mut self) {
-        // SAFETY: Only `enter` creates a guard, after pushing a context, and this pops that
-        // context.
-        unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+        if self.has_pushed {
+            // SAFETY: Only `enter` creates a guard, and this pops the context that it pushed.
+            unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+        }
     }
 }
 
@@ -55,10 +58,17 @@ impl PrimaryContext {
     }
 
     pub fn enter(&self) -> Result<ContextGuard> {
-        // SAFETY: `self.primary` retains the context for as long as `self` lives.
-        unsafe { sys::cuCtxPushCurrent_v2(self.primary.as_raw()) }
-            .check("use the GPU's context")?;
-        Ok(ContextGuard(()))
+        let action = "use the GPU's context";
+        let mut current = ptr::null_mut();
+        // SAFETY: `current` is a valid place for one handle.
+        unsafe { sys::cuCtxGetCurrent(&mut current) }.check(action)?;
+        // A program that uses the CUDA runtime, as PyTorch does, already has this context current.
+        let has_pushed = current != self.primary.as_raw();
+        if has_pushed {
+            // SAFETY: `self.primary` retains the context for as long as `self` lives.
+            unsafe { sys::cuCtxPushCurrent_v2(self.primary.as_raw()) }.check(action)?;
+        }
+        Ok(ContextGuard { has_pushed })
     }
 
     pub fn load(&self, ptx: &'static str, name: &'static str, block: Block) -> Result<Function> {

@@ -104,16 +104,21 @@ class GpuLibrary(abc.ABC):
 
 
 class _Torch(GpuLibrary):
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        self._to_dlpack = module.utils.dlpack.to_dlpack
+
     def stream(self, tensor: Any) -> int:
         _require_no_gradient(tensor)
         # Triton gets the handle this way too. `torch.cuda.current_stream` takes 7 times as long.
         return int(self.module._C._cuda_getCurrentRawStream(tensor.get_device()))
 
     def capsule(self, tensor: Any) -> Any:
-        return self.module.utils.dlpack.to_dlpack(tensor)
+        return self._to_dlpack(tensor)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any = None) -> Any:
-        return like.new_empty(shape, dtype=dtype)
+        # PyTorch parses separate lengths, with no keyword, the fastest.
+        return like.new_empty(*shape) if dtype is None else like.new_empty(shape, dtype=dtype)
 
     def download(self, tensor: Any) -> NDArray[Any]:
         return to_numpy(tensor.cpu())
@@ -132,7 +137,7 @@ class _CuPy(GpuLibrary):
         return tensor.__dlpack__(stream=-1)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: Any = None) -> Any:
-        return self.module.empty(shape, dtype or like.dtype)
+        return self.module.ndarray(shape, dtype or like.dtype)
 
     def download(self, tensor: Any) -> NDArray[Any]:
         return to_numpy(tensor.get())

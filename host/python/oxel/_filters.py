@@ -31,6 +31,8 @@ def _filter(command: str, source: Any, options: Mapping[str, Any]) -> Any:
             return Image(made)
         pixels = _arrays.like(source, _arrays.to_numpy(made))
         channels = pixels.shape[2]
+    if channels == 4:
+        return pixels
     if channels == 1 and source.ndim == 2:
         return pixels[..., 0]
     return pixels if channels == pixels.shape[2] else pixels[..., :channels]
