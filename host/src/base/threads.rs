@@ -13,12 +13,20 @@ pub fn start<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> io::Result<ScopedJoinHandle<'scope, T>> {
+    once_running(work, |work| thread::Builder::new().spawn_scoped(scope, work))
+        .map_err(cannot_start)
+}
+
+/// Gives `work` to `spawn`, which starts a thread, and returns once that thread is running.
+pub fn once_running<'a, T, H>(
+    work: impl FnOnce() -> T + Send + 'a,
+    spawn: impl FnOnce(Box<dyn FnOnce() -> T + Send + 'a>) -> io::Result<H>,
+) -> io::Result<H> {
     let (starting, started) = mpsc::channel::<()>();
-    let spawned = thread::Builder::new().spawn_scoped(scope, move || {
+    let handle = spawn(Box::new(move || {
         drop(starting);
         work()
-    });
-    let handle = spawned.map_err(cannot_start)?;
+    }))?;
     // Nothing is sent, so this returns when the sender is dropped.
     let _ = started.recv();
     Ok(handle)

@@ -1,10 +1,9 @@
 //! The flags that every command takes, and how commands report.
 
 use std::io::{self, Write};
-use std::sync::mpsc;
 use std::thread;
 
-use crate::base::threads::alongside;
+use crate::base::threads::{alongside, once_running};
 pub use crate::batch::describe::counted;
 use crate::batch::value::Value;
 use crate::cli::errors::Usage;
@@ -49,14 +48,7 @@ impl Common {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
         // One thread at a time, so that only one can report that memory has run out.
         let pool = pool.spawn_handler(|worker| {
-            let (starting, started) = mpsc::channel::<()>();
-            thread::Builder::new().spawn(move || {
-                drop(starting);
-                worker.run();
-            })?;
-            // Nothing is sent, so this returns when the sender is dropped.
-            let _ = started.recv();
-            Ok(())
+            once_running(|| worker.run(), |work| thread::Builder::new().spawn(work)).map(drop)
         });
         match pool.build_global().as_ref().map_err(std::error::Error::source) {
             Err(Some(cause)) => anyhow::bail!("cannot start the threads: {cause}"),
