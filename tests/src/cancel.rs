@@ -72,6 +72,31 @@ fn every_encoder_stops_after_the_blocks_in_hand() {
     }
 }
 
+#[test]
+fn an_environment_reports_progress_up_to_1_and_stops_after_the_rows_in_hand() {
+    use oxel::Prefilter::{Charlie, Ggx, Lambert};
+    let sky = texture(128, 64, 1);
+    let plain = EnvOptions::new().size(32);
+    let mut cases = Vec::from(
+        [Ggx, Charlie, Lambert]
+            .map(|lobe| plain.clone().prefilter(lobe).levels(1 + 2 * u32::from(lobe != Lambert))),
+    );
+    cases.extend([plain.clone().format(Format::Bc6h), plain.clone().panorama(true), plain]);
+    for options in cases {
+        let fractions = Arc::new(Mutex::new(Vec::new()));
+        let seen = fractions.clone();
+        let device = Device::cpu().with_progress(move |done| seen.lock().unwrap().push(done));
+        device.env(&sky, &options).unwrap();
+        let fractions = fractions.lock().unwrap();
+        assert!(fractions.len() > 1 && fractions.is_sorted(), "{options:?}: {fractions:?}");
+        assert_eq!(fractions.last(), Some(&1.0), "{options:?}");
+
+        let (device, reports) = impatient(&Device::cpu());
+        assert_cancelled(on_one_thread(|| device.env(&sky, &options)));
+        assert_eq!(reports.load(Relaxed), 1, "{options:?}");
+    }
+}
+
 /// Runs `work` on a CPU device that is cancelled part of the way through its first parallel loop.
 fn cancelled_in_the_first_loop<T: Send>(work: impl FnOnce(&Device) -> T + Send) -> T {
     // A pool that takes its oldest job first runs the spawned one before a loop's second half.

@@ -66,9 +66,8 @@ impl BrdfTable {
     }
 
     pub fn make_on_cpu(&self, progress: &Progress) -> Result<Chain> {
-        self.output.make_on_cpu(progress, |mut levels| {
-            self.output.store_rows(levels[0], self.size, integrate_row);
-            Ok(())
+        self.output.make_on_cpu(self.cpu_seconds(), progress, |mut levels, counter| {
+            self.output.store_rows(levels[0], self.size, counter, integrate_row)
         })
     }
 

@@ -17,6 +17,7 @@ use super::lighting::{Lighting, instructions};
 use super::projecting::{Step, WorkingCopy};
 use super::recipe::{Recipe, Source};
 use crate::base::buffer::{take, zeroed};
+use crate::base::progress::ProgressCounter;
 use crate::base::simd::{self, vectorised};
 use crate::base::{Progress, Result};
 use crate::types::{Chain, Image};
@@ -52,10 +53,10 @@ pub fn seconds(recipe: &Recipe) -> f64 {
 
 pub fn make(image: &Image, recipe: &Recipe, progress: &Progress) -> Result<Chain> {
     let input = Input { image, source: &recipe.source };
-    recipe.output.make_on_cpu(progress, |mut levels| {
-        project(&input, recipe, &mut levels)?;
+    recipe.output.make_on_cpu(seconds(recipe), progress, |mut levels, counter| {
+        project(&input, recipe, &mut levels, counter)?;
         if let Some(lighting) = &recipe.lighting {
-            prefilter(&input.lights(&lighting.tree), lighting, recipe, &mut levels, progress)?;
+            prefilter(&input.lights(&lighting.tree), lighting, recipe, &mut levels, counter)?;
         }
         Ok(())
     })
@@ -119,7 +120,12 @@ impl Input<'_> {
     }
 }
 
-fn project(input: &Input, recipe: &Recipe, levels: &mut [&mut [u8]]) -> Result<()> {
+fn project(
+    input: &Input,
+    recipe: &Recipe,
+    levels: &mut [&mut [u8]],
+    counter: &ProgressCounter,
+) -> Result<()> {
     let Recipe { projecting, output, source, .. } = recipe;
     let working = projecting.working.as_ref();
     // This is the working copy, until a step leaves its unrounded level here for the next.
@@ -127,16 +133,16 @@ fn project(input: &Input, recipe: &Recipe, levels: &mut [&mut [u8]]) -> Result<(
     for (number, (step, level)) in projecting.steps.iter().zip(levels).enumerate() {
         let projection = match step {
             Step::Copy { shift } => {
-                output.store_rows(level, source.grid.width, |y, row| {
+                output.store_rows(level, source.grid.width, counter, |y, row| {
                     input.read(0, y, row);
                     row.rotate_left(*shift as usize);
-                });
+                })?;
                 continue;
             }
             Step::Sample(sampling) => {
                 let rows = working.map_or(&[][..], |working| &working.rows);
                 let fill = |y, row: &mut [Texel]| sample_row(sampling, rows, &texels, y, row);
-                output.store_rows(level, sampling.target.width, fill);
+                output.store_rows(level, sampling.target.width, counter, fill)?;
                 continue;
             }
             Step::FromInput(projection) | Step::FromAbove(projection) => projection,
@@ -149,13 +155,13 @@ fn project(input: &Input, recipe: &Recipe, levels: &mut [&mut [u8]]) -> Result<(
         if Step::keeps_unrounded(&projecting.steps, number) {
             let mut unrounded = zeroed(projection.target.texels().into())?;
             let rows = unrounded.par_chunks_mut(width as usize).enumerate();
-            rows.for_each(|(y, row)| fill(y as u32, row));
+            rows.try_for_each(|(y, row)| counter.progress().check().map(|()| fill(y as u32, row)))?;
             texels = unrounded;
-            output.store_rows(level, width, |y, row| {
+            output.store_rows(level, width, counter, |y, row| {
                 row.copy_from_slice(&texels[(y * width) as usize..][..row.len()]);
-            });
+            })?;
         } else {
-            output.store_rows(level, width, fill);
+            output.store_rows(level, width, counter, fill)?;
         }
     }
     Ok(())
@@ -166,7 +172,7 @@ fn prefilter(
     lighting: &Lighting,
     recipe: &Recipe,
     levels: &mut [&mut [u8]],
-    progress: &Progress,
+    counter: &ProgressCounter,
 ) -> Result<()> {
     // A band is a row of tiles. It makes whole rows of its level.
     let mut bands = Vec::new();
@@ -181,7 +187,7 @@ fn prefilter(
         let top = band[0].texel_at(0).expect("a tile starts at a texel").y;
         let mut radiance = vec![Texel::ZERO; (width * rows) as usize];
         for tile in band {
-            progress.check()?;
+            counter.progress().check()?;
             let list = &lighting.lists[span(tile.first_light, tile.lights)];
             let samples = sum_lights(tile, recipe.source.rotation, list, lights);
             for sample in 0..TILE_SAMPLES {
@@ -192,7 +198,7 @@ fn prefilter(
             }
         }
         recipe.output.store(&mut radiance, target);
-        Ok(())
+        counter.add(target.len() as u64)
     })
 }
 

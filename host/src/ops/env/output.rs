@@ -7,6 +7,7 @@ use oxel_shared::mip::{Pyramid, Rounding};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
+use crate::base::progress::ProgressCounter;
 use crate::base::{Progress, Result, simd};
 use crate::ops::arrange;
 use crate::ops::compress::{self, CompressOptions, Quality};
@@ -42,10 +43,10 @@ pub fn stored_as(floats: &Chain, info: ChainInfo) -> Result<Chain> {
     let output = Output::new(info, Quality::default())?;
     Chain::filled(info, |targets| {
         for (level, target) in floats.levels().zip(targets) {
-            output.store_rows(target, level.width, |y, row| {
+            output.store_rows(target, level.width, &ProgressCounter::default(), |y, row| {
                 let stored = &level.bytes[y as usize * level.pitch..][..level.pitch];
                 bytemuck::cast_slice_mut(row).copy_from_slice(stored);
-            });
+            })?;
         }
         Ok(())
     })
@@ -83,32 +84,41 @@ impl Output {
     }
 
     /// Calls `fill` in parallel for each row of a `level` that is `width` texels wide, and stores
-    /// the radiance that it writes.
+    /// the radiance that it writes. The `counter` counts bytes.
     pub fn store_rows(
         &self,
         level: &mut [u8],
         width: u32,
+        counter: &ProgressCounter,
         fill: impl Fn(u32, &mut [Texel]) + Sync,
-    ) {
+    ) -> Result<()> {
         let pitch = width as usize * self.written.format.bytes_per_pixel();
         let scratch = || vec![Texel::ZERO; width as usize];
-        level.par_chunks_mut(pitch).enumerate().for_each_init(scratch, |row, (y, target)| {
+        level.par_chunks_mut(pitch).enumerate().try_for_each_init(scratch, |row, (y, target)| {
             fill(y as u32, row);
             self.store(row, target);
-        });
+            counter.add(pitch as u64)
+        })
     }
 
     pub fn cpu_seconds(&self) -> f64 {
         self.compression.cpu_seconds()
     }
 
-    /// Makes the chain on the CPU. `write` fills the levels of [`Self::written`].
+    /// Makes the chain on the CPU. `write` fills the levels of [`Self::written`] and counts their
+    /// bytes. `seconds` is the estimated time of that and of [`Self::cpu_seconds`] together.
     pub fn make_on_cpu(
         &self,
+        seconds: f64,
         progress: &Progress,
-        write: impl FnOnce(Vec<&mut [u8]>) -> Result<()>,
+        write: impl FnOnce(Vec<&mut [u8]>, &ProgressCounter) -> Result<()>,
     ) -> Result<Chain> {
-        self.compression.run_on_cpu(Cow::Owned(Chain::filled(self.written, write)?), progress)
+        let [writing, compressing] = progress.split(1.0 - self.cpu_seconds() / seconds);
+        let written = Chain::filled(self.written, |levels| {
+            let bytes = levels.iter().map(|level| level.len() as u64).sum();
+            write(levels, &writing.meter(bytes))
+        })?;
+        self.compression.run_on_cpu(Cow::Owned(written), &compressing)
     }
 
     /// Returns the GPU memory that [`Self::load`] allocates.
