@@ -58,3 +58,19 @@ fn too_many_rules_that_any_element_may_match_are_refused() {
     let error = read(&"g path{fill:red}".repeat(10_001), &"<g/>".repeat(10_001)).unwrap_err();
     assert!(error.to_string().contains("its CSS is over the limit"), "{error}");
 }
+
+#[test]
+fn with_an_element_in_an_entity_every_rule_counts_for_every_element() {
+    let read = |count: usize| {
+        let rules = String::from_iter((0..count).map(|x| format!(".c{x}{{fill:red}}")));
+        let svg = format!(
+            "<!DOCTYPE svg [<!ENTITY dot '<circle r=\"1\"/>'>]>\
+            <svg xmlns='http://www.w3.org/2000/svg'><style>{rules}</style>&dot;{}</svg>",
+            "<g/>".repeat(count)
+        );
+        Drawing::read(svg.as_bytes(), 1.0)
+    };
+    assert_eq!(read(500).unwrap().curves().len(), 4);
+    let error = read(10_001).unwrap_err();
+    assert!(error.to_string().contains("its XML entities"), "{error}");
+}

@@ -25,14 +25,20 @@ pub fn inlined(document: &Document) -> Result<Option<String>> {
     let sheets = Vec::from_iter(elements().filter(is_sheet).map(|sheet| {
         String::from_iter(sheet.children().filter(Node::is_text).filter_map(|text| text.text()))
     }));
-    // An element that comes from an entity has no text of its own to hold an attribute.
-    let start = document.root_element().range().start;
-    if sheets.iter().map(String::len).sum::<usize>() <= SHORT_BYTES
-        || elements().any(|element| element.range().start < start)
-    {
+    if sheets.iter().map(String::len).sum::<usize>() <= SHORT_BYTES {
         return Ok(None);
     }
     let index = RuleIndex::new(Vec::from_iter(sheets.iter().flat_map(|text| sheet::rules(text))));
+    // An element that comes from an entity has no text of its own to hold an attribute.
+    let start = document.root_element().range().start;
+    if elements().any(|element| element.range().start < start) {
+        require!(
+            elements().count() as u64 * index.rules.len() as u64 <= MAX_TESTS,
+            "its CSS is over the limit of {MAX_TESTS} tests of a rule on an element: write out the \
+            elements that its XML entities stand for"
+        );
+        return Ok(None);
+    }
     let tests =
         elements().flat_map(|element| index.candidates(element)).map(|rules| rules.len() as u64);
     require!(
