@@ -25,6 +25,11 @@ export OXEL_FLAG_SETS=30
 sanitize memcheck
 sanitize synccheck
 # It looks within a block, so the hundreds of launches on two streams would add only time, as would
-# the tall columns, whose threads share nothing. It loses track of launches where several of the host's
-# threads use one stream, and other tests launch the same kernels.
-sanitize racecheck --skip two_streams --skip two_million --skip shared_by_threads --skip threads_share
+# the tall columns, whose threads share nothing. It loses track of launches that several of the
+# host's threads make at once. Other tests launch the same kernels as the two that need threads, and
+# on one core the random flag sets run one at a time.
+sanitize racecheck --skip two_streams --skip two_million --skip shared_by_threads \
+    --skip threads_share --skip random_flags
+echo "compute-sanitizer --tool racecheck, on one core"
+taskset --cpu-list 0 compute-sanitizer --tool racecheck --error-exitcode 1 "$bundle/oxel-tests" \
+    --quiet --ignored random_flags::cuda
