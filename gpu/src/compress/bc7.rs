@@ -27,7 +27,7 @@ const GROUPS: u32 = THREADS / GROUP_SIZE;
 /// # Safety
 /// Both chains must have the layout that `job` describes and must not overlap. The job's range of
 /// blocks must lie within them. There must be a group for each block.
-#[kernel(threads = THREADS, min_blocks = 4)]
+#[kernel(threads = THREADS, min_blocks = 3)]
 pub unsafe fn bc7_fixed_alpha(job: CompressJob) {
     encode(&job, false, FixedAlpha);
 }
@@ -37,7 +37,7 @@ pub unsafe fn bc7_fixed_alpha(job: CompressJob) {
 /// # Safety
 /// Both chains must have the layout that `job` describes and must not overlap. The job's range of
 /// blocks must lie within them. There must be a group for each block.
-#[kernel(threads = THREADS, min_blocks = 4)]
+#[kernel(threads = THREADS, min_blocks = 3)]
 pub unsafe fn bc7_data_alpha(job: CompressJob) {
     encode(
         &job,
@@ -52,7 +52,7 @@ pub unsafe fn bc7_data_alpha(job: CompressJob) {
 /// # Safety
 /// Both chains must have the layout that `job` describes and must not overlap. The job's range of
 /// blocks must lie within them. There must be a group for each block.
-#[kernel(threads = THREADS, min_blocks = 3)]
+#[kernel(threads = THREADS, min_blocks = 2)]
 pub unsafe fn bc7_weighted_alpha(job: CompressJob) {
     encode(
         &job,

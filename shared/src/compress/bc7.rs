@@ -15,12 +15,15 @@ use bytemuck::NoUninit;
 
 use self::candidates::Candidates;
 use self::layout::Candidate;
-use super::group::{Shortlist, ThreadGroup, key, number};
+use super::group::{LowestKeys, ThreadGroup, key, number};
 use super::line::{Effort, LineFit, LineFitter, nibbles};
 use super::quantize::{Bc7Coding, FORBIDDEN, Quantizer};
 use super::{ColorVec, Settings, TexelBlock, bit};
 use crate::float::exp2i;
 use crate::lanes::Lanes;
+
+/// The most candidates that can be refitted. Each takes a register on a GPU.
+pub const MAX_FINALISTS: usize = 3;
 
 /// The number of candidates of each kind that are tried for a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
@@ -36,9 +39,9 @@ pub struct Search {
     pub mode_0: u32,
     /// The number of three-subset partitions for mode 2.
     pub mode_2: u32,
-    /// The effort of the quick fit that every candidate gets.
+    /// The effort of the quick fit that every candidate gets, with one trial in each round.
     pub quick: Effort,
-    /// The number of best candidates that are refitted, at most 8.
+    /// The number of best candidates that are refitted, at most [`MAX_FINALISTS`].
     pub finalists: u32,
 }
 
@@ -119,7 +122,7 @@ pub fn encode<L: Lanes, B: TexelBlock<L>, T: ThreadGroup<L>>(
     let zero = block.valid_mask().splat(0.0);
     let encoder = Bc7Encoder { block, alpha };
     let mut candidates = Candidates::new(block, search, alpha);
-    let mut finalists = Shortlist::new(zero);
+    let mut finalists = LowestKeys::<L, MAX_FINALISTS>::new(zero);
     let mut finalists_left = search.finalists;
     let mut min_error = zero.splat(f32::MAX);
     let mut words = ColorVec::splat(zero);

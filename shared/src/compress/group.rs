@@ -56,9 +56,12 @@ pub const GROUP_SIZE: u32 = 8;
 
 /// The lowest-cost candidates or partitions that one thread has rated, as sorted [keys](key).
 #[derive(Clone, Copy)]
-pub(super) struct Shortlist<L>([L; SHORTLIST_LEN]);
+pub(super) struct LowestKeys<L, const N: usize>([L; N]);
 
-/// The number of keys that can be taken from a shortlist.
+/// A list of the usual length.
+pub(super) type Shortlist<L> = LowestKeys<L, SHORTLIST_LEN>;
+
+/// The number of keys that can be taken from a [`Shortlist`].
 pub(super) const SHORTLIST_LEN: usize = 8;
 const NUMBER_MASK: u32 = 0x1ff;
 
@@ -84,10 +87,10 @@ pub(super) fn number(key: f32) -> u32 {
     key.to_bits() & NUMBER_MASK
 }
 
-impl<L: Lanes> Shortlist<L> {
+impl<L: Lanes, const N: usize> LowestKeys<L, N> {
     #[inline(always)]
     pub fn new(any: L) -> Self {
-        Self([any.splat(f32::MAX); SHORTLIST_LEN])
+        Self([any.splat(f32::MAX); N])
     }
 
     #[inline(always)]

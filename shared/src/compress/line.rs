@@ -21,7 +21,7 @@ use bytemuck::NoUninit;
 
 use self::projection::{AxisProjection, nearest};
 use self::start::Totals;
-use super::group::ThreadGroup;
+use super::group::{GROUP_SIZE, ThreadGroup};
 use super::quantize::{Endpoints, QuadraticError, Quantizer};
 use super::uastc::RangeQuantizer;
 use super::visibility::Importance;
@@ -35,7 +35,7 @@ use crate::lanes::Lanes;
 pub struct Effort {
     /// The number of rounds.
     pub rounds: u32,
-    /// The number of trials per round, at most [`GROUP_SIZE`](super::group::GROUP_SIZE).
+    /// The number of trials per round, at most [`GROUP_SIZE`].
     pub trials: u32,
     /// The number of times that a trial reassigns the indices and solves for the endpoints.
     pub regressions: u32,
@@ -153,7 +153,7 @@ impl<L: Lanes> LineFit<L> {
 
 impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
     /// Fits the line. If there is a `group`, the trials are divided among its threads, and every
-    /// thread returns the best result.
+    /// thread returns the best result. Otherwise this thread makes only each round's first trial.
     #[inline(always)]
     pub fn fit<T: ThreadGroup<L>>(&self, group: Option<T>, effort: Effort) -> LineFit<L> {
         let zero = self.max_index.splat(0.0);
@@ -178,8 +178,8 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
                 if is_extra { Effort::EXTREMES } else { effort };
             let [first, second] = best.endpoints;
             let stride = (second - first).scaled(index_step);
-            let (mut trial, step) = group.map_or((0, 1), |group| (group.rank(), T::SIZE));
-            while trial < trials {
+            let (mut trial, end) = group.map_or((0, 1), |group| (group.rank(), trials));
+            while trial < end {
                 let [low, high] = jitter(round, trial, trials);
                 let mut endpoints = [
                     stride.mul_add(zero.splat(low), first),
@@ -211,7 +211,11 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
                     fit.error = zero.if_less(is_alpha, fit.error, best.error);
                 }
                 best = best.better_of(&fit);
-                trial += step;
+                // No round has more trials than this. Saying so frees a dozen registers on a GPU.
+                if T::SIZE == GROUP_SIZE {
+                    break;
+                }
+                trial += T::SIZE;
             }
             if let Some(group) = group {
                 best = best.best_of(group);

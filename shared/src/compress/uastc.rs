@@ -153,7 +153,7 @@ fn fit<L: BitLanes, B: TexelBlock<L>>(
         let (transcoded, quantizer) = Transcoded::new(number, part, fixed_alpha);
         let coding = Coding { range, half_max_index: max_index.times(0.5), transcoded };
         let line = LineFitter { block, texel_mask, used, max_index, quantizer, coding };
-        let line = line.fit(None::<SingleThread>, effort);
+        let line = line.fit(Some(SingleThread), effort);
         error = error + line.error;
         fit.add(part, planes, &line);
         part += 1;
