@@ -1,9 +1,9 @@
 //! BC7, with a group of [`GROUP_SIZE`] lanes for each 4×4 block, whose texels they share in shared
 //! memory.
 //!
-//! A chain takes two launches: [`bc7_fixed_alpha`], and then one of the other two kernels. Of every 32
-//! blocks, those of the kernel's kind go to the first groups. So where the kinds are mixed, whole
-//! warps exit and the others have few idle groups.
+//! A chain takes two launches: [`bc7_fixed_alpha`], and then one of the other two kernels. Of every
+//! 32 blocks, those of the kernel's kind go to the first groups. So where the kinds are mixed,
+//! whole warps exit and the others have few idle groups.
 
 use oxel_shared::compress::block_grid::BlockLocation;
 use oxel_shared::compress::group::{GROUP_SIZE, ThreadGroup};
@@ -135,8 +135,8 @@ impl TexelBlock<f32> for GroupTexels {
     }
 }
 
-/// A copy of a [`Translucent`] block in shared memory. A fit visits each texel hundreds of times, so
-/// storing its importance saves both running and compiling that code in every loop.
+/// A copy of a [`Translucent`] block in shared memory. A fit visits each texel hundreds of times,
+/// so storing its importance saves both running and compiling that code in every loop.
 #[derive(Clone, Copy)]
 struct WeightedTexels {
     block: GroupTexels,

@@ -38,8 +38,8 @@ pub struct Run<'a, T> {
 }
 
 impl<T> Run<'_, T> {
-    /// Encodes the translucent blocks with `translucent` if `splits`, and all the other
-    /// blocks with `plain`.
+    /// Encodes the translucent blocks with `translucent` if `splits`, and all the other blocks with
+    /// `plain`.
     pub fn encode_by_alpha(mut self, splits: bool, plain: fn(Run<T>), translucent: fn(Run<T>)) {
         let is_translucent = |&block: &usize| {
             let word = |number| self.scratch.texels.texels[number as usize].0[block].to_bits();

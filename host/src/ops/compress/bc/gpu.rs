@@ -19,7 +19,7 @@ const BC7_PTX: &str = include_str!("../../../../ptx/compress_bc7.ptx");
 /// milliseconds.
 const LAUNCH_PASSES: u64 = 4000;
 
-/// A kernel.
+/// The kernels of the BC formats.
 #[derive(Clone, Copy)]
 enum Kind {
     Simple,
@@ -29,7 +29,7 @@ enum Kind {
     Bc7WeightedAlpha,
 }
 
-/// For each [`Kind`], whether this process has started to load the set of kernels that it ends.
+/// Whether this process has started to load each list of kernels, indexed by its last [`Kind`].
 static HAS_LOADED: [AtomicBool; 5] = [const { AtomicBool::new(false) }; 5];
 
 pub struct Compressor {
