@@ -148,8 +148,8 @@ pub fn encode<L: Lanes, B: TexelBlock<L>, T: ThreadGroup<L>>(
 }
 
 impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
-    /// Fits every part of a candidate and returns the total error. A finalist is fitted by the whole
-    /// `group`, and its encoded words are returned too. Otherwise they are zero.
+    /// Fits every part of a candidate and returns the total error. A finalist is fitted by the
+    /// whole `group`, and its encoded words are returned too. Otherwise they are zero.
     #[inline(always)]
     fn fit(
         &self,
