@@ -3,7 +3,7 @@
 import difflib
 import functools
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from . import _native, _runners
@@ -13,7 +13,6 @@ _COMMON = ("device", "threads", "max_pixels")
 # Their default is not always off, so `False` has to be passed on.
 _OFF_AT_ZERO = ("zstd", "rdo")
 _SCALARS = frozenset([bool, int, float, str, type(None)])
-_INT = frozenset([int])
 
 
 @functools.cache
@@ -73,13 +72,14 @@ def _checked_task(command: str, /, **options: Any) -> tuple[_native.Task, str | 
 _remembered_task = functools.lru_cache(maxsize=256, typed=True)(_checked_task)
 
 
+def _is_constant(value: Any) -> bool:
+    """Returns whether equal values of this type always give the same text."""
+    kind = type(value)
+    return kind in _SCALARS or kind is tuple and {int}.issuperset(map(type, value))
+
+
 def task(command: str, options: Mapping[str, Any]) -> _native.Task:
-    make: Callable[..., tuple[_native.Task, str | None]] = _remembered_task
-    # Only types whose equal values always give the same text are remembered.
-    for value in options.values():
-        kind = type(value)
-        if kind not in _SCALARS and not (kind is tuple and _INT.issuperset(map(type, value))):
-            make = _checked_task
+    make = _remembered_task if all(map(_is_constant, options.values())) else _checked_task
     checked, warning = make(command, **options)
     if warning:
         warn(warning)
