@@ -178,7 +178,7 @@ impl<B: TexelBlock<L>, L: Lanes> Bc7Encoder<B, L> {
 
     #[inline(always)]
     fn line(&self, candidate: L, part: u32) -> LineFitter<B, L, Bc7Coding> {
-        // This reads a table. Kept apart from it, the rest compiles to SIMD instructions.
+        // The mask needs a table lookup, which would stop the second closure from vectorising.
         let [texel_mask] = L::lanewise(
             [candidate, self.block.valid_mask()],
             #[inline(always)]

@@ -58,7 +58,7 @@ pub const GROUP_SIZE: u32 = 8;
 #[derive(Clone, Copy)]
 pub(super) struct LowestKeys<L, const N: usize>([L; N]);
 
-/// A list of the usual length.
+/// The [`SHORTLIST_LEN`] lowest keys.
 pub(super) type Shortlist<L> = LowestKeys<L, SHORTLIST_LEN>;
 
 /// The number of keys that can be taken from a [`Shortlist`].

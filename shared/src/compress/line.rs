@@ -211,7 +211,7 @@ impl<B: TexelBlock<L>, L: Lanes, C: LineCoding<L>> LineFitter<B, L, C> {
                     fit.error = zero.if_less(is_alpha, fit.error, best.error);
                 }
                 best = best.better_of(&fit);
-                // No round has more trials than this. Saying so frees a dozen registers on a GPU.
+                // A full group has a thread for every trial. Ending the loop here saves registers.
                 if T::SIZE == GROUP_SIZE {
                     break;
                 }

@@ -106,7 +106,7 @@ impl Output {
     }
 
     /// Makes the chain on the CPU. `write` fills the levels of [`Self::written`] and counts their
-    /// bytes. `seconds` is the estimated time of that and of [`Self::cpu_seconds`] together.
+    /// bytes. `seconds` estimates the whole call, to size the encoder's share of the progress.
     pub fn make_on_cpu(
         &self,
         seconds: f64,

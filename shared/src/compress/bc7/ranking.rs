@@ -43,8 +43,8 @@ static STOPS: [Stop; 144] = {
     stops
 };
 
-/// Fills `stops` with the first partitions into this many `subsets`. Each step goes to the nearest
-/// partition that is left.
+/// Orders the first `stops.len()` partitions that have this many `subsets`. Each step goes to the
+/// unvisited partition that moves the fewest texels.
 const fn plan_tour(subsets: u32, stops: &mut [Stop]) {
     let (mut visited, mut previous) = (0_u64, 0);
     let mut step = 0;
