@@ -137,7 +137,8 @@ fn check(device: &str, simd: &str) {
             .current_dir(folder.path(""))
             .output()
             .unwrap();
-        assert!(run.status.success(), "{command}: {}", String::from_utf8_lossy(&run.stderr));
+        let errors = String::from_utf8_lossy(&run.stderr);
+        assert!(run.status.success(), "{command} failed ({}): {errors}", run.status);
         let mut hasher = XxHash3_128::new();
         for name in folder.names("out") {
             hasher.write(name.as_bytes());
