@@ -77,6 +77,13 @@ CASES = {
     f"env {SIX} -o @.dds --panorama --format rgba16f": lambda: oxel.env(
         oxel.mip(FACES, cube=True), panorama=True, format="rgba16f"
     ),
+    "env sky.png -o @.ktx2 --size 8 --target mobile": lambda: oxel.env(
+        "sky.png", size=8, target="mobile"
+    ),
+    "env sky.png -o @.ktx2 --size 8 --format bc1 --rdo": lambda: oxel.env(
+        "sky.png", size=8, format="bc1", rdo=True
+    ),
+    "env --brdf -o @.ktx2 --size 4 --target web": lambda: oxel.brdf(size=4, target="web"),
     "env --brdf -o @.ktx2 --size 4 --zstd": lambda: oxel.brdf(size=4, zstd=True),
     "fractal mandelbrot -o @.png --size 24x16": lambda: oxel.fractal("mandelbrot", size=(24, 16)),
     "fractal mandelbrot -o @.exr --size 9x9 --center -1,0.2 --width 0.5 --precision f64": lambda: (

@@ -5,4 +5,5 @@ mod gpus;
 mod layouts;
 mod lighting;
 mod projection;
+mod storage;
 mod support;

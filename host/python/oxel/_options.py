@@ -125,7 +125,12 @@ class Mip(Pyramid, Texture, total=False):
     omit: str | Sequence[str]
 
 
-class Env(Texture, total=False):
+class Brdf(Texture, total=False):
+    rdo: bool | float
+    target: Target
+
+
+class Env(Brdf, total=False):
     levels: int
     color: str
 

@@ -97,7 +97,7 @@ def env(
     return _make(task, _as_environment(source), options, Inputs(), None)
 
 
-def brdf(*, size: int | None = None, **options: Unpack[_options.Texture]) -> Chain:
+def brdf(*, size: int | None = None, **options: Unpack[_options.Brdf]) -> Chain:
     """Makes the split-sum table that goes with a prefiltered cube, as `oxel env --brdf` does."""
     task = _env_task("brdf", options, size, "none", 0.0, False, left_out=("levels", "color"))
     return Chain(task.run(_call.runner(options), [], [], None, False))

@@ -7,10 +7,8 @@ mod mip;
 
 use std::path::Path;
 
-#[cfg(feature = "cli")]
-pub use self::common::save_options;
-use self::common::{ignored_rdo, pixel_options};
-pub use self::common::{ignored_zstd, zstd_level};
+use self::common::pixel_options;
+pub use self::common::{ignored_rdo, ignored_zstd, save_options, zstd_level};
 pub use self::convert::ConvertAction;
 pub use self::gltf::{GltfAction, SlotSettings};
 pub use self::mip::{Conflict, MipAction};
@@ -176,8 +174,10 @@ fn implied_content(operation: Operation, settings: &[Setting]) -> Vec<Setting> {
 
 /// The settings that an environment map shares with a mip chain.
 #[cfg(feature = "cli")]
-pub const ENV_KEYS: [Key; 7] =
-    [Key::Levels, Key::Format, Key::Zstd, Key::DdsHeader, Key::Quality, Key::Clamp, Key::Color];
+pub const ENV_KEYS: [Key; 9] = {
+    use Key::*;
+    [Levels, Format, Zstd, DdsHeader, Quality, Rdo, Clamp, Target, Color]
+};
 
 /// Returns the options of an environment map, from the settings that it shares with a mip chain.
 #[cfg(feature = "cli")]
@@ -186,6 +186,8 @@ pub fn env_options(settings: &[Setting]) -> Result<crate::ops::env::EnvOptions> 
     let mut options = crate::ops::env::EnvOptions::new();
     options.pixels = pixel_options(settings);
     options.levels = find!(settings, Levels);
+    options.rdo = find!(settings, Rdo);
+    options.clamps = settings.contains(&Setting::Clamp);
     Ok(options.quality(find!(settings, Quality).unwrap_or_default()))
 }
 

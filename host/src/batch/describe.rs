@@ -205,10 +205,15 @@ fn input_of(task: &Task) -> Option<&Path> {
 
 /// Adds what a target or a model has chosen to `json`, and returns a line for each choice.
 fn choices(task: &Task, choices: &[Choice], json: &mut Value) -> Vec<String> {
-    let is_model = task.operation() == Operation::Gltf;
-    if is_model {
+    if task.operation() == Operation::Gltf {
         json["textures"] = json!([]);
     }
+    chosen(choices, json)
+}
+
+/// Adds `choices` to `json`, or to its `textures` if it has those, and returns a line for each.
+pub fn chosen(choices: &[Choice], json: &mut Value) -> Vec<String> {
+    let is_model = json.get("textures").is_some();
     let describe = |Choice { subject, role, settings, stored, .. }: &Choice| {
         let flags = Vec::from_iter(settings.iter().map(as_flag));
         let mut texture = stored.map_or(json!({}), |(info, _)| chain(info).1);
@@ -243,13 +248,27 @@ pub fn skipped(input: &Path, output: &Path) -> Value {
 /// Describes a [previewed](Task::previewed) task.
 pub fn to_write(task: &Task) -> (Vec<String>, Value) {
     let flags = Vec::from_iter(task.settings().iter().map(as_flag));
-    let from = input_of(task).map(|input| format!(" from {}", input.display())).unwrap_or_default();
+    let (line, mut json) = planned(input_of(task), Some(task.output()), &flags);
+    ([Vec::from_iter(line), choices(task, task.choices(), &mut json)].concat(), json)
+}
+
+/// Describes what a dry run would write with those `flags`. It has a line if there is an output.
+pub fn planned(
+    input: Option<&Path>,
+    output: Option<&Path>,
+    flags: &[String],
+) -> (Option<String>, Value) {
+    let from = input.map(|input| format!(" from {}", input.display())).unwrap_or_default();
     let with = if flags.is_empty() { "" } else { " with " };
-    let line = format!("{}: to write{from}{with}{}", task.output().display(), flags.join(" "));
-    let mut json = with_status(task.input(), Some(task.output()), "to write");
-    json["input"] = json!(input_of(task).map(path));
-    json["flags"] = json!(flags);
-    ([vec![line], choices(task, task.choices(), &mut json)].concat(), json)
+    let line =
+        |output: &Path| format!("{}: to write{from}{with}{}", output.display(), flags.join(" "));
+    let json = json!({
+        "input": input.map(path),
+        "output": output.map(path),
+        "status": "to write",
+        "flags": flags,
+    });
+    (output.map(line), json)
 }
 
 pub fn failed(input: &Path, output: Option<&Path>, error: &str) -> Value {

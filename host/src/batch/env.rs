@@ -2,21 +2,23 @@
 
 mod input;
 mod output;
+mod storage;
 
 use std::path::{PathBuf, absolute};
 
-use oxel_shared::bake::arrange::SwizzleSource;
-
 use self::output::Output;
+use self::storage::Input;
+#[cfg(feature = "python")]
+pub(super) use self::storage::with_zstd;
 use super::paths::{protect_inputs, require_creatable};
 use super::reader::Reader;
 use super::report::{Log, TaskReport};
+use super::role::Target;
 use crate::base::written::WrittenFile;
 use crate::base::{Error, Result, require};
 use crate::device::Device;
 use crate::io::container::SaveOptions;
 use crate::ops::clipping::Clipping;
-use crate::ops::compress::signed_if_needed;
 use crate::ops::env::EnvOptions;
 use crate::types::{Chain, ChainInfo, Color, FACES, Format, Image, Prefilter};
 
@@ -45,7 +47,7 @@ pub struct EnvTask {
     options: EnvOptions,
     output: Option<(PathBuf, SaveOptions)>,
     harmonics: Option<PathBuf>,
-    clamps: bool,
+    target: Option<Target>,
 }
 
 impl EnvTask {
@@ -60,7 +62,7 @@ impl EnvTask {
 
     /// Creates a task that makes [the split-sum table](Device::brdf_table).
     pub fn brdf_table(options: EnvOptions) -> Self {
-        Self { inputs: None, options, output: None, harmonics: None, clamps: false }
+        Self { inputs: None, options, output: None, harmonics: None, target: None }
     }
 
     /// Sets where the result is saved: a KTX2 or DDS file, a folder if `path` ends in `/`, or an
@@ -78,10 +80,12 @@ impl EnvTask {
         Self { harmonics: Some(path.into()), ..self }
     }
 
-    /// Keeps [`Format::Bc6h`] unsigned. Otherwise it becomes [`Format::Bc6hSigned`] if the input has
-    /// a negative value.
-    pub fn clamp(self, clamps: bool) -> Self {
-        Self { clamps, ..self }
+    /// Chooses the format and the supercompression for a platform, unless they are set.
+    ///
+    /// An 8-bit skybox is stored like any [colour](super::Role::Color) texture, and every other
+    /// environment like an [HDR](super::Role::Hdr) one. The BRDF table stays `Rgba16F`.
+    pub fn target(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
     }
 
     /// Rejects options that do not suit the output, and an output that would overwrite an input. It
@@ -96,6 +100,9 @@ impl EnvTask {
         let output = output
             .map(|(path, save)| Output::new(path, *save, &self.options, self.inputs.is_none()))
             .transpose()?;
+        if let Some(output) = output.filter(|_| self.target.is_some()) {
+            output.require_suits_target()?;
+        }
         let mut options = self.options.clone();
         options.is_panorama |= output.is_some_and(|output| output.is_image());
         let files = match self.inputs.as_deref() {
@@ -135,54 +142,62 @@ impl EnvTask {
     pub fn run(&self, device: &Device) -> Result<TaskReport> {
         let (files, output, mut options) = self.prepare()?;
         let mut log = Log::start();
-        // The harmonics appear last, so that a failed write does not pair them with an old texture.
-        let mut harmonics_file = None;
-        let chain = if let Some([input, ..]) = self.inputs.as_deref() {
-            let image = input::read(&files, Reader::default(), &mut options, &mut log)?;
+        let image = self.read(&files, Reader::default(), &mut options, &mut log)?;
+        let input = self.named(&image);
+        let choose = |output| storage::choose(input, self.target, &mut options, output, &mut log);
+        let output = output.map(choose).transpose()?;
+        if input.is_some() {
             device.open()?;
             log.ended("read");
-            let make = |output| self.make(device, &image, options.clone(), output, &mut log);
-            let chain = output.map(make).transpose().map_err(|error| error.in_file(input))?;
-            if let Some(path) = &self.harmonics {
-                let harmonics = device.env_harmonics(&image, &options);
-                harmonics_file =
-                    Some(harmonics.map_err(|error| error.in_file(input))?.write(path)?);
-                log.ended("harmonics");
-            }
-            match chain {
-                Some(chain) => chain,
-                None => {
-                    harmonics_file.map_or(Ok(()), WrittenFile::commit)?;
-                    return Ok(log.into_report(ChainInfo::of(&image.info()), Some("cpu")));
-                }
-            }
-        } else {
-            let table = device.brdf_table(&options)?;
-            log.ended("table");
-            table
-        };
-        if let Some(output) = output {
-            output.save(&chain, &mut log)?;
-            log.wrote(output.path);
         }
+        let chain = output.map(|output| make(device, input, &options, output, &mut log));
+        let chain = chain.transpose()?;
+        // The harmonics appear last, so that a failed write does not pair them with an old texture.
+        let mut harmonics_file = None;
+        if let Some(((image, name), path)) = input.zip(self.harmonics.as_ref()) {
+            let harmonics = device.env_harmonics(image, &options);
+            harmonics_file = Some(harmonics.map_err(|error| error.in_file(name))?.write(path)?);
+            log.ended("harmonics");
+        }
+        let (info, made_on) = match output.zip(chain.as_ref()) {
+            Some((output, chain)) => {
+                output.save(chain, &mut log)?;
+                log.wrote(output.path);
+                (chain.info, chain.made_on())
+            }
+            None => (ChainInfo::of(&image.expect("harmonics need one").info()), Some("cpu")),
+        };
         harmonics_file.map_or(Ok(()), WrittenFile::commit)?;
-        Ok(log.into_report(chain.info, chain.made_on()))
+        Ok(log.into_report(info, made_on))
     }
 
-    /// Returns the chain that [`Self::run`] would save. The task must have an output.
+    /// Checks the task and its files, and writes nothing. With a target, it reads the input and
+    /// returns the target's choice.
+    #[cfg(feature = "cli")]
+    pub(crate) fn dry_run(&self) -> Result<Option<super::report::Choice>> {
+        let (files, output, mut options) = self.prepare()?;
+        files.iter().try_for_each(|file| super::paths::require_exists(file))?;
+        let Some(output) = output.filter(|_| self.target.is_some()) else { return Ok(None) };
+        let mut log = Log::start();
+        let image = self.read(&files, Reader::default(), &mut options, &mut log)?;
+        storage::choose(self.named(&image), self.target, &mut options, output, &mut log)?;
+        Ok(log.choices.pop())
+    }
+
+    /// Returns the chain that [`Self::run`] would save, and how it would save it. The task must
+    /// have an output.
     #[cfg(feature = "python")]
     pub(super) fn make_in_memory(
         &self,
         reader: Reader,
         device: &Device,
         log: &mut Log,
-    ) -> Result<Chain> {
+    ) -> Result<(Chain, SaveOptions)> {
         let (files, output, mut options) = self.prepare()?;
-        if files.is_empty() {
-            return device.brdf_table(&options);
-        }
-        let image = input::read(&files, reader, &mut options, log)?;
-        self.make(device, &image, options, output.expect("the caller has set one"), log)
+        let image = self.read(&files, reader, &mut options, log)?;
+        let (input, output) = (self.named(&image), output.expect("the caller has set one"));
+        let output = storage::choose(input, self.target, &mut options, output, log)?;
+        Ok((make(device, input, &options, output, log)?, output.save))
     }
 
     /// Returns the spherical harmonics that [`Self::run`] would save.
@@ -198,31 +213,44 @@ impl EnvTask {
         Ok((device.env_harmonics(&image, &options)?, log.warnings))
     }
 
-    /// Makes the chain for `output`, and warns if it loses light there.
-    fn make(
+    /// Reads the input, unless the task is the BRDF table.
+    fn read(
         &self,
-        device: &Device,
-        image: &Image,
-        mut options: EnvOptions,
-        output: Output,
+        files: &[PathBuf],
+        reader: Reader,
+        options: &mut EnvOptions,
         log: &mut Log,
-    ) -> Result<Chain> {
-        let format = match options.pixels.format {
-            None => output.default_format(options.chain_info(image.info())?.format),
-            Some(format) => signed_if_needed(format, self.clamps, image, SwizzleSource::RGBA),
-        };
-        options = options.format(format);
-        let info = options.chain_info(image.info())?;
-        let source = options.pixels.source(image.info());
-        let is_encoded_float = source.format.is_float() && source.color != Color::Linear;
-        let chain = if is_encoded_float || !Clipping::is_within(image, output.range(info)) {
-            make_and_measure(device, image, &options, info, output, log)?
-        } else {
-            device.env(image, &options)?
-        };
-        log.ended("env");
-        Ok(chain)
+    ) -> Result<Option<Image<'static>>> {
+        self.inputs.is_some().then(|| input::read(files, reader, options, log)).transpose()
     }
+
+    fn named<'a>(&'a self, image: &'a Option<Image>) -> Option<Input<'a>> {
+        Some((image.as_ref()?, self.inputs.as_ref()?.first()?))
+    }
+}
+
+/// Makes the chain for `output`, and warns if it loses light there. With no input, it makes the
+/// BRDF table.
+fn make(
+    device: &Device,
+    input: Option<Input>,
+    options: &EnvOptions,
+    output: Output,
+    log: &mut Log,
+) -> Result<Chain> {
+    let Some((image, name)) = input else {
+        return device.brdf_table(options).inspect(|_| log.ended("table"));
+    };
+    let info = options.chain_info(image.info()).map_err(|error| error.in_file(name))?;
+    let source = options.pixels.source(image.info());
+    let is_encoded_float = source.format.is_float() && source.color != Color::Linear;
+    let chain = if is_encoded_float || !Clipping::is_within(image, output.range(info)) {
+        make_and_measure(device, image, options, info, output, log)
+    } else {
+        device.env(image, options)
+    };
+    log.ended("env");
+    chain.map_err(|error| error.in_file(name))
 }
 
 /// Makes the chain that `info` describes, and warns if `output` cannot hold all of its light.
@@ -246,7 +274,7 @@ fn make_and_measure(
         Result::Ok(floats)
     };
     if info.pyramid.texels(0) <= MAX_FLOAT_TEXELS {
-        return device.store_env(measure(options.clone())?, info, options.quality);
+        return device.store_env(measure(options.clone())?, info, options);
     }
     // A float chain this large takes gigabytes. So measure only level 0, and free it before making
     // the real chain.

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::action::{Action, kuwahara_options, resample_options, save_options};
-use super::env::EnvTask;
+use super::env::{EnvTask, with_zstd};
 use super::mip;
 use super::operation::Operation;
 use super::reader::Reader;
 use super::report::{Log, TaskContext, Warning};
+use super::role::Target;
 use super::setting::{Key, Setting, find};
 use super::source::Source;
 use crate::base::{Error, Result, require, require_pixel_limit};
@@ -40,7 +41,7 @@ pub struct MemoryTask {
 
 enum Work {
     Action(Action),
-    Env { options: EnvOptions, save: SaveOptions, clamps: bool },
+    Env { options: EnvOptions, save: SaveOptions, target: Option<Target> },
 }
 
 /// Returns the name of a result in the container that `settings` need.
@@ -91,7 +92,7 @@ impl MemoryTask {
         let output = result_name(settings);
         let save = save_options(settings, output)?;
         let max_pixels = options.max_pixels;
-        let work = Work::Env { options, save, clamps: settings.contains(&Setting::Clamp) };
+        let work = Work::Env { options, save, target: find!(settings, Target) };
         Ok(Self { work, output, max_pixels })
     }
 
@@ -113,13 +114,14 @@ impl MemoryTask {
         let context = &TaskContext { inputs, output, max_pixels, reader, device };
         let mut log = Log::start();
         let product = match &self.work {
-            Work::Env { options, save, clamps } => {
+            Work::Env { options, save, target } => {
                 let task = match inputs {
                     [] => EnvTask::brdf_table(options.clone()),
                     _ => EnvTask::new(inputs, options.clone()),
                 };
-                let task = task.output(output, *save).clamp(*clamps);
-                Product::Chain(task.make_in_memory(reader, device, &mut log)?, *save)
+                let task = target.iter().copied().fold(task.output(output, *save), EnvTask::target);
+                let (chain, save) = task.make_in_memory(reader, device, &mut log)?;
+                Product::Chain(chain, save)
             }
             Work::Action(Action::Mip(action)) => {
                 let (chain, save) = mip::make(context, action, layers, &mut log)?;
@@ -143,8 +145,9 @@ impl MemoryTask {
         require_pixel_limit(image.width, image.height, self.max_pixels)?;
         let advice = "works only in host memory: copy the image there first";
         Ok(match &self.work {
-            Work::Env { options, save, .. } => {
-                GpuPlan::Env(gpu.plan_env(image, options)?.into(), *save)
+            Work::Env { options, save, target } => {
+                require!(target.is_none(), "`target` {advice}");
+                GpuPlan::Env(gpu.plan_env(image, options)?.into(), with_zstd(*save, options))
             }
             Work::Action(Action::Mip(action)) => {
                 require!(action.targeted.is_none(), "`target` {advice}");

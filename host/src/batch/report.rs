@@ -136,7 +136,7 @@ pub struct Log {
     steps: Vec<(&'static str, Duration)>,
     step_start: Instant,
     bytes: Option<u64>,
-    choices: Vec<Choice>,
+    pub choices: Vec<Choice>,
 }
 
 impl Log {

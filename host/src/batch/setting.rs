@@ -23,7 +23,7 @@ macro_rules! find {
         })
     };
 }
-pub(super) use find;
+pub(crate) use find;
 
 macro_rules! settings {
     (

@@ -1,6 +1,6 @@
 //! `oxel env`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::TypedValueParser;
@@ -12,7 +12,7 @@ use super::errors::{Usage, from_planning, with_advice};
 use super::files::input;
 use super::stdio::or_stdin;
 use super::{describe, flags};
-use crate::batch::setting::Key;
+use crate::batch::setting::{Key, find};
 use crate::batch::value::Value;
 use crate::batch::{ENV_KEYS, EnvTask, Operation, Setting, env_options, save_options};
 use crate::types::Prefilter;
@@ -20,7 +20,7 @@ use crate::types::Prefilter;
 /// Make a skybox or image-based lighting from a panorama or a cube
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  oxel env sky.hdr -o skybox.ktx2 --size 1024 --format bc6h\n  \
+    after_help = "Examples:\n  oxel env sky.hdr -o skybox.ktx2 --size 1024 --target desktop\n  \
     oxel env sky.hdr -o specular.ktx2 --size 256 --prefilter ggx\n  \
     oxel env sky.hdr -o diffuse.ktx2 --size 32 --prefilter lambert --sh sky.json\n  \
     oxel env --brdf -o brdf.ktx2\n  \
@@ -57,6 +57,9 @@ pub struct EnvArgs {
     #[arg(long, conflicts_with_all = ["inputs", "prefilter", "rotate", "panorama", "sh"])]
     #[arg(conflicts_with_all = [Key::Levels.name(), Key::Color.name()])]
     brdf: bool,
+    /// Show the options that the output would be written with, and write nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 fn prefilter() -> impl TypedValueParser<Value = Prefilter> {
@@ -79,29 +82,57 @@ fn adapted(flag: clap::Arg) -> clap::Arg {
         "format" => flag.help(
             "The texture's format [default: rgba16f, but rgba8 for an 8-bit input with no prefilter]",
         ),
-        "zstd" => flag.help(
-            "Supercompress KTX2 with Zstandard, at a level from 1 to 22, or 0 for none; \
-            --zstd alone is 9 [default: 9 for uastc, otherwise none]",
+        "target" => flag.help(
+            "Choose the format and supercompression for a platform; other flags override it, and \
+            --dry-run shows the choice",
         ),
-        "clamp" => flag.help("Keep bc6h unsigned even if the input has negative values"),
         _ => flag,
     }
 }
 
 impl EnvArgs {
     pub fn run(self, flags: &ArgMatches, common: &Common) -> Result<()> {
-        let task = self.task(&flags::settings_among(&ENV_KEYS, flags), common)?;
+        let settings = flags::settings_among(&ENV_KEYS, flags);
+        let task = self.task(&settings, common)?;
         task.check().map_err(from_planning)?;
+        if self.dry_run {
+            return self.print_plan(&task, &settings, common);
+        }
         let report = common.on_device(|device| task.run(device))?.map_err(with_advice)?;
         describe::print_notes(&report, common);
 
-        let input = self.inputs.iter().flatten().next().map(PathBuf::as_path);
         let output = self.output.as_deref();
         let chain = output.map(|_| describe::written_chain(&report)).unwrap_or_default();
-        let (text, mut json) = describe::with_origin(chain, input, output, &report.made_on);
+        let (text, mut json) = describe::with_origin(chain, self.input(), output, &report.made_on);
         let mut lines =
             Vec::from_iter(output.map(|output| format!("{}: {text}", output.display())));
+        let chosen = describe::chosen(&report.choices, &mut json);
+        lines.extend(chosen.into_iter().filter(|_| common.verbose));
         lines.extend(self.sh.iter().map(|sh| format!("{}: 9 spherical harmonics", sh.display())));
+        json["sh"] = json!(self.sh.as_deref().map(describe::path));
+        common.report(&lines, &json)
+    }
+
+    fn input(&self) -> Option<&Path> {
+        self.inputs.iter().flatten().next().map(PathBuf::as_path)
+    }
+
+    /// Prints what `task` would write.
+    fn print_plan(&self, task: &EnvTask, settings: &[Setting], common: &Common) -> Result<()> {
+        let choice = task.dry_run().map_err(with_advice)?;
+        let own = [
+            self.brdf.then(|| "--brdf".into()),
+            self.panorama.then(|| "--panorama".into()),
+            self.size.map(|size| format!("--size={size}")),
+            (self.prefilter != Prefilter::None).then(|| format!("--prefilter={}", self.prefilter)),
+            (self.rotate != 0.0).then(|| format!("--rotate={}", self.rotate)),
+        ];
+        let shared = settings.iter().map(describe::as_flag);
+        let flags = Vec::from_iter(own.into_iter().flatten().chain(shared));
+        let (line, mut json) = describe::planned(self.input(), self.output.as_deref(), &flags);
+        let mut lines = Vec::from_iter(line);
+        lines.extend(describe::chosen(choice.as_slice(), &mut json));
+        lines.extend(describe::planned(self.input(), self.sh.as_deref(), &[]).0);
         json["sh"] = json!(self.sh.as_deref().map(describe::path));
         common.report(&lines, &json)
     }
@@ -127,6 +158,6 @@ impl EnvArgs {
         if let Some(sh) = &self.sh {
             task = task.harmonics(sh);
         }
-        Ok(task.clamp(settings.contains(&Setting::Clamp)))
+        Ok(find!(settings, Target).into_iter().fold(task, EnvTask::target))
     }
 }

@@ -29,6 +29,7 @@ impl Device {
     pub fn env(&self, image: &Image, options: &EnvOptions) -> Result<Chain> {
         with_environment(image, options, |image, options| {
             let recipe = env::Recipe::new(image.info(), options)?;
+            options.require_range(image)?;
             let cost = Cost::new(env::cpu::seconds(&recipe), recipe.transfer_bytes());
             self.try_pooled(cost, |gpu| env::gpu::make(gpu, image, &recipe))
                 .unwrap_or_else(|| env::cpu::make(image, &recipe, &self.progress))
@@ -42,11 +43,11 @@ impl Device {
         &self,
         floats: Chain,
         info: crate::types::ChainInfo,
-        quality: crate::ops::compress::Quality,
+        options: &EnvOptions,
     ) -> Result<Chain> {
         let mut chain = env::stored_as(&floats, info.decoded())?;
         if info.format.is_compressed() {
-            chain = self.compress(&chain, &env::compression(info.format, quality))?;
+            chain = self.compress(&chain, &options.compression(info.format))?;
         }
         Ok(Chain { made_on: floats.made_on, ..chain })
     }
@@ -58,7 +59,7 @@ impl Device {
     }
 
     /// Makes the split-sum table that goes with a prefiltered cube. Of the options, only the size,
-    /// the format and the quality apply. The default is 128×128 in `Rgba16F`.
+    /// the format, the quality and RDO apply. The default is 128×128 in `Rgba16F`.
     ///
     /// N·V rises from left to right, and perceptual roughness from the first row to the last. For
     /// GGX, a surface reflects `F0 * red + green`. Blue is the albedo of Charlie sheen.

@@ -14,7 +14,7 @@ use crate::command::Folder;
 use crate::support::data;
 
 /// Returns a folder with two panoramas of 64×32: `sky.exr`, from 0 to 1, and `sky.png`.
-fn with_sky() -> Folder {
+pub fn with_sky() -> Folder {
     let folder = Folder::new();
     for (name, format, one) in
         [("sky.exr", Format::Rgba32F, 1.0), ("sky.png", Format::Rgba8, 255.0)]
@@ -26,7 +26,7 @@ fn with_sky() -> Folder {
     folder
 }
 
-fn json(folder: &Folder, arguments: &str) -> Value {
+pub fn json(folder: &Folder, arguments: &str) -> Value {
     serde_json::from_str(&folder.succeed(&format!("{arguments} --json"))).unwrap()
 }
 
@@ -118,7 +118,7 @@ fn the_brdf_table_is_stored_as_data_in_a_texture_or_an_image() {
 }
 
 /// Saves `sun.exr`, a sky of 1 with `sun` in two rows of two texels at the horizon.
-fn save_sun(folder: &Folder, sun: f64) -> Image<'static> {
+pub fn save_sun(folder: &Folder, sun: f64) -> Image<'static> {
     let sky = pixels::image(64, 32, Format::Rgba32F, |x, y, channel| match (x, y, channel) {
         (40..42, 15..17, ..3) => sun,
         _ => 1.0,
@@ -190,10 +190,10 @@ fn a_clipped_chain_has_the_librarys_bytes_in_every_format() {
     let packed =
         [Format::Bgra8, Format::Rgb9E5, Format::R11G11B10, Format::Bc6h, Format::Bc6hSigned];
     for format in [&pixels::FORMATS[..9], &packed, &pixels::COMPRESSED].concat() {
-        let flags = format!("--size 8 --prefilter ggx --format {format} --quality fast");
+        let flags = format!("--size 8 --prefilter ggx --format {format} --quality fast --clamp");
         assert!(clipped(&folder, &format!("env sun.exr -o a.ktx2 {flags}")) > 10.0);
         let options = EnvOptions::new().size(8).prefilter(Prefilter::Ggx).quality(Quality::Fast);
-        let expected = Device::cpu().env(&sun, &options.format(format)).unwrap();
+        let expected = Device::cpu().env(&sun, &options.format(format).clamp(true)).unwrap();
         expected.save(folder.path("b.ktx2")).unwrap();
         assert!(folder.read("a.ktx2") == folder.read("b.ktx2"), "{format}");
     }

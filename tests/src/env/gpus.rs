@@ -49,7 +49,8 @@ fn projections_match_the_cpu(device: &Device) {
         (Shape(420, 210), floats().size(4)),
         (Shape(131, 786), floats().size(3).rotate(45.0)),
         (Shape(32, 16), floats().format(Format::Bc6h).quality(Quality::Fast)),
-        (Shape(32, 16), floats().format(Format::Bc1).quality(Quality::Fast)),
+        (Shape(32, 16), floats().format(Format::Bc1).quality(Quality::Fast).clamp(true)),
+        (Shape(32, 16), floats().format(Format::Bc1).quality(Quality::Fast).clamp(true).rdo(4.0)),
     ] {
         assert_same(device, &noisy(shape, Format::Rgba32F, 3), &options);
     }
@@ -128,6 +129,10 @@ fn arguments_that_do_not_match_the_plan_are_rejected(gpu: &Gpu) {
     assert!(error(chain.base(), &chain).contains("overlaps"));
     let cross = ImageInfo::new(16, 12, Format::Rgba8).unwrap();
     assert!(gpu.plan_env(cross, &EnvOptions::new()).unwrap_err().to_string().contains("1:6"));
+    let floats = ImageInfo::new(4, 24, Format::Rgba16F).unwrap();
+    let bc1 = EnvOptions::new().format(Format::Bc1);
+    assert!(gpu.plan_env(floats, &bc1).unwrap_err().to_string().contains("cannot hold HDR"));
+    assert_eq!(gpu.plan_env(floats, &bc1.clamp(true)).unwrap().chain_info().format(), Format::Bc1);
 }
 
 /// These sizes take too long on the emulator.

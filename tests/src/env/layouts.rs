@@ -190,7 +190,7 @@ fn a_cube_file_may_have_any_format() {
         assert!(error(&folder.chain("b.ktx2"), labelled) < 0.3, "{format}");
     }
     for format in ["bgra8", "bc1", "bc7"] {
-        folder.warn(&format!("env faces -o a.dds --format {format}"));
+        folder.warn(&format!("env faces -o a.dds --format {format} --clamp"));
         assert!(folder.succeed("env a.dds -o b.ktx2").contains("rgba8 srgb"), "{format}");
     }
 }

@@ -231,9 +231,11 @@ fn env(case: &mut Case) -> String {
     let output = match case.random.u32(..8) {
         0 => "-o ./out/faces/".into(),
         1 => format!("-o ./out/a.{}", case.pick("exr hdr png")),
+        2 => format!("-o ./out/a.ktx2{}", case.flags(1.0, &[TARGET])),
         _ => {
             texture_output(case, "out/a")
-                + &case.flags(0.15, &["panorama", "levels 1 2 9", "clamp"])
+                + &case.flags(0.15, &["panorama", "levels 1 2 9", RDO])
+                + &case.flags(0.7, &["clamp"])
         }
     };
     let harmonics = if case.chance(0.3) { " --sh ./out/sh.json" } else { "" };

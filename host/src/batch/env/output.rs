@@ -14,7 +14,7 @@ use crate::types::{Chain, ChainInfo, FileFormat, Format, Layers};
 #[derive(Clone, Copy)]
 pub struct Output<'a> {
     pub path: &'a Path,
-    save: SaveOptions,
+    pub save: SaveOptions,
     kind: OutputKind,
 }
 
@@ -55,6 +55,14 @@ impl<'a> Output<'a> {
 
     pub fn is_image(self) -> bool {
         matches!(self.kind, OutputKind::Image(_))
+    }
+
+    /// Rejects an output that is not a file for an engine, which a target's formats need.
+    pub fn require_suits_target(self) -> Result<()> {
+        if matches!(self.kind, OutputKind::Chain(Container::Ktx2 | Container::Dds)) {
+            return Ok(());
+        }
+        Err(Error::Invalid("`target` is for KTX2 and DDS".into()).in_file(self.path))
     }
 
     /// Returns the format to use if the options name none. `usual` is that of a KTX2 file.

@@ -15,6 +15,8 @@ use crate::ops::watchdog;
 use crate::runtime::{Gpu, GpuChain};
 use crate::types::{Alpha, Chain, ChainInfo, Format, Layers};
 
+/// The table's format, where none is given.
+pub const TABLE_FORMAT: Format = Format::Rgba16F;
 const DEFAULT_SIZE: u32 = 128;
 /// The largest table. The functions are smooth, so a larger one would only take longer.
 const MAX_SIZE: u32 = 4096;
@@ -47,11 +49,11 @@ impl EnvOptions {
 impl BrdfTable {
     pub fn new(options: &EnvOptions) -> Result<Self> {
         let size = options.brdf_size()?;
-        let format = options.pixels.format.unwrap_or(Format::Rgba16F);
+        let format = options.pixels.format.unwrap_or(TABLE_FORMAT);
         let chain = opaque_chain([size; 2], Layers::Single, 1, format);
         // The table is data, which no file may encode as colour.
         let chain = ChainInfo { alpha: Alpha::Independent, ..chain };
-        Ok(Self { size, output: Output::new(chain, options.quality)? })
+        Ok(Self { size, output: Output::new(chain, options)? })
     }
 
     /// Estimates the time of [`Self::make_on_cpu`] in the current thread pool.

@@ -22,7 +22,7 @@ use super::projecting::{Projecting, Step};
 use super::recipe::{Recipe, Source};
 use super::{EnvOptions, PTX};
 use crate::base::error::needing_gpu_memory;
-use crate::base::{Result, require};
+use crate::base::{Error, Result, require};
 use crate::ops::watchdog;
 use crate::runtime::{Gpu, GpuChain, GpuImage, LaunchLock, are_disjoint};
 use crate::types::{Chain, ChainInfo, Image, ImageInfo};
@@ -63,6 +63,9 @@ impl Gpu {
     /// ```
     pub fn plan_env(&self, image: ImageInfo, options: &EnvOptions) -> Result<EnvPlan> {
         let recipe = Recipe::new(image, options)?;
+        if let Some(format) = options.limiting_format(image) {
+            return Err(Error::OutOfRange(format));
+        }
         needing_gpu_memory(EnvPlan::bytes(&recipe), || EnvPlan::new(self, &recipe))
     }
 }

@@ -15,7 +15,7 @@ pub use options::EnvOptions;
 #[cfg(feature = "batch")]
 pub use options::input_grid;
 #[cfg(feature = "batch")]
-pub use output::{compression, stored_as};
+pub use output::stored_as;
 pub use recipe::Recipe;
 
 const PTX: &str = include_str!("../../../ptx/env.ptx");

@@ -4,11 +4,11 @@ use oxel_shared::env::sphere::SphereGrid;
 use oxel_shared::storage::Sample;
 
 use crate::base::error::require_pixel_limit;
-use crate::base::{Result, require};
-use crate::ops::compress::Quality;
+use crate::base::{Error, Result, require};
+use crate::ops::compress::{CompressOptions, Quality, default_rdo, require_rdo_strength};
 use crate::types::{
-    ChainInfo, Color, DEFAULT_MAX_PIXELS, EnvLayout, Format, ImageInfo, Layers, PixelOptions,
-    Prefilter,
+    ChainInfo, Color, DEFAULT_MAX_PIXELS, EnvLayout, Format, Image, ImageInfo, Layers,
+    PixelOptions, Prefilter,
 };
 
 /// The side of the last level of a GGX or Charlie cube, as in the glTF sample viewer.
@@ -28,6 +28,8 @@ pub struct EnvOptions {
     pub(crate) prefilter: Prefilter,
     pub(crate) levels: Option<u32>,
     pub(crate) quality: Quality,
+    pub(crate) rdo: Option<f32>,
+    pub(crate) clamps: bool,
     pub(crate) degrees: f32,
     pub(crate) is_panorama: bool,
     pub(crate) max_pixels: u64,
@@ -41,6 +43,8 @@ impl Default for EnvOptions {
             prefilter: Prefilter::None,
             levels: None,
             quality: Quality::default(),
+            rdo: None,
+            clamps: false,
             degrees: 0.0,
             is_panorama: false,
             max_pixels: DEFAULT_MAX_PIXELS,
@@ -88,6 +92,22 @@ impl EnvOptions {
         Self { quality, ..self }
     }
 
+    /// Sets the strength of rate-distortion optimisation. See
+    /// [`MipOptions::rdo`](crate::MipOptions::rdo).
+    pub fn rdo(self, strength: f32) -> Self {
+        Self { rdo: Some(strength), ..self }
+    }
+
+    /// Allows floats to be clamped to 0..=1 for a compressed format. Otherwise `Device::env` rejects
+    /// an input with a colour outside that range, and a plan, which cannot see the values, rejects
+    /// any floats.
+    ///
+    /// BC6H always clamps to its own range. There, this stops `batch::EnvTask` from choosing
+    /// [`Format::Bc6hSigned`] for an input with a negative value.
+    pub fn clamp(self, clamps: bool) -> Self {
+        Self { clamps, ..self }
+    }
+
     /// Turns the environment about +Y, anticlockwise when seen from above. At 90°, what was at +X
     /// moves to −Z.
     pub fn rotate(self, degrees: f32) -> Self {
@@ -133,7 +153,38 @@ impl EnvOptions {
             require!(size >= smallest, "the size must be at least {smallest}, not {size}");
             self.check_size(size, if self.is_panorama { size / 2 } else { size }, self.layers())?;
         }
+        self.rdo.map_or(Ok(()), require_rdo_strength)?;
         self.pixels.check_colors()
+    }
+
+    /// Returns whether the strength of RDO is not the one that the format has anyway.
+    #[cfg(feature = "batch")]
+    pub(crate) fn has_own_rdo(&self) -> bool {
+        self.rdo.is_some_and(|strength| strength != self.pixels.format.map_or(0.0, default_rdo))
+    }
+
+    /// Returns the options for compressing radiance, which a filter may take out of any range.
+    pub(crate) fn compression(&self, format: Format) -> CompressOptions {
+        let strength = self.rdo.unwrap_or(default_rdo(format));
+        CompressOptions::new(format).quality(self.quality).rdo(strength).clamp(true)
+    }
+
+    /// Returns the format, if it refuses floats like those of `image` outside 0 to 1.
+    pub(super) fn limiting_format(&self, image: ImageInfo) -> Option<Format> {
+        self.pixels.format.filter(|&format| {
+            let checks_range = CompressOptions::new(format).clamp(self.clamps).checks_range();
+            image.format.is_float() && format.is_compressed() && checks_range
+        })
+    }
+
+    /// Refuses an `image` with a colour that the format cannot hold, unless clamping is on.
+    pub(crate) fn require_range(&self, image: &Image) -> Result<()> {
+        let is_outside = |value: f32| !(0.0..=1.0).contains(&value);
+        let is_hdr = || image.any_texel(|texel| texel.rgb.to_array().into_iter().any(is_outside));
+        match self.limiting_format(image.info()) {
+            Some(format) if is_hdr() => Err(Error::OutOfRange(format)),
+            _ => Ok(()),
+        }
     }
 
     /// Checks a level 0 that has layers of `width` by `height`.
@@ -163,16 +214,15 @@ impl EnvOptions {
             Prefilter::None | Prefilter::Lambert => 1,
             Prefilter::Ggx | Prefilter::Charlie => (size / ROUGHEST_SIDE).max(2).ilog2() + 1,
         });
-        let is_8_bit = image.format.storage().sample == Sample::U8;
-        let keeps_8_bits = is_8_bit && self.prefilter == Prefilter::None;
-        let format = self.pixels.format.unwrap_or(if keeps_8_bits {
-            Format::Rgba8
-        } else {
-            Format::Rgba16F
-        });
+        let format = self.pixels.format.unwrap_or(self.default_format(image));
         let color = if format.row().has_srgb { Color::Srgb } else { Color::Linear };
         let chain = super::output::opaque_chain([size, height], self.layers(), levels, format);
         Ok(ChainInfo { color, prefilter: self.prefilter, ..chain })
+    }
+
+    pub(crate) fn default_format(&self, image: ImageInfo) -> Format {
+        let is_8_bit = image.format.storage().sample == Sample::U8;
+        if is_8_bit && self.prefilter == Prefilter::None { Format::Rgba8 } else { Format::Rgba16F }
     }
 
     fn default_size(&self, input: SphereGrid) -> u32 {

@@ -7,10 +7,11 @@ use oxel_shared::mip::{Pyramid, Rounding};
 use oxel_shared::texel::Texel;
 use rayon::prelude::*;
 
+use super::EnvOptions;
 use crate::base::progress::ProgressCounter;
 use crate::base::{Progress, Result, simd};
 use crate::ops::arrange;
-use crate::ops::compress::{self, CompressOptions, Quality};
+use crate::ops::compress;
 use crate::ops::stage::{GpuChainStage, GpuPipeline, Pipeline};
 use crate::runtime::{Gpu, GpuChain};
 use crate::types::{Alpha, Chain, ChainInfo, Channels, Color, Format, Layers, Prefilter};
@@ -32,15 +33,10 @@ pub fn opaque_chain(size: [u32; 2], layers: Layers, levels: u32, format: Format)
     }
 }
 
-/// Returns the options for compressing radiance, which may be outside any format's range.
-pub fn compression(format: Format, quality: Quality) -> CompressOptions {
-    CompressOptions::new(format).quality(quality).clamp(true)
-}
-
 /// Converts a chain of `Rgba32F` radiance to `info`, which has the same levels and no compression.
 #[cfg(feature = "batch")]
 pub fn stored_as(floats: &Chain, info: ChainInfo) -> Result<Chain> {
-    let output = Output::new(info, Quality::default())?;
+    let output = Output::new(info, &EnvOptions::new())?;
     Chain::filled(info, |targets| {
         for (level, target) in floats.levels().zip(targets) {
             output.store_rows(target, level.width, &ProgressCounter::default(), |y, row| {
@@ -63,12 +59,12 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(chain: ChainInfo, quality: Quality) -> Result<Self> {
+    pub fn new(chain: ChainInfo, options: &EnvOptions) -> Result<Self> {
         let written = chain.decoded();
         let pass = written.format.swizzle_from(Format::Rgba32F);
         let mut stages = Vec::new();
         if chain.format.is_compressed() {
-            let options = compression(chain.format, quality);
+            let options = options.compression(chain.format);
             stages.push(compress::encoder(&written.image(0), chain, &options)?);
         }
         let encoder = Encoder { transfer: chain.color.transfer(), pass };

@@ -45,7 +45,7 @@ pub struct Recipe {
 impl Recipe {
     pub fn new(image: ImageInfo, options: &EnvOptions) -> Result<Self> {
         let source = Source::new(image, options)?;
-        let output = Output::new(options.chain_info(image)?, options.quality)?;
+        let output = Output::new(options.chain_info(image)?, options)?;
         let last = output.written.pyramid.levels - 1;
         let mut projected = Vec::new();
         let mut prefiltered = Vec::new();

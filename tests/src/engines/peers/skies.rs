@@ -115,12 +115,21 @@ fn cubes(folder: &Folder) -> Vec<(Value, Case)> {
     add(&floats, "bare background sky", AHEAD, WRONG);
 
     folder.succeed("mip sky.exr -o dim.ktx2 --format bc7 --clamp --quiet");
-    for format in ["rgba8", "bc7", "astc4x4", "uastc"] {
+    for format in ["rgba8", "uastc"] {
         let file = bake(folder, &format!("env dim.ktx2 --size 32 --format {format}"), "ktx2");
         add(&file, "loadCube cube sky", AHEAD, SHOWN);
     }
 
-    let dds = bake(folder, "env sky.exr --size 32 --format bc6h", "dds");
+    for target in ["mobile", "web"] {
+        let file = bake(folder, &format!("env sky.exr --size 32 --target {target}"), "ktx2");
+        add(&file, "loadCube cube sky", AHEAD, SHOWN);
+    }
+    for target in ["desktop", "mobile", "web"] {
+        let file = bake(folder, &format!("env dim.ktx2 --size 32 --target {target}"), "ktx2");
+        add(&file, "loadCube cube sky", AHEAD, SHOWN);
+    }
+
+    let dds = bake(folder, "env sky.exr --size 32 --target desktop", "dds");
     add(&dds, "loadDds cube sky", AHEAD, SHOWN);
     add(&dds, "loadDds cube metal", BEHIND, SHOWN);
     add(&dds, "loadDds envMap mirror", BEHIND_AND_MIRRORED, SHOWN);

@@ -44,11 +44,16 @@ fn check(driver: &str, outcome: fn(Format) -> Outcome) {
     for command in [
         "mip albedo.png smoke.png leaves.png --array --format bc7",
         "mip albedo.png smoke.png leaves.png --array --format etc1s",
-        "env sky.exr --size 32 --format bc6h",
         "env sky.exr --size 32 --prefilter ggx",
         "env --brdf --size 32",
     ] {
         files.push(bake(&folder, command, "ktx2"));
+    }
+    folder.succeed("env sky.exr -o dim.png --format rgba8 --quiet");
+    for target in TARGETS {
+        for input in ["sky.exr", "dim.png"] {
+            files.push(bake(&folder, &format!("env {input} --size 32 --target {target}"), "ktx2"));
+        }
     }
     let case = |file: &String, outcome| {
         let wanted = Drawing::sheet(&folder.chain(file));
