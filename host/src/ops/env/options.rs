@@ -98,9 +98,9 @@ impl EnvOptions {
         Self { rdo: Some(strength), ..self }
     }
 
-    /// Allows floats to be clamped to 0..=1 for a compressed format. Otherwise `Device::env` rejects
-    /// an input with a colour outside that range, and a plan, which cannot see the values, rejects
-    /// any floats.
+    /// Allows floats to be clamped to 0..=1 for a compressed format. Otherwise `Device::env`
+    /// rejects an input with a colour outside that range, and a plan, which cannot see the values,
+    /// rejects any floats.
     ///
     /// BC6H always clamps to its own range. There, this stops `batch::EnvTask` from choosing
     /// [`Format::Bc6hSigned`] for an input with a negative value.
