@@ -87,7 +87,7 @@ fn each_kind_of_mistake_on_a_command_line_says_what_to_do() {
         ("--json", "a command is needed: `oxel --help` lists them"),
         ("--verison", "oxel has no flag `--verison`: did you mean `--version`?"),
         ("--format bc7 mip in.png", "`--format` must come after `mip`"),
-        ("env in.png --rdo", "env has no flag `--rdo`: `oxel env --help` lists its flags"),
+        ("env in.png --bleed", "env has no flag `--bleed`: `oxel env --help` lists its flags"),
         ("info in.png --jsno", "info has no flag `--jsno`: did you mean `--json`?"),
         ("devices --device gpu", "invalid value 'gpu' for `--device`: did you mean `cuda`?"),
         ("devices --threads 0", "`threads` must be at least 1, not 0"),
