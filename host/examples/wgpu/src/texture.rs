@@ -82,12 +82,13 @@ fn transcode(file: &[u8], header: Header, features: Features) -> Result<(Texture
     };
     let describe = |error| format!("cannot transcode: {error:?}");
     let transcoder = Transcoder::new(file).map_err(describe)?;
+    // By default, ETC1S's chroma is smoothed across blocks, but only on the way to BC7.
+    let flags = DecodeFlags::NO_ETC1S_CHROMA_FILTERING;
     let mut data = Vec::new();
     for level in 0..transcoder.level_count() {
         for layer in 0..header.layer_count.max(1) {
             for face in 0..header.face_count {
-                let image =
-                    transcoder.transcode_image(level, layer, face, target, DecodeFlags::NONE);
+                let image = transcoder.transcode_image(level, layer, face, target, flags);
                 data.extend(image.map_err(describe)?);
             }
         }
