@@ -152,7 +152,8 @@ impl EnvTask {
         }
         let chain = output.map(|output| make(device, input, &options, output, &mut log));
         let chain = chain.transpose()?;
-        // The harmonics appear last, so that a failed write does not pair them with an old texture.
+        // The harmonics file replaces the old one only after the texture is saved, so a failure
+        // does not leave new harmonics beside an old texture.
         let mut harmonics_file = None;
         if let Some(((image, name), path)) = input.zip(self.harmonics.as_ref()) {
             let harmonics = device.env_harmonics(image, &options);

@@ -82,7 +82,8 @@ fn transcode(file: &[u8], header: Header, features: Features) -> Result<(Texture
     };
     let describe = |error| format!("cannot transcode: {error:?}");
     let transcoder = Transcoder::new(file).map_err(describe)?;
-    // By default, ETC1S's chroma is smoothed across blocks, but only on the way to BC7.
+    // By default, basisu smooths ETC1S's chroma when it transcodes to BC7. With that off, GPUs
+    // with and without BC7 draw nearly the same colours.
     let flags = DecodeFlags::NO_ETC1S_CHROMA_FILTERING;
     let mut data = Vec::new();
     for level in 0..transcoder.level_count() {

@@ -102,8 +102,8 @@ impl EnvOptions {
     /// rejects an input with a colour outside that range, and a plan, which cannot see the values,
     /// rejects any floats.
     ///
-    /// BC6H always clamps to its own range. There, this stops `batch::EnvTask` from choosing
-    /// [`Format::Bc6hSigned`] for an input with a negative value.
+    /// BC6H always clamps to its own range. If the input has a negative value, `batch::EnvTask`
+    /// chooses [`Format::Bc6hSigned`] instead, unless this option is on.
     pub fn clamp(self, clamps: bool) -> Self {
         Self { clamps, ..self }
     }

@@ -80,7 +80,7 @@ impl Output {
     }
 
     /// Calls `fill` in parallel for each row of a `level` that is `width` texels wide, and stores
-    /// the radiance that it writes. The `counter` counts bytes.
+    /// the radiance that it writes. Reports progress to `counter`, in bytes stored.
     pub fn store_rows(
         &self,
         level: &mut [u8],
