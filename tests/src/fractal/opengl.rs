@@ -24,7 +24,7 @@ const GUARD: [u8; 64] = [0xa5; 64];
 #[test]
 #[ignore = "needs a GPU and EGL"]
 fn on_cuda_opengl_reads_each_pass_from_its_pixel_buffer() {
-    let context = Headless::open().unwrap();
+    let context = Headless::open().unwrap_or_else(|missing| panic!("found no {missing}"));
     let gpu = cuda_gpu();
     let options = SEAHORSES.sized(WIDTH as u32, HEIGHT as u32).options().flip_y(true);
     let plan = gpu.plan_fractal(&options.clone().passes(3)).unwrap();
