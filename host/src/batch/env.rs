@@ -162,9 +162,9 @@ impl EnvTask {
         }
         let (info, made_on) = match output.zip(chain.as_ref()) {
             Some((output, chain)) => {
-                output.save(chain, &mut log)?;
+                let saved = output.save(chain, &mut log)?;
                 log.wrote(output.path);
-                (chain.info, chain.made_on())
+                (saved, chain.made_on())
             }
             None => (ChainInfo::of(&image.expect("harmonics need one").info()), Some("cpu")),
         };

@@ -27,13 +27,13 @@ pub fn run(
     log.ended("read");
     let image = filter(context.device, &source).map_err(|error| error.in_file(output))?;
     log.ended("filter");
-    image.save(output)?;
+    let saved = image.save_and_describe(output)?;
     log.wrote(output);
     if !FileFormat::of(output)?.has_alpha() && has_transparency(&source, Swizzle::default().0) {
         log.warn(format!("{} cannot hold the alpha of {}", output.display(), input.display()));
     }
     log.warn_about(output, image.clipping(&source));
-    Ok(log.into_report(ChainInfo::of(&image.info()), image.made_on()))
+    Ok(log.into_report(ChainInfo::of(&saved), image.made_on()))
 }
 
 /// Writes the image that `source` makes.
@@ -42,7 +42,7 @@ pub fn save(context: &TaskContext, source: &Source) -> Result<TaskReport> {
     let mut log = Log::start();
     let image = source.make(context, &mut log)?;
     log.ended("make");
-    image.save(output)?;
+    let saved = image.save_and_describe(output)?;
     log.wrote(output);
     let file = FileFormat::of(output)?;
     if image.info().has_alpha() && !file.has_alpha() {
@@ -51,7 +51,7 @@ pub fn save(context: &TaskContext, source: &Source) -> Result<TaskReport> {
     if file == FileFormat::Jpeg || !file.holds(image.info().format) {
         log.warn(format!("{} cannot hold the values exactly", output.display()));
     }
-    Ok(log.into_report(ChainInfo::of(&image.info()), image.made_on()))
+    Ok(log.into_report(ChainInfo::of(&saved), image.made_on()))
 }
 
 /// Runs the Kuwahara filter, and also saves three images of each level in `folder`.

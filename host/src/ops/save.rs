@@ -10,7 +10,7 @@ use crate::base::written::WrittenFile;
 use crate::base::{Progress, Result};
 use crate::io::encode::write;
 use crate::ops::resample::{self, ResampleOptions};
-use crate::types::{Alpha, Chain, Color, FileFormat, Image};
+use crate::types::{Alpha, Chain, Color, FileFormat, Image, ImageInfo};
 
 impl Image<'_> {
     /// Saves the image in the [`FileFormat`] that `path` implies.
@@ -19,7 +19,12 @@ impl Image<'_> {
     /// [`ResampleOptions::for_file`]. The file appears only once it is complete, so a failure
     /// leaves any existing file intact.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
+        self.save_and_describe(path.as_ref()).map(drop)
+    }
+
+    /// Saves the image like [`Self::save`], and describes the pixels as they were converted for the
+    /// file.
+    pub(crate) fn save_and_describe(&self, path: &Path) -> Result<ImageInfo> {
         let file = FileFormat::of(path)?;
         let convert = || {
             let info = self.info();
@@ -38,12 +43,15 @@ impl Image<'_> {
         let associated =
             (file == FileFormat::Tiff).then(|| associated(image)).transpose()?.flatten();
         let image = associated.as_ref().unwrap_or(image);
-        let format = match file {
-            FileFormat::Ktx2 | FileFormat::Dds => return Chain::from(image).save(path),
-            _ => ImageFormat::from_path(path).expect("`image` knows these extensions"),
-        };
-        WrittenFile::new(path, |writer| write(&image.info(), &image.packed(), format, writer))?
-            .commit()
+        let info = image.info();
+        if matches!(file, FileFormat::Ktx2 | FileFormat::Dds) {
+            Chain::from(image).save(path)?;
+        } else {
+            let format = ImageFormat::from_path(path).expect("`image` knows these extensions");
+            WrittenFile::new(path, |writer| write(&info, &image.packed(), format, writer))?
+                .commit()?;
+        }
+        Ok(info)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use oxel::Device;
 use oxel::batch::{Operation, Task};
+use oxel::{Device, Format};
+use oxel_reference::pixels;
 use serde_json::{Value, json};
 
 use super::write_model;
@@ -79,6 +80,31 @@ fn every_texture_is_reported_as_info_describes_it() {
             }
         }
     }
+}
+
+#[test]
+fn every_image_is_reported_in_the_format_that_its_file_holds() {
+    let folder = Folder::new();
+    let depths = [("a.tga", Format::Rgba8), ("a.png", Format::Rgba16), ("a.exr", Format::Rgba32F)];
+    for (input, format) in depths {
+        pixels::image(8, 4, format, |_, _, _| 1.0).save(folder.path(input)).unwrap();
+        for command in [
+            format!("resize {input} --width 2"),
+            format!("kuwahara {input}"),
+            format!("pack --r {input}:r --g {input}:b"),
+            format!("normal {input}"),
+            format!("env {input}"),
+            "env --brdf --size 4".into(),
+        ] {
+            for output in ["o.png", "o.jpg", "o.tga", "o.tif", "o.exr", "o.hdr"] {
+                let written = report(&folder, &format!("{command} -o {output}"));
+                let described = report(&folder, &format!("info {output}"));
+                assert_eq!(written["format"], described["format"], "{command} -o {output}");
+            }
+        }
+    }
+    let panorama = report(&folder, "env a.exr -o o.png");
+    assert_eq!([&panorama["format"], &panorama["color"]], ["rgba16", "srgb"]);
 }
 
 #[test]

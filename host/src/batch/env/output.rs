@@ -87,9 +87,10 @@ impl<'a> Output<'a> {
         [low.max(file_low), high.min(file_high)]
     }
 
-    pub fn save(self, chain: &Chain, log: &mut Log) -> Result<()> {
+    /// Saves `chain`, and describes what was stored. An image file may have another format.
+    pub fn save(self, chain: &Chain, log: &mut Log) -> Result<ChainInfo> {
         if self.is_image() {
-            return chain.base_image()?.save(self.path);
+            return Ok(ChainInfo::of(&chain.base_image()?.save_and_describe(self.path)?));
         }
         chain.save_with(self.path, self.save)?;
         if self.kind == OutputKind::Chain(Container::Folder)
@@ -97,6 +98,6 @@ impl<'a> Output<'a> {
         {
             log.warn(warning);
         }
-        Ok(())
+        Ok(chain.info)
     }
 }
