@@ -22,8 +22,8 @@ impl Image<'_> {
         self.save_and_describe(path.as_ref()).map(drop)
     }
 
-    /// Saves the image like [`Self::save`], and describes the pixels as they were converted for the
-    /// file.
+    /// Saves the image like [`Self::save`], and returns its [`ImageInfo`] after any conversion that
+    /// the file format needed.
     pub(crate) fn save_and_describe(&self, path: &Path) -> Result<ImageInfo> {
         let file = FileFormat::of(path)?;
         let convert = || {

@@ -86,21 +86,22 @@ fn every_texture_is_reported_as_info_describes_it() {
 fn every_image_is_reported_in_the_format_that_its_file_holds() {
     let folder = Folder::new();
     let depths = [("a.tga", Format::Rgba8), ("a.png", Format::Rgba16), ("a.exr", Format::Rgba32F)];
+    let mut commands = vec![String::from("env --brdf --size 4")];
     for (input, format) in depths {
         pixels::image(8, 4, format, |_, _, _| 1.0).save(folder.path(input)).unwrap();
-        for command in [
+        commands.extend([
             format!("resize {input} --width 2"),
             format!("kuwahara {input}"),
             format!("pack --r {input}:r --g {input}:b"),
             format!("normal {input}"),
             format!("env {input}"),
-            "env --brdf --size 4".into(),
-        ] {
-            for output in ["o.png", "o.jpg", "o.tga", "o.tif", "o.exr", "o.hdr"] {
-                let written = report(&folder, &format!("{command} -o {output}"));
-                let described = report(&folder, &format!("info {output}"));
-                assert_eq!(written["format"], described["format"], "{command} -o {output}");
-            }
+        ]);
+    }
+    for command in commands {
+        for output in ["o.png", "o.jpg", "o.tga", "o.tif", "o.exr", "o.hdr"] {
+            let written = report(&folder, &format!("{command} -o {output}"));
+            let described = report(&folder, &format!("info {output}"));
+            assert_eq!(written["format"], described["format"], "{command} -o {output}");
         }
     }
     let panorama = report(&folder, "env a.exr -o o.png");

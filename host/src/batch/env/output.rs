@@ -87,7 +87,8 @@ impl<'a> Output<'a> {
         [low.max(file_low), high.min(file_high)]
     }
 
-    /// Saves `chain`, and describes what was stored. An image file may have another format.
+    /// Saves `chain`, and returns a description of the saved pixels. Their format can differ from
+    /// the chain's: a PNG stores floats as 16-bit integers, for example.
     pub fn save(self, chain: &Chain, log: &mut Log) -> Result<ChainInfo> {
         if self.is_image() {
             return Ok(ChainInfo::of(&chain.base_image()?.save_and_describe(self.path)?));
